@@ -1,0 +1,48 @@
+package sandbox
+
+import (
+	"errors"
+	"io"
+	"time"
+)
+
+// Placeholders in a job's Argv, Env and Collect.
+const (
+	// Scratch stands for the run's private folder.
+	Scratch = "{scratch}"
+	// Root stands for the workspace's path as the run sees it.
+	Root = "{root}"
+)
+
+// ErrNotFound is wrapped by the error for a job whose program does not exist.
+var ErrNotFound = errors.New("program not found")
+
+// File is one file of a patch.
+type File struct {
+	Path   string // relative to the workspace, with forward slashes
+	Bytes  []byte
+	Delete bool
+}
+
+// Job is one command to run on a throw-away view of the workspace.
+type Job struct {
+	Argv    []string
+	Env     []string          // KEY=value, on top of the minimal environment
+	Patch   []File            // laid over the workspace for this run only
+	Helpers map[string][]byte // files put in Scratch before the run
+	Collect []string          // globs under Scratch or Root, returned if this run wrote them
+	Timeout time.Duration     // 0 is no limit
+
+	// Output is discarded where a writer is nil. The two may be the same writer.
+	Stdout, Stderr io.Writer
+}
+
+// Result is how a job ended.
+type Result struct {
+	ExitCode int // 128 plus the signal's number for a program that was killed
+	TimedOut bool
+	Limit    string            // the cap that ended the run: "memory", "processes", "scratch" or ""
+	Root     string            // what Root stood for
+	Files    map[string][]byte // keyed like the globs: "{scratch}/report.json"
+	Elapsed  time.Duration
+}
