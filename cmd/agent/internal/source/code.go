@@ -125,7 +125,6 @@ type outline struct {
 type owner struct {
 	name       string
 	open, last int
-	isType     bool
 }
 
 // ownerAt returns the innermost owner of token i, which must not decrease from
@@ -143,7 +142,7 @@ func (o *outline) ownerAt(i int) owner {
 }
 
 func (o *outline) addType(name string, open, last int) {
-	o.owners = append(o.owners, owner{name, open, last, true})
+	o.owners = append(o.owners, owner{name, open, last})
 }
 
 // addFunc takes the indexes of a function's first token, name, body and end.
@@ -160,6 +159,6 @@ func (o *outline) addFunc(first, name, body, last int) *Func {
 		NameIndex: name, Body: body, Last: last,
 	}
 	o.funcs = append(o.funcs, fn)
-	o.owners = append(o.owners, owner{fn.Name, body, last, false})
+	o.owners = append(o.owners, owner{fn.Name, body, last})
 	return &o.funcs[len(o.funcs)-1]
 }

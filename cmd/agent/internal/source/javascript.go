@@ -33,7 +33,7 @@ func javaScriptLiteral(l *lexer, jsx bool) Kind {
 	case l.pos == 0 && l.at("#!"):
 		l.skipLine()
 		return Comment
-	case c == '#' && isLetter(l.peek(1)):
+	case c == '#' && (isLetter(l.peek(1)) || l.peek(1) == '$'):
 		l.skip(1)
 		l.word()
 		return Ident
@@ -138,7 +138,7 @@ func javaScriptOutline(o *outline) {
 			javaScriptClass(o, i)
 			continue
 		}
-		body := declaredBody(o, i)
+		body := declaredBody(o.Code, i)
 		if body < 0 {
 			body = boundBody(o.Code, i)
 		}
@@ -165,14 +165,14 @@ func javaScriptClass(o *outline, i int) {
 }
 
 // declaredBody returns the brace of the function or method named at i, or -1.
-func declaredBody(o *outline, i int) int {
-	if !o.Is(i+1, "(", "<") || o.Is(i, "function", "async") || o.Is(i-1, ".", "?.", "extends", "?", "case") {
+func declaredBody(c Code, i int) int {
+	if !c.Is(i+1, "(", "<") || c.Is(i, "function", "async") || c.Is(i-1, ".", "?.", "extends", "?", "case") {
 		return -1
 	}
-	if o.Is(i, "if", "for", "while", "switch", "catch", "with", "await", "return") && !o.ownerAt(i).isType {
+	if c.Is(i, "if", "for", "while", "switch", "with", "await") || c.Is(c.Partner(i-1)-1, "try") {
 		return -1
 	}
-	if body := afterParameters(o.Code, i+1); o.Is(body, "{") {
+	if body := afterParameters(c, i+1); c.Is(body, "{") {
 		return body
 	}
 	return -1
@@ -225,10 +225,11 @@ func afterParameters(c Code, i int) int {
 	if i = c.Next(i); !c.Is(i, ":") {
 		return i
 	}
-	for n := 0; n < maxHeader; n++ {
+	for range maxHeader {
+		functionType := c.Is(i, "(") && (c.Is(i+1, ")", "...") || c.Is(i+2, ":", "?"))
 		i = max(c.Next(i), c.SkipAngles(i))
-		operand := c.Is(i-1, ":", "|", "&", "is")
-		if !operand && (c.Is(i, "{", "=>", ";", ",", "=", "(", "") || c.Partner(i) < i || c.StartsLine(i)) {
+		operand := c.Is(i-1, ":", "|", "&", "is", "=>") || functionType && c.Is(i, "=>")
+		if !operand && (c.Is(i, "{", "=>", ";", ",", "=", "") || c.Partner(i) < i || c.StartsLine(i)) {
 			break
 		}
 	}
