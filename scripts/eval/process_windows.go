@@ -1,0 +1,13 @@
+package main
+
+import (
+	"os/exec"
+	"strconv"
+)
+
+// cancelTree makes cancellation reach the command's children too.
+func cancelTree(cmd *exec.Cmd) {
+	cmd.Cancel = func() error {
+		return exec.Command("taskkill", "/T", "/F", "/PID", strconv.Itoa(cmd.Process.Pid)).Run()
+	}
+}
