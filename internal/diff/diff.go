@@ -1,0 +1,162 @@
+// Package diff finds the lines that differ between two texts.
+//
+// The result is always exact: applying it to the one text gives the other, byte
+// for byte. On huge, wholly rewritten texts it may not be the shortest.
+package diff
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/sergi/go-diff/diffmatchpatch"
+)
+
+// A Span is a run of whole lines in a text. An empty one is the place before
+// line Line.
+type Span struct {
+	Line, Count int // the first line, counted from 1, and how many
+	Start, End  int // byte offsets
+}
+
+// A Change replaces the lines Old of one text by the lines New of the other.
+type Change struct{ Old, New Span }
+
+// Lines returns the changes that turn before into after, in order. A line
+// includes its newline.
+func Lines(before, after string) []Change {
+	if before == after {
+		return nil
+	}
+	head, tail := commonEnds(before, after)
+	a := split(before[head : len(before)-tail])
+	b := split(after[head : len(after)-tail])
+	keepA, keepB := match(a, b)
+
+	line := strings.Count(before[:head], "\n") + 1
+	from := cursor{lines: a, keep: keepA, line: line, offset: head}
+	to := cursor{lines: b, keep: keepB, line: line, offset: head}
+	var changes []Change
+	for {
+		if c := (Change{from.changed(), to.changed()}); c.Old.Count+c.New.Count > 0 {
+			changes = append(changes, c)
+		}
+		if len(from.lines) == 0 {
+			return changes
+		}
+		from.next()
+		to.next()
+	}
+}
+
+// Count returns how many lines the changes add and remove.
+func Count(changes []Change) (added, removed int) {
+	for _, c := range changes {
+		added += c.New.Count
+		removed += c.Old.Count
+	}
+	return added, removed
+}
+
+type cursor struct {
+	lines        []string
+	keep         []bool
+	line, offset int
+}
+
+func (c *cursor) next() {
+	c.line, c.offset = c.line+1, c.offset+len(c.lines[0])
+	c.lines, c.keep = c.lines[1:], c.keep[1:]
+}
+
+// changed consumes the lines up to the next one that is kept.
+func (c *cursor) changed() Span {
+	s := Span{Line: c.line, Start: c.offset}
+	for len(c.lines) > 0 && !c.keep[0] {
+		c.next()
+	}
+	s.Count, s.End = c.line-s.Line, c.offset
+	return s
+}
+
+// commonEnds returns the lengths of the whole lines that a and b start and end
+// with. Cutting them off is what makes one change in a large file quick.
+func commonEnds(a, b string) (head, tail int) {
+	const block = 1024
+	n := min(len(a), len(b))
+	for head+block <= n && a[head:head+block] == b[head:head+block] {
+		head += block
+	}
+	for head < n && a[head] == b[head] {
+		head++
+	}
+	head = strings.LastIndexByte(a[:head], '\n') + 1
+	a, b, n = a[head:], b[head:], n-head
+
+	for tail+block <= n && a[len(a)-tail-block:len(a)-tail] == b[len(b)-tail-block:len(b)-tail] {
+		tail += block
+	}
+	for tail < n && a[len(a)-tail-1] == b[len(b)-tail-1] {
+		tail++
+	}
+	startsLine := func(s string) bool { return len(s) == tail || s[len(s)-tail-1] == '\n' }
+	if startsLine(a) && startsLine(b) {
+		return head, tail
+	}
+	_, whole, _ := strings.Cut(a[len(a)-tail:], "\n")
+	return head, len(whole)
+}
+
+func split(text string) []string {
+	lines := make([]string, 0, strings.Count(text, "\n")+1)
+	for line := range strings.Lines(text) {
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+// match marks the lines of a and of b that form their common subsequence.
+func match(a, b []string) (keepA, keepB []bool) {
+	keepA, keepB = make([]bool, len(a)), make([]bool, len(b))
+	// go-diff compares runes, so each line on both sides gets one. The other
+	// lines cannot match and are set aside, which spares it most of its work.
+	// So are lines past the last rune, on which its own line mode panics.
+	ids := make(map[string]rune, len(a))
+	for _, line := range a {
+		ids[line] = 0
+	}
+	next := rune(1)
+	for _, line := range b {
+		if id, inA := ids[line]; inA && id == 0 && next <= utf8.MaxRune {
+			ids[line] = next
+			for next++; next <= utf8.MaxRune && !utf8.ValidRune(next); {
+				next++
+			}
+		}
+	}
+	runesA, indexA := shared(a, ids)
+	runesB, indexB := shared(b, ids)
+	for _, d := range diffmatchpatch.New().DiffMainRunes(runesA, runesB, false) {
+		n := utf8.RuneCountInString(d.Text)
+		if d.Type == diffmatchpatch.DiffEqual {
+			for i := range n {
+				keepA[indexA[i]], keepB[indexB[i]] = true, true
+			}
+		}
+		if d.Type != diffmatchpatch.DiffInsert {
+			indexA = indexA[n:]
+		}
+		if d.Type != diffmatchpatch.DiffDelete {
+			indexB = indexB[n:]
+		}
+	}
+	return keepA, keepB
+}
+
+func shared(lines []string, ids map[string]rune) (runes []rune, index []int) {
+	for i, line := range lines {
+		if id := ids[line]; id != 0 {
+			runes, index = append(runes, id), append(index, i)
+		}
+	}
+	return runes, index
+}

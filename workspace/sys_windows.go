@@ -1,0 +1,49 @@
+package workspace
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/windows"
+)
+
+const readFlags = os.O_RDONLY
+
+func handlePath(f *os.File) (string, error) {
+	buf := make([]uint16, windows.MAX_LONG_PATH)
+	if _, err := windows.GetFinalPathNameByHandle(windows.Handle(f.Fd()), &buf[0], uint32(len(buf)), 0); err != nil {
+		return "", err
+	}
+	return strings.TrimPrefix(windows.UTF16ToString(buf), `\\?\`), nil
+}
+
+// spelling returns the existing path rel as the disk spells it. Without it a
+// short name such as ENV~1 would pass the rules that .env fails.
+func (w *Workspace) spelling(rel string) string {
+	if abs, err := filepath.EvalSymlinks(filepath.Join(w.dir, rel)); err == nil {
+		if long, ok := w.relative(abs); ok {
+			return long
+		}
+	}
+	return rel
+}
+
+// unsafeOnHost says why Windows would not treat clean as a plain file.
+func unsafeOnHost(clean string) string {
+	if clean == "." {
+		return ""
+	}
+	for name := range strings.SplitSeq(clean, "/") {
+		base, _, _ := strings.Cut(name, ".")
+		switch {
+		case strings.Contains(name, ":"):
+			return "a colon names an alternate data stream on Windows"
+		case strings.ContainsAny(name, `<>"|?*`), strings.TrimRight(name, ". ") != name:
+			return "Windows does not allow this name"
+		case base != "" && !filepath.IsLocal(base):
+			return "the name is reserved for a device on Windows"
+		}
+	}
+	return ""
+}
