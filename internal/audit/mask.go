@@ -1,0 +1,42 @@
+package audit
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+const (
+	masked   = "[masked]"
+	maxValue = 2100 // a whole URL fits
+)
+
+// secretShapes is compiled on first use, to keep approve's start quick. The
+// first group of each pattern is the context to keep.
+var secretShapes = sync.OnceValue(func() []*regexp.Regexp {
+	return []*regexp.Regexp{
+		regexp.MustCompile(`()-----BEGIN [A-Z ]*PRIVATE KEY(?s:.*)`),
+		regexp.MustCompile(`(?i)(\b(?:bearer|basic)\s+)[\w.~+/=-]{12,}`),
+		regexp.MustCompile(`(?i)((?:passw(?:or)?d|secret|token|api[_-]?key|access[_-]?key|credential)\w*\\?["']?\s*[:=]\s*\\?["']?)[^\s"'&]+`),
+		regexp.MustCompile(`(://)[^/\s@]+(?:@[^/\s@]+)*@`),
+		regexp.MustCompile(`()\b(?:(?:sk|pk|rk)[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|npm_|AKIA|ASIA|AIza|eyJ)[\w.-]{16,}`),
+	}
+})
+
+func (l Log) mask(s string) string {
+	if s == "" {
+		return s
+	}
+	for _, secret := range l.Secrets {
+		if secret != "" {
+			s = strings.ReplaceAll(s, secret, masked)
+		}
+	}
+	if len(s) > maxValue {
+		s = strings.ToValidUTF8(s[:maxValue], "") + "..."
+	}
+	for _, shape := range secretShapes() {
+		s = shape.ReplaceAllString(s, "${1}"+masked)
+	}
+	return s
+}

@@ -1,0 +1,130 @@
+package config
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"gopkg.in/yaml.v3"
+)
+
+// A Command is an argument list. It may be written as one string, as long as
+// that needs no shell.
+type Command []string
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (c *Command) UnmarshalYAML(node *yaml.Node) error {
+	words, err := scalars(node)
+	if err != nil {
+		return err
+	}
+	if node.Kind == yaml.ScalarNode {
+		line := strings.TrimSpace(node.Value)
+		var ok bool
+		if words, ok = splitWords(line); !ok {
+			return at(node, "this command needs a shell, and none is used; write it as a list, such as [sh, -c, %q]", line)
+		}
+	}
+	if len(words) == 0 || words[0] == "" {
+		return at(node, "the command is empty; write it as a list, such as [python3, -m, unittest]")
+	}
+	*c = words
+	return nil
+}
+
+// splitWords splits line at spaces outside quotes. It fails on anything that a
+// shell would act on. A backslash is kept, since it is far likelier to be part
+// of a Windows path than an escape.
+func splitWords(line string) (words []string, ok bool) {
+	var word strings.Builder
+	var quote rune
+	started := false
+	for _, r := range line + " " {
+		switch {
+		case quote != 0 && r == quote:
+			quote = 0
+		case quote == '"' && strings.ContainsRune("$`", r):
+			return nil, false
+		case quote != 0:
+			word.WriteRune(r)
+		case strings.ContainsRune("|&;<>()$`*?\n", r), r == '=' && len(words) == 0, r == '~' && !started:
+			return nil, false
+		case r == '"' || r == '\'':
+			quote, started = r, true
+		case r != ' ' && r != '\t':
+			word.WriteRune(r)
+			started = true
+		case started:
+			words, started = append(words, word.String()), false
+			word.Reset()
+		}
+	}
+	return words, quote == 0 && !strings.Contains(line, `\ `) && !strings.Contains(line, `\"`)
+}
+
+// Globs are patterns for paths. As in .gitignore, one without a slash matches
+// at any depth, and one that matches a folder covers all that is in it.
+type Globs []string
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (g *Globs) UnmarshalYAML(node *yaml.Node) error {
+	globs, err := scalars(node)
+	if err != nil {
+		return err
+	}
+	for _, written := range globs {
+		glob := strings.TrimSuffix(strings.ReplaceAll(strings.TrimSpace(written), `\`, "/"), "/")
+		if glob == "" || !doublestar.ValidatePattern(glob) {
+			return at(node, `%q is not a valid glob; write one such as "data/**"`, written)
+		}
+		if !strings.Contains(glob, "/") {
+			glob = "**/" + glob
+		}
+		*g = append(*g, strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/"))
+	}
+	return nil
+}
+
+// scalars returns a list of words, or a lone one, just as written: 1.10 stays
+// "1.10", and null stays "null".
+func scalars(node *yaml.Node) ([]string, error) {
+	items := node.Content
+	if node.Kind != yaml.SequenceNode {
+		items = []*yaml.Node{node}
+	}
+	var words []string
+	for _, item := range items {
+		if item.Kind != yaml.ScalarNode {
+			return nil, at(item, `expected a list of words, such as [a, "b c"]`)
+		}
+		words = append(words, item.Value)
+	}
+	return words, nil
+}
+
+// A Duration is a positive time with its unit.
+type Duration time.Duration
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (d *Duration) UnmarshalYAML(node *yaml.Node) error {
+	parsed, err := time.ParseDuration(strings.ReplaceAll(node.Value, " ", ""))
+	if err != nil || parsed <= 0 {
+		return at(node, "%q is not a time; write one with its unit, such as 90s or 2m", node.Value)
+	}
+	*d = Duration(parsed)
+	return nil
+}
+
+// A Number is a positive whole number. yaml itself would read 1.9 as 1.
+type Number int
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (n *Number) UnmarshalYAML(node *yaml.Node) error {
+	parsed, err := strconv.ParseInt(node.Value, 10, 32)
+	if err != nil || parsed <= 0 {
+		return at(node, "%q is not a positive whole number", node.Value)
+	}
+	*n = Number(parsed)
+	return nil
+}

@@ -1,0 +1,151 @@
+package proposal
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+const version = 1
+
+// document is a proposal as it is saved.
+type document struct {
+	Version int    `json:"version"`
+	ID      string `json:"id,omitempty"`
+	Proposal
+}
+
+// ID returns the SHA-256 of the proposal's content, in hex. A prefix of it
+// names this content and no other.
+func (p *Proposal) ID() string {
+	// Going through a map sorts the keys, which makes the form one that any
+	// language can reproduce.
+	var sorted map[string]any
+	dec := json.NewDecoder(bytes.NewReader(encode(document{Version: version, Proposal: *p}, "")))
+	dec.UseNumber()
+	if err := dec.Decode(&sorted); err != nil {
+		panic(err) // it is our own output
+	}
+	return Hash(bytes.TrimSuffix(encode(sorted, ""), []byte("\n")))
+}
+
+// Marshal returns the proposal as one portable file. The file is pure ASCII,
+// so that a shell which re-encodes what passes through it does no harm.
+func (p *Proposal) Marshal() ([]byte, error) {
+	if err := p.validate(); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
+	}
+	data := encode(document{Version: version, ID: p.ID(), Proposal: *p}, "  ")
+	if len(data) > MaxSize {
+		return nil, errTooLarge()
+	}
+	return data, nil
+}
+
+// Parse reads a proposal from UTF-8 JSON, and checks that it is well formed and
+// that its content has the ID that it states.
+func Parse(data []byte) (*Proposal, error) {
+	if len(data) > MaxSize {
+		return nil, errTooLarge()
+	}
+	var head struct {
+		Version int `json:"version"`
+	}
+	if err := json.Unmarshal(data, &head); err != nil {
+		return nil, fmt.Errorf("%w: it is cut short or is not a JSON object: %w", ErrInvalid, err)
+	}
+	if head.Version > version {
+		return nil, fmt.Errorf("%w: it has format version %d, and this program knows only up to %d; upgrade Countersign", ErrInvalid, head.Version, version)
+	}
+	if head.Version < 1 {
+		return nil, fmt.Errorf("%w: it has no format version", ErrInvalid)
+	}
+	var doc document
+	if err := decodeStrict(data, &doc); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
+	}
+	p := &doc.Proposal
+	if err := p.validate(); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
+	}
+	if p.ID() != doc.ID {
+		return nil, fmt.Errorf("%w: its content does not match its ID, so it was altered after it was made", ErrInvalid)
+	}
+	return p, nil
+}
+
+func errTooLarge() error {
+	return fmt.Errorf("%w: it is over the limit of %d MiB", ErrInvalid, MaxSize>>20)
+}
+
+func decodeStrict(data []byte, v any) error {
+	if !utf8.Valid(data) {
+		return errors.New("it is not valid UTF-8")
+	}
+	dec := json.NewDecoder(bytes.NewReader(data))
+	dec.DisallowUnknownFields()
+	return dec.Decode(v)
+}
+
+// encode returns v as JSON with a final newline, and with every character past
+// printable ASCII escaped.
+func encode(v any, indent string) []byte {
+	var buf bytes.Buffer
+	enc := json.NewEncoder(&buf)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", indent)
+	if err := enc.Encode(v); err != nil {
+		panic(err) // the format has only strings, integers and lists
+	}
+	out := make([]byte, 0, buf.Len())
+	for _, r := range buf.String() {
+		if r < 0x7f {
+			out = append(out, byte(r))
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			out = fmt.Appendf(out, `\u%04x`, unit)
+		}
+	}
+	return out
+}
+
+// savedEdit spells bytes that are not UTF-8 in base64, since JSON would replace
+// them.
+type savedEdit struct {
+	Old       string `json:"old_text,omitempty"`
+	OldBase64 []byte `json:"old_base64,omitempty"`
+	New       string `json:"new_text,omitempty"`
+	NewBase64 []byte `json:"new_base64,omitempty"`
+}
+
+func spell(raw string) (text string, base64 []byte) {
+	if utf8.ValidString(raw) {
+		return raw, nil
+	}
+	return "", []byte(raw)
+}
+
+// MarshalJSON implements json.Marshaler.
+func (e Edit) MarshalJSON() ([]byte, error) {
+	var saved savedEdit
+	saved.Old, saved.OldBase64 = spell(e.Old)
+	saved.New, saved.NewBase64 = spell(e.New)
+	return encode(saved, ""), nil
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (e *Edit) UnmarshalJSON(data []byte) error {
+	var saved savedEdit
+	if err := decodeStrict(data, &saved); err != nil {
+		return err
+	}
+	if saved.Old != "" && len(saved.OldBase64) > 0 || saved.New != "" && len(saved.NewBase64) > 0 {
+		return errors.New("an edit gives one side both as text and in base64")
+	}
+	*e = Edit{Old: saved.Old + string(saved.OldBase64), New: saved.New + string(saved.NewBase64)}
+	return nil
+}
