@@ -1,0 +1,107 @@
+package model
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"strings"
+)
+
+const (
+	thinkOpen  = "<think>"
+	thinkClose = "</think>"
+)
+
+// A reading gathers a streamed reply.
+type reading struct {
+	Reply
+	req     Request
+	content strings.Builder
+	shown   int // bytes of the answer that OnText has had
+	size    int
+	calls   []Call // their arguments may be unfinished
+	indexes []int  // the OpenAI protocol's index of each call
+	done    bool
+}
+
+func newReading(req Request) *reading { return &reading{req: req} }
+
+func (r *reading) text(content, thinking string) error {
+	if r.size += len(content) + len(thinking); r.size > maxReply {
+		return errors.New("the reply does not end")
+	}
+	r.content.WriteString(content)
+	if answer := withoutThinking(r.content.String()); r.req.OnText != nil && len(answer) > r.shown {
+		r.req.OnText(answer[r.shown:])
+		r.shown = len(answer)
+	}
+	return nil
+}
+
+// call adds a fragment to call i, which is a new one if there is none yet.
+func (r *reading) call(i int, id, name, arguments string) {
+	if i == len(r.calls) {
+		r.calls = append(r.calls, Call{ID: id})
+	}
+	r.calls[i].Name = cmp.Or(r.calls[i].Name, name)
+	r.calls[i].Arguments = append(r.calls[i].Arguments, arguments...)
+	r.size += len(name) + len(arguments) + 1
+}
+
+// ended checks the end of a stream, which neither protocol reports as an error.
+func (r *reading) ended() error {
+	if !r.done {
+		return ErrCutShort
+	}
+	return nil
+}
+
+func (r *reading) reply() Reply {
+	reply := r.Reply
+	reply.Text = withoutThinking(r.content.String())
+	// Some templates open the thinking themselves, so that only its end shows.
+	if _, answer, ok := strings.Cut(reply.Text, "\n"+thinkClose); ok {
+		reply.Text = answer
+	}
+	reply.Text = strings.TrimSpace(reply.Text)
+	if reply.Truncated || !r.done {
+		return reply
+	}
+	for _, call := range r.calls {
+		call.Arguments = arguments(call.Arguments)
+		reply.Calls = append(reply.Calls, call)
+	}
+	if reply.Calls == nil {
+		reply.Text, reply.Calls = recoverCalls(reply.Text)
+	}
+	return reply
+}
+
+// withoutThinking drops the thinking that a server left at the start of the
+// text, and holds back what may yet turn out to be its opening tag.
+func withoutThinking(text string) string {
+	text = strings.TrimLeft(text, " \r\n\t")
+	if strings.HasPrefix(text, thinkOpen) || strings.HasPrefix(thinkOpen, text) {
+		_, answer, _ := strings.Cut(text, thinkClose)
+		return strings.TrimLeft(answer, " \r\n\t")
+	}
+	return text
+}
+
+// arguments returns raw as valid JSON, unwrapping an object that was sent as
+// one string. What is not JSON becomes a string, for the tool to refuse.
+func arguments(raw []byte) json.RawMessage {
+	text := strings.TrimSpace(string(raw))
+	var inner string
+	if json.Unmarshal(raw, &inner) == nil {
+		text = strings.TrimSpace(inner)
+	}
+	if text == "" {
+		return json.RawMessage("{}")
+	}
+	if value, n := leadingJSON(text); n == len(text) {
+		return value
+	}
+	quoted, _ := json.Marshal(text) // a string always encodes
+	return quoted
+}
