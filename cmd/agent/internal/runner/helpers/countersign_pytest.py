@@ -1,0 +1,109 @@
+"""Run `python -m pytest ARGS`, and report each test as an event."""
+
+import os
+import sys
+
+sys.path.append(os.path.dirname(__file__))
+import countersign_events as events
+
+if __name__ == "__main__":
+    events.set_path()
+    reporter = events.Reporter()
+
+try:
+    import pytest
+except ModuleNotFoundError as error:
+    if error.name == "pytest":
+        reporter.emit("missing", message="pytest is not installed; run: %s -m pip install pytest" % sys.executable)
+    raise
+
+
+def crash(result: "pytest.TestReport") -> dict:
+    """Describe a failure from its report, which is all that an xdist worker sends."""
+    where = getattr(result.longrepr, "reprcrash", None)
+    if where is None:
+        return {"message": str(result.longrepr)[-events.MAX_TEXT :]}
+    return {"message": where.message[: events.MAX_TEXT], "frames": [events.place(str(where.path), where.lineno)]}
+
+
+class Plugin:
+    def __init__(self) -> None:
+        self.only = events.wanted()
+        self.files: "set[str]" = set()
+        self.error: "BaseException | None" = None
+        self.root = ""
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_load_initial_conftests(self) -> object:
+        failure = (yield).excinfo
+        if failure and failure[0].__name__ == "ConftestImportFailure":
+            reporter.emit("broken", **events.describe(failure[1].__cause__ or failure[1]))
+
+    def pytest_configure(self, config: "pytest.Config") -> None:
+        self.root = str(config.rootdir)
+        self.files = {os.path.normpath(os.path.join(self.root, name.partition("::")[0])) for name in self.only}
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_collect_file(self) -> object:
+        """Spare the import of files that have no wanted test."""
+        outcome = yield
+        if self.only:
+            outcome.force_result([node for node in outcome.get_result() if str(getattr(node, "path", None) or node.fspath) in self.files])
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items: "list[pytest.Item]") -> None:
+        if self.only <= {item.nodeid for item in items} and self.only:
+            items[:] = [item for item in items if item.nodeid in self.only]
+
+    def pytest_exception_interact(self, call: "pytest.CallInfo") -> None:
+        if call.when == "collect":
+            error = call.excinfo.value
+            reporter.emit("broken", **events.describe(error.__cause__ or error))
+
+    def pytest_runtest_logstart(self, nodeid: str, location: tuple) -> None:
+        short = nodeid.partition("[")[0].rpartition("::")[2]
+        reporter.start(nodeid, short, events.place(os.path.join(self.root, location[0]), (location[1] or 0) + 1))
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, call: "pytest.CallInfo") -> object:
+        if reporter.tracer:  # drawing a traceback is slow enough untraced
+            reporter.tracer.stop()
+        yield
+        self.error = call.excinfo.value if call.excinfo else None
+        if reporter.tracer:
+            reporter.tracer.start()
+
+    def pytest_runtest_logreport(self, report: "pytest.TestReport") -> None:
+        error, self.error = self.error, None
+        if report.nodeid not in reporter.running:
+            self.pytest_runtest_logstart(report.nodeid, report.location)
+        if report.skipped:
+            outcome, detail = "skip", {"message": "expected failure" if hasattr(report, "wasxfail") else str(report.longrepr[-1])}
+        elif report.failed or report.passed and error:  # a conftest.py can rewrite a report
+            outcome, detail = "fail", events.describe(error) if error else crash(report)
+        else:
+            outcome, detail = "pass", {}
+        if hasattr(report, "context"):
+            reporter.subtest(report.nodeid, report.head_line.partition(" ")[2], outcome, **detail)
+        elif report.when == "call" and report.failed and not error and reporter.running[report.nodeid].get("echo"):
+            pass  # pytest's own note that a subtest failed
+        elif report.outcome != "rerun" and (report.when == "call" or outcome != "pass"):
+            reporter.record(report.nodeid, outcome, **detail)
+        if report.when == "teardown":
+            reporter.record(report.nodeid, reporter.running[report.nodeid]["outcome"] or "skip")
+            reporter.stop(report.nodeid)
+
+    def pytest_keyboard_interrupt(self, excinfo: "pytest.ExceptionInfo") -> None:
+        if excinfo.typename != "Interrupted":  # pytest's own, after too many failures
+            reporter.emit("exit", **events.describe(excinfo.value))
+
+    def pytest_sessionfinish(self) -> None:
+        reporter.emit("done")
+
+
+def main() -> None:
+    sys.exit(pytest.main(["--continue-on-collection-errors", *sys.argv[1:]], plugins=[Plugin()]))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,60 @@
+// Loaded first by `node --test`, where it offers the reporter, and by each test
+// file's process, where it notes what that process cannot report in time.
+"use strict";
+const { emit, relative, identify, describe, describeText } = require("./events.cjs");
+
+const maxPrinted = 8000;
+
+if (process.env.NODE_TEST_CONTEXT && !process.env.COUNTERSIGN_WATCHED) {
+  process.env.COUNTERSIGN_WATCHED = "1"; // not the processes that a test starts
+  watchTestFile(relative(process.argv[1] ?? ""));
+}
+
+function watchTestFile(file) {
+  // Node counts a file that exits with 0 as a pass, and loses its results.
+  process.on("exit", (code) => {
+    const { stack } = describe(new Error());
+    const caller = stack.split("\n").find((line) => !line.includes("node:") && !line.includes(__dirname));
+    if (caller) emit("exit", { message: `process.exit(${code}) was called while ${file} ran`, stack });
+  });
+}
+
+function outcomeOf(type, data) {
+  if (data.skip !== undefined || data.todo !== undefined || data.expectFailure) return "skip";
+  return type === "test:pass" ? "pass" : "fail";
+}
+
+function failureOf(error) {
+  if (!error) return {};
+  if (error.failureType === "subtestsFailed") return { message: "a subtest failed", echo: true };
+  const failure = describe(error.cause ?? error);
+  // The first line is the gist, and this one has no values in it.
+  failure.message = failure.message.replace(/^Expected values to be (strictly|loosely) equal:\n(?=.* !==? )/, "");
+  return failure;
+}
+
+globalThis.countersignReporter = async function* (source) {
+  const titles = [];
+  const printed = new Map();
+  for await (const { type, data } of source) {
+    if (type === "test:stdout" || type === "test:stderr") {
+      const file = relative(data.file);
+      if (type === "test:stderr") printed.set(file, ((printed.get(file) ?? "") + data.message).slice(-maxPrinted));
+      yield data.message;
+    } else if (type === "test:start") {
+      titles.splice(data.nesting, Infinity, data.name);
+    } else if (type === "test:pass" || type === "test:fail") {
+      const file = data.file ?? data.name;
+      const error = data.details?.error;
+      if (data.nesting === 0 && relative(data.name) === relative(file)) {
+        if (error) emit("broken", describeText(printed.get(relative(file)) || `${relative(file)}: ${error.message}`));
+      } else if (data.details?.type !== "suite") {
+        const test = identify(file, [...titles.slice(0, data.nesting), data.name], data.line);
+        emit("result", { ...test, outcome: outcomeOf(type, data), ...failureOf(error) });
+      } else if (error && error.failureType !== "subtestsFailed") {
+        emit("problem", failureOf(error));
+      }
+    }
+  }
+  emit("done");
+};

@@ -1,0 +1,220 @@
+package runner
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"countersign/cmd/agent/internal/sandbox"
+)
+
+func nodeGuards() []string {
+	return []string{
+		"**/{package.json,.npmrc,node.config.json,.babelrc,.mocharc.*,tsconfig*.json}", "**/node_modules/**",
+		"**/{jest,vitest,vite,babel}.{config,setup,workspace,projects}.*",
+	}
+}
+
+// manifest is what matters here of package.json.
+type manifest struct {
+	Scripts, Dependencies, DevDependencies map[string]string
+}
+
+func (p project) manifest() (m manifest) {
+	_ = json.Unmarshal([]byte(p.text("package.json")), &m) // the tool will say what is wrong with it
+	return m
+}
+
+var nodeTestFile = pattern(`(^test/.*|[._-]test|(^|/)test(-[^/]*)?)\.[cm]?js$`)
+
+func detectNode(p project) *runner {
+	m := p.manifest()
+	if script := m.Scripts["test"]; script != "" && !strings.Contains(script, "no test specified") {
+		argv := []string{"npm", "test"}
+		if r := nodeFrom(p, argv); r != nil {
+			return r
+		}
+		return anyCommand(p, argv, "", nil)
+	}
+	for _, tool := range []string{"vitest", "jest"} {
+		if m.DevDependencies[tool] != "" || m.Dependencies[tool] != "" {
+			return nodeFrom(p, []string{"npx", tool})
+		}
+	}
+	deep := p.has("package.json")
+	files := p.find(
+		func(dir string) bool { return deep || inTestFolder(dir) },
+		func(name string) bool { return strings.HasSuffix(name, "js") && nodeTestFile().MatchString(name) })
+	if slices.ContainsFunc(files[:min(len(files), 20)], func(file string) bool { return strings.Contains(p.text(file), "node:test") }) {
+		return nodeFrom(p, []string{"node", "--test"})
+	}
+	return nil
+}
+
+// nodeFrom knows Node's own runner, Jest and Vitest, also behind npx or a package script.
+func nodeFrom(p project, argv []string) *runner {
+	var r *runner
+	switch name := programName(argv[0]); {
+	case name != "npm" && name != "yarn" && name != "pnpm":
+		r = nodeTool(p, argv, nil)
+	case len(argv) > 2 && (argv[1] == "run" || argv[1] == "run-script"):
+		r = nodeScript(p, argv[0], argv[2], argv[3:])
+	case len(argv) > 1:
+		r = nodeScript(p, argv[0], argv[1], argv[2:])
+	}
+	if r != nil {
+		r.command = argv
+	}
+	return r
+}
+
+// nodeScript starts the script's tool directly where that comes to the same,
+// which saves the start of npm and a shell. Else the tool has to come last in
+// the script, where npm appends arguments.
+func nodeScript(p project, manager, name string, args []string) *runner {
+	scripts := p.manifest().Scripts
+	steps := strings.Split(scripts[name], "&&")
+	words, simple := shellWords(steps[len(steps)-1])
+	if len(args) > 0 && args[0] == "--" {
+		args = args[1:]
+	}
+	var env []string
+	for len(words) > 0 && (words[0] == "cross-env" || strings.Contains(words[0], "=")) {
+		if words[0] != "cross-env" {
+			env = append(env, words[0])
+		}
+		words = words[1:]
+	}
+	if !simple || len(words) == 0 {
+		return nil
+	}
+	var through []string
+	if len(steps) > 1 || scripts["pre"+name] != "" || scripts["post"+name] != "" {
+		through = []string{manager, "run", name}
+		if programName(manager) == "npm" {
+			through = append(through, "--silent", "--")
+		}
+		through = append(through, args...)
+	}
+	r := nodeTool(p, append(words, args...), &launch{through: through, env: env})
+	if r != nil && through != nil {
+		r.program = manager
+		r.guarded = append(r.guarded, commandGuards(p, []string{scripts["pre"+name], scripts[name], scripts["post"+name]})...)
+	}
+	return r
+}
+
+// shellWords splits a command that has nothing in it for a shell to do but drop quotes and expand globs.
+func shellWords(command string) (words []string, simple bool) {
+	var word []rune
+	var quote rune
+	for _, r := range command + " " {
+		switch {
+		case quote != '\'' && strings.ContainsRune("$`\\%", r), quote == 0 && strings.ContainsRune("|&;<>(){}#~\n", r):
+			return nil, false
+		case r == quote:
+			quote = 0
+		case quote == 0 && (r == '"' || r == '\''):
+			quote = r
+		case quote != 0 || r != ' ' && r != '\t':
+			word = append(word, r)
+		case len(word) > 0:
+			words, word = append(words, string(word)), nil
+		}
+	}
+	return words, quote == 0
+}
+
+// launch is how a package script starts its tool.
+type launch struct {
+	through []string // the package manager's command, if the script cannot be bypassed
+	env     []string
+}
+
+func nodeTool(p project, argv []string, script *launch) *runner {
+	var l launch
+	if script != nil {
+		l = *script
+	}
+	if programName(argv[0]) == "npx" {
+		i := 1 + slices.IndexFunc(argv[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
+		argv = argv[i:]
+	}
+	node := []string{"node"}
+	if programName(argv[0]) == "node" {
+		if slices.Contains(argv, "--test") {
+			return nodeTest(p, argv, l)
+		}
+		if i := slices.IndexFunc(argv, func(arg string) bool { return strings.Contains(arg, "node_modules") }); i > 0 {
+			node, argv = argv[:i], argv[i:]
+		}
+	}
+	name := programName(argv[0])
+	switch strings.TrimSuffix(name, path.Ext(name)) {
+	case "jest":
+		return jest(p, node, argv[1:], l)
+	case "vitest":
+		return vitest(p, node, argv[1:], l)
+	}
+	return nil
+}
+
+// packageRunner runs a tool from node_modules, which may lie above a workspace
+// in a monorepo. more returns the arguments that go after the user's.
+func (p project) packageRunner(tool, entry string, node, args []string, l launch, more func(*attempt) []string) *runner {
+	r := &runner{name: tool, program: node[0], guarded: append(nodeGuards(), namedConfigs(args)...)}
+	entry = path.Join("node_modules", tool, entry)
+	for up := 0; !p.has(entry); up++ {
+		if entry = "../" + entry; up == 4 {
+			r.lacks = fmt.Errorf("%s is not installed in node_modules; run: npm install", tool)
+			break
+		}
+	}
+	if strings.HasPrefix(entry, "../") {
+		entry = p.abs(entry)
+	}
+	r.run = func(ctx context.Context, a *attempt) error {
+		return l.run(ctx, a, sandbox.Job{
+			Argv:    slices.Concat(l.or(slices.Concat(node, []string{entry}, args)), more(a)),
+			Helpers: helpers("events.cjs", tool+".cjs"),
+		})
+	}
+	return r
+}
+
+// namedConfigs returns the files that args name as config, or to be loaded first.
+func namedConfigs(args []string) (files []string) {
+	for i, arg := range args {
+		flag, value, joined := strings.Cut(arg, "=")
+		if !joined && i+1 < len(args) {
+			value = args[i+1]
+		}
+		if slices.Contains([]string{"-c", "--config", "-r", "--require", "--import"}, flag) {
+			files = append(files, path.Clean(value))
+		}
+	}
+	return files
+}
+
+func (l launch) or(direct []string) []string {
+	if l.through != nil {
+		return l.through
+	}
+	return direct
+}
+
+func (l launch) run(ctx context.Context, a *attempt, job sandbox.Job) error {
+	job.Env = slices.Concat(l.env, job.Env, []string{"npm_config_offline=true", "npm_config_update_notifier=false"})
+	job.Collect = []string{eventsFile}
+	if err := a.exec(ctx, job); err != nil {
+		return err
+	}
+	a.readEvents()
+	if len(a.result.Files[eventsFile]) == 0 && a.result.ExitCode != 0 && !a.result.TimedOut {
+		a.broken = a.readable() // a bad config, or an earlier step of the script
+	}
+	return nil
+}
