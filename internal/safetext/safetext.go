@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -67,4 +68,20 @@ func Cut(s string, n int) string {
 		end += size
 	}
 	return s[:end] + "..."
+}
+
+// JSON escapes the hidden characters that encoding/json leaves in a document,
+// which does not change what the document says.
+func JSON(doc []byte) string {
+	var out strings.Builder
+	for _, r := range string(doc) {
+		if !Hidden(r) {
+			out.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&out, `\u%04x`, unit)
+		}
+	}
+	return out.String()
 }

@@ -31,11 +31,32 @@ func (r *reading) text(content, thinking string) error {
 		return errors.New("the reply does not end")
 	}
 	r.content.WriteString(content)
-	if answer := withoutThinking(r.content.String()); r.req.OnText != nil && len(answer) > r.shown {
+	if r.req.OnText != nil && content != "" {
+		r.show(beforeCall(withoutThinking(r.content.String())))
+	}
+	return nil
+}
+
+func (r *reading) show(answer string) {
+	if r.req.OnText != nil && len(answer) > r.shown {
 		r.req.OnText(answer[r.shown:])
 		r.shown = len(answer)
 	}
-	return nil
+}
+
+// beforeCall cuts text at the first line that may turn out to be a tool call,
+// which a person should not have to watch being typed.
+func beforeCall(text string) string {
+	done := 0
+	for line := range strings.Lines(text) {
+		for _, start := range []string{"<tool_call>", "<function=", `{"name"`, "```json"} {
+			if strings.HasPrefix(line, start) || strings.HasPrefix(start, line) {
+				return text[:done]
+			}
+		}
+		done += len(line)
+	}
+	return text
 }
 
 // call adds a fragment to call i, which is a new one if there is none yet.
@@ -64,15 +85,17 @@ func (r *reading) reply() Reply {
 		reply.Text = answer
 	}
 	reply.Text = strings.TrimSpace(reply.Text)
-	if reply.Truncated || !r.done {
-		return reply
-	}
-	for _, call := range r.calls {
-		call.Arguments = arguments(call.Arguments)
-		reply.Calls = append(reply.Calls, call)
+	if r.done && !reply.Truncated {
+		for _, call := range r.calls {
+			call.Arguments = arguments(call.Arguments)
+			reply.Calls = append(reply.Calls, call)
+		}
+		if reply.Calls == nil {
+			reply.Text, reply.Calls = recoverCalls(reply.Text)
+		}
 	}
 	if reply.Calls == nil {
-		reply.Text, reply.Calls = recoverCalls(reply.Text)
+		r.show(withoutThinking(r.content.String()))
 	}
 	return reply
 }

@@ -1,0 +1,96 @@
+package console
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"countersign/internal/cli"
+	"countersign/internal/safetext"
+)
+
+// An answer lays out a model's text as it streams. On a terminal it wraps prose
+// between words and sets code apart. Elsewhere it changes nothing.
+type answer struct {
+	out    io.Writer
+	width  int // 0 where there is no terminal
+	colour bool
+
+	gap, word string // not yet printed
+	column    int
+	inCode    bool
+	fenceLine bool
+}
+
+// Stream prints more of the model's answer.
+func (c *Console) Stream(text string) {
+	if c.json {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.erase()
+	if c.answer == nil {
+		c.answer = &answer{out: c.streams.Out, width: cli.Width(c.streams.Out), colour: cli.Colour(c.streams.Out)}
+	}
+	for _, r := range safetext.Block(strings.ReplaceAll(text, "\r\n", "\n")) {
+		c.answer.add(r)
+	}
+}
+
+// EndStream finishes the answer, whose whole text is given for the event.
+func (c *Console) EndStream(whole string) {
+	if whole == "" || !c.Event("text", map[string]any{"text": whole}) {
+		c.print(c.streams.Out, "")
+	}
+}
+
+func (c *Console) endAnswer() {
+	if a := c.answer; a != nil {
+		if a.flush(); a.column > 0 {
+			fmt.Fprintln(a.out)
+		}
+		c.answer = nil
+	}
+}
+
+func (a *answer) add(r rune) {
+	switch r {
+	case '\n':
+		a.flush()
+		fmt.Fprintln(a.out)
+		a.gap, a.column, a.fenceLine = "", 0, false
+	case ' ', '\t':
+		a.flush()
+		a.gap += string(r)
+	default:
+		// Some scripts have no spaces to wait for.
+		if a.word += string(r); len(a.word) > 200 {
+			a.flush()
+		}
+	}
+}
+
+func (a *answer) flush() {
+	if a.word == "" {
+		return
+	}
+	if a.column == 0 && strings.HasPrefix(a.word, "```") {
+		a.inCode, a.fenceLine = !a.inCode, true
+	}
+	size := utf8.RuneCountInString(a.word)
+	if a.width > 0 && !a.inCode && a.column > 0 && a.gap != "" && a.column+len(a.gap)+size >= a.width {
+		fmt.Fprintln(a.out)
+		a.gap, a.column = "", 0
+	}
+	switch {
+	case a.colour && a.fenceLine:
+		a.word = dim + a.word + reset
+	case a.colour && a.inCode:
+		a.word = cyan + a.word + reset
+	}
+	fmt.Fprint(a.out, a.gap, a.word)
+	a.column += len(a.gap) + size
+	a.gap, a.word = "", ""
+}

@@ -1,0 +1,102 @@
+// Package console is all that agent shows and asks: steps and a spinner on
+// stderr, answers on stdout, or one JSON event a line.
+//
+// Every text that passes through it is made safe for a terminal first.
+package console
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+
+	"countersign/internal/cli"
+	"countersign/internal/safetext"
+)
+
+const (
+	dim    = "\x1b[2m"
+	bold   = "\x1b[1m"
+	yellow = "\x1b[33m"
+	cyan   = "\x1b[36m"
+	reset  = "\x1b[0m"
+)
+
+// A Console is safe for concurrent output. One goroutine at a time may ask.
+type Console struct {
+	streams cli.Streams
+	json    bool
+	animate bool
+	colour  bool // on stderr
+
+	keys    *keys
+	history *history
+
+	mu     sync.Mutex
+	wait   *Wait // the innermost one
+	drawn  bool  // the spinner is on the screen
+	answer *answer
+}
+
+// New returns a console on the streams. With asJSON, stdout gets only events.
+func New(streams cli.Streams, asJSON bool) *Console {
+	return &Console{
+		streams: streams, json: asJSON,
+		animate: cli.Escapes(streams.Err), colour: cli.Colour(streams.Err),
+		keys: &keys{in: bufio.NewReader(streams.In)},
+	}
+}
+
+// Step shows one thing done, as a short line such as "read    a.py:1-5".
+func (c *Console) Step(kind, text string) {
+	text, _, _ = strings.Cut(text, "\n")
+	if c.Event("step", map[string]any{"kind": kind, "text": text}) {
+		return
+	}
+	c.print(c.streams.Err, c.paint(dim, fmt.Sprintf("%-7s", kind))+" "+safetext.Line(text)+"\n")
+}
+
+// Notice tells the user something that they should know. It is on stderr even
+// when events are printed.
+func (c *Console) Notice(format string, args ...any) {
+	text := fmt.Sprintf(format, args...)
+	c.Event("notice", map[string]any{"text": text})
+	c.print(c.streams.Err, c.paint(yellow, "note   ")+" "+safetext.Line(text)+"\n")
+}
+
+// Say prints a result on stdout, unless events are printed there.
+func (c *Console) Say(format string, args ...any) {
+	if !c.json {
+		c.print(c.streams.Out, safetext.Block(fmt.Sprintf(format, args...))+"\n")
+	}
+}
+
+// Event prints one event, if events are wanted, and reports whether they are.
+func (c *Console) Event(name string, fields map[string]any) bool {
+	if !c.json {
+		return false
+	}
+	rest, err := json.Marshal(fields)
+	if err != nil {
+		panic(err) // the callers' fields are plain values
+	}
+	c.print(c.streams.Out, fmt.Sprintf("{\"event\":%q,%s\n", name, safetext.JSON(rest[1:])))
+	return true
+}
+
+func (c *Console) print(w io.Writer, text string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.erase()
+	c.endAnswer()
+	io.WriteString(w, text) //nolint:errcheck // there is nowhere left to report it
+}
+
+func (c *Console) paint(style, text string) string {
+	if !c.colour {
+		return text
+	}
+	return style + text + reset
+}

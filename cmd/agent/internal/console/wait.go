@@ -1,0 +1,88 @@
+package console
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"countersign/internal/cli"
+	"countersign/internal/safetext"
+)
+
+const (
+	tick     = 120 * time.Millisecond
+	barWidth = 20
+)
+
+// A Wait is a spinner with the elapsed time, and perhaps a progress bar.
+type Wait struct {
+	console *Console
+	outer   *Wait
+	label   string
+	start   time.Time
+	bar     string
+	timer   *time.Timer
+}
+
+// Wait shows a spinner on a terminal until the result's Done is called. Waits
+// nest.
+func (c *Console) Wait(label string) *Wait {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	w := &Wait{console: c, outer: c.wait, label: safetext.Line(label), start: time.Now()}
+	if c.wait = w; c.animate {
+		w.timer = time.AfterFunc(tick, w.draw)
+	}
+	return w
+}
+
+// Progress adds a bar to the spinner, followed by text.
+func (w *Wait) Progress(done, total int64, text string) {
+	w.console.mu.Lock()
+	defer w.console.mu.Unlock()
+	filled := int(max(min(done, total), 0) * barWidth / max(total, 1))
+	w.bar = fmt.Sprintf(" [%s%s] %s", strings.Repeat("=", filled), strings.Repeat(" ", barWidth-filled), text)
+}
+
+// Done removes the spinner.
+func (w *Wait) Done() {
+	c := w.console
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for link := &c.wait; *link != nil; link = &(*link).outer {
+		if *link == w {
+			*link = w.outer
+			break
+		}
+	}
+	if w.timer != nil {
+		w.timer.Stop()
+		w.timer = nil
+	}
+	c.erase()
+}
+
+func (w *Wait) draw() {
+	c := w.console
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if w.timer == nil {
+		return
+	}
+	w.timer.Reset(tick)
+	if c.wait != w || c.answer != nil && c.answer.column > 0 {
+		return
+	}
+	elapsed := time.Since(w.start)
+	line := fmt.Sprintf("%c %s%s %.0f s", `|/-\`[elapsed/tick%4], w.label, w.bar, elapsed.Seconds())
+	// A line that wrapped could not be erased.
+	fmt.Fprint(c.streams.Err, "\r\x1b[K", c.paint(dim, safetext.Cut(line, max(cli.Width(c.streams.Err), 20)-1)))
+	c.drawn = true
+}
+
+func (c *Console) erase() {
+	if c.drawn {
+		fmt.Fprint(c.streams.Err, "\r\x1b[K")
+		c.drawn = false
+	}
+}

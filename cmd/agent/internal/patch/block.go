@@ -1,0 +1,153 @@
+package patch
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"countersign/cmd/agent/internal/source"
+	"countersign/workspace"
+)
+
+// A Block is a fenced block of code in a model's reply.
+type Block struct {
+	Code string
+	Lead string // the line before the fence and the fence's own, which may name a file
+}
+
+// Blocks splits a reply into its code blocks and the prose round them. A block
+// that is not closed is left out, since it may be half of one.
+func Blocks(reply string) (blocks []Block, prose string) {
+	var text, code strings.Builder
+	var last, lead, fence string
+	for line := range strings.Lines(strings.ReplaceAll(reply, "\r\n", "\n")) {
+		trimmed := strings.TrimSpace(line)
+		switch {
+		case fence == "" && strings.HasPrefix(trimmed, "```") && !strings.Contains(strings.TrimLeft(trimmed, "`"), "`"):
+			fence, lead = trimmed[:len(trimmed)-len(strings.TrimLeft(trimmed, "`"))], last+" "+trimmed
+			code.Reset()
+		case fence == "":
+			if text.WriteString(line); trimmed != "" {
+				last = trimmed
+			}
+		case trimmed == fence:
+			if fence = ""; strings.TrimSpace(code.String()) != "" {
+				blocks = append(blocks, Block{Code: code.String(), Lead: lead})
+			}
+		default:
+			code.WriteString(line)
+		}
+	}
+	return blocks, strings.TrimSpace(text.String())
+}
+
+// ErrNoPlace means that no block of a reply stands for code in the workspace.
+var ErrNoPlace = errors.New("the code block has no function that I showed you; answer with the whole corrected function, under its own name")
+
+// Merge returns the draft with the blocks worked into the files at paths, which
+// come likeliest first. Each function replaces its namesake. A block without
+// one replaces the lines that it is most like. Where two blocks rewrite the
+// same code, the later wins, since models quote the fault before the fix.
+func (d Draft) Merge(ws *workspace.Workspace, paths []string, blocks []Block) (Draft, error) {
+	placed := false
+	for _, block := range blocks {
+		var files []File
+		for _, path := range named(paths, block) {
+			if f, err := d.Open(ws, path); err == nil && f.NewText != "" {
+				files = append(files, f)
+			}
+		}
+		texts := mergeFunctions(files, block.Code)
+		if len(texts) == 0 {
+			texts = mergeFragment(files, block.Code)
+		}
+		for _, f := range files {
+			text, ok := texts[f.Path]
+			if !ok {
+				continue
+			}
+			var err error
+			if d, err = d.Rewrite(f, text); err != nil {
+				return d, err
+			}
+			placed = true
+		}
+	}
+	if !placed {
+		return d, ErrNoPlace
+	}
+	return d, nil
+}
+
+// named moves the paths that the block mentions to the front.
+func named(paths []string, block Block) []string {
+	first, _, _ := strings.Cut(block.Code, "\n")
+	var front, back []string
+	for _, path := range paths {
+		switch {
+		case slices.Contains(front, path) || slices.Contains(back, path):
+		case strings.Contains(block.Lead+first, path):
+			front = append(front, path)
+		default:
+			back = append(back, path)
+		}
+	}
+	return append(front, back...)
+}
+
+// mergeFragment replaces the run of lines that code is a corrected copy of.
+func mergeFragment(files []File, code string) map[string]string {
+	fragment := codeLines(code)
+	var best map[string]string
+	bestScore := 0.6
+	for _, f := range files {
+		lines := strings.Split(f.NewText, "\n")
+		at, score := closest(lines, fragment)
+		if score <= bestScore || definesFunction(f, fragment) {
+			continue
+		}
+		end := min(at+len(fragment), len(lines))
+		// A fragment that adds or drops lines ends where its last line recurs.
+		for _, by := range []int{0, -1, 1, -2, 2, -3, 3, -4, -5, -6} {
+			if last := at + len(fragment) + by; len(fragment) > 2 && last > at+1 && last <= len(lines) && sameCode(lines[last-1], fragment[len(fragment)-1]) {
+				end = last
+				break
+			}
+		}
+		fitted := fit(lines, lines[at:end], fragment)
+		best, bestScore = map[string]string{f.Path: strings.Join(slices.Replace(lines, at, end, fitted...), "\n")}, score
+	}
+	return best
+}
+
+// definesFunction reports whether fragment defines a function. Had that been
+// one of f's, it would have been found by name.
+func definesFunction(f File, fragment []string) bool {
+	parsed := source.Parse(f.Path, joinLines(fragment))
+	return parsed != nil && len(parsed.Funcs) > 0
+}
+
+// fit indents replacement to stand where actual does in file. A line that
+// differs from one of actual only in trailing space keeps the file's bytes.
+func fit(file, actual, replacement []string) []string {
+	was, base := indentOf(replacement[0]), indentOf(actual[0])
+	from, to := indentStep(replacement), indentStep(actual)
+	if !slices.ContainsFunc(actual, func(line string) bool { return len(indentOf(line)) > len(base) }) {
+		to = indentStep(file)
+	}
+	kept := map[string]string{}
+	for _, line := range actual {
+		kept[strings.TrimRight(line, " \t")] = line
+	}
+	out := make([]string, len(replacement))
+	for i, line := range replacement {
+		if was != base || from != to {
+			line = shift(line, was, base, from, to)
+		}
+		if original, ok := kept[line]; ok && line != "" {
+			line = original
+		}
+		out[i] = line
+	}
+	return out
+}
