@@ -1,16 +1,22 @@
 // Package evidence ranks the code that may have made the tests fail, and writes
 // the account of it that a model reads first.
+//
+// Each signal has a file, and leaves clues on lines: stack frames, compiler
+// errors, names, executed lines, messages, the user's hint and uncommitted
+// changes. rank.go weighs them. A test is never a suspect.
+//
+// The ranking is a guess. It resolves names by their spelling alone, reads a
+// bounded part of the workspace, and passes over what it cannot read. It writes
+// nothing, and the only program that it starts is git.
 package evidence
 
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"countersign/cmd/agent/internal/runner"
 	"countersign/cmd/agent/internal/source"
-	"countersign/internal/pathkind"
 	"countersign/workspace"
 )
 
@@ -24,82 +30,77 @@ type Options struct {
 type Line struct {
 	File  *source.File
 	Line  int
-	Score float64 // in (0,1]; the likeliest line has 1
+	Score float64 // in (0,1]: its odds, against the likeliest line's
 }
 
-// Excerpt is a function, or a run of lines outside any.
+// Excerpt is a function, or some lines outside any.
 type Excerpt struct {
-	Path, Name    string
+	Path, Name    string // Name is that of the function or constant, and may be empty
 	Line, EndLine int
+	Cut           bool // Brief showed only parts of it
 }
 
-// Evidence is a ranking of the code behind one report.
+// Evidence is a ranking of the code behind one report. It is safe for concurrent use.
 type Evidence struct {
-	report *runner.Report
-	lines  []Line
+	report   *runner.Report
+	failures []failure // the clearest first
+	places   []runner.Place
+	suspects []*unit // best first
 }
 
-// Gather ranks the workspace's code by what the report shows.
-func Gather(_ context.Context, ws *workspace.Workspace, report *runner.Report, opts Options) *Evidence {
-	places := slices.Clone(report.Places)
-	for _, t := range report.Failures() {
-		places = append(places, t.Frames...)
-		for path, lines := range t.Lines {
-			for _, line := range lines {
-				places = append(places, runner.Place{Path: path, Line: line})
-			}
-		}
-	}
+// Gather ranks the workspace's code by what the report shows. If ctx ends, the
+// ranking rests on what has been read so far.
+func Gather(ctx context.Context, ws *workspace.Workspace, report *runner.Report, opts Options) *Evidence {
+	p := newProject(ws, report, opts.Editable)
 	e := &Evidence{report: report}
-	files, seen := map[string]*source.File{}, map[runner.Place]bool{}
-	for _, p := range places {
-		if seen[p] || pathkind.IsTest(p.Path) || opts.Editable != nil && !opts.Editable(p.Path) {
-			continue
-		}
-		seen[p] = true
-		if files[p.Path] == nil {
-			if f, err := ws.Read(p.Path); err == nil {
-				if text, err := workspace.Decode(f.Bytes); err == nil {
-					files[p.Path] = source.Parse(p.Path, text.String())
-				}
-			}
-		}
-		if f := files[p.Path]; f != nil {
-			e.lines = append(e.lines, Line{f, p.Line, 1 / float64(1+len(e.lines))})
-		}
-	}
+	weights := worth(p.mark(ctx, opts.Hint))
+	p.markChanges(ctx, p.rank(weights))
+	e.suspects = p.rank(weights)
+	e.failures, e.places = p.clearest(ctx)
 	return e
 }
 
-// Lines returns the editable lines, likeliest first.
-func (e *Evidence) Lines() []Line { return e.lines }
+// mark leaves the clues that need no ranking, and reports whether executed lines are among them.
+func (p *project) mark(ctx context.Context, hint string) (covered bool) {
+	p.markErrors(ctx)
+	p.markFrames(ctx)
+	for _, t := range spread(p.failures, maxFollowedTests) {
+		p.load(ctx, t.Place.Path)
+	}
+	c := p.newCoverage(ctx)
+	p.markHint(ctx, hint)
+	p.followNames(ctx)
+	if c != nil {
+		p.markCoverage(c)
+	}
+	p.markMessages()
+	p.markShapes()
+	return c != nil
+}
 
-// Suspects returns all ranked functions, best first.
-func (e *Evidence) Suspects() []Excerpt {
-	var all []Excerpt
-	for _, l := range e.lines {
-		if fn := l.File.FuncAt(l.Line); fn != nil {
-			if x := (Excerpt{l.File.Path, fn.Name, fn.Line, fn.EndLine}); !slices.Contains(all, x) {
-				all = append(all, x)
+// Lines returns the editable lines in the languages that source knows, likeliest first.
+func (e *Evidence) Lines() []Line {
+	var lines []Line
+	for _, u := range e.suspects {
+		for n, l := range u.own {
+			if l.score > 0 && u.file.src != nil {
+				lines = append(lines, Line{u.file.src, n, l.score})
 			}
 		}
+	}
+	slices.SortStableFunc(lines, func(a, b Line) int { return cmp.Compare(b.Score, a.Score) })
+	return lines
+}
+
+// Suspects returns all that is ranked, best first.
+func (e *Evidence) Suspects() []Excerpt {
+	all := make([]Excerpt, len(e.suspects))
+	for i, u := range e.suspects {
+		all[i] = u.excerpt()
 	}
 	return all
 }
 
-// Brief returns at most budget bytes: the failure and the top suspects.
-func (e *Evidence) Brief(budget, page int) (text string, shown []Excerpt) {
-	text = e.report.Text(budget / 4)
-	for _, l := range e.lines {
-		fn := l.File.FuncAt(l.Line)
-		if fn == nil || page > 0 {
-			continue
-		}
-		x := Excerpt{l.File.Path, fn.Name, fn.Line, fn.EndLine}
-		part := fmt.Sprintf("\n\n%s, %s:\n```\n%s```", x.Path, cmp.Or(x.Name, "top level"), l.File.Text[fn.Start:fn.End])
-		if !slices.Contains(shown, x) && len(text)+len(part) <= budget {
-			text, shown = text+part, append(shown, x)
-		}
-	}
-	return text, shown
+func (u *unit) excerpt() Excerpt {
+	return Excerpt{Path: u.file.path, Name: u.name, Line: u.line, EndLine: u.endLine}
 }

@@ -1,0 +1,99 @@
+package evidence
+
+import (
+	"context"
+	"slices"
+
+	"countersign/cmd/agent/internal/runner"
+	"countersign/cmd/agent/internal/source"
+)
+
+// markFrames marks the stacks of the failing tests. A frame counts for more the
+// more stacks hold it, and the nearer it is to where the error was raised.
+func (p *project) markFrames(ctx context.Context) {
+	failing := spread(p.failures, 4*maxFollowedTests)
+	each := 1 / float64(len(failing))
+	for _, t := range failing {
+		depth := 0
+		seen := map[*unit]bool{}
+		for _, frame := range t.Frames {
+			f := p.at(ctx, frame)
+			if f == nil || f.lines[frame.Line].test {
+				continue
+			}
+			depth++
+			weight := each / float64(depth)
+			f.markFrame(frame, depth == 1, each, weight)
+			if u := f.unitAt(frame.Line); !seen[u] {
+				seen[u], u.implicated = true, true
+				u.clues[onStack] += weight
+			}
+		}
+	}
+}
+
+func (f *file) markFrame(frame runner.Place, innermost bool, each, weight float64) {
+	first, last := f.statement(frame.Line)
+	kind := calling
+	if innermost {
+		kind = crashed
+		if f.raises(first) {
+			kind = raised
+		}
+	}
+	for n := first; n <= last; n++ {
+		f.lines[n].clues.add(kind, each)
+	}
+	// A line that raises on purpose is seldom wrong; the condition that led there is.
+	if guard := f.lines[first].parent; kind == raised && guard > 0 {
+		first, last = f.statement(guard)
+		for n := first; n <= last; n++ {
+			f.lines[n].clues.add(guardsRaise, each)
+		}
+	}
+	for _, n := range f.feeders(first) {
+		f.lines[n].clues.add(feedsFrame, weight)
+	}
+}
+
+func (f *file) raises(n int) bool {
+	return f.lines[n].end > 0 && f.code.Is(f.lines[n].first, "raise", "throw", "panic", "unreachable")
+}
+
+// feeders returns the earlier lines of its unit that may set a variable which
+// the statement at line n uses.
+func (f *file) feeders(n int) []int {
+	u := f.lines[n].unit
+	if u == nil {
+		return nil
+	}
+	first, last := f.statement(n)
+	used := map[string]bool{}
+	for i, t := range f.tokens(first, last) {
+		used[t.Text] = used[t.Text] || t.Kind == source.Ident && !f.code.Is(i+1, "(")
+	}
+	delete(used, "self")
+	var found []int
+	for m := u.line + 1; m < first; m++ {
+		if slices.ContainsFunc(f.targets(m), func(name string) bool { return used[name] }) {
+			found = append(found, m)
+		}
+	}
+	return found
+}
+
+// targets returns the names that line n assigns to, or calls a method of.
+func (f *file) targets(n int) []string {
+	var names []string
+	for i, t := range f.tokens(n, n) {
+		switch {
+		case t.Kind == source.Ident:
+			names = append(names, t.Text)
+		case f.code.Is(i, "=", ":=", "+=", "-=", "*=", "|=", "++", "--", "in", "of"):
+			return names
+		case f.code.Is(i, "(") && f.code.Is(i-2, ".") && f.code.Is(f.lines[n].first+1, "."):
+			return names
+		}
+	}
+	return nil
+}

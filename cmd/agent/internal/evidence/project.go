@@ -1,0 +1,111 @@
+package evidence
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"countersign/cmd/agent/internal/runner"
+	"countersign/workspace"
+)
+
+// These bound the work, whatever the size of the workspace.
+const (
+	maxFileBytes   = 1 << 20
+	maxParsedBytes = 6 << 20
+)
+
+// A project is the part of the workspace that the evidence has led to.
+type project struct {
+	ws       *workspace.Workspace
+	editable func(path string) bool
+	report   *runner.Report
+	failures []runner.Test
+
+	files   []*file          // in the order of loading
+	byPath  map[string]*file // nil for a file that cannot be used
+	defs    map[string][]*unit
+	members map[string][]*unit // by the name of their owner
+	parsed  int                // bytes
+	finder  finder
+}
+
+func newProject(ws *workspace.Workspace, report *runner.Report, editable func(string) bool) *project {
+	return &project{
+		ws: ws, editable: editable, report: report, failures: failuresOf(report),
+		byPath: map[string]*file{}, defs: map[string][]*unit{}, members: map[string][]*unit{},
+		finder: finder{ws: ws, listed: map[string][]workspace.Entry{}, texts: map[string]string{}},
+	}
+}
+
+// failuresOf returns the failing tests, less any that has a failing subtest to
+// speak for it.
+func failuresOf(report *runner.Report) []runner.Test {
+	parents := map[string]bool{}
+	return slices.DeleteFunc(report.Failures(), func(t runner.Test) bool {
+		for i, c := range t.Name {
+			if c == '/' || strings.HasPrefix(t.Name[i:], " (") {
+				parents[t.Name[:i]] = true
+			}
+		}
+		return parents[t.Name]
+	})
+}
+
+// load returns the file at path, or nil if it is missing, not text or over a limit.
+func (p *project) load(ctx context.Context, path string) *file {
+	if f, known := p.byPath[path]; known || path == "" || ctx.Err() != nil || p.parsed > maxParsedBytes {
+		return f
+	}
+	p.byPath[path] = nil
+	// Tests and rules go by the real path, so a link is no way round them.
+	real, text, ok := readText(p.ws, path)
+	if !ok || p.byPath[real] != nil {
+		p.byPath[path] = p.byPath[real]
+		return p.byPath[path]
+	}
+	f := newFile(real, text)
+	f.editable = !f.test && (p.editable == nil || p.editable(real))
+	p.files, p.parsed = append(p.files, f), p.parsed+len(text)
+	p.byPath[path], p.byPath[real] = f, f
+	for _, u := range f.units {
+		for _, name := range u.defines {
+			p.defs[name] = append(p.defs[name], u)
+		}
+		if u.owner != "" {
+			p.members[u.owner] = append(p.members[u.owner], u)
+		}
+	}
+	return f
+}
+
+// at returns the file of a place, or nil if it has no such line.
+func (p *project) at(ctx context.Context, place runner.Place) *file {
+	if f := p.load(ctx, place.Path); f != nil && f.has(place.Line) {
+		return f
+	}
+	return nil
+}
+
+func readText(ws *workspace.Workspace, path string) (real, text string, ok bool) {
+	f, err := ws.Read(path)
+	if err != nil || len(f.Bytes) > maxFileBytes {
+		return "", "", false
+	}
+	decoded, err := workspace.Decode(f.Bytes)
+	if err != nil {
+		return "", "", false
+	}
+	return f.Path, decoded.String(), true
+}
+
+// units yields every unit that may be a suspect.
+func (p *project) units(yield func(*unit) bool) {
+	for _, f := range p.files {
+		for _, u := range f.units {
+			if f.editable && !u.isTest() && !yield(u) {
+				return
+			}
+		}
+	}
+}
