@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -124,7 +123,7 @@ func (in *injector) inject(ctx context.Context, count int) error {
 func (in *injector) writeCase(ctx context.Context, pkg string, n int) error {
 	c := &testCase{Language: in.lib.language, Runner: in.lib.runner, Command: in.lib.command}
 	c.dir = filepath.Join(in.out, fmt.Sprintf("%s-%d-%03d-%s", c.Language, in.seed, n, strings.ReplaceAll(pkg, "/", "-")))
-	if _, err := os.Stat(c.dir); err == nil {
+	if exists(c.dir) {
 		return fmt.Errorf("%s exists: choose another -out or -seed", c.dir)
 	}
 	s, err := in.subject(ctx, pkg)

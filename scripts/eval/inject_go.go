@@ -20,7 +20,7 @@ func goStdlib() stdlib {
 		// These import no internal package and need no test data.
 		packages: []string{
 			"container/list", "container/ring", "encoding/ascii85", "encoding/base32", "encoding/csv",
-			"encoding/hex", "encoding/xml", "go/build/constraint", "go/constant", "go/scanner", "net/mail",
+			"encoding/hex", "go/build/constraint", "go/constant", "net/mail",
 			"regexp/syntax", "text/scanner", "text/tabwriter", "text/template/parse",
 		},
 		command:    []string{"go", "test", "./..."},

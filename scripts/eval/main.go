@@ -18,7 +18,10 @@ import (
 
 const usage = `usage: go run ./scripts/eval COMMAND [flags]
 
+  run     let agent repair each case, and judge its patch
+  locate  count how often agent's first request holds the faulty line
   inject  write cases: standard-library packages with one random fault each
+  check   verify that each case fails as it is, and passes with its fix
 
 COMMAND -h lists the flags.
 `
@@ -32,7 +35,10 @@ func main() {
 
 func run(args []string, stdout, stderr io.Writer) int {
 	commands := map[string]func(context.Context, *flag.FlagSet, []string, io.Writer) error{
+		"run":    runCommand,
+		"locate": locateCommand,
 		"inject": injectCommand,
+		"check":  checkCommand,
 	}
 	if len(args) == 0 || commands[args[0]] == nil {
 		fmt.Fprint(stderr, usage)

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+)
+
+type grade string
+
+const (
+	right   grade = "right"
+	passing grade = "merely passing"
+	failing grade = "fails tests" // a proposal with which the visible tests still fail
+	unfixed grade = "unfixed"
+	broken  grade = "error"
+)
+
+// judge grades a copy of the project in which a patch has been applied.
+func (c *testCase) judge(ctx context.Context, project string) (grade, error) {
+	if visible, err := runTests(ctx, project, c.Command, testLimit); err != nil || !visible.ok() {
+		return failing, err
+	}
+	if c.Kind == wrongTest {
+		return passing, nil
+	}
+	isRight := c.passesHidden
+	if c.Fault != nil {
+		isRight = c.restored
+	}
+	if ok, err := isRight(ctx, project); !ok {
+		return passing, err
+	}
+	return right, nil
+}
+
+func (c *testCase) passesHidden(ctx context.Context, project string) (bool, error) {
+	if err := c.addHidden(project); err != nil {
+		return false, err
+	}
+	got, err := runTests(ctx, project, c.Command, testLimit)
+	return err == nil && got.ok(), err
+}
+
+// restored reports whether every file is as it was before the fault went in.
+func (c *testCase) restored(_ context.Context, project string) (bool, error) {
+	fixed, err := c.fixed()
+	if err != nil {
+		return false, err
+	}
+	before, after, same := os.DirFS(c.project()), os.DirFS(project), true
+	err = fs.WalkDir(before, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		want, err := fs.ReadFile(before, path)
+		if err != nil {
+			return err
+		}
+		if text, ok := fixed[path]; ok {
+			want = []byte(text)
+		}
+		got, err := fs.ReadFile(after, path)
+		same = same && string(got) == string(want)
+		return err
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return same && err == nil, err
+}
