@@ -39,8 +39,8 @@ type attempt struct {
 
 // exec runs a job with the request's patch, in the time that is left.
 func (a *attempt) exec(ctx context.Context, job sandbox.Job) (err error) {
-	job.Patch = slices.Concat(a.Patch, job.Patch)
-	job.Env = append(job.Env, "NO_COLOR=1")
+	job.Patch = a.Patch
+	job.Env = append(slices.Clip(job.Env), "NO_COLOR=1")
 	job.Timeout = a.left()
 	if job.Stdout == nil {
 		job.Stdout = &a.output
@@ -120,7 +120,8 @@ func (a *attempt) report(runner string) *Report {
 
 // readable returns what the jobs printed, cleaned.
 func (a *attempt) readable() string {
-	return a.clean(timing().ReplaceAllString(plain(a.output.String()), ""), maxOutput)
+	text := timing().ReplaceAllString(plain(a.output.String()), "")
+	return a.clean(withoutLines(text, ourOwn()), maxOutput)
 }
 
 func (a *attempt) clean(text string, limit int) string {

@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	cargoTarget  = pattern(`^ +(?:Running (?:unittests )?(\S+) \(.*?([^/\\]+)-[0-9a-f]{16}(?:\.exe)?\)|Doc-tests (\S+))$`)
+	cargoTarget  = pattern(`(?:^ |  ) +(?:Running (?:unittests )?(\S+) \(.*?([^/\\]+)-[0-9a-f]{16}(?:\.exe)?\)|Doc-tests (\S+))$`)
 	cargoCount   = pattern(`^running (\d+) tests?$`)
 	cargoTest    = pattern(`^test (.+?)(?: - (?:should panic|compile fail|compile))? \.\.\. (.*)$`)
 	cargoSection = pattern(`^---- (.+) stdout ----$`)
@@ -54,7 +54,7 @@ func (l *cargoLog) line(raw []byte) {
 		return
 	}
 	l.a.output.add(line + "\n")
-	if m := cargoTarget().FindStringSubmatch(line); m != nil {
+	if m := cargoTarget().FindStringSubmatch(line); m != nil && (l.current == nil || l.left > 0) {
 		l.short = l.short || l.open
 		l.target = cargoBinary{strings.ReplaceAll(m[1], `\`, "/"), m[2] + m[3]}
 		l.started, l.open, l.left, l.current = true, false, 0, nil

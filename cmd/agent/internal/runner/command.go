@@ -30,8 +30,6 @@ func anyCommand(p project, argv []string, junit string, known *runner) *runner {
 		}
 	}
 	r.run = func(ctx context.Context, a *attempt) error {
-		job := job
-		job.Patch = staleBytecode(a)
 		if err := a.exec(ctx, job); err != nil || a.missing != "" {
 			return err
 		}

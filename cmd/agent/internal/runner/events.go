@@ -29,6 +29,7 @@ const eventsFile = sandbox.Scratch + "/events.jsonl"
 //	empty    the same, having found no tests
 type event struct {
 	Event, Name, Short, Group, Key string
+	Process                        string // where several run at once, each with one test at a time
 	Outcome                        Outcome
 	Message                        string
 	Echo                           bool
@@ -40,8 +41,7 @@ type event struct {
 
 // readEvents takes in what the latest job's helper wrote.
 func (a *attempt) readEvents() {
-	running := map[string]event{}
-	var stack event
+	running, stacks := map[string]event{}, map[string]event{}
 	exited := false
 	for line := range bytes.Lines(a.result.Files[eventsFile]) {
 		var e event
@@ -50,13 +50,14 @@ func (a *attempt) readEvents() {
 		}
 		switch e.Event {
 		case "start":
-			running[e.Name], stack = e, event{}
+			running[cmp.Or(e.Process, e.Name)] = e
+			delete(stacks, e.Process)
 		case "stop":
-			delete(running, e.Name)
+			delete(running, cmp.Or(e.Process, e.Name))
 		case "stack":
-			stack = e
+			stacks[e.Process] = e
 		case "result":
-			delete(running, e.Name)
+			maps.DeleteFunc(running, func(_ string, started event) bool { return started.Name == e.Name })
 			a.tests = append(a.tests, a.testOf(e))
 		case "broken":
 			a.note(&a.broken, e)
@@ -72,14 +73,24 @@ func (a *attempt) readEvents() {
 		}
 	}
 	a.finished = a.finished && !exited && len(running) == 0
+	if !a.finished {
+		a.interrupted(running, stacks)
+	}
+}
+
+// interrupted says what was running when the run was cut short, and where.
+func (a *attempt) interrupted(running, stacks map[string]event) {
 	for _, name := range slices.Sorted(maps.Keys(running)) {
 		e := running[name]
-		e.Outcome, e.Message, e.Frames, e.Stack = Fail, a.interruption(), stack.Frames, stack.Stack
+		e.Outcome, e.Message = Fail, a.interruption()
+		e.Frames, e.Stack = stacks[e.Process].Frames, stacks[e.Process].Stack
 		a.tests = append(a.tests, a.testOf(e))
 	}
-	if !a.finished && len(running) == 0 && len(a.framesOf(stack)) > 0 {
-		stack.Message = "it was running outside any test"
-		a.note(&a.problem, stack)
+	for _, process := range slices.Sorted(maps.Keys(stacks)) {
+		if stack := stacks[process]; len(running) == 0 && len(a.framesOf(stack)) > 0 {
+			stack.Message = "it was running outside any test"
+			a.note(&a.problem, stack)
+		}
 	}
 }
 

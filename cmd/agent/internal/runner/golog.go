@@ -106,7 +106,7 @@ func (p *goPackage) output(c *goCase, text string) {
 	switch {
 	case c == nil && (text == "PASS\n" || text == "FAIL\n"):
 		p.summed, p.crash = true, nil
-	case c == nil && strings.HasPrefix(text, "FAIL\t"):
+	case c == nil && (strings.HasPrefix(text, "FAIL\t") || strings.HasPrefix(text, "ok  \t")):
 		p.unbuilt = strings.HasSuffix(text, " failed]\n")
 	case c == nil && (strings.Contains(text, "[no test files]") || strings.HasPrefix(text, "\t") && strings.Contains(text, "\tcoverage: ")):
 		p.noTests = true

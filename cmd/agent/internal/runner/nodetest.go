@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -18,12 +19,15 @@ func nodeTest(p project, argv []string, l launch) *runner {
 	r := &runner{name: "node --test", program: argv[0], guarded: append(nodeGuards(), namedConfigs(flags)...)}
 	r.run = func(ctx context.Context, a *attempt) error {
 		// A reporter is named by a URL, and this form needs no escaping of the scratch folder's path.
-		const reporter = "data:text/javascript,export%20default%20globalThis.countersignReporter"
+		const reporter = "data:text/javascript,export/**/default/**/globalThis.countersignReporter"
 		ours := []string{"--require", sandbox.Scratch + "/node.cjs", "--test-reporter=" + reporter}
-		job := sandbox.Job{Helpers: helpers("events.cjs", "node.cjs")}
+		job := sandbox.Job{Helpers: helpers("events.cjs", "node.cjs", "stack.cjs")}
+		if a.Cover { // finding where a test hangs costs a thread for each file
+			job.Env = []string{fmt.Sprintf("COUNTERSIGN_TIMEOUT=%d", a.Timeout.Milliseconds())}
+		}
 		switch {
 		case l.through != nil:
-			job.Argv, job.Env = l.through, []string{"NODE_PATH=" + sandbox.Scratch, "NODE_OPTIONS=--require node.cjs " + ours[2]}
+			job.Argv, job.Env = l.through, append(job.Env, "NODE_PATH="+sandbox.Scratch, "NODE_OPTIONS=--require node.cjs "+ours[2])
 		case len(a.Only) > 0:
 			job.Argv = slices.Concat(argv[:1], ours, flags, distinct(a.Only, groupOf))
 		default:

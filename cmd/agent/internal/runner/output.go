@@ -108,6 +108,7 @@ var (
 	address = pattern(`( at 0x)[0-9a-fA-F]{6,}`)
 	// The names that each language's library gives to a temporary folder.
 	tempPath = pattern(`(?:[A-Za-z]:)?(?:[/\\]+[\w.~-]+)*[/\\]+(?:\.?tmp\w{6,8}\b|pytest-of-[^/\\\s]+[/\\]+pytest-\d+|(?:Test\w+|go-build|junit-?)\d{6,})`)
+	ourOwn   = pattern(`^rootdir: |countersign_\w+\.py`)
 	timing   = pattern(`(?m)(?: in |\t| \(|Time elapsed: |Total time: +|duration_ms:? |Time: +|Duration +)\d+(?:\.\d+)? ?(?:m?s\b\)?|$)`)
 )
 

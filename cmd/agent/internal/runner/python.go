@@ -107,11 +107,9 @@ func (py python) run(ctx context.Context, a *attempt) error {
 		Argv: slices.Concat(py.start, []string{sandbox.Scratch + "/" + script}, py.args),
 		Env: append([]string{
 			"PYTHONDONTWRITEBYTECODE=1", "PYTHONHASHSEED=0", "PYTHONIOENCODING=utf-8", "UV_OFFLINE=1",
-			"COUNTERSIGN_WORKSPACE=" + a.ws.Dir(),
 			fmt.Sprintf("COUNTERSIGN_TIMEOUT=%f", a.Timeout.Seconds()),
 			fmt.Sprintf("COUNTERSIGN_COVER=%t", a.Cover),
 		}, py.env...),
-		Patch:   staleBytecode(a),
 		Helpers: helpers(script, "countersign_events.py"),
 		Collect: []string{eventsFile},
 	}
@@ -125,24 +123,4 @@ func (py python) run(ctx context.Context, a *attempt) error {
 	const noTestsCode = 5
 	a.empty = a.result.ExitCode == noTestsCode && a.finished
 	return nil
-}
-
-// staleBytecode deletes the compiled forms of the patched files. Python trusts
-// them if the size and the second agree, and some it never checks.
-func staleBytecode(a *attempt) []sandbox.File {
-	var stale []sandbox.File
-	for _, f := range a.Patch {
-		stem, ok := strings.CutSuffix(path.Base(f.Path), ".py")
-		if !ok {
-			continue
-		}
-		dir := path.Join(path.Dir(f.Path), "__pycache__")
-		entries, _ := os.ReadDir(project{a.ws}.abs(dir))
-		for _, entry := range entries {
-			if strings.HasPrefix(entry.Name(), stem+".") {
-				stale = append(stale, sandbox.File{Path: path.Join(dir, entry.Name()), Delete: true})
-			}
-		}
-	}
-	return stale
 }

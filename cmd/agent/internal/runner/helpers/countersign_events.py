@@ -76,10 +76,6 @@ def describe(error: BaseException) -> dict:
 
 def set_path() -> None:
     """Import as `python -m` does, and from this view of the project before any installed one."""
-    workspace = os.path.join(setting("WORKSPACE"), "")
-    for i, entry in enumerate(sys.path):
-        if entry.startswith(workspace) and is_own(ROOT + entry[len(workspace) :]):
-            sys.path[i] = ROOT + entry[len(workspace) :]
     first = [os.getcwd()]
     if os.path.isdir("src") and not os.path.exists("src/__init__.py"):
         first.append(ROOT + "src")
@@ -167,6 +163,12 @@ class Reporter:
     def emit(self, event: str, **fields: object) -> None:
         if _getpid() == self.pid:  # not a child that a test forked
             _write(self.fd, (encode(dict(fields, event=event)) + "\n").encode("utf-8", "replace"))
+
+    def unloadable(self, error: BaseException) -> None:
+        detail = describe(error)
+        if isinstance(error, ModuleNotFoundError):
+            detail["message"] += "\n(if it is a dependency, pip install it; if not, correct the import)"
+        self.emit("exit" if isinstance(error, SystemExit) else "broken", **detail)
 
     def watch(self, main: int, timeout: float) -> None:
         """Say where the run is as its time runs out. Unlike faulthandler's timer, this survives a fork."""

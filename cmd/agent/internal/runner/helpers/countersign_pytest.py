@@ -37,7 +37,7 @@ class Plugin:
     def pytest_load_initial_conftests(self) -> object:
         failure = (yield).excinfo
         if failure and failure[0].__name__ == "ConftestImportFailure":
-            reporter.emit("broken", **events.describe(failure[1].__cause__ or failure[1]))
+            reporter.unloadable(failure[1].__cause__ or failure[1])
 
     def pytest_configure(self, config: "pytest.Config") -> None:
         self.root = str(config.rootdir)
@@ -58,7 +58,7 @@ class Plugin:
     def pytest_exception_interact(self, call: "pytest.CallInfo") -> None:
         if call.when == "collect":
             error = call.excinfo.value
-            reporter.emit("broken", **events.describe(error.__cause__ or error))
+            reporter.unloadable(error.__cause__ or error)
 
     def pytest_runtest_logstart(self, nodeid: str, location: tuple) -> None:
         short = nodeid.partition("[")[0].rpartition("::")[2]
@@ -96,6 +96,9 @@ class Plugin:
     def pytest_keyboard_interrupt(self, excinfo: "pytest.ExceptionInfo") -> None:
         if excinfo.typename != "Interrupted":  # pytest's own, after too many failures
             reporter.emit("exit", **events.describe(excinfo.value))
+
+    def pytest_internalerror(self, excinfo: "pytest.ExceptionInfo") -> None:
+        reporter.emit("exit", **events.describe(excinfo.value))
 
     def pytest_sessionfinish(self) -> None:
         reporter.emit("done")

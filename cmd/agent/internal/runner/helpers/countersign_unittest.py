@@ -47,7 +47,7 @@ class Result(unittest.TextTestResult):
 
     def record(self, test: unittest.TestCase, outcome: str, **detail: object) -> None:
         if unloadable(test):
-            report.emit("broken", **events.describe(getattr(test._exception, "original", test._exception)))
+            report.unloadable(test._exception.original)
         elif type(test).__name__ == "_SubTest":
             report.subtest(test.test_case.id(), test._subDescription(), outcome, **detail)
         elif isinstance(test, unittest.TestCase):
@@ -154,7 +154,7 @@ def main() -> None:
     try:
         program = Program(module=None, argv=["python -m unittest", *sys.argv[1:]], testLoader=Loader(), testRunner=Runner, exit=False)
     except Exception as error:  # a module named on the command line does not load
-        report.emit("broken", **events.describe(error))
+        report.unloadable(error)
         raise
     if not program.result.shouldStop or not program.result.wasSuccessful():
         report.emit("done")

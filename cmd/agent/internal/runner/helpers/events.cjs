@@ -36,6 +36,7 @@ function describe(error) {
 // describeText takes an error that has been printed already, perhaps with an excerpt of the source.
 function describeText(text) {
   const lines = text.replace(/\x1b\[[0-9;]*m/g, "").split("\n");
+  if (/Cannot find (module|package) '[@\w]/.test(text)) lines.push("(if it is a dependency, run npm install; if not, correct the import)");
   const message = lines.filter((line) => !/^\s+at |^\s*(>? *\d+)? \||^Node\.js v|^\s*● /.test(line)).join("\n");
   return { ...describe({ message: message.trim().replace(/^Error: /, "") }), stack: lines.slice(0, 200).join("\n").slice(0, 5 * maxText) };
 }

@@ -11,6 +11,11 @@ function failureOf(text) {
   return failure;
 }
 
+// faultOf drops the page of advice before a syntax error, and puts Babel's place in the usual form.
+function faultOf(text) {
+  return describeText(text.replace(/Jest encountered an unexpected token.*?Details:/s, "").replace(/(SyntaxError: .*?): (.*) \((\d+):\d+\)/, "$1:$3: $2"));
+}
+
 module.exports = class {
   onRunStart() {
     emit("began");
@@ -27,7 +32,7 @@ module.exports = class {
   onTestFileResult(file, result) {
     for (const entry of result.console ?? []) process.stdout.write(entry.message + "\n");
     if (result.testExecError) {
-      emit(result.testResults.length ? "problem" : "broken", describeText(result.failureMessage ?? `${relative(file.path)} failed`));
+      emit(result.testResults.length ? "problem" : "broken", faultOf(result.failureMessage ?? `${relative(file.path)} failed`));
     }
     for (const test of result.testResults) {
       emit("result", {

@@ -2,20 +2,49 @@
 // file's process, where it notes what that process cannot report in time.
 "use strict";
 const { emit, relative, identify, describe, describeText } = require("./events.cjs");
+const { isMainThread, Worker } = require("node:worker_threads");
 
 const maxPrinted = 8000;
 
-if (process.env.NODE_TEST_CONTEXT && !process.env.COUNTERSIGN_WATCHED) {
+if (isMainThread && process.env.NODE_TEST_CONTEXT && !process.env.COUNTERSIGN_WATCHED) {
   process.env.COUNTERSIGN_WATCHED = "1"; // not the processes that a test starts
-  watchTestFile(relative(process.argv[1] ?? ""));
+  const file = process.argv[1] ?? "";
+  noteStarts(file);
+  noteExit(file);
+  if (process.env.COUNTERSIGN_DEADLINE) {
+    const workerData = { file, deadline: Number(process.env.COUNTERSIGN_DEADLINE) };
+    new Worker(require.resolve("./stack.cjs"), { workerData, execArgv: [], stdout: true, stderr: true }).on("error", () => {}).unref();
+  }
 }
 
-function watchTestFile(file) {
-  // Node counts a file that exits with 0 as a pass, and loses its results.
+// A file's own events wait for its event loop, and an endless loop never lets them out.
+function noteStarts(file) {
+  const tests = new Map();
+  const titlesOf = (test) => (test.parent ? [...titlesOf(test.parent), test.name] : []);
+  require("node:async_hooks")
+    .createHook({
+      init(id, type, _trigger, resource) {
+        if (type === "Test") tests.set(id, resource);
+      },
+      before(id) {
+        const test = tests.get(id);
+        if (tests.delete(id) && test.parent && test.reportedType !== "suite") {
+          emit("start", { ...identify(test.loc?.file ?? file, titlesOf(test), test.loc?.line), process: file });
+        }
+      },
+    })
+    .enable();
+}
+
+// Node counts a file that exits with 0 as a pass, and loses its results.
+function noteExit(file) {
   process.on("exit", (code) => {
     const { stack } = describe(new Error());
-    const caller = stack.split("\n").find((line) => !line.includes("node:") && !line.includes(__dirname));
-    if (caller) emit("exit", { message: `process.exit(${code}) was called while ${file} ran`, stack });
+    if (stack.split("\n").some((line) => !line.includes("node:") && !line.includes(__dirname))) {
+      emit("exit", { message: `process.exit(${code}) was called while ${relative(file)} ran`, stack });
+    } else {
+      emit("stop", { process: file });
+    }
   });
 }
 
@@ -33,9 +62,12 @@ function failureOf(error) {
   return failure;
 }
 
+if (process.env.COUNTERSIGN_TIMEOUT) process.env.COUNTERSIGN_DEADLINE ??= Date.now() + Number(process.env.COUNTERSIGN_TIMEOUT);
+
 globalThis.countersignReporter = async function* (source) {
   const titles = [];
   const printed = new Map();
+  const loaded = new Set();
   for await (const { type, data } of source) {
     if (type === "test:stdout" || type === "test:stderr") {
       const file = relative(data.file);
@@ -47,9 +79,10 @@ globalThis.countersignReporter = async function* (source) {
       const file = data.file ?? data.name;
       const error = data.details?.error;
       if (data.nesting === 0 && relative(data.name) === relative(file)) {
-        if (error) emit("broken", describeText(printed.get(relative(file)) || `${relative(file)}: ${error.message}`));
+        if (error) emit(loaded.has(file) ? "problem" : "broken", describeText(printed.get(relative(file)) || `${relative(file)}: ${error.message}`));
       } else if (data.details?.type !== "suite") {
         const test = identify(file, [...titles.slice(0, data.nesting), data.name], data.line);
+        loaded.add(file);
         emit("result", { ...test, outcome: outcomeOf(type, data), ...failureOf(error) });
       } else if (error && error.failureType !== "subtestsFailed") {
         emit("problem", failureOf(error));

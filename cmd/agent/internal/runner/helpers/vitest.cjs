@@ -7,7 +7,8 @@ function failureOf(error) {
   if (error.diff?.includes("\n") && /…|\.\.\.|Array\(/.test(failure.message)) failure.message += "\n" + error.diff.slice(0, 2000);
   // Only the parsed frames have been through the source map.
   failure.frames = error.stacks?.map(({ file, line }) => ({ path: file, line }));
-  if (error.loc?.line) failure.frames = [{ path: error.loc.file ?? error.id, line: error.loc.line }];
+  if (error.id) failure.frames = [{ path: error.id, line: error.loc?.line ?? 1 }]; // a file that does not parse
+  failure.message = failure.message.replace(" // Object.is equality", "");
   return failure;
 }
 
