@@ -1,0 +1,179 @@
+package repair
+
+import (
+	"slices"
+	"strings"
+
+	"countersign/cmd/agent/internal/source"
+)
+
+// values offers to wrap, unwrap, extend or shorten the expression at i.
+func (s *site) values(i int) {
+	if left, right, ok := s.operands(i); ok && s.binds(i) >= bindsBits {
+		s.strip(span{left.lo, right.hi}, s.src(left), .07)
+		s.strip(span{left.lo, right.hi}, s.src(right), .04*boost(s.kind(right.lo) == source.Number, .1))
+		if s.lang == source.Java && s.Is(i, "/", "*") {
+			s.replace(left, "(double) "+s.src(left), .05*boost(s.clues.fraction && s.Is(i, "/"), 20))
+			s.replace(left, "(long) "+s.src(left), .05*boost(s.Is(i, "/"), 0))
+		}
+	}
+	value, term := s.value(i), s.term(i)
+	if value.size() > 0 && s.condition(i).size() == 0 && s.classOf(value) != boolean {
+		s.wrap(value, 1)
+		s.extend(value)
+	}
+	if term.size() == 0 || s.written(term) || s.starts(i) && value != term {
+		return
+	}
+	if term != value {
+		s.wrap(term, .4)
+	}
+	s.unwrap(term)
+	s.otherTerm(term)
+	if last := term.hi - 1; !s.static && s.word(last) && s.alwaysCalled(last) {
+		s.replace(term, s.src(term)+"()", .8)
+	}
+	if s.lang == source.JavaScript || s.python() {
+		s.await(term)
+	}
+}
+
+// wrap offers the calls that are often forgotten round a value of its class.
+func (s *site) wrap(v span, weight float64) {
+	if !s.word(v.lo) && v.size() <= 2 || s.Is(v.lo, "*", "**", "...", "&") || s.src(v) == s.self {
+		return
+	}
+	have := s.classOf(v)
+	for _, c := range []class{number, text, collection, iterator} {
+		fit := .2 * boost(s.static, .15)
+		if have == c {
+			fit = 1
+		} else if have != unknown {
+			continue
+		}
+		for n, format := range s.wraps[c] {
+			operand := s.src(v)
+			if !strings.Contains(format, "($)") {
+				operand = s.tight(v, bindsPower)
+			}
+			if name, _, _ := strings.Cut(format, "$"); name == "" || !s.Is(v.lo-2, strings.TrimSuffix(name, "(")) {
+				s.replace(v, fill(format, operand, ""), .07*weight*fit/(1+float64(n)/2)*boost(format == "Math.floor($)" && s.seek(v, "/") < v.hi, 10))
+			}
+		}
+	}
+	if have <= number && s.loosest(v) < 0 {
+		s.replace(v, "-"+s.src(v), .02*affinity(have, number)*boost(s.clues.sign, 15)*boost(s.binds(v.lo-1) >= bindsSum, 0))
+	}
+}
+
+// extend offers an operand, or a limit, that a whole value lacks.
+func (s *site) extend(v span) {
+	have := s.classOf(v)
+	result := boost(!s.Is(v.lo-1, "return", "=", ":=", "+=") && !s.starts(v.lo), .4)
+	if have <= number && s.kind(v.lo) != source.Number {
+		operand := s.src(v)
+		if s.lang == source.Rust {
+			operand = s.tight(v, bindsPower)
+		}
+		fit := affinity(have, number) * result
+		s.replace(v, fill(s.larger, operand, "0"), .04*fit)
+		if target := s.upTo(v.lo-1, 0); s.Is(v.lo-1, "=") && s.starts(target.lo) && s.inLoop(v.lo) && (target.size() > 1 || s.variableAt(target.lo) != nil) {
+			s.replace(v, fill(s.larger, operand, s.src(target)), .08*fit)
+			s.replace(v, fill(s.smaller, operand, s.src(target)), .05*fit)
+		}
+		s.replace(v, s.tight(v, bindsSum)+s.spaced(v.lo, "*")+"2", .012*fit)
+		s.replace(v, s.tight(v, bindsSum)+s.spaced(v.lo, "/")+"2", .012*fit)
+	}
+	named := words(s.src(v))
+	for _, other := range s.visible(v.lo) {
+		if slices.Contains(named, other.name) || other.class == object || other.class == boolean || v.size() == 1 && !s.word(v.lo) {
+			continue
+		}
+		prior := .015 * result * s.appeal(other) * affinity(have, other.class) * boost(other.reads == 0, 3)
+		if c := max(have, other.class); c == unknown || c == text || c == collection && s.python() {
+			s.replace(v, other.name+" + "+s.tight(v, bindsShift), prior*.7)
+		}
+		s.replace(v, s.tight(v, bindsShift)+s.spaced(v.lo, "+")+other.name, prior)
+		if max(have, other.class) <= number {
+			s.replace(v, s.tight(v, bindsShift)+s.spaced(v.lo, "-")+other.name, prior)
+			s.replace(v, s.tight(v, bindsSum)+s.spaced(v.lo, "*")+other.name, prior*.7)
+			s.replace(v, s.tight(v, bindsSum)+s.spaced(v.lo, "%")+other.name, prior*.3)
+			s.replace(v, s.tight(v, bindsSum)+s.spaced(v.lo, "/")+other.name, prior*.3)
+		}
+		if have == collection && other.class == number && s.python() && v.size() == 1 {
+			s.replace(v, s.src(v)+"["+other.name+":]", .012*s.appeal(other))
+			s.replace(v, s.src(v)+"[:"+other.name+"]", .012*s.appeal(other))
+		}
+	}
+}
+
+// unwrap offers a term without one of its calls, members or indexes.
+func (s *site) unwrap(t span) {
+	typed := boost(s.static, .4)
+	for j := s.Next(t.lo); j < t.hi; j = s.Next(j) {
+		switch end := s.Next(j); {
+		case s.member(j+1) && s.calls(j+2) && (j > t.lo+1 || s.variableAt(t.lo) != nil) && !s.Is(j-1, s.self):
+			s.strip(span{t.lo, s.Next(j + 2)}, s.src(span{t.lo, j}), .06*typed)
+		case s.member(j+1) && j+2 == t.hi && !s.Is(j-1, s.self):
+			s.strip(t, s.src(span{t.lo, j}), .03*typed)
+		case s.indexes(j):
+			s.strip(span{t.lo, end}, s.src(span{t.lo, j}), .03*typed)
+		case s.calls(j) && end == t.hi && s.seek(s.inside(j), "for") == end-1:
+			if args := s.split(s.inside(j)); len(args) <= 2 {
+				for _, arg := range args {
+					s.strip(t, s.tight(arg, max(s.binds(t.lo-1), s.binds(t.hi))), .06*typed/float64(len(args)*len(args)))
+				}
+			}
+		}
+	}
+}
+
+// otherTerm offers the compound terms of the function in place of a term.
+func (s *site) otherTerm(t span) {
+	const longest = 8
+	if !s.word(t.lo) && !s.Is(t.lo, s.self) || t.size() > longest {
+		return
+	}
+	var choices []choice
+	for j := max(s.body.lo, t.lo-300); j < min(s.body.hi, t.lo+300); j++ {
+		other := s.term(j)
+		if other.size() < 3 || other.size() > longest || other.has(t.lo) || s.starts(j) && !s.written(other) || !s.usableAt(other, t.lo) {
+			continue
+		}
+		if !slices.ContainsFunc(choices, func(c choice) bool { return c.text == s.src(other) }) && s.src(other) != s.src(t) {
+			related := slices.Contains(words(s.src(other)), s.text(t.lo))
+			choices = append(choices, choice{s.src(other), affinity(s.classOf(t), s.classOf(other)) * boost(!related, .4)})
+		}
+	}
+	s.share(t, choices, .12*boost(s.static, .5))
+}
+
+// usableAt reports whether each variable of e is the same one at token i.
+func (u *unit) usableAt(e span, i int) bool {
+	for j := e.lo; j < e.hi; j++ {
+		if v := u.variableAt(j); v != nil && u.lookup(v.name, i) != v || u.frozen(j) {
+			return false
+		}
+	}
+	return true
+}
+
+// alwaysCalled reports whether the name at i is a function's, though not called there.
+func (s *site) alwaysCalled(i int) bool {
+	if s.variableAt(i) != nil || !s.member(i) {
+		return false
+	}
+	if fn := s.function(s.text(i)); fn != nil {
+		return !s.Is(fn.NameIndex-1, "get") && !s.Is(fn.NameIndex-2, "property", "cached_property")
+	}
+	return s.classOfCall(i) != unknown && !s.Is(i, "length", "size", "count", "index") || s.Is(i, "items", "keys", "values", "pop", "copy") && !s.Is(i-2, s.self)
+}
+
+func (s *site) await(t span) {
+	if s.fn == nil || !s.Is(t.hi-1, ")") || s.Is(t.lo-1, "await", "new") {
+		return
+	}
+	if signature := s.file.Text[s.fn.Start:s.At(s.fn.Body).Offset]; slices.Contains(words(signature), "async") {
+		s.replace(t, "await "+s.src(t), .4)
+	}
+}

@@ -1,0 +1,217 @@
+package repair
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"countersign/cmd/agent/internal/evidence"
+	"countersign/cmd/agent/internal/runner"
+	"countersign/cmd/agent/internal/source"
+)
+
+// maxLines is more lines than a budget of many minutes gets through.
+const maxLines = 600
+
+// candidate is an edit in its file.
+type candidate struct {
+	edit
+	file    *source.File
+	line    int
+	weight  float64 // the edit's prior times the line's score
+	retries int     // how often it has timed out
+	// What trials have shown of its function, its line, the tokens that it
+	// replaces, and the same edit elsewhere in the function.
+	fn, row, spot, idea *record
+}
+
+func (c *candidate) apply() string { return c.file.Text[:c.start] + c.text + c.file.Text[c.end:] }
+
+func (c *candidate) export() Candidate { return Candidate{c.file.Path, c.line, c.apply(), c.summary} }
+
+// naturalness ranks edits that all pass.
+func (c *candidate) naturalness() float64 { return c.prior * boost(c.blunt, .05) }
+
+func (c *candidate) odds() float64 {
+	return c.weight * c.fn.factor * c.row.factor * c.spot.factor * c.idea.factor
+}
+
+// record is what the trials of a group of candidates say about the rest of it.
+type record struct {
+	factor  float64
+	matters bool // an edit has changed the failure
+	helps   bool // an edit has mended a failing test
+}
+
+// ignored notes an edit that changed nothing, as all do in code that the
+// failing tests never reach.
+func (r *record) ignored(decay, floor float64) {
+	if !r.matters {
+		r.factor = max(r.factor*decay, floor)
+	}
+}
+
+func (r *record) noticed() {
+	if !r.matters {
+		r.matters, r.factor = true, 1
+	}
+}
+
+func (r *record) helped(factor float64) {
+	if r.noticed(); !r.helps {
+		r.helps, r.factor = true, r.factor*factor
+	}
+}
+
+// queue hands out candidates, the likeliest first.
+type queue struct {
+	all, left []*candidate
+	total     int // less those that have turned out not to compile
+	checker   *goChecker
+	records   map[recordKey]*record
+}
+
+type recordKey struct {
+	file       *source.File
+	fn         *source.Func
+	line       int
+	start, end int
+	summary    string
+}
+
+func newQueue(ctx context.Context, lines []evidence.Line, baseline *runner.Report) *queue {
+	var files []*source.File
+	for _, l := range lines {
+		if !slices.Contains(files, l.File) {
+			files = append(files, l.File)
+		}
+	}
+	q := &queue{checker: newGoChecker(files), records: map[recordKey]*record{}}
+	lines = lines[:min(len(lines), maxLines)]
+	clues, habits, units := readClues(baseline), newIdioms(), map[*source.File]*unit{}
+	for _, l := range lines {
+		if units[l.File] == nil && l.File.Code.Len() <= maxFileTokens && ctx.Err() == nil {
+			units[l.File] = newUnit(l.File)
+			habits.learn(l.File.Code)
+		}
+	}
+	seen := map[recordKey]*candidate{}
+	for _, l := range lines {
+		u := units[l.File]
+		if u == nil || ctx.Err() != nil {
+			continue
+		}
+		for _, e := range editsOf(u, l.Line, clues) {
+			e.prior *= habits.weigh(u, e)
+			c := q.newCandidate(l, e)
+			if twin := seen[c.identity()]; twin == nil {
+				seen[c.identity()], q.all = c, append(q.all, c)
+			} else if twin.weight < c.weight {
+				*twin = *c
+			}
+		}
+	}
+	slices.SortStableFunc(q.all, func(a, b *candidate) int { return descending(a.weight, b.weight) })
+	q.left, q.total = slices.Clone(q.all), len(q.all)
+	return q
+}
+
+func (q *queue) newCandidate(l evidence.Line, e edit) *candidate {
+	fn := l.File.FuncAt(l.Line)
+	get := func(key recordKey) *record {
+		if key.file = l.File; q.records[key] == nil {
+			q.records[key] = &record{factor: 1}
+		}
+		return q.records[key]
+	}
+	return &candidate{
+		edit: e, file: l.File, line: l.Line, weight: e.prior * math.Pow(l.Score, scorePower),
+		fn: get(recordKey{fn: fn}), row: get(recordKey{line: l.Line}),
+		spot: get(recordKey{start: e.start, end: e.end + 1}), idea: get(recordKey{fn: fn, summary: e.summary}),
+	}
+}
+
+const scorePower = 1
+
+// identity is the same for two edits that give the same text.
+func (c *candidate) identity() recordKey {
+	// The text that follows counts too, so that an insertion has only one form.
+	const context = 200
+	old := c.file.Text[c.start:min(len(c.file.Text), c.end+context)]
+	fresh := c.text + old[c.end-c.start:]
+	head, tail := commonEnds(old, fresh)
+	return recordKey{file: c.file, start: c.start + head, end: c.start + len(old) - tail, summary: fresh[head : len(fresh)-tail]}
+}
+
+// pop returns the likeliest candidate that may compile, or nil.
+func (q *queue) pop(ctx context.Context) *candidate {
+	for len(q.left) > 0 && ctx.Err() == nil {
+		best, most := 0, 0.0
+		for i, c := range q.left {
+			if odds := c.odds(); odds > most {
+				best, most = i, odds
+			}
+		}
+		c := q.left[best]
+		q.left = slices.Delete(q.left, best, best+1)
+		if q.checker.accepts(c) {
+			return c
+		}
+		q.total--
+	}
+	return nil
+}
+
+// learn shifts the odds of the candidates that are like one that was tried.
+func (q *queue) learn(c *candidate, o outcome) {
+	const maxRetries = 2
+	switch o {
+	case same:
+		c.fn.ignored(.8, .1)
+		c.row.ignored(.7, .15)
+		c.spot.ignored(.8, .3)
+	case different:
+		c.fn.noticed()
+		c.row.noticed()
+		c.spot.noticed()
+	case closer:
+		c.fn.helped(1.5)
+		c.row.helped(3)
+		c.spot.helped(1.5)
+	case unbuilt:
+		c.spot.factor *= .6
+		c.idea.factor *= .3
+	case slow:
+		// It is most likely an endless loop, but the machine may have been busy, or
+		// the right code may take longer than the wrong.
+		c.fn.noticed()
+		c.row.noticed()
+		c.spot.factor *= .8
+		if c.retries < maxRetries {
+			again := *c
+			again.retries, again.weight = c.retries+1, c.weight*.04
+			q.left = append(q.left, &again)
+		}
+	}
+}
+
+// rivals returns the n edits of the hit's line that are likeliest to pass too.
+func (q *queue) rivals(hit *candidate, n int, tried func(*candidate) bool) []*candidate {
+	var line, chosen []*candidate
+	for _, c := range q.all {
+		if c.row == hit.row && !tried(c) {
+			line = append(line, c)
+		}
+	}
+	promise := func(c *candidate) float64 { return c.prior * boost(c.start <= hit.end && hit.start <= c.end, 4) }
+	slices.SortStableFunc(line, func(a, b *candidate) int { return descending(promise(a), promise(b)) })
+	for _, c := range line {
+		if len(chosen) < n && q.checker.accepts(c) {
+			chosen = append(chosen, c)
+		}
+	}
+	return chosen
+}
+
+func descending(a, b float64) int { return cmp.Compare(b, a) }
