@@ -1,0 +1,232 @@
+package apply
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"time"
+
+	"countersign/proposal"
+	"countersign/workspace"
+)
+
+// A found is what is at a path now.
+type found struct {
+	hash   string // "" if nothing is there
+	bytes  []byte
+	access *access
+}
+
+// foreign stands for the hash of what no transaction leaves: a link, a folder,
+// or a file that is too large.
+const foreign = "foreign"
+
+func (w *Writer) look(name string) (found, error) {
+	info, err := w.root.Lstat(name)
+	switch {
+	case errors.Is(err, fs.ErrPermission):
+		return found{}, err
+	case !w.direct(name):
+		return found{hash: foreign}, nil
+	case errors.Is(err, fs.ErrNotExist):
+		return found{}, nil
+	case err != nil:
+		return found{}, err
+	case info.Mode()&(fs.ModeType&^fs.ModeIrregular) != 0, info.Size() > workspace.MaxFileSize:
+		return found{hash: foreign}, nil
+	}
+	data, err := w.root.ReadFile(name)
+	return found{proposal.Hash(data), data, accessOf(info)}, err
+}
+
+// direct reports whether name is in bounds and goes through no link.
+func (w *Writer) direct(name string) bool {
+	resolved, err := w.ws.Resolve(name)
+	return err == nil && resolved == name
+}
+
+// expect returns the file that s starts from, or a *StaleError.
+func (w *Writer) expect(s step) (found, error) {
+	now, err := w.look(s.Path)
+	switch {
+	case err != nil:
+		return now, err
+	case now.hash == foreign:
+		return now, &StaleError{s.Path, "something else has taken its place, or that of its folder"}
+	case now.hash != s.Before && s.Before == "":
+		return now, &StaleError{s.Path, Exists}
+	case now.hash != s.Before && now.hash == "":
+		return now, &StaleError{s.Path, Missing}
+	case now.hash != s.Before:
+		return now, &StaleError{s.Path, Changed}
+	case now.access != nil && s.Access != nil && now.access.Mode != s.Access.Mode:
+		return now, &StaleError{s.Path, fmt.Sprintf("its mode has changed from %04o to %04o", s.Access.Mode, now.access.Mode)}
+	}
+	return now, nil
+}
+
+// stage puts the new bytes of s, flushed, in the file temp.
+func (w *Writer) stage(s step, temp string) error {
+	if s.After == "" {
+		return nil
+	}
+	if !w.direct(s.Path) {
+		return &StaleError{s.Path, "a link has taken its place, or that of its folder"}
+	}
+	perm := fs.FileMode(0o666)
+	if s.Access != nil {
+		perm = 0o600 // until it has its owner
+	}
+	create := func() (*os.File, error) {
+		if err := w.root.MkdirAll(path.Dir(temp), 0o777); err != nil {
+			return nil, err
+		}
+		return w.root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	}
+	if err := w.write(create, s.Access, s.after); err != nil {
+		return fmt.Errorf("cannot write %s: %w", s.Path, cause(err))
+	}
+	return nil
+}
+
+// write fills and flushes the file that create opens.
+func (w *Writer) write(create func() (*os.File, error), a *access, parts ...[]byte) error {
+	var f *os.File
+	err := w.do("create", func() (err error) { f, err = create(); return err })
+	if err != nil {
+		return err
+	}
+	for _, part := range parts {
+		if err == nil {
+			err = w.do("write", func() error { _, err := f.Write(part); return err })
+		}
+	}
+	if err == nil && a != nil {
+		err = w.do("chmod", func() error { return a.give(f) })
+	}
+	if err == nil {
+		err = w.do("flush", f.Sync)
+	}
+	if closeErr := f.Close(); err == nil {
+		err = closeErr
+	}
+	return err
+}
+
+// swap checks the file of s one last time, and replaces it by temp or deletes it.
+func (w *Writer) swap(s step, temp string) error {
+	err := w.do("swap", func() error {
+		return patiently(func() error {
+			if _, err := w.expect(s); err != nil {
+				return err
+			}
+			if s.After == "" {
+				return w.root.Remove(s.Path)
+			}
+			return w.root.Rename(temp, s.Path)
+		})
+	})
+	switch _, stale := errors.AsType[*StaleError](err); {
+	case err == nil, stale:
+		return err
+	case busy(err):
+		return fmt.Errorf("cannot %s %s, which another program may hold open (close it there, and try again): %w", s.action(), s.Path, cause(err))
+	}
+	return fmt.Errorf("cannot %s %s: %w", s.action(), s.Path, cause(err))
+}
+
+// patiently tries op for about two seconds while an editor, an indexer or a
+// virus scanner has its file open.
+func patiently(op func() error) error {
+	for wait := time.Millisecond; ; wait *= 2 {
+		if err := op(); !busy(err) || wait > 1100*time.Millisecond {
+			return err
+		}
+		time.Sleep(wait)
+	}
+}
+
+// cause drops the system call and the temporary name from err.
+func cause(err error) error {
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		return e.Err
+	}
+	if e, ok := errors.AsType[*os.LinkError](err); ok {
+		return e.Err
+	}
+	return err
+}
+
+// flushFolders makes the renames of j last through a power cut.
+func (w *Writer) flushFolders(j *journal) error {
+	var dirs []string
+	for _, s := range j.Steps {
+		dirs = append(dirs, path.Dir(s.Path))
+	}
+	for _, dir := range j.Made {
+		dirs = append(dirs, path.Dir(dir))
+	}
+	slices.Sort(dirs)
+	for _, dir := range slices.Compact(dirs) {
+		if info, err := w.root.Lstat(dir); err != nil || !info.IsDir() {
+			continue
+		}
+		if err := w.do("flush", func() error { return flushFolder(w.root.Open, dir) }); err != nil {
+			return fmt.Errorf("cannot flush the folder %s: %w", dir, cause(err))
+		}
+	}
+	return nil
+}
+
+// removeEmpty removes those of dirs, which has parents first, that are empty.
+func (w *Writer) removeEmpty(dirs []string) {
+	for _, dir := range slices.Backward(dirs) {
+		if info, err := w.root.Lstat(dir); err == nil && info.IsDir() && w.direct(dir) {
+			_ = w.do("rmdir", func() error { return w.root.Remove(dir) }) // it stays if the user has filled it
+		}
+	}
+}
+
+// saveJournal makes the journal appear whole or not at all.
+func (w *Writer) saveJournal(j *journal) error {
+	parts, err := j.parts()
+	if err != nil {
+		return err
+	}
+	temp := w.state.Path("journal.tmp")
+	create := func() (*os.File, error) { return os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600) }
+	if err := w.write(create, nil, parts...); err != nil {
+		return err
+	}
+	err = w.do("publish", func() error {
+		return patiently(func() error { return os.Rename(temp, w.state.Path("journal")) })
+	})
+	if err != nil {
+		return err
+	}
+	return w.flushState()
+}
+
+// dropJournal removes the journal for good: one that came back after a power
+// cut could reverse later work.
+func (w *Writer) dropJournal() error {
+	if err := errors.Join(w.removeState("journal.tmp"), w.removeState("journal")); err != nil {
+		return err
+	}
+	return w.flushState()
+}
+
+func (w *Writer) flushState() error {
+	return w.do("flush", func() error { return flushFolder(os.Open, w.state.Path()) })
+}
+
+func (w *Writer) removeState(elem ...string) error {
+	file := w.state.Path(elem...)
+	if _, err := os.Lstat(file); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return w.do("remove", func() error { return patiently(func() error { return os.Remove(file) }) })
+}

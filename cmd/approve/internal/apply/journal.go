@@ -1,0 +1,125 @@
+package apply
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+
+	"countersign/proposal"
+)
+
+const journalVersion = 1
+
+// ErrDamaged is wrapped by errors about a journal or undo data that cannot be
+// read.
+var ErrDamaged = errors.New("is damaged")
+
+// A journal has what it takes to reverse one transaction. It is saved as one
+// line of JSON and then the earlier bytes of each file. The journal of a
+// finished apply is its undo data.
+type journal struct {
+	Version  int      `json:"version"`
+	Proposal string   `json:"proposal"`
+	Undo     bool     `json:"undo,omitempty"`
+	Serial   int      `json:"serial"`          // orders the undo data
+	Nonce    string   `json:"nonce"`           // names the temporary files
+	Made     []string `json:"made,omitempty"`  // folders to make, parents first
+	Prune    []string `json:"prune,omitempty"` // folders to remove at the end, if empty
+	Steps    []step   `json:"files"`
+}
+
+// A step takes one file from one content to another. The empty hash means that
+// there is no file.
+type step struct {
+	Path   string  `json:"path"`
+	Before string  `json:"sha256_before,omitempty"`
+	After  string  `json:"sha256_after,omitempty"`
+	Size   int     `json:"size"`             // of before
+	Access *access `json:"access,omitempty"` // nil leaves it to the system
+
+	before, after []byte
+}
+
+// access is a file's Unix mode and owner. Windows has only the write bits.
+type access struct {
+	Mode uint32 `json:"mode"`
+	UID  int    `json:"uid"`
+	GID  int    `json:"gid"`
+}
+
+func (s step) action() proposal.Action {
+	switch {
+	case s.Before == "":
+		return proposal.ActionCreate
+	case s.After == "":
+		return proposal.ActionDelete
+	}
+	return proposal.ActionEdit
+}
+
+// temp returns the path at which step i's new bytes wait. It is beside the file,
+// since a rename cannot cross disks.
+func (j *journal) temp(i int) string {
+	return path.Join(path.Dir(j.Steps[i].Path), fmt.Sprintf(".countersign-%s-%d.tmp", j.Nonce, i))
+}
+
+func (j *journal) undoName() string { return fmt.Sprintf("%08d-%s", j.Serial, j.Proposal) }
+
+// parts returns the journal's bytes, in pieces, to spare a copy of every file.
+func (j *journal) parts() ([][]byte, error) {
+	parts := [][]byte{nil}
+	for i, s := range j.Steps {
+		j.Steps[i].Size, parts = len(s.before), append(parts, s.before)
+	}
+	head, err := json.Marshal(j)
+	parts[0] = append(head, '\n')
+	return parts, err
+}
+
+func readJournal(file string) (*journal, error) {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	j, err := parseJournal(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s %w, or from a newer Countersign: %w", file, ErrDamaged, err)
+	}
+	return j, nil
+}
+
+func parseJournal(data []byte) (*journal, error) {
+	head, rest, _ := bytes.Cut(data, []byte("\n"))
+	var j journal
+	if err := json.Unmarshal(head, &j); err != nil {
+		return nil, err
+	}
+	if j.Version != journalVersion {
+		return nil, fmt.Errorf("it has format version %d, and this program knows only %d", j.Version, journalVersion)
+	}
+	if !isHex(j.Proposal, 64) || !isHex(j.Nonce, 16) || j.Serial < 1 || len(j.Steps) == 0 {
+		return nil, errors.New("its first line is incomplete")
+	}
+	for i, s := range j.Steps {
+		if !fs.ValidPath(s.Path) || s.Before == s.After || s.After != "" && !isHex(s.After, 64) {
+			return nil, fmt.Errorf("its entry for %q is malformed", s.Path)
+		}
+		if s.Size < 0 || s.Size > len(rest) || (s.Before != "" || s.Size > 0) && proposal.Hash(rest[:s.Size]) != s.Before {
+			return nil, fmt.Errorf("its copy of %q does not have the hash that it names", s.Path)
+		}
+		j.Steps[i].before, rest = rest[:s.Size], rest[s.Size:]
+	}
+	if len(rest) > 0 {
+		return nil, errors.New("it goes on past its last file")
+	}
+	return &j, nil
+}
+
+func isHex(s string, length int) bool {
+	return len(s) == length && strings.Trim(s, "0123456789abcdef") == ""
+}

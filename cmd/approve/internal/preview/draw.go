@@ -1,0 +1,132 @@
+package preview
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"countersign/internal/diff"
+	"countersign/internal/safetext"
+)
+
+func (p pen) file(f file) {
+	if facts := f.facts(); len(facts) > 0 {
+		p.say(cyan, safetext.Line("File "+f.Path+": "+strings.Join(facts, "; ")))
+	}
+	from, to := names(f.File, safetext.Line)
+	p.code(piece{bold, "--- " + from})
+	p.code(piece{bold, "+++ " + to})
+	for _, h := range f.hunks {
+		p.code(piece{cyan, h.header})
+		for _, b := range h.blocks {
+			same, removed, added := f.lines(b.same), f.lines(b.removed), f.lines(b.added)
+			for _, line := range same {
+				p.code(piece{plain, " " + line})
+			}
+			p.ending(b.same)
+			p.changed(showBlanks(removed, added), showBlanks(added, removed), b)
+		}
+	}
+}
+
+// lines splits text into lines without their ends. A carriage return stays,
+// unless every line of the file ends in one.
+func (f file) lines(text string) []string {
+	var lines []string
+	for line := range strings.Lines(text) {
+		line, ended := strings.CutSuffix(line, "\n")
+		if ended && f.allCRLF() {
+			line = strings.TrimSuffix(line, "\r")
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func (p pen) ending(text string) {
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		p.code(piece{plain, noNewline})
+	}
+}
+
+func (p pen) changed(removed, added []string, b block) {
+	olds, news := make([][]piece, len(removed)), make([][]piece, len(added))
+	for i, line := range removed {
+		olds[i] = []piece{{red, line}}
+	}
+	for i, line := range added {
+		if news[i] = []piece{{green, line}}; p.Colour && i < len(removed) {
+			olds[i], news[i] = highlight(removed[i], line)
+		}
+	}
+	for _, pieces := range olds {
+		p.code(slices.Insert(pieces, 0, piece{red, "-"})...)
+	}
+	p.ending(b.removed)
+	for _, pieces := range news {
+		p.code(slices.Insert(pieces, 0, piece{green, "+"})...)
+	}
+	p.ending(b.added)
+}
+
+// highlight marks the words that differ between two lines, unless most do.
+func highlight(removed, added string) (olds, news []piece) {
+	a, b := wordPerLine(removed), wordPerLine(added)
+	join := func(style, words string) piece { return piece{style, strings.ReplaceAll(words, "\n", "")} }
+	doneA, doneB, differing := 0, 0, 0
+	for _, c := range diff.Lines(a, b) {
+		olds = append(olds, join(red, a[doneA:c.Old.Start]), join(red+inverse, a[c.Old.Start:c.Old.End]))
+		news = append(news, join(green, b[doneB:c.New.Start]), join(green+inverse, b[c.New.Start:c.New.End]))
+		doneA, doneB, differing = c.Old.End, c.New.End, differing+min(c.Old.End-c.Old.Start, c.New.End-c.New.Start)
+	}
+	if 3*differing > 2*min(len(a), len(b)) {
+		return []piece{{red, removed}}, []piece{{green, added}}
+	}
+	return append(olds, join(red, a[doneA:])), append(news, join(green, b[doneB:]))
+}
+
+// wordPerLine puts each word, and each other character, on a line of its own.
+func wordPerLine(line string) string {
+	var out strings.Builder
+	start, inWord := 0, false
+	for i, r := range line {
+		word := unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_'
+		if i > 0 && (!word || !inWord) {
+			out.WriteString(line[start:i] + "\n")
+			start = i
+		}
+		inWord = word
+	}
+	return out.String() + line[start:] + "\n"
+}
+
+// showBlanks returns lines with spaces and tabs drawn wherever they could be
+// missed: at the end, and where they are all that sets a line apart from one
+// of others.
+func showBlanks(lines, others []string) []string {
+	const blanks = " \t"
+	squeeze := strings.NewReplacer(" ", "", "\t", "")
+	draw := strings.NewReplacer(" ", "·", "\t", "→").Replace
+	twins := make(map[string]string, len(others))
+	for _, line := range others {
+		twins[squeeze.Replace(line)] = line
+	}
+	shown := make([]string, len(lines))
+	for i, line := range lines {
+		body, hasReturn := strings.CutSuffix(line, "\r")
+		inner := strings.Trim(body, blanks)
+		indent, trail, _ := strings.Cut(body, inner)
+		if twin, ok := twins[squeeze.Replace(line)]; ok && twin != line {
+			if !strings.HasPrefix(twin, indent+inner) {
+				indent = draw(indent)
+			}
+			if !strings.Contains(twin, inner) {
+				inner = draw(inner)
+			}
+		}
+		if shown[i] = indent + inner + draw(trail); hasReturn {
+			shown[i] += "\r"
+		}
+	}
+	return shown
+}

@@ -1,0 +1,129 @@
+package preview
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+	"unsafe"
+
+	"countersign/cmd/approve/internal/apply"
+	"countersign/internal/diff"
+	"countersign/proposal"
+	"countersign/workspace"
+)
+
+// How a file is saved.
+const (
+	plainUTF8 = "UTF-8"
+	binary    = "binary"
+	lf        = "LF"
+	crlf      = "CRLF"
+	mixed     = "mixed"
+)
+
+// A side is a file's content before or after, made readable. Two sides with the
+// same encoding have the same text only if they have the same bytes.
+type side struct {
+	text     string
+	encoding string
+	ends     string // "" if it has no line end
+}
+
+// A file is a change, ready to be drawn.
+type file struct {
+	apply.File
+	from, to       side
+	hunks          []hunk
+	added, removed int
+}
+
+func newFile(f apply.File) file {
+	v := file{File: f, from: decode(f.Before), to: decode(f.After)}
+	switch {
+	case len(f.Before) == 0:
+		v.from.encoding = v.to.encoding
+	case len(f.After) == 0:
+		v.to.encoding = v.from.encoding
+	case v.from.encoding != v.to.encoding:
+		// Decoded, different bytes could read the same.
+		v.from.text, v.to.text = v.from.literal(f.Before), v.to.literal(f.After)
+	}
+	if v.from.encoding == binary && f.Action == proposal.ActionDelete {
+		return v
+	}
+	changes := diff.Lines(v.from.text, v.to.text)
+	v.hunks = hunks(v.from.text, v.to.text, changes)
+	v.added, v.removed = diff.Count(changes)
+	return v
+}
+
+func decode(b []byte) side {
+	s := side{text: asString(b), encoding: plainUTF8}
+	if bytes.IndexByte(b, 0) >= 0 || !utf8.Valid(b) || bytes.HasPrefix(b, []byte("\uFEFF")) {
+		switch text, err := workspace.Decode(b); {
+		case err != nil:
+			s.encoding = binary
+		case strings.Contains(text.Encoding(), "unknown"):
+			s.encoding = text.Encoding() // its bytes are shown, since its letters would be a guess
+		default:
+			s.text, s.encoding = text.Exact(), text.Encoding()
+		}
+	}
+	switch returns := strings.Count(s.text, "\r\n"); {
+	case !strings.Contains(s.text, "\n"):
+	case returns == 0:
+		s.ends = lf
+	case returns == strings.Count(s.text, "\n"):
+		s.ends = crlf
+	default:
+		s.ends = mixed
+	}
+	return s
+}
+
+// literal returns the side, whose bytes are b, with as little decoding as
+// leaves it readable.
+func (s side) literal(b []byte) string {
+	if strings.HasPrefix(s.encoding, "UTF-16") {
+		return "\uFEFF" + s.text
+	}
+	return asString(b)
+}
+
+// asString spares a copy of a file of many megabytes. Verified bytes are never
+// written to.
+func asString(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+// allCRLF reports whether every line on both sides ends in CRLF, so that saying
+// it once hides nothing.
+func (f file) allCRLF() bool {
+	ends := f.from.ends + f.to.ends
+	return ends == crlf || ends == crlf+crlf
+}
+
+// facts returns what the file's diff does not show by itself.
+func (f file) facts() []string {
+	var facts []string
+	if f.Path != f.Named {
+		facts = append(facts, "reached by way of "+f.Named)
+	}
+	switch {
+	case f.from.encoding != f.to.encoding:
+		facts = append(facts, f.from.encoding+" becomes "+f.to.encoding)
+	case f.from.encoding == binary:
+		facts = append(facts, fmt.Sprintf("binary, %d bytes", max(len(f.Before), len(f.After))))
+	case f.from.encoding != plainUTF8:
+		facts = append(facts, f.from.encoding)
+	}
+	switch {
+	case f.allCRLF():
+		facts = append(facts, "CRLF line ends")
+	case f.from.ends == mixed || f.to.ends == mixed:
+		facts = append(facts, "mixed line ends")
+	}
+	if len(f.Before)+len(f.After) == 0 {
+		facts = append(facts, "an empty file")
+	}
+	return facts
+}

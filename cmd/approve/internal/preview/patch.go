@@ -1,0 +1,89 @@
+package preview
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+
+	"countersign/cmd/approve/internal/apply"
+	"countersign/internal/diff"
+	"countersign/proposal"
+)
+
+const noNewline = `\ No newline at end of file`
+
+// Patch writes the byte-exact diff that git apply takes. It is not for a
+// terminal.
+//
+// It has git's own header only where nothing else will do, because in a
+// sub-folder of a repository git apply silently skips files that have one.
+func Patch(w io.Writer, files []apply.File) error {
+	out := bufio.NewWriter(w)
+	var empty strings.Builder // last, or git would join the next file's names to its header
+	for _, f := range files {
+		if len(f.Before)+len(f.After) == 0 {
+			empty.WriteString(emptyFile(f))
+			continue
+		}
+		from, to := names(f, gitQuote)
+		fmt.Fprintf(out, "--- %s\n+++ %s\n", from, to)
+		before, after := asString(f.Before), asString(f.After)
+		for _, h := range hunks(before, after, diff.Lines(before, after)) {
+			fmt.Fprintln(out, h.header)
+			for _, b := range h.blocks {
+				writeRaw(out, " ", b.same)
+				writeRaw(out, "-", b.removed)
+				writeRaw(out, "+", b.added)
+			}
+		}
+	}
+	fmt.Fprint(out, empty.String())
+	return out.Flush()
+}
+
+func writeRaw(out io.Writer, sign, lines string) {
+	for line := range strings.Lines(lines) {
+		if !strings.HasSuffix(line, "\n") {
+			line += "\n" + noNewline + "\n"
+		}
+		fmt.Fprint(out, sign, line)
+	}
+}
+
+func emptyFile(f apply.File) string {
+	what, mode := "new", "100644"
+	if f.Action == proposal.ActionDelete {
+		what = "deleted"
+	}
+	if f.Mode&0o100 != 0 {
+		mode = "100755"
+	}
+	return fmt.Sprintf("diff --git %s %s\n%s file mode %s\n", gitQuote("a/"+f.Path), gitQuote("b/"+f.Path), what, mode)
+}
+
+func names(f apply.File, spell func(string) string) (from, to string) {
+	switch from, to = spell("a/"+f.Path), spell("b/"+f.Path); f.Action {
+	case proposal.ActionCreate:
+		return "/dev/null", to
+	case proposal.ActionDelete:
+		return from, "/dev/null"
+	}
+	return from, to
+}
+
+// gitQuote spells a name as a C string if it has anything but plain ASCII.
+func gitQuote(name string) string {
+	var out strings.Builder
+	for _, c := range []byte(name) {
+		if c < ' ' || c > '~' || c == '"' || c == '\\' {
+			fmt.Fprintf(&out, `\%03o`, c)
+		} else {
+			out.WriteByte(c)
+		}
+	}
+	if out.Len() == len(name) && !strings.Contains(name, " ") {
+		return name
+	}
+	return `"` + out.String() + `"`
+}

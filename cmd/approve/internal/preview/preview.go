@@ -1,0 +1,178 @@
+// Package preview shows a person what a verified proposal would do.
+//
+// The diff is drawn from the bytes that will be written, never from what the
+// proposal says of itself. Nothing from a proposal or a file can move the cursor,
+// hide, or start a row as approve's own lines do. Letters that merely look like
+// others are not detected.
+package preview
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"countersign/cmd/approve/internal/apply"
+	"countersign/internal/safetext"
+	"countersign/proposal"
+)
+
+// A Preview is a proposal, ready to be shown.
+type Preview struct {
+	id       string
+	proposal *proposal.Proposal
+	files    []file
+	warnings []string
+}
+
+// New prepares the preview of p, whose verified changes are files. drifted says
+// that the workspace has changed since p's trial.
+func New(p *proposal.Proposal, files []apply.File, drifted bool) *Preview {
+	v := &Preview{id: p.ID(), proposal: p, warnings: []string{}}
+	warn := func(text string) { v.warnings = append(v.warnings, safetext.Line(text)) }
+	if bad := Failure(p.Trial.Verdict); bad != "" {
+		warn(bad)
+	}
+	if drifted {
+		warn("the workspace has changed since the trial, so the verdict may no longer hold")
+	}
+	if len(p.Trial.Flaky) > 0 {
+		warn("flaky tests make the verdict less sure: " + some(p.Trial.Flaky))
+	}
+	for _, note := range p.Notes {
+		warn("the proposer says: " + note)
+	}
+	for _, f := range files {
+		shown := newFile(f)
+		v.files = append(v.files, shown)
+		for _, text := range shown.warnings() {
+			warn(text)
+		}
+	}
+	return v
+}
+
+// Failure returns the warning for a verdict that is known to be bad, or "".
+func Failure(verdict proposal.Verdict) string {
+	switch verdict {
+	case proposal.NoChange:
+		return "THIS PATCH FIXED NOTHING in its trial: the same tests fail"
+	case proposal.Breaks:
+		return "THIS PATCH BREAKS THE TESTS: in its trial a passing test failed, or the run did not build or end"
+	case proposal.DropsTests:
+		return "THIS PATCH DROPS TESTS: in its trial a test vanished or was skipped"
+	}
+	return ""
+}
+
+// Draw shows the whole preview.
+func (v *Preview) Draw(s Screen) error {
+	p, trial := s.pen(), v.proposal.Trial
+	p.say(bold, "Proposal "+proposal.ShortID(v.id)+byline(v.proposal.Proposer))
+	p.say(plain, "Rationale: "+cmp.Or(strings.TrimSpace(strings.ReplaceAll(v.proposal.Rationale, "\r\n", "\n")), "(none given)"))
+	verdict := fmt.Sprintf("Verdict: %s, by the proposer's record", trial.Verdict)
+	if trial.Reason != "" {
+		verdict += ": " + safetext.Line(trial.Reason)
+	}
+	p.say(plain, verdict)
+	if trial.Verdict != proposal.NotTested {
+		p.say(plain, trialLine(trial))
+	}
+	if len(trial.Failing) > 0 {
+		p.say(plain, "Failing: "+safetext.Line(some(trial.Failing)))
+	}
+	for i, text := range v.warnings {
+		if i == 0 && Failure(trial.Verdict) != "" {
+			p.say(alarm, "Warning: "+text)
+		} else {
+			p.say(yellow, "Warning: "+text)
+		}
+	}
+	added, removed := 0, 0
+	for _, f := range v.files {
+		p.say(plain, "")
+		p.file(f)
+		added, removed = added+f.added, removed+f.removed
+	}
+	total := fmt.Sprintf("\n%s, %s added, %d removed", count(len(v.files), "file"), count(added, "line"), removed)
+	if len(v.warnings) > 0 {
+		total += "; " + count(len(v.warnings), "warning") + " above" // a long diff scrolls them away
+	}
+	fmt.Fprintln(p.buf, total)
+	return p.buf.Flush()
+}
+
+// DrawDiff shows only the diff.
+func (v *Preview) DrawDiff(s Screen) error {
+	p := s.pen()
+	for _, f := range v.files {
+		p.file(f)
+	}
+	return p.buf.Flush()
+}
+
+// A Summary is a preview as machine output.
+type Summary struct {
+	ID        string           `json:"id"`
+	Rationale string           `json:"rationale"`
+	Proposer  string           `json:"proposer"`
+	Verdict   proposal.Verdict `json:"verdict"`
+	Trial     proposal.Trial   `json:"trial"`
+	Warnings  []string         `json:"warnings"`
+	Files     []SummaryFile    `json:"files"`
+	Diff      string           `json:"diff"` // as it is drawn, with its marks
+}
+
+// A SummaryFile names a real file and what happens to it.
+type SummaryFile struct {
+	Path   string          `json:"path"`
+	Action proposal.Action `json:"action"`
+}
+
+// Summary returns the preview as machine output.
+func (v *Preview) Summary() Summary {
+	var diff strings.Builder
+	_ = v.DrawDiff(Screen{Out: &diff}) // a Builder does not fail
+	p := v.proposal
+	s := Summary{v.id, p.Rationale, p.Proposer, p.Trial.Verdict, p.Trial, v.warnings, nil, diff.String()}
+	for _, f := range v.files {
+		s.Files = append(s.Files, SummaryFile{f.Path, f.Action})
+	}
+	return s
+}
+
+func byline(proposer string) string {
+	switch proposer {
+	case "":
+		return ""
+	case "search":
+		return ", from the built-in search (no model)"
+	}
+	return ", from " + safetext.Line(safetext.Cut(proposer, 80))
+}
+
+func trialLine(t proposal.Trial) string {
+	where := "on a scratch copy, unconfined"
+	switch t.Sandbox {
+	case "namespaces", "landlock", "seatbelt":
+		where = "in a sandbox"
+	}
+	if t.Before.Total+t.After.Total == 0 {
+		return "Tried " + where + ": no count of tests was recorded"
+	}
+	return fmt.Sprintf("Tried %s: %d of %d tests pass (before: %d of %d)", where, t.After.Passed, t.After.Total, t.Before.Passed, t.Before.Total)
+}
+
+func some(names []string) string {
+	const most = 5
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"countersign/cmd/approve/internal/apply"
+	"countersign/cmd/approve/internal/preview"
+	"countersign/internal/cli"
+	"countersign/internal/safetext"
+	"countersign/proposal"
+)
+
+func listCommand(s cli.Streams) *urfave.Command {
+	return &urfave.Command{
+		Name:        "list",
+		Usage:       "show what is pending, oldest first",
+		Description: "Example:\n  approve list --json",
+		Action:      action(s, 0, (*runner).list),
+	}
+}
+
+// An entry is a pending proposal as it is listed. It is not verified.
+type entry struct {
+	ID        string                `json:"id"`
+	Rationale string                `json:"rationale,omitempty"`
+	Proposer  string                `json:"proposer,omitempty"`
+	Verdict   proposal.Verdict      `json:"verdict,omitempty"`
+	Files     []preview.SummaryFile `json:"files,omitempty"`
+	Error     string                `json:"error,omitempty"` // why it cannot be read
+}
+
+func (r *runner) list(string) error {
+	var entries []entry
+	err := r.locked(func(*apply.Writer) error {
+		ids, err := r.store.IDs("")
+		entries = r.entries(ids)
+		return err
+	})
+	switch {
+	case err != nil:
+		return err
+	case r.c.Bool("json"):
+		return r.printJSON(entries)
+	case len(entries) == 0:
+		fmt.Fprintln(r.Out, sayNoPending)
+	}
+	for _, e := range entries {
+		r.screen().Line(e.line())
+	}
+	return nil
+}
+
+func (r *runner) entries(ids []string) []entry {
+	entries := []entry{}
+	for _, id := range ids {
+		switch p, err := r.store.Get(id); {
+		case err == nil:
+			e := entry{ID: id, Rationale: p.Rationale, Proposer: p.Proposer, Verdict: p.Trial.Verdict}
+			for _, c := range p.Changes {
+				e.Files = append(e.Files, preview.SummaryFile{Path: c.Path, Action: c.Action})
+			}
+			entries = append(entries, e)
+		case !errors.Is(err, fs.ErrNotExist):
+			entries = append(entries, entry{ID: id, Error: err.Error()})
+		}
+	}
+	return entries
+}
+
+func (e entry) line() string {
+	if e.Error != "" {
+		return fmt.Sprintf("%s  %-11s  %s", proposal.ShortID(e.ID), "corrupt", safetext.Line(e.Error))
+	}
+	gist, _, _ := strings.Cut(strings.TrimSpace(e.Rationale), "\n")
+	return safetext.Line(fmt.Sprintf("%s  %-11s  %s: %s", proposal.ShortID(e.ID), e.Verdict, firstOf(e.Files[0].Path, len(e.Files)), safetext.Cut(gist, 60)))
+}
+
+// firstOf names n files by the first.
+func firstOf(path string, n int) string {
+	if n > 1 {
+		return fmt.Sprintf("%s and %d more", path, n-1)
+	}
+	return path
+}

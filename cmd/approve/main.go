@@ -1,0 +1,114 @@
+// Approve shows a proposal, and applies it when a person says so.
+//
+// It talks to no model and starts no process. It trusts nothing in a proposal.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"countersign/cmd/approve/internal/apply"
+	"countersign/internal/cli"
+	"countersign/internal/safetext"
+)
+
+const examples = `Examples:
+  approve                       preview the newest pending proposal
+  approve --approve             apply the one last previewed
+  approve 3f9c2a71 --approve    apply that content and no other
+  approve -i                    preview, then ask
+  approve undo                  put the files back
+  approve reject --reason "keep the result an integer"
+  approve export > fix.json     then, in another clone: approve fix.json --approve
+
+Exit codes: 0 done, 1 nothing to do or not achieved, 2 wrong usage or config,
+3 refused (stale, mismatched, corrupt or unsafe), 130 interrupted.`
+
+var errNoPending = errors.New("nothing is pending")
+
+// The design fixes these sentences word for word.
+const (
+	sayNoPending = "No pending patch exists."
+	sayStale     = "The file changed after the proposal. Refusing stale patch."
+	sayPreview   = "Preview only. No files changed. Re-run with --approve after review."
+)
+
+func main() { os.Exit(run(cli.System(), os.Args)) }
+
+func run(s cli.Streams, args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C kills
+	err := cli.Run(ctx, newApp(s), s, args)
+	if errors.Is(err, errNoPending) {
+		fmt.Fprintln(s.Err, sayNoPending)
+		return cli.NotAchieved
+	}
+	if stale, ok := errors.AsType[*apply.StaleError](err); ok {
+		fmt.Fprintln(s.Err, sayStale)
+		err = &cli.Exit{Code: cli.Refused, Err: errors.New(safetext.Line(stale.Error())), Hint: "no file was changed; ask for a new proposal, or put the file back as it was"}
+	}
+	return cli.Report(s.Err, "approve", err)
+}
+
+func newApp(s cli.Streams) *urfave.App {
+	return &urfave.App{
+		Name:        "approve",
+		Usage:       "review a proposed patch, and apply it",
+		UsageText:   "approve [ID|FILE] [--approve | -i | --patch]\napprove COMMAND [ID]",
+		Description: examples,
+		Flags: append([]urfave.Flag{
+			&urfave.BoolFlag{Name: "approve", Usage: "verify the proposal again, and apply it", DisableDefaultText: true},
+			&urfave.BoolFlag{Name: "interactive", Aliases: []string{"i"}, Usage: "preview, then ask: apply, reject or leave", DisableDefaultText: true},
+			&urfave.BoolFlag{Name: "patch", Usage: "print the bare diff, which git apply takes", DisableDefaultText: true},
+		}, cli.Flags()...),
+		Action: action(s, 1, func(r *runner, arg string) error {
+			switch {
+			case r.c.Bool("approve"):
+				return r.approve(arg)
+			case r.c.Bool("interactive"):
+				return r.ask(arg)
+			}
+			return r.preview(arg)
+		}),
+		Commands: []*urfave.Command{listCommand(s), logCommand(s), rejectCommand(s), undoCommand(s), exportCommand(s)},
+	}
+}
+
+// checkUsage refuses flags that contradict each other. None may be ignored:
+// "approve list --approve" must not look as if it had applied something.
+func checkUsage(c *urfave.Context, maxArgs int) error {
+	var modes []string
+	if c.Command.Name != c.App.Name {
+		modes = append(modes, c.Command.Name)
+	}
+	for _, flag := range []string{"approve", "interactive", "patch"} {
+		if c.Bool(flag) {
+			modes = append(modes, "--"+flag)
+		}
+	}
+	if c.Bool("json") && (c.Bool("interactive") || c.Bool("patch")) {
+		modes = append(modes, "--json")
+	}
+	switch args := cli.Args(c); {
+	case len(modes) > 1:
+		return usage("%s does not go with %s", modes[1], modes[0])
+	case len(args) > maxArgs:
+		return usage("unexpected argument %q", args[maxArgs])
+	case len(args) > 0 && args[0] == "":
+		return usage("the argument is empty") // an unset variable must not mean "any"
+	}
+	return nil
+}
+
+func usage(format string, args ...any) error {
+	return &cli.Exit{Code: cli.Usage, Err: fmt.Errorf(format, args...), Hint: `run "approve --help"`}
+}
+
+func refusal(err error, hint string) error { return &cli.Exit{Code: cli.Refused, Err: err, Hint: hint} }

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"countersign/cmd/approve/internal/apply"
+	"countersign/internal/audit"
+	"countersign/internal/cli"
+	"countersign/proposal"
+)
+
+func rejectCommand(s cli.Streams) *urfave.Command {
+	return &urfave.Command{
+		Name:        "reject",
+		Usage:       "drop a proposal; agent tells the model why",
+		ArgsUsage:   "[ID]",
+		Description: "Without an ID it takes the one last previewed, or else the only pending one.\n\nExample:\n  approve reject --reason \"keep the result an integer\"",
+		Flags:       []urfave.Flag{&urfave.StringFlag{Name: "reason", Usage: "the `TEXT` that the model is told"}},
+		Action: action(s, 1, func(r *runner, arg string) error {
+			if err := needID(arg); err != nil {
+				return err
+			}
+			src, err := r.toDecide(arg)
+			return r.reject(src, err, r.c.String("reason"))
+		}),
+	}
+}
+
+// reject drops src. If choosing it failed, it only recovers, and returns that
+// error.
+func (r *runner) reject(src source, chooseErr error, reason string) error {
+	entry := audit.Entry{Event: "rejected", Proposal: src.id}
+	err := r.locked(func(*apply.Writer) error {
+		if chooseErr != nil {
+			return chooseErr
+		}
+		// A proposal that is corrupt is dropped like any other.
+		if p, err := r.store.Get(src.id); err == nil {
+			entry = audit.About(entry.Event, p)
+		} else if errors.Is(err, fs.ErrNotExist) && src.file == "" {
+			return r.gone(src.id)
+		}
+		if err := r.retire(src.id); err != nil {
+			return err
+		}
+		entry.Detail = reason
+		r.decided(entry, "rejected")
+		return nil
+	})
+	switch {
+	case err != nil:
+		return err
+	case r.c.Bool("json"):
+		return r.printOutcome(src.id, "rejected", entry.Files)
+	}
+	_, err = fmt.Fprintf(r.Out, "Rejected %s. No files changed.\n", proposal.ShortID(src.id))
+	return err
+}

@@ -1,0 +1,181 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	"unicode/utf16"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"countersign/cmd/approve/internal/apply"
+	"countersign/cmd/approve/internal/preview"
+	"countersign/cmd/approve/internal/review"
+	"countersign/internal/audit"
+	"countersign/internal/cli"
+	"countersign/internal/safetext"
+	"countersign/internal/state"
+	"countersign/proposal"
+)
+
+// A runner is one run of a command in one workspace.
+type runner struct {
+	cli.Streams
+	c       *urfave.Context
+	dir     string
+	state   state.Dir
+	store   *proposal.Store
+	log     audit.Log
+	subject string // the ID that a refusal would concern
+
+	finishedUndo bool // recovery has just finished an undo
+}
+
+// action wraps a command that takes at most maxArgs arguments. It logs the
+// command's refusal.
+func action(s cli.Streams, maxArgs int, command func(r *runner, arg string) error) urfave.ActionFunc {
+	return func(c *urfave.Context) error {
+		if err := checkUsage(c, maxArgs); err != nil {
+			return err
+		}
+		dir, st, err := cli.Place(c)
+		if err != nil {
+			return err
+		}
+		r := &runner{Streams: s, c: c, dir: dir, state: st, store: proposal.NewStore(st.Pending()), log: audit.Log{Path: st.AuditLog(), Program: "approve"}}
+		err = command(r, strings.Join(cli.Args(c), ""))
+		_, stale := errors.AsType[*apply.StaleError](err)
+		if exit, ok := errors.AsType[*cli.Exit](err); stale || ok && exit.Code == cli.Refused {
+			r.record(audit.Entry{Event: "refused", Proposal: r.subject, Detail: err.Error()})
+		}
+		return err
+	}
+}
+
+// locked runs work under the workspace's lock, after any recovery. work must
+// not print its result, since a pager could then hold the lock for ever.
+func (r *runner) locked(work func(*apply.Writer) error) error {
+	w, err := apply.Open(r.c.Context, r.dir, r.state, r)
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	recovery, err := w.Recover()
+	switch {
+	case errors.Is(err, apply.ErrDamaged):
+		return refusal(err, "an apply or undo was cut short and cannot be recovered; check your files, then move that journal away")
+	case err != nil:
+		return &cli.Exit{Code: cli.NotAchieved, Err: fmt.Errorf("cannot recover from an apply or undo that was cut short: %s", err.Error()), Hint: "mend the cause, and run approve again"}
+	case recovery != nil:
+		r.recovered(recovery)
+	}
+	return work(w)
+}
+
+func (r *runner) recovered(rec *apply.Recovery) {
+	what, how := "apply", "rolled back: the workspace is wholly as before it"
+	if rec.Undo {
+		what = "undo"
+	}
+	if rec.Finished {
+		how = "finished: the workspace is wholly as after it"
+	}
+	text := fmt.Sprintf("an interrupted %s of %s was %s", what, proposal.ShortID(rec.Proposal), how)
+	if len(rec.Edited) > 0 {
+		text += ", but for what you edited since, which was left alone and may hold the change: " + strings.Join(rec.Edited, ", ")
+	}
+	if rec.Kept != "" {
+		text += "; the earlier content is in " + rec.Kept
+	}
+	r.finishedUndo = rec.Undo && rec.Finished
+	r.Notice("recovered: " + text)
+	r.record(audit.Entry{Event: "recovered", Proposal: rec.Proposal, Detail: text})
+}
+
+// Notice implements apply.Observer.
+func (r *runner) Notice(text string) {
+	preview.Screen{Out: r.Err, Width: cli.Width(r.Err)}.Line("approve: " + text)
+}
+
+// Settle implements apply.Observer.
+func (r *runner) Settle(result apply.Result) {
+	event, outcome := "approved", "applied"
+	if result.Undo {
+		event, outcome = "undone", "undone"
+	} else {
+		r.warn(r.retire(result.Proposal))
+	}
+	r.decided(audit.Entry{Event: event, Proposal: result.Proposal, Files: result.Files}, outcome)
+}
+
+// retire takes a proposal out of the pending ones, and ends its round of review.
+func (r *runner) retire(id string) error {
+	pending, err := r.store.IDs("")
+	if err != nil {
+		return err
+	}
+	seen, _ := review.Load(r.state) // an unreadable record is replaced
+	seen.Decide(id, pending)
+	return errors.Join(seen.Save(r.state), r.store.Remove(id))
+}
+
+// decided logs a decision, and leaves it for agent.
+func (r *runner) decided(e audit.Entry, outcome string) {
+	decision := state.Decision{Time: time.Now().UTC(), Proposal: e.Proposal, Outcome: outcome, Reason: e.Detail}
+	for _, f := range e.Files {
+		decision.Paths = append(decision.Paths, f.Path)
+	}
+	r.record(e)
+	r.warn(r.state.Decide(decision))
+}
+
+func (r *runner) record(e audit.Entry) { r.warn(r.log.Write(e)) }
+
+// warn reports a failure of bookkeeping, which does not undo the work itself.
+func (r *runner) warn(err error) {
+	if err != nil {
+		r.Notice("warning: " + err.Error())
+	}
+}
+
+// screen returns standard output. Behind a pager, it takes the terminal's width
+// from standard error.
+func (r *runner) screen() preview.Screen {
+	return preview.Screen{Out: r.Out, Width: cmp.Or(cli.Width(r.Out), cli.Width(r.Err)), Colour: cli.Colour(r.Out)}
+}
+
+// command returns the line that runs approve with args in this workspace.
+func (r *runner) command(args ...string) string { return cli.Command(r.c, "approve", args...) }
+
+// printJSON prints v on one line, with all that could act on a terminal escaped.
+func (r *runner) printJSON(v any) error {
+	var raw, out strings.Builder
+	enc := json.NewEncoder(&raw)
+	enc.SetEscapeHTML(false)
+	if err := enc.Encode(v); err != nil {
+		return err
+	}
+	for _, c := range raw.String() {
+		if !safetext.Hidden(c) {
+			out.WriteRune(c)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, c) {
+			fmt.Fprintf(&out, `\u%04x`, unit)
+		}
+	}
+	_, err := fmt.Fprint(r.Out, out.String())
+	return err
+}
+
+// printOutcome prints a decision as machine output.
+func (r *runner) printOutcome(id, outcome string, files []audit.File) error {
+	return r.printJSON(struct {
+		ID      string       `json:"id"`
+		Outcome string       `json:"outcome"`
+		Files   []audit.File `json:"files,omitempty"`
+	}{id, outcome, files})
+}

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"countersign/cmd/approve/internal/apply"
+	"countersign/internal/audit"
+	"countersign/internal/cli"
+	"countersign/internal/safetext"
+	"countersign/proposal"
+)
+
+func undoCommand(s cli.Streams) *urfave.Command {
+	return &urfave.Command{
+		Name:        "undo",
+		Usage:       "put back the exact earlier bytes, if the files are still as applied",
+		ArgsUsage:   "[ID]",
+		Description: "Without an ID it takes the latest apply; run it again for the one before.\n\nExample:\n  approve undo 3f9c2a71",
+		Action:      action(s, 1, (*runner).undo),
+	}
+}
+
+func (r *runner) undo(arg string) error {
+	if err := needID(arg); err != nil {
+		return err
+	}
+	var result apply.Result
+	err := r.locked(func(w *apply.Writer) (err error) {
+		if r.subject, err = r.toUndo(w, arg); err != nil {
+			return err
+		}
+		result, err = w.Undo(r.c.Context, r.subject)
+		if stale, ok := errors.AsType[*apply.StaleError](err); ok {
+			return refusal(fmt.Errorf("%s is no longer as applied: %s", safetext.Line(stale.Path), stale.Why), "no file was changed, since an undo would lose that work; take it back first")
+		} else if errors.Is(err, apply.ErrDamaged) {
+			return refusal(err, "no file was changed")
+		} else if err != nil {
+			r.record(audit.Entry{Event: "failed", Proposal: r.subject, Detail: err.Error()})
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if r.c.Bool("json") {
+		return r.printOutcome(result.Proposal, "undone", result.Files)
+	}
+	for _, f := range result.Files {
+		verb := "restored"
+		if f.Action == proposal.ActionDelete {
+			verb = "removed"
+		}
+		r.screen().Line("Undone, " + verb + ": " + f.Path)
+	}
+	return nil
+}
+
+func (r *runner) toUndo(w *apply.Writer, arg string) (string, error) {
+	prefix, _ := idPrefix(arg)
+	ids, err := w.Undoable(prefix)
+	switch {
+	case err != nil:
+		return "", err
+	case r.finishedUndo && arg == "":
+		// The person is repeating the undo that was cut short, not asking for another.
+		return "", &cli.Exit{Code: cli.Done}
+	case len(ids) == 0:
+		return "", &cli.Exit{Code: cli.NotAchieved, Err: errors.New("there is nothing to undo"), Hint: "see what was applied with: " + r.command("log")}
+	case len(ids) > 1 && arg != "":
+		return "", refusal(fmt.Errorf("%d applied proposals start with %s", len(ids), prefix), "give more of the ID")
+	}
+	return ids[0], nil
+}
