@@ -20,7 +20,7 @@ var errPrivateKey = errors.New("it holds a private key")
 type textFile struct {
 	file io.ReaderAt
 	size int64
-	buf  []byte // of blockSize
+	buf  []byte // as long as a block, or the file
 }
 
 // blocks calls yield with the text in UTF-8, line ends as saved, until it
@@ -77,11 +77,15 @@ func (t textFile) each(ctx context.Context, enc encoding, head []byte, visit fun
 }
 
 func (t textFile) read(offset int64) ([]byte, error) {
-	n, err := t.file.ReadAt(t.buf[:min(blockSize, t.size-offset)], offset)
+	return t.readInto(t.buf[:min(blockSize, t.size-offset)], offset)
+}
+
+func (t textFile) readInto(buf []byte, offset int64) ([]byte, error) {
+	n, err := t.file.ReadAt(buf, offset)
 	if errors.Is(err, io.EOF) {
 		err = nil // the file has shrunk
 	}
-	return t.buf[:n], err
+	return buf[:n], err
 }
 
 func (t textFile) isLast(offset int64, raw []byte) bool {
@@ -115,7 +119,8 @@ func (t textFile) sniff(ctx context.Context, head []byte) (encoding, error) {
 	if _, err := t.read(0); err != nil || valid {
 		return quickSniff(head[:enc.cut(head)]), err
 	}
-	whole, err := io.ReadAll(io.NewSectionReader(t.file, 0, t.size))
+	// Which legacy encoding it is depends on all of the file, which is bounded.
+	whole, err := t.readInto(make([]byte, t.size), 0)
 	return sniff(whole), err
 }
 

@@ -6,19 +6,11 @@ import (
 	"fmt"
 	"math"
 	"path"
-	"runtime"
 	"strings"
-	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"countersign/workspace/internal/grep"
-)
-
-const (
-	maxWorkers = 12
-	batchSize  = 16 // files for a worker at a time
-	queueSize  = 64 // batches that wait, each of which keeps a folder open
 )
 
 // A Query says what to search for, and where.
@@ -117,100 +109,4 @@ func appendMatches(ctx context.Context, matches []Match, want int, scanner *grep
 		return true
 	})
 	return matches, err
-}
-
-// A batch is a run of files in one folder, and its place in the walk.
-type batch struct {
-	index  int
-	folder *folder
-	paths  []string
-}
-
-func (w *Workspace) searchFolder(ctx context.Context, q Query, pattern *grep.Pattern, want int) ([]Match, error) {
-	start, err := w.descend(q.Dir)
-	if err != nil {
-		return nil, err
-	}
-	defer start.release()
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	found := &collector{want: want, stop: stop, early: map[int][]Match{}}
-	queue := make(chan batch, queueSize)
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), maxWorkers) {
-		workers.Go(func() { searchBatches(ctx, queue, pattern.NewScanner(), found) })
-	}
-	w.queueBatches(ctx, start, q, queue)
-	close(queue)
-	workers.Wait()
-	return found.matches, nil
-}
-
-func (w *Workspace) queueBatches(ctx context.Context, start *folder, q Query, queue chan<- batch) {
-	var next batch
-	// The walk can fail only by being cancelled, which Search sees for itself.
-	_ = w.walk(ctx, start, 0, func(f *folder, e Entry) error {
-		if e.Dir || e.Link || !q.chooses(e.Path) {
-			return nil
-		}
-		if next.folder != nil && (next.folder != f || len(next.paths) == batchSize) {
-			queue <- next
-			next = batch{index: next.index + 1}
-		}
-		if next.folder == nil {
-			f.retain()
-			next.folder = f
-		}
-		next.paths = append(next.paths, e.Path)
-		return nil
-	})
-	if next.folder != nil {
-		queue <- next
-	}
-}
-
-func searchBatches(ctx context.Context, queue <-chan batch, scanner *grep.Scanner, found *collector) {
-	buf := make([]byte, blockSize)
-	for b := range queue {
-		var matches []Match
-		for _, rel := range b.paths {
-			if ctx.Err() != nil || len(matches) >= found.want {
-				break
-			}
-			if file, size, err := b.folder.open(path.Base(rel)); err == nil {
-				// A file that is not text, or cannot be read, is passed over.
-				matches, _ = appendMatches(ctx, matches, found.want, scanner, textFile{file: file, size: size, buf: buf}, rel)
-				file.Close()
-			}
-		}
-		b.folder.release()
-		found.add(b.index, matches)
-	}
-}
-
-// A collector puts the batches' matches back in order, and stops the search
-// once the first ones that are wanted are known.
-type collector struct {
-	want int
-	stop func()
-
-	mu      sync.Mutex
-	matches []Match
-	next    int             // the first batch that is not in matches
-	early   map[int][]Match // later batches that are done
-}
-
-func (c *collector) add(index int, matches []Match) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.early[index] = matches
-	for len(c.matches) < c.want {
-		matches, done := c.early[c.next]
-		if !done {
-			return
-		}
-		delete(c.early, c.next)
-		c.matches, c.next = append(c.matches, matches...), c.next+1
-	}
-	c.stop()
 }

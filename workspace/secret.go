@@ -37,7 +37,11 @@ func fold(rel string) string {
 // stem drops what NTFS drops from a name: a stream, and final dots and spaces.
 func stem(name string) string {
 	name, _, _ = strings.Cut(name, ":")
-	return strings.TrimRight(name, ". ")
+	// A walk calls this for every name, and TrimRight is several times slower.
+	for strings.HasSuffix(name, ".") || strings.HasSuffix(name, " ") {
+		name = name[:len(name)-1]
+	}
+	return name
 }
 
 func inGit(folded string) bool {

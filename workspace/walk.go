@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -35,50 +34,43 @@ type Entry struct {
 func (w *Workspace) Walk(ctx context.Context, dir string, depth int) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
 		start, err := w.descend(dir)
-		if err == nil {
-			defer start.release()
-			err = w.walk(ctx, start, depth, func(_ *folder, e Entry) error {
-				if !yield(e, nil) {
-					return fs.SkipAll
-				}
-				return nil
-			})
-		}
-		if err != nil && !errors.Is(err, fs.SkipAll) {
+		if err != nil {
 			yield(Entry{}, err)
+			return
 		}
+		w.walk(ctx, start, depth, yield)
 	}
 }
 
-// walk calls visit for each entry under f, with the folder that holds it. Visit
-// may return fs.SkipDir for a folder; any other error ends the walk.
-func (w *Workspace) walk(ctx context.Context, f *folder, depth int, visit func(*folder, Entry) error) error {
-	for _, child := range f.entries {
+// walk yields what lies under f, releases f, and reports whether to go on.
+func (w *Workspace) walk(ctx context.Context, f *folder, depth int, yield func(Entry, error) bool) bool {
+	defer f.release()
+	for entry := range w.visible(f) {
 		if err := ctx.Err(); err != nil {
-			return err
+			yield(Entry{}, err)
+			return false
 		}
-		entry, ok := w.entry(f, child)
-		if !ok || f.skips(entry) {
-			continue
+		if !yield(entry, nil) {
+			return false
 		}
-		if err := visit(f, entry); errors.Is(err, fs.SkipDir) {
-			continue
-		} else if err != nil {
-			return err
-		}
-		if !entry.Dir || depth == 1 {
-			continue
-		}
-		sub, err := f.child(child.Name(), false)
-		if err != nil {
-			continue
-		}
-		err = w.walk(ctx, sub, depth-1, visit)
-		if sub.release(); err != nil {
-			return err
+		if entry.Dir && depth != 1 {
+			if sub, err := f.child(path.Base(entry.Path), false); err == nil && !w.walk(ctx, sub, depth-1, yield) {
+				return false
+			}
 		}
 	}
-	return nil
+	return true
+}
+
+// visible yields the entries of f that are not left out.
+func (w *Workspace) visible(f *folder) iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		for _, child := range f.entries {
+			if entry, ok := w.entry(f, child); ok && !f.skips(entry) && !yield(entry) {
+				return
+			}
+		}
+	}
 }
 
 // entry describes child, unless it is something that callers cannot read.

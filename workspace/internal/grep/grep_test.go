@@ -71,9 +71,9 @@ func TestAgreesWithRegexp(t *testing.T) {
 	matches := 0
 	for range 5000 {
 		expr := some(1, "(?i)", "(?i)", "(?m)", "(?s)") + some(6,
-			"a", "Q", "qz", "k", "S", "é", "É", "世", "\u212a", "\ufffd", " ", ".", "[Qz]", "[^a]", "[é世]", `\w`, `\s`, `\pL`, `\n`, `\r`,
+			"a", "Q", "qz", "k", "S", "é", "É", "İ", "世", "\u212a", "\ufffd", " ", ".", "[Qz]", "[^a]", "[é世]", `\w`, `\s`, `\pL`, `\n`, `\r`,
 			"^", "$", `\b`, `\B`, `\z`, "|", "|", "*", "+", "?", "{2}", "{0,2}", "(", ")", "(Q|zk)", "(?i:sq)", "(?:)")
-		text := some(40, "a", "A", "q", "Q", "z", "Z", "qz", "k", "K", "s", "S", "é", "É", "世", "\u212a", "\u017f", "\xff", " ", "(", "*", "\n", "\n", "\r\n", "\r")
+		text := some(80, "a", "A", "q", "Q", "z", "Z", "qz", "k", "K", "s", "S", "é", "É", "İ", "世", "\u212a", "\u017f", "\xff", " ", "(", "*", "\n", "\n", "\r\n", "\r")
 		matches += checkAgainstRegexp(t, expr, text)
 	}
 	if matches < 5000 {
@@ -113,8 +113,8 @@ func TestRequired(t *testing.T) {
 	for expr, want := range map[string]string{
 		`func \w+Handler\(`: "[Handler(]",
 		`(TODO|FIXME):`:     "[TODO FIXME]",
-		`(?i)Mutex`:         "[mutex mutex]",
-		`(?i)task`:          "[task task \u212a \u017f]",
+		`(?i)Mutex`:         "[mutex]",
+		`(?i)task`:          "[task \u212a \u017f]",
 		`(?:Quux)+\d`:       "[Quux]",
 		`(Quux)?\w`:         "[]",
 		`Quux|\w`:           "[]",

@@ -2,102 +2,41 @@ package grep
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
-	"regexp/syntax"
-	"slices"
+	"math/bits"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 )
 
-// A needle is literal text. It is looked for by its rarest byte, because
-// bytes.IndexByte is many times faster than bytes.Index.
+// Times, where running the automaton on one byte takes 1.
+const (
+	indexByteCost = 0.015 // for a byte that bytes.IndexByte passes
+	pairCost      = 0.06  // for a byte that skipToPair passes
+	stopCost      = 8     // where either stops
+	lineCost      = 40    // where the needle is really there
+)
+
+// A needle is literal text. It is looked for by its rarest bytes, which is many
+// times faster than bytes.Index.
 type needle struct {
-	text string
-	fold bool // text is in lower case, and ASCII case does not count
-	rare byte
-	at   int // of rare in text
+	text         string
+	fold         bool // text is in lower case, and ASCII case does not count
+	rarest, next int  // the offsets of the two rarest bytes
+	byPair       bool // the rarest alone would stop the search too often, or has two cases
 }
 
-// required returns needles of which every match of re holds one, or nil if it
-// knows none that would save time.
-func required(re *syntax.Regexp) []needle {
-	var best []needle
-	consider := func(needles []needle) {
-		if cost(needles) < cost(best) {
-			best = needles
-		}
-	}
-	switch re.Op {
-	case syntax.OpLiteral:
-		fold := re.Flags&syntax.FoldCase != 0
-		for run := range strings.FieldsFuncSeq(string(re.Rune), func(r rune) bool { return !searchable(r, fold) }) {
-			consider(literalNeedles(run, fold))
-		}
-	case syntax.OpCharClass:
-		consider(classNeedles(re.Rune))
-	case syntax.OpCapture, syntax.OpPlus, syntax.OpConcat:
-		for _, sub := range re.Sub {
-			consider(required(sub))
-		}
-	case syntax.OpAlternate:
-		var all []needle
-		for _, sub := range re.Sub {
-			needles := required(sub)
-			if needles == nil {
-				return nil
-			}
-			all = append(all, needles...)
-		}
-		consider(all)
-	}
-	return best
-}
-
-// searchable reports whether a needle can stand for r. U+FFFD also matches any
-// invalid byte, and needles fold only ASCII.
-func searchable(r rune, fold bool) bool {
-	return r != utf8.RuneError && (!fold || r < utf8.RuneSelf || unicode.SimpleFold(r) == r)
-}
-
-func literalNeedles(text string, fold bool) []needle {
+func newNeedle(text string, fold bool) needle {
 	n := needle{text: text, fold: fold}
-	if fold {
-		n.text = strings.ToLower(text)
-	}
-	for i := range len(n.text) {
-		if frequency(n.text[i]) <= frequency(n.text[n.at]) {
-			n.rare, n.at = n.text[i], i
+	for i := 1; i < len(text); i++ {
+		if f := frequency(text[i]); f < frequency(text[n.rarest]) {
+			n.rarest, n.next = i, n.rarest
+		} else if n.next == n.rarest || f < frequency(text[n.next]) {
+			n.next = i
 		}
 	}
-	needles := []needle{n}
-	if !fold {
-		return needles
-	}
-	if 'a' <= n.rare && n.rare <= 'z' {
-		n.rare -= 'a' - 'A'
-		needles = append(needles, n)
-	}
-	// Two ASCII letters have a third case: the Kelvin sign and the long s.
-	if strings.Contains(n.text, "k") {
-		needles = append(needles, literalNeedles("\u212a", false)...)
-	}
-	if strings.Contains(n.text, "s") {
-		needles = append(needles, literalNeedles("\u017f", false)...)
-	}
-	return needles
-}
-
-func classNeedles(ranges []rune) (needles []needle) {
-	for pair := range slices.Chunk(ranges, 2) {
-		for r := pair[0]; r <= pair[1]; r++ {
-			if len(needles) == 8 || !searchable(r, false) {
-				return nil
-			}
-			needles = append(needles, literalNeedles(string(r), false)...)
-		}
-	}
-	return needles
+	rarest := text[n.rarest]
+	n.byPair = fold && 'a' <= rarest && rarest <= 'z' || len(text) > 1 && indexByteCost+stopCost*frequency(rarest) > pairCost
+	return n
 }
 
 // frequency guesses the share of source code that is c. A bad guess costs only
@@ -114,38 +53,62 @@ func frequency(c byte) float64 {
 	return 0.06 * math.Pow(0.945, float64(rank))
 }
 
-// cost estimates the time for each byte of text, where running the automaton on
-// every line takes 1.
-func cost(needles []needle) (total float64) {
-	const pass, stop, line = 0.015, 6, 40
-	if needles == nil {
-		return 1
+// cost estimates the time that n takes for each byte of text.
+func (n *needle) cost() float64 {
+	hits := frequency(n.text[n.rarest])
+	search := indexByteCost + stopCost*hits
+	if n.byPair {
+		search = pairCost + stopCost*hits*frequency(n.text[n.next])
 	}
-	for _, n := range needles {
-		hits := frequency(n.rare)
-		total += pass + stop*hits
-		for i := range min(len(n.text), 8) {
-			if i != n.at {
-				hits *= math.Sqrt(frequency(n.text[i])) // letters keep company
-			}
+	for i := range min(len(n.text), 8) {
+		if i != n.rarest {
+			hits *= math.Sqrt(frequency(n.text[i])) // letters keep company
 		}
-		total += line * hits
 	}
-	return total
+	return search + lineCost*hits
 }
 
 // index returns the first place in b, from from on, that holds n, or len(b).
 func (n *needle) index(b []byte, from int) int {
 	for last := len(b) - len(n.text); from <= last; from++ {
-		skip := bytes.IndexByte(b[from+n.at:], n.rare)
-		if from += skip; skip < 0 || from > last {
+		if n.byPair {
+			from = n.skipToPair(b, from)
+		} else if skip := bytes.IndexByte(b[from+n.rarest:], n.text[n.rarest]); skip >= 0 {
+			from += skip
+		} else {
 			break
 		}
-		if n.is(b[from : from+len(n.text)]) {
+		if from <= last && n.is(b[from:from+len(n.text)]) {
 			return from
 		}
 	}
 	return len(b)
+}
+
+// skipToPair passes places where n cannot start because one of its two rarest
+// bytes is missing. It tries sixteen at a time, in two machine words.
+func (n *needle) skipToPair(b []byte, from int) int {
+	const ones, highs, caseBits = 0x0101010101010101, 0x8080808080808080, 0x2020202020202020
+	ignored := uint64(0)
+	if n.fold {
+		ignored = caseBits
+	}
+	wantP, wantQ := ones*uint64(n.text[n.rarest]), ones*uint64(n.text[n.next])
+	p, q, word := b[from+n.rarest:], b[from+n.next:], binary.LittleEndian
+	at := 0
+	for end := min(len(p), len(q)) - 16; at <= end; at += 16 {
+		p, q := (*[16]byte)(p[at:at+16]), (*[16]byte)(q[at:at+16])
+		// A byte of these is zero where both bytes are right.
+		low := (word.Uint64(p[:]) ^ wantP | (word.Uint64(q[:]) ^ wantQ)) &^ ignored
+		high := (word.Uint64(p[8:]) ^ wantP | (word.Uint64(q[8:]) ^ wantQ)) &^ ignored
+		if zeros := (low - ones) &^ low & highs; zeros != 0 {
+			return from + at + bits.TrailingZeros64(zeros)/8
+		}
+		if zeros := (high - ones) &^ high & highs; zeros != 0 {
+			return from + at + 8 + bits.TrailingZeros64(zeros)/8
+		}
+	}
+	return from + at
 }
 
 func (n *needle) is(b []byte) bool {

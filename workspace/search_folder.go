@@ -1,0 +1,143 @@
+package workspace
+
+import (
+	"context"
+	"path"
+	"runtime"
+	"slices"
+	"sync"
+
+	"countersign/workspace/internal/grep"
+)
+
+const (
+	maxWorkers   = 12
+	filesPerTask = 16
+)
+
+// A task is to list one sub-folder of a folder, or to search a run of its files.
+type task struct {
+	in    *folder
+	sub   string
+	files []string // paths
+	taken bool
+	after []Match // of the finished tasks between this one and the next
+}
+
+// An agenda holds the unfinished tasks in the order of the walk. Workers take the
+// earliest, so folders are listed in parallel, yet little is done past the cap
+// and the matches come out in one order.
+type agenda struct {
+	want int
+	stop func()
+
+	mu      sync.Mutex
+	changed *sync.Cond
+	matches []Match // all that come before the first task
+	tasks   []*task // backwards, since all changes are near the first
+}
+
+func (w *Workspace) searchFolder(ctx context.Context, q Query, pattern *grep.Pattern, want int) ([]Match, error) {
+	start, err := w.descend(q.Dir)
+	if err != nil {
+		return nil, err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	a := &agenda{want: want, stop: stop, tasks: w.tasks(start, q)}
+	a.changed = sync.NewCond(&a.mu)
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), maxWorkers) {
+		workers.Go(func() {
+			scanner, buf := pattern.NewScanner(), make([]byte, blockSize)
+			for t := a.take(); t != nil; t = a.take() {
+				if t.sub == "" || ctx.Err() != nil {
+					a.finish(t, t.search(ctx, scanner, buf, want), nil)
+				} else if sub, err := t.in.child(t.sub, false); err == nil {
+					a.finish(t, nil, w.tasks(sub, q))
+				} else {
+					a.finish(t, nil, nil)
+				}
+			}
+		})
+	}
+	workers.Wait()
+	return a.matches, nil
+}
+
+// tasks returns, backwards, the tasks for what f holds, and hands f over to them.
+func (w *Workspace) tasks(f *folder, q Query) (tasks []*task) {
+	defer f.release()
+	add := func(sub string) *task {
+		f.retain()
+		tasks = append(tasks, &task{in: f, sub: sub})
+		return tasks[len(tasks)-1]
+	}
+	var run *task
+	for e := range w.visible(f) {
+		if e.Dir {
+			add(path.Base(e.Path))
+			run = nil
+		} else if !e.Link && q.chooses(e.Path) {
+			if run == nil || len(run.files) == filesPerTask {
+				run = add("")
+			}
+			run.files = append(run.files, e.Path)
+		}
+	}
+	slices.Reverse(tasks)
+	return tasks
+}
+
+func (t *task) search(ctx context.Context, scanner *grep.Scanner, buf []byte, want int) (matches []Match) {
+	for _, rel := range t.files {
+		if ctx.Err() != nil || len(matches) >= want {
+			break
+		}
+		// A file that is not text, or cannot be read, is passed over.
+		if file, size, err := t.in.open(path.Base(rel)); err == nil {
+			matches, _ = appendMatches(ctx, matches, want, scanner, textFile{file: file, size: size, buf: buf}, rel)
+			file.Close()
+		}
+	}
+	return matches
+}
+
+// take returns the earliest task that no worker has, or nil when all are done.
+func (a *agenda) take() *task {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for len(a.tasks) > 0 {
+		for _, t := range slices.Backward(a.tasks) {
+			if !t.taken {
+				t.taken = true
+				return t
+			}
+		}
+		a.changed.Wait()
+	}
+	return nil
+}
+
+// finish replaces t by the matches or the tasks that came of it.
+func (a *agenda) finish(t *task, matches []Match, tasks []*task) {
+	t.in.release()
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	defer a.changed.Broadcast()
+	i := len(a.tasks) - 1
+	for a.tasks[i] != t {
+		i--
+	}
+	a.tasks = slices.Replace(a.tasks, i, i+1, tasks...)
+	before := &a.matches
+	if i < len(a.tasks) {
+		before = &a.tasks[i].after
+	}
+	if len(*before) < a.want {
+		*before = append(append(*before, matches...), t.after...)
+	}
+	if len(a.matches) >= a.want {
+		a.stop()
+	}
+}
