@@ -1,15 +1,26 @@
-// Package sandbox runs a command on a throw-away view of a workspace.
+// Package sandbox runs a command on a throw-away view of a workspace, confined
+// as strongly as the system allows. A run has a minimal environment, no input
+// and no terminal; its whole process tree ends with it, or with the agent; and
+// nothing that a patched run writes is seen by another run.
+//
+// At the level None nothing is confined: the caller decides whether that may
+// run. The package does not defend against a flaw in the kernel, and does not
+// judge output. docs/threat-model.md says what each level stops.
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"time"
+
+	"countersign/cmd/agent/internal/sandbox/gocache"
+	"countersign/cmd/agent/internal/sandbox/mirror"
 )
 
 // Level is how strongly a run is confined.
@@ -17,94 +28,214 @@ type Level string
 
 // The levels.
 const (
-	Namespaces Level = "namespaces"
-	Landlock   Level = "landlock"
-	Seatbelt   Level = "seatbelt"
-	None       Level = "none"
+	Namespaces Level = "namespaces" // Linux: an overlay on the workspace's own path
+	Landlock   Level = "landlock"   // Linux: Landlock and seccomp, on a scratch copy
+	Seatbelt   Level = "seatbelt"   // macOS: a profile, on a cloned copy
+	None       Level = "none"       // a scratch copy, which is not a sandbox
 )
 
-// Options describe a workspace and what the user's config opens.
+const (
+	defaultMemoryMiB  = 4096
+	defaultProcesses  = 512
+	defaultScratchMiB = 4096
+)
+
+// Options describe a workspace, and what the user's own config opens.
 type Options struct {
-	Workspace, StateDir, CacheDir    string
-	Hidden                           func(path string) bool
-	Level                            Level
-	Read, Write, Env                 []string
-	Network                          bool
-	MemoryMiB, Processes, ScratchMiB int
+	Workspace string                 // absolute, links resolved
+	StateDir  string                 // out of reach
+	CacheDir  string                 // private and lasting, for this workspace; may lie inside StateDir
+	Hidden    func(path string) bool // workspace files that are out of reach
+	Level     Level                  // "" takes the strongest that works
+
+	// Read and Write are paths: absolute, under "~", or relative to the
+	// workspace. Env holds names to pass on, or KEY=value.
+	Read, Write, Env []string
+	Network          bool
+
+	MemoryMiB, Processes, ScratchMiB int // 0 is the default
 }
 
-// Sandbox runs jobs for one workspace.
-type Sandbox struct{ opts Options }
+// Sandbox runs jobs for one workspace. It is safe for concurrent use.
+type Sandbox struct {
+	opts Options
+	abi  int // of Landlock; 0 where there is none
 
-// New returns a sandbox.
-func New(opts Options) *Sandbox { return &Sandbox{opts} }
+	once    sync.Once
+	err     error
+	level   Level
+	why     string
+	host    host
+	policy  policy
+	secrets secrets
+	slots   slots
+	warm    []warmFolder
+	tempDir string // made for want of a CacheDir
+}
 
-// Child handles the re-exec.
-func Child([]string) (code int, ok bool) { return 0, false }
+// New returns a sandbox that does no work until it is first used.
+func New(opts Options) *Sandbox {
+	opts.MemoryMiB = cmp.Or(opts.MemoryMiB, defaultMemoryMiB)
+	opts.Processes = cmp.Or(opts.Processes, defaultProcesses)
+	opts.ScratchMiB = cmp.Or(opts.ScratchMiB, defaultScratchMiB)
+	return &Sandbox{opts: opts, abi: landlockABI()}
+}
 
-// Level returns the level in force.
-func (s *Sandbox) Level() (Level, string) { return None, "only a scratch copy is built" }
+// The arguments with which the program starts itself again.
+const (
+	superviseArg = "--countersign-supervise"
+	goCacheArg   = "--countersign-go-cache"
+)
 
-// Blame names the setting that would help.
-func (s *Sandbox) Blame(string) string { return "" }
-
-// Close frees what the sandbox holds.
-func (s *Sandbox) Close() error { return nil }
-
-// Run runs a job.
-func (s *Sandbox) Run(ctx context.Context, job Job) (Result, error) {
-	dir, err := os.MkdirTemp("", "countersign")
+// Child must be the first call of a program that uses this package, and of its
+// TestMain. args is os.Args, with or without the program's name. If ok, this
+// process was started by the package and must exit with code.
+func Child(args []string) (code int, ok bool) {
+	if len(args) > 0 && !strings.HasPrefix(args[0], "--") {
+		args = args[1:]
+	}
+	var err error
+	switch {
+	case len(args) == 1 && args[0] == superviseArg:
+		err = supervise()
+	case len(args) == 3 && args[0] == goCacheArg:
+		err = gocache.Serve(os.Stdin, os.Stdout, args[1], args[2])
+	default:
+		return 0, false
+	}
 	if err != nil {
-		return Result{}, err
+		fmt.Fprintln(os.Stderr, "sandbox:", err)
+		return 1, true
 	}
-	defer os.RemoveAll(dir)
-	root, scratch := filepath.Join(dir, "root"), filepath.Join(dir, "scratch")
-	err = errors.Join(os.CopyFS(root, os.DirFS(s.opts.Workspace)), os.Mkdir(scratch, 0o700))
-	put := func(name string, b []byte) {
-		err = errors.Join(err, os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, b, 0o644))
+	return 0, true
+}
+
+// Level returns the level in force, and why no stronger one is, with the cure.
+func (s *Sandbox) Level() (level Level, why string) {
+	s.once.Do(s.setUp)
+	return s.level, s.why
+}
+
+func (s *Sandbox) setUp() {
+	s.level = None
+	if s.err = s.survey(); s.err != nil {
+		s.why = s.err.Error()
+		return
 	}
-	for _, f := range job.Patch {
-		if f.Delete {
-			err = errors.Join(err, os.Remove(filepath.Join(root, f.Path)))
+	candidates := levels()
+	if wanted := s.opts.Level; wanted != "" {
+		if wanted != None && !slices.Contains(candidates, wanted) {
+			s.why = fmt.Sprintf("this system has no level %q; leave the level unset", wanted)
+			return
+		}
+		if len(candidates) > 0 && wanted != candidates[0] {
+			s.why = fmt.Sprintf("the level %q was asked for", wanted)
+			candidates = slices.DeleteFunc(candidates, func(l Level) bool { return l != wanted })
 		} else {
-			put(filepath.Join(root, f.Path), f.Bytes)
+			candidates = candidates[:min(1, len(candidates))]
 		}
 	}
-	for name, b := range job.Helpers {
-		put(filepath.Join(scratch, name), b)
+	reasons := []string{s.why}
+	for _, level := range candidates {
+		err := s.probe(level)
+		if err == nil {
+			s.level = level
+			break
+		}
+		reasons = append(reasons, err.Error())
 	}
+	reasons = append(reasons, caveat(s.level, s.abi))
+	s.why = strings.Join(slices.DeleteFunc(reasons, func(r string) bool { return r == "" }), "; ")
+}
+
+// survey learns what every level needs to know about the machine.
+func (s *Sandbox) survey() (err error) {
+	o := &s.opts
+	if min(o.MemoryMiB, o.Processes, o.ScratchMiB) < 0 {
+		return errors.New("a sandbox cap is negative; correct sandbox.memory_mib, sandbox.processes or sandbox.scratch_mib")
+	}
+	if o.CacheDir == "" {
+		if s.tempDir, err = os.MkdirTemp("", "countersign"); err != nil {
+			return err
+		}
+		o.CacheDir = s.tempDir
+	}
+	o.Workspace, o.CacheDir = realPath(o.Workspace), realPath(o.CacheDir)
+	if within(o.Workspace, o.CacheDir) {
+		return fmt.Errorf("the cache folder %s lies inside the workspace; choose another --state-dir", o.CacheDir)
+	}
+	if err := os.MkdirAll(o.CacheDir, 0o700); err != nil {
+		return fmt.Errorf("cannot make the cache folder: %w; choose another --state-dir", err)
+	}
+	s.host = surveyHost()
+	s.policy = newPolicy(s.opts, s.host)
+	s.secrets = secrets{root: o.Workspace, hidden: s.hidden}
+	s.warm = warmFolders(s.opts, s.host)
+	return nil
+}
+
+// Run runs a job and waits until its last process has ended. A failing program
+// is not an error. A cancelled ctx returns ctx.Err().
+func (s *Sandbox) Run(ctx context.Context, job Job) (Result, error) {
+	if err := ctx.Err(); err != nil {
+		return Result{}, err
+	}
+	if s.once.Do(s.setUp); s.err != nil {
+		return Result{}, s.err
+	}
+	p, err := s.newPlan(s.level, job)
 	if err != nil {
 		return Result{}, err
 	}
-	r := strings.NewReplacer(Scratch, scratch, Root, root)
-	expand := func(in []string) (out []string) {
-		for _, s := range in {
-			out = append(out, r.Replace(s))
-		}
-		return out
+	unlock, err := s.lockWarm(ctx, p)
+	if err != nil {
+		return Result{}, cmp.Or(ctx.Err(), err)
 	}
-	limited := ctx
-	if job.Timeout > 0 {
-		var cancel context.CancelFunc
-		limited, cancel = context.WithTimeout(ctx, job.Timeout)
-		defer cancel()
+	defer unlock()
+	run := s.runOnCopy
+	if s.level == Namespaces {
+		run = s.runOnOverlay
 	}
-	argv, start := expand(job.Argv), time.Now()
-	cmd := exec.CommandContext(limited, argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = root, append(os.Environ(), expand(job.Env)...), time.Second
-	cmd.Stdout, cmd.Stderr = job.Stdout, job.Stderr
-	if err := cmd.Run(); ctx.Err() != nil {
-		return Result{}, ctx.Err()
-	} else if cmd.ProcessState == nil {
-		return Result{}, fmt.Errorf("%w: %w", ErrNotFound, err)
-	}
-	res := Result{ExitCode: cmd.ProcessState.ExitCode(), TimedOut: limited.Err() != nil, Root: root, Files: map[string][]byte{}, Elapsed: time.Since(start)}
-	key := strings.NewReplacer(scratch, Scratch, root, Root, `\`, "/")
-	for _, glob := range expand(job.Collect) {
-		names, _ := filepath.Glob(glob)
-		for _, name := range names {
-			res.Files[key.Replace(name)], _ = os.ReadFile(name)
-		}
+	res, err := run(ctx, p, job)
+	if err := cmp.Or(ctx.Err(), err); err != nil {
+		return Result{}, err
 	}
 	return res, nil
+}
+
+// execute runs a finished plan under the job's time limit.
+func execute(ctx context.Context, p *plan, job Job) (Result, error) {
+	if job.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, job.Timeout)
+		defer cancel()
+	}
+	start := time.Now()
+	out, err := launch(ctx, p, piped(job.Stdout), piped(job.Stderr))
+	switch {
+	case err != nil:
+		return Result{}, err
+	case out.NotFound:
+		return Result{}, fmt.Errorf("%w: %s", ErrNotFound, job.Argv[0])
+	case out.Fault != "":
+		return Result{}, errors.New(out.Fault)
+	}
+	return Result{
+		ExitCode: out.ExitCode,
+		TimedOut: out.Stopped && errors.Is(context.Cause(ctx), context.DeadlineExceeded),
+		Limit:    out.Limit,
+		Root:     p.Root,
+		Files:    out.Files,
+		Elapsed:  time.Since(start),
+	}, nil
+}
+
+// Close lets go of the scratch copies, which stay on disk for the next time.
+// No Run may be under way.
+func (s *Sandbox) Close() error {
+	err := errors.Join(s.secrets.close(), s.slots.close())
+	if s.tempDir != "" {
+		err = errors.Join(err, mirror.Remove(s.tempDir))
+	}
+	return err
 }

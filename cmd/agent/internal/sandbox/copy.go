@@ -1,0 +1,246 @@
+package sandbox
+
+import (
+	"context"
+	_ "embed" // for sitecustomize.py
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"countersign/cmd/agent/internal/sandbox/mirror"
+)
+
+//go:embed sitecustomize.py
+var siteCustomize string
+
+var errScratchFull = errors.New("scratch")
+
+// runOnCopy runs a plan in a slot, on a copy that is first brought back to
+// what the workspace holds.
+func (s *Sandbox) runOnCopy(ctx context.Context, p *plan, job Job) (Result, error) {
+	slot, err := s.slots.take(s.opts.CacheDir)
+	if err != nil {
+		return Result{}, fmt.Errorf("cannot lock a scratch copy: %w", err)
+	}
+	defer s.slots.release(slot)
+	if err := s.furnish(slot, p, job); err != nil {
+		return Result{}, fmt.Errorf("cannot make the scratch copy: %w", err)
+	}
+
+	limited, stop := context.WithCancelCause(ctx)
+	go watchDisk(limited, slot.dir, p, stop)
+	res, err := execute(limited, p, job)
+	if stop(nil); errors.Is(context.Cause(limited), errScratchFull) {
+		res.Limit = "scratch"
+	}
+	if err == nil && p.Lasting && ctx.Err() == nil {
+		err = s.keepWarm(slot, p)
+	}
+	return res, err
+}
+
+// furnish makes the slot ready for the run, and finishes the plan.
+func (s *Sandbox) furnish(slot *slot, p *plan, job Job) error {
+	// The copy keeps the workspace's name, which some projects import by.
+	view, private := filepath.Join(slot.dir, "view"), filepath.Join(slot.dir, "run")
+	p.Root, p.Scratch = filepath.Join(view, filepath.Base(s.opts.Workspace)), filepath.Join(private, "scratch")
+	keep := []string{view}
+	for i, w := range p.Warm {
+		if p.Warm[i].At = filepath.Join(slot.dir, w.Program); w.Inside != "" {
+			p.Warm[i].At = filepath.Join(p.Root, w.Inside)
+		}
+		keep = append(keep, p.Warm[i].At)
+	}
+	temp := filepath.Join(private, "tmp")
+	if err := errors.Join(sweep(slot.dir, keep...), sweep(view, p.Root), os.MkdirAll(temp, 0o700)); err != nil {
+		return err
+	}
+	if _, err := s.syncCopy(slot, p); err != nil {
+		return err
+	}
+	for _, w := range p.Warm {
+		if _, err := slot.ledger(w.Program).Sync(w.files(), w.At, mirror.Filter{}); err != nil {
+			return err
+		}
+		p.Policy.Rules[w.At] = writable
+	}
+	for _, c := range p.Changes {
+		if err := c.apply(p.Root); err != nil {
+			return err
+		}
+	}
+	p.Policy.Rules[p.Root], p.Policy.Rules[private] = writable, writable
+	s.linkHoisted(slot.dir)
+
+	site := filepath.Join(private, "site")
+	p.Files[filepath.Join(site, "sitecustomize.py")] = []byte(siteCustomize)
+	env := map[string]string{
+		"TMPDIR": temp, "TMP": temp, "TEMP": temp, "GIT_CEILING_DIRECTORIES": view,
+		"PYTHONPATH": site, "COUNTERSIGN_WORKSPACE": s.opts.Workspace, "COUNTERSIGN_COPY": p.Root,
+	}
+	if runtime.GOOS != "windows" {
+		p.Home = filepath.Join(private, "home")
+		env["HOME"] = p.Home
+		// The JVM heeds neither TMPDIR nor HOME.
+		env["JAVA_TOOL_OPTIONS"] = fmt.Sprintf(`-XX:-UsePerfData "-Djava.io.tmpdir=%s" "-Duser.home=%s"`, temp, p.Home)
+	}
+	p.shareGoCache(env)
+	s.finish(p, job, env)
+	if err := p.writeFiles(); err != nil {
+		return err
+	}
+	return s.linkHome(p)
+}
+
+// syncCopy brings the copy back to the workspace. Installed packages are too
+// many to copy: the copy links to them, and the run may read them.
+func (s *Sandbox) syncCopy(slot *slot, p *plan) (changed bool, err error) {
+	workspace := s.opts.Workspace
+	filter := mirror.Filter{
+		Entry: func(rel string, entry fs.DirEntry) mirror.Action { return s.copyAction(p, rel, entry) },
+		Target: func(rel, target string) string {
+			abs := absolute(filepath.Dir(filepath.Join(workspace, rel)), target)
+			if !within(workspace, abs) && within(workspace, realPath(abs)) {
+				abs = realPath(abs)
+			} else if within(workspace, abs) && !filepath.IsAbs(target) && filepath.IsLocal(filepath.Join(filepath.Dir(rel), target)) {
+				return target
+			}
+			return rebase(abs, workspace, p.Root)
+		},
+	}
+	for _, w := range p.Warm {
+		filter.Spare += w.Inside
+	}
+	return slot.ledger("workspace").Sync(workspace, p.Root, filter)
+}
+
+func (s *Sandbox) copyAction(p *plan, rel string, entry fs.DirEntry) mirror.Action {
+	name, parent := entry.Name(), path.Base(path.Dir(rel))
+	installed := strings.Contains("/"+rel, "/node_modules/")
+	switch {
+	case !installed && s.hidden(rel):
+		return mirror.Omit
+	case parent == "__pycache__" && strings.Contains(name, "-pytest-"):
+		return mirror.Omit // it holds the workspace's own path
+	case !entry.IsDir():
+		return mirror.Copy
+	}
+	dir := filepath.Join(s.opts.Workspace, rel)
+	library := isLibrary(name) && exists(filepath.Dir(dir), "pyvenv.cfg")
+	if library || name == "node_modules" {
+		p.Policy.Rules[dir] = readable
+	}
+	patched := slices.ContainsFunc(p.Changes, func(c change) bool { return within(filepath.FromSlash(rel), c.Path) })
+	switch {
+	case patched:
+		// An earlier run's link must not stand in the way.
+		if _, err := os.Readlink(filepath.Join(p.Root, rel)); err == nil {
+			_ = os.Remove(filepath.Join(p.Root, rel)) // applying the patch reports a link that stays
+		}
+		return mirror.Copy
+	case library:
+		return mirror.Link
+	case parent == "node_modules" && slices.Contains([]string{".cache", ".vite", ".vite-temp"}, name):
+		return mirror.Omit
+	case installed && name != ".bin" && name[0] != '@':
+		// Package by package, so that a link to the project's own package leads into the copy.
+		return mirror.Link
+	case name == "target" && exists(dir, "CACHEDIR.TAG"):
+		return mirror.Omit
+	}
+	return mirror.Copy
+}
+
+// linkHoisted lets Node find the packages of a monorepo above the workspace.
+func (s *Sandbox) linkHoisted(dir string) {
+	for _, above := range ancestors(s.opts.Workspace) {
+		if modules := filepath.Join(above, "node_modules"); isDir(modules) {
+			_ = mirror.Symlink(modules, filepath.Join(dir, "node_modules")) // else Node names the missing package
+			return
+		}
+	}
+}
+
+// linkHome gives the private home a link to each thing that is open in the
+// user's, so that toolchains find themselves.
+func (s *Sandbox) linkHome(p *plan) error {
+	if p.Home == "" {
+		return nil
+	}
+	opened := slices.DeleteFunc(s.policy.ordered(), func(name string) bool { return s.policy.Rules[name] == closed })
+	for link := range s.policy.Links {
+		opened = append(opened, link)
+	}
+	slices.Sort(opened)
+	for _, name := range opened {
+		link := rebase(name, s.policy.home, p.Home)
+		dir := filepath.Dir(link)
+		if link == name || exists(link) || realPath(dir) != dir {
+			continue // elsewhere, or under an earlier link
+		}
+		if err := errors.Join(os.MkdirAll(dir, 0o700), os.Symlink(name, link)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// shareGoCache lets the go command read the user's build cache.
+func (p *plan) shareGoCache(env map[string]string) {
+	self, err := os.Executable()
+	for _, w := range p.Warm {
+		if w.Program == "go" && w.Seed != "" && err == nil && !strings.Contains(self+w.At+w.Seed, `"`) {
+			env["GOCACHEPROG"] = fmt.Sprintf(`"%s" %s "%s" "%s"`, self, goCacheArg, w.At, w.Seed)
+			p.Policy.set(self, readable)
+			p.Policy.open(w.Seed)
+		}
+	}
+}
+
+// keepWarm saves what an unpatched run built, unless the workspace changed
+// meanwhile: by its times, that build would pass for one of the newer code.
+func (s *Sandbox) keepWarm(slot *slot, p *plan) error {
+	changed, err := s.syncCopy(slot, p)
+	for _, w := range p.Warm {
+		if err == nil && !changed && realPath(w.At) == w.At && isDir(w.At) {
+			_, err = slot.ledger(w.Program).Sync(w.At, w.files(), mirror.Filter{})
+		}
+	}
+	return err
+}
+
+// watchDisk stops a run whose new files pass the cap. It spends at most a
+// twentieth of its time counting.
+func watchDisk(ctx context.Context, dir string, p *plan, stop context.CancelCauseFunc) {
+	began := time.Now().Add(-20 * time.Millisecond) // the disk's clock lags
+	for pause := time.Duration(0); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(max(pause, 250*time.Millisecond)):
+		}
+		start, total := time.Now(), int64(0)
+		_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
+			if p.Lasting && slices.ContainsFunc(p.Warm, func(w warmFolder) bool { return w.At == name }) {
+				return fs.SkipDir
+			}
+			if err == nil {
+				if info, err := entry.Info(); err == nil && mirror.StampOf(info).Changed > began.UnixNano() {
+					total += info.Size()
+				}
+			}
+			return ctx.Err()
+		})
+		if total > p.Disk {
+			stop(errScratchFull)
+		}
+		pause = 20 * time.Since(start)
+	}
+}

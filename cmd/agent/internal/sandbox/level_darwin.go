@@ -1,0 +1,49 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// By its full path, so that nothing on PATH can stand in for it.
+const sandboxExec = "/usr/bin/sandbox-exec"
+
+// levels lists the system's levels, strongest first.
+func levels() []Level { return []Level{Seatbelt} }
+
+func (s *Sandbox) probe(level Level) error {
+	p := s.basePlan(level)
+	p.Root, p.Argv = "/", []string{"/usr/bin/true"}
+	var stderr strings.Builder
+	res, err := execute(context.Background(), p, Job{Argv: p.Argv, Stderr: &stderr, Timeout: 30 * time.Second})
+	if err == nil && res.ExitCode != 0 {
+		err = fmt.Errorf("exit code %d: %s", res.ExitCode, strings.TrimSpace(stderr.String()))
+	}
+	if err != nil {
+		return fmt.Errorf("cannot use Seatbelt (%w): run outside any other sandbox", err)
+	}
+	return nil
+}
+
+func caveat(Level, int) string { return "" }
+
+func supervisorCommand(*plan) (string, *syscall.SysProcAttr, error) {
+	self, err := os.Executable()
+	return self, &syscall.SysProcAttr{Setsid: true}, err
+}
+
+func (p *plan) prepare() error { return syscall.Setrlimit(syscall.RLIMIT_CORE, &syscall.Rlimit{}) }
+
+func (p *plan) scratchFull() bool { return false }
+
+func (p *plan) startConfined(program string) (pid int, err error) {
+	if p.Level == None {
+		return p.spawn(program, p.Argv)
+	}
+	argv := append(seatbeltArgs(&p.Policy, p.Network), program)
+	return p.spawn(sandboxExec, append(append([]string{sandboxExec}, argv...), p.Argv[1:]...))
+}

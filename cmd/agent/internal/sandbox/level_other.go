@@ -1,0 +1,21 @@
+//go:build !linux
+
+package sandbox
+
+import (
+	"context"
+	"errors"
+)
+
+func landlockABI() int { return 0 }
+
+func (s *Sandbox) runOnOverlay(context.Context, *plan, Job) (Result, error) {
+	return Result{}, errors.ErrUnsupported
+}
+
+// watcher is never sure, so each folder's stamp is compared.
+type watcher struct{}
+
+func (watcher) add(string)   {}
+func (watcher) quiet() bool  { return false }
+func (watcher) close() error { return nil }

@@ -1,0 +1,232 @@
+// Package mirror keeps a copy of a folder equal to its source, copying only
+// what changed on either side. Modification times are kept, so that build
+// tools stay warm, and no file is ever shared by a hard link.
+//
+// Nothing may write to the copy during a Sync.
+package mirror
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"time"
+)
+
+// Action is what a Sync does with one entry of the source.
+type Action int
+
+// The actions.
+const (
+	Copy Action = iota
+	Omit        // leave it out of the copy
+	Link        // put a link to the source's folder in the copy
+)
+
+// Filter adjusts a Sync. Paths are relative, with forward slashes. The zero
+// Filter copies everything.
+type Filter struct {
+	// Entry chooses what to do with an entry of the source.
+	Entry func(rel string, entry fs.DirEntry) Action
+	// Target rewrites the target of the link at rel.
+	Target func(rel, target string) string
+	// Spare names an entry that is left alone on both sides.
+	Spare string
+}
+
+// Ledger records, by path, two files that were seen to be equal. It has no
+// direction, so one ledger serves a copy there and back.
+type Ledger map[string][2]Stamp
+
+// Sync makes dst equal to src, and reports whether src holds a file in a
+// version that the ledger had not seen.
+func (l Ledger) Sync(src, dst string, filter Filter) (changed bool, err error) {
+	s := syncer{ledger: l, src: src, dst: dst, filter: filter}
+	err = s.dir("")
+	return s.changed, err
+}
+
+type syncer struct {
+	ledger   Ledger
+	src, dst string
+	filter   Filter
+	changed  bool
+}
+
+func (s *syncer) paths(rel string) (src, dst string) {
+	return filepath.Join(s.src, rel), filepath.Join(s.dst, rel)
+}
+
+func (s *syncer) dir(rel string) error {
+	src, dst := s.paths(rel)
+	want, err := os.ReadDir(src)
+	if err != nil && (rel == "" || !unreadable(err)) {
+		return err
+	}
+	have, err := ensureDir(dst)
+	if err != nil {
+		return err
+	}
+	old := make(map[string]fs.DirEntry, len(have))
+	actions := make(map[string]Action, len(want))
+	for _, entry := range want {
+		actions[entry.Name()] = s.action(path.Join(rel, entry.Name()), entry)
+	}
+	// Strays go first: on a disk that ignores case, one may hold a wanted name.
+	for _, entry := range have {
+		name := path.Join(rel, entry.Name())
+		if action, ok := actions[entry.Name()]; ok && action != Omit {
+			old[entry.Name()] = entry
+		} else if name != s.filter.Spare {
+			delete(s.ledger, name)
+			if err := Remove(filepath.Join(dst, entry.Name())); err != nil {
+				return err
+			}
+		}
+	}
+	for _, entry := range want {
+		if err := s.entry(path.Join(rel, entry.Name()), actions[entry.Name()], entry, old[entry.Name()]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *syncer) action(rel string, entry fs.DirEntry) Action {
+	switch {
+	case rel == s.filter.Spare, entry.Type()&(fs.ModeNamedPipe|fs.ModeSocket|fs.ModeDevice) != 0:
+		return Omit
+	case s.filter.Entry == nil:
+		return Copy
+	}
+	return s.filter.Entry(rel, entry)
+}
+
+func (s *syncer) entry(rel string, action Action, entry, old fs.DirEntry) error {
+	if action == Omit {
+		return nil
+	}
+	src, dst := s.paths(rel)
+	target := ""
+	if action == Link {
+		target = src
+	} else if entry.Type()&(fs.ModeSymlink|fs.ModeIrregular) != 0 { // a Windows junction is irregular
+		if target, _ = os.Readlink(src); target != "" && s.filter.Target != nil {
+			target = s.filter.Target(rel, target)
+		}
+	}
+	// A folder that was copied in place of a link is kept up, not made anew.
+	if target != "" && (action != Link || old == nil || !old.IsDir()) {
+		if now, _ := os.Readlink(dst); now == target {
+			return nil
+		}
+		if err := Remove(dst); err != nil {
+			return err
+		}
+		if Symlink(target, dst) == nil {
+			return nil
+		}
+		old = nil
+	}
+	// Where a link cannot be made, what it names is copied.
+	if entry.IsDir() {
+		return s.dir(rel)
+	}
+	return s.file(rel, entry, old)
+}
+
+func (s *syncer) file(rel string, entry, old fs.DirEntry) error {
+	src, dst := s.paths(rel)
+	info, err := entry.Info()
+	if err == nil && !info.Mode().IsRegular() {
+		info, err = os.Stat(src)
+	}
+	if err != nil || info.IsDir() {
+		return Remove(dst)
+	}
+	from, known := StampOf(info), s.ledger[rel]
+	if old != nil {
+		if now, err := old.Info(); err == nil {
+			if to := StampOf(now); known == [2]Stamp{from, to} || known == [2]Stamp{to, from} {
+				return nil
+			}
+		}
+		if err := Remove(dst); err != nil {
+			return err
+		}
+	}
+	settled := from.Settled()
+	if err := copyFile(src, dst, info); unreadable(err) {
+		return Remove(dst)
+	} else if err != nil {
+		return err
+	}
+	s.changed = s.changed || known[0] != from && known[1] != from
+	copied, err := os.Lstat(dst)
+	if err != nil {
+		return err
+	}
+	known = [2]Stamp{from, StampOf(copied)}
+	if !settled {
+		known[1] = Stamp{} // compare unequal next time
+	}
+	s.ledger[rel] = known
+	return nil
+}
+
+// unreadable reports an entry that went away or that the user cannot read. A
+// test could not read it either.
+func unreadable(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission)
+}
+
+// ensureDir makes dir a real folder that its owner can change, and lists it.
+func ensureDir(dir string) ([]fs.DirEntry, error) {
+	info, err := os.Lstat(dir)
+	if err != nil || !info.IsDir() {
+		if err := Remove(dir); err != nil {
+			return nil, err
+		}
+		return nil, os.MkdirAll(dir, 0o755)
+	}
+	if info.Mode().Perm()&0o700 != 0o700 {
+		if err := os.Chmod(dir, 0o755); err != nil {
+			return nil, err
+		}
+	}
+	return os.ReadDir(dir)
+}
+
+func copyFile(src, dst string, info fs.FileInfo) error {
+	if clone(src, dst) {
+		return nil
+	}
+	in, err := os.Open(src)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	out, err := os.OpenFile(dst, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm()|0o400)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, in) // shares blocks where Linux can
+	return errors.Join(err, out.Close(), os.Chtimes(dst, time.Time{}, info.ModTime()))
+}
+
+// Remove is os.RemoveAll for a tree in which a test may have taken away its
+// owner's permissions.
+func Remove(name string) error {
+	if os.RemoveAll(name) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(name, func(p string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(p, 0o700) // the second removal reports what this leaves
+		}
+		return nil
+	})
+	return os.RemoveAll(name)
+}

@@ -1,0 +1,152 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// plan is everything that one run needs, as the agent hands it to the
+// supervisor. With no Argv it is a probe, which confines and starts nothing.
+type plan struct {
+	Level               Level
+	Argv, Env, Collect  []string
+	Root, Scratch, Home string // as the run sees them
+	Policy              policy
+	Files               map[string][]byte // to put in Scratch and Home, by absolute path
+	Changes             []change
+	Secrets             []string // to take out of the overlay
+	Warm                []warmFolder
+	Lasting             bool // what the run writes to Warm is kept
+	Network             bool
+	ABI                 int
+	Memory, Disk        int64
+	Processes           int
+}
+
+// outcome is the supervisor's answer.
+type outcome struct {
+	ExitCode int
+	Stopped  bool // at the agent's word
+	Limit    string
+	Files    map[string][]byte
+	NotFound bool
+	Fault    string
+}
+
+// exitKilled is the exit code of a run that was ended from outside.
+const exitKilled = 128 + 9
+
+func (s *Sandbox) basePlan(level Level) *plan {
+	return &plan{
+		Level: level, Root: s.opts.Workspace, Policy: s.policy.clone(), Files: map[string][]byte{},
+		Network: s.opts.Network, ABI: s.abi, Processes: s.opts.Processes,
+		Memory: int64(s.opts.MemoryMiB) << 20, Disk: int64(s.opts.ScratchMiB) << 20,
+	}
+}
+
+// newPlan checks a job, and plans what does not depend on where it will run.
+func (s *Sandbox) newPlan(level Level, job Job) (p *plan, err error) {
+	if len(job.Argv) == 0 || job.Argv[0] == "" {
+		return nil, errors.New("the command is empty; set test.command")
+	}
+	for name := range job.Helpers {
+		if !filepath.IsLocal(name) {
+			return nil, fmt.Errorf("the helper %q would lie outside the scratch folder", name)
+		}
+	}
+	for _, glob := range job.Collect {
+		if !validGlob(glob) {
+			return nil, fmt.Errorf("cannot collect %q; give a pattern under %s or %s", glob, Root, Scratch)
+		}
+	}
+	p = s.basePlan(level)
+	if p.Changes, err = s.resolvePatch(job.Patch); err != nil {
+		return nil, err
+	}
+	p.Collect, p.Warm = job.Collect, neededFolders(s.warm, job.Argv[0])
+	if program, err := lookPath(job.Argv[0], s.opts.Workspace, os.Environ()); err == nil {
+		p.Policy.openProgram(program)
+	}
+	return p, nil
+}
+
+// finish fills in what depends on Root, Scratch and Home.
+func (s *Sandbox) finish(p *plan, job Job, env map[string]string) {
+	for name, data := range job.Helpers {
+		p.Files[filepath.Join(p.Scratch, name)] = data
+	}
+	if p.Home != "" {
+		for name, data := range s.host.homeFiles {
+			p.Files[filepath.Join(p.Home, name)] = data
+		}
+	}
+	placeholders := strings.NewReplacer(Root, p.Root, Scratch, p.Scratch)
+	for _, arg := range job.Argv {
+		p.Argv = append(p.Argv, placeholders.Replace(rebase(arg, s.opts.Workspace, p.Root)))
+	}
+	all := s.environment(job.Env, func(value string) string {
+		list := strings.Split(value, string(os.PathListSeparator))
+		for i := range list {
+			list[i] = rebase(list[i], s.opts.Workspace, p.Root)
+		}
+		return placeholders.Replace(strings.Join(list, string(os.PathListSeparator)))
+	})
+	env["PWD"] = p.Root
+	for _, w := range p.Warm {
+		env[w.Variable] = w.At
+	}
+	extend(all, env)
+	p.Env = flatten(all)
+}
+
+func (p *plan) writeFiles() error {
+	err := os.MkdirAll(p.Scratch, 0o700)
+	for name, data := range maps.All(p.Files) {
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, data, 0o700))
+	}
+	return err
+}
+
+// lookPath finds a program as a shell in dir with env would, but never through
+// a relative entry of PATH.
+func lookPath(name, dir string, env []string) (string, error) {
+	if filepath.IsAbs(name) {
+		return exec.LookPath(name)
+	}
+	if filepath.Base(name) != name {
+		return exec.LookPath(filepath.Join(dir, name))
+	}
+	for _, entry := range env {
+		if key, value, _ := strings.Cut(entry, "="); envKey(key) == "PATH" {
+			for _, bin := range filepath.SplitList(value) {
+				if found, err := exec.LookPath(filepath.Join(bin, name)); err == nil && filepath.IsAbs(bin) {
+					return found, nil
+				}
+			}
+		}
+	}
+	return "", exec.ErrNotFound
+}
+
+// notStarted is the outcome of a program that could not be started.
+func notStarted(program string, err error) outcome {
+	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
+		return outcome{NotFound: true}
+	}
+	return outcome{Fault: fmt.Sprintf("cannot start %s: %v", program, err)}
+}
+
+// piped hides an *os.File, so that a run gets a pipe and never the terminal.
+func piped(w io.Writer) io.Writer {
+	if w == nil {
+		return nil
+	}
+	return struct{ io.Writer }{w}
+}

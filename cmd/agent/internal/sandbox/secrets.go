@@ -1,0 +1,86 @@
+package sandbox
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"countersign/cmd/agent/internal/sandbox/mirror"
+)
+
+// secrets keeps the list of a workspace's hidden paths current. The tree is
+// read once. After that the kernel says whether any name has changed, and only
+// if one has, or it cannot say, is each folder's stamp compared.
+type secrets struct {
+	root   string
+	hidden func(rel string) bool
+
+	mu      sync.Mutex
+	watcher watcher
+	folders map[string]folder
+	paths   []string
+}
+
+// folder is what one reading of a folder found.
+type folder struct {
+	stamp           mirror.Stamp
+	hidden, subdirs []string
+}
+
+func (s *secrets) list() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.watcher.quiet() {
+		old := s.folders
+		s.folders, s.paths = make(map[string]folder, len(old)), nil
+		s.scan("", old)
+	}
+	return s.paths
+}
+
+func (s *secrets) scan(rel string, old map[string]folder) {
+	dir := filepath.Join(s.root, rel)
+	info, err := os.Lstat(dir)
+	if err != nil || !info.IsDir() {
+		return
+	}
+	f := old[rel]
+	if stamp := mirror.StampOf(info); f.stamp != stamp {
+		s.watcher.add(dir)
+		settled := stamp.Settled()
+		if f = s.read(rel); settled {
+			f.stamp = stamp
+		}
+	}
+	s.folders[rel] = f
+	s.paths = append(s.paths, f.hidden...)
+	for _, sub := range f.subdirs {
+		s.scan(sub, old)
+	}
+}
+
+func (s *secrets) read(rel string) (f folder) {
+	entries, err := os.ReadDir(filepath.Join(s.root, rel))
+	if err != nil && rel != "" {
+		return folder{hidden: []string{rel}} // a file in it could still be opened by name
+	}
+	// Installed packages bring keys for their own tests, and certificates.
+	venv := slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == "pyvenv.cfg" })
+	for _, entry := range entries {
+		switch name := path.Join(rel, entry.Name()); {
+		case s.hidden(name):
+			f.hidden = append(f.hidden, name)
+		case entry.IsDir() && entry.Name() != "node_modules" && (!venv || !isLibrary(entry.Name())):
+			f.subdirs = append(f.subdirs, name)
+		}
+	}
+	return f
+}
+
+// isLibrary reports the folders of a virtual environment that hold its packages.
+func isLibrary(name string) bool { return name == "lib" || name == "lib64" || name == "Lib" }
+
+func (s *secrets) close() error { return s.watcher.close() }

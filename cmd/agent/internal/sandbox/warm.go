@@ -1,0 +1,114 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"countersign/cmd/agent/internal/sandbox/mirror"
+)
+
+// warmFolder is a build cache that lasts from run to run. Only a run with no
+// patch adds to it; a patched run starts from it, and what it writes is thrown
+// away. So no trial can poison a later run, or leave it a stale build.
+type warmFolder struct {
+	Program  string // the tool that fills it
+	Variable string // tells the tool where it is
+	Store    string // its lasting files are in Store/files
+	Seed     string // the user's own cache, which is only read; or ""
+	Inside   string // its path in the workspace, if it belongs there
+	At       string // where this run finds it
+	expected bool   // the workspace has the tool's marker file
+}
+
+func (w warmFolder) files() string { return filepath.Join(w.Store, "files") }
+
+func warmFolders(o Options, h host) []warmFolder {
+	marked := func(name string) bool {
+		nested, _ := fs.Glob(os.DirFS(o.Workspace), "*/"+name)
+		return exists(o.Workspace, name) || len(nested) > 0
+	}
+	return []warmFolder{
+		{Program: "go", Variable: "GOCACHE", Seed: h.goCache, expected: marked("go.mod")},
+		{Program: "cargo", Variable: "CARGO_TARGET_DIR", expected: marked("Cargo.toml")},
+	}
+}
+
+func neededFolders(all []warmFolder, program string) (needed []warmFolder) {
+	for _, w := range all {
+		if w.expected || strings.TrimSuffix(filepath.Base(program), ".exe") == w.Program {
+			needed = append(needed, w)
+		}
+	}
+	return needed
+}
+
+// lockWarm readies the plan's warm folders, and holds them against other runs
+// and other agents: alone if this run may add to them, else shared.
+func (s *Sandbox) lockWarm(ctx context.Context, p *plan) (unlock func(), err error) {
+	if len(p.Warm) == 0 {
+		return func() {}, nil
+	}
+	lock := flock.New(filepath.Join(s.opts.CacheDir, "warm.lock"))
+	if len(p.Changes) == 0 {
+		p.Lasting, err = lock.TryLock()
+	}
+	if !p.Lasting && err == nil {
+		_, err = lock.TryRLockContext(ctx, 10*time.Millisecond)
+	}
+	for i := 0; i < len(p.Warm) && err == nil; i++ {
+		w := &p.Warm[i]
+		w.Store = filepath.Join(s.opts.CacheDir, "warm", string(p.Level), w.Program)
+		if w.Program == "cargo" {
+			w.useTarget(s.opts.Workspace)
+		}
+		err = w.refresh(p)
+	}
+	unlock = func() { _ = lock.Close() } // closing the file lets go, whatever it returns
+	if err != nil {
+		unlock()
+		return nil, fmt.Errorf("cannot use the build cache: %w; remove %s", err, s.opts.CacheDir)
+	}
+	return unlock, nil
+}
+
+// useTarget puts cargo's folder where tests expect it, unless something that
+// is not cargo's has that name.
+func (w *warmFolder) useTarget(workspace string) {
+	target := filepath.Join(workspace, "target")
+	info, err := os.Lstat(target)
+	switch {
+	case !exists(workspace, "Cargo.toml"):
+	case err != nil:
+		w.Inside = "target"
+	case info.IsDir() && exists(target, "CACHEDIR.TAG"):
+		w.Inside, w.Seed = "target", target
+	}
+}
+
+// refresh empties the folder once a month, since no tool trims it, and when the
+// user has built in the target folder that it lies over.
+func (w *warmFolder) refresh(p *plan) error {
+	key := ""
+	if info, err := os.Stat(filepath.Join(w.Seed, "debug", "deps")); err == nil && w.Seed != "" && p.Level == Namespaces {
+		key = info.ModTime().UTC().String()
+	}
+	marker := filepath.Join(w.Store, "key")
+	old, _ := os.ReadFile(marker)
+	info, err := os.Stat(marker)
+	switch {
+	case err == nil && string(old) == key && (!p.Lasting || time.Since(info.ModTime()) < 30*24*time.Hour):
+	case p.Lasting:
+		return errors.Join(mirror.Remove(w.Store), os.MkdirAll(w.files(), 0o755), os.WriteFile(marker, []byte(key), 0o600))
+	default:
+		w.Store = filepath.Join(filepath.Dir(w.Store), "empty")
+	}
+	return os.MkdirAll(w.files(), 0o755)
+}
