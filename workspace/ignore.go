@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"io/fs"
 	"runtime"
 	"slices"
 	"strings"
@@ -22,7 +23,8 @@ func (f *folder) loadRules() {
 		f.rules = nil // an outer repository has no say in this one
 		f.addRules(".git/info/exclude")
 	}
-	if e := f.find(".gitignore"); e != nil && !e.IsDir() {
+	// Git follows no link here. Windows calls OneDrive's files irregular.
+	if e := f.find(".gitignore"); e != nil && e.Type()&^fs.ModeIrregular == 0 {
 		f.addRules(".gitignore")
 	}
 }

@@ -20,7 +20,7 @@ var errPrivateKey = errors.New("it holds a private key")
 type textFile struct {
 	file io.ReaderAt
 	size int64
-	buf  []byte // as long as a block, or the file
+	buf  []byte // holds one block; its length is even, or the whole file fits
 }
 
 // blocks calls yield with the text in UTF-8, line ends as saved, until it
@@ -77,7 +77,7 @@ func (t textFile) each(ctx context.Context, enc encoding, head []byte, visit fun
 }
 
 func (t textFile) read(offset int64) ([]byte, error) {
-	return t.readInto(t.buf[:min(blockSize, t.size-offset)], offset)
+	return t.readInto(t.buf[:min(int64(len(t.buf)), t.size-offset)], offset)
 }
 
 func (t textFile) readInto(buf []byte, offset int64) ([]byte, error) {
@@ -89,7 +89,7 @@ func (t textFile) readInto(buf []byte, offset int64) ([]byte, error) {
 }
 
 func (t textFile) isLast(offset int64, raw []byte) bool {
-	return len(raw) < blockSize || offset+blockSize == t.size
+	return len(raw) < len(t.buf) || offset+int64(len(raw)) == t.size
 }
 
 // sniff returns the encoding of the file that starts with head, which it leaves

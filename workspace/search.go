@@ -39,7 +39,7 @@ type Match struct {
 // Links, binary files, private keys and files that cannot be read are passed
 // over, unless Dir names one: then a link is followed, and the rest are errors.
 func (w *Workspace) Search(ctx context.Context, q Query) (matches []Match, more bool, err error) {
-	if q.Glob = strings.TrimPrefix(q.Glob, "./"); !doublestar.ValidatePattern(q.Glob) {
+	if !doublestar.ValidatePattern(q.Glob) {
 		return nil, false, fmt.Errorf("%q is not a valid glob; use one such as *.go or src/**/*.py", q.Glob)
 	}
 	pattern, err := grep.Compile(q.Pattern)
@@ -77,7 +77,8 @@ func (q Query) chooses(rel string) bool {
 	case !strings.Contains(q.Glob, "/"):
 		return doublestar.MatchUnvalidated(q.Glob, path.Base(rel))
 	}
-	return doublestar.MatchUnvalidated(q.Glob, rel) || doublestar.MatchUnvalidated(q.Glob, strings.TrimPrefix(rel, q.Dir+"/"))
+	glob := strings.TrimPrefix(q.Glob, "./")
+	return doublestar.MatchUnvalidated(glob, rel) || doublestar.MatchUnvalidated(glob, strings.TrimPrefix(rel, q.Dir+"/"))
 }
 
 func (w *Workspace) searchFile(ctx context.Context, q Query, pattern *grep.Pattern, want int) ([]Match, error) {

@@ -37,6 +37,14 @@ type agenda struct {
 	tasks   []*task // backwards, since all changes are near the first
 }
 
+// newAgenda returns an agenda that calls stop once the first matches, as many as
+// wanted, are known. The tasks that are left must still be taken and finished.
+func newAgenda(tasks []*task, want int, stop func()) *agenda {
+	a := &agenda{want: want, stop: stop, tasks: tasks}
+	a.changed = sync.NewCond(&a.mu)
+	return a
+}
+
 func (w *Workspace) searchFolder(ctx context.Context, q Query, pattern *grep.Pattern, want int) ([]Match, error) {
 	start, err := w.descend(q.Dir)
 	if err != nil {
@@ -44,8 +52,7 @@ func (w *Workspace) searchFolder(ctx context.Context, q Query, pattern *grep.Pat
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	a := &agenda{want: want, stop: stop, tasks: w.tasks(start, q)}
-	a.changed = sync.NewCond(&a.mu)
+	a := newAgenda(w.tasks(start, q), want, stop)
 	var workers sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), maxWorkers) {
 		workers.Go(func() {
