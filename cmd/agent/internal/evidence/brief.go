@@ -20,7 +20,7 @@ const (
 // 1, 2 and so on repeat the first two with the next suspects; shown is empty
 // when there are no more. The text takes at most budget bytes inside a JSON string.
 func (e *Evidence) Brief(budget, page int) (text string, shown []Excerpt) {
-	text = e.account(budget * 3 / 10)
+	text = e.account.text(budget * 3 / 10)
 	room := budget - cost(text)
 	pieces := e.pieces(room)
 	var s *sheet
@@ -160,7 +160,7 @@ func (e *Evidence) heading(u *unit, lines selection) string {
 	if !lines.whole(u) {
 		text += " (cut: only parts are shown)"
 	}
-	for _, place := range e.places {
+	for _, place := range e.account.places {
 		if f := u.file; place.Path == f.path && f.has(place.Line) && f.lines[place.Line].unit == u && f.trimmed(place.Line) != "" {
 			return text + ", fails at " + f.quote(place.Line)
 		}

@@ -130,6 +130,17 @@ func (p *project) markCoverage(c *coverage) {
 			c.mark(u)
 		}
 	}
+	best := math.Inf(-1)
+	for u := range p.units {
+		if u.clues[unitRan] > 0 {
+			best = max(best, u.clues[bestInUnit])
+		}
+	}
+	for u := range p.units {
+		for _, l := range u.own {
+			l.clues[topSpectrum] = l.clues[ran] * truth(l.clues[explains]+l.clues[specific] >= best-0.01)
+		}
+	}
 }
 
 // fillIn credits the lines that no tool records although they take effect: a

@@ -42,9 +42,7 @@ type Excerpt struct {
 
 // Evidence is a ranking of the code behind one report. It is safe for concurrent use.
 type Evidence struct {
-	report   *runner.Report
-	failures []failure // the clearest first
-	places   []runner.Place
+	account  *account
 	suspects []*unit // best first
 }
 
@@ -52,24 +50,20 @@ type Evidence struct {
 // ranking rests on what has been read so far.
 func Gather(ctx context.Context, ws *workspace.Workspace, report *runner.Report, opts Options) *Evidence {
 	p := newProject(ws, report, opts.Editable)
-	e := &Evidence{report: report}
 	weights := worth(p.mark(ctx, opts.Hint))
 	p.markChanges(ctx, p.rank(weights))
-	e.suspects = p.rank(weights)
-	e.failures, e.places = p.clearest(ctx)
-	return e
+	return &Evidence{p.newAccount(ctx), p.rank(weights)}
 }
 
 // mark leaves the clues that need no ranking, and reports whether executed lines are among them.
 func (p *project) mark(ctx context.Context, hint string) (covered bool) {
 	p.markErrors(ctx)
 	p.markFrames(ctx)
-	for _, t := range spread(p.failures, maxFollowedTests) {
-		p.load(ctx, t.Place.Path)
-	}
-	c := p.newCoverage(ctx)
+	p.loadTests(ctx)
 	p.markHint(ctx, hint)
+	c := p.newCoverage(ctx)
 	p.followNames(ctx)
+	p.loadIfEmpty(ctx)
 	if c != nil {
 		p.markCoverage(c)
 	}

@@ -14,7 +14,7 @@ import (
 
 const maxShownFailures = 3
 
-// A failure is a failing test, as it is told to the model.
+// A failure is a failing test, or a place in a test that the output names.
 type failure struct {
 	name, message string
 	test          *unit   // nil if its code was not found
@@ -22,27 +22,38 @@ type failure struct {
 	tables        []*unit // that the test takes its rows from
 }
 
-// clearest returns the few failures to show, and the places where they or the
-// build went wrong. A test that ran little code says most about the fault.
-func (p *project) clearest(ctx context.Context) ([]failure, []runner.Place) {
+// An account is what went wrong, as it is told to the model.
+type account struct {
+	report *runner.Report
+	listed []failure      // a few that differ
+	shown  failure        // the one whose code is shown
+	places []runner.Place // where that one, or the build, went wrong
+}
+
+// newAccount picks the clearest failures. A test that ran little code says most about the fault.
+func (p *project) newAccount(ctx context.Context) *account {
+	a := &account{report: p.report, places: p.report.Places}
 	tests := slices.Clone(p.failures)
 	slices.SortStableFunc(tests, func(a, b runner.Test) int { return cmp.Compare(linesRun(a), linesRun(b)) })
-	var shown []failure
-	places := slices.Clone(p.report.Places)
-	for _, t := range tests[:min(len(tests), maxFollowedTests)] {
+	if len(tests) == 0 || p.report.Status == runner.BuildError {
+		for _, place := range slices.Backward(p.report.Places) {
+			if f := p.at(ctx, place); f != nil && f.lines[place.Line].test {
+				a.shown = failure{test: f.unitAt(place.Line), line: place.Line}
+			}
+		}
+		return a
+	}
+	for _, t := range tests {
 		f := failure{name: t.Name, message: strings.TrimSpace(t.Message)}
-		if len(shown) == maxShownFailures || slices.ContainsFunc(shown, func(o failure) bool { return gist(o.message) == gist(f.message) }) {
-			continue
-		}
-		if f.test, f.line = p.testCode(ctx, t); f.test != nil {
-			f.tables = p.tablesOf(f.test)
-		}
-		shown = append(shown, f)
-		if len(shown) == 1 {
-			places = append(places, t.Frames...)
+		if len(a.listed) < maxShownFailures && !slices.ContainsFunc(a.listed, func(o failure) bool { return gist(o.message) == gist(f.message) }) {
+			a.listed = append(a.listed, f)
 		}
 	}
-	return shown, places
+	a.shown, a.places = a.listed[0], slices.Concat(tests[0].Frames, a.places)
+	if a.shown.test, a.shown.line = p.testCode(ctx, tests[0]); a.shown.test != nil {
+		a.shown.tables = p.tablesOf(a.shown.test)
+	}
+	return a
 }
 
 func linesRun(t runner.Test) int {
@@ -58,37 +69,34 @@ func gist(message string) string {
 	return first
 }
 
-func (p *project) tablesOf(test *unit) []*unit {
-	var tables []*unit
-	for _, t := range test.file.tokens(test.line, test.endLine) {
-		for _, u := range p.defs[t.Text] {
-			assigns := strings.Contains(u.file.trimmed(u.line), "=") && !strings.Contains(u.file.trimmed(u.line), "require(")
-			if !u.function && assigns && u.file == test.file && u.isTest() && !slices.Contains(tables, u) {
-				tables = append(tables, u)
+// text tells what failed, and shows the failing test, at a cost of at most budget.
+func (a *account) text(budget int) string {
+	text := a.summary(budget)
+	return text + a.shown.code(budget-cost(text))
+}
+
+func (a *account) summary(budget int) string {
+	if len(a.listed) == 0 {
+		// Text keeps both ends of the output, but counts plain bytes.
+		for limit := budget * 2 / 3; ; limit = limit * 4 / 5 {
+			if text := strings.TrimSpace(a.report.Text(limit)) + "\n"; cost(text) <= budget*3/4 || limit <= 0 {
+				return clip(text, budget)
 			}
 		}
 	}
-	return tables
-}
-
-// account tells what failed, and shows the failing test, at a cost of at most budget.
-func (e *Evidence) account(budget int) string {
-	if len(e.failures) == 0 || e.report.Status == runner.BuildError {
-		return clip(e.report.Text(budget*2/3)+"\n", budget) + e.brokenTest(budget/4)
+	failing := a.report.Count(runner.Fail)
+	text := fmt.Sprintf("%d of %d tests fail.\n", failing, failing+a.report.Count(runner.Pass))
+	if a.report.Status != runner.Failed {
+		text = gist(a.report.Text(budget)) + "\n"
 	}
-	failing := e.report.Count(runner.Fail)
-	text := fmt.Sprintf("%d of %d tests fail.\n", failing, failing+e.report.Count(runner.Pass))
-	if e.report.Status != runner.Failed {
-		text = gist(e.report.Text(budget)) + "\n"
-	}
-	for i, f := range e.failures {
+	for i, f := range a.listed {
 		entry := strings.TrimSpace("FAIL " + clip(f.name, 100) + "\n" + f.message)
 		if i > 0 {
 			entry = clip(strings.Replace(entry, "\n", ": ", 1), budget/14)
 		}
 		text += clip(entry, budget/5) + "\n"
 	}
-	return clip(text+e.failures[0].code(budget-cost(text)), budget)
+	return clip(text, budget)
 }
 
 // code shows the failing test and its tables, at a cost of at most budget.
@@ -97,14 +105,14 @@ func (f failure) code(budget int) string {
 		return ""
 	}
 	heading := "\nThe test, in " + f.test.file.path
-	if f.line > f.test.line {
+	if f.line > f.test.line || f.line > 0 && !f.test.function && f.test.endLine > f.line {
 		heading += ", fails at " + f.test.file.quote(f.line)
 	}
 	text := heading + ":\n"
 	budget -= cost(text)
 	var tables string
 	for _, table := range f.tables {
-		if rows := f.rows(table); len(rows) > 0 || table.endLine-table.line < 3 {
+		if rows := f.rows(table); len(rows) > 0 || table.endLine-table.line < 10 {
 			tables += table.around(rows, budget/3-cost(tables), 0)
 		}
 	}
@@ -191,6 +199,3 @@ func (f *file) row(n int) (first, last int) {
 	}
 	return first, last
 }
-
-// brokenTest quotes the first line of a test that the output names.
-func (e *Evidence) brokenTest(int) string { return "" }

@@ -69,15 +69,11 @@ func (d *finder) find(ctx context.Context, names map[string]bool, from []*file, 
 		}
 	}
 	slices.SortFunc(found, nearer)
-	return paths(found[:min(len(found), maxFound)])
-}
-
-func paths(leads []lead) []string {
-	all := make([]string, len(leads))
-	for i, l := range leads {
-		all[i] = l.path
+	var paths []string
+	for _, l := range found[:min(len(found), maxFound)] {
+		paths = append(paths, l.path)
 	}
-	return all
+	return paths
 }
 
 func (d *finder) text(path string) string {
@@ -159,9 +155,9 @@ func (b *bearings) step(entry workspace.Entry) (float64, bool) {
 	switch {
 	case b.folders[entry.Path]:
 		return -0.1, true
-	case entry.Dir && (name[0] == '.' || slices.Contains([]string{"node_modules", "site-packages", "vendor", "venv", "__pycache__"}, name)):
+	case entry.Dir && name[0] == '.', entry.Link:
 		return 0, false
-	case entry.Dir && slices.Contains([]string{"target", "build", "dist"}, name):
+	case entry.Dir && slices.Contains([]string{"vendor", "target", "build", "dist"}, name):
 		return 2, true
 	case entry.Dir && b.named(name):
 		return 0, true

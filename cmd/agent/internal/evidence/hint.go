@@ -9,13 +9,7 @@ import (
 
 // markHint marks what the user's hint names: functions, files, and lines as in "cart.js:12".
 func (p *project) markHint(ctx context.Context, hint string) {
-	said := wordSet(hint)
-	if len(said) == 0 {
-		return
-	}
-	for _, name := range p.finder.find(ctx, said, p.files[:min(len(p.files), maxFound)], hint) {
-		p.load(ctx, name)
-	}
+	p.search(ctx, hint)
 	for field := range strings.FieldsSeq(strings.ReplaceAll(hint, `\`, "/")) {
 		name, number, _ := strings.Cut(strings.TrimRight(strings.TrimLeft(field, "\"'`("), "\"'`),.;:?!"), ":")
 		if path.Ext(name) != "" {
@@ -24,7 +18,7 @@ func (p *project) markHint(ctx context.Context, hint string) {
 			p.markHintedFile(ctx, path.Clean(name), n)
 		}
 	}
-	like := stems(hint)
+	said, like := wordSet(hint), stems(hint)
 	for u := range p.units {
 		strength := overlap(u.name, like) / 3
 		if said[u.name] {

@@ -79,6 +79,27 @@ func (p *project) load(ctx context.Context, path string) *file {
 	return f
 }
 
+// search loads the files that the words of text lead to.
+func (p *project) search(ctx context.Context, text string) {
+	if said := wordSet(text); len(said) > 0 {
+		for _, path := range p.finder.find(ctx, said, p.files[:min(len(p.files), maxFound)], text) {
+			p.load(ctx, path)
+		}
+	}
+}
+
+// loadIfEmpty loads the nearest files if nothing has led to any code, as when a
+// command fails in silence. In a small project that is all of it.
+func (p *project) loadIfEmpty(ctx context.Context) {
+	for range p.units {
+		return
+	}
+	leads := p.finder.nearby(ctx, nil, p.report.Output)
+	for _, l := range leads[:min(len(leads), maxFound)] {
+		p.load(ctx, l.path)
+	}
+}
+
 // at returns the file of a place, or nil if it has no such line.
 func (p *project) at(ctx context.Context, place runner.Place) *file {
 	if f := p.load(ctx, place.Path); f != nil && f.has(place.Line) {
@@ -108,4 +129,13 @@ func (p *project) units(yield func(*unit) bool) {
 			}
 		}
 	}
+}
+
+// spread picks at most n items, evenly.
+func spread[T any](items []T, n int) []T {
+	picked := make([]T, min(n, len(items)))
+	for i := range picked {
+		picked[i] = items[i*len(items)/len(picked)]
+	}
+	return picked
 }

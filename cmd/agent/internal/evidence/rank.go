@@ -39,6 +39,11 @@ const (
 	mentioned
 	unitLength
 	declaration
+	declaresType
+	unusedName
+	setsUnused
+	topSpectrum
+	repeats
 	size
 	bare
 	hasCall
