@@ -23,16 +23,22 @@ var secretShapes = sync.OnceValue(func() []*regexp.Regexp {
 	}
 })
 
+// Redact masks the log's known secrets in s, and nothing else.
+func (l Log) Redact(s string) string {
+	for _, secret := range l.Secrets {
+		// Local servers take any word for a key, and masking "x" would help nobody.
+		if len(secret) >= 8 {
+			s = strings.ReplaceAll(s, secret, masked)
+		}
+	}
+	return s
+}
+
 func (l Log) mask(s string) string {
 	if s == "" {
 		return s
 	}
-	for _, secret := range l.Secrets {
-		if secret != "" {
-			s = strings.ReplaceAll(s, secret, masked)
-		}
-	}
-	if len(s) > maxValue {
+	if s = l.Redact(s); len(s) > maxValue {
 		s = strings.ToValidUTF8(s[:maxValue], "") + "..."
 	}
 	for _, shape := range secretShapes() {

@@ -1,0 +1,132 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"time"
+
+	"countersign/cmd/agent/internal/model"
+	"countersign/internal/cli"
+	"countersign/workspace"
+)
+
+// ask answers one question, or without one holds a conversation.
+func ask(ctx context.Context, s *session, args []string) error {
+	if s.flags.Bool("continue") {
+		n, err := s.loop.Resume()
+		switch {
+		case err != nil:
+			return &cli.Exit{Code: cli.Refused, Err: err, Hint: "leave out --continue to start a new one"}
+		case n == 0:
+			s.console.Notice("this workspace has no earlier conversation; starting a new one")
+		default:
+			s.console.Notice("continuing the last conversation (%d messages)", n)
+		}
+	}
+	if len(args) == 0 {
+		return chat(ctx, s)
+	}
+	question := strings.TrimSpace(strings.Join(args, " "))
+	if question == "" {
+		return &cli.Exit{Code: cli.Usage, Err: errors.New("the question is empty"), Hint: `ask one, such as: agent "why does the test fail?"`}
+	}
+	piped, err := s.readPiped(ctx)
+	if err != nil {
+		return err
+	}
+	return s.turn(ctx, func(ctx context.Context) error { return s.answer(ctx, question, piped) })
+}
+
+// answer runs one turn of the conversation, and saves it however it ends.
+func (s *session) answer(ctx context.Context, question, piped string) error {
+	if err := s.connect(ctx, s.startProbe(ctx, false)); err != nil {
+		return err
+	}
+	if !s.loop.Info.Tools {
+		return fmt.Errorf("%s: %w", s.model.Model, model.ErrNoTools)
+	}
+	if piped = strings.TrimSpace(piped); piped != "" {
+		if cut := ends(piped, s.tools.Limit); cut != piped {
+			s.console.Notice("the piped input is cut to %d characters: its start and its end", s.tools.Limit)
+			piped = cut
+		}
+		question += "\n\nThe piped input:\n" + piped
+	}
+	end := ending{outcome: "answered", err: s.loop.Turn(ctx, question)}
+	s.save()
+	if end.err != nil {
+		end.outcome = "error"
+	}
+	if len(s.tools.Desk.Offers()) > 0 {
+		if end.offer = s.tools.Desk.Current(); end.offer != nil {
+			s.announce(end.offer)
+		}
+	}
+	s.report(end)
+	return end.err
+}
+
+func (s *session) save() {
+	if err := s.loop.Save(); err != nil {
+		s.console.Notice("the conversation could not be saved: %v", err)
+	}
+}
+
+// readPiped returns the start and the end of what is piped in, in flat memory.
+// Only a pipe or a file counts: other input may never end.
+func (s *session) readPiped(ctx context.Context) (string, error) {
+	if f, ok := s.streams.In.(*os.File); ok {
+		if info, err := f.Stat(); err != nil || info.Mode()&(fs.ModeDevice|fs.ModeSocket) != 0 {
+			return "", nil //nolint:nilerr // a closed stdin pipes nothing
+		}
+	}
+	slow := time.AfterFunc(3*time.Second, func() { s.console.Notice("waiting for the end of the piped input") })
+	defer slow.Stop()
+	defer s.console.Wait("reading the piped input").Done()
+	kept := &window{}
+	done := make(chan error, 1)
+	go func() {
+		_, err := io.Copy(kept, s.streams.In)
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return "", ctx.Err()
+	case err := <-done:
+		if err != nil {
+			return "", fmt.Errorf("cannot read the piped input: %w", err)
+		}
+	}
+	if text, err := workspace.Decode(*kept); err == nil && !strings.Contains(text.Encoding(), "legacy") && len(*kept) < windowSide {
+		return text.String(), nil
+	}
+	return strings.ToValidUTF8(strings.NewReplacer("\x00", "", "\r\n", "\n").Replace(string(*kept)), ""), nil
+}
+
+// windowSide is more bytes than any result has characters.
+const windowSide = 128 << 10
+
+// A window keeps the first and the last bytes written to it.
+type window []byte
+
+func (w *window) Write(p []byte) (int, error) {
+	if *w = append(*w, p...); len(*w) > 3*windowSide {
+		*w = append((*w)[:windowSide], (*w)[len(*w)-windowSide:]...)
+	}
+	return len(p), nil
+}
+
+// ends cuts the middle out of text. It keeps more of the end, where a test run
+// sums up.
+func ends(text string, limit int) string {
+	runes := []rune(text)
+	if len(runes) <= limit {
+		return text
+	}
+	return string(runes[:limit/4]) + "\n[cut]\n" + string(runes[len(runes)-limit*3/4:])
+}

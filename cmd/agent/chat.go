@@ -1,0 +1,129 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"countersign/cmd/agent/internal/trial"
+	"countersign/internal/cli"
+	"countersign/internal/safetext"
+	"countersign/proposal"
+)
+
+const chatHelp = `Ask about the project, or use a command:
+  /fix [hint]     propose a tried patch for the failing tests
+  /tests [scope]  run the tests
+  /pending        list the proposals that wait for review
+  /clear          start a new conversation
+  /help           show this
+  quit            leave; so do exit and Ctrl-D
+Ctrl-C stops a turn. To apply a proposal, run approve in another terminal.`
+
+// chat holds a conversation. On a terminal it outlives a turn that fails.
+func chat(ctx context.Context, s *session) error {
+	interactive := s.console.Interactive()
+	if interactive {
+		s.console.Say("Talking to %s about %s.\n/help lists the commands, and quit leaves.", s.model.Model, s.tools.Workspace.Dir())
+	}
+	for {
+		line, err := s.console.ReadLine(ctx, s.loop.State.Path("history"))
+		line = strings.TrimSpace(strings.TrimPrefix(line, "\ufeff"))
+		switch {
+		case errors.Is(err, io.EOF), slices.Contains([]string{"quit", "exit", "/quit", "/exit"}, strings.ToLower(line)):
+			if !s.reported {
+				s.report(ending{outcome: "answered"})
+			}
+			return nil
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case errors.Is(err, context.Canceled), err == nil && line == "":
+			continue
+		case err != nil:
+			return err
+		}
+		err = s.explain(s.turn(ctx, func(ctx context.Context) error { return s.obey(ctx, line) }))
+		if exit, ok := errors.AsType[*cli.Exit](err); !interactive && err != nil && (!ok || exit.Code == cli.Missing) {
+			return err
+		}
+		s.console.EndStream("")
+		cli.Report(s.streams.Err, "agent", err)
+		if interactive {
+			s.console.Say("")
+		}
+	}
+}
+
+// obey runs one line of the user's: a command, or a message for the model.
+func (s *session) obey(ctx context.Context, line string) error {
+	command, rest, _ := strings.Cut(line, " ")
+	rest = strings.TrimSpace(rest)
+	switch command {
+	case "/help":
+		s.console.Say("%s", chatHelp)
+	case "/clear":
+		s.loop.Clear()
+		s.save()
+		s.console.Say("This is a new conversation.")
+	case "/pending":
+		return s.listPending()
+	case "/tests":
+		return s.chatTests(ctx, cmp.Or(rest, trial.All))
+	case "/fix":
+		err := s.fix(ctx, rest)
+		if offer := s.tools.Desk.Current(); offer != nil && len(s.tools.Desk.Offers()) > 0 {
+			s.loop.Record(fmt.Sprintf("The user ran /fix, which proposed this (%s):\n%s", offer.Result, safetext.Cut(offer.Draft.Listing(), 2000)))
+			s.save()
+		}
+		return err
+	case "/approve":
+		return usage(fmt.Errorf("agent cannot apply a patch; run %q in another terminal", cli.Command(s.flags, "approve")))
+	default:
+		// A line may well start with a path.
+		if strings.HasPrefix(command, "/") && !strings.ContainsAny(command[1:], "/.") {
+			return usage(fmt.Errorf("there is no command %s; /help lists them", command))
+		}
+		return s.answer(ctx, line, "")
+	}
+	return nil
+}
+
+func (s *session) chatTests(ctx context.Context, scope string) error {
+	if scopes := s.tools.Lab.Scopes(); !slices.Contains(scopes, scope) {
+		return usage(oneOf("the scope", scope, scopes...))
+	}
+	report, err := s.tools.Test(ctx, scope, false)
+	if err != nil {
+		return err
+	}
+	text := strings.TrimSpace(report.Text(2000))
+	s.console.Say("%s", text)
+	s.loop.Record("The user ran the tests:\n" + text)
+	s.save()
+	return nil
+}
+
+func (s *session) listPending() error {
+	store := s.tools.Desk.Store
+	ids, err := store.IDs("")
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		about := "cannot be read"
+		if p, err := store.Get(id); err == nil {
+			about = fmt.Sprintf("%-11s %s", p.Trial.Verdict, safetext.Cut(safetext.Line(p.Rationale), 52))
+		}
+		s.console.Say("%s  %s", proposal.ShortID(id), about)
+	}
+	if ids == nil {
+		s.console.Say("No pending patch exists.")
+	} else {
+		s.console.Say("Review one with: %s", cli.Command(s.flags, "approve", "ID"))
+	}
+	return nil
+}

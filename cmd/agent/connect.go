@@ -1,0 +1,104 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"countersign/cmd/agent/internal/loop"
+	"countersign/cmd/agent/internal/model"
+	"countersign/cmd/agent/internal/tools"
+)
+
+// minContext is the fewest tokens that hold the tools, a read and a reply.
+const minContext = 2048
+
+// A backend is a model on a server.
+type backend interface {
+	loop.Model
+	Describe(context.Context) (model.Info, error)
+	Load(context.Context) error
+	Address() string
+	Local() bool
+}
+
+func newBackend(s settings) (backend, error) {
+	if s.provider == "openai" {
+		return model.NewOpenAI(s.model)
+	}
+	return model.NewOllama(s.model)
+}
+
+// A probe is the server's answer about the model, perhaps still on its way.
+type probe func() (model.Info, error)
+
+// startProbe asks the server about the model, without sending any code. With
+// load it then has the model loaded, until ctx ends.
+func (s *session) startProbe(ctx context.Context, load bool) probe {
+	if s.connected {
+		return func() (model.Info, error) { return s.loop.Info, nil }
+	}
+	var info model.Info
+	var err error
+	done := make(chan struct{})
+	go func() {
+		info, err = s.backend.Describe(ctx)
+		close(done)
+		if err == nil && load {
+			_ = s.backend.Load(ctx) // the first call meets the same fault, and reports it
+		}
+	}()
+	return func() (model.Info, error) {
+		defer s.console.Wait("asking the model server").Done()
+		<-done
+		return info, err
+	}
+}
+
+// connect makes the model ready to be sent code: it offers to pull one that is
+// missing, and announces one that is not on this machine.
+func (s *session) connect(ctx context.Context, answer probe) error {
+	info, err := answer()
+	if ollama, ok := s.backend.(*model.Ollama); ok && errors.Is(err, model.ErrNoModel) {
+		info, err = s.offerPull(ctx, ollama, err)
+	}
+	if err != nil || s.connected {
+		return err
+	}
+	if where := s.destination(info); where != "" {
+		s.console.Notice("%s", where)
+	}
+	s.connected, s.loop.Info = true, info
+	// One result may take about a quarter of the context.
+	s.tools.Limit = min(tools.MaxResult, info.Context*5/4)
+	return nil
+}
+
+// destination says where code goes, if that is not to this machine.
+func (s *session) destination(info model.Info) string {
+	switch {
+	case info.RemoteHost != "":
+		return fmt.Sprintf("%s is a cloud model: your code will be sent to %s, which is not this machine", s.model.Model, info.RemoteHost)
+	case !s.backend.Local():
+		return fmt.Sprintf("your code will be sent to the remote server %s, which is not this machine", s.backend.Address())
+	}
+	return ""
+}
+
+func (s *session) offerPull(ctx context.Context, ollama *model.Ollama, missing error) (model.Info, error) {
+	yes, err := s.console.Confirm(ctx, "", fmt.Sprintf("Ollama does not have %s. Download it now?", s.model.Model))
+	if err != nil {
+		return model.Info{}, err
+	} else if !yes {
+		return model.Info{}, missing
+	}
+	wait := s.console.Wait("pulling " + s.model.Model)
+	defer wait.Done()
+	if err := ollama.Pull(ctx, func(done, total int64) {
+		wait.Progress(done, total, fmt.Sprintf("%d of %d MB,", done/1e6, total/1e6))
+	}); err != nil {
+		return model.Info{}, fmt.Errorf("%w, and the download failed: %w", missing, err)
+	}
+	s.console.Step("model", "pulled "+s.model.Model)
+	return ollama.Describe(ctx)
+}

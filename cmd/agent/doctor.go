@@ -1,0 +1,117 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"countersign/cmd/agent/internal/model"
+	"countersign/cmd/agent/internal/runner"
+	"countersign/cmd/agent/internal/sandbox"
+	"countersign/cmd/agent/internal/trial"
+	"countersign/internal/cli"
+	"countersign/internal/config"
+)
+
+// A checkup prints doctor's findings, and remembers whether one was a fault.
+type checkup struct {
+	*session
+	failed bool
+}
+
+func doctor(ctx context.Context, s *session, args []string) error {
+	if len(args) > 0 {
+		return usage(errors.New("doctor takes no argument; to ask a question, put it in quotes"))
+	}
+	return s.turn(ctx, func(ctx context.Context) error {
+		c := &checkup{session: s}
+		c.say("ok", "project", s.tools.Workspace.Dir(), "")
+		c.checkModel(ctx)
+		c.checkTests()
+		c.checkSandbox()
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if c.failed {
+			s.report(ending{outcome: "error"})
+			return &cli.Exit{Code: cli.Missing}
+		}
+		s.report(ending{outcome: "healthy"})
+		return nil
+	})
+}
+
+func (c *checkup) say(status, name, finding, cure string) {
+	c.console.Event("check", map[string]any{"name": name, "status": status, "text": finding, "cure": cure})
+	c.console.Say("%-4s  %-8s %s", status, name, finding)
+	if cure != "" {
+		c.console.Say("%15s%s", "", cure)
+	}
+}
+
+func (c *checkup) fault(name string, err error) {
+	if exit, ok := errors.AsType[*cli.Exit](c.explain(err)); ok {
+		c.failed = true
+		c.say("fail", name, err.Error(), exit.Hint)
+	}
+}
+
+func (c *checkup) checkModel(ctx context.Context) {
+	info, err := c.startProbe(ctx, false)()
+	if err != nil && !errors.Is(err, model.ErrNoModel) {
+		c.fault("server", err)
+		return
+	}
+	c.say("ok", "server", fmt.Sprintf("%s answers at %s", c.provider, c.backend.Address()), "")
+	if where := c.destination(info); where != "" {
+		c.say("warn", "privacy", where, "to keep it here, name a local server and model with --host and --model")
+	}
+	if err != nil {
+		c.fault("model", err)
+		return
+	}
+	// Only a real reply shows a model that cannot load, stalls or breaks off.
+	req := model.Request{Messages: []model.Message{{Role: model.User, Content: "Say OK."}}, MaxTokens: 4}
+	if info.Tools {
+		req.Tools = c.tools.Specs("read_file")
+	}
+	start, wait := time.Now(), c.console.Wait("loading the model")
+	_, err = c.backend.Chat(ctx, req)
+	wait.Done()
+	switch {
+	case errors.Is(err, model.ErrNoTools), err == nil && !info.Tools:
+		c.say("warn", "model", c.model.Model+" cannot call tools, so only agent fix works", "for questions too, choose one that can, such as --model "+defaultModel)
+	case err != nil && !errors.Is(err, model.ErrBadCall):
+		c.fault("model", err)
+	default:
+		c.say("ok", "model", fmt.Sprintf("%s has tools, and replied in %.1f s", c.model.Model, time.Since(start).Seconds()), "")
+	}
+	if size := fmt.Sprintf("%d tokens", info.Context); info.Context < 4*minContext {
+		c.say("warn", "context", size+", which holds little code", "choose a model with more, or raise context in "+config.UserPath())
+	} else {
+		c.say("ok", "context", size, "")
+	}
+}
+
+func (c *checkup) checkTests() {
+	switch suite, err := c.tools.Lab.Suite(trial.All); {
+	case errors.Is(err, runner.ErrNoSuite):
+		c.say("warn", "tests", "none found, so patches are not tested", "name the command under test.command in "+config.FileName)
+	case err != nil:
+		c.fault("tests", err)
+	default:
+		c.say("ok", "tests", fmt.Sprintf("%s: %s", suite.Name(), cli.Quote(suite.Command())), "")
+	}
+}
+
+func (c *checkup) checkSandbox() {
+	switch level, why := c.box.Level(); level {
+	case sandbox.None:
+		c.say("warn", "sandbox", "none: a model's patch is tried only if you agree, or with --unconfined-trials", why)
+	case sandbox.Landlock:
+		c.say("ok", "sandbox", "landlock: Landlock and seccomp, on a scratch copy", why)
+	default:
+		c.say("ok", "sandbox", string(level), why)
+	}
+}

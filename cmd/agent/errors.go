@@ -1,0 +1,62 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"countersign/cmd/agent/internal/loop"
+	"countersign/cmd/agent/internal/model"
+	"countersign/cmd/agent/internal/trial"
+	"countersign/internal/cli"
+	"countersign/internal/config"
+)
+
+func usage(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &cli.Exit{Code: cli.Usage, Err: err}
+}
+
+// explain gives err its exit code and its hint.
+func (s *session) explain(err error) error {
+	if _, known := errors.AsType[*cli.Exit](err); known || err == nil || errors.Is(err, context.Canceled) {
+		return err
+	}
+	exit := &cli.Exit{Code: cli.Missing, Err: err}
+	openAI := s.provider == "openai"
+	switch {
+	case errors.Is(err, model.ErrNoServer) && openAI:
+		exit.Hint = `start it or correct --host, or run "agent fix --engine search", which works without one`
+	case errors.Is(err, model.ErrNoServer):
+		exit.Hint = `start it with "ollama serve", or run "agent fix --engine search", which works without one`
+	case errors.Is(err, model.ErrNoModel) && openAI:
+		exit.Hint = "name one that it serves with --model"
+	case errors.Is(err, model.ErrNoModel):
+		exit.Hint = fmt.Sprintf(`get it with "ollama pull %s", or name another with --model`, s.model.Model)
+	case errors.Is(err, model.ErrNoTools):
+		exit.Hint = fmt.Sprintf(`choose one that can, such as --model %s, or run "agent fix", which needs no tools`, defaultModel)
+	case errors.Is(err, model.ErrDenied) && openAI:
+		exit.Hint = "put a valid key in the environment variable " + s.keyVariable
+	case errors.Is(err, model.ErrDenied):
+		exit.Hint = `sign in with "ollama signin", or name a local model with --model`
+	case errors.Is(err, model.ErrStalled):
+		exit.Hint = "restart the server or use a smaller model; on a slow machine, raise stall_timeout in " + config.UserPath()
+	case errors.Is(err, model.ErrCutShort):
+		exit.Hint = "try again; if it recurs, look in the server's log, as it may be out of memory"
+	case errors.Is(err, model.ErrServer):
+		exit.Hint = `look in the server's log, and run "agent doctor" to check --host and --provider`
+	case errors.Is(err, trial.ErrMissing):
+		exit.Hint = "install it, or name another command under test.command in " + config.FileName
+	case errors.Is(err, trial.ErrNoConsent):
+		exit.Code = cli.Refused
+	case errors.Is(err, model.ErrTooLong):
+		exit.Code, exit.Hint = cli.NotAchieved, "ask for less at a time, or set context in "+config.UserPath()+" to what the server allows"
+	case errors.Is(err, loop.ErrStuck):
+		exit.Code, exit.Hint = cli.NotAchieved, `ask a narrower question, use a larger model, or run "agent fix"`
+	default:
+		exit.Code = cli.NotAchieved
+	}
+	return exit
+}

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"countersign/cmd/agent/internal/loop"
+	"countersign/cmd/agent/internal/model"
+	"countersign/internal/config"
+)
+
+const defaultModel = "qwen3:4b"
+
+func flags() []urfave.Flag {
+	return []urfave.Flag{
+		&urfave.StringFlag{Name: "model", Usage: "use the model `NAME`", DefaultText: defaultModel},
+		&urfave.StringFlag{Name: "host", Usage: "reach the model server at `HOST`", DefaultText: "$OLLAMA_HOST, else 127.0.0.1:11434"},
+		&urfave.StringFlag{Name: "provider", Usage: "speak the `PROTOCOL` ollama or openai", DefaultText: "ollama"},
+		&urfave.StringFlag{Name: "engine", Usage: "fix with the `ENGINE` auto, model or search", Value: "auto", DefaultText: "auto"},
+		&urfave.IntFlag{Name: "max-steps", Usage: "make at most `N` model calls in a turn", Value: 20},
+		&urfave.StringFlag{Name: "budget", Usage: "let the built-in search run for `TIME`", Value: "60s", DefaultText: "60s"},
+		&urfave.BoolFlag{Name: "edit-tests", Usage: "let a patch change existing tests and the runner's config", DisableDefaultText: true},
+		&urfave.BoolFlag{Name: "unconfined-trials", Usage: "where there is no sandbox, run patches without asking", DisableDefaultText: true},
+		&urfave.BoolFlag{Name: "continue", Usage: "resume the workspace's last conversation", DisableDefaultText: true},
+	}
+}
+
+// settings are the flags, the environment and the config, resolved.
+type settings struct {
+	provider, engine string
+	model            model.Options
+	keyVariable      string
+	named            bool // the user chose a server or a model, and so expects it to be used
+	form             loop.Form
+	budget           time.Duration
+}
+
+func resolve(c *urfave.Context, cfg *config.Config) (settings, error) {
+	s := settings{
+		provider: cmp.Or(c.String("provider"), cfg.Provider, "ollama"),
+		engine:   c.String("engine"),
+		form:     loop.Form(cmp.Or(cfg.Form, string(loop.Code))),
+		model: model.Options{
+			Host:    cmp.Or(c.String("host"), os.Getenv("OLLAMA_HOST"), cfg.Host),
+			Model:   cmp.Or(c.String("model"), cfg.Model),
+			Context: int(cfg.Context),
+			Stall:   cmp.Or(time.Duration(cfg.StallTimeout), 5*time.Minute), // a CPU reads a long prompt in silence
+		},
+	}
+	if s.provider == "openai" {
+		// OLLAMA_HOST speaks of Ollama, and must not draw another server's key.
+		s.model.Host = cmp.Or(c.String("host"), cfg.Host, s.model.Host)
+		s.keyVariable = cmp.Or(cfg.APIKeyEnv, "OPENAI_API_KEY")
+		s.model.APIKey = strings.TrimSpace(os.Getenv(s.keyVariable))
+	}
+	s.named = s.model.Host != "" || s.model.Model != "" || s.provider != "ollama"
+	s.model.Model = cmp.Or(s.model.Model, defaultModel)
+
+	var err error
+	if s.budget, err = time.ParseDuration(c.String("budget")); err != nil {
+		s.budget, err = time.ParseDuration(c.String("budget") + "s")
+	}
+	switch {
+	case err != nil || s.budget <= 0:
+		return s, fmt.Errorf("--budget cannot be %q; give a time such as 90s or 2m", c.String("budget"))
+	case c.Int("max-steps") < 1:
+		return s, fmt.Errorf("--max-steps cannot be %d; give 1 or more", c.Int("max-steps"))
+	case cfg.Context != 0 && cfg.Context < minContext:
+		return s, fmt.Errorf("context cannot be %d; give %d tokens or more", cfg.Context, minContext)
+	}
+	return s, cmp.Or(
+		oneOf("the provider", s.provider, "ollama", "openai"),
+		oneOf("--engine", s.engine, "auto", "model", "search"),
+		oneOf("form", string(s.form), string(loop.Code), string(loop.Tools)),
+		oneOf("sandbox.level", cmp.Or(cfg.Sandbox.Level, "auto"), "auto", "namespaces", "landlock", "seatbelt", "none"))
+}
+
+func oneOf(name, value string, choices ...string) error {
+	if slices.Contains(choices, value) {
+		return nil
+	}
+	return fmt.Errorf("%s cannot be %q; it is one of: %s", name, value, strings.Join(choices, ", "))
+}

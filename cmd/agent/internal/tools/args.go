@@ -1,0 +1,138 @@
+package tools
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"countersign/internal/audit"
+	"countersign/internal/safetext"
+)
+
+// The JSON types of arguments.
+const (
+	text    = "string"
+	integer = "integer"
+	boolean = "boolean"
+)
+
+// A param is one argument of a tool. Limits belong in its description, since
+// servers drop them from a schema.
+type param struct {
+	name, kind, description string
+	optional                bool
+	content                 bool // it may quote a file, so it is logged as a hash
+	choices                 []string
+}
+
+// schema returns the JSON schema of params, with them in their order.
+func schema(params []param) json.RawMessage {
+	var properties []string
+	required := []string{}
+	for _, p := range params {
+		property, _ := json.Marshal(struct {
+			Type        string   `json:"type"`
+			Description string   `json:"description,omitempty"`
+			Enum        []string `json:"enum,omitempty"`
+		}{p.kind, p.description, p.choices})
+		properties = append(properties, fmt.Sprintf("%q:%s", p.name, property))
+		if !p.optional {
+			required = append(required, p.name)
+		}
+	}
+	list, _ := json.Marshal(required)
+	return fmt.Appendf(nil, `{"type":"object","properties":{%s},"required":%s}`, strings.Join(properties, ","), list)
+}
+
+// args are a call's checked arguments. One that is absent reads as zero.
+type args map[string]any
+
+func (a args) text(name string) string {
+	s, _ := a[name].(string)
+	return s
+}
+
+func (a args) number(name string) int {
+	n, _ := a[name].(int)
+	return n
+}
+
+func (a args) flag(name string) bool {
+	b, _ := a[name].(bool)
+	return b
+}
+
+// parse checks raw against the tool's params. Null stands for an absent value.
+func parse(t tool, raw json.RawMessage) (args, error) {
+	var names []string
+	for _, p := range t.params {
+		if names = append(names, p.name); p.optional {
+			names[len(names)-1] += " (optional)"
+		}
+	}
+	usage := fmt.Sprintf("call %s with %s", t.name, strings.Join(names, ", "))
+	var given map[string]any
+	if len(raw) > 0 && json.Unmarshal(raw, &given) != nil {
+		return nil, fmt.Errorf("the arguments are not a JSON object; %s", usage)
+	}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if !slices.ContainsFunc(t.params, func(p param) bool { return p.name == name }) {
+			return nil, fmt.Errorf("there is no argument %q; %s", safetext.Cut(name, 60), usage)
+		}
+	}
+	checked := args{}
+	deleting, _ := convert(given["delete"], boolean)
+	for _, p := range t.params {
+		if given[p.name] == nil {
+			// A delete has no texts.
+			if p.optional || deleting == true && strings.HasSuffix(p.name, "_text") {
+				continue
+			}
+			return nil, fmt.Errorf("%s is missing or null; %s", p.name, usage)
+		}
+		value, ok := convert(given[p.name], p.kind)
+		switch {
+		case !ok:
+			want := map[string]string{text: "a string", integer: "a whole number, 0 or more", boolean: "true or false"}
+			return nil, fmt.Errorf("%s must be %s; %s", p.name, want[p.kind], usage)
+		case p.choices != nil && value != "" && !slices.Contains(p.choices, value.(string)):
+			return nil, fmt.Errorf("%s cannot be %q; it is one of: %s", p.name, safetext.Cut(value.(string), 60), strings.Join(p.choices, ", "))
+		}
+		checked[p.name] = value
+	}
+	return checked, nil
+}
+
+// convert also takes "10" and "true", which small models send for 10 and true.
+func convert(value any, kind string) (any, bool) {
+	switch kind {
+	case integer:
+		n, err := strconv.ParseFloat(fmt.Sprint(value), 64)
+		return int(n), err == nil && n >= 0 && n <= math.MaxInt32 && n == math.Trunc(n)
+	case boolean:
+		word := strings.ToLower(fmt.Sprint(value))
+		return word == "true", word == "true" || word == "false"
+	}
+	s, ok := value.(string)
+	return s, ok
+}
+
+// logged returns a call's arguments for the audit log, without any content.
+func logged(j *job, raw json.RawMessage) map[string]string {
+	if j.args == nil {
+		return map[string]string{"unread": audit.Digest(string(raw))}
+	}
+	entry := map[string]string{}
+	for _, p := range j.tool.params {
+		if value, ok := j.args[p.name]; ok && p.content {
+			entry[p.name] = audit.Digest(j.args.text(p.name))
+		} else if ok {
+			entry[p.name] = fmt.Sprint(value)
+		}
+	}
+	return entry
+}

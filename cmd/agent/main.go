@@ -1,0 +1,68 @@
+// Command agent finds why a test fails and proposes a patch. It never changes
+// the workspace: only approve, a separate program, can apply what it proposes.
+package main
+
+import (
+	"context"
+	"os"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"countersign/cmd/agent/internal/sandbox"
+	"countersign/internal/cli"
+)
+
+func main() {
+	code := run(context.Background(), cli.System(), os.Args)
+	os.Exit(code)
+}
+
+func run(ctx context.Context, streams cli.Streams, args []string) int {
+	if code, ok := sandbox.Child(args); ok {
+		return code
+	}
+	return cli.Report(streams.Err, "agent", cli.Run(ctx, newApp(streams), streams, args))
+}
+
+const description = `agent reads your project, runs its tests in a sandbox and proposes a patch.
+It never changes a file. Review and apply its proposal with approve.
+
+Examples:
+  agent fix                        propose a tried patch for the failing tests
+  agent fix "it is in the parser"  the same, with a hint
+  agent fix --engine search        the same, with no model
+  agent "why does test_x fail?"    ask one question
+  pytest | agent "why?"            ask about piped text
+  agent                            talk; --continue resumes the last talk
+  agent doctor                     check the set-up`
+
+func newApp(streams cli.Streams) *urfave.App {
+	action := func(do func(context.Context, *session, []string) error) urfave.ActionFunc {
+		return func(c *urfave.Context) error { return withSession(c, streams, do) }
+	}
+	return &urfave.App{
+		Name:        "agent",
+		Usage:       "find why a test fails, and propose a patch",
+		UsageText:   "agent [flags] [QUESTION]\nagent [flags] fix [HINT]\nagent [flags] doctor|mcp",
+		Description: description,
+		Flags:       append(cli.Flags(), flags()...),
+		Action:      action(ask),
+		Commands: []*urfave.Command{
+			{
+				Name: "fix", Usage: "run the tests, find the cause and propose a tried patch", UsageText: "agent [flags] fix [HINT]",
+				Description: "It takes every flag in \"agent --help\".\n\nExamples:\n  agent fix\n  agent fix \"the rounding is wrong\"\n  agent fix --engine search --budget 2m\n  agent -C ../project fix --json",
+				Action:      action(fix),
+			},
+			{
+				Name: "doctor", Usage: "check the server, model, context, test command and sandbox", UsageText: "agent [flags] doctor",
+				Description: "It takes every flag in \"agent --help\".\n\nExample:\n  agent doctor --model qwen3:8b",
+				Action:      action(doctor),
+			},
+			{
+				Name: "mcp", Usage: "serve the same tools over MCP on stdio", UsageText: "agent [flags] mcp",
+				Description: "An editor starts this itself. Its assistant can then propose, and only approve applies.\n\nExample:\n  agent -C ~/project mcp",
+				Action:      action(serveMCP),
+			},
+		},
+	}
+}

@@ -1,0 +1,138 @@
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"countersign/cmd/agent/internal/console"
+	"countersign/cmd/agent/internal/loop"
+	"countersign/cmd/agent/internal/sandbox"
+	"countersign/cmd/agent/internal/tools"
+	"countersign/cmd/agent/internal/trial"
+	"countersign/cmd/agent/internal/web"
+	"countersign/internal/audit"
+	"countersign/internal/cli"
+	"countersign/internal/config"
+	"countersign/proposal"
+	"countersign/workspace"
+)
+
+// A session is the parts of one run, wired together. Making one starts no
+// process, opens no connection and reads no folder.
+type session struct {
+	settings
+	flags   *urfave.Context
+	streams cli.Streams
+	console *console.Console
+	box     *sandbox.Sandbox
+	tools   *tools.Toolbox
+	loop    *loop.Loop
+	backend backend
+
+	connected bool
+	began     time.Time // the turn under way
+	reported  bool      // its result event is out
+}
+
+func withSession(c *urfave.Context, streams cli.Streams, do func(context.Context, *session, []string) error) error {
+	s := &session{flags: c, streams: streams, console: console.New(streams, c.Bool("json") && c.Command.Name != "mcp"), began: time.Now(), loop: &loop.Loop{}}
+	ctx, stop := signal.NotifyContext(c.Context, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	err := s.wire()
+	if err == nil {
+		defer s.tools.Workspace.Close()
+		defer s.box.Close()
+		err = do(ctx, s, cli.Args(c))
+	}
+	if err != nil && ctx.Err() != nil {
+		err = context.Canceled
+	}
+	if err = s.explain(err); err != nil && !s.reported {
+		s.report(ending{outcome: "error", err: err})
+	}
+	return err
+}
+
+func (s *session) wire() error {
+	dir, st, err := cli.Place(s.flags)
+	if err != nil {
+		return err
+	}
+	cfg, err := config.Load(config.UserPath(), dir)
+	if err != nil {
+		return usage(err)
+	}
+	if s.settings, err = resolve(s.flags, cfg); err != nil {
+		return usage(err)
+	}
+	if s.backend, err = newBackend(s.settings); err != nil {
+		return usage(err)
+	}
+	ws, err := workspace.Open(dir, cfg.Hide...)
+	if err != nil {
+		return usage(err)
+	}
+	// The key is in the model's options now. No child of ours may inherit it,
+	// whatever sandbox.env lets through.
+	os.Unsetenv(s.keyVariable) //nolint:errcheck // it fails only for a name that cannot be set
+	s.box = sandbox.New(sandbox.Options{
+		Workspace: dir, StateDir: st.Root, CacheDir: st.Path("cache"), Hidden: hiddenFromTests(ws),
+		Level: sandbox.Level(strings.TrimPrefix(cfg.Sandbox.Level, "auto")),
+		Read:  cfg.Sandbox.Read, Write: cfg.Sandbox.Write, Env: cfg.Sandbox.Env, Network: cfg.Sandbox.Network,
+		MemoryMiB: int(cfg.Sandbox.MemoryMiB), Processes: int(cfg.Sandbox.Processes), ScratchMiB: int(cfg.Sandbox.ScratchMiB),
+	})
+	log := audit.Log{Path: st.AuditLog(), Program: "agent", Secrets: []string{s.model.APIKey}}
+	lab := &trial.Lab{
+		Workspace: ws, Config: cfg, State: st, Box: s.box, Confirm: s.console.Confirm,
+		Unconfined: s.flags.Bool("unconfined-trials"), EditTests: s.flags.Bool("edit-tests"),
+	}
+	desk := &tools.Desk{Lab: lab, Store: proposal.NewStore(st.Pending()), Audit: log, Console: s.console, Proposer: s.model.Model}
+	s.tools = &tools.Toolbox{Workspace: ws, Lab: lab, Desk: desk, Audit: log, Console: s.console, Limit: tools.MaxResult}
+	s.loop = &loop.Loop{Model: s.backend, Tools: s.tools, Console: s.console, State: st, MaxSteps: s.flags.Int("max-steps")}
+	return usage(s.wireWeb(cfg.Web))
+}
+
+func (s *session) wireWeb(cfg config.Web) (err error) {
+	if cfg.SearXNG != "" {
+		if s.tools.Searcher, err = web.NewSearXNG(cfg.SearXNG); err != nil {
+			return err
+		}
+	}
+	if len(cfg.Allow) > 0 {
+		s.tools.Fetcher, err = web.NewFetcher(cfg.Allow, cfg.Private, func(url string) error {
+			s.console.Step("fetch", url)
+			return s.tools.Audit.Write(audit.Entry{Event: "fetched", Detail: url})
+		})
+	}
+	return err
+}
+
+// hiddenFromTests is the workspace's rule, but for a virtual environment that
+// happens to be called .env: the tests cannot run without it.
+func hiddenFromTests(ws *workspace.Workspace) func(string) bool {
+	_, err := os.Stat(filepath.Join(ws.Dir(), ".env", "pyvenv.cfg"))
+	return func(path string) bool {
+		inVenv := err == nil && strings.HasPrefix(path+"/", ".env/")
+		return !inVenv && ws.Hidden(path)
+	}
+}
+
+// turn runs one piece of work, which Ctrl-C stops.
+func (s *session) turn(ctx context.Context, work func(context.Context) error) error {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	defer stop()
+	s.loop.NewTurn()
+	s.began, s.reported = time.Now(), false
+	err := work(ctx)
+	if err != nil && ctx.Err() != nil {
+		return context.Canceled
+	}
+	return err
+}
