@@ -130,6 +130,10 @@ func (p *project) markCoverage(c *coverage) {
 			c.mark(u)
 		}
 	}
+	p.markBest()
+}
+
+func (p *project) markBest() {
 	best := math.Inf(-1)
 	for u := range p.units {
 		if u.clues[unitRan] > 0 {
@@ -138,7 +142,7 @@ func (p *project) markCoverage(c *coverage) {
 	}
 	for u := range p.units {
 		for _, l := range u.own {
-			l.clues[topSpectrum] = l.clues[ran] * truth(l.clues[explains]+l.clues[specific] >= best-0.01)
+			l.clues[bestOfAll] = l.clues[ran] * truth(l.clues[explains]+l.clues[specific] >= best-0.01)
 		}
 	}
 }

@@ -27,7 +27,7 @@ func (p *project) markMessages() {
 			case t.Kind == source.Ident && len(t.Text) > 2 && said[t.Text]:
 				uses[t.Text] = append(uses[t.Text], l)
 			case t.Kind == source.String && u.file.lines[t.Line].unit == u && quotes(message, t.Text):
-				l.clues[quoted], u.clues[unitQuoted] = 1, 1
+				u.clues[unitQuoted] = 1
 				u.file.lines[l.parent].clues[guardsQuoted] = 1
 			}
 		}

@@ -11,62 +11,65 @@ import (
 func (p *project) markShapes() {
 	for u := range p.units {
 		f := u.file
-		u.clues[unitLength] = math.Log(float64(u.endLine - u.line + 1))
+		u.clues[unitLength] = math.Log(float64(min(u.endLine-u.line+1, longFunc)))
 		u.clues[declaration] = truth(!u.function)
 		u.clues[declaresType] = truth(!u.function && !strings.Contains(f.trimmed(u.line), "=") && !f.code.Is(f.lines[u.line].first, "const", "var"))
-		u.markUnused()
+		u.clues[unusedName] = truth(u.function && u.hasUnusedName())
 		for n, l := range u.own {
-			parts, calls := 0, 0
-			seen := map[string]bool{}
-			for i, t := range f.tokens(n, n) {
-				if t.Kind != source.Keyword && t.Kind != source.String && !f.code.Is(i, "(", ")", "[", "]", "{", "}", ",", ".", ":", ";", "=", ":=", "self") {
-					parts++
-				}
-				if t.Kind == source.Ident && !f.code.Is(i+1, ".", "=") {
-					l.clues.raise(repeats, truth(seen[t.Text]))
-					seen[t.Text] = true
-				}
-				if t.Kind == source.Ident && f.code.Is(i+1, "(") {
-					calls++
-				}
-			}
-			l.clues[size] = math.Log1p(float64(min(parts, 12)))
-			l.clues[bare] = truth(parts == 0)
-			l.clues[hasCall] = truth(calls > 0)
+			f.markSize(n)
 			l.clues[signature] = truth(u.function && l.head == u.line && u.endLine > u.line)
-			l.clues[condition] = truth(l.end > 0 && f.code.Is(f.lines[l.head].first, "if", "elif", "while", "for"))
 		}
 	}
 }
 
-// markUnused marks a function that never reads one of its parameters or variables.
-func (u *unit) markUnused() {
-	f, c := u.file, u.file.code
-	if !u.function || u.endLine == u.line {
-		return
+func (f *file) markSize(n int) {
+	const most = 12
+	parts, seen := 0, map[string]bool{}
+	for i, t := range f.tokens(n, n) {
+		if t.Kind == source.Keyword || t.Kind == source.String || f.code.Is(i, "(", ")", "[", "]", "{", "}", ",", ".", ":", ";", "=", ":=", "self") {
+			continue
+		}
+		parts++
+		if t.Kind == source.Ident && !f.code.Is(i+1, ".", "=") {
+			f.lines[n].clues.raise(repeats, truth(seen[t.Text]))
+			seen[t.Text] = true
+		}
 	}
+	f.lines[n].clues[size] = math.Log1p(float64(min(parts, most)))
+}
+
+// hasUnusedName reports whether a function never reads one of its parameters or variables.
+func (u *unit) hasUnusedName() bool {
 	count := map[string]int{}
-	for _, t := range f.tokens(u.line, u.endLine) {
-		if t.Kind == source.Ident {
+	for _, t := range u.file.tokens(u.line, u.endLine) {
+		switch t.Kind {
+		case source.Ident:
 			count[t.Text]++
-		} else if t.Kind == source.String {
+		case source.String:
 			for word := range words(holes(t.Text)) {
 				count[word]++
 			}
 		}
 	}
-	for i, t := range f.tokens(u.line, u.endLine) {
-		if count[t.Text] != 1 || t.Text[0] == '_' || c.Is(i, "self", "cls") {
-			continue
-		}
-		l := &f.lines[t.Line]
-		parameter := l.head == u.line && c.Is(i-1, "(", ",") && !c.Is(i-2, "func") && (f.src.Language != source.Java) && !c.Is(i+1, ".") && (f.src.Language != source.Go || !c.Is(i+1, ")", ","))
-		variable := l.head == t.Line && (i == l.first || c.Is(i-1, "let", "const", "var", "mut")) && c.Is(i+1, "=") && f.src.Language != source.Go
-		if parameter || variable {
-			u.clues[unusedName] = 1
-		}
-		if variable {
-			l.clues[setsUnused] = 1
+	for i, t := range u.file.tokens(u.line, u.endLine) {
+		if count[t.Text] == 1 && t.Text[0] != '_' && t.Text != "self" && t.Text != "cls" && u.introduces(i) {
+			return true
 		}
 	}
+	return false
+}
+
+// introduces reports whether token i is the name of a parameter or new variable.
+func (u *unit) introduces(i int) bool {
+	c, language := u.file.code, u.file.src.Language
+	l := &u.file.lines[c.At(i).Line]
+	switch {
+	case l.head != u.line: // Go refuses an unused variable
+		return language != source.Go && l.head == c.At(i).Line && c.Is(i+1, "=") && (i == l.first || c.Is(i-1, "let", "const", "var", "mut"))
+	case language == source.Java:
+		return c.Is(i+1, ",", ")")
+	case language == source.Go && (c.Is(i-2, "func") || c.Is(i+1, ",", ")", ".")): // a receiver or a type
+		return false
+	}
+	return c.Is(i-1, "(", ",")
 }
