@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -48,6 +49,14 @@ func (p *Proposal) Marshal() ([]byte, error) {
 // Parse reads a proposal from UTF-8 JSON, and checks that it is well formed and
 // that its content has the ID that it states.
 func Parse(data []byte) (*Proposal, error) {
+	doc, err := parse(data)
+	if err != nil {
+		return nil, err
+	}
+	return &doc.Proposal, nil
+}
+
+func parse(data []byte) (*document, error) {
 	if len(data) > MaxSize {
 		return nil, errTooLarge()
 	}
@@ -67,14 +76,13 @@ func Parse(data []byte) (*Proposal, error) {
 	if err := decodeStrict(data, &doc); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
-	p := &doc.Proposal
-	if err := p.validate(); err != nil {
+	if err := doc.validate(); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
-	if p.ID() != doc.ID {
+	if doc.Proposal.ID() != doc.ID {
 		return nil, fmt.Errorf("%w: its content does not match its ID, so it was altered after it was made", ErrInvalid)
 	}
-	return p, nil
+	return &doc, nil
 }
 
 func errTooLarge() error {
@@ -99,6 +107,9 @@ func encode(v any, indent string) []byte {
 	enc.SetIndent("", indent)
 	if err := enc.Encode(v); err != nil {
 		panic(err) // the format has only strings, integers and lists
+	}
+	if slices.Max(buf.Bytes()) < 0x7f {
+		return buf.Bytes()
 	}
 	out := make([]byte, 0, buf.Len())
 	for _, r := range buf.String() {

@@ -81,11 +81,14 @@ func (s *Store) Get(id string) (*Proposal, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := Parse(data)
-	if err == nil && p.ID() != id {
+	doc, err := parse(data)
+	if err != nil {
+		return nil, err
+	}
+	if doc.ID != id {
 		return nil, fmt.Errorf("%w: the file for %s holds another proposal", ErrInvalid, ShortID(id))
 	}
-	return p, err
+	return &doc.Proposal, nil
 }
 
 // Remove drops the proposal with this whole ID, if it is there.

@@ -10,6 +10,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
+const maxPath = 4096
+
 func (p *Proposal) validate() error {
 	switch p.Trial.Verdict {
 	case Passes, Improves, NoChange, Breaks, DropsTests, NotTested:
@@ -53,6 +55,9 @@ func distinct(changes []Change) error {
 }
 
 func (c Change) validate() error {
+	if len(c.Path) > maxPath {
+		return fmt.Errorf("a path is over the limit of %d bytes", maxPath)
+	}
 	if !fs.ValidPath(c.Path) || c.Path == "." || strings.ContainsAny(c.Path, "\\\x00") {
 		return fmt.Errorf("%q is not a clean relative path with forward slashes", c.Path)
 	}

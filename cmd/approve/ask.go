@@ -22,7 +22,7 @@ func (r *runner) ask(arg string) error {
 	if err != nil {
 		return err
 	}
-	if err := preview.New(v.proposal, v.files, drifted).Draw(r.screen()); err != nil {
+	if err := preview.New(v.shown.ID, v.proposal, v.files, drifted).Draw(r.screen()); err != nil {
 		return err
 	}
 	for in := bufio.NewReader(r.In); ; {

@@ -162,7 +162,9 @@ func (r *runner) verify(src source, ws *workspace.Workspace, cfg *config.Config)
 	if err != nil {
 		return nil, err
 	}
-	r.subject = p.ID()
+	if src.file != "" {
+		r.subject = p.ID()
+	}
 	if src.id != "" && src.id != r.subject {
 		return nil, r.previewAgain(fmt.Errorf("%s was altered after its preview", src.file), src)
 	}

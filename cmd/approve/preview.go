@@ -23,7 +23,7 @@ func (r *runner) preview(arg string) error {
 	if r.c.Bool("patch") && !cli.IsTerminal(r.Out) {
 		return preview.Patch(r.Out, v.files)
 	}
-	view := preview.New(v.proposal, v.files, drifted)
+	view := preview.New(v.shown.ID, v.proposal, v.files, drifted)
 	switch {
 	case r.c.Bool("patch"):
 		return view.DrawDiff(r.screen())

@@ -1,15 +1,10 @@
 // Package diff finds the lines that differ between two texts.
 //
 // The result is always exact: applying it to the one text gives the other, byte
-// for byte. On huge, wholly rewritten texts it may not be the shortest.
+// for byte. On texts of thousands of lines it may not be the shortest.
 package diff
 
-import (
-	"strings"
-	"unicode/utf8"
-
-	"github.com/sergi/go-diff/diffmatchpatch"
-)
+import "strings"
 
 // A Span is a run of whole lines in a text. An empty one is the place before
 // line Line.
@@ -114,49 +109,3 @@ func split(text string) []string {
 	return lines
 }
 
-// match marks the lines of a and of b that form their common subsequence.
-func match(a, b []string) (keepA, keepB []bool) {
-	keepA, keepB = make([]bool, len(a)), make([]bool, len(b))
-	// go-diff compares runes, so each line on both sides gets one. The other
-	// lines cannot match and are set aside, which spares it most of its work.
-	// So are lines past the last rune, on which its own line mode panics.
-	ids := make(map[string]rune, len(a))
-	for _, line := range a {
-		ids[line] = 0
-	}
-	next := rune(1)
-	for _, line := range b {
-		if id, inA := ids[line]; inA && id == 0 && next <= utf8.MaxRune {
-			ids[line] = next
-			for next++; next <= utf8.MaxRune && !utf8.ValidRune(next); {
-				next++
-			}
-		}
-	}
-	runesA, indexA := shared(a, ids)
-	runesB, indexB := shared(b, ids)
-	for _, d := range diffmatchpatch.New().DiffMainRunes(runesA, runesB, false) {
-		n := utf8.RuneCountInString(d.Text)
-		if d.Type == diffmatchpatch.DiffEqual {
-			for i := range n {
-				keepA[indexA[i]], keepB[indexB[i]] = true, true
-			}
-		}
-		if d.Type != diffmatchpatch.DiffInsert {
-			indexA = indexA[n:]
-		}
-		if d.Type != diffmatchpatch.DiffDelete {
-			indexB = indexB[n:]
-		}
-	}
-	return keepA, keepB
-}
-
-func shared(lines []string, ids map[string]rune) (runes []rune, index []int) {
-	for i, line := range lines {
-		if id := ids[line]; id != 0 {
-			runes, index = append(runes, id), append(index, i)
-		}
-	}
-	return runes, index
-}

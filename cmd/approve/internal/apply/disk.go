@@ -184,8 +184,12 @@ func (w *Writer) flushFolders(j *journal) error {
 // removeEmpty removes those of dirs, which has parents first, that are empty.
 func (w *Writer) removeEmpty(dirs []string) {
 	for _, dir := range slices.Backward(dirs) {
-		if info, err := w.root.Lstat(dir); err == nil && info.IsDir() && w.direct(dir) {
-			_ = w.do("rmdir", func() error { return w.root.Remove(dir) }) // it stays if the user has filled it
+		if info, err := w.root.Lstat(dir); err != nil || !info.IsDir() || !w.direct(dir) {
+			continue
+		}
+		// A folder that the user has filled stays. None is worth failing for.
+		if err := w.do("rmdir", func() error { return w.root.Remove(dir) }); err != nil {
+			w.observer.Notice(fmt.Sprintf("the folder %s stays: %v", dir, cause(err)))
 		}
 	}
 }

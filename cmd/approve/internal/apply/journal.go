@@ -106,7 +106,7 @@ func parseJournal(data []byte) (*journal, error) {
 		return nil, errors.New("its first line is incomplete")
 	}
 	for i, s := range j.Steps {
-		if !fs.ValidPath(s.Path) || s.Before == s.After || s.After != "" && !isHex(s.After, 64) {
+		if !fs.ValidPath(s.Path) || strings.Contains(s.Path, `\`) || s.Before == s.After || s.After != "" && !isHex(s.After, 64) {
 			return nil, fmt.Errorf("its entry for %q is malformed", s.Path)
 		}
 		if s.Size < 0 || s.Size > len(rest) || (s.Before != "" || s.Size > 0) && proposal.Hash(rest[:s.Size]) != s.Before {

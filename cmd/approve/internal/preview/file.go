@@ -3,6 +3,7 @@ package preview
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 	"unsafe"
@@ -41,11 +42,12 @@ type file struct {
 func newFile(f apply.File) file {
 	v := file{File: f, from: decode(f.Before), to: decode(f.After)}
 	switch {
-	case len(f.Before) == 0:
+	case v.from.encoding == v.to.encoding:
+	case f.Action == proposal.ActionCreate, v.to.legacy() && declares(f.Before, v.to.encoding):
 		v.from.encoding = v.to.encoding
-	case len(f.After) == 0:
+	case f.Action == proposal.ActionDelete, v.from.legacy() && isASCII(f.After):
 		v.to.encoding = v.from.encoding
-	case v.from.encoding != v.to.encoding:
+	default:
 		// Decoded, different bytes could read the same.
 		v.from.text, v.to.text = v.from.literal(f.Before), v.to.literal(f.After)
 	}
@@ -80,6 +82,19 @@ func decode(b []byte) side {
 		s.ends = mixed
 	}
 	return s
+}
+
+// legacy reports whether s has one byte for each character, ASCII among them.
+func (s side) legacy() bool { return s.encoding != binary && !strings.HasPrefix(s.encoding, "UTF-") }
+
+func isASCII(b []byte) bool {
+	return !slices.ContainsFunc(b, func(c byte) bool { return c == 0 || c >= utf8.RuneSelf })
+}
+
+// declares reports whether b, though plain ASCII, says that it has this encoding.
+func declares(b []byte, encoding string) bool {
+	text, err := workspace.Decode(b)
+	return err == nil && text.Encoding() == encoding && isASCII(b)
 }
 
 // literal returns the side, whose bytes are b, with as little decoding as

@@ -24,10 +24,10 @@ type Preview struct {
 	warnings []string
 }
 
-// New prepares the preview of p, whose verified changes are files. drifted says
+// New prepares the preview of p, given its ID and verified files. drifted says
 // that the workspace has changed since p's trial.
-func New(p *proposal.Proposal, files []apply.File, drifted bool) *Preview {
-	v := &Preview{id: p.ID(), proposal: p, warnings: []string{}}
+func New(id string, p *proposal.Proposal, files []apply.File, drifted bool) *Preview {
+	v := &Preview{id: id, proposal: p, warnings: []string{}}
 	warn := func(text string) { v.warnings = append(v.warnings, safetext.Line(text)) }
 	if bad := Failure(p.Trial.Verdict); bad != "" {
 		warn(bad)
@@ -93,11 +93,12 @@ func (v *Preview) Draw(s Screen) error {
 		p.file(f)
 		added, removed = added+f.added, removed+f.removed
 	}
-	total := fmt.Sprintf("\n%s, %s added, %d removed", count(len(v.files), "file"), count(added, "line"), removed)
+	p.say(plain, "")
+	total := fmt.Sprintf("%s, %s added, %d removed", count(len(v.files), "file"), count(added, "line"), removed)
 	if len(v.warnings) > 0 {
 		total += "; " + count(len(v.warnings), "warning") + " above" // a long diff scrolls them away
 	}
-	fmt.Fprintln(p.buf, total)
+	p.say(plain, total)
 	return p.buf.Flush()
 }
 

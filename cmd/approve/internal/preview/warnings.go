@@ -53,7 +53,11 @@ func (f file) warnings() []string {
 	warn(f.from.ends != f.to.ends && f.from.ends != "" && f.to.ends != "", "changes the line ends", " ("+f.from.ends+" to "+f.to.ends+")")
 	found("adds hidden characters", hidden(added.String()))
 	found("has hidden characters in a name", hidden(f.Path))
-	found("adds a skip mark", words(added.String(), skipMarks))
+	skips := words(added.String(), skipMarks)
+	if strings.HasSuffix(f.Path, ".rs") || strings.HasSuffix(f.Path, ".java") {
+		skips = slices.DeleteFunc(skips, func(word string) bool { return word == "skip" }) // there it skips items, not tests
+	}
+	found("adds a skip mark", skips)
 	found("adds a call that starts a process", words(added.String(), processCalls))
 	found("adds a call that opens a connection", words(added.String(), networkCalls))
 	return all
@@ -78,7 +82,9 @@ func hidden(text string) []string {
 // words returns those in list that text has, other than inside a longer name:
 // "exit(" does not count as "xit(", nor "curly" as "curl".
 func words(text, list string) []string {
-	letter := func(s string, i int) bool { return i >= 0 && i < len(s) && 'a' <= s[i] && s[i] <= 'z' }
+	letter := func(s string, i int) bool {
+		return i >= 0 && i < len(s) && ('a' <= s[i] && s[i] <= 'z' || s[i] == '_')
+	}
 	var hits []string
 	for word := range strings.FieldsSeq(list) {
 		for from := 0; ; from++ {
@@ -90,7 +96,7 @@ func words(text, list string) []string {
 			// The calls of Python's os module come in families: execv, spawnlp.
 			goesOn := letter(word, len(word)-1) && letter(text, from+len(word)) && !strings.HasPrefix(word, "os.")
 			if !goesOn && (!letter(word, 0) || !letter(text, from-1)) {
-				hits = append(hits, strings.Trim(word, `.(":`))
+				hits = append(hits, strings.Trim(word, `.(":#[@`))
 				break
 			}
 		}
