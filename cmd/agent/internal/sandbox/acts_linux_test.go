@@ -98,7 +98,7 @@ func systemActs() map[string]act {
 		},
 		"agent": func(a []string) error { // a level, a workspace, a cache folder, a command
 			s := New(Options{Level: Level(a[0]), Workspace: a[1], CacheDir: a[2]})
-			_, err := s.Run(context.Background(), Job{Argv: a[3:], Stdout: os.Stdout})
+			_, err := s.Run(context.Background(), Job{Argv: a[3:], Stdout: os.Stdout, Stderr: os.Stderr})
 			return err
 		},
 		// deny-calls runs an act on a system that refuses some calls.

@@ -73,7 +73,7 @@ func (s *Sandbox) blamePath(line string) string {
 		case s.level == None || s.policy.isSealed(name) || !strings.Contains(word, "/"):
 		case a == closed && exists(name):
 			return fmt.Sprintf("The sandbox hides %s; sandbox.read or sandbox.write in your config opens it.", name)
-		case a != writable && refused && !isProgram(name):
+		case a != writable && refused && !isProgram(name) && (s.level != Namespaces || mentions(line, "read-only", "EROFS")):
 			return fmt.Sprintf("The sandbox does not let tests write to %s; sandbox.write in your config opens it.", name)
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -30,7 +29,9 @@ func (s *Sandbox) runOnCopy(ctx context.Context, p *plan, job Job) (Result, erro
 		return Result{}, fmt.Errorf("cannot lock a scratch copy: %w", err)
 	}
 	defer s.slots.release(slot)
-	if err := s.furnish(slot, p, job); err != nil {
+	if err := s.furnish(ctx, slot, p, job); errors.Is(err, mirror.ErrTooLarge) {
+		return Result{}, fmt.Errorf("the workspace is over %d MiB, too large to copy; hide its data folders, or raise sandbox.scratch_mib", s.opts.ScratchMiB)
+	} else if err != nil {
 		return Result{}, fmt.Errorf("cannot make the scratch copy: %w", err)
 	}
 
@@ -41,13 +42,13 @@ func (s *Sandbox) runOnCopy(ctx context.Context, p *plan, job Job) (Result, erro
 		res.Limit = "scratch"
 	}
 	if err == nil && p.Lasting && ctx.Err() == nil {
-		err = s.keepWarm(slot, p)
+		err = s.keepWarm(ctx, slot, p)
 	}
 	return res, err
 }
 
 // furnish makes the slot ready for the run, and finishes the plan.
-func (s *Sandbox) furnish(slot *slot, p *plan, job Job) error {
+func (s *Sandbox) furnish(ctx context.Context, slot *slot, p *plan, job Job) error {
 	// The copy keeps the workspace's name, which some projects import by.
 	view, private := filepath.Join(slot.dir, "view"), filepath.Join(slot.dir, "run")
 	p.Root, p.Scratch = filepath.Join(view, filepath.Base(s.opts.Workspace)), filepath.Join(private, "scratch")
@@ -62,19 +63,8 @@ func (s *Sandbox) furnish(slot *slot, p *plan, job Job) error {
 	if err := errors.Join(sweep(slot.dir, keep...), sweep(view, p.Root), os.MkdirAll(temp, 0o700)); err != nil {
 		return err
 	}
-	if _, err := s.syncCopy(slot, p); err != nil {
+	if err := s.fillCopy(ctx, slot, p); err != nil {
 		return err
-	}
-	for _, w := range p.Warm {
-		if _, err := slot.ledger(w.Program).Sync(w.files(), w.At, mirror.Filter{}); err != nil {
-			return err
-		}
-		p.Policy.Rules[w.At] = writable
-	}
-	for _, c := range p.Changes {
-		if err := c.apply(p.Root); err != nil {
-			return err
-		}
 	}
 	p.Policy.Rules[p.Root], p.Policy.Rules[private] = writable, writable
 	s.linkHoisted(slot.dir)
@@ -97,65 +87,6 @@ func (s *Sandbox) furnish(slot *slot, p *plan, job Job) error {
 		return err
 	}
 	return s.linkHome(p)
-}
-
-// syncCopy brings the copy back to the workspace. Installed packages are too
-// many to copy: the copy links to them, and the run may read them.
-func (s *Sandbox) syncCopy(slot *slot, p *plan) (changed bool, err error) {
-	workspace := s.opts.Workspace
-	filter := mirror.Filter{
-		Entry: func(rel string, entry fs.DirEntry) mirror.Action { return s.copyAction(p, rel, entry) },
-		Target: func(rel, target string) string {
-			abs := absolute(filepath.Dir(filepath.Join(workspace, rel)), target)
-			if !within(workspace, abs) && within(workspace, realPath(abs)) {
-				abs = realPath(abs)
-			} else if within(workspace, abs) && !filepath.IsAbs(target) && filepath.IsLocal(filepath.Join(filepath.Dir(rel), target)) {
-				return target
-			}
-			return rebase(abs, workspace, p.Root)
-		},
-	}
-	for _, w := range p.Warm {
-		filter.Spare += w.Inside
-	}
-	return slot.ledger("workspace").Sync(workspace, p.Root, filter)
-}
-
-func (s *Sandbox) copyAction(p *plan, rel string, entry fs.DirEntry) mirror.Action {
-	name, parent := entry.Name(), path.Base(path.Dir(rel))
-	installed := strings.Contains("/"+rel, "/node_modules/")
-	switch {
-	case !installed && s.hidden(rel):
-		return mirror.Omit
-	case parent == "__pycache__" && strings.Contains(name, "-pytest-"):
-		return mirror.Omit // it holds the workspace's own path
-	case !entry.IsDir():
-		return mirror.Copy
-	}
-	dir := filepath.Join(s.opts.Workspace, rel)
-	library := isLibrary(name) && exists(filepath.Dir(dir), "pyvenv.cfg")
-	if library || name == "node_modules" {
-		p.Policy.Rules[dir] = readable
-	}
-	patched := slices.ContainsFunc(p.Changes, func(c change) bool { return within(filepath.FromSlash(rel), c.Path) })
-	switch {
-	case patched:
-		// An earlier run's link must not stand in the way.
-		if _, err := os.Readlink(filepath.Join(p.Root, rel)); err == nil {
-			_ = os.Remove(filepath.Join(p.Root, rel)) // applying the patch reports a link that stays
-		}
-		return mirror.Copy
-	case library:
-		return mirror.Link
-	case parent == "node_modules" && slices.Contains([]string{".cache", ".vite", ".vite-temp"}, name):
-		return mirror.Omit
-	case installed && name != ".bin" && name[0] != '@':
-		// Package by package, so that a link to the project's own package leads into the copy.
-		return mirror.Link
-	case name == "target" && exists(dir, "CACHEDIR.TAG"):
-		return mirror.Omit
-	}
-	return mirror.Copy
 }
 
 // linkHoisted lets Node find the packages of a monorepo above the workspace.
@@ -202,18 +133,6 @@ func (p *plan) shareGoCache(env map[string]string) {
 			p.Policy.open(w.Seed)
 		}
 	}
-}
-
-// keepWarm saves what an unpatched run built, unless the workspace changed
-// meanwhile: by its times, that build would pass for one of the newer code.
-func (s *Sandbox) keepWarm(slot *slot, p *plan) error {
-	changed, err := s.syncCopy(slot, p)
-	for _, w := range p.Warm {
-		if err == nil && !changed && realPath(w.At) == w.At && isDir(w.At) {
-			_, err = slot.ledger(w.Program).Sync(w.At, w.files(), mirror.Filter{})
-		}
-	}
-	return err
 }
 
 // watchDisk stops a run whose new files pass the cap. It spends at most a

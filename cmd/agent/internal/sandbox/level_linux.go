@@ -31,7 +31,8 @@ func (s *Sandbox) probe(level Level) error {
 		return nil
 	}
 	var stat unix.Stat_t
-	if unix.Stat(s.opts.Workspace, &stat) == nil && (int(stat.Uid) != os.Geteuid() || int(stat.Gid) != os.Getegid()) {
+	foreign := unix.Stat(s.opts.Workspace, &stat) == nil && (int(stat.Uid) != os.Geteuid() || int(stat.Gid) != os.Getegid())
+	if foreign && s.opts.Level == "" && s.abi > 0 {
 		return errors.New("an overlay cannot write to files of another user or group: run as the workspace's owner")
 	}
 	if _, err := s.runOnOverlay(ctx, p, Job{}); err != nil {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -82,8 +81,10 @@ func (s *Sandbox) finish(p *plan, job Job, env map[string]string) {
 	for name, data := range job.Helpers {
 		p.Files[filepath.Join(p.Scratch, name)] = data
 	}
-	if p.Home != "" {
-		for name, data := range s.host.homeFiles {
+	for name, data := range s.host.homeFiles {
+		// Where the config opens the user's own file, that one is used.
+		home := s.policy.home
+		if p.Home != "" && (s.policy.Rules[home] != closed || s.policy.at(realPath(filepath.Join(home, name))) == closed) {
 			p.Files[filepath.Join(p.Home, name)] = data
 		}
 	}
@@ -108,7 +109,7 @@ func (s *Sandbox) finish(p *plan, job Job, env map[string]string) {
 
 func (p *plan) writeFiles() error {
 	err := os.MkdirAll(p.Scratch, 0o700)
-	for name, data := range maps.All(p.Files) {
+	for name, data := range p.Files {
 		err = errors.Join(err, os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, data, 0o700))
 	}
 	return err

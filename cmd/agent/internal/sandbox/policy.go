@@ -113,7 +113,8 @@ func (p *policy) grant(names []string, a access, home string) {
 // openBin opens a folder on PATH, with the installations that it is part of or
 // links into.
 func (p *policy) openBin(bin string) {
-	if !filepath.IsAbs(bin) {
+	// WSL adds all of Windows' PATH, whose programs cannot run in a sandbox.
+	if !filepath.IsAbs(bin) || within("/mnt/c", bin) {
 		return
 	}
 	private := p.at(realPath(bin)) == closed
@@ -210,8 +211,7 @@ func (p *policy) ordered() []string {
 // hidden reports whether a workspace path is kept from a run. Git's folder is,
 // for the credentials in its config and the secrets in its history.
 func (s *Sandbox) hidden(rel string) bool {
-	base := rel[strings.LastIndexByte(rel, '/')+1:]
-	if base != ".git" && (s.opts.Hidden == nil || !s.opts.Hidden(rel)) {
+	if !strings.Contains("/"+rel+"/", "/.git/") && (s.opts.Hidden == nil || !s.opts.Hidden(rel)) {
 		return false
 	}
 	return !slices.ContainsFunc(s.policy.shown, func(shown string) bool {

@@ -2,11 +2,13 @@ package sandbox
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"unsafe"
 
@@ -118,29 +120,10 @@ func judgeSignal(target int) unix.Errno {
 }
 
 func (p *plan) judgeMetadata(q question, where operands) unix.Errno {
-	caller := fmt.Sprintf("/proc/%d", q.pid)
-	name := caller + "/cwd"
-	if where.fd >= 0 && int32(q.args[where.fd]) != unix.AT_FDCWD {
-		name = fmt.Sprintf("%s/fd/%d", caller, int32(q.args[where.fd]))
-	}
-	flags := unix.O_PATH | unix.O_CLOEXEC
-	if where.path >= 0 && q.args[where.path] != 0 {
-		given, ok := readString(caller, q.args[where.path])
-		if !ok {
-			return unix.EPERM
-		}
-		if given != "" && (where.noFollow || where.flags >= 0 && q.args[where.flags]&unix.AT_SYMLINK_NOFOLLOW != 0) {
-			flags |= unix.O_NOFOLLOW
-		}
-		if filepath.IsAbs(given) {
-			name = rebase(given, "/proc/self", caller) // how libc names an open file
-		} else if given != "" {
-			name += "/" + given
-		}
-	}
-	fd, err := unix.Open(name, flags, 0)
-	if errno, ok := errors.AsType[unix.Errno](err); ok {
-		return errno
+	fd, err := openOperand(q, where)
+	if err != nil {
+		errno, _ := errors.AsType[unix.Errno](err)
+		return cmp.Or(errno, unix.EPERM)
 	}
 	defer unix.Close(fd)
 	target, _ := os.Readlink(fmt.Sprintf("/proc/self/fd/%d", fd))
@@ -150,14 +133,42 @@ func (p *plan) judgeMetadata(q question, where operands) unix.Errno {
 	return unix.EPERM
 }
 
-func readString(process string, address uint64) (string, bool) {
+// openOperand finds the file that a call names, as its caller would.
+func openOperand(q question, where operands) (fd int, err error) {
+	caller := fmt.Sprintf("/proc/%d", q.pid)
+	from, name := caller+"/cwd", ""
+	if where.path >= 0 && q.args[where.path] != 0 {
+		if name, err = readString(caller, q.args[where.path]); err != nil {
+			return -1, err
+		}
+	}
+	if n, err := strconv.Atoi(strings.TrimPrefix(name, "/proc/self/fd/")); err == nil && filepath.IsAbs(name) {
+		from, name = fmt.Sprintf("%s/fd/%d", caller, n), "" // how libc names an open file
+	} else if where.fd >= 0 && int32(q.args[where.fd]) != unix.AT_FDCWD && !filepath.IsAbs(name) {
+		from = fmt.Sprintf("%s/fd/%d", caller, int32(q.args[where.fd]))
+	}
+	// Any other link in /proc/self would lead to the supervisor's own files.
+	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_MAGICLINKS}
+	if fd, err = unix.Open(from, int(how.Flags), 0); err != nil || name == "" {
+		return fd, err
+	}
+	defer unix.Close(fd)
+	if where.noFollow || where.flags >= 0 && q.args[where.flags]&unix.AT_SYMLINK_NOFOLLOW != 0 {
+		how.Flags |= unix.O_NOFOLLOW
+	}
+	return unix.Openat2(fd, name, &how)
+}
+
+func readString(process string, address uint64) (string, error) {
 	memory, err := os.Open(process + "/mem")
 	if err != nil {
-		return "", false
+		return "", err
 	}
 	defer memory.Close()
 	buf := make([]byte, unix.PathMax)
 	n, _ := memory.ReadAt(buf, int64(address)) // stops short at the end of a mapping
-	text, _, ok := bytes.Cut(buf[:n], []byte{0})
-	return string(text), ok
+	if text, _, ok := bytes.Cut(buf[:n], []byte{0}); ok {
+		return string(text), nil
+	}
+	return "", unix.EFAULT
 }

@@ -163,6 +163,14 @@ func TestRunRefusesBadJobs(t *testing.T) {
 	})
 }
 
+func TestRunRefusesToCopyTooMuch(t *testing.T) {
+	o := project(t, "data", strings.Repeat("x", 2<<20))
+	o.ScratchMiB = 1
+	if _, err := open(t, None, o).Run(t.Context(), Job{Argv: do("exit", "0")}); err == nil || !strings.Contains(err.Error(), "sandbox.scratch_mib") {
+		t.Errorf("got %v, want the setting named", err)
+	}
+}
+
 type counter int
 
 func (c *counter) Write(p []byte) (int, error) {

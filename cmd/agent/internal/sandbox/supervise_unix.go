@@ -3,11 +3,13 @@
 package sandbox
 
 import (
+	"context"
 	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"strconv"
 	"syscall"
 	"time"
@@ -87,11 +89,12 @@ func (p *plan) spawn(program string, argv []string) (pid int, err error) {
 // await waits until the command exits, passes a cap or is no longer wanted,
 // then ends all that it started.
 func (p *plan) await(pid int) (out outcome) {
-	exited, childless, abandoned := make(chan int, 1), make(chan struct{}), make(chan struct{})
+	exited, childless := make(chan int, 1), make(chan struct{})
+	wanted, abandon := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	go reap(pid, exited, childless)
 	go func() {
 		_, _ = io.Copy(io.Discard, os.Stdin) // an error, too, means that the agent is gone
-		close(abandoned)
+		abandon()
 	}()
 
 	var tree tree
@@ -100,7 +103,7 @@ func (p *plan) await(pid int) (out outcome) {
 	for out.ExitCode = -1; out.ExitCode < 0; {
 		select {
 		case out.ExitCode = <-exited:
-		case <-abandoned:
+		case <-wanted.Done():
 			out.ExitCode, out.Stopped = exitKilled, true
 		case <-ticker.C:
 			if out.Limit = p.exceeded(tree.census()); out.Limit != "" {

@@ -176,3 +176,38 @@ func TestCargoStaysWarmAndNeverStale(t *testing.T) {
 		equal(t, "the workspace", snapshot(t, o.Workspace, ""), before)
 	})
 }
+
+func TestCargoBuildMovesBetweenCopies(t *testing.T) {
+	outside(t, "", "cargo", "--version")
+	t.Parallel()
+	o, argv := rustProject(t), []string{"cargo", "test", "--offline", "--", "--nocapture"}
+	plant(t, o.Workspace, "dep/src/lib.rs", `pub fn show(_: &str) { println!("in {}", env!("CARGO_MANIFEST_DIR")) }`)
+	for range 2 { // each sandbox holds a copy of its own
+		if res, out := run(t, open(t, None, o), Job{Argv: argv}); !strings.Contains(out, "in "+res.Root) {
+			t.Errorf("want the path %s in\n%s", res.Root, out)
+		}
+	}
+}
+
+func TestMavenIsNeverStale(t *testing.T) {
+	if os.Getenv("COUNTERSIGN_TEST_MAVEN") == "" {
+		t.Skip("Maven is slow to start: set COUNTERSIGN_TEST_MAVEN=1, after scripts/prepare-cases.sh")
+	}
+	plugin := func(name, version string) string {
+		return "<plugin><artifactId>maven-" + name + "-plugin</artifactId><version>" + version + "</version></plugin>"
+	}
+	pom := `<project><modelVersion>4.0.0</modelVersion><groupId>m</groupId><artifactId>m</artifactId><version>1</version>
+		<properties><maven.compiler.release>17</maven.compiler.release></properties>
+		<dependencies><dependency><groupId>org.junit.jupiter</groupId><artifactId>junit-jupiter</artifactId>
+		<version>5.10.2</version></dependency></dependencies><build><plugins>` +
+		plugin("resources", "3.3.1") + plugin("compiler", "3.13.0") + plugin("surefire", "3.2.5") + "</plugins></build></project>"
+	atEachSandbox(t, func(t *testing.T, level Level) {
+		const source = "src/main/java/M.java"
+		o := project(t, "pom.xml", pom, source, `class M { static void show() { System.out.println("version-1"); } }`,
+			"src/test/java/MTest.java", `class MTest { @org.junit.jupiter.api.Test void shows() { M.show(); } }`)
+		o.MemoryMiB = 1024 // far below what two JVMs reserve
+		argv := []string{"mvn", "-B", "-o", "test"}
+		outside(t, o.Workspace, argv...)
+		printsEachVersion(t, open(t, level, o), source, argv...)
+	})
+}

@@ -6,6 +6,7 @@
 package mirror
 
 import (
+	"context"
 	"errors"
 	"io"
 	"io/fs"
@@ -34,7 +35,12 @@ type Filter struct {
 	Target func(rel, target string) string
 	// Spare names an entry that is left alone on both sides.
 	Spare string
+	// MaxBytes bounds the size of the copy; 0 does not.
+	MaxBytes int64
 }
+
+// ErrTooLarge is the error for a source that passes Filter.MaxBytes.
+var ErrTooLarge = errors.New("too large to copy")
 
 // Ledger records, by path, two files that were seen to be equal. It has no
 // direction, so one ledger serves a copy there and back.
@@ -42,17 +48,19 @@ type Ledger map[string][2]Stamp
 
 // Sync makes dst equal to src, and reports whether src holds a file in a
 // version that the ledger had not seen.
-func (l Ledger) Sync(src, dst string, filter Filter) (changed bool, err error) {
-	s := syncer{ledger: l, src: src, dst: dst, filter: filter}
+func (l Ledger) Sync(ctx context.Context, src, dst string, filter Filter) (changed bool, err error) {
+	s := syncer{cancelled: ctx.Err, ledger: l, src: src, dst: dst, filter: filter}
 	err = s.dir("")
 	return s.changed, err
 }
 
 type syncer struct {
-	ledger   Ledger
-	src, dst string
-	filter   Filter
-	changed  bool
+	ledger    Ledger
+	src, dst  string
+	filter    Filter
+	changed   bool
+	bytes     int64
+	cancelled func() error
 }
 
 func (s *syncer) paths(rel string) (src, dst string) {
@@ -105,8 +113,8 @@ func (s *syncer) action(rel string, entry fs.DirEntry) Action {
 }
 
 func (s *syncer) entry(rel string, action Action, entry, old fs.DirEntry) error {
-	if action == Omit {
-		return nil
+	if err := s.cancelled(); err != nil || action == Omit {
+		return err
 	}
 	src, dst := s.paths(rel)
 	target := ""
@@ -145,6 +153,9 @@ func (s *syncer) file(rel string, entry, old fs.DirEntry) error {
 	}
 	if err != nil || info.IsDir() {
 		return Remove(dst)
+	}
+	if s.bytes += info.Size(); s.filter.MaxBytes > 0 && s.bytes > s.filter.MaxBytes {
+		return ErrTooLarge
 	}
 	from, known := StampOf(info), s.ledger[rel]
 	if old != nil {
