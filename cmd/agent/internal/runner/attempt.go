@@ -107,13 +107,10 @@ func (a *attempt) report(runner string) *Report {
 		t := &r.Tests[i]
 		t.runner, t.Message = runner, a.clean(t.Message, maxMessage)
 		t.Name, t.Short = steady(a.relative(plain(t.Name))), plain(t.Short)
-		for name := t.Name; ; t.Name = fmt.Sprintf("%s #%d", name, seen[name]) {
-			if seen[t.Name]++; seen[t.Name] == 1 {
-				break
-			} else if t.Name != name {
-				seen[name]++
-			}
+		for name := t.Name; seen[t.Name] > 0; t.Name = fmt.Sprintf("%s #%d", name, seen[name]) {
+			seen[name]++
 		}
+		seen[t.Name] = 1
 	}
 	return r
 }

@@ -54,7 +54,8 @@ func (l *cargoLog) line(raw []byte) {
 		return
 	}
 	l.a.output.add(line + "\n")
-	if m := cargoTarget().FindStringSubmatch(line); m != nil && (l.current == nil || l.left > 0) {
+	const longestHeading = 1000
+	if m := cargoTarget().FindStringSubmatch(line[max(0, len(line)-longestHeading):]); m != nil && (l.current == nil || l.left > 0) {
 		l.short = l.short || l.open
 		l.target = cargoBinary{strings.ReplaceAll(m[1], `\`, "/"), m[2] + m[3]}
 		l.started, l.open, l.left, l.current = true, false, 0, nil
@@ -138,7 +139,7 @@ func (l *cargoLog) conclude() {
 	a.finished = !l.short && !l.open
 	switch {
 	case l.started || a.result.ExitCode == 0 || a.result.TimedOut:
-	case strings.Contains(build, "offline"):
+	case strings.Contains(build, "--offline") || strings.Contains(build, "offline mode"):
 		a.missing = "a crate is not downloaded; run: cargo fetch"
 	default:
 		a.broken = cmp.Or(withoutLines(build, cargoNoise()), "cargo test failed to start")

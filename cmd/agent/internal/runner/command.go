@@ -92,7 +92,9 @@ func commandGuards(p project, argv []string) []string {
 			if (isLauncher(name) || i == 0 && previous == "" || startsScript(previous)) && p.text(name) != "" {
 				guard(name)
 			}
-			previous = word
+			if !strings.HasPrefix(word, "-") || word == "-f" || word == "-m" {
+				previous = word
+			}
 		}
 		if i == len(scripts) {
 			return guarded

@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -37,7 +38,11 @@ func detectNode(p project) *runner {
 		if r := nodeFrom(p, argv); r != nil {
 			return r
 		}
-		return anyCommand(p, argv, "", nil)
+		r := anyCommand(p, argv, "", nil)
+		if len(m.DevDependencies) > 0 && p.installed("") == "" {
+			r.lacks = errors.New("there is no node_modules folder; run: npm install")
+		}
+		return r
 	}
 	for _, tool := range []string{"vitest", "jest"} {
 		if m.DevDependencies[tool] != "" || m.Dependencies[tool] != "" {
@@ -59,7 +64,7 @@ func nodeFrom(p project, argv []string) *runner {
 	var r *runner
 	switch name := programName(argv[0]); {
 	case name != "npm" && name != "yarn" && name != "pnpm":
-		r = nodeTool(p, argv, nil)
+		r = nodeTool(p, argv, launch{})
 	case len(argv) > 2 && (argv[1] == "run" || argv[1] == "run-script"):
 		r = nodeScript(p, argv[0], argv[2], argv[3:])
 	case len(argv) > 1:
@@ -99,7 +104,7 @@ func nodeScript(p project, manager, name string, args []string) *runner {
 		}
 		through = append(through, args...)
 	}
-	r := nodeTool(p, append(words, args...), &launch{through: through, env: env})
+	r := nodeTool(p, append(words, args...), launch{through: through, env: env})
 	if r != nil && through != nil {
 		r.program = manager
 		r.guarded = append(r.guarded, commandGuards(p, []string{scripts["pre"+name], scripts[name], scripts["post"+name]})...)
@@ -134,11 +139,7 @@ type launch struct {
 	env     []string
 }
 
-func nodeTool(p project, argv []string, script *launch) *runner {
-	var l launch
-	if script != nil {
-		l = *script
-	}
+func nodeTool(p project, argv []string, l launch) *runner {
 	if programName(argv[0]) == "npx" {
 		i := 1 + slices.IndexFunc(argv[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
 		argv = argv[i:]
@@ -162,19 +163,25 @@ func nodeTool(p project, argv []string, script *launch) *runner {
 	return nil
 }
 
-// packageRunner runs a tool from node_modules, which may lie above a workspace
-// in a monorepo. more returns the arguments that go after the user's.
-func (p project) packageRunner(tool, entry string, node, args []string, l launch, more func(*attempt) []string) *runner {
-	r := &runner{name: tool, program: node[0], guarded: append(nodeGuards(), namedConfigs(args)...)}
-	entry = path.Join("node_modules", tool, entry)
-	for up := 0; !p.has(entry); up++ {
-		if entry = "../" + entry; up == 4 {
-			r.lacks = fmt.Errorf("%s is not installed in node_modules; run: npm install", tool)
-			break
+// installed returns the path of a file in node_modules, which in a monorepo lies above the workspace.
+func (p project) installed(name string) string {
+	name = path.Join("node_modules", name)
+	if p.has(name) {
+		return name
+	}
+	for range 4 {
+		if name = "../" + name; p.has(name) {
+			return p.abs(name)
 		}
 	}
-	if strings.HasPrefix(entry, "../") {
-		entry = p.abs(entry)
+	return ""
+}
+
+// packageRunner runs a tool from node_modules. more returns the arguments that go after the user's.
+func (p project) packageRunner(tool, entry string, node, args []string, l launch, more func(*attempt) []string) *runner {
+	r := &runner{name: tool, program: node[0], guarded: append(nodeGuards(), namedConfigs(args)...)}
+	if entry = p.installed(path.Join(tool, entry)); entry == "" {
+		r.lacks = fmt.Errorf("%s is not installed in node_modules; run: npm install", tool)
 	}
 	r.run = func(ctx context.Context, a *attempt) error {
 		return l.run(ctx, a, sandbox.Job{

@@ -9,7 +9,7 @@ import (
 
 func jest(p project, node, args []string, l launch) *runner {
 	return p.packageRunner("jest", "bin/jest.js", node, args, l, func(a *attempt) []string {
-		more := []string{"--reporters=" + sandbox.Scratch + "/jest.cjs", "--ci", "--watch=false", "--watchAll=false", "--no-watchman", "--testLocationInResults"}
+		more := []string{"--reporters=" + sandbox.Scratch + "/jest.cjs", "--watch=false", "--watchAll=false", "--no-watchman", "--testLocationInResults"}
 		if len(a.Only) == 0 {
 			return more
 		}

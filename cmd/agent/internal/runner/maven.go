@@ -47,7 +47,8 @@ func runMaven(ctx context.Context, a *attempt, argv []string) error {
 	}
 	if len(a.Only) > 0 && !hasFlag(argv, "-Dtest") {
 		// Whole classes, since a report may name a method by its display name.
-		flags = append(flags, "-Dtest="+strings.Join(distinct(a.Only, keyOf), ","), "-Dsurefire.failIfNoSpecifiedTests=false")
+		classes := distinct(a.Only, func(t Test) string { return t.key + "," + t.key + "$*" })
+		flags = append(flags, "-Dtest="+strings.Join(classes, ","), "-Dsurefire.failIfNoSpecifiedTests=false")
 	}
 	log := mavenLog{a: a, errors: capture{keep: maxOutput / 2}}
 	lines := &lineWriter{each: log.line}

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"net/url"
 	"os"
 	"path"
@@ -16,7 +17,7 @@ const maxFrames = 20
 
 // mention finds a path and line as Python, Maven and TypeScript write them,
 // and as everyone else does.
-var mention = pattern(`File "([^"\n]+)", line (\d+)|((?:[A-Za-z]:)?[^\s:()'"<>\[\]=,]+\.[A-Za-z]+)(?::\[?|\()(\d+)`)
+var mention = pattern(`File "([^"\n]+)", line (\d+)|((?:[A-Za-z]:)?[^\t\n:()'"<>\[\]=,]+\.[A-Za-z]+)(?::\[?|\()(\d+)`)
 
 // relative rewrites the absolute paths in s that lead into the workspace.
 func (a *attempt) relative(s string) string {
@@ -78,14 +79,23 @@ func (a *attempt) owns(rel string) bool {
 func (a *attempt) places(text string, dirs ...string) []Place {
 	var found []Place
 	for _, m := range mention().FindAllStringSubmatch(a.relative(plain(text)), -1) {
-		name := m[1] + m[3]
-		if decoded, err := url.PathUnescape(name); err == nil && a.file(name, dirs...) == "" {
-			name = decoded
-		}
 		line, _ := strconv.Atoi(m[2] + m[4])
-		found = addPlace(found, Place{a.file(name, dirs...), line})
+		found = addPlace(found, Place{a.fileAtEnd(m[1]+m[3], dirs), line})
 	}
 	return found
+}
+
+// fileAtEnd finds the file whose name ends words, as a name may have spaces in it, or be from a URL.
+func (a *attempt) fileAtEnd(words string, dirs []string) string {
+	const longestName = 300
+	words = words[max(0, len(words)-longestName):]
+	for more := true; more; _, words, more = strings.Cut(words, " ") {
+		decoded, _ := url.PathUnescape(words)
+		if file := cmp.Or(a.file(words, dirs...), a.file(decoded, dirs...)); file != "" {
+			return file
+		}
+	}
+	return ""
 }
 
 func addPlace(places []Place, p Place) []Place {

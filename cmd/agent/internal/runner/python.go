@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"countersign/cmd/agent/internal/sandbox"
 )
@@ -96,9 +99,24 @@ func (py python) runner(p project) *runner {
 		name:    py.module,
 		command: slices.Concat([]string{shown, "-m", py.module}, py.args),
 		program: py.start[0],
+		lacks:   py.lacks(p),
 		guarded: pythonGuards(),
 		run:     py.run,
 	}
+}
+
+// lacks notices a virtual environment of the project's that has no pytest. Elsewhere only a run can tell.
+func (py python) lacks(p project) error {
+	for _, dir := range []string{".venv", "venv"} {
+		if py.module != "pytest" || filepath.Dir(filepath.Dir(py.start[0])) != p.abs(dir) ||
+			!strings.Contains(p.text(dir+"/pyvenv.cfg"), "include-system-site-packages = false") {
+			continue
+		}
+		if found, _ := doublestar.Glob(os.DirFS(p.abs(dir)), "{lib/*,Lib}/site-packages/pytest{,-*}"); len(found) == 0 {
+			return fmt.Errorf("pytest is not installed in %s; run: %s -m pip install pytest", dir, py.start[0])
+		}
+	}
+	return nil
 }
 
 func (py python) run(ctx context.Context, a *attempt) error {

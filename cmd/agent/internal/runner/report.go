@@ -104,12 +104,11 @@ func (r *Report) Text(limit int) string {
 	const roomForMark, leastEach = 40, 300
 	for i, t := range failed {
 		left := limit - len(text) - roomForMark
-		entry := clip(t.text(), max(left/(len(failed)-i), min(left, leastEach)))
-		if i > 0 && len(entry) > left-leastEach/2 && entry != t.text() || left <= 0 {
+		if i > 0 && left < min(leastEach, len(t.text(limit))) {
 			text += fmt.Sprintf("\n[cut: %d more failures]", len(failed)-i)
 			break
 		}
-		text += "\n" + entry
+		text += "\n" + t.text(max(left/(len(failed)-i), min(left, leastEach)))
 	}
 	return clip(text, limit)
 }
@@ -142,19 +141,23 @@ func (r *Report) headline() string {
 	return counts
 }
 
-func (t Test) text() string {
-	const maxShown = 4
-	text := "FAIL " + t.Name
+// text cuts the message, which starts with its gist, to fit between the name and the frames.
+func (t Test) text(limit int) string {
+	const maxShown, mark = 4, " [cut]"
+	name, message, frames := "FAIL "+t.Name, "", ""
 	if t.Place.Path != "" {
-		text += " (" + t.Place.String() + ")"
-	}
-	if t.Message != "" {
-		text += "\n  " + strings.ReplaceAll(t.Message, "\n", "\n  ")
+		name += " (" + t.Place.String() + ")"
 	}
 	for _, frame := range t.Frames[:min(len(t.Frames), maxShown)] {
 		if frame != t.Place {
-			text += "\n  at " + frame.String()
+			frames += "\n  at " + frame.String()
 		}
 	}
-	return text
+	if t.Message != "" {
+		message = "\n  " + strings.ReplaceAll(t.Message, "\n", "\n  ")
+	}
+	if room := max(limit-len(name)-len(frames), limit/2, len(mark)); len(message) > room {
+		message = strings.ToValidUTF8(message[:room-len(mark)], "") + mark
+	}
+	return clip(name+message+frames, limit)
 }

@@ -154,9 +154,8 @@ func (s *Suite) Run(ctx context.Context, executor Executor, req Request) (*Repor
 	for _, r := range s.runners {
 		a := &attempt{Request: req, ws: s.ws, executor: executor, owned: map[string]bool{}}
 		a.output.keep, a.Timeout = maxOutput, cmp.Or(req.Timeout, defaultTimeout)
-		if only, ok := s.selection(req.Only, r); ok {
-			a.Only = only
-		} else {
+		var chosen bool
+		if a.Only, chosen = s.selection(req.Only, r); !chosen {
 			continue
 		}
 		if r.lacks != nil {

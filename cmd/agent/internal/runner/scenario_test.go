@@ -2,6 +2,7 @@ package runner
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -21,6 +22,7 @@ func TestMain(m *testing.M) {
 	if code, ok := sandbox.Child(os.Args); ok {
 		os.Exit(code) //nolint:forbidigo // this is the test binary's main
 	}
+	_ = flag.Set("rapid.seed", "1") // rapid defines it
 	m.Run()
 }
 
@@ -30,6 +32,8 @@ func TestMain(m *testing.M) {
 //	needs TOOL           skip without it
 //	command ARGS         instead of detection
 //	junit FILE
+//	only N               running just the failures takes N tests, and they fail alike
+//	slow                 go on only if COUNTERSIGN_SLOW_TESTS is set
 //	try FOLDER [TIME]    run again, with the files in that folder as a patch
 //	want TEXT, lack TEXT what the account of the latest run has, and has not
 func TestScenarios(t *testing.T) {
@@ -81,16 +85,17 @@ func play(t *testing.T, archive *txtar.Archive) {
 		t.Skipf("%s: %s", setting["needs"], baseline.Output)
 	}
 	got := fmt.Sprintf("name: %s\ncommand: %s\n%s", suite.Name(), strings.Join(suite.Command(), " "), account(baseline))
-	if strings.Contains(string(archive.Comment), "want only:") {
-		only := run(t, suite, box, Request{Only: baseline.Failures()})
-		got += fmt.Sprintf("\nonly: %s, %d tests", only.Status, len(only.Tests))
-		if !slices.EqualFunc(only.Failures(), baseline.Failures(), func(a, b Test) bool { return a.Name == b.Name && a.Message == b.Message }) {
-			t.Errorf("the failures differ when run alone:\n%s", account(only))
-		}
-	}
 	t.Log(got)
 	for _, line := range lines {
 		switch verb, rest := line[0], line[1]; {
+		case verb == "slow" && os.Getenv("COUNTERSIGN_SLOW_TESTS") == "":
+			return
+		case verb == "only":
+			only := run(t, suite, box, Request{Only: baseline.Failures()})
+			same := slices.EqualFunc(only.Failures(), baseline.Failures(), func(a, b Test) bool { return a.Name == b.Name && a.Message == b.Message })
+			if !same || fmt.Sprint(len(only.Tests)) != rest {
+				t.Errorf("UNMET: only %s\n%s", rest, account(only))
+			}
 		case verb == "try":
 			folder, limit, _ := strings.Cut(rest, " ")
 			timeout, _ := time.ParseDuration(limit)

@@ -9,6 +9,10 @@ import os
 import sys
 import time
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+
 SCRATCH = os.path.dirname(os.path.abspath(__file__))
 ROOT = os.path.join(os.getcwd(), "")
 MAX_TEXT = 4000
@@ -17,7 +21,7 @@ MAX_LINES = 1_000_000  # of passing tests in all, so that the events file stays 
 ESCAPES = {code: "\\u%04x" % code for code in (*range(32), ord('"'), ord("\\"))}
 
 # Tests mock these.
-_write, _getpid, _sleep, _normcase = os.write, os.getpid, time.sleep, os.path.normcase
+_write, _getpid, _sleep, _clock, _normcase = os.write, os.getpid, time.sleep, time.monotonic, os.path.normcase
 
 
 def setting(name: str) -> str:
@@ -92,15 +96,22 @@ def wanted() -> "set[str]":
         return set()
 
 
+def settrace(tracer: object) -> None:
+    sys.settrace(tracer)
+    if hasattr(sys.modules.get("threading"), "settrace"):
+        sys.modules["threading"].settrace(tracer)
+
+
 class Tracer:
     """Record the lines that run in the project's own files."""
 
-    def __init__(self) -> None:
+    def __init__(self, seconds: float) -> None:
+        self.until = _clock() + seconds
         self.lines: "dict[str, set[int]]" = {}
         self.tracers: dict = {}
         self.importing = 0
 
-    def on_call(self, frame: "sys.FrameType", _event: str, _arg: object) -> object:
+    def on_call(self, frame: "FrameType", _event: str, _arg: object) -> object:
         code = frame.f_code
         try:
             tracer = self.tracers[code.co_filename]
@@ -123,23 +134,21 @@ class Tracer:
             return None
         add = self.lines.setdefault(file, set()).add
 
-        def on_line(frame: "sys.FrameType", _event: str, _arg: object) -> object:
+        def on_line(frame: "FrameType", _event: str, _arg: object) -> object:
             add(frame.f_lineno)
             return on_line
 
         return on_line
 
     def start(self) -> None:
-        # Python drops a tracer that raises, as it does at the recursion limit.
-        if sys.gettrace() is None:
+        """Trace, unless another tool does, or tracing could make the run time out."""
+        if sys.gettrace() is None and _clock() < self.until:
             self.importing = 0
-            sys.settrace(self.on_call)
-            if hasattr(sys.modules.get("threading"), "settrace"):
-                sys.modules["threading"].settrace(self.on_call)
+            settrace(self.on_call)
 
     def stop(self) -> None:
         if sys.gettrace() == self.on_call:
-            sys.settrace(None)
+            settrace(None)
 
     def take(self) -> "dict[str, set[int]]":
         taken = {file: lines - {None, 0} for file, lines in list(self.lines.items()) if lines}
@@ -155,10 +164,11 @@ class Reporter:
         flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
         self.fd = os.open(os.path.join(SCRATCH, "events.jsonl"), flags)
         self.pid = _getpid()
-        self.tracer = Tracer() if setting("COVER") == "true" else None
+        timeout = float(setting("TIMEOUT"))
+        self.tracer = Tracer(timeout / 4) if setting("COVER") == "true" else None
         self.budget = MAX_LINES
         self.running: "dict[str, dict]" = {}
-        _thread.start_new_thread(self.watch, (_thread.get_ident(), float(setting("TIMEOUT"))))
+        _thread.start_new_thread(self.watch, (_thread.get_ident(), timeout))
 
     def emit(self, event: str, **fields: object) -> None:
         if _getpid() == self.pid:  # not a child that a test forked
@@ -207,8 +217,9 @@ class Reporter:
         if outcome != "fail" or test["outcome"] != "fail":
             self.record(name, "fail" if outcome == "fail" else "pass", echo=listed and outcome == "fail", **detail)
         if listed:
+            # Before Python 3.11, subtests are reported after their test, so each gets all of its lines.
             own = dict(test, name="%s (subtest %d)" % (name, test["subtests"]), outcome=outcome, echo=False)
-            self.finish(dict(own, **{"message": "", "frames": [], **detail}), self.collect(test))
+            self.finish(dict(own, **{"message": "", "frames": [], **detail}), self.collect(test) or test["lines"])
 
     def stop(self, name: str) -> None:
         test = self.running.pop(name)

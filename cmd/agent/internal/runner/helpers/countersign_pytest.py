@@ -34,7 +34,9 @@ class Plugin:
         self.root = ""
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_load_initial_conftests(self) -> object:
+    def pytest_load_initial_conftests(self, early_config: "pytest.Config") -> object:
+        if self.only:  # pytest-cov's threshold would fail a part of the suite
+            early_config.known_args_namespace.no_cov = True
         failure = (yield).excinfo
         if failure and failure[0].__name__ == "ConftestImportFailure":
             reporter.unloadable(failure[1].__cause__ or failure[1])

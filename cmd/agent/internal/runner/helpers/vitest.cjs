@@ -7,7 +7,8 @@ function failureOf(error) {
   if (error.diff?.includes("\n") && /…|\.\.\.|Array\(/.test(failure.message)) failure.message += "\n" + error.diff.slice(0, 2000);
   // Only the parsed frames have been through the source map.
   failure.frames = error.stacks?.map(({ file, line }) => ({ path: file, line }));
-  if (error.id) failure.frames = [{ path: error.id, line: error.loc?.line ?? 1 }]; // a file that does not parse
+  const unparsed = error.__vitest_rollup_error__ ?? error;
+  if (unparsed.id) failure.frames = [{ path: unparsed.id, line: unparsed.loc?.line ?? 1 }];
   failure.message = failure.message.replace(" // Object.is equality", "");
   return failure;
 }
