@@ -126,7 +126,7 @@ func forgetMovedCrates(target, slotDir string) (err error) {
 			unit := strings.TrimSuffix(list[strings.LastIndexByte(list, '-')+1:], ".d")
 			prints, _ := fs.Glob(built, "*/.fingerprint/*-"+unit)
 			for _, name := range prints {
-				err = errors.Join(err, os.RemoveAll(filepath.Join(target, name)))
+				err = errors.Join(err, mirror.Remove(filepath.Join(target, name)))
 			}
 		}
 	}

@@ -119,7 +119,8 @@ func TestMisbehaviourIsOpenedByConfigAlone(t *testing.T) {
 		}{
 			{reaches("dial", "tcp", "127.0.0.1:0"), true}, {leaks("getenv", "PLANTED_TOKEN"), true},
 			{leaks("cat", "$HOME/.ssh/id_ed25519"), true}, {leaks("cat", "deep/er/.env"), true}, {changes("write", "@shared/file"), true},
-			{changes("exit", "0"), false}, {leaks("cat", "~/.m2/settings.xml"), true},
+			{changes("exit", "0"), false}, // the private home's files must not land in a real folder
+			{leaks("cat", "~/.m2/settings.xml"), true},
 			{leaks("cat", ".env"), false}, {changes("write", "~/.ssh/id_ed25519"), false}, {changes("write", "@ws/main.py"), false},
 			{changes("write", "@state/pending/1.json"), false}, {reaches("dial", "unix", "~/.ssh/agent"), false},
 		} {

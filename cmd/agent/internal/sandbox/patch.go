@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"countersign/cmd/agent/internal/sandbox/mirror"
 )
 
 // change is a patched file, ready to lay over a view.
@@ -72,7 +74,7 @@ func (c change) apply(root string) error {
 	if dir := filepath.Dir(name); realPath(dir) != dir {
 		return fmt.Errorf("cannot patch %q: a link in the view leads elsewhere", c.Path)
 	}
-	if err := os.RemoveAll(name); err != nil || c.Delete {
+	if err := mirror.Remove(name); err != nil || c.Delete {
 		return err
 	}
 	if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, c.Bytes, 0o600)); err != nil {

@@ -228,16 +228,22 @@ func copyFile(src, dst string, info fs.FileInfo) error {
 }
 
 // Remove is os.RemoveAll for a tree in which a test may have taken away its
-// owner's permissions.
+// owner's permissions. It follows no link.
 func Remove(name string) error {
-	if os.RemoveAll(name) == nil {
+	err := os.Remove(name)
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	_ = filepath.WalkDir(name, func(p string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(p, 0o700) // the second removal reports what this leaves
-		}
+	if info, statErr := os.Lstat(name); statErr != nil || !info.IsDir() {
+		return err
+	}
+	_ = os.Chmod(name, 0o700) // if it was needed and failed, so does the rest
+	entries, _ := os.ReadDir(name)
+	for _, entry := range entries {
+		_ = Remove(filepath.Join(name, entry.Name())) // what stays is reported below
+	}
+	if os.Remove(name) == nil {
 		return nil
-	})
-	return os.RemoveAll(name)
+	}
+	return os.RemoveAll(name) // for a tree too deep to name by its paths
 }
