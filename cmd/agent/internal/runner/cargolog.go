@@ -54,13 +54,22 @@ func (l *cargoLog) line(raw []byte) {
 		return
 	}
 	l.a.output.add(line + "\n")
+	// A binary that exits in mid-line leaves the next one's heading stuck to that line.
 	const longestHeading = 1000
-	if m := cargoTarget().FindStringSubmatch(line[max(0, len(line)-longestHeading):]); m != nil && (l.current == nil || l.left > 0) {
-		l.short = l.short || l.open
-		l.target = cargoBinary{strings.ReplaceAll(m[1], `\`, "/"), m[2] + m[3]}
-		l.started, l.open, l.left, l.current = true, false, 0, nil
+	m := cargoTarget().FindStringSubmatch(line[max(0, len(line)-longestHeading):])
+	if m == nil || l.current != nil && l.left == 0 {
+		l.body(line)
 		return
 	}
+	if before := strings.TrimSuffix(line, m[0]); before != "" {
+		l.body(before + " ")
+	}
+	l.short = l.short || l.open
+	l.target = cargoBinary{strings.ReplaceAll(m[1], `\`, "/"), m[2] + m[3]}
+	l.started, l.open, l.left, l.current = true, false, 0, nil
+}
+
+func (l *cargoLog) body(line string) {
 	switch {
 	case !l.started:
 		l.inWarning = strings.HasPrefix(line, "warning") || l.inWarning && !strings.HasPrefix(line, "error")

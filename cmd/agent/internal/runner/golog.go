@@ -13,7 +13,7 @@ var (
 	goLogged  = pattern(`(?m)^\s+\S+\.go:\d+: `)
 	goNoise   = pattern(`^\s*(Error Trace:|Test: |$)`)
 	goCrash   = pattern(`^(panic: |fatal error: )`)
-	goOffline = pattern(`(?m)^(?:go: |\S+: )\S+@\S+: .*GOPROXY=off|\.go:\d+:\d+: module lookup disabled by GOPROXY=off|toolchain not available`)
+	goOffline = pattern(`(?m)^go: (downloading |\S+@\S+: .*(GOPROXY=off|read-only))|toolchain not available`)
 )
 
 // goLog follows the output of `go test -json`. It keeps text only for tests
