@@ -30,7 +30,12 @@ func plant(t *testing.T, files map[string]string, hide ...string) *Workspace {
 
 func plantLink(t *testing.T, w *Workspace, name, target string) {
 	t.Helper()
-	if err := os.Symlink(target, filepath.Join(w.Dir(), name)); err != nil {
+	name = filepath.Join(w.Dir(), name)
+	err := os.Symlink(target, name)
+	if err == nil {
+		_, err = os.Readlink(name) // Wine reports success and makes nothing
+	}
+	if err != nil {
 		t.Skipf("cannot make links: %v", err)
 	}
 }
@@ -92,7 +97,7 @@ func TestWalkDoesNotEnterALinkThatIsSwappedIn(t *testing.T) {
 			if err != nil || e.Path != "a" {
 				t.Fatalf("with a link to %s: got %v, %v", target, e, err)
 			}
-			if err := os.RemoveAll(filepath.Join(w.Dir(), "a")); err != nil {
+			if err := os.Rename(filepath.Join(w.Dir(), "a"), filepath.Join(w.Dir(), "b")); err != nil {
 				t.Fatal(err)
 			}
 			plantLink(t, w, "a", target)
