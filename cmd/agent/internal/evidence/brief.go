@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	enough       = 0.97 // a page ends when it holds this share of the suspicion that is left
+	enough       = 0.985 // a page ends when it holds this share of the suspicion that is left
 	unlikely     = 0.002
 	windowReach  = 3 // lines on either side of a hot one
 	maxPieces    = 400

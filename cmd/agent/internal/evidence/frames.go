@@ -60,21 +60,33 @@ func (f *file) raises(n int) bool {
 	return f.lines[n].end > 0 && f.code.Is(f.lines[n].first, "raise", "throw", "panic", "unreachable")
 }
 
+// check returns the lines of the statement at line n, and those of the condition
+// just above it: an assertion is often an "if" round a complaint.
+func (f *file) check(n int) (first, last int) {
+	first, last = f.statement(n)
+	guard := f.lines[first].parent
+	if _, end := f.statement(guard); guard > 0 && end == first-1 && f.code.Is(f.lines[guard].first, "if", "elif", "}") {
+		first = guard
+	}
+	return first, last
+}
+
 // feeders returns the earlier lines of its unit that may set a variable which
-// the statement at line n uses.
+// the check at line n uses, the nearest first.
 func (f *file) feeders(n int) []int {
 	u := f.lines[n].unit
 	if u == nil {
 		return nil
 	}
-	first, last := f.statement(n)
+	first, last := f.check(n)
 	used := map[string]bool{}
 	for i, t := range f.tokens(first, last) {
-		used[t.Text] = used[t.Text] || t.Kind == source.Ident && !f.code.Is(i+1, "(")
+		asserter := f.lines[n].test && f.code.StartsLine(i) // as in t.Errorf
+		used[t.Text] = used[t.Text] || t.Kind == source.Ident && !f.code.Is(i+1, "(") && !asserter
 	}
 	delete(used, "self")
 	var found []int
-	for m := u.line + 1; m < first; m++ {
+	for m := first - 1; m > u.line; m-- {
 		if slices.ContainsFunc(f.targets(m), func(name string) bool { return used[name] }) {
 			found = append(found, m)
 		}

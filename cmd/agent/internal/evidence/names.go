@@ -99,6 +99,9 @@ func (g graph) seeds(ctx context.Context, t runner.Test) weights {
 		if f := g.at(ctx, frame); f != nil {
 			first, last := f.statement(frame.Line)
 			g.resolve(seeds, f, first, last, 0.5)
+			if !f.lines[frame.Line].test {
+				seeds.raise(f.unitAt(frame.Line), 0.5)
+			}
 		}
 	}
 	test, failed := g.testCode(ctx, t)
@@ -112,7 +115,7 @@ func (g graph) seeds(ctx context.Context, t runner.Test) weights {
 		g.resolveText(seeds, f.slice(test.line, test.endLine), 0.6)
 	}
 	if failed > test.line {
-		first, last := f.statement(failed)
+		first, last := f.check(failed)
 		g.resolve(seeds, f, test.line, last, 0.4)
 		g.resolve(seeds, f, first, last, 1)
 		for _, n := range f.feeders(failed) {

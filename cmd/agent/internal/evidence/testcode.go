@@ -62,9 +62,11 @@ func lineWithin(u *unit, frames []runner.Place) int {
 // tablesOf returns the values that a test names, from its own file.
 func (p *project) tablesOf(test *unit) []*unit {
 	var tables []*unit
-	for _, t := range test.file.tokens(test.line, test.endLine) {
+	local := map[string]bool{}
+	for i, t := range test.file.tokens(test.line, test.endLine) {
+		local[t.Text] = local[t.Text] || test.file.code.Is(i+1, "=", ":=")
 		for _, u := range p.defs[t.Text] {
-			if u.function || u == test || u.file != test.file || !u.isTest() || slices.Contains(tables, u) {
+			if local[t.Text] || u.function || u == test || u.file != test.file || !u.isTest() || slices.Contains(tables, u) {
 				continue
 			}
 			if head := u.file.trimmed(u.line); strings.Contains(head, "=") && !strings.Contains(head, "require(") {
@@ -73,4 +75,14 @@ func (p *project) tablesOf(test *unit) []*unit {
 		}
 	}
 	return tables
+}
+
+// helperOf returns the function and line of test code, outside the test itself, where it failed.
+func (p *project) helperOf(ctx context.Context, t runner.Test, test *unit) (*unit, int) {
+	for _, place := range append(slices.Clip(t.Frames), t.Place) {
+		if f := p.at(ctx, place); f == test.file && f.lines[place.Line].test && f.unitAt(place.Line) != test {
+			return f.unitAt(place.Line), place.Line
+		}
+	}
+	return nil, 0
 }
