@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -204,6 +205,21 @@ func TestPatchInASubfolderOfARepository(t *testing.T) {
 	p.propose(change("a", "1\n", "1\n", ""), change("b", "1\n", "1", "DELETE"), change("d/c", "", "", "3"), fill)
 	p.git(p.approve("--patch"), "apply")
 	p.wantFiles(map[string]string{"a": "", "d/c": "3", "empty": "filled"}, "after git apply")
+}
+
+func TestTheManualsExamplesApply(t *testing.T) {
+	noUserConfig(t)
+	page, err := os.ReadFile("../../docs/proposal-format.md")
+	must(t, err)
+	examples := regexp.MustCompile("(?s)```json\n(.*?)```").FindAllSubmatch(page, -1)
+	if len(examples) != 2 {
+		t.Fatalf("found %d examples, want one of each form", len(examples))
+	}
+	for _, example := range examples {
+		p := newProject(t, map[string]string{"calculator.py": "return a // b\n", "../fix.json": string(example[1])})
+		p.approve(filepath.Join(p.dir, "../fix.json"), "--approve")
+		p.wantFiles(map[string]string{"calculator.py": "return a / b\n"}, "after the example")
+	}
 }
 
 func TestOfRacingApprovalsOneApplies(t *testing.T) {
