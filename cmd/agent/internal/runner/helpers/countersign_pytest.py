@@ -54,7 +54,7 @@ class Plugin:
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: "list[pytest.Item]") -> None:
-        if self.only <= {item.nodeid for item in items} and self.only:
+        if self.only and self.only <= {item.nodeid for item in items}:
             items[:] = [item for item in items if item.nodeid in self.only]
 
     def pytest_exception_interact(self, call: "pytest.CallInfo") -> None:
@@ -92,7 +92,8 @@ class Plugin:
         elif report.outcome != "rerun" and (report.when == "call" or outcome != "pass"):
             reporter.record(report.nodeid, outcome, **detail)
         if report.when == "teardown":
-            reporter.record(report.nodeid, reporter.running[report.nodeid]["outcome"] or "skip")
+            if not reporter.running[report.nodeid]["outcome"]:  # never called, as under --setup-only
+                reporter.record(report.nodeid, "skip")
             reporter.stop(report.nodeid)
 
     def pytest_keyboard_interrupt(self, excinfo: "pytest.ExceptionInfo") -> None:
