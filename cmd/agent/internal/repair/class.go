@@ -55,7 +55,7 @@ func bareType(typ string) string {
 
 // classOf guesses the class of an expression from its form.
 func (u *unit) classOf(s span) class {
-	if u.Is(s.lo, "!", "not") {
+	if s.hi = u.seek(s, "if", "for"); u.Is(s.lo, "!", "not") {
 		return boolean
 	}
 	if op := u.loosest(s); op >= 0 {
@@ -213,5 +213,6 @@ func (u *unit) clash(a, b *variable) bool {
 		return false
 	}
 	return a.class != b.class && min(a.class, b.class) < collection ||
+		u.lang == source.Java && strings.HasSuffix(a.typ, "[]") != strings.HasSuffix(b.typ, "[]") && !mentions(a.typ+b.typ, "...") ||
 		u.lang == source.Rust && a.class == number && bareType(a.typ) != bareType(b.typ)
 }

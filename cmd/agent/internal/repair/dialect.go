@@ -95,7 +95,7 @@ func (d *dialect) javaScript() {
 	d.wraps = map[class][]string{
 		number:     {"Math.floor($)", "Math.abs($)", "Math.round($)", "Math.ceil($)"},
 		text:       {"$.trim()", "$.toLowerCase()", "Number($)", "$.length", "$.toUpperCase()"},
-		collection: {"[...$]", "$.length", "$.slice(1)", "$.reverse()", "$[0]", "...$", "{ ...$ }"},
+		collection: {"[...$]", "$.length", "$.slice(1)", "$.reverse()", "$[0]", "{ ...$ }"},
 	}
 	d.options = map[string][]string{
 		"sort": {"(a, b) => a - b"}, "toSorted": {"(a, b) => a - b"}, "reduce": {"0", "[]"}, "splice": {"1"},

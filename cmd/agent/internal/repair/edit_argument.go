@@ -2,6 +2,7 @@ package repair
 
 import (
 	"slices"
+	"strings"
 
 	"countersign/cmd/agent/internal/source"
 )
@@ -99,8 +100,18 @@ func (s *site) missingArgument(open int, args []span) {
 		s.replace(span{open - 1, end + 1}, s.text(open-1)+with, prior)
 	}
 	for n, option := range s.options[s.text(open-1)] {
-		offer(len(args), option, .25/float64(n+1))
+		if name, _, _ := strings.Cut(option, "="); len(args) == 0 || !s.Is(args[len(args)-1].lo, name) {
+			offer(len(args), option, .25/float64(n+1))
+		}
 	}
+	if last := len(args) - 1; s.lang == source.JavaScript && last >= 0 && s.word(args[last].lo) {
+		s.replace(args[last], "..."+s.src(args[last]), .03*affinity(s.classOf(args[last]), collection)*boost(s.Is(open-1, "push", "min", "max"), 10))
+	}
+	s.missingVariable(open, args, offer)
+}
+
+// missingVariable offers each variable as an argument, by name or by position.
+func (s *site) missingVariable(open int, args []span, offer func(at int, arg string, prior float64)) {
 	params := s.parametersOf(s.text(open - 1))
 	prior := .012 * boost(len(params) > len(args), 12) * boost(params != nil && len(params) <= len(args), 0)
 	if prior *= boost(s.clues.arity, 6); s.static && !s.clues.arity {

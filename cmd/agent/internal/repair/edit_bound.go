@@ -48,7 +48,7 @@ func (s *site) nudge(v span, prior float64) {
 	case c > number, s.kind(v.hi-1) == source.Number && (v.size() <= 2 || s.binds(v.hi-2) == bindsSum), s.Is(v.lo, s.null, s.self, "&", "new") && s.Is(v.lo, s.self) == (v.size() == 1):
 		return
 	case c == unknown && !s.indexes(s.parent(v.lo)):
-		prior *= .15
+		prior *= .3
 	}
 	for _, op := range []string{"+", "-"} {
 		nudged := s.tight(v, bindsShift) + s.spaced(v.lo, op) + "1"
@@ -74,7 +74,7 @@ func (s *site) slice(i int) {
 	case low != "" && high != "":
 		offer(low, "", .06)
 		offer("", high, .06)
-		offer(low, low+s.spaced(all.lo, "+")+high, .1)
+		offer(low, low+s.spaced(all.lo, "+")+high, .1*boost(s.text(colon+1) == low, 0))
 	default:
 		offer(high, low, .3)
 		if low == "" {

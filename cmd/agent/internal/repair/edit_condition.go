@@ -76,7 +76,7 @@ func (s *site) addClause(c span) {
 		if strings.Contains(have, check.text) && strings.Contains(check.text, " ") || have == check.text {
 			continue
 		}
-		prior := .035 * check.prior
+		prior := .02 * check.prior
 		s.replace(c, have+" "+s.or+" "+check.text, prior)
 		s.replace(c, s.tight(c, bindsOr)+" "+s.and+" "+check.text, prior)
 	}

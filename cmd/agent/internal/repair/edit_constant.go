@@ -19,7 +19,7 @@ func (s *site) constants(i int) {
 		s.replace(one(i), other, .9*boost(s.Is(i-1, "while") || s.Is(i-2, "while"), .02))
 		s.variableFor(one(i), boolean, .06)
 		for _, c := range s.checks(i) {
-			s.replace(one(i), c.text, c.prior*.1*boost(!s.Is(i-1, "return", "while") && !s.Is(i-2, "while"), .2))
+			s.replace(one(i), c.text, c.prior*.15*boost(!s.Is(i-1, "return", "while") && !s.Is(i-2, "while"), .2))
 		}
 	case s.Is(i, s.null) && s.Is(i-1, "return", "=", ","):
 		s.variableFor(one(i), unknown, .1)
@@ -116,7 +116,7 @@ func (s *site) number(i int) {
 	}
 	for _, shown := range s.clues.numbers {
 		v, _ := strconv.ParseFloat(shown, 64)
-		offer(v, .03*boost(slices.Contains(s.clues.numbers, s.text(i)), 12))
+		offer(v, .03*boost(slices.Contains(s.clues.numbers, s.text(i)), 12)*boost(n.value > 2, 3))
 	}
 	for _, v := range s.nearbyNumbers(i) {
 		offer(v, .05)
@@ -124,7 +124,7 @@ func (s *site) number(i int) {
 	if n.whole && s.Is(i-1, "/") && (s.lang == source.Java || s.lang == source.Go) {
 		s.replace(one(i), s.text(i)+".0", .1*boost(s.clues.fraction, 10))
 	}
-	s.variableFor(one(i), number, .12)
+	s.variableFor(one(i), number, .15*boost(s.Is(i-1, "+=", "-="), 3))
 }
 
 // nearbyNumbers returns the numbers in the code and the comments round token i.

@@ -15,9 +15,7 @@ func (s *site) insertions(i int) {
 	}
 	s.guards(i)
 	st, ok := s.simple(i)
-	if s.Is(i, "return") {
-		s.updates(s.lineStart(i), i, i)
-	}
+	s.updates(s.lineStart(i), i, i)
 	if !ok || s.Is(i, "return", "break", "continue", "raise", "throw") || s.lang == source.Rust && !s.Is(st.hi-1, ";") {
 		if s.python() && s.Is(i, "for", "while", "if") && s.outer(i) == s.head(s.fn.NameIndex) {
 			if _, body := s.block(i); body.hi == s.fn.Last+1 {
@@ -42,7 +40,7 @@ func (s *site) insertions(i int) {
 // stands for one more level.
 func (s *site) insert(offset, i int, code string, prior float64) {
 	indent := s.indent(i)
-	text := indent + strings.NewReplacer("\n", "\n"+indent, "\t", s.step(i)).Replace(code) + "\n"
+	text := indent + strings.ReplaceAll(strings.ReplaceAll(code, "\t", s.step(i)), "\n", "\n"+indent) + "\n"
 	if !strings.HasSuffix(s.file.Text[:offset], "\n") {
 		text = "\n" + strings.TrimSuffix(text, "\n")
 	}
@@ -121,7 +119,7 @@ func (s *site) adder(v *variable) string {
 	if v.class != collection {
 		return ""
 	}
-	set := strings.Contains(strings.ToLower(s.src(s.statement(s.head(v.at)))), "set(") || strings.Contains(v.typ, "Set")
+	set := mentions(s.src(s.statement(s.head(v.at))), "set(", "Set", "= {")
 	switch {
 	case s.lang == source.Go:
 		return "$ = append($, #)"
@@ -145,12 +143,12 @@ func (s *site) guards(i int) {
 	if s.python() && s.kind(top) == source.String {
 		top = s.statement(top).hi
 	}
-	if i == top {
+	if i == top || s.clues.empty || s.clues.endless {
 		for _, v := range s.visible(i) {
 			if v.param && v.class == number {
 				hazards = append(hazards, hazard{unsafe: v.name + " " + s.equal + " 0", prior: .3 * boost(s.clues.endless, 4)}, hazard{unsafe: v.name + " < 0", prior: .2})
 			} else if v.param && (v.class == collection || v.class == text || !s.static) {
-				hazards = append(hazards, hazard{unsafe: s.sized(s.empty, v), prior: .5 * boost(s.clues.endless, 4)})
+				hazards = append(hazards, hazard{unsafe: s.sized(s.empty, v), prior: .5 * boost(s.clues.endless || s.clues.empty, 4)})
 			}
 		}
 	}
@@ -164,7 +162,7 @@ func (s *site) guards(i int) {
 			if v := s.lookup(subject(h.unsafe, s.scope), top); v != nil && v.param && exit.text != "continue" && s.StartsLine(top) && !mentions(h.unsafe, ">=", "< 0") {
 				at = top
 			}
-			s.insert(s.lineStart(at), at, fill(s.guard, h.unsafe, exit.text), .06*h.prior*exit.prior)
+			s.insert(s.lineStart(at), at, fill(s.guard, h.unsafe, exit.text), .1*h.prior*exit.prior)
 		}
 	}
 }

@@ -58,26 +58,44 @@ func (s *site) share(at span, choices []choice, mass float64) {
 	}
 }
 
+// doubt weighs the name at i as the wrong one. It means old, if that is known.
+func (s *site) doubt(i int, old *variable) float64 {
+	written := s.written(one(i))
+	weight := boost(written, .5) * boost(s.beside(i, s.text(i)), 5)
+	if old != nil {
+		leftUnused := old.reads == 1 && !written && !old.global
+		return weight * boost(leftUnused, .25)
+	}
+	for _, v := range s.declared[s.text(i)] {
+		if v.at == i && v.reads == 0 {
+			return weight * 5
+		} else if v.at == i {
+			return weight * .01 // what reads it would fail
+		}
+	}
+	return weight * .25
+}
+
+// admits reports whether the way that v is declared lets it stand at token i.
+func (s *site) admits(i int, v *variable) bool {
+	switch rust := s.lang == source.Rust; {
+	case s.written(one(i)) && !s.Is(i-1, "*"):
+		return !s.Is(v.at-1, "const") && (!rust || s.Is(v.at-1, "mut"))
+	case rust && s.indexes(s.parent(i)) && v.class == number && v.typ != "" && !s.Is(i+1, "as"):
+		return v.typ == "usize"
+	}
+	return true
+}
+
 func (s *site) otherVariable(i int, old *variable, blamed float64) {
-	want, mass := s.demanded(one(i)), blamed
+	want := s.demanded(one(i))
 	if want == unknown && old != nil {
 		want = old.class
 	}
-	if s.written(one(i)) {
-		mass *= .5
-	}
-	if old == nil { // it is first assigned here, or is declared elsewhere
-		mass *= .25
-		if n := slices.IndexFunc(s.declared[s.text(i)], func(v *variable) bool { return v.at == i }); n >= 0 {
-			mass *= map[bool]float64{true: 20, false: .05}[s.declared[s.text(i)][n].reads == 0]
-		}
-	} else if old.reads == 1 && !s.written(one(i)) && !old.global {
-		mass *= .25 // the edit would leave it unused
-	}
 	var choices []choice
 	for _, v := range s.visible(i) {
-		if v != old && (!s.clash(old, v) || blamed > 1) {
-			weight := affinity(want, v.class) * s.appeal(v) * kinship(s.text(i), v.name) * s.supports(v.name, i)
+		if v != old && s.admits(i, v) && (!s.clash(old, v) || blamed > 1) {
+			weight := affinity(want, v.class) * s.appeal(v) * kinship(s.text(i), v.name) * s.supports(v.name, i) * boost(s.beside(i, v.name), .1)
 			if old != nil {
 				weight *= boost(old.typ != "" && old.typ == v.typ, 1.5) * boost(old.global && v.global, 5)
 			}
@@ -92,11 +110,25 @@ func (s *site) otherVariable(i int, old *variable, blamed float64) {
 	if old == nil && (constantName(s.text(i)) || blamed > 1) {
 		choices = append(choices, s.lookalikes(i, .1)...)
 	}
-	s.share(one(i), choices, mass)
+	s.share(one(i), choices, blamed*s.doubt(i, old))
 	if want == number && !s.written(one(i)) {
 		s.replace(one(i), "1", .015)
 		s.replace(one(i), "0", .015)
 	}
+}
+
+// beside reports whether a name at i would stand beside itself, as in f(a, a),
+// a < a or a = a.
+func (s *site) beside(i int, name string) bool {
+	for _, other := range []int{i - 2, i + 2} {
+		op := (i + other) / 2
+		copies := s.Is(op, "=") && s.starts(op-1) && s.from(op+1, 0).size() == 1
+		if s.Is(other, name) && s.term(other).size() == 1 && s.term(i).size() == 1 && !s.Is(op, "*") &&
+			(s.Is(op, ",") || s.binds(op) >= bindsCompare || copies) {
+			return true
+		}
+	}
+	return false
 }
 
 // supports weighs a name as the owner of the member that follows token i.
@@ -151,7 +183,10 @@ func (s *site) alike(name string, i int) float64 {
 	best, arity := 0.0, s.arity(i)
 	for _, at := range s.places[name] {
 		switch other := s.arity(at); {
-		case other == arity && (arity >= 0 || s.demanded(one(at)) == s.demanded(one(i))):
+		case other == arity && arity >= 0:
+			a, b := s.classOfCall(at), s.classOfCall(i)
+			return boost(a != b, .4) * boost(a != b && min(a, b) != unknown, .1)
+		case other == arity && s.demanded(one(at)) == s.demanded(one(i)):
 			return 1
 		case other < 0 == (arity < 0):
 			best = .3 * boost(arity >= 0 && s.static, .05)

@@ -61,7 +61,7 @@ func (s *site) move(st span) {
 		s.usableAt(span{next.lo + 1, next.hi}, st.lo) && s.related(st, next) {
 		s.swap(st, next, .1)
 	}
-	if s.At(st.lo).Line != s.At(st.hi-1).Line {
+	if s.At(st.lo).Line != s.At(st.hi-1).Line || s.lang == source.Rust && !s.Is(st.hi-1, ";") {
 		return
 	}
 	start, end, step := s.lineStart(st.lo), s.lineEnd(st.hi-1), s.step(st.lo)

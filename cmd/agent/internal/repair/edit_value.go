@@ -12,7 +12,7 @@ func (s *site) values(i int) {
 	if left, right, ok := s.operands(i); ok && s.binds(i) >= bindsBits {
 		s.strip(span{left.lo, right.hi}, s.src(left), .07)
 		s.strip(span{left.lo, right.hi}, s.src(right), .04*boost(s.kind(right.lo) == source.Number, .1))
-		if s.lang == source.Java && s.Is(i, "/", "*") {
+		if s.lang == source.Java && s.Is(i, "/", "*") && !s.Is(left.lo+1, "double", "long") {
 			s.replace(left, "(double) "+s.src(left), .05*boost(s.clues.fraction && s.Is(i, "/"), 20))
 			s.replace(left, "(long) "+s.src(left), .05*boost(s.Is(i, "/"), 0))
 		}
@@ -20,6 +20,7 @@ func (s *site) values(i int) {
 	value, term := s.value(i), s.term(i)
 	if value.size() > 0 && s.condition(i).size() == 0 && s.classOf(value) != boolean {
 		s.wrap(value, 1)
+		s.scale(value)
 		s.extend(value)
 	}
 	if term.size() == 0 || s.written(term) || s.starts(i) && value != term {
@@ -30,6 +31,7 @@ func (s *site) values(i int) {
 	}
 	s.unwrap(term)
 	s.otherTerm(term)
+	s.missingMember(term)
 	if last := term.hi - 1; !s.static && s.word(last) && s.alwaysCalled(last) {
 		s.replace(term, s.src(term)+"()", .8)
 	}
@@ -66,30 +68,41 @@ func (s *site) wrap(v span, weight float64) {
 	}
 }
 
-// extend offers an operand, or a limit, that a whole value lacks.
-func (s *site) extend(v span) {
+// prominence weighs a value as one that lacks a part: results do more often than arguments.
+func (s *site) prominence(v span) float64 {
+	return boost(!s.Is(v.lo-1, "return", "=", ":=", "+=") && !s.starts(v.lo), .6)
+}
+
+// scale offers a limit or a factor that a number lacks.
+func (s *site) scale(v span) {
 	have := s.classOf(v)
-	result := boost(!s.Is(v.lo-1, "return", "=", ":=", "+=") && !s.starts(v.lo), .4)
 	if have <= number && s.kind(v.lo) != source.Number {
-		operand := s.src(v)
-		if s.lang == source.Rust {
-			operand = s.tight(v, bindsPower)
+		fit := affinity(have, number) * s.prominence(v)
+		limit := func(format, other string, prior float64) {
+			if s.lang == source.Rust {
+				s.replace(v, fill(format, s.tight(v, bindsPower), other), prior)
+			} else {
+				s.replace(v, fill(format, other, s.src(v)), prior)
+			}
 		}
-		fit := affinity(have, number) * result
-		s.replace(v, fill(s.larger, operand, "0"), .04*fit)
+		limit(s.larger, "0", .04*fit)
 		if target := s.upTo(v.lo-1, 0); s.Is(v.lo-1, "=") && s.starts(target.lo) && s.inLoop(v.lo) && (target.size() > 1 || s.variableAt(target.lo) != nil) {
-			s.replace(v, fill(s.larger, operand, s.src(target)), .08*fit)
-			s.replace(v, fill(s.smaller, operand, s.src(target)), .05*fit)
+			limit(s.larger, s.src(target), .1*fit)
+			limit(s.smaller, s.src(target), .06*fit)
 		}
 		s.replace(v, s.tight(v, bindsSum)+s.spaced(v.lo, "*")+"2", .012*fit)
 		s.replace(v, s.tight(v, bindsSum)+s.spaced(v.lo, "/")+"2", .012*fit)
 	}
-	named := words(s.src(v))
+}
+
+// extend offers a variable as an operand that a whole value lacks.
+func (s *site) extend(v span) {
+	have, named := s.classOf(v), words(s.src(v))
 	for _, other := range s.visible(v.lo) {
-		if slices.Contains(named, other.name) || other.class == object || other.class == boolean || v.size() == 1 && !s.word(v.lo) {
+		if s.src(v) == other.name || other.class == object || other.class == boolean || v.size() == 1 && !s.word(v.lo) {
 			continue
 		}
-		prior := .015 * result * s.appeal(other) * affinity(have, other.class) * boost(other.reads == 0, 3)
+		prior := .025 * s.prominence(v) * s.appeal(other) * affinity(have, other.class) * boost(other.reads == 0, 3) * boost(slices.Contains(named, other.name), .3)
 		if c := max(have, other.class); c == unknown || c == text || c == collection && s.python() {
 			s.replace(v, other.name+" + "+s.tight(v, bindsShift), prior*.7)
 		}
@@ -146,6 +159,23 @@ func (s *site) otherTerm(t span) {
 		}
 	}
 	s.share(t, choices, .12*boost(s.static, .5))
+}
+
+// missingMember offers a field of a variable in place of the variable.
+func (s *site) missingMember(t span) {
+	v := s.variableAt(t.lo)
+	if v == nil || !s.word(t.hi-1) || v.class != object && v.class != unknown || v.name == s.self && t.size() == 1 {
+		return
+	}
+	var choices []choice
+	for _, owner := range []string{v.name, s.self} {
+		for _, name := range s.membersOf(owner) {
+			if s.function(name) == nil && s.alike(name, t.hi-1) > 0 {
+				choices = append(choices, choice{s.src(t) + "." + name, boost(owner != v.name, .4)})
+			}
+		}
+	}
+	s.share(t, choices, .1*boost(s.static, .3)*boost(v.class == unknown || t.size() > 1, .3))
 }
 
 // usableAt reports whether each variable of e is the same one at token i.

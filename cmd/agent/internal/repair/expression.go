@@ -212,5 +212,9 @@ func (u *unit) spaced(i int, op string) string {
 
 // fill puts the expressions into one of a dialect's formats.
 func fill(format, first, second string) string {
-	return strings.NewReplacer("$", first, "#", second).Replace(format)
+	head, tail, two := strings.Cut(format, "#")
+	if !two {
+		second = ""
+	}
+	return strings.ReplaceAll(head, "$", first) + second + strings.ReplaceAll(tail, "$", first)
 }

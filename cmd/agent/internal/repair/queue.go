@@ -11,16 +11,14 @@ import (
 	"countersign/cmd/agent/internal/source"
 )
 
-// maxLines is more lines than a budget of many minutes gets through.
-const maxLines = 600
-
 // candidate is an edit in its file.
 type candidate struct {
 	edit
 	file    *source.File
 	line    int
 	weight  float64 // the edit's prior times the line's score
-	retries int     // how often it has timed out
+	taken   bool
+	retries int // how often it has timed out
 	// What trials have shown of its function, its line, the tokens that it
 	// replaces, and the same edit elsewhere in the function.
 	fn, row, spot, idea *record
@@ -64,12 +62,19 @@ func (r *record) helped(factor float64) {
 	}
 }
 
-// queue hands out candidates, the likeliest first.
+// queue hands out candidates, the likeliest first. It works out a line's edits
+// only when they could be next, so a large project's first trial starts at once.
 type queue struct {
+	lines     []evidence.Line // not yet opened
 	all, left []*candidate
 	total     int // less those that have turned out not to compile
-	checker   *goChecker
-	records   map[recordKey]*record
+
+	clues   *clues
+	idioms  *idioms
+	checker *goChecker
+	units   map[*source.File]*unit
+	records map[recordKey]*record
+	seen    map[recordKey]*candidate
 }
 
 type recordKey struct {
@@ -80,41 +85,42 @@ type recordKey struct {
 	summary    string
 }
 
-func newQueue(ctx context.Context, lines []evidence.Line, baseline *runner.Report) *queue {
+func newQueue(lines []evidence.Line, baseline *runner.Report) *queue {
 	var files []*source.File
 	for _, l := range lines {
 		if !slices.Contains(files, l.File) {
 			files = append(files, l.File)
 		}
 	}
-	q := &queue{checker: newGoChecker(files), records: map[recordKey]*record{}}
-	lines = lines[:min(len(lines), maxLines)]
-	clues, habits, units := readClues(baseline), newIdioms(), map[*source.File]*unit{}
-	for _, l := range lines {
-		if units[l.File] == nil && l.File.Code.Len() <= maxFileTokens && ctx.Err() == nil {
-			units[l.File] = newUnit(l.File)
-			habits.learn(l.File.Code)
+	return &queue{
+		lines: lines, clues: readClues(baseline), idioms: newIdioms(), checker: newGoChecker(files),
+		units: map[*source.File]*unit{}, records: map[recordKey]*record{}, seen: map[recordKey]*candidate{},
+	}
+}
+
+// open adds the edits of the next line.
+func (q *queue) open() {
+	l := q.lines[0]
+	if q.lines = q.lines[1:]; l.File.Code.Len() > maxFileTokens {
+		return
+	}
+	u := q.units[l.File]
+	if u == nil {
+		u = newUnit(l.File)
+		q.units[l.File] = u
+		q.idioms.learn(l.File.Code)
+	}
+	for _, e := range editsOf(u, l.Line, q.clues) {
+		e.prior *= q.idioms.weigh(u, e)
+		c := q.newCandidate(l, e)
+		key := c.identity()
+		if twin := q.seen[key]; twin == nil {
+			q.seen[key], q.all, q.left = c, append(q.all, c), append(q.left, c)
+			q.total++
+		} else if twin.weight < c.weight && !twin.taken {
+			*twin = *c
 		}
 	}
-	seen := map[recordKey]*candidate{}
-	for _, l := range lines {
-		u := units[l.File]
-		if u == nil || ctx.Err() != nil {
-			continue
-		}
-		for _, e := range editsOf(u, l.Line, clues) {
-			e.prior *= habits.weigh(u, e)
-			c := q.newCandidate(l, e)
-			if twin := seen[c.identity()]; twin == nil {
-				seen[c.identity()], q.all = c, append(q.all, c)
-			} else if twin.weight < c.weight {
-				*twin = *c
-			}
-		}
-	}
-	slices.SortStableFunc(q.all, func(a, b *candidate) int { return descending(a.weight, b.weight) })
-	q.left, q.total = slices.Clone(q.all), len(q.all)
-	return q
 }
 
 func (q *queue) newCandidate(l evidence.Line, e edit) *candidate {
@@ -126,13 +132,14 @@ func (q *queue) newCandidate(l evidence.Line, e edit) *candidate {
 		return q.records[key]
 	}
 	return &candidate{
-		edit: e, file: l.File, line: l.Line, weight: e.prior * math.Pow(l.Score, scorePower),
+		edit: e, file: l.File, line: l.Line, weight: e.prior * suspicion(l),
 		fn: get(recordKey{fn: fn}), row: get(recordKey{line: l.Line}),
 		spot: get(recordKey{start: e.start, end: e.end + 1}), idea: get(recordKey{fn: fn, summary: e.summary}),
 	}
 }
 
-const scorePower = 1
+// suspicion flattens a line's score, which is surer of itself than it should be.
+func suspicion(l evidence.Line) float64 { return math.Pow(l.Score, .7) }
 
 // identity is the same for two edits that give the same text.
 func (c *candidate) identity() recordKey {
@@ -146,15 +153,25 @@ func (c *candidate) identity() recordKey {
 
 // pop returns the likeliest candidate that may compile, or nil.
 func (q *queue) pop(ctx context.Context) *candidate {
-	for len(q.left) > 0 && ctx.Err() == nil {
-		best, most := 0, 0.0
+	// Few edits have a greater prior, and a few lines take less time than a trial.
+	const greatPrior, linesAtOnce = 6, 24
+	for opened := 0; ctx.Err() == nil; {
+		best, most := -1, -1.0
 		for i, c := range q.left {
 			if odds := c.odds(); odds > most {
 				best, most = i, odds
 			}
 		}
+		if len(q.lines) > 0 && (best < 0 || opened < linesAtOnce && greatPrior*suspicion(q.lines[0]) > most) {
+			q.open()
+			opened++
+			continue
+		}
+		if best < 0 {
+			break
+		}
 		c := q.left[best]
-		q.left = slices.Delete(q.left, best, best+1)
+		q.left, c.taken = slices.Delete(q.left, best, best+1), true
 		if q.checker.accepts(c) {
 			return c
 		}
@@ -204,7 +221,9 @@ func (q *queue) rivals(hit *candidate, n int, tried func(*candidate) bool) []*ca
 			line = append(line, c)
 		}
 	}
-	promise := func(c *candidate) float64 { return c.prior * boost(c.start <= hit.end && hit.start <= c.end, 4) }
+	promise := func(c *candidate) float64 {
+		return c.prior * boost(c.start <= hit.end && hit.start <= c.end, 2) * boost(c.spot == hit.spot, 8)
+	}
 	slices.SortStableFunc(line, func(a, b *candidate) int { return descending(promise(a), promise(b)) })
 	for _, c := range line {
 		if len(chosen) < n && q.checker.accepts(c) {

@@ -55,7 +55,8 @@ type Result struct {
 	Fix    *Candidate     // nil if none
 	Report *runner.Report // Fix's whole run
 	Rivals []Candidate    // other edits of the same line that passed too; only a few are tried
-	// Tried falls short of Total if there is a Fix, or if the budget ran out.
+	// Total counts the edits of the lines that the search has come to, so it grows
+	// as the search goes on. Tried reaches it only if nothing was left to try.
 	Tried, Total int
 }
 
@@ -69,7 +70,7 @@ func searchWith(ctx context.Context, tester Tester, opts Options, workers int) (
 	bounded, cancel := context.WithTimeout(ctx, cmp.Or(opts.Budget, defaultBudget))
 	defer cancel()
 	s := &search{
-		queue: newQueue(bounded, opts.Lines, opts.Baseline), bench: newBench(tester, opts.Baseline),
+		queue: newQueue(opts.Lines, opts.Baseline), bench: newBench(tester, opts.Baseline),
 		workers: workers, progress: opts.Progress, finished: make(chan *trial),
 	}
 	var passed []*trial

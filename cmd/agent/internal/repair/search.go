@@ -32,7 +32,7 @@ func (t *trial) passed() bool { return t.done && t.outcome == passes }
 // lag is how many trials before the nth are disregarded in choosing it. Going by
 // all the others, and never by which happen to have ended, keeps the order the
 // same from run to run. It starts small so that an easy fix costs few runs.
-func lag(n int) int { return min(2+n/4, 48) }
+func lag(n int) int { return min(max(1, n/2), 4+n/4, 48) }
 
 // hunt returns the first trial, in the queue's order, that passes.
 func (s *search) hunt(ctx context.Context) *trial {

@@ -70,7 +70,29 @@ func editsOf(u *unit, line int, c *clues) []edit {
 			s.conditions(i)
 		}
 	}
+	if s.repeatsTest() {
+		for i := range s.edits {
+			s.edits[i].prior *= 4
+		}
+	}
 	return s.edits
+}
+
+// repeatsTest reports whether the line tests just what the branch before or after it does.
+func (s *site) repeatsTest() bool {
+	if s.seek(s.span, "if", "elif", "case") > s.lo+2 || s.size() < 3 {
+		return false
+	}
+	const reach = 3
+	line := strings.TrimSpace(s.file.Text[s.lineStart(s.lo):s.lineEnd(s.lo)])
+	near := span{s.lo, s.hi}
+	for s.At(near.lo-1).Line >= max(1, s.At(s.lo).Line-reach) {
+		near.lo--
+	}
+	for near.hi < s.Len() && s.At(near.hi).Line <= s.At(s.lo).Line+reach {
+		near.hi++
+	}
+	return strings.Count(s.src(near), line) > 1
 }
 
 // replace offers to put text in place of the tokens.

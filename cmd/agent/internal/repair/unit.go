@@ -201,6 +201,10 @@ func (u *unit) inert(i int) span {
 		if !u.member(i) {
 			return span{i, u.seek(u.statement(i), "{")}
 		}
+	case "if", "for", "while", "switch", "catch":
+		if u.parenthesises() && u.Is(i+1, "(") {
+			return one(i + 1)
+		}
 	case "#":
 		return span{i, u.Next(i + 1)}
 	case "@":

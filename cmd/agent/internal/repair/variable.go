@@ -139,7 +139,7 @@ func (u *unit) declarePattern(s, visible span, typ string, value span) []*variab
 	var added []*variable
 	for i := s.lo; i < s.hi; i++ {
 		variant := u.lang == source.Rust && capital(u.text(i)) && !u.Is(s.lo-1, "const", "static")
-		if u.word(i) && !u.member(i) && !u.Is(i+1, ".", "::", "(", "[") && !variant {
+		if u.word(i) && !u.member(i) && (i+1 == s.hi || !u.Is(i+1, ".", "::", "(", "[")) && !variant {
 			added = append(added, u.add(i, visible, typ))
 		}
 	}
