@@ -11,11 +11,16 @@ import (
 const readFlags = os.O_RDONLY
 
 func handlePath(f *os.File) (string, error) {
-	buf := make([]uint16, windows.MAX_LONG_PATH)
-	if _, err := windows.GetFinalPathNameByHandle(windows.Handle(f.Fd()), &buf[0], uint32(len(buf)), 0); err != nil {
-		return "", err
+	for buf := make([]uint16, windows.MAX_PATH); ; {
+		n, err := windows.GetFinalPathNameByHandle(windows.Handle(f.Fd()), &buf[0], uint32(len(buf)), 0)
+		if err != nil {
+			return "", err
+		}
+		if int(n) < len(buf) {
+			return strings.TrimPrefix(windows.UTF16ToString(buf), `\\?\`), nil
+		}
+		buf = make([]uint16, n+1)
 	}
-	return strings.TrimPrefix(windows.UTF16ToString(buf), `\\?\`), nil
 }
 
 // spelling returns the existing path rel as the disk spells it. Without it a

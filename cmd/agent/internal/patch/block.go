@@ -102,22 +102,29 @@ func mergeFragment(files []File, code string) map[string]string {
 	bestScore := 0.6
 	for _, f := range files {
 		lines := strings.Split(f.NewText, "\n")
-		at, score := closest(lines, fragment)
+		at, end, score := locateFragment(lines, fragment)
 		if score <= bestScore || definesFunction(f, fragment) {
 			continue
-		}
-		end := min(at+len(fragment), len(lines))
-		// A fragment that adds or drops lines ends where its last line recurs.
-		for _, by := range []int{0, -1, 1, -2, 2, -3, 3, -4, -5, -6} {
-			if last := at + len(fragment) + by; len(fragment) > 2 && last > at+1 && last <= len(lines) && sameCode(lines[last-1], fragment[len(fragment)-1]) {
-				end = last
-				break
-			}
 		}
 		fitted := fit(lines, lines[at:end], fragment)
 		best, bestScore = map[string]string{f.Path: strings.Join(slices.Replace(lines, at, end, fitted...), "\n")}, score
 	}
 	return best
+}
+
+// locateFragment returns the run of lines that fragment is most like, and how
+// like, from 0 to 1.
+func locateFragment(lines, fragment []string) (at, end int, score float64) {
+	at, score = closest(lines, fragment)
+	if len(fragment) > 2 && sameCode(lines[at], fragment[0]) {
+		// One that adds or drops lines ends where its last line recurs.
+		for _, by := range []int{0, -1, 1, -2, 2, -3, 3, -4, -5, -6} {
+			if end = at + len(fragment) + by; end > at+1 && end <= len(lines) && sameCode(lines[end-1], fragment[len(fragment)-1]) {
+				return at, end, (score + 1) / 2
+			}
+		}
+	}
+	return at, min(at+len(fragment), len(lines)), score
 }
 
 // definesFunction reports whether fragment defines a function. Had that been

@@ -56,7 +56,7 @@ func Judge(before, after *runner.Report) (proposal.Verdict, string) {
 	switch {
 	case after.Status == runner.NoTests && before.Status == runner.NoTests:
 		return proposal.NotTested, "no tests were found"
-	case after.Status == runner.Incomplete && after.ExitCode == 0 && before.Status != runner.Incomplete:
+	case after.Status == runner.Incomplete && after.ExitCode == 0 && (before.Status != runner.Incomplete || before.ExitCode != 0):
 		return proposal.DropsTests, "the run now exits with status 0 before its tests have ended"
 	case !finished(after) && after.Status != before.Status && (finished(before) || after.Status == runner.BuildError):
 		return proposal.Breaks, describe(after.Status)

@@ -1,0 +1,69 @@
+package patch
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"countersign/workspace"
+)
+
+func TestMerge(t *testing.T) {
+	const class = "import os\n\nLIMIT = 3\n\n\nclass A:\n    def f(self):\n        return 1\n\n\nclass B:\n    def f(self):\n        return 2\n"
+	for _, c := range []struct{ name, path, text, reply, want string }{
+		{
+			name: "a method written at the margin", path: "m.py", text: "class A:\r\n    @cached\r\n    def f(self):\r\n        return 1\r\n",
+			reply: "```python\n@cached\ndef f(self):\n  if x:\n    return 0\n  return 1\n```",
+			want:  "class A:\r\n    @cached\r\n    def f(self):\r\n        if x:\r\n            return 0\r\n        return 1\r\n",
+		},
+		{
+			name: "the owner decides", path: "m.py", text: class, reply: "```\nclass B:\n    def f(self):\n        return 9\n```",
+			want: class[:len(class)-2] + "9\n",
+		},
+		{
+			name: "an import, a constant and a helper come along; a demonstration does not", path: "m.py", text: "import os\n\nN = 3\n\ndef f():\n    return 1\n",
+			reply: "```\nimport math\nfrom m import f\nN = 4\n\ndef g():\n    return math.pi\n\ndef f():\n    return g()\n\ndef test_it():\n    assert f()\n\nprint(f())\n```",
+			want:  "import math\nimport os\n\nN = 4\n\ndef f():\n    return g()\n\ndef g():\n    return math.pi\n",
+		},
+		{
+			name: "the fault is quoted before the fix", path: "m.py", text: "def f():\n    return 1\n",
+			reply: "This:\n```\ndef f():\n    return 1\n```\nbecomes:\n```\ndef f():\n    return 2\n```", want: "def f():\n    return 2\n",
+		},
+		{
+			name: "Go, with spaces for tabs", path: "m.go", text: "package m\n\n// F is f.\nfunc F(s string) string {\n\treturn s\n}\n",
+			reply: "```go\npackage m\n\nimport \"strings\"\n\nfunc F(s string) string {\n    return strings.ToUpper(s)\n}\n```",
+			want:  "package m\n\nimport \"strings\"\n\n// F is f.\nfunc F(s string) string {\n\treturn strings.ToUpper(s)\n}\n",
+		},
+		{
+			name: "one line", path: "m.js", text: "function f(a) {\n  const n = a.length - 1;\n  return n;\n}\n",
+			reply: "```js\nconst n = a.length;\n```", want: "function f(a) {\n  const n = a.length;\n  return n;\n}\n",
+		},
+		{
+			name: "a fragment that grows, in an unknown language", path: "m.c", text: "int f() {\n\tint total = 0;\n\ttotal += step();\n\treturn total;\n}\n",
+			reply: "```c\nint total = 0;\ntotal += step();\ntotal *= 2;\nreturn total;\n```", want: "int f() {\n\tint total = 0;\n\ttotal += step();\n\ttotal *= 2;\n\treturn total;\n}\n",
+		},
+		{name: "an unknown function", path: "m.py", text: "def f():\n    return 1\n", reply: "```\ndef h():\n    return 1\n```"},
+		{name: "a block that is not closed", path: "m.py", text: "def f():\n    return 1\n", reply: "```\ndef f():\n    return"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			dir := t.TempDir()
+			if err := os.WriteFile(filepath.Join(dir, c.path), []byte(c.text), 0o644); err != nil {
+				t.Fatal(err)
+			}
+			ws, err := workspace.Open(dir)
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer ws.Close()
+			blocks, _ := Blocks(c.reply)
+			draft, err := Draft{}.Merge(ws, []string{c.path}, blocks)
+			if c.want == "" && errors.Is(err, ErrNoPlace) {
+				return
+			}
+			if err != nil || len(draft.Files()) != 1 || string(draft.Files()[0].After) != c.want {
+				t.Errorf("%v\n%s", err, draft.Listing())
+			}
+		})
+	}
+}
