@@ -2,10 +2,12 @@ package proposal
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -63,7 +65,10 @@ func parse(data []byte) (*document, error) {
 	var head struct {
 		Version int `json:"version"`
 	}
-	if err := json.Unmarshal(data, &head); err != nil {
+	err := json.Unmarshal(data, &head)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+		return nil, fmt.Errorf("%w: its format version must be a whole number, such as %d", ErrInvalid, version)
+	} else if err != nil {
 		return nil, fmt.Errorf("%w: it is cut short or is not a JSON object: %w", ErrInvalid, err)
 	}
 	if head.Version > version {
@@ -95,7 +100,11 @@ func decodeStrict(data []byte, v any) error {
 	}
 	dec := json.NewDecoder(bytes.NewReader(data))
 	dec.DisallowUnknownFields()
-	return dec.Decode(v)
+	err := dec.Decode(v)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("%s cannot be a JSON %s", strings.TrimPrefix(cmp.Or(wrong.Field, "an edit"), "Proposal."), wrong.Value)
+	}
+	return err
 }
 
 // encode returns v as JSON with a final newline, and with every character past

@@ -19,7 +19,7 @@ import (
 
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1") // rapid defines it
-	os.Exit(m.Run())
+	m.Run()
 }
 
 func sample(t testing.TB) ([]byte, *Proposal) {
@@ -65,6 +65,8 @@ func TestParseRefuses(t *testing.T) {
 		{`"new_text": "/"`, `"new_text": "*"`, "does not match its ID"},
 		{`"improves"`, `"passes"`, "does not match its ID"},
 		{`"version": 1`, `"version": 2, "new": 0`, "format version 2"},
+		{`"version": 1`, `"version": "1"`, "must be a whole number"},
+		{`"passed": 2`, `"passed": "2"`, ": trial.after.passed cannot be a JSON string"},
 		{`"version": 1,`, ``, "no format version"},
 		{`"proposer"`, `"extra": 1, "proposer"`, `unknown field "extra"`},
 		{`"old_text"`, `"extra": 1, "old_text"`, `unknown field "extra"`},

@@ -18,7 +18,10 @@ import (
 	"countersign/workspace"
 )
 
-const minIDLength = 4
+const (
+	minIDLength = 4
+	hintRefused = "no file was changed; mend that, or ask for a new proposal"
+)
 
 // A source is where a proposal is to be had: in a file, or else pending.
 type source struct {
@@ -170,7 +173,7 @@ func (r *runner) verify(src source, ws *workspace.Workspace, cfg *config.Config)
 	}
 	v := &verified{proposal: p, shown: review.Preview{ID: r.subject, File: src.file}}
 	if v.files, err = apply.Verify(ws, p, cfg.Protected); err != nil {
-		return nil, refusal(err, "no file was changed")
+		return nil, refusal(err, hintRefused)
 	}
 	for _, f := range v.files {
 		v.shown.Paths = append(v.shown.Paths, f.Path)
@@ -184,12 +187,12 @@ func (r *runner) load(src source, ws *workspace.Workspace) (*proposal.Proposal, 
 	}
 	f, err := os.Open(src.file)
 	if err != nil {
-		return nil, refusal(err, "no file was changed")
+		return nil, refusal(err, hintRefused)
 	}
 	defer f.Close()
 	p, err := patchfile.Read(f, ws)
 	if err != nil {
-		return nil, refusal(fmt.Errorf("%s: %w", filepath.Base(src.file), err), "no file was changed")
+		return nil, refusal(fmt.Errorf("%s: %w", filepath.Base(src.file), err), hintRefused)
 	}
 	return p, nil
 }

@@ -108,4 +108,3 @@ func split(text string) []string {
 	}
 	return lines
 }
-

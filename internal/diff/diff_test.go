@@ -3,7 +3,6 @@ package diff
 import (
 	"flag"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -13,7 +12,7 @@ import (
 
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1") // rapid defines it
-	os.Exit(m.Run())
+	m.Run()
 }
 
 // check fails unless the changes are whole, correctly numbered lines that turn

@@ -2,7 +2,6 @@ package preview
 
 import (
 	"flag"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,7 +18,7 @@ import (
 
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1") // rapid defines it
-	os.Exit(m.Run())
+	m.Run()
 }
 
 func edited(path, before, after string) apply.File {
@@ -171,10 +170,10 @@ func TestNothingPassesForApprovesOwnLine(t *testing.T) {
 
 func columns(row string) (n int) {
 	for _, r := range row {
-		switch n++; {
-		case r == '\t':
+		switch n++; r {
+		case '\t':
 			n = (n + 7) / 8 * 8
-		case r == '漢' || r == '字':
+		case '漢', '字':
 			n++
 		}
 	}
