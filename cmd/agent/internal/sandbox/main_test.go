@@ -15,6 +15,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"countersign/cmd/agent/internal/sandbox/mirror"
 )
 
 // actArg makes the test binary do one named act, in place of a project's tests.
@@ -153,6 +155,7 @@ func plant(t testing.TB, dir string, files ...string) {
 func project(t testing.TB, files ...string) Options {
 	t.Helper()
 	base := realPath(t.TempDir())
+	t.Cleanup(func() { must(t, mirror.Remove(base)) }) // an overlay leaves a folder with no permissions
 	o := Options{
 		Workspace: filepath.Join(base, "project"),
 		StateDir:  filepath.Join(base, "state"),

@@ -198,7 +198,10 @@ func TestMisbehaviourAsPlainUser(t *testing.T) {
 	must(t, err)
 	defer os.RemoveAll(home)
 	binary, err := os.ReadFile(self())
-	must(t, errors.Join(err, os.WriteFile(home+"/suite", binary, 0o755)))
+	syscall.ForkLock.RLock() // another test's fork would hold the file open, and busy
+	err = errors.Join(err, os.WriteFile(home+"/suite", binary, 0o755))
+	syscall.ForkLock.RUnlock()
+	must(t, err)
 	if err := os.Chown(home, uid, uid); err != nil {
 		t.Skip("no plain user to be had:", err)
 	}

@@ -78,7 +78,7 @@ func (c change) apply(root string) error {
 		return err
 	}
 	if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, c.Bytes, 0o600)); err != nil {
-		return fmt.Errorf("cannot patch %q: %w", c.Path, err)
+		return fmt.Errorf("cannot patch %q: %w", filepath.ToSlash(c.Path), err)
 	}
 	return errors.Join(os.Chtimes(name, time.Time{}, c.Modified), os.Chmod(name, c.Mode))
 }

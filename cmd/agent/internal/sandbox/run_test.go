@@ -38,7 +38,6 @@ func TestRunSeesItsPatchAndNothingEarlier(t *testing.T) {
 		o := project(t, "a", "old", "dir/b", "old", "locked/c", "old", "node_modules/dep/d", "old")
 		locked := filepath.Join(o.Workspace, "locked")
 		must(t, errors.Join(os.Chmod(filepath.Join(locked, "c"), 0o444), os.Chmod(locked, 0o555)))
-		t.Cleanup(func() { must(t, os.Chmod(locked, 0o755)) })
 		s, before := open(t, level, o), snapshot(t, o.Workspace, "")
 		for _, name := range []string{"a", "dir/b", "locked/c", "node_modules/dep/d"} {
 			equal(t, name, sees(t, s, name), "old")
