@@ -10,10 +10,10 @@ import (
 
 const (
 	enough       = 0.985 // a page ends when it holds this share of the suspicion that is left
-	unlikely     = 0.002
-	windowReach  = 3 // lines on either side of a hot one
-	maxPieces    = 400
-	maxCommented = 3 // suspects of a page that keep the comment above them
+	unlikely     = 0.002 // and leaves out a piece with less than this share
+	windowReach  = 3     // lines on either side of a hot one
+	maxPieces    = 400   // on all pages together
+	maxCommented = 3     // suspects of a page that keep the comment above them
 )
 
 // Brief returns the failure, the failing test and the likeliest suspects. Pages
@@ -24,7 +24,7 @@ func (e *Evidence) Brief(budget, page int) (text string, shown []Excerpt) {
 	room := budget - cost(text)
 	pieces := e.pieces(room)
 	var s *sheet
-	for range max(page, 0) + 1 {
+	for n := 0; s == nil || n <= page; n++ {
 		s = &sheet{Evidence: e, room: room, lines: map[*unit]selection{}, texts: map[*unit]string{}}
 		if pieces = s.fill(pieces); len(s.lines) == 0 {
 			break
@@ -58,8 +58,10 @@ func (e *Evidence) pieces(room int) []piece {
 	}
 	for i, p := range all {
 		const heading = 60
-		all[i].value = p.score / math.Pow(float64(heading+cost(p.unit.file.slice(p.first, p.last))), 0.8)
+		size := heading + cost(p.unit.file.slice(p.first, p.last))
+		all[i].value = truth(size <= room) * p.score / math.Pow(float64(size), 0.8)
 	}
+	all = slices.DeleteFunc(all, func(p piece) bool { return p.value == 0 })
 	slices.SortStableFunc(all, func(a, b piece) int { return cmp.Compare(b.value, a.value) })
 	return all[:min(len(all), maxPieces)]
 }

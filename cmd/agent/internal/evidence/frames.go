@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"countersign/cmd/agent/internal/runner"
 	"countersign/cmd/agent/internal/source"
 )
 
@@ -22,37 +21,29 @@ func (p *project) markFrames(ctx context.Context) {
 				continue
 			}
 			depth++
-			weight := each / float64(depth)
-			f.markFrame(frame, depth == 1, each, weight)
+			f.markFrame(frame.Line, depth, each)
 			if u := f.unitAt(frame.Line); !seen[u] {
 				seen[u], u.implicated = true, true
-				u.clues[onStack] += weight
+				u.clues[onStack] += each / float64(depth)
 			}
 		}
 	}
 }
 
-func (f *file) markFrame(frame runner.Place, innermost bool, each, weight float64) {
-	first, last := f.statement(frame.Line)
+func (f *file) markFrame(at, depth int, weight float64) {
+	first, last := f.statement(at)
 	kind := calling
-	if innermost {
+	if depth == 1 {
 		kind = crashed
 		if f.raises(first) {
-			kind = raised
+			kind = raised // such a line is seldom the wrong one
 		}
 	}
 	for n := first; n <= last; n++ {
-		f.lines[n].clues.add(kind, each)
-	}
-	// A line that raises on purpose is seldom wrong; the condition that led there is.
-	if guard := f.lines[first].parent; kind == raised && guard > 0 {
-		first, last = f.statement(guard)
-		for n := first; n <= last; n++ {
-			f.lines[n].clues.add(guardsRaise, each)
-		}
+		f.lines[n].clues.add(kind, weight)
 	}
 	for _, n := range f.feeders(first) {
-		f.lines[n].clues.add(feedsFrame, weight)
+		f.lines[n].clues.add(feedsFrame, weight/float64(depth))
 	}
 }
 
