@@ -14,10 +14,10 @@ import (
 
 const fixtures = "../../fixtures/cases"
 
-func need(t *testing.T, program string) {
+func needPython(t *testing.T) {
 	t.Helper()
-	if err := exec.Command(program, "--version").Run(); err != nil {
-		t.Skipf("%s is not installed", program)
+	if err := exec.Command("python3", "--version").Run(); err != nil {
+		t.Skip("python3 is not installed")
 	}
 }
 
@@ -71,8 +71,25 @@ func TestBadCommandLines(t *testing.T) {
 	}
 }
 
+func TestWithTheBinaries(t *testing.T) {
+	needPython(t)
+	bin := t.TempDir()
+	must(output(t.Context(), "go", "build", "-o", bin, "countersign/cmd/agent", "countersign/cmd/approve"))(t)
+	for line, want := range map[string]string{
+		"run":            "| search | **all** | 1 | 1 | 0 | 0 | 0 | 0 |",
+		"run -limit 1ns": "0 of 1 selected cases ran",
+		"locate":         "| python | 1 | 1 | 1 (100%) |",
+	} {
+		var out bytes.Buffer
+		args := append(strings.Fields(line), "-bin", bin, "-cases", fixtures, "-name", "py-gradebook")
+		if code := run(args, &out, &out); code != 0 || !strings.Contains(out.String(), want) {
+			t.Errorf("eval %s: exit %d, want 0 and %q in:\n%s", line, code, want, &out)
+		}
+	}
+}
+
 func TestJudge(t *testing.T) {
-	need(t, "python3")
+	needPython(t)
 	const line = "kept.remove(max(kept))"
 	for _, tt := range []struct {
 		name, old, new string
@@ -109,7 +126,7 @@ func TestJudge(t *testing.T) {
 }
 
 func TestCheckRefusesAnUnsoundCase(t *testing.T) {
-	need(t, "python3")
+	needPython(t)
 	c := must(loadCase(filepath.Join(fixtures, "py-gradebook")))(t)
 	c.Fix[0].NewText = "kept.pop(0)"
 	err := c.inCopy(func(project, _ string) error { return c.check(t.Context(), project) })
@@ -122,7 +139,7 @@ func TestInjectedCasesAreSound(t *testing.T) {
 	for pkg, lib := range map[string]stdlib{"container/list": goStdlib(), "colorsys": pythonStdlib()} {
 		t.Run(lib.language, func(t *testing.T) {
 			if lib.language == "python" {
-				need(t, "python3")
+				needPython(t)
 			}
 			if files, _, err := lib.load(t.Context(), pkg); files == nil {
 				t.Skipf("the standard library's tests of %s are not installed: %v", pkg, err)
