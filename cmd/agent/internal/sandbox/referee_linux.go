@@ -96,19 +96,18 @@ func ioctl(fd int, request uintptr, data unsafe.Pointer) error {
 
 // judgeSignal takes a target as kill(2) does.
 func judgeSignal(target int) unix.Errno {
-	switch {
-	case target == 0:
+	switch target {
+	case 0:
 		return 0
-	case target == -1:
+	case -1:
 		return unix.EPERM
-	case target < 0:
-		if slices.ContainsFunc(new(tree).census(), func(p process) bool { return p.group == -target }) {
+	}
+	// A group is judged by its leader, or failing that by a slow census.
+	proc, ok := readProcess(max(target, -target))
+	if !ok {
+		if target < 0 && slices.ContainsFunc(new(tree).census(), func(p process) bool { return p.group == -target }) {
 			return 0
 		}
-		return unix.ESRCH
-	}
-	proc, ok := readProcess(target)
-	if !ok {
 		return unix.ESRCH
 	}
 	for ; ok; proc, ok = readProcess(proc.parent) {

@@ -149,10 +149,15 @@ func loadFilter(rules []callRule) (listener int, err error) {
 	}
 	flags := uintptr(unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW) // older kernels would slow the run's arithmetic
 	if slices.ContainsFunc(rules, func(r callRule) bool { return r.action == ask }) {
-		flags |= unix.SECCOMP_FILTER_FLAG_NEW_LISTENER
+		// Without the second, a caller that gets signals faster than rulings asks for ever.
+		flags |= unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
 	}
 	filter := unix.SockFprog{Len: uint16(len(program)), Filter: (*unix.SockFilter)(unsafe.Pointer(&program[0]))}
 	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&filter)))
+	if errno == unix.EINVAL { // before Linux 5.19
+		flags &^= unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+		fd, _, errno = unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&filter)))
+	}
 	if errno != 0 {
 		return -1, fmt.Errorf("loading the seccomp filter: %w", errno)
 	}
