@@ -129,6 +129,32 @@ func TestTableTestKeepsTheFailingRow(t *testing.T) {
 	}
 }
 
+func TestFailureInAHelper(t *testing.T) {
+	s := newScene(t, `
+-- a.go --
+func F(s string) int { return 1 }
+-- a_test.go --
+func check(t *testing.T, s string) {
+	if F(s) != 2 {
+		t.Error("two  spaces")
+	}
+}
+
+func TestF(t *testing.T) { check(t, "x") }
+
+func TestG(t *testing.T) {
+	t.Error("three   spaces")
+}
+`)
+	failure := s.failedAt("TestF", "two  spaces")
+	failure.Message = "first\na_test.go:3: second\na_test.go:3: third"
+	text, _ := s.gather(Options{}, failure).Brief(9000, 0)
+	wantText(t, text, []string{"func TestF", "func check", "second\n[more cut]", "return 1"}, []string{"third", "TestG"})
+
+	text, _ = s.gather(Options{}, s.failedAt("TestG", "three   spaces")).Brief(9000, 0)
+	wantText(t, text, []string{"fails at `t.Error(\"three   spaces\")`"}, []string{"func check"})
+}
+
 func TestOnlyAFewFailuresAreListed(t *testing.T) {
 	s := newScene(t, shop)
 	var failures []runner.Test

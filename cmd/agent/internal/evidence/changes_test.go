@@ -32,8 +32,8 @@ func repository(t *testing.T, sub, archive string) (s *scene, git func(...string
 	return s, git
 }
 
-func (s *scene) edit(path, old, new string) {
-	s.texts[path] = strings.Replace(s.texts[path], old, new, 1)
+func (s *scene) edit(path, from, to string) {
+	s.texts[path] = strings.Replace(s.texts[path], from, to, 1)
 	write(s, filepath.Join(s.ws.Dir(), path), s.texts[path])
 }
 

@@ -18,7 +18,7 @@ import (
 
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1") // rapid defines it
-	os.Exit(m.Run())
+	m.Run()
 }
 
 // A scene is a workspace made from a txtar archive.
@@ -152,6 +152,17 @@ from shop import *
 def test_it():
     assert gross(1) == 6
 `
+
+func TestRankingIsTheSameEachTime(t *testing.T) {
+	s := newScene(t, shop+farAway)
+	failures := []runner.Test{s.failedAt("test_it", "assert gross"), s.failedAt("test_it", "assert ration")}
+	want, _ := s.gather(Options{}, failures...).Brief(9000, 0)
+	for range 10 {
+		if got, _ := s.gather(Options{}, failures...).Brief(9000, 0); got != want {
+			t.Fatalf("first:\n%s\nthen:\n%s", want, got)
+		}
+	}
+}
 
 func TestLinesAreSortedAndInRange(t *testing.T) {
 	s := newScene(t, shop)

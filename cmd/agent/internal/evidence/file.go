@@ -98,7 +98,8 @@ func (f *file) statement(n int) (first, last int) {
 	if first = f.lines[n].head; first == 0 {
 		return n, n
 	}
-	for last = n; f.lines[last+1].head == first; last++ {
+	for last = n; f.lines[last+1].head == first; {
+		last++
 	}
 	return first, last
 }

@@ -3,6 +3,7 @@ package evidence
 import (
 	"cmp"
 	"context"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -19,10 +20,11 @@ const (
 	maxScannedFiles = 300
 	maxScannedBytes = 3 << 20
 	maxFound        = 24
+	importBytes     = 4 << 10 // the head of a file, where it names others
 )
 
 // A finder guesses which files define some names. It follows no language's
-// import rules: it looks where the text of the files that use them points.
+// import rules: it looks where the names, and the files that use them, point.
 type finder struct {
 	ws     *workspace.Workspace
 	listed map[string][]workspace.Entry
@@ -41,8 +43,8 @@ func nearer(a, b lead) int {
 
 // find returns the files likeliest to define the names that are used in from.
 // It prefers a file that mentions names which few others do.
-func (d *finder) find(ctx context.Context, names map[string]bool, from []*file, text string) []string {
-	leads := d.nearby(ctx, from, text)
+func (d *finder) find(ctx context.Context, names map[string]bool, from []*file) []string {
+	leads := d.nearby(ctx, from, strings.Join(slices.Collect(maps.Keys(names)), " "))
 	mentions := map[string][]int{}
 	for i, scanned := 0, 0; i < len(leads) && scanned < maxScannedBytes && ctx.Err() == nil; i++ {
 		text := d.text(leads[i].path)
@@ -136,7 +138,7 @@ func newBearings(from []*file, text string) *bearings {
 	}
 	texts := []string{"src lib main java pkg internal index mod __init__", text}
 	for _, f := range from {
-		texts = append(texts, f.path, f.text)
+		texts = append(texts, f.path, f.text[:min(len(f.text), importBytes)])
 		b.homes[path.Dir(f.path)] = true
 		for dir := path.Dir(f.path); dir != "."; dir = path.Dir(dir) {
 			b.folders[dir] = true

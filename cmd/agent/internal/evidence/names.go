@@ -2,7 +2,6 @@ package evidence
 
 import (
 	"context"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -21,14 +20,11 @@ const (
 func (p *project) followNames(ctx context.Context) {
 	failing := spread(p.failures, maxFollowedTests)
 	var starts []*unit
-	for _, t := range failing {
-		if u, _ := p.testCode(ctx, t); u != nil {
-			starts = append(starts, u)
-		}
-	}
-	for u := range p.units {
-		if u.implicated {
-			starts = append(starts, u)
+	for _, f := range p.files {
+		for _, u := range f.units {
+			if u.implicated || u.isTest() { // a test's set-up and helpers count too
+				starts = append(starts, u)
+			}
 		}
 	}
 	p.explore(ctx, starts)
@@ -61,14 +57,14 @@ func (p *project) explore(ctx context.Context, frontier []*unit) {
 		var from []*file
 		fresh := map[string]bool{}
 		for _, u := range frontier {
+			if seen[u] {
+				continue
+			}
+			seen[u] = true
 			if !slices.Contains(from, u.file) {
 				from = append(from, u.file)
 			}
-			first, last := u.line, u.endLine
-			if u.isTest() { // its set-up and helpers count too
-				first, last = 1, len(u.file.lines)-2
-			}
-			for _, t := range u.file.tokens(first, last) {
+			for _, t := range u.file.tokens(u.line, u.endLine) {
 				if t.Kind == source.Ident && !names[t.Text] {
 					names[t.Text], fresh[t.Text] = true, true
 				}
@@ -77,16 +73,12 @@ func (p *project) explore(ctx context.Context, frontier []*unit) {
 		if len(fresh) == 0 {
 			return
 		}
-		for _, path := range p.finder.find(ctx, fresh, from, "") {
+		for _, path := range p.finder.find(ctx, fresh, from) {
 			p.load(ctx, path)
 		}
 		frontier = nil
-		for _, name := range slices.Sorted(maps.Keys(fresh)) {
-			for _, u := range slices.Concat(p.defs[name], p.members[name]) {
-				if !seen[u] {
-					seen[u], frontier = true, append(frontier, u)
-				}
-			}
+		for name := range fresh {
+			frontier = append(append(frontier, p.defs[name]...), p.members[name]...)
 		}
 	}
 }

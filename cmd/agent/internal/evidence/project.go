@@ -59,15 +59,15 @@ func (p *project) load(ctx context.Context, path string) *file {
 	}
 	p.byPath[path] = nil
 	// Tests and rules go by the real path, so a link is no way round them.
-	real, text, ok := readText(p.ws, path)
-	if !ok || p.byPath[real] != nil {
-		p.byPath[path] = p.byPath[real]
+	resolved, text, ok := readText(p.ws, path)
+	if !ok || p.byPath[resolved] != nil {
+		p.byPath[path] = p.byPath[resolved]
 		return p.byPath[path]
 	}
-	f := newFile(real, text)
-	f.editable = !f.test && (p.editable == nil || p.editable(real))
+	f := newFile(resolved, text)
+	f.editable = !f.test && (p.editable == nil || p.editable(resolved))
 	p.files, p.parsed = append(p.files, f), p.parsed+len(text)
-	p.byPath[path], p.byPath[real] = f, f
+	p.byPath[path], p.byPath[resolved] = f, f
 	for _, u := range f.units {
 		for _, name := range u.defines {
 			p.defs[name] = append(p.defs[name], u)
@@ -82,7 +82,7 @@ func (p *project) load(ctx context.Context, path string) *file {
 // search loads the files that the words of text lead to.
 func (p *project) search(ctx context.Context, text string) {
 	if said := wordSet(text); len(said) > 0 {
-		for _, path := range p.finder.find(ctx, said, p.files[:min(len(p.files), maxFound)], text) {
+		for _, path := range p.finder.find(ctx, said, p.files[:min(len(p.files), maxFound)]) {
 			p.load(ctx, path)
 		}
 	}
@@ -108,7 +108,7 @@ func (p *project) at(ctx context.Context, place runner.Place) *file {
 	return nil
 }
 
-func readText(ws *workspace.Workspace, path string) (real, text string, ok bool) {
+func readText(ws *workspace.Workspace, path string) (resolved, text string, ok bool) {
 	f, err := ws.Read(path)
 	if err != nil || len(f.Bytes) > maxFileBytes {
 		return "", "", false

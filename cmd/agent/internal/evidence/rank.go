@@ -153,7 +153,7 @@ func odds(sum, best, hint float64) float64 {
 	if math.IsInf(sum, -1) {
 		return 0
 	}
-	if score := max(math.Exp(sum-best), math.Pow(hint, 3)/4); score >= negligible {
+	if score := max(math.Exp(sum-best), hint*hint*hint/4); score >= negligible {
 		return score
 	}
 	return 0

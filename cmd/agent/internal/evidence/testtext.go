@@ -95,7 +95,10 @@ func (u *unit) around(hot []int, budget, reach int) string {
 		centre = hot[0]
 	}
 	budget = min(budget, short)
-	for d := 1; d <= reach && try(centre-d, centre+d/3); d++ {
+	for d := 1; d <= reach; d++ {
+		if !try(centre-d, centre+d/3) {
+			break
+		}
 	}
 	return text
 }

@@ -104,8 +104,12 @@ func (u *unit) title() string {
 func (f *file) quote(n int) string {
 	const longest = 160
 	first, last := f.statement(n)
-	if text := f.slice(first, last); len(text) <= longest {
-		return "`" + strings.Join(strings.Fields(text), " ") + "`"
+	if len(f.slice(first, last)) > longest {
+		first, last = n, n
 	}
-	return "`" + clip(f.trimmed(n), longest) + "`"
+	var parts []string
+	for line := range strings.Lines(f.slice(first, last)) {
+		parts = append(parts, strings.TrimSpace(line))
+	}
+	return "`" + clip(strings.Join(parts, " "), longest) + "`"
 }

@@ -4,12 +4,16 @@ import (
 	"iter"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // words yields whatever in text could be a name.
 func words(text string) iter.Seq[string] {
 	return strings.FieldsFuncSeq(text, func(r rune) bool {
-		return r != '_' && r != '$' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
+		if r < utf8.RuneSelf { // most of a search's time is spent here
+			return (r|' ' < 'a' || r|' ' > 'z') && (r < '0' || r > '9') && r != '_' && r != '$'
+		}
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
 	})
 }
 
