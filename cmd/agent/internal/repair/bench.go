@@ -35,9 +35,10 @@ type bench struct {
 	baseline *runner.Report
 	failing  []runner.Test // a sample of the baseline's failures
 
-	mu    sync.Mutex
-	first []runner.Test   // failing, and tests that have since caught a candidate
-	times []time.Duration // of the latest first runs that reached their end
+	mu     sync.Mutex
+	first  []runner.Test   // failing, and tests that have since caught a candidate
+	times  []time.Duration // of the latest first runs that reached their end
+	stalls int             // how many did not
 }
 
 // maxFirst bounds the first run: a few tests turn away nearly all that many would.
@@ -88,11 +89,13 @@ func (b *bench) plan(startup time.Duration) ([]runner.Test, time.Duration) {
 	const enough, slack = 4, 200 * time.Millisecond
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if len(b.times) >= enough {
+	switch hangs := b.baseline.Status == runner.TimedOut; {
+	case len(b.times) >= enough:
 		return b.first, slices.Sorted(slices.Values(b.times))[len(b.times)*3/4]*5/2 + slack
-	}
-	if b.baseline.Status == runner.TimedOut {
-		return b.first, startup
+	case hangs && len(b.times) > 0:
+		return b.first, 4*slices.Max(b.times) + slack
+	case hangs: // while nothing ends, the limit itself may be at fault
+		return b.first, startup + startup*time.Duration(b.stalls)/8
 	}
 	return b.first, max(startup, 2*b.baseline.Elapsed)
 }
@@ -106,12 +109,13 @@ func (b *bench) wholeLimit(first, startup time.Duration) time.Duration {
 
 func (b *bench) clock(report *runner.Report) {
 	const window = 24
-	if report.Status == runner.TimedOut || report.Status == runner.BuildError {
-		return
-	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.times = append(b.times[max(0, len(b.times)+1-window):], report.Elapsed)
+	if report.Status == runner.TimedOut {
+		b.stalls++
+	} else if report.Status != runner.BuildError {
+		b.times = append(b.times[max(0, len(b.times)+1-window):], report.Elapsed)
+	}
 }
 
 // recruit adds a test that turned a candidate away to the first run, where it

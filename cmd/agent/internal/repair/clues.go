@@ -21,7 +21,8 @@ type clues struct {
 	null     bool
 	empty    bool
 	arity    bool
-	endless  bool
+	endless  bool // it hangs, or recurses for ever
+	hangs    bool
 	unbuilt  bool
 }
 
@@ -53,7 +54,8 @@ func readClues(report *runner.Report) *clues {
 	c.null = mentions(said, "None", "null", "Null", "nil pointer", "undefined")
 	c.empty = c.bounds || mentions(said, "by zero", "ZeroDivision", "empty", "Empty", "NaN", "NoSuchElement", "StopIteration")
 	c.arity = mentions(said, "argument", "cannot be applied")
-	c.endless = report.Status == runner.TimedOut || mentions(said, "Recursion", "call stack", "stack overflow", "StackOverflow", "overflowed its stack")
+	c.hangs = report.Status == runner.TimedOut
+	c.endless = c.hangs || mentions(said, "Recursion", "call stack", "stack overflow", "StackOverflow", "overflowed its stack")
 	return c
 }
 

@@ -127,6 +127,10 @@ func (s *site) missingVariable(open int, args []span, offer func(at int, arg str
 		if s.python() && (at > len(args) || keywords || at < 0 && params == nil && v.reads == 0) {
 			offer(len(args), v.name+"="+v.name, weight*boost(at >= 0, 5))
 		}
+		if s.python() && v.reads == 0 {
+			offer(len(args), "*"+v.name, weight*affinity(v.class, collection))
+			offer(len(args), "**"+v.name, weight*boost(!s.Is(v.at-1, "**"), 0)*4)
+		}
 		for n := range len(args) + 1 {
 			if !keywords && (n == len(args) || n == at || s.clues.arity) {
 				offer(n, v.name, weight*boost(n == at, 5)*boost(n < len(args), .5))

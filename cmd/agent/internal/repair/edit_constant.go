@@ -88,22 +88,20 @@ func (s *site) number(i int) {
 		if v < 0 && (!s.divides(i-1) && s.Partner(i-1) < i && s.binds(i-1) != bindsCompare || len(s.text(i)) > 3) {
 			return
 		}
-		if v != n.value && (!n.whole || v == float64(int64(v))) {
+		if v != n.value && !s.idle(i, v) && (!n.whole || v == float64(int64(v))) {
 			s.replace(one(i), n.format(v), prior*boost(v < 0 && s.lang == source.Rust, .2))
 		}
 	}
-	// Adding nothing and multiplying by one are left to the edit that drops the operand.
-	idle := s.binds(i-1) == bindsSum && n.value == 1 || s.binds(i-1) == bindsProduct && n.value <= 2
 	near := boost(s.clues.offByOne || s.clues.bounds, 1.5) * boost(!n.whole, .5)
 	offer(n.value+1, .6*near)
-	offer(n.value-1, .7*near*boost(n.value == 0, .35)*boost(idle, .1))
+	offer(n.value-1, .7*near*boost(n.value == 0, .35))
 	if s.member(i) {
 		return
 	}
 	offer(n.value+2, .05)
 	offer(n.value-2, .07*boost(n.value < 2, .3))
-	offer(0, .08*boost(idle, 0))
-	offer(1, .1*boost(idle, 0))
+	offer(0, .08)
+	offer(1, .1)
 	offer(-n.value, .1*boost(s.clues.sign, 4))
 	offer(n.value*10, .04*boost(n.value >= 10 || !n.whole, 4))
 	offer(n.value/10, .15)
@@ -125,6 +123,15 @@ func (s *site) number(i int) {
 		s.replace(one(i), s.text(i)+".0", .1*boost(s.clues.fraction, 10))
 	}
 	s.variableFor(one(i), number, .15*boost(s.Is(i-1, "+=", "-="), 3))
+}
+
+// idle reports whether v at token i would add nothing, or multiply by one. To
+// drop the operand or the statement says the same more plainly.
+func (s *site) idle(i int, v float64) bool {
+	if s.binds(i+1) > s.binds(i-1) {
+		return false
+	}
+	return v == 0 && (s.binds(i-1) == bindsSum || s.Is(i-1, "+=", "-=")) || v == 1 && s.Is(i-1, "*", "/", "//", "*=", "/=", "//=") && s.endsOperand(i-2)
 }
 
 // nearbyNumbers returns the numbers in the code and the comments round token i.

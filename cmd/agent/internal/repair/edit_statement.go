@@ -38,7 +38,8 @@ func (s *site) remove(st span) {
 		return
 	}
 	defer s.markBlunt(len(s.edits))
-	prior := .1 * boost(s.Is(st.lo, "break", "continue"), 2) * boost(s.Is(st.lo, "return", "raise", "throw"), .3)
+	prior := .1 * boost(s.Is(st.lo, "break", "continue"), 2) * boost(s.Is(st.lo, "return", "raise", "throw"), .3) *
+		boost(s.Is(st.lo+1, "+=", "-=", "++", "--"), 2)
 	if previous := s.sibling(st.lo); previous >= 0 && s.src(s.statement(previous)) == s.src(st) {
 		prior = 1
 	}

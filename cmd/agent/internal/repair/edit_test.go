@@ -179,3 +179,21 @@ func TestBrokenCodeIsSafeToEdit(t *testing.T) {
 		}
 	})
 }
+
+// BenchmarkFirstCandidate is the delay before the first trial, with every line
+// of a file under equal suspicion, beside the time to parse that file.
+func BenchmarkFirstCandidate(b *testing.B) {
+	files, fault := faultFiles(b)
+	text := strings.Repeat(fault.ReplaceAllString(string(files[0].Data), "$2"), 20)
+	lines := suspects("a.py", text)
+	b.Run("parse", func(b *testing.B) {
+		for b.Loop() {
+			source.Parse("a.py", text)
+		}
+	})
+	b.Run("queue", func(b *testing.B) {
+		for b.Loop() {
+			newQueue(lines, failure("")).pop(b.Context())
+		}
+	})
+}

@@ -10,7 +10,7 @@ import (
 // values offers to wrap, unwrap, extend or shorten the expression at i.
 func (s *site) values(i int) {
 	if left, right, ok := s.operands(i); ok && s.binds(i) >= bindsBits {
-		s.strip(span{left.lo, right.hi}, s.src(left), .07)
+		s.strip(span{left.lo, right.hi}, s.src(left), .07*boost(s.src(right) == "2", 3))
 		s.strip(span{left.lo, right.hi}, s.src(right), .04*boost(s.kind(right.lo) == source.Number, .1))
 		if s.lang == source.Java && s.Is(i, "/", "*") && !s.Is(left.lo+1, "double", "long") {
 			s.replace(left, "(double) "+s.src(left), .05*boost(s.clues.fraction && s.Is(i, "/"), 20))
@@ -22,6 +22,7 @@ func (s *site) values(i int) {
 		s.wrap(value, 1)
 		s.scale(value)
 		s.extend(value)
+		s.fallback(value)
 	}
 	if term.size() == 0 || s.written(term) || s.starts(i) && value != term {
 		return
@@ -68,58 +69,6 @@ func (s *site) wrap(v span, weight float64) {
 	}
 }
 
-// prominence weighs a value as one that lacks a part: results do more often than arguments.
-func (s *site) prominence(v span) float64 {
-	return boost(!s.Is(v.lo-1, "return", "=", ":=", "+=") && !s.starts(v.lo), .6)
-}
-
-// scale offers a limit or a factor that a number lacks.
-func (s *site) scale(v span) {
-	have := s.classOf(v)
-	if have <= number && s.kind(v.lo) != source.Number {
-		fit := affinity(have, number) * s.prominence(v)
-		limit := func(format, other string, prior float64) {
-			if s.lang == source.Rust {
-				s.replace(v, fill(format, s.tight(v, bindsPower), other), prior)
-			} else {
-				s.replace(v, fill(format, other, s.src(v)), prior)
-			}
-		}
-		limit(s.larger, "0", .04*fit)
-		if target := s.upTo(v.lo-1, 0); s.Is(v.lo-1, "=") && s.starts(target.lo) && s.inLoop(v.lo) && (target.size() > 1 || s.variableAt(target.lo) != nil) {
-			limit(s.larger, s.src(target), .1*fit)
-			limit(s.smaller, s.src(target), .06*fit)
-		}
-		s.replace(v, s.tight(v, bindsSum)+s.spaced(v.lo, "*")+"2", .012*fit)
-		s.replace(v, s.tight(v, bindsSum)+s.spaced(v.lo, "/")+"2", .012*fit)
-	}
-}
-
-// extend offers a variable as an operand that a whole value lacks.
-func (s *site) extend(v span) {
-	have, named := s.classOf(v), words(s.src(v))
-	for _, other := range s.visible(v.lo) {
-		if s.src(v) == other.name || other.class == object || other.class == boolean || v.size() == 1 && !s.word(v.lo) {
-			continue
-		}
-		prior := .025 * s.prominence(v) * s.appeal(other) * affinity(have, other.class) * boost(other.reads == 0, 3) * boost(slices.Contains(named, other.name), .3)
-		if c := max(have, other.class); c == unknown || c == text || c == collection && s.python() {
-			s.replace(v, other.name+" + "+s.tight(v, bindsShift), prior*.7)
-		}
-		s.replace(v, s.tight(v, bindsShift)+s.spaced(v.lo, "+")+other.name, prior)
-		if max(have, other.class) <= number {
-			s.replace(v, s.tight(v, bindsShift)+s.spaced(v.lo, "-")+other.name, prior)
-			s.replace(v, s.tight(v, bindsSum)+s.spaced(v.lo, "*")+other.name, prior*.7)
-			s.replace(v, s.tight(v, bindsSum)+s.spaced(v.lo, "%")+other.name, prior*.3)
-			s.replace(v, s.tight(v, bindsSum)+s.spaced(v.lo, "/")+other.name, prior*.3)
-		}
-		if have == collection && other.class == number && s.python() && v.size() == 1 {
-			s.replace(v, s.src(v)+"["+other.name+":]", .012*s.appeal(other))
-			s.replace(v, s.src(v)+"[:"+other.name+"]", .012*s.appeal(other))
-		}
-	}
-}
-
 // unwrap offers a term without one of its calls, members or indexes.
 func (s *site) unwrap(t span) {
 	typed := boost(s.static, .4)
@@ -155,7 +104,11 @@ func (s *site) otherTerm(t span) {
 		}
 		if !slices.ContainsFunc(choices, func(c choice) bool { return c.text == s.src(other) }) && s.src(other) != s.src(t) {
 			related := slices.Contains(words(s.src(other)), s.text(t.lo))
-			choices = append(choices, choice{s.src(other), affinity(s.classOf(t), s.classOf(other)) * boost(!related, .4)})
+			weight := affinity(s.classOf(t), s.classOf(other)) * boost(!related, .4)
+			if strings.HasSuffix(s.src(other), "("+s.src(t)+")") && s.src(span{t.lo - 2, t.hi + 1}) != s.src(other) {
+				weight = 3 * max(weight, .5) // elsewhere the same value goes through this call
+			}
+			choices = append(choices, choice{s.src(other), weight})
 		}
 	}
 	s.share(t, choices, .12*boost(s.static, .5))

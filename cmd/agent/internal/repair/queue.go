@@ -154,7 +154,11 @@ func (c *candidate) identity() recordKey {
 // pop returns the likeliest candidate that may compile, or nil.
 func (q *queue) pop(ctx context.Context) *candidate {
 	// Few edits have a greater prior, and a few lines take less time than a trial.
-	const greatPrior, linesAtOnce = 6, 24
+	const greatPrior = 3
+	linesAtOnce := 4
+	if len(q.all) == 0 {
+		linesAtOnce = 24
+	}
 	for opened := 0; ctx.Err() == nil; {
 		best, most := -1, -1.0
 		for i, c := range q.left {
@@ -202,12 +206,15 @@ func (q *queue) learn(c *candidate, o outcome) {
 	case slow:
 		// It is most likely an endless loop, but the machine may have been busy, or
 		// the right code may take longer than the wrong.
-		c.fn.noticed()
-		c.row.noticed()
-		c.spot.factor *= .8
+		if c.spot.factor *= .8; q.clues.hangs {
+			c.row.ignored(.85, .15)
+		} else {
+			c.fn.noticed()
+			c.row.noticed()
+		}
 		if c.retries < maxRetries {
 			again := *c
-			again.retries, again.weight = c.retries+1, c.weight*.04
+			again.retries, again.weight = c.retries+1, c.weight*.06
 			q.left = append(q.left, &again)
 		}
 	}

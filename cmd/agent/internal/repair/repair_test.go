@@ -158,10 +158,14 @@ func TestRivalsAreReported(t *testing.T) {
 }
 
 func TestAnEditIsPreferredToADeletion(t *testing.T) {
-	mends := func(text string) bool { return !strings.Contains(text, "    c ") || strings.Contains(text, "c += 0") }
-	r, _ := mustSearch(t, &fake{mends: mends}, Options{Lines: suspects("a.py", "def f(c):\n    g(c)\n    c += 2\n    return c\n", 3)}, 2)
-	if r.Fix == nil || strings.HasPrefix(r.Fix.Summary, "delete") {
-		t.Errorf("fix is %+v", r.Fix)
+	const text = "def f(c):\n    g(c)\n    c += 2\n    return c\n"
+	mends := func(edited string) bool {
+		return strings.Count(edited, "\n") == 3 || strings.Contains(edited, "c += 4")
+	}
+	r, _ := mustSearch(t, &fake{mends: mends}, Options{Lines: suspects("a.py", text, 3)}, 2)
+	wantFix(t, r, "replace `2` with `4`")
+	if len(r.Rivals) != 1 || r.Rivals[0].Summary != "delete `c += 2`" {
+		t.Errorf("rivals are %+v", r.Rivals)
 	}
 }
 
@@ -203,6 +207,12 @@ func TestLimitsComeDownFromAPoorBaseline(t *testing.T) {
 			t.Errorf("after a baseline that %s: took %v", baseline.Status, took)
 		}
 	}
+}
+
+func TestLimitsRiseWhileNothingEnds(t *testing.T) {
+	f := &fake{mends: has("a + b"), takes: func(string) time.Duration { return 1500 * time.Millisecond }}
+	r, _ := mustSearch(t, f, Options{Baseline: &runner.Report{Status: runner.TimedOut}, Budget: 2 * time.Minute}, 2)
+	wantFix(t, r, "replace `-` with `+`")
 }
 
 func TestASlowFixGetsAnotherChance(t *testing.T) {
