@@ -182,6 +182,26 @@ func TestEditJustBeforeTheSwapIsNotLost(t *testing.T) {
 	}
 }
 
+func TestStuckTemporaryFileDoesNotStopTheRollback(t *testing.T) {
+	b, changes := mixedBench(t)
+	want, swaps := b.tree(), 0
+	err := b.apply(func(kind string, op func() error) error {
+		if kind == "swap" {
+			swaps++
+		}
+		if kind == "remove" || kind == "swap" && swaps == 3 {
+			return errFault
+		}
+		return unflushed(kind, op)
+	}, idOf(1), changes...)
+	if err == nil || !strings.Contains(err.Error(), "run approve again") || b.read("a.txt")+b.read("lib/gone.sh") != "a\ngone\n" {
+		t.Fatalf("got %v and %q", err, b.tree())
+	}
+	_, err = b.recover(nil)
+	must(t, err)
+	b.wantTree(want, "after recovery")
+}
+
 func TestWriteOrder(t *testing.T) {
 	b := newBench(t, map[string]string{"a": "1"})
 	var kinds []string

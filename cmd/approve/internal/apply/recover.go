@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -63,20 +64,23 @@ func (w *Writer) keep(j *journal, s step, r *Recovery) error {
 	return w.do("keep", func() error { return state.WriteFile(w.state.Path("kept", j.Nonce, s.Path), s.before) })
 }
 
-// back reverses a transaction that changed at most its first swapped files.
+// back reverses a transaction that changed at most its first swapped files. It
+// does all that it can, so that one file that is stuck leaves the rest right.
 func (w *Writer) back(j *journal, swapped int) error {
+	var failure error
 	// The temporary files go first, which makes room on a full disk.
 	for i := range j.Steps {
 		if temp := j.temp(i); w.exists(temp) {
 			if err := w.do("remove", func() error { return patiently(func() error { return w.root.Remove(temp) }) }); err != nil {
-				return fmt.Errorf("cannot remove %s: %w", temp, cause(err))
+				failure = cmp.Or(failure, fmt.Errorf("cannot remove %s: %w", temp, cause(err)))
 			}
 		}
 	}
 	for i, s := range slices.Backward(j.Steps[:swapped]) {
-		if err := w.restore(s, j.temp(i)); err != nil {
-			return err
-		}
+		failure = cmp.Or(failure, w.restore(s, j.temp(i)))
+	}
+	if failure != nil {
+		return failure
 	}
 	w.removeEmpty(j.Made)
 	if err := w.flushFolders(j); err != nil {

@@ -1,10 +1,13 @@
 package apply
 
 import (
+	"errors"
 	"os"
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/windows"
 )
 
 // hold opens the file as an editor does, without leave to rename it.
@@ -36,6 +39,12 @@ func TestFileHeldForGood(t *testing.T) {
 	err := b.apply(nil, idOf(1), edit("first", "1", "2"), edit("a", "1", "2"))
 	if err == nil || !strings.Contains(err.Error(), "another program may hold open") {
 		t.Errorf("got %v", err)
+	}
+	if got := b.read("first"); got != "1" {
+		t.Errorf("the first file was not put back: %q", got)
+	}
+	if errors.Is(err, windows.ERROR_INVALID_FUNCTION) {
+		t.Skip("Wine cannot remove the temporary file")
 	}
 	b.wantTree(want, "after the failure")
 }
