@@ -48,11 +48,11 @@ func TestInterruptEndsATestRun(t *testing.T) {
 import fcntl, os, time, unittest
 class Slow(unittest.TestCase):
     def test_slow(self):
-        held = open("LOCK.new", "w")
+        held = open("HELD.new", "w")
         fcntl.flock(held, fcntl.LOCK_EX)
-        os.rename("LOCK.new", "LOCK")
+        os.rename("HELD.new", "HELD")
         time.sleep(100)
-`, "LOCK", lock))
+`, "HELD", lock))
 	(&user{dir: u.home}).write(t, "countersign/config.yaml", "sandbox: {write: ["+shared+"]}")
 	agent := u.command("agent", "fix", "--engine", "search")
 	if err := agent.Start(); err != nil {

@@ -69,7 +69,7 @@ func (a *attempt) interruption() string {
 	case a.result.TimedOut:
 		return "timed out: the test did not end (an endless loop or wait?)"
 	case a.result.Limit != "":
-		return "the test went past the sandbox's limit on " + a.result.Limit
+		return "the test went past its limit on " + a.result.Limit
 	}
 	return "the process exited or crashed during this test"
 }
@@ -97,7 +97,7 @@ func (a *attempt) report(runner string) *Report {
 	r.problem = a.clean(cmp.Or(a.missing, a.broken, a.problem), maxOutput)
 	r.Output = cmp.Or(a.missing, a.readable(), r.problem)
 	if a.result.Limit != "" {
-		r.Output += "\nthe run went past the sandbox's limit on " + a.result.Limit
+		r.Output += "\nthe run went past its limit on " + a.result.Limit
 	}
 	if r.Places = a.culprits; r.Places == nil && r.Status != Passed && (r.problem != "" || !a.failed()) {
 		r.Places = a.places(cmp.Or(r.problem, r.Output))

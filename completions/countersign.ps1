@@ -1,0 +1,11 @@
+# Completion for agent and approve. Dot-source this file from your $PROFILE.
+
+Register-ArgumentCompleter -Native -CommandName agent -ScriptBlock {
+    param($word)
+    -split 'fix doctor mcp --workspace --state-dir --json --version --help --model --host --provider --engine --max-steps --budget --edit-tests --unconfined-trials --continue' -like "$word*"
+}
+
+Register-ArgumentCompleter -Native -CommandName approve -ScriptBlock {
+    param($word)
+    -split 'list log reject undo export --workspace --state-dir --json --version --help --approve --interactive --patch --reason' -like "$word*"
+}
