@@ -1,13 +1,13 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 	"time"
-	"unicode/utf16"
 
 	urfave "github.com/urfave/cli/v2"
 
@@ -152,22 +152,13 @@ func (r *runner) command(args ...string) string { return cli.Command(r.c, "appro
 
 // printJSON prints v on one line, with all that could act on a terminal escaped.
 func (r *runner) printJSON(v any) error {
-	var raw, out strings.Builder
+	var raw bytes.Buffer
 	enc := json.NewEncoder(&raw)
 	enc.SetEscapeHTML(false)
 	if err := enc.Encode(v); err != nil {
 		return err
 	}
-	for _, c := range raw.String() {
-		if !safetext.Hidden(c) {
-			out.WriteRune(c)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, c) {
-			fmt.Fprintf(&out, `\u%04x`, unit)
-		}
-	}
-	_, err := fmt.Fprint(r.Out, out.String())
+	_, err := fmt.Fprint(r.Out, safetext.JSON(raw.Bytes()))
 	return err
 }
 
