@@ -168,6 +168,12 @@ func (u *unit) classWithMember(i int) class {
 	return object
 }
 
+// misfit reports whether a collection stands where a number is needed, or the reverse.
+func (u *unit) misfit(s span) bool {
+	have, want := u.classOf(s), u.demanded(s)
+	return min(have, want) == number && max(have, want) == collection
+}
+
 // affinity weighs putting a value of one class where the other is.
 func affinity(a, b class) float64 {
 	switch {

@@ -64,7 +64,7 @@ func (s *site) doubt(i int, old *variable) float64 {
 	weight := boost(written, .5) * boost(s.beside(i, s.text(i)), 5)
 	if old != nil {
 		leftUnused := old.reads == 1 && !written && !old.global
-		return weight * boost(leftUnused, .25)
+		return weight * boost(leftUnused, .25) * boost(s.misfit(one(i)), 4)
 	}
 	for _, v := range s.declared[s.text(i)] {
 		if v.at == i && v.reads == 0 {

@@ -84,6 +84,7 @@ func TestTheLikeliestEditComesFirst(t *testing.T) {
 		{"a parameter is unused", "def f(a, b, c):\n return g(a, a, b)", "", "replace `a` with `c`"},
 		{"a name is unknown", "def f(total, n):\n return totl > n", "NameError: name 'totl' is not defined", "replace `totl` with `total`"},
 		{"the message shows the literal", "def f():\n return 30", "AssertionError: 30 != 45", "replace `30` with `45`"},
+		{"a list is used as a number", "def f(a: list, n: int):\n return a > 9", "", "replace `a` with `n`"},
 		{"the file has an idiom", "def f(a, n):\n return a[n] > 0\ndef g(a, n):\n return a[n] == 0 or a[n] < 0", "", "replace `>` with `<`"},
 	} {
 		if got := drain(t, suspects("a.py", tt.text, 2), tt.message)[0].summary; got != tt.want {

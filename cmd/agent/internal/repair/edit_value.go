@@ -47,6 +47,9 @@ func (s *site) wrap(v span, weight float64) {
 		return
 	}
 	have := s.classOf(v)
+	if have == collection && s.misfit(v) {
+		s.replace(v, fill(s.length, s.src(v), ""), 1.5)
+	}
 	for _, c := range []class{number, text, collection, iterator} {
 		fit := .2 * boost(s.static, .15)
 		if have == c {

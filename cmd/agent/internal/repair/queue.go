@@ -221,7 +221,7 @@ func (q *queue) learn(c *candidate, o outcome) {
 }
 
 // rivals returns the n edits of the hit's line that are likeliest to pass too.
-func (q *queue) rivals(hit *candidate, n int, tried func(*candidate) bool) []*candidate {
+func (q *queue) rivals(ctx context.Context, hit *candidate, n int, tried func(*candidate) bool) []*candidate {
 	var line, chosen []*candidate
 	for _, c := range q.all {
 		if c.row == hit.row && !tried(c) {
@@ -233,7 +233,7 @@ func (q *queue) rivals(hit *candidate, n int, tried func(*candidate) bool) []*ca
 	}
 	slices.SortStableFunc(line, func(a, b *candidate) int { return descending(promise(a), promise(b)) })
 	for _, c := range line {
-		if len(chosen) < n && q.checker.accepts(c) {
+		if len(chosen) < n && ctx.Err() == nil && q.checker.accepts(c) {
 			chosen = append(chosen, c)
 		}
 	}

@@ -73,12 +73,12 @@ func (s *search) challenge(ctx context.Context, hit *trial) []*trial {
 	if hit.blunt {
 		effort += 8
 	}
-	rivals := s.queue.rivals(hit.candidate, effort, func(c *candidate) bool {
+	rivals := s.queue.rivals(ctx, hit.candidate, effort, func(c *candidate) bool {
 		return slices.ContainsFunc(s.trials[:at+1], func(t *trial) bool { return t.candidate == c })
 	})
 	var contest []*trial
 	for _, t := range s.trials[at+1:] {
-		if i := slices.Index(rivals, t.candidate); i < 0 {
+		if !slices.Contains(rivals, t.candidate) {
 			t.cancel()
 		}
 	}
