@@ -53,19 +53,21 @@ func TestCommandAsOneString(t *testing.T) {
 
 func TestErrorsNameTheLineAndTheCure(t *testing.T) {
 	for project, want := range map[string]string{
-		"\nprotekt: [a]":                 `line 2: unknown key "protekt"; the keys here are test, protect, hide`,
-		"host: elsewhere":                `line 1: a workspace cannot set "host"`,
-		"sandbox: {network: true}":       `a workspace cannot set "sandbox"`,
-		"test: pytest":                   "expected keys here: test.command",
-		"test: {command: a | b}":         `[sh, -c, "a | b"]`,
-		"test: {command: []}":            "the command is empty",
-		"test: {timeout: 30}":            "with its unit",
-		"test: {scopes: {all: [a]}}":     "which is test.command",
-		"hide: ['[']":                    "not a valid glob",
-		"hide: [a]\nhide: [b]":           "already defined",
-		"hide: [a]\n---\nhide: [b]":      "a second document",
-		strings.Repeat("#\n", maxSize):   "64 KiB",
-		"test:\n\tcommand: [tab, first]": "line 2",
+		"\nprotekt: [a]":                                  `line 2: unknown key "protekt"; the keys here are test, protect, hide`,
+		"host: elsewhere":                                 `line 1: a workspace cannot set "host"`,
+		"sandbox: {network: true}":                        `a workspace cannot set "sandbox"`,
+		"test: pytest":                                    "expected keys here: test.command",
+		"test: {command: a | b}":                          `[sh, -c, "a | b"]`,
+		"test: {command: []}":                             "the command is empty",
+		"test: {timeout: 30}":                             "with its unit",
+		"test: {scopes: {all: [a]}}":                      "which is test.command",
+		"hide: ['[']":                                     "not a valid glob",
+		"hide: [a]\nhide: [b]":                            "already defined",
+		"hide: [a]\n---\nhide: [b]":                       "a second document",
+		strings.Repeat("#\n", maxSize):                    "64 KiB",
+		"test:\n\tcommand: [tab, first]":                  "line 2: it is indented with a tab",
+		"```yaml\nhide: [a]\n```":                         "line 1: it is a Markdown fence",
+		"test:\n  junit: a\n  timeout:\u00a02m\nhide: []": "line 3: it has a no-break space",
 	} {
 		if _, err := load(t, "", project); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%.40q: got %v, want %s", project, err, want)

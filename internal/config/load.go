@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -63,6 +64,8 @@ func parse(name string, data []byte, into any) error {
 	dec := yaml.NewDecoder(strings.NewReader(text.String()))
 	if err = dec.Decode(&doc); errors.Is(err, io.EOF) {
 		return nil
+	} else if err != nil {
+		err = cmp.Or(pasteFault(text.String()), err)
 	}
 	if err == nil {
 		err = checkKeys(doc.Content[0], reflect.TypeOf(into).Elem(), "")
@@ -78,6 +81,22 @@ func parse(name string, data []byte, into any) error {
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %s", name, strings.TrimPrefix(err.Error(), "yaml: "))
+	}
+	return nil
+}
+
+// pasteFault finds what copying from a web page or a chat leaves in a file, for
+// which yaml's own errors name no cause.
+func pasteFault(text string) error {
+	for i, line := range strings.Split(text, "\n") {
+		switch {
+		case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+			return fmt.Errorf("line %d: it is indented with a tab; use spaces", i+1)
+		case strings.HasPrefix(line, "```"):
+			return fmt.Errorf("line %d: it is a Markdown fence; remove it", i+1)
+		case strings.ContainsRune(line, '\u00a0'):
+			return fmt.Errorf("line %d: it has a no-break space; type a plain one", i+1)
+		}
 	}
 	return nil
 }
