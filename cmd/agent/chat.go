@@ -101,7 +101,9 @@ func (s *session) chatTests(ctx context.Context, scope string) error {
 		return err
 	}
 	text := strings.TrimSpace(report.Text(2000))
-	s.console.Say("%s", text)
+	if _, failures, ok := strings.Cut(text, "\n"); ok { // the count has just been shown
+		s.console.Say("%s", failures)
+	}
 	s.loop.Record("The user ran the tests:\n" + text)
 	s.save()
 	return nil

@@ -31,6 +31,9 @@ func (l *Loop) Turn(ctx context.Context, message string) error {
 		l.Console.EndStream(reply.Text)
 		if err == nil {
 			told()
+		} else if reply.Text != "" {
+			// The user has read this much, and may ask about it.
+			t.add(model.Assistant, reply.Text+" [cut off]")
 		}
 		advice := miss(reply, err)
 		switch {
