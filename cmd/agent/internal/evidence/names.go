@@ -64,9 +64,9 @@ func (p *project) explore(ctx context.Context, frontier []*unit) {
 			if !slices.Contains(from, u.file) {
 				from = append(from, u.file)
 			}
-			for _, t := range u.file.tokens(u.line, u.endLine) {
-				if t.Kind == source.Ident && !names[t.Text] {
-					names[t.Text], fresh[t.Text] = true, true
+			for _, name := range u.names() {
+				if !names[name] {
+					names[name], fresh[name] = true, true
 				}
 			}
 		}
@@ -81,6 +81,20 @@ func (p *project) explore(ctx context.Context, frontier []*unit) {
 			frontier = append(append(frontier, p.defs[name]...), p.members[name]...)
 		}
 	}
+}
+
+// names returns each use of a name in the unit, also inside its strings.
+func (u *unit) names() []string {
+	var all []string
+	for _, t := range u.file.tokens(u.line, u.endLine) {
+		switch t.Kind {
+		case source.Ident:
+			all = append(all, t.Text)
+		case source.String:
+			all = slices.AppendSeq(all, words(holes(t.Text)))
+		}
+	}
+	return all
 }
 
 // seeds returns what a test names, above all on the line that failed and on

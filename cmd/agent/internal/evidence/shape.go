@@ -41,15 +41,8 @@ func (f *file) markSize(n int) {
 // hasUnusedName reports whether a function never reads one of its parameters or variables.
 func (u *unit) hasUnusedName() bool {
 	count := map[string]int{}
-	for _, t := range u.file.tokens(u.line, u.endLine) {
-		switch t.Kind {
-		case source.Ident:
-			count[t.Text]++
-		case source.String:
-			for word := range words(holes(t.Text)) {
-				count[word]++
-			}
-		}
+	for _, name := range u.names() {
+		count[name]++
 	}
 	for i, t := range u.file.tokens(u.line, u.endLine) {
 		if count[t.Text] == 1 && t.Text[0] != '_' && t.Text != "self" && t.Text != "cls" && u.introduces(i) {

@@ -203,6 +203,21 @@ class B {
 	}
 }
 
+func TestNameInsideAStringLeadsToItsFile(t *testing.T) {
+	s := newScene(t, `
+-- test_a.py --
+def test_it():
+    assert top() == "2"
+-- a.py --
+def top():
+    return f"{bottom()}"
+-- b.py --
+def bottom():
+    return 1 + 33
+`)
+	s.wantOrder(s.gather(Options{}, s.failedAt("test_it", "assert top")), "+ 33")
+}
+
 func TestTestWithNoPlaceIsFoundByName(t *testing.T) {
 	s := newScene(t, shop)
 	e := s.gather(Options{}, runner.Test{Name: "suite.test_it", Short: "test_it", Outcome: runner.Fail})
