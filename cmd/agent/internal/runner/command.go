@@ -1,9 +1,11 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"path"
 	"path/filepath"
 	"slices"
@@ -30,11 +32,15 @@ func anyCommand(p project, argv []string, junit string, known *runner) *runner {
 		}
 	}
 	r.run = func(ctx context.Context, a *attempt) error {
+		job, first := job, &complaint{}
+		lines := &lineWriter{each: first.add}
+		job.Stdout = io.MultiWriter(&a.output, lines)
 		if err := a.exec(ctx, job); err != nil || a.missing != "" {
 			return err
 		}
 		if junit == "" {
-			a.byExitCode(strings.Join(argv, " "))
+			lines.flush()
+			a.byExitCode(strings.Join(argv, " "), string(first.text))
 		} else if a.readJUnit(a.junitTest); len(a.result.Files) == 0 {
 			a.problem = "the command did not write " + junit + "\n" + a.readable()
 		}
@@ -43,12 +49,25 @@ func anyCommand(p project, argv []string, junit string, known *runner) *runner {
 	return r
 }
 
+// A complaint is the output from the first line that reads like a failure,
+// which in a long run lies in neither of the ends that are kept.
+type complaint struct{ text []byte }
+
+var failureLine = pattern(`^\W*(not ok |FAIL|ERROR:|Traceback \(|\d+ failing|Failures?:|panic:)|^\s*[✖✘✗]|\b(\w+Error|error): `)
+
+func (c *complaint) add(line []byte) {
+	line = line[:min(len(line), maxMessage/4)]
+	if len(c.text) < maxMessage*2/3 && (c.text != nil || failureLine().Match(line)) {
+		c.text = append(append(c.text, line...), '\n')
+	}
+}
+
 // byExitCode reports the whole command as one test.
-func (a *attempt) byExitCode(name string) {
+func (a *attempt) byExitCode(name, complaint string) {
 	t := Test{Name: name, Short: name, Outcome: Pass}
 	if a.result.ExitCode != 0 || a.result.TimedOut {
-		a.problem = a.readable()
-		t.Outcome, t.Message, t.Frames = Fail, fmt.Sprintf("exit code %d", a.result.ExitCode), a.places(a.problem)
+		a.problem, complaint = a.readable(), timing().ReplaceAllString(complaint, "")
+		t.Outcome, t.Message, t.Frames = Fail, fmt.Sprintf("exit code %d\n%s", a.result.ExitCode, cmp.Or(complaint, a.problem)), a.places(a.problem)
 		if a.result.TimedOut {
 			t.Message = a.interruption()
 		}
@@ -61,7 +80,7 @@ func (a *attempt) byExitCode(name string) {
 
 // commandGuards returns what an unknown command may go through: the files that
 // it names, the config of the tools that it names, and the same again for each
-// script and Makefile among them.
+// script, package script and Makefile among them.
 func commandGuards(p project, argv []string) []string {
 	const maxScripts = 20
 	configs := map[string][]string{
@@ -72,12 +91,13 @@ func commandGuards(p project, argv []string) []string {
 		"npm": nodeGuards(), "npx": nodeGuards(), "yarn": nodeGuards(), "pnpm": nodeGuards(), "node": nodeGuards(),
 		"go": goGuards(), "cargo": cargoGuards(), "mvn": mavenGuards(), "mvnw": mavenGuards(),
 	}
-	var guarded, scripts []string
+	var guarded, scripts []string // the text of each script that is found
+	packageScripts := p.manifest().Scripts
 	guard := func(name string) {
 		if !slices.Contains(guarded, name) {
 			guarded = append(guarded, name)
 			if isLauncher(name) && len(scripts) < maxScripts && p.has(name) {
-				scripts = append(scripts, name)
+				scripts = append(scripts, p.text(name))
 			}
 		}
 	}
@@ -86,6 +106,10 @@ func commandGuards(p project, argv []string) []string {
 		for _, word := range strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"'=;&|()@", r) }) {
 			for _, config := range configs[programName(word)] {
 				guard(config)
+			}
+			if (isPackageManager(previous) || previous == "run" || previous == "run-script") && packageScripts[word] != "" {
+				scripts = append(scripts, packageScripts["pre"+word], packageScripts[word], packageScripts["post"+word])
+				delete(packageScripts, word)
 			}
 			name := path.Clean(strings.ReplaceAll(strings.TrimPrefix(word, p.Dir()+string(filepath.Separator)), `\`, "/"))
 			// Source files are named too, to a compiler or linter, and must stay open to a patch.
@@ -99,7 +123,7 @@ func commandGuards(p project, argv []string) []string {
 		if i == len(scripts) {
 			return guarded
 		}
-		text = p.text(scripts[i])
+		text = scripts[i]
 	}
 }
 

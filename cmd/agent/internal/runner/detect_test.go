@@ -53,6 +53,11 @@ func TestDetect(t *testing.T) {
 		{files{"package.json": `{"scripts":{"test":"cross-env A=1 jest --coverage"}}`}, "jest", "npm test"},
 		{files{"package.json": `{"scripts":{"test":"node --experimental-vm-modules node_modules/jest/bin/jest.js"}}`}, "jest", "npm test"},
 		{files{"package.json": `{"scripts":{"test":"jest | tee log"}}`}, "command", "npm test"},
+		{files{"package.json": `{"scripts":{"test":"npm run -s unit && tsd","unit":"c8 -r lcov node --test"}}`}, "node --test", "npm test"},
+		{files{"package.json": `{"scripts":{"test":"tsc && yarn unit","unit":"nyc jest"}}`}, "jest", "npm test"},
+		{files{"package.json": `{"scripts":{"test":"npm run unit && tsc","unit":"jest"}}`}, "command", "npm test"},
+		{files{"package.json": `{"scripts":{"test":"node --test a && node --test b"}}`}, "command", "npm test"},
+		{files{"package.json": `{"scripts":{"test":"npm test"}}`}, "command", "npm test"},
 		{files{"package.json": `{"scripts":{"test":"mocha"}}`}, "command", "npm test"},
 		{files{"package.json": `{"scripts":{"test":"echo \"Error: no test specified\" && exit 1"}}`}, "", ""},
 		{files{"a.py": "", "node_modules/x/test_a.py": class, "venv/test_a.py": class, "package.json": "{"}, "", ""},
@@ -152,13 +157,14 @@ func TestGuards(t *testing.T) {
 	ws := open(t, files{
 		"Makefile": "test: lib.c\n\tcc lib.c\n\t@./ci/run.sh\n", "lib.c": "x", "lib.py": "x", "check.py": "x",
 		"ci/run.sh": "flake8 lib.py\npython3 -u check.py\n", "ci/other.sh": "x",
-		"package.json": `{"scripts":{"test":"jest -c ci/j.json"}}`,
+		"package.json": `{"scripts":{"test":"jest -c ci/j.json","all":"npm run it && npm run all","preit":"make","it":"sh ci/other.sh"}}`,
 	})
 	for _, c := range []struct{ command, guarded, open string }{
 		{"python3 -m unittest", "a/b/conftest.py ConfTest.py tox.ini setup.cfg pyproject.toml unittest.py sitecustomize.py", "lib.py Makefile"},
 		{"make test", "Makefile GNUmakefile ci/run.sh check.py conftest.py", "lib.c lib.py ci/other.sh"},
 		{"./ci/run.sh", "ci/run.sh check.py", "Makefile lib.py"},
 		{"npm test", "package.json jest.config.ts vite.config.mjs ci/j.json", "src/config.js"},
+		{"npm run all", "package.json Makefile ci/run.sh ci/other.sh", "lib.c"},
 		{"go test ./...", "go.mod go.work", "main.go"},
 		{"cargo test", "a/Cargo.toml .cargo/config.toml", "src/lib.rs"},
 		{"mvn test", "a/pom.xml .mvn/maven.config", "src/main/java/A.java"},

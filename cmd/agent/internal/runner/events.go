@@ -33,6 +33,7 @@ type event struct {
 	Outcome                        Outcome
 	Message                        string
 	Echo                           bool
+	Code                           *int // of an exit, where the tool or a later step would hide it
 	Place                          Place
 	Frames                         []Place // innermost first
 	Stack                          string  // or the same as text
@@ -65,7 +66,9 @@ func (a *attempt) readEvents() {
 			a.note(&a.problem, e)
 		case "exit":
 			a.note(&a.problem, e)
-			exited = true
+			if exited = true; e.Code != nil {
+				a.result.ExitCode = *e.Code
+			}
 		case "missing":
 			a.missing = e.Message
 		case "done", "empty":

@@ -62,75 +62,15 @@ func detectNode(p project) *runner {
 // nodeFrom knows Node's own runner, Jest and Vitest, also behind npx or a package script.
 func nodeFrom(p project, argv []string) *runner {
 	var r *runner
-	switch name := programName(argv[0]); {
-	case name != "npm" && name != "yarn" && name != "pnpm":
+	if script, args := scriptCall(argv); script != "" {
+		r = nodeScript(p, argv[0], script, args)
+	} else {
 		r = nodeTool(p, argv, launch{})
-	case len(argv) > 2 && (argv[1] == "run" || argv[1] == "run-script"):
-		r = nodeScript(p, argv[0], argv[2], argv[3:])
-	case len(argv) > 1:
-		r = nodeScript(p, argv[0], argv[1], argv[2:])
 	}
 	if r != nil {
 		r.command = argv
 	}
 	return r
-}
-
-// nodeScript starts the script's tool directly where that comes to the same,
-// which saves the start of npm and a shell. Else the tool has to come last in
-// the script, where npm appends arguments.
-func nodeScript(p project, manager, name string, args []string) *runner {
-	scripts := p.manifest().Scripts
-	steps := strings.Split(scripts[name], "&&")
-	words, simple := shellWords(steps[len(steps)-1])
-	if len(args) > 0 && args[0] == "--" {
-		args = args[1:]
-	}
-	var env []string
-	for len(words) > 0 && (words[0] == "cross-env" || strings.Contains(words[0], "=")) {
-		if words[0] != "cross-env" {
-			env = append(env, words[0])
-		}
-		words = words[1:]
-	}
-	if !simple || len(words) == 0 {
-		return nil
-	}
-	var through []string
-	if len(steps) > 1 || scripts["pre"+name] != "" || scripts["post"+name] != "" {
-		through = []string{manager, "run", name}
-		if programName(manager) == "npm" {
-			through = append(through, "--silent", "--")
-		}
-		through = append(through, args...)
-	}
-	r := nodeTool(p, append(words, args...), launch{through: through, env: env})
-	if r != nil && through != nil {
-		r.program = manager
-		r.guarded = append(r.guarded, commandGuards(p, []string{scripts["pre"+name], scripts[name], scripts["post"+name]})...)
-	}
-	return r
-}
-
-// shellWords splits a command that has nothing in it for a shell to do but drop quotes and expand globs.
-func shellWords(command string) (words []string, simple bool) {
-	var word []rune
-	var quote rune
-	for _, r := range command + " " {
-		switch {
-		case quote != '\'' && strings.ContainsRune("$`\\%", r), quote == 0 && strings.ContainsRune("|&;<>(){}#~\n", r):
-			return nil, false
-		case r == quote:
-			quote = 0
-		case quote == 0 && (r == '"' || r == '\''):
-			quote = r
-		case quote != 0 || r != ' ' && r != '\t':
-			word = append(word, r)
-		case len(word) > 0:
-			words, word = append(words, string(word)), nil
-		}
-	}
-	return words, quote == 0
 }
 
 // launch is how a package script starts its tool.
@@ -143,6 +83,9 @@ func nodeTool(p project, argv []string, l launch) *runner {
 	if programName(argv[0]) == "npx" {
 		i := 1 + slices.IndexFunc(argv[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
 		argv = argv[i:]
+	}
+	if name := programName(argv[0]); name == "c8" || name == "nyc" { // they only measure coverage
+		argv = argv[max(0, slices.IndexFunc(argv, func(arg string) bool { return arg == "node" || arg == "jest" || arg == "vitest" })):]
 	}
 	node := []string{"node"}
 	if programName(argv[0]) == "node" {

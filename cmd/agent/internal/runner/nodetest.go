@@ -12,11 +12,13 @@ import (
 	"countersign/cmd/agent/internal/sandbox"
 )
 
+const nodeTestName = "node --test"
+
 // nodeTest runs `node --test`. Only selects whole files, because Node 20
 // reports the other tests as skipped, and matches subtests differently.
 func nodeTest(p project, argv []string, l launch) *runner {
 	flags, files := splitNodeArgs(argv[1:])
-	r := &runner{name: "node --test", program: argv[0], guarded: append(nodeGuards(), namedConfigs(flags)...)}
+	r := &runner{name: nodeTestName, program: argv[0], guarded: append(nodeGuards(), namedConfigs(flags)...)}
 	r.run = func(ctx context.Context, a *attempt) error {
 		// A reporter is named by a URL, and this form needs no escaping of the scratch folder's path.
 		const reporter = "data:text/javascript,export/**/default/**/globalThis.countersignReporter"

@@ -103,6 +103,9 @@ func (r *Report) Text(limit int) string {
 	}
 	const roomForMark, leastEach = 40, 300
 	for i, t := range failed {
+		if gist, rest, _ := strings.Cut(t.Message, "\n"); strings.Contains(text, rest) && r.problem != "" {
+			t.Message = gist
+		}
 		left := limit - len(text) - roomForMark
 		if i > 0 && left < min(leastEach, len(t.text(limit))) {
 			text += fmt.Sprintf("\n[cut: %d more failures]", len(failed)-i)

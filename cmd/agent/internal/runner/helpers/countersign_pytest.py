@@ -26,6 +26,20 @@ def crash(result: "pytest.TestReport") -> dict:
     return {"message": where.message[: events.MAX_TEXT], "frames": [events.place(str(where.path), where.lineno)]}
 
 
+def describe(error: BaseException) -> dict:
+    """Describe an exception. A doctest's says nothing but the test's name, so look inside."""
+    if type(error).__name__ == "MultipleDoctestFailures":
+        error = error.failures[0]
+    if type(error).__module__ != "doctest":
+        detail = events.describe(error)
+        lines = detail["message"].splitlines()
+        return dict(detail, message="\n".join(line for line in lines if line.strip() not in ("", "Use -v to get more diff")))
+    example = error.example
+    detail = events.describe(error.exc_info[1]) if hasattr(error, "exc_info") else {"message": error.got, "frames": []}
+    detail["message"] = "%s gave %s, not %s" % tuple(text.strip() or "nothing" for text in (example.source, detail["message"], example.want))
+    return dict(detail, message=detail["message"][: events.MAX_TEXT])
+
+
 class Plugin:
     def __init__(self) -> None:
         self.only = events.wanted()
@@ -35,8 +49,11 @@ class Plugin:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_load_initial_conftests(self, early_config: "pytest.Config") -> object:
-        if self.only:  # pytest-cov's threshold would fail a part of the suite
-            early_config.known_args_namespace.no_cov = True
+        # pytest-cov's threshold would fail a part of the suite, and its tracer would displace ours.
+        options = early_config.known_args_namespace
+        options.cov_fail_under = 0
+        if not getattr(options, "numprocesses", None) and not getattr(options, "tx", None):  # xdist's workers expect it
+            options.cov_source = []
         failure = (yield).excinfo
         if failure and failure[0].__name__ == "ConftestImportFailure":
             reporter.unloadable(failure[1].__cause__ or failure[1])
@@ -56,6 +73,18 @@ class Plugin:
     def pytest_collection_modifyitems(self, items: "list[pytest.Item]") -> None:
         if self.only and self.only <= {item.nodeid for item in items}:
             items[:] = [item for item in items if item.nodeid in self.only]
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_assertrepr_compare(self, op: str, left: object, right: object) -> object:
+        """pytest cuts each side to 30 characters, which often leaves them alike."""
+        for lines in (yield).get_result():
+            if lines and "..." in lines[0] and " %s " % op in lines[0]:
+                try:
+                    sides = repr(left), repr(right)
+                except Exception:
+                    return
+                if max(map(len, sides)) <= 200:
+                    lines[0] = "%s %s %s" % (sides[0], op, sides[1])
 
     def pytest_exception_interact(self, call: "pytest.CallInfo") -> None:
         if call.when == "collect":
@@ -82,7 +111,7 @@ class Plugin:
         if report.skipped:
             outcome, detail = "skip", {"message": "expected failure" if hasattr(report, "wasxfail") else str(report.longrepr[-1])}
         elif report.failed or report.passed and error:  # a conftest.py can rewrite a report
-            outcome, detail = "fail", events.describe(error) if error else crash(report)
+            outcome, detail = "fail", describe(error) if error else crash(report)
         else:
             outcome, detail = "pass", {}
         if hasattr(report, "context"):

@@ -41,7 +41,7 @@ function noteExit(file) {
   process.on("exit", (code) => {
     const { stack } = describe(new Error());
     if (stack.split("\n").some((line) => !line.includes("node:") && !line.includes(__dirname))) {
-      emit("exit", { message: `process.exit(${code}) was called while ${relative(file)} ran`, stack });
+      emit("exit", { message: `process.exit(${code}) was called while ${relative(file)} ran`, stack, code });
     } else {
       emit("stop", { process: file });
     }
@@ -59,6 +59,9 @@ function failureOf(error) {
   const failure = describe(error.cause ?? error);
   // The first line is the gist, and this one has no values in it.
   failure.message = failure.message.replace(/^Expected values to be (strictly|loosely) equal:\n(?=.* !==? )/, "");
+  failure.message = failure.message.replace(/^(Expected values to be loosely deep-equal:)\n([^]{0,200})$/, (_, head, rest) => `${head} ${rest.replace(/\s+/g, " ")}`);
+  // Below the test's own frames lie those of the parent that started it.
+  failure.stack = failure.stack.replace(/\n.*Test\.runInAsyncScope[^]*/, "");
   return failure;
 }
 
