@@ -46,7 +46,9 @@ func BenchmarkFixCalculator(b *testing.B) {
 		b.Run(engine, func(b *testing.B) {
 			u := newUser(b, calculator)
 			paired(b,
-				func() float64 { return timed(func() { u.must(b, 0, "agent", "fix", "--engine", engine, "--host", server.URL) }) },
+				func() float64 {
+					return timed(func() { u.must(b, 0, "agent", "fix", "--engine", engine, "--host", server.URL) })
+				},
 				func() float64 { return timed(func() { u.must(b, 1, python(), "-B", "-m", "unittest") }) })
 		})
 	}

@@ -75,3 +75,18 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		})
 	}
 }
+
+func TestFixDoesNotUndoAnEditMadeWhileItWaits(t *testing.T) {
+	needPython(t)
+	t.Parallel()
+	u := newUser(t, calculator)
+	before := read(t, u.dir, "calculator.py")
+	model := newScripted(reply{Text: "```\n" + strings.Replace(before, "//", "/", 1) + "```", Forever: true})
+	model.record = func(int, []byte) {
+		u.write(t, "calculator.py", strings.Replace(before, "not be zero", "be positive", 1))
+	}
+	server := httptest.NewServer(model)
+	defer server.Close()
+	u.must(t, 3, "agent", "fix", "--host", server.URL)
+	u.must(t, 1, "approve")
+}

@@ -25,7 +25,9 @@ func TestREADMECommands(t *testing.T) {
 	}
 	u := newUser(t, "")
 	u.dir, u.env = "..", []string{"GOBIN=" + filepath.Join(u.home, "bin"), "PATH=" + filepath.Join(u.home, "bin") + ":" + os.Getenv("PATH")}
-	run := func(script string) string { return u.must(t, 0, offline()[0], append(offline()[1:], "sh", "-ec", script)...) }
+	run := func(script string) string {
+		return u.must(t, 0, offline()[0], append(offline()[1:], "sh", "-ec", script)...)
+	}
 	if out := run(blocks[0][1]); !strings.Contains(out, "3 of 3 pass") {
 		t.Errorf("the first command gave no tried proposal:\n%s", out)
 	}

@@ -32,6 +32,7 @@ type scripted struct {
 	Context      int
 	RemoteHost   string
 	Missing      bool
+	Thinking     any
 
 	replies []reply
 	record  func(n int, request []byte)
@@ -64,7 +65,7 @@ func (s *scripted) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, `{"error":"model 'x' not found"}`, http.StatusNotFound)
 	case r.URL.Path == "/api/show":
 		send(w, map[string]any{
-			"capabilities": s.Capabilities, "remote_host": s.RemoteHost,
+			"capabilities": s.Capabilities, "remote_host": s.RemoteHost, "thinking": s.Thinking,
 			"model_info": map[string]any{"general.architecture": "t", "t.context_length": s.Context},
 		})
 	case len(request.Messages) == 0:

@@ -82,7 +82,7 @@ func (s *session) save() {
 func (s *session) readPiped(ctx context.Context) (string, error) {
 	if f, ok := s.streams.In.(*os.File); ok {
 		if info, err := f.Stat(); err != nil || info.Mode()&(fs.ModeDevice|fs.ModeSocket) != 0 {
-			return "", nil //nolint:nilerr // a closed stdin pipes nothing
+			return "", nil
 		}
 	}
 	slow := time.AfterFunc(3*time.Second, func() { s.console.Notice("waiting for the end of the piped input") })

@@ -38,7 +38,7 @@ func (s *session) explain(err error) error {
 	case errors.Is(err, model.ErrNoTools):
 		exit.Hint = fmt.Sprintf(`choose one that can, such as --model %s, or run "agent fix", which needs no tools`, defaultModel)
 	case errors.Is(err, model.ErrDenied) && openAI:
-		exit.Hint = "put a valid key in the environment variable " + s.keyVariable
+		exit.Hint = "name the server with --host, and put a valid key in the environment variable " + s.keyVariable
 	case errors.Is(err, model.ErrDenied):
 		exit.Hint = `sign in with "ollama signin", or name a local model with --model`
 	case errors.Is(err, model.ErrStalled):
@@ -49,7 +49,7 @@ func (s *session) explain(err error) error {
 		exit.Hint = `look in the server's log, and run "agent doctor" to check --host and --provider`
 	case errors.Is(err, trial.ErrMissing):
 		exit.Hint = "install it, or name another command under test.command in " + config.FileName
-	case errors.Is(err, trial.ErrNoConsent):
+	case errors.Is(err, trial.ErrNoConsent), errors.Is(err, loop.ErrOutdated):
 		exit.Code = cli.Refused
 	case errors.Is(err, model.ErrTooLong):
 		exit.Code, exit.Hint = cli.NotAchieved, "ask for less at a time, or set context in "+config.UserPath()+" to what the server allows"

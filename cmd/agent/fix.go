@@ -5,7 +5,6 @@ import (
 	"errors"
 	"strings"
 
-	"countersign/cmd/agent/internal/evidence"
 	"countersign/cmd/agent/internal/loop"
 	"countersign/cmd/agent/internal/model"
 	"countersign/cmd/agent/internal/runner"
@@ -40,9 +39,7 @@ func (s *session) fix(ctx context.Context, hint string) error {
 		s.report(ending{outcome: "nothing-fails"})
 		return &cli.Exit{Code: cli.NotAchieved}
 	}
-	wait := s.console.Wait("ranking the suspects")
-	found := evidence.Gather(ctx, s.tools.Workspace, baseline, evidence.Options{Hint: hint, Editable: s.tools.Lab.Guard().Editable})
-	wait.Done()
+	found := s.loop.Gather(ctx, baseline, hint)
 
 	end, search := ending{outcome: string(loop.Unfixed)}, true
 	if s.engine != "search" {
@@ -82,7 +79,7 @@ func (s *session) fixByModel(ctx context.Context, answer probe, task loop.Task) 
 		s.console.EndStream(reason)
 	}
 	// A search would bend the code to fit a test that the model says is wrong.
-	search = auto && outcome != loop.Proposed && outcome != loop.TestIsWrong && !errors.Is(err, context.Canceled)
+	search = auto && outcome != loop.Proposed && outcome != loop.TestIsWrong && !errors.Is(err, context.Canceled) && !errors.Is(err, loop.ErrOutdated)
 	if search && err != nil {
 		s.console.Notice("%v; using the built-in search", err)
 	} else if search {

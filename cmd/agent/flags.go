@@ -54,10 +54,11 @@ func resolve(c *urfave.Context, cfg *config.Config) (settings, error) {
 		},
 	}
 	if s.provider == "openai" {
-		// OLLAMA_HOST speaks of Ollama, and must not draw another server's key.
-		s.model.Host = cmp.Or(c.String("host"), cfg.Host, s.model.Host)
 		s.keyVariable = cmp.Or(cfg.APIKeyEnv, "OPENAI_API_KEY")
-		s.model.APIKey = strings.TrimSpace(os.Getenv(s.keyVariable))
+		// OLLAMA_HOST speaks of Ollama, and must not draw another server's key.
+		if host := cmp.Or(c.String("host"), cfg.Host); host != "" {
+			s.model.Host, s.model.APIKey = host, strings.TrimSpace(os.Getenv(s.keyVariable))
+		}
 	}
 	s.named = s.model.Host != "" || s.model.Model != "" || s.provider != "ollama"
 	s.model.Model = cmp.Or(s.model.Model, defaultModel)

@@ -81,7 +81,7 @@ func (s *session) wire() error {
 	}
 	// The key is in the model's options now. No child of ours may inherit it,
 	// whatever sandbox.env lets through.
-	os.Unsetenv(s.keyVariable) //nolint:errcheck // it fails only for a name that cannot be set
+	os.Unsetenv(s.keyVariable)
 	s.box = sandbox.New(sandbox.Options{
 		Workspace: dir, StateDir: st.Root, CacheDir: st.Path("cache"), Hidden: hiddenFromTests(ws),
 		Level: sandbox.Level(strings.TrimPrefix(cfg.Sandbox.Level, "auto")),

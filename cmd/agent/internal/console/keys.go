@@ -31,11 +31,11 @@ func (k *keys) Read(p []byte) (int, error) {
 			return 0, err
 		}
 		k.pending = []byte{b}
-		switch {
-		case b == ctrlC:
+		switch b {
+		case ctrlC:
 			k.pending = nil
 			return 0, context.Canceled
-		case b == pasteStart[0]:
+		case pasteStart[0]:
 			if next, _ := k.in.Peek(min(k.in.Buffered(), len(pasteStart)-1)); string(next) == pasteStart[1:] {
 				k.pending = []byte(k.paste())
 			}

@@ -14,6 +14,7 @@ import (
 	"countersign/cmd/agent/internal/console"
 	"countersign/cmd/agent/internal/model"
 	"countersign/cmd/agent/internal/tools"
+	"countersign/internal/safetext"
 	"countersign/internal/state"
 )
 
@@ -24,9 +25,13 @@ var (
 	fixPrompt string
 	//go:embed prompts/ask_code.txt
 	askCode string
+	//go:embed prompts/ask_cut.txt
+	askCut string
 	//go:embed prompts/ask_tools.txt
 	askTools string
 )
+
+const thinkTokens = 4096 // added to a reply's limit when the model thinks
 
 // ErrStuck is wrapped when a turn ends because the model gets nowhere.
 var ErrStuck = errors.New("the model did not finish")
@@ -84,6 +89,9 @@ func (l *Loop) ask(ctx context.Context, t *transcript, req model.Request) (model
 	l.Usage.Calls++
 	defer l.Console.Wait("waiting for the model").Done()
 	req.MaxTokens = min(req.MaxTokens, l.Info.Context/3)
+	if req.Think = req.Think && l.Info.Thinking || l.Info.AlwaysThinks; req.Think {
+		req.MaxTokens = min(req.MaxTokens+thinkTokens, l.Info.Context/2)
+	}
 	room := l.Info.Context - req.MaxTokens
 	l.fit(t, req.Tools, room)
 	req.Messages = t.messages
@@ -98,13 +106,19 @@ func (l *Loop) ask(ctx context.Context, t *transcript, req model.Request) (model
 		return reply, err
 	}
 	t.calibrate(req.Tools, reply.PromptTokens)
+	// Not every server says that a model cannot stop thinking.
+	l.Info.AlwaysThinks = l.Info.AlwaysThinks || reply.Thought && !req.Think
 	for i := range reply.Calls {
 		if reply.Calls[i].ID == "" {
 			reply.Calls[i].ID = fmt.Sprintf("c%05d%03d", len(t.messages), i) // nine characters, as Mistral's templates demand
 		}
 	}
-	if reply.Text != "" || reply.Calls != nil {
-		t.messages = append(t.messages, model.Message{Role: model.Assistant, Content: reply.Text, Calls: reply.Calls})
+	said := reply.Text
+	if reply.Truncated && req.OnText == nil {
+		said = safetext.Cut(said, 200) // nobody has read it, and every later call would pay for it
+	}
+	if said != "" || reply.Calls != nil {
+		t.messages = append(t.messages, model.Message{Role: model.Assistant, Content: said, Calls: reply.Calls})
 	}
 	return reply, nil
 }
@@ -119,7 +133,11 @@ func (l *Loop) act(ctx context.Context, t *transcript, calls []model.Call) ([]to
 	var results []tools.Result
 	err := t.countCalls(calls)
 	if err == nil {
+		before := len(l.Tools.Desk.Offers())
 		results, err = l.Tools.Run(ctx, calls)
+		if offers := l.Tools.Desk.Offers(); len(offers) > before && !offers[len(offers)-1].Repeat {
+			t.calls = nil // a new patch is progress
+		}
 	}
 	for i, call := range calls {
 		content := tools.Failure("not run, because the turn was stopped")

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"regexp"
 	"strings"
 
 	"countersign/cmd/agent/internal/model"
@@ -8,26 +9,23 @@ import (
 	"countersign/internal/safetext"
 )
 
-// verdictIn returns GaveUp or TestIsWrong with the model's words if the reply
-// says so, and otherwise Unfixed. Beside a patch only the agreed opening counts:
-// "the test is wrong" may then be a passing thought.
+// verdictIn returns GaveUp or TestIsWrong with the model's words if a sentence of
+// the reply says so, and otherwise Unfixed. Beside a patch only the first one
+// counts: a later one may be a passing thought.
 func verdictIn(reply model.Reply) (Outcome, string) {
 	blocks, prose := patch.Blocks(reply.Text)
-	words := strings.ToLower(strings.TrimLeft(prose, "*#\" "))
-	says := strings.HasPrefix
-	if blocks == nil {
-		says = strings.Contains
+	start := `(?im)(^|[.!] )`
+	if blocks != nil {
+		start = `(?i)^`
 	}
-	for _, known := range []struct {
-		phrase  string
-		outcome Outcome
-	}{
-		{"test is wrong", TestIsWrong}, {"test itself is wrong", TestIsWrong}, {"test is incorrect", TestIsWrong},
-		{"give up", GaveUp}, {"cannot fix", GaveUp}, {"can't fix", GaveUp},
-	} {
-		if reply.Calls == nil && says(words, known.phrase) {
-			return known.outcome, safetext.Cut(prose, 2000)
-		}
+	says := func(phrase string) bool {
+		return reply.Calls == nil && regexp.MustCompile(start+`[*#" ]*`+phrase).MatchString(prose)
+	}
+	switch {
+	case says(`(I (think|believe) (that )?)?(the |this )?test (itself )?is (wrong|incorrect)`):
+		return TestIsWrong, safetext.Cut(prose, 2000)
+	case says(`(I )?(give up|cannot fix|can't fix)`):
+		return GaveUp, safetext.Cut(prose, 2000)
 	}
 	return Unfixed, ""
 }

@@ -42,14 +42,19 @@ func (l *Loop) Search(ctx context.Context, found *evidence.Evidence, baseline *r
 		return false, nil
 	}
 	l.Console.Step("search", fmt.Sprintf("%s:%d: %s (tried %d)", result.Fix.Path, result.Fix.Line, result.Fix.Summary, result.Tried))
-	return l.file(ctx, t, result)
+	return l.file(ctx, t, result, found.Lines())
 }
 
-func (l *Loop) file(ctx context.Context, t tester, found *repair.Result) (bool, error) {
+func (l *Loop) file(ctx context.Context, t tester, found *repair.Result, lines []evidence.Line) (bool, error) {
 	fix := found.Fix
 	draft, err := t.draft(fix.Path, fix.Text)
 	if err != nil {
 		return false, err
+	}
+	// The edit is a whole new text, made from the file as it was ranked.
+	ranked := lines[slices.IndexFunc(lines, func(line evidence.Line) bool { return line.File.Path == fix.Path })].File
+	if len(draft.Files()) == 0 || draft.Files()[0].OldText != ranked.Text {
+		return false, ErrOutdated
 	}
 	if err := t.lab.Guard().Check(draft.Files()[0]); err != nil {
 		return false, err

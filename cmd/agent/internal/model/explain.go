@@ -27,6 +27,9 @@ func (s *server) explain(err error) error {
 		return ErrCutShort
 	}
 	text := err.Error()
+	if _, ok := errors.AsType[*json.SyntaxError](err); ok || strings.HasPrefix(text, "<") {
+		return fmt.Errorf("%w: what answers at %s does not send JSON, so it may be no model server", ErrServer, s.Address())
+	}
 	if s.APIKey != "" {
 		text = strings.ReplaceAll(text, s.APIKey, "[key]") // some servers quote a key that they refuse
 	}

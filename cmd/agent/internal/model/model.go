@@ -82,12 +82,14 @@ type Reply struct {
 	// Truncated is set when the reply reached its token limit. It then has no
 	// calls, and its text must not be acted on.
 	Truncated                 bool
+	Thought                   bool // it came with thinking, asked for or not
 	PromptTokens, ReplyTokens int
 }
 
 // Info is what a server says of a model.
 type Info struct {
 	Tools, Thinking bool
+	AlwaysThinks    bool   // thinking cannot be turned off, so every reply needs room for it
 	Context         int    // tokens, as requests will set it
 	RemoteHost      string // where a local server forwards requests to, if anywhere
 }

@@ -95,6 +95,7 @@ func TestFailures(t *testing.T) {
 		{"a redirect", 307, 99, "", ErrServer, 1},
 		{"an option refused", 400, 1, `{"error":{"message":"Unsupported parameter: 'max_tokens'"}}`, nil, 2},
 		{"no end", 200, 99, `data: {"choices":[{"delta":{"content":"H"}}]}` + "\n\n", ErrCutShort, 1},
+		{"an end without a reason", 200, 99, `data: {"choices":[{"delta":{"content":"H"}}]}` + "\n\ndata: [DONE]\n\n", nil, 1},
 		{"half an event", 200, 99, `data: {"choi`, ErrCutShort, 1},
 		{"an error in mid-stream", 200, 99, `data: {"error":{"message":"out of memory"}}` + "\n\n", ErrServer, 1},
 	} {
@@ -136,7 +137,7 @@ func TestPullNeedsSuccess(t *testing.T) {
 
 // stream reads text a byte at a time.
 func stream(text string) (reply Reply, shown string) {
-	r := newReading(Request{OnText: func(s string) { shown += s }})
+	r := newReading(Request{Tools: []Spec{{Name: "f"}}, OnText: func(s string) { shown += s }})
 	for i := range len(text) {
 		_ = r.text(text[i:i+1], "")
 	}
@@ -156,6 +157,7 @@ func TestCallsInText(t *testing.T) {
 		{"<function=f>\n<parameter=a>\n  x\n</parameter>\n</function>", `[{ f {"a":"  x"}}]`, ""},
 		{"<think>" + call + "</think>\nNo.", "[]", "No."},
 		{"<think>" + call, "[]", ""},
+		{`{"name":"build","parameters":{}}`, "[]", `{"name":"build","parameters":{}}`},
 		{"x = " + call, "[]", "x = " + call},
 		{`{"name":"f","parameters":{"properties":{}}}`, "[]", `{"name":"f","parameters":{"properties":{}}}`},
 		{`{"name":"f","arguments":{"a":`, "[]", `{"name":"f","arguments":{"a":`},
@@ -164,7 +166,7 @@ func TestCallsInText(t *testing.T) {
 			t.Errorf("%q: the calls are %s, and %q was shown", c.text, reply.Calls, shown)
 		}
 	}
-	if reply, _ := stream("Perhaps " + call + "\n</think>\nNo."); reply.Calls != nil || reply.Text != "No." {
+	if reply, _ := stream("Perhaps " + call + " but no.</think>\nNo."); reply.Calls != nil || !reply.Thought || reply.Text != "No." {
 		t.Errorf("thinking that the template opened was used: %+v", reply)
 	}
 }
@@ -172,7 +174,7 @@ func TestCallsInText(t *testing.T) {
 func FuzzCallsInText(f *testing.F) {
 	f.Add(`a {"name":"f","arguments":"{}"} <function=g><parameter=a>1</function>`)
 	f.Fuzz(func(t *testing.T, text string) {
-		rest, calls := recoverCalls(text)
+		rest, calls := recoverCalls(text, nil)
 		for _, call := range calls {
 			if !json.Valid(call.Arguments) {
 				t.Errorf("invalid arguments %q", call.Arguments)

@@ -45,6 +45,9 @@ func (o *Ollama) Describe(ctx context.Context) (Info, error) {
 		Context:    cmp.Or(o.Context, defaultContext),
 		RemoteHost: cmp.Or(shown.RemoteHost, cloudHost(o.Model)),
 	}
+	// Told not to think, such a model thinks anyway, and the server then leaves
+	// the thinking in the text.
+	o.info.AlwaysThinks = o.info.Thinking && shown.Thinking.Valid() && !shown.Thinking.Supports(false)
 	if most, _ := shown.ModelInfo[fmt.Sprint(shown.ModelInfo["general.architecture"], ".context_length")].(float64); most > 0 {
 		o.info.Context = min(o.info.Context, int(most))
 	}
@@ -75,7 +78,7 @@ func (o *Ollama) Load(ctx context.Context) error {
 func (o *Ollama) Chat(ctx context.Context, req Request) (Reply, error) {
 	chat := o.request()
 	chat.Options["num_predict"], chat.Options["temperature"] = req.MaxTokens, req.Temperature
-	chat.Think = &api.ThinkValue{Value: req.Think && o.info.Thinking} // nil would mean true
+	chat.Think = &api.ThinkValue{Value: req.Think && o.info.Thinking || o.info.AlwaysThinks} // nil would mean true
 	for _, m := range req.Messages {
 		chat.Messages = append(chat.Messages, ollamaMessage(m))
 	}

@@ -50,9 +50,10 @@ func (o *OpenAI) do(ctx context.Context, method, path string, body []byte, read 
 }
 
 // Describe checks that the server answers. The protocol does not say what a
-// model can do, so tools are assumed until the server refuses them.
+// model can do, so tools are assumed until the server refuses them, and
+// thinking is asked for in a way that other models ignore.
 func (o *OpenAI) Describe(ctx context.Context) (Info, error) {
-	info := Info{Tools: true, Context: cmp.Or(o.Context, defaultContext), RemoteHost: cloudHost(o.Model)}
+	info := Info{Tools: true, Thinking: true, Context: cmp.Or(o.Context, defaultContext), RemoteHost: cloudHost(o.Model)}
 	var list struct {
 		Data []struct {
 			ID      string `json:"id"`
@@ -163,6 +164,7 @@ func (r *reading) events(body io.Reader) error {
 			continue
 		}
 		if string(data) == "[DONE]" {
+			r.done = true
 			break
 		}
 		if err := r.event(data); err != nil {

@@ -31,6 +31,7 @@ func (r *reading) text(content, thinking string) error {
 		return errors.New("the reply does not end")
 	}
 	r.content.WriteString(content)
+	r.Thought = r.Thought || thinking != ""
 	if r.req.OnText != nil && content != "" {
 		r.show(beforeCall(withoutThinking(r.content.String())))
 	}
@@ -81,9 +82,13 @@ func (r *reading) reply() Reply {
 	reply := r.Reply
 	reply.Text = withoutThinking(r.content.String())
 	// Some templates open the thinking themselves, so that only its end shows.
-	if _, answer, ok := strings.Cut(reply.Text, "\n"+thinkClose); ok {
+	// Within a line of code the tag is quoted, and ends no line.
+	if _, answer, ok := strings.Cut(reply.Text+"\n", thinkClose+"\n"); ok {
+		reply.Text = answer
+	} else if _, answer, ok := strings.Cut(reply.Text, "\n"+thinkClose); ok {
 		reply.Text = answer
 	}
+	reply.Thought = reply.Thought || strings.TrimSpace(reply.Text) != strings.TrimSpace(r.content.String())
 	reply.Text = strings.TrimSpace(reply.Text)
 	if r.done && !reply.Truncated {
 		for _, call := range r.calls {
@@ -91,7 +96,7 @@ func (r *reading) reply() Reply {
 			reply.Calls = append(reply.Calls, call)
 		}
 		if reply.Calls == nil {
-			reply.Text, reply.Calls = recoverCalls(reply.Text)
+			reply.Text, reply.Calls = recoverCalls(reply.Text, r.req.Tools)
 		}
 	}
 	if reply.Calls == nil {

@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 )
 
@@ -11,7 +12,7 @@ const maxStarts = 200
 
 // recoverCalls finds the tool calls that a model left in its text, as JSON or as
 // XML, and returns the text without them.
-func recoverCalls(text string) (rest string, calls []Call) {
+func recoverCalls(text string, offered []Spec) (rest string, calls []Call) {
 	var kept strings.Builder
 	for range maxStarts {
 		i := strings.IndexAny(text, "{<")
@@ -32,7 +33,9 @@ func recoverCalls(text string) (rest string, calls []Call) {
 		// literal in that code.
 		line := kept.String() + text[:i]
 		line = strings.TrimSpace(line[strings.LastIndexByte(line, '\n')+1:])
-		if n == 0 || strings.HasSuffix(line, "=") || strings.HasSuffix(line, "(") || strings.HasSuffix(line, "return") {
+		// Data that an answer quotes can have a name and "parameters" too.
+		data := text[i] == '{' && !strings.Contains(text[i:i+n], `"arguments"`) && !slices.ContainsFunc(offered, func(s Spec) bool { return s.Name == call.Name })
+		if n == 0 || data || strings.HasSuffix(line, "=") || strings.HasSuffix(line, "(") || strings.HasSuffix(line, "return") {
 			kept.WriteString(text[:i+1])
 			text = text[i+1:]
 			continue

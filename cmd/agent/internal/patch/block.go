@@ -26,6 +26,11 @@ func Blocks(reply string) (blocks []Block, prose string) {
 		case fence == "" && strings.HasPrefix(trimmed, "```") && !strings.Contains(strings.TrimLeft(trimmed, "`"), "`"):
 			fence, lead = trimmed[:len(trimmed)-len(strings.TrimLeft(trimmed, "`"))], last+" "+trimmed
 			code.Reset()
+		case fence == "" && strings.Count(trimmed, "```") == 1 && !strings.Contains(trimmed[strings.Index(trimmed, "```"):], " "):
+			before, _, _ := strings.Cut(trimmed, "```") // it opens at the end of a sentence
+			text.WriteString(before + "\n")
+			fence, lead = "```", trimmed
+			code.Reset()
 		case fence == "":
 			if text.WriteString(line); trimmed != "" {
 				last = trimmed
@@ -42,12 +47,12 @@ func Blocks(reply string) (blocks []Block, prose string) {
 }
 
 // ErrNoPlace means that no block of a reply stands for code in the workspace.
-var ErrNoPlace = errors.New("the code block has no function that I showed you; answer with the whole corrected function, under its own name")
+var ErrNoPlace = errors.New("the reply has no code block with a function to fix; write the corrected function under its own name, and not the test")
 
 // Merge returns the draft with the blocks worked into the files at paths, which
 // come likeliest first. Each function replaces its namesake. A block without
 // one replaces the lines that it is most like. Where two blocks rewrite the
-// same code, the later wins, since models quote the fault before the fix.
+// same code, the later wins.
 func (d Draft) Merge(ws *workspace.Workspace, paths []string, blocks []Block) (Draft, error) {
 	placed := false
 	for _, block := range blocks {
@@ -57,16 +62,20 @@ func (d Draft) Merge(ws *workspace.Workspace, paths []string, blocks []Block) (D
 				files = append(files, f)
 			}
 		}
-		texts := mergeFunctions(files, block.Code)
-		if len(texts) == 0 {
-			texts = mergeFragment(files, block.Code)
+		// A block that only quotes the code must not take a fix back.
+		if slices.ContainsFunc(files, func(f File) bool { return quotes(f.OldText, block.Code) }) {
+			placed = true
+			continue
+		}
+		texts, err := mergeBlock(files, block.Code)
+		if err != nil {
+			return d, err
 		}
 		for _, f := range files {
 			text, ok := texts[f.Path]
 			if !ok {
 				continue
 			}
-			var err error
 			if d, err = d.Rewrite(f, text); err != nil {
 				return d, err
 			}
@@ -77,6 +86,29 @@ func (d Draft) Merge(ws *workspace.Workspace, paths []string, blocks []Block) (D
 		return d, ErrNoPlace
 	}
 	return d, nil
+}
+
+func mergeBlock(files []File, code string) (map[string]string, error) {
+	if isDiff(code) {
+		return mergeDiff(files, code), nil
+	}
+	code = markElisions(files, code)
+	if texts, err := mergeFunctions(files, code); err != nil || len(texts) > 0 {
+		return texts, err
+	}
+	return mergeFragment(files, code), nil
+}
+
+// quotes reports whether text has the lines of code, shifted or not.
+func quotes(text, code string) bool {
+	lines, want := strings.Split(text, "\n"), codeLines(code)
+	for at := 0; at+len(want) <= len(lines); at++ {
+		actual := lines[at : at+len(want)]
+		if slices.EqualFunc(actual, want, sameCode) && joinLines(fit(lines, actual, want)) == joinLines(actual) {
+			return true
+		}
+	}
+	return false
 }
 
 // named moves the paths that the block mentions to the front.
@@ -98,6 +130,12 @@ func named(paths []string, block Block) []string {
 // mergeFragment replaces the run of lines that code is a corrected copy of.
 func mergeFragment(files []File, code string) map[string]string {
 	fragment := codeLines(code)
+	for len(fragment) > 1 && sameCode(fragment[0], elision) {
+		fragment = fragment[1:]
+	}
+	for len(fragment) > 1 && sameCode(fragment[len(fragment)-1], elision) {
+		fragment = fragment[:len(fragment)-1]
+	}
 	var best map[string]string
 	bestScore := 0.6
 	for _, f := range files {
@@ -156,5 +194,5 @@ func fit(file, actual, replacement []string) []string {
 		}
 		out[i] = line
 	}
-	return out
+	return restoreElided(actual, out)
 }

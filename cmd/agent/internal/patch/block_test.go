@@ -43,6 +43,33 @@ func TestMerge(t *testing.T) {
 			name: "a fragment that grows, in an unknown language", path: "m.c", text: "int f() {\n\tint total = 0;\n\ttotal += step();\n\treturn total;\n}\n",
 			reply: "```c\nint total = 0;\ntotal += step();\ntotal *= 2;\nreturn total;\n```", want: "int f() {\n\tint total = 0;\n\ttotal += step();\n\ttotal *= 2;\n\treturn total;\n}\n",
 		},
+		{
+			name: "an abridged function", path: "m.py", text: "def f():\n    a()\n    b()\n    size = n + 1\n    c()\n    d()\n",
+			reply: "```\ndef f():\n    # ...\n    size = n - 1\n    # ... rest unchanged\n```", want: "def f():\n    a()\n    b()\n    size = n - 1\n    c()\n    d()\n",
+		},
+		{
+			name: "the evidence's own cut", path: "m.py", text: "def f():\n    a()\n    b()\n    size = n + 1\n    c()\n    d()\n",
+			reply: "```\ndef f():\n[... cut ...]\n    size = n - 1\n[... cut ...]\n```", want: "def f():\n    a()\n    b()\n    size = n - 1\n    c()\n    d()\n",
+		},
+		{
+			name: "remarks that the model spared", path: "m.py", text: "def f():\n    \"\"\"Doc.\n\n    More.\n    \"\"\"\n    a()\n    # why\n    return 1\n",
+			reply: "The fix: ```python\ndef f():\n    a()\n    return 2\n```\nIt was:\n```\nreturn 1\n```",
+			want:  "def f():\n    \"\"\"Doc.\n\n    More.\n    \"\"\"\n    a()\n    # why\n    return 2\n",
+		},
+		{
+			name: "a diff", path: "m.py", text: "def f():\n    a()\n    return 1\n",
+			reply: "```diff\n--- a/m.py\n+++ b/m.py\n@@ -1 +1 @@\n def f():\n     a()\n-    return 1\n+    return 2\n```", want: "def f():\n    a()\n    return 2\n",
+		},
+		{
+			name: "new things go to their own level", path: "m.py", text: "import os\n\nclass A:\n    def __init__(self):\n        pass\n\n    def f(self):\n        return 1\n",
+			reply: "```\nN = [\n    1,\n]\n\nclass Oops(Exception):\n    def __init__(self):\n        self.n = 0\n\ndef g():\n    return N\n\ndef f(self):\n    raise Oops(g())\n```",
+			want:  "import os\n\nN = [\n    1,\n]\n\nclass Oops(Exception):\n    def __init__(self):\n        self.n = 0\n\ndef g():\n    return N\n\nclass A:\n    def __init__(self):\n        pass\n\n    def f(self):\n        raise Oops(g())\n",
+		},
+		{
+			name: "a Go import group", path: "m.go", text: "package m\n\nimport (\n\t\"fmt\"\n\t\"time\"\n)\n\nfunc F() {\n\tg()\n}\n",
+			reply: "```go\nimport (\n\t\"fmt\"\n\t\"os\"\n)\n\nfunc F() {\n\tos.Exit(1)\n}\n```",
+			want:  "package m\n\nimport (\n\t\"fmt\"\n\t\"os\"\n\t\"time\"\n)\n\nfunc F() {\n\tos.Exit(1)\n}\n",
+		},
 		{name: "an unknown function", path: "m.py", text: "def f():\n    return 1\n", reply: "```\ndef h():\n    return 1\n```"},
 		{name: "a block that is not closed", path: "m.py", text: "def f():\n    return 1\n", reply: "```\ndef f():\n    return"},
 	} {

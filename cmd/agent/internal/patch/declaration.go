@@ -8,8 +8,8 @@ import (
 	"countersign/cmd/agent/internal/source"
 )
 
-// declarations returns the splices for the one-line imports and constants that
-// stand outside the block's functions and that file lacks or has otherwise.
+// declarations returns the splices for the block's one-line imports that file
+// lacks, and for its one-line constants that file has with another value.
 func declarations(file, block *source.File) []splice {
 	var splices []splice
 	theirs := outerLines(file)
@@ -17,6 +17,9 @@ func declarations(file, block *source.File) []splice {
 		code := strings.TrimSpace(line.text)
 		if slices.ContainsFunc(theirs, func(their outerLine) bool { return sameCode(their.text, code) }) {
 			continue
+		}
+		if block.Language == source.Go && strings.HasPrefix(code, `"`) && strings.HasSuffix(code, `"`) {
+			code = "import " + code // a line of an import group
 		}
 		if isImport(code) {
 			if !importsKnown(file, code) {
@@ -79,6 +82,16 @@ func importsKnown(file *source.File, code string) bool {
 // addImport puts code before the file's first import, or else before its first
 // statement that an import may precede.
 func addImport(file *source.File, code string) splice {
+	if before, group, ok := strings.Cut(file.Text, "\nimport (\n"); ok && file.Language == source.Go {
+		at, entry := len(before)+len("\nimport (\n"), "\t"+strings.TrimPrefix(code, "import ")+"\n"
+		for line := range strings.Lines(group) {
+			if !strings.HasPrefix(line, "\t") || line > entry {
+				break
+			}
+			at += len(line)
+		}
+		return splice{at, at, entry}
+	}
 	at := len(file.Text)
 	for i := range file.Code.Len() {
 		t := file.Code.At(i)

@@ -2,11 +2,17 @@ package patch
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
 	"countersign/cmd/agent/internal/source"
+	"countersign/internal/diff"
 )
+
+// A function of more lines than this that comes back at half its length was
+// abridged, not corrected.
+const longFunction = 30
 
 // A splice replaces a range of a file's text.
 type splice struct {
@@ -14,10 +20,17 @@ type splice struct {
 	text       string
 }
 
+// A rewrite is a function of a block, with the one in a file that it stands for.
+type rewrite struct {
+	fn   source.Func
+	file *source.File
+	old  source.Func
+}
+
 // mergeFunctions replaces, in files, the namesakes of the functions in code, and
-// returns the new texts by path. New helpers, imports and constants that come
-// with them go to the first file that changes.
-func mergeFunctions(files []File, code string) map[string]string {
+// returns the new texts by path. What else the functions need from the block
+// goes to the first file that changes.
+func mergeFunctions(files []File, code string) (map[string]string, error) {
 	var parsed []*source.File
 	for _, f := range files {
 		if file := source.Parse(f.Path, f.NewText); file != nil {
@@ -25,56 +38,48 @@ func mergeFunctions(files []File, code string) map[string]string {
 		}
 	}
 	for _, file := range parsed {
-		if texts := mergeParsed(parsed, source.Parse(file.Path, code)); len(texts) > 0 {
-			return texts
+		block := source.Parse(file.Path, code)
+		var rewrites []rewrite
+		for _, fn := range outermost(block) {
+			if r := namesake(parsed, block, fn); r.file != nil {
+				rewrites = append(rewrites, r)
+			}
+		}
+		if rewrites != nil {
+			return mergeRewrites(block, rewrites)
 		}
 	}
-	return nil
+	return nil, nil
 }
 
-func mergeParsed(files []*source.File, block *source.File) map[string]string {
-	splices := map[*source.File][]splice{}
-	var home *source.File
-	var anchor source.Func
-	var helpers []source.Func
-	for _, fn := range outermost(block) {
-		file, old, found := namesake(files, block, fn)
-		if !found {
-			helpers = append(helpers, fn)
+func mergeRewrites(block *source.File, rewrites []rewrite) (map[string]string, error) {
+	splices, home := map[*source.File][]splice{}, rewrites[0]
+	for _, r := range rewrites {
+		was, text := r.file.Text[r.old.Start:r.old.End], r.fit(block, r.fn)
+		if lines := strings.Count(was, "\n"); lines > longFunction && 2*strings.Count(text, "\n") < lines {
+			return nil, fmt.Errorf("that would drop most of %s; write a line with only ... for each part that stays as it is", r.old.Name)
+		}
+		if text == was {
 			continue
 		}
-		text := fitFunction(file, old, block, fn)
-		if home == nil || text != file.Text[old.Start:old.End] && len(splices[home]) == 0 {
-			home, anchor = file, old
+		if len(splices) == 0 {
+			home = r
 		}
-		if text != file.Text[old.Start:old.End] {
-			splices[file] = append(splices[file], splice{old.Start, old.End, text})
-		}
+		splices[r.file] = append(splices[r.file], splice{r.old.Start, r.old.End, text})
 	}
-	if home == nil {
-		return nil
-	}
-	for _, fn := range helpers {
-		// A helper is called by the code that it came with. A demonstration or
-		// an echoed test is not.
-		if strings.Count(block.Text, fn.Name) > 1 && fn.Name != "main" {
-			text := strings.TrimSuffix(fitFunction(home, anchor, block, fn), "\n")
-			splices[home] = append(splices[home], splice{anchor.End, anchor.End, "\n" + text + "\n"})
-		}
-	}
-	splices[home] = append(splices[home], declarations(home, block)...)
+	splices[home.file] = slices.Concat(splices[home.file], declarations(home.file, block), additions(block, home, rewrites))
 	texts := map[string]string{}
 	for file, all := range splices {
 		texts[file.Path] = applySplices(file.Text, all)
 	}
-	return texts
+	return texts, nil
 }
 
 // applySplices applies the splices in the order of their places. Of two that
 // overlap, the later in the list is kept.
 func applySplices(text string, all []splice) string {
 	slices.Reverse(all)
-	slices.SortStableFunc(all, func(a, b splice) int { return cmp.Compare(b.start, a.start) })
+	slices.SortStableFunc(all, func(a, b splice) int { return cmp.Or(cmp.Compare(b.start, a.start), cmp.Compare(b.end, a.end)) })
 	limit := len(text)
 	for _, s := range all {
 		if s.end <= limit {
@@ -94,13 +99,13 @@ func outermost(f *source.File) []source.Func {
 	return funcs
 }
 
-// namesake finds the function that fn is a rewrite of. Among several of its
-// name, the owner decides, then the share of common lines, then the files' order.
-func namesake(files []*source.File, block *source.File, fn source.Func) (home *source.File, old source.Func, found bool) {
-	lines, best := codeLines(block.Text[fn.Start:fn.End]), -1.0
+// namesake finds the function that fn is a rewrite of, if any. Among several of
+// its name and owner, the share of common lines decides, then the files' order.
+func namesake(files []*source.File, block *source.File, fn source.Func) rewrite {
+	found, lines, best := rewrite{fn: fn}, codeLines(block.Text[fn.Start:fn.End]), -1.0
 	for _, file := range files {
 		for _, candidate := range file.Funcs {
-			if file.Language != block.Language || candidate.Name != fn.Name {
+			if file.Language != block.Language || candidate.Name != fn.Name || fn.Owner != "" && fn.Owner != candidate.Owner {
 				continue
 			}
 			theirs, score := codeLines(file.Text[candidate.Start:candidate.End]), 0.0
@@ -109,24 +114,52 @@ func namesake(files []*source.File, block *source.File, fn source.Func) (home *s
 					score += 1 / float64(max(len(lines), len(theirs)))
 				}
 			}
-			if fn.Owner != "" && fn.Owner == candidate.Owner {
-				score++
-			}
 			if score > best {
-				home, old, best = file, candidate, score
+				found.file, found.old, best = file, candidate, score
 			}
 		}
 	}
-	return home, old, home != nil
+	return found
 }
 
-// fitFunction returns the text of fn, indented to stand where old does.
-func fitFunction(file *source.File, old source.Func, block *source.File, fn source.Func) string {
-	was := file.Text[old.Start:old.End]
-	lines := fit(strings.Split(file.Text, "\n"), codeLines(was), codeLines(block.Text[fn.Start:fn.End]))
+// fit returns the text of the block's fn, indented to stand where r.old does.
+func (r rewrite) fit(block *source.File, fn source.Func) string {
+	was := r.file.Text[r.old.Start:r.old.End]
+	lines := fit(strings.Split(r.file.Text, "\n"), codeLines(was), codeLines(block.Text[fn.Start:fn.End]))
+	if fn == r.fn && !slices.Contains(remarks(block, fn), true) {
+		lines = restoreRemarks(codeLines(was), lines, remarks(r.file, r.old))
+	}
 	text := strings.Join(lines, "\n")
 	if strings.HasSuffix(was, "\n") {
 		text += "\n"
 	}
 	return text
+}
+
+// remarks marks the lines of fn that hold only a comment or its docstring.
+func remarks(f *source.File, fn source.Func) []bool {
+	remark, code := make([]bool, fn.EndLine-fn.Line+1), map[int]bool{}
+	docstring := f.Code.At(fn.Body + 1)
+	for _, t := range f.Tokens {
+		for line := max(t.Line, fn.Line); line <= min(t.EndLine(), fn.EndLine); line++ {
+			code[line] = code[line] || t.Kind != source.Comment && (t != docstring || t.Kind != source.String || f.Language != source.Python)
+			remark[line-fn.Line] = !code[line]
+		}
+	}
+	return remark
+}
+
+// restoreRemarks puts back the remarks that lead each changed run of actual. A
+// model that wrote none was saving words, not asking to delete them.
+func restoreRemarks(actual, replacement []string, remark []bool) []string {
+	for _, c := range slices.Backward(diff.Lines(joinLines(actual), joinLines(replacement))) {
+		first, n := c.Old.Line-1, 0
+		for i := 0; i < c.Old.Count && (remark[first+i] || sameCode(actual[first+i], "")); i++ {
+			if remark[first+i] {
+				n = i + 1
+			}
+		}
+		replacement = slices.Insert(replacement, c.New.Line-1, actual[first:first+n]...)
+	}
+	return replacement
 }

@@ -89,6 +89,9 @@ func (b *Toolbox) edit(draft patch.Draft, a args) (patch.Draft, error) {
 	return draft.Rewrite(f, text)
 }
 
+// ErrChanged is wrapped when a file is not as the model last saw it.
+var ErrChanged = errors.New("has changed since you read it")
+
 // Check refuses a change to a file that the model may not change, or that has
 // changed since the model read it.
 func (b *Toolbox) Check(f patch.File) error {
@@ -96,7 +99,7 @@ func (b *Toolbox) Check(f patch.File) error {
 		return err
 	}
 	if hash, ok := b.Seen()[f.Path]; ok && f.Action != proposal.ActionCreate && hash != proposal.Hash(f.Before) {
-		return fmt.Errorf("%s has changed since you read it; read it again, then propose", f.Path)
+		return fmt.Errorf("%s %w; read it again, then propose", f.Path, ErrChanged)
 	}
 	return nil
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
+	"strings"
 
 	"countersign/internal/safetext"
 	"countersign/workspace"
@@ -32,6 +34,11 @@ func (b *Toolbox) search(ctx context.Context, a args) (result, error) {
 		return result{}, errors.New("pattern is empty; give the text to find, or call list_files")
 	}
 	matches, more, err := b.Workspace.Search(ctx, q)
+	// A line of code is often a valid regular expression that does not match itself.
+	if literal := q; err == nil && len(matches) == 0 && strings.ContainsAny(q.Pattern, "([") && !strings.Contains(q.Pattern, `\`) {
+		literal.Pattern = regexp.QuoteMeta(q.Pattern)
+		matches, more, err = b.Workspace.Search(ctx, literal)
+	}
 	if err != nil {
 		return result{}, b.withSuggestion(ctx, dir, err)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -91,7 +92,18 @@ func (l *Lab) Record(ctx context.Context, draft patch.Draft, report *runner.Repo
 		Failing: failing[:min(len(failing), maxNamed)], Flaky: flaky[:min(len(flaky), maxNamed)],
 	}
 	t.Verdict, t.Reason = Judge(base.report, report)
+	if skipped := unseenSkips(base.report, report); skipped != nil && t.Verdict != proposal.Breaks && addsSkip(draft) {
+		t.Verdict, t.Reason = proposal.DropsTests, "now skipped: "+list(skipped)
+	}
 	return Result{Trial: t, Report: report}, nil
+}
+
+// addsSkip tells a patch that skips tests from one that uncovers tests which
+// were always skipped, where no earlier run can.
+func addsSkip(draft patch.Draft) bool {
+	return slices.ContainsFunc(draft.Files(), func(f patch.File) bool {
+		return strings.Count(strings.ToLower(f.NewText), "skip") > strings.Count(strings.ToLower(f.OldText), "skip")
+	})
 }
 
 // String returns one line on the trial, such as "3 of 3 pass, in a sandbox".

@@ -37,6 +37,17 @@ func compare(before, after *runner.Report) comparison {
 	return c
 }
 
+// unseenSkips returns the skipped tests that an unfinished run before never reached.
+func unseenSkips(before, after *runner.Report) (skipped []string) {
+	was := outcomes(before)
+	for _, t := range after.Tests {
+		if t.Outcome == runner.Skip && was[t.Name] == "" && !finished(before) {
+			skipped = append(skipped, t.Name)
+		}
+	}
+	return skipped
+}
+
 func outcomes(r *runner.Report) map[string]runner.Outcome {
 	byName := make(map[string]runner.Outcome, len(r.Tests))
 	for _, t := range r.Tests {
