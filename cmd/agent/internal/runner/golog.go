@@ -100,6 +100,11 @@ func (p *goPackage) end(c *goCase, name string, outcome Outcome) {
 }
 
 func (p *goPackage) output(c *goCase, text string) {
+	// A test that prints without end is cut off in the middle of a line.
+	if i := strings.Index(text, "panic: test timed out after "); i > 0 && text[i-1] != ' ' {
+		p.output(c, text[:i]+"\n")
+		text = text[i:]
+	}
 	if p.crash == nil && goCrash().MatchString(text) {
 		p.crash = &capture{keep: 64 << 10}
 	}

@@ -77,6 +77,7 @@ func nodeFrom(p project, argv []string) *runner {
 type launch struct {
 	through []string // the package manager's command, if the script cannot be bypassed
 	env     []string
+	first   bool // no step comes before the tool's
 }
 
 func nodeTool(p project, argv []string, l launch) *runner {

@@ -28,7 +28,7 @@ func nodeTest(p project, argv []string, l launch) *runner {
 			job.Env = []string{fmt.Sprintf("COUNTERSIGN_TIMEOUT=%d", a.Timeout.Milliseconds())}
 		}
 		switch {
-		case l.through != nil:
+		case l.through != nil && (!l.first || len(a.Only) == 0): // else no step can have built what a rerun needs
 			job.Argv, job.Env = l.through, append(job.Env, "NODE_PATH="+sandbox.Scratch, "NODE_OPTIONS=--require node.cjs "+ours[2])
 		case len(a.Only) > 0:
 			job.Argv = slices.Concat(argv[:1], ours, flags, distinct(a.Only, groupOf))

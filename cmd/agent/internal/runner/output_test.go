@@ -182,3 +182,16 @@ func BenchmarkCalculator(b *testing.B) {
 		b.ReportMetric(spent[name]/spent["bare"], name+"/bare")
 	}
 }
+
+func TestGoTimeOutInMidLine(t *testing.T) {
+	for text, want := range map[string]bool{
+		"xxxpanic: test timed out after 1s\n":               true,
+		"    a_test.go:3: panic: test timed out after 1s\n": false,
+	} {
+		var p goPackage
+		p.output(&goCase{}, text)
+		if got := p.crash != nil && strings.HasPrefix(p.crash.String(), "panic: test timed out"); got != want {
+			t.Errorf("%q: taken for a time-out: %v", text, got)
+		}
+	}
+}

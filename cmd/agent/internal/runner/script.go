@@ -86,11 +86,11 @@ func parseStep(command string) (s step) {
 func nodeScript(p project, manager, name string, args []string) *runner {
 	steps := p.manifest().steps(name, args, 0)
 	var found *runner
-	for _, s := range steps {
+	for i, s := range steps {
 		if s.argv == nil {
 			continue
 		}
-		l := launch{env: s.env}
+		l := launch{env: s.env, first: i == 0}
 		if len(steps) > 1 {
 			l.through = []string{manager, "run", name}
 			if programName(manager) == "npm" {
