@@ -32,6 +32,7 @@ type goPackage struct {
 	crash   *capture // from a panic on
 	summed  bool     // the test binary printed its last line
 	noTests bool
+	overdue bool
 	outcome string
 	unbuilt bool
 }
@@ -100,11 +101,8 @@ func (p *goPackage) end(c *goCase, name string, outcome Outcome) {
 }
 
 func (p *goPackage) output(c *goCase, text string) {
-	// A test that prints without end is cut off in the middle of a line.
-	if i := strings.Index(text, "panic: test timed out after "); i > 0 && text[i-1] != ' ' {
-		p.output(c, text[:i]+"\n")
-		text = text[i:]
-	}
+	// The panic is written in pieces, between which a test that prints without end goes on printing.
+	p.overdue = p.overdue || strings.Contains(text, "test timed out after ")
 	if p.crash == nil && goCrash().MatchString(text) {
 		p.crash = &capture{keep: 64 << 10}
 	}
@@ -156,7 +154,7 @@ func (l *goLog) concludePackage(g goTest, name string, p *goPackage) (aborted bo
 	if p.crash != nil {
 		crash = p.crash.String()
 	}
-	if strings.HasPrefix(crash, "panic: test timed out") {
+	if p.overdue && !p.summed {
 		a.result.TimedOut = true
 	}
 	culprits := p.blame(crash != "")

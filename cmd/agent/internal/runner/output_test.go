@@ -183,15 +183,15 @@ func BenchmarkCalculator(b *testing.B) {
 	}
 }
 
-func TestGoTimeOutInMidLine(t *testing.T) {
-	for text, want := range map[string]bool{
-		"xxxpanic: test timed out after 1s\n":               true,
-		"    a_test.go:3: panic: test timed out after 1s\n": false,
-	} {
+func TestGoTimeOutAmidOutput(t *testing.T) {
+	for last, want := range map[string]bool{"xxx": true, "FAIL\n": false} {
 		var p goPackage
-		p.output(&goCase{}, text)
-		if got := p.crash != nil && strings.HasPrefix(p.crash.String(), "panic: test timed out"); got != want {
-			t.Errorf("%q: taken for a time-out: %v", text, got)
+		for _, text := range []string{"xxxpanic: xxxtest timed out after 1s\n", last} {
+			p.output(nil, text)
+		}
+		l := goLog{a: &attempt{}}
+		if l.concludePackage(goTest{}, "m", &p); l.a.result.TimedOut != want {
+			t.Errorf("ending with %q: timed out is not %v", last, want)
 		}
 	}
 }
