@@ -43,6 +43,13 @@ func (p *project) newAccount(ctx context.Context) *account {
 		}
 		return a
 	}
+	// A failure whose test can be shown teaches more than one whose test cannot.
+	if i := slices.IndexFunc(tests[:min(len(tests), maxFollowedTests)], func(t runner.Test) bool {
+		code, _ := p.testCode(ctx, t)
+		return code != nil
+	}); i > 0 {
+		tests[0], tests[i] = tests[i], tests[0]
+	}
 	for _, t := range tests {
 		f := failure{name: t.Name, message: strings.TrimSpace(t.Message)}
 		if len(a.listed) < maxShownFailures && !slices.ContainsFunc(a.listed, func(o failure) bool { return gist(o.message) == gist(f.message) }) {

@@ -44,7 +44,7 @@ func failuresOf(report *runner.Report) []runner.Test {
 	parents := map[string]bool{}
 	return slices.DeleteFunc(report.Failures(), func(t runner.Test) bool {
 		for i, c := range t.Name {
-			if c == '/' || strings.HasPrefix(t.Name[i:], " (") {
+			if c == '/' || strings.HasPrefix(t.Name[i:], " (") || strings.HasPrefix(t.Name[i:], " > ") {
 				parents[t.Name[:i]] = true
 			}
 		}

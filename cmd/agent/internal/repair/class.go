@@ -58,6 +58,9 @@ func (u *unit) classOf(s span) class {
 	if s.hi = u.seek(s, "if", "for"); u.Is(s.lo, "!", "not") {
 		return boolean
 	}
+	if ask := u.seek(s, "?"); u.parenthesises() && ask < s.hi {
+		return u.classOf(span{ask + 1, u.seek(span{ask + 1, s.hi}, ":")})
+	}
 	if op := u.loosest(s); op >= 0 {
 		return u.classOfOperation(span{s.lo, op}, op, span{op + 1, s.hi})
 	}

@@ -26,11 +26,16 @@ func (s *site) conditions(i int) {
 	if c.size() > 0 {
 		s.truthiness(c)
 		s.force(c)
-	} else if c = s.value(i); c.size() == 0 || s.classOf(c) != boolean || s.Is(i, s.yes, s.no) {
+	} else if c = s.value(i); c.size() == 0 || s.classOf(c) != boolean && !s.returnsTruth(c) || s.Is(i, s.yes, s.no) {
 		return
 	}
 	s.negate(c, .7)
 	s.addClause(c)
+}
+
+// returnsTruth reports whether c is returned by a function declared to give a boolean.
+func (s *site) returnsTruth(c span) bool {
+	return s.fn != nil && (s.Is(c.lo-1, "return") || s.starts(c.lo)) && classOfType(s.resultType(*s.fn)) == boolean
 }
 
 func (s *site) negate(c span, prior float64) {

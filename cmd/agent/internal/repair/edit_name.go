@@ -97,7 +97,7 @@ func (s *site) otherVariable(i int, old *variable, blamed float64) {
 		if v != old && s.admits(i, v) && (!s.clash(old, v) || blamed > 1) {
 			weight := affinity(want, v.class) * s.appeal(v) * kinship(s.text(i), v.name) * s.supports(v.name, i) * boost(s.beside(i, v.name), .1)
 			if old != nil {
-				weight *= boost(old.typ != "" && old.typ == v.typ, 1.5) * boost(old.global && v.global, 5)
+				weight *= boost(old.typ != "" && old.typ == v.typ, 1.5) * boost(old.global && v.global, 5) * boost(s.derives(v, old), 4)
 			}
 			choices = append(choices, choice{v.name, weight * boost(s.clues.blamed[v.name], 3)})
 		}
@@ -115,6 +115,24 @@ func (s *site) otherVariable(i int, old *variable, blamed float64) {
 		s.replace(one(i), "1", .015)
 		s.replace(one(i), "0", .015)
 	}
+}
+
+// derives reports whether v is worked out from old. Going on with the earlier
+// value is a common slip.
+func (s *site) derives(v, old *variable) bool {
+	return !v.param && !v.global && s.Is(v.at+1, "=", ":=") && slices.ContainsFunc(s.places[old.name], s.from(v.at+2, 0).has)
+}
+
+// mirrors reports whether name, as the member at i, would match the member on the
+// other side of an operator or a comma, as in a.x < b.x.
+func (s *site) mirrors(i int, name string) bool {
+	for _, other := range []int{i - 4, i + 4} {
+		between := min(i, other) + 1
+		if s.member(other) && s.Is(other, name) && s.text(other-2) != s.text(i-2) && (s.Is(between, ",") || s.binds(between) >= bindsCompare) {
+			return true
+		}
+	}
+	return false
 }
 
 // beside reports whether a name at i would stand beside itself, as in f(a, a),
@@ -209,7 +227,7 @@ func (s *site) otherMember(i int, blamed float64) {
 	for _, name := range own {
 		if name != s.text(i) {
 			weight := .5 * kinship(s.text(i), name) * s.alike(name, i) * boost(len(s.places[name]) == 1, 1.5)
-			choices = append(choices, choice{name, weight * boost(s.usedInBody(name), 2) * boost(s.clues.blamed[name], 3)})
+			choices = append(choices, choice{name, weight * boost(s.usedInBody(name), 2) * boost(s.clues.blamed[name], 3) * boost(s.mirrors(i, name), 6)})
 		}
 	}
 	for _, c := range s.lookalikes(i, .2) {
@@ -275,7 +293,11 @@ func (s *site) standardSiblings(i int, blamed float64) {
 		if names := strings.Fields(group); slices.Contains(names, old) {
 			for _, name := range names {
 				// Of the many names that have a sibling, opposites are mixed up most.
-				s.replace(one(i), name, blamed*.3/float64(len(names)-1)*boost(opposed(old, name), 4)*boost(old == "len", .15))
+				prior := .3 / float64(len(names)-1)
+				if opposed(old, name) {
+					prior = 1.2
+				}
+				s.replace(one(i), name, blamed*prior*boost(old == "len", .15))
 			}
 		}
 	}

@@ -85,6 +85,8 @@ func TestTheLikeliestEditComesFirst(t *testing.T) {
 		{"a name is unknown", "def f(total, n):\n return totl > n", "NameError: name 'totl' is not defined", "replace `totl` with `total`"},
 		{"the message shows the literal", "def f():\n return 30", "AssertionError: 30 != 45", "replace `30` with `45`"},
 		{"a list is used as a number", "def f(a: list, n: int):\n return a > 9", "", "replace `a` with `n`"},
+		{"members come in pairs", "def f(a, b):\n return g(a.x, b.y)\ndef h(a, b):\n return b.z + b.x * b.y", "", "replace `y` with `x`"},
+		{"a rounding has an opposite", "def f(a):\n return math.floor(a)", "", "replace `floor` with `ceil`"},
 		{"the file has an idiom", "def f(a, n):\n return a[n] > 0\ndef g(a, n):\n return a[n] == 0 or a[n] < 0", "", "replace `>` with `<`"},
 	} {
 		if got := drain(t, suspects("a.py", tt.text, 2), tt.message)[0].summary; got != tt.want {
@@ -96,6 +98,7 @@ func TestTheLikeliestEditComesFirst(t *testing.T) {
 func TestWhatCannotCompileIsLeftOut(t *testing.T) {
 	for _, tt := range []struct{ path, text, kept, dropped string }{
 		{"a.go", "package a\nfunc f(a, b int, s string) int { return g(a) + g(b) }\nfunc g(int) int", "`a` with `b`", "`a` with `s`"},
+		{"a.go", "package a\nfunc f(v reflect.Value) bool { return v.Bool() }", "with `!v.Bool()`", "with `!v`"},
 		{"a.go", "package a\nfunc f(a int) int { b := a; return b + 2 }", "`+` with `-`", "`b` with `a`"},
 		{"a.rs", "\nfn f(a: usize, b: usize, c: i64) -> Vec<usize> { g::<usize>(a, a) }", "`a` with `b`", "`a` with `c`"},
 		{"a.rs", "\nfn f(a: u8) { let v: Vec<u8> = g::<u8>(|x| x + a); }", "`+` with `-`", "`<` with"},

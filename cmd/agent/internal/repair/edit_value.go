@@ -50,7 +50,12 @@ func (s *site) wrap(v span, weight float64) {
 	if have == collection && s.misfit(v) {
 		s.replace(v, fill(s.length, s.src(v), ""), 1.5)
 	}
+	// What is rounded already wants another rounding, not a second one.
+	rounded := s.Is(v.lo-2, "floor", "ceil", "round", "trunc") && s.Partner(v.lo-1) == v.hi
 	for _, c := range []class{number, text, collection, iterator} {
+		if c == number && rounded {
+			continue
+		}
 		fit := .2 * boost(s.static, .15)
 		if have == c {
 			fit = 1

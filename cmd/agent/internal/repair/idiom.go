@@ -74,5 +74,8 @@ func (m *idioms) weigh(u *unit, e edit) float64 {
 	before := m.hashes(nil, u.Code, span{old.lo - margin, old.hi + margin})
 	after := m.hashes(m.hashes(before[:margin:margin], fresh, added), u.Code, span{old.hi, old.hi + margin})
 	gain := m.familiar(after, span{margin, margin + added.size()}, 0) - m.familiar(before, span{margin, margin + old.size()}, 1)
+	if added.size() == 0 {
+		gain = min(gain, 0) // shorter code is always more familiar, which says nothing
+	}
 	return math.Exp(2 * gain)
 }

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"os"
 	"path"
 	"slices"
 	"strconv"
@@ -53,6 +54,10 @@ func runMaven(ctx context.Context, a *attempt, argv []string) error {
 	log := mavenLog{a: a, errors: capture{keep: maxOutput / 2}}
 	lines := &lineWriter{each: log.line}
 	job := sandbox.Job{Argv: slices.Concat(argv[:1], flags, argv[1:]), Stdout: lines}
+	// Maven's own JVM ends long before its optimising compiler pays off.
+	if os.Getenv("MAVEN_OPTS") == "" {
+		job.Env = []string{"MAVEN_OPTS=-XX:TieredStopAtLevel=1"}
+	}
 	for _, module := range []string{"", "/*", "/*/*", "/*/*/*"} {
 		job.Collect = append(job.Collect, sandbox.Root+module+"/target/*-reports/TEST-*.xml")
 	}
