@@ -55,7 +55,8 @@ func BenchmarkFixCalculator(b *testing.B) {
 }
 
 // BenchmarkFirstRequest times a question, from the start of agent until the
-// server has it, in a workspace of 100,000 files, beside python -c pass.
+// server has it, in a workspace of 100,000 files, beside python -c pass. Python
+// gets -S, so that what is installed in it cannot slow it down.
 func BenchmarkFirstRequest(b *testing.B) {
 	needPython(b)
 	u := newUser(b, "")
@@ -83,6 +84,6 @@ func BenchmarkFirstRequest(b *testing.B) {
 		_ = agent.Process.Signal(os.Interrupt)
 		_ = agent.Wait()
 		return float64(took) / float64(time.Millisecond)
-	}, func() float64 { return timed(func() { u.must(b, 0, python(), "-c", "pass") }) })
+	}, func() float64 { return timed(func() { u.must(b, 0, python(), "-S", "-c", "pass") }) })
 	b.ReportMetric(peak, "MiB")
 }
