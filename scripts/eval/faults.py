@@ -156,7 +156,7 @@ def main(name: str) -> None:
         print("{}")
         return
     text = source.read_text("utf-8")
-    faults = [dict(zip(("kind", "start", "end", "text"), f)) for f in Module(text.encode()).faults()]
+    faults = [dict(zip(("kind", "start", "end", "text"), f, strict=True)) for f in Module(text.encode()).faults()]
     json.dump({"source": text, "tests": tests.read_text("utf-8"), "faults": faults}, sys.stdout)
 
 
