@@ -20,7 +20,7 @@ bench() { go test "$1" -run '^$' -bench "$2" -benchtime "$3x" -timeout 0 | grep 
 
 # faults LANGUAGE makes the injected cases, once, and prints their folder.
 faults() {
-	[ -d "$work/$1" ] || "$work/eval" inject -language "$1" -seed 20261225 -count 30 -out "$work/$1" >&2
+	[ -d "$work/$1" ] || "$work/eval" inject -language "$1" -seed 77 -count 30 -out "$work/$1" >&2
 	echo "$work/$1"
 }
 
@@ -38,7 +38,12 @@ for part in "$@"; do
 		;;
 	size) wc -c "$work"/bin/* ;;
 	kill) go run ./scripts/killtest -approve "$work/bin/approve" ;;
-	search) "$work/eval" run -bin "$work/bin" ;;
+	search)
+		"$work/eval" run -bin "$work/bin" -kind single-token
+		for kind in one-line distant missing-logic two-file wrong-test; do
+			"$work/eval" run -bin "$work/bin" -kind $kind -language python -budget 10s
+		done
+		;;
 	locate)
 		for language in python go; do "$work/eval" locate -bin "$work/bin" -cases "$(faults $language)"; done
 		;;
@@ -47,6 +52,7 @@ for part in "$@"; do
 		;;
 	model)
 		"$work/eval" run -bin "$work/bin" -engines model-code,model-tools,loop -limit "${LIMIT:-1h}" \
+			-language python -agent-flags '--max-steps 3' \
 			-host "${HOST:-127.0.0.1:11500}" -model "${MODEL:-countersign-test}"
 		;;
 	*)

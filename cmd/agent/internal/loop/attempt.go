@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,7 +31,12 @@ type attempt struct {
 }
 
 func (l *Loop) newAttempt(task Task, n int, shown []evidence.Excerpt) *attempt {
-	a := &attempt{Loop: l, task: task, request: strings.TrimSpace(askCode)}
+	// Unless it is pointed at a function, a small model rewrites the test.
+	suspect := "the code"
+	if len(shown) > 0 {
+		suspect = cmp.Or(shown[0].Name, shown[0].Path)
+	}
+	a := &attempt{Loop: l, task: task, request: strings.Replace(strings.TrimSpace(askCode), "SUSPECT", suspect, 1)}
 	// Greedy at first. Later attempts need other words than the last.
 	a.options = model.Request{MaxTokens: fixTokens, Temperature: 0.4 * float64(n), Think: n > 0}
 	// With no code to rewrite, the model must find it first.
@@ -41,11 +47,11 @@ func (l *Loop) newAttempt(task Task, n int, shown []evidence.Excerpt) *attempt {
 	case l.Info.Tools:
 		a.options.Tools = l.Tools.Specs("read_file", "search_files")
 	}
+	if !useTools && slices.ContainsFunc(shown, func(e evidence.Excerpt) bool { return e.Cut }) {
+		a.request += " " + strings.TrimSpace(askCut)
+	}
 	var places []string
 	for _, e := range shown {
-		if e.Cut && !useTools {
-			a.request = strings.TrimSpace(askCode) + " " + strings.TrimSpace(askCut)
-		}
 		a.paths = append(a.paths, e.Path)
 		a.options.MaxTokens = max(a.options.MaxTokens, fixTokens/2+16*(e.EndLine-e.Line))
 		places = append(places, fmt.Sprintf("%s:%d-%d", e.Path, e.Line, e.EndLine))
