@@ -71,7 +71,16 @@ func (s *Sandbox) lockWarm(ctx context.Context, p *plan) (unlock func(), err err
 		}
 		err = w.refresh(p)
 	}
-	unlock = func() { _ = lock.Close() } // closing the file lets go, whatever it returns
+	unlock = func() {
+		for _, w := range p.Warm {
+			if p.Lasting && w.Store != "" {
+				// The overlay leaves a folder of mode 0, which would keep a plain user
+				// from deleting the cache. The next run tries again.
+				_ = mirror.Remove(filepath.Join(w.Store, "work"))
+			}
+		}
+		_ = lock.Close() // closing the file lets go, whatever it returns
+	}
 	if err != nil {
 		unlock()
 		return nil, fmt.Errorf("cannot use the build cache: %w; remove %s", err, s.opts.CacheDir)
