@@ -3,7 +3,7 @@
 #
 # usage: scripts/benchmark.sh [speed|size|kill|search|locate|injected|model]...
 #
-# With no argument it runs every part, which takes over an hour. The peers are
+# With no argument it runs every part, which can take two hours. The peers are
 # git, rg, bwrap and GNU time. The model part needs scripts/real-model.sh to be
 # serving, or HOST and MODEL to name another.
 set -euo pipefail
@@ -20,7 +20,7 @@ bench() { go test "$1" -run '^$' -bench "$2" -benchtime "$3x" -timeout 0 | grep 
 
 # faults LANGUAGE makes the injected cases, once, and prints their folder.
 faults() {
-	[ -d "$work/$1" ] || "$work/eval" inject -language "$1" -seed 77 -count 30 -out "$work/$1" >&2
+	[ -d "$work/$1" ] || "$work/eval" inject -language "$1" -seed 77 -count 20 -out "$work/$1" >&2
 	echo "$work/$1"
 }
 
