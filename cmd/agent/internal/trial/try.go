@@ -44,11 +44,15 @@ func (l *Lab) try(ctx context.Context, draft patch.Draft) (Result, error) {
 	if err := l.agreeToPatch(ctx, draft); err != nil {
 		return Result{}, err
 	}
-	taken, err := snapshot.Take(ctx, l.Workspace)
-	if err != nil {
-		return Result{}, err
+	current := false
+	if l.base != nil {
+		taken, err := snapshot.Take(ctx, l.Workspace)
+		if err != nil {
+			return Result{}, err
+		}
+		current = l.base.snapshot == taken
 	}
-	if l.base == nil || l.base.snapshot != taken {
+	if !current {
 		if _, err := l.Run(ctx, All, false); err != nil {
 			return Result{}, err
 		}
