@@ -29,7 +29,7 @@ func ask(ctx context.Context, s *session, args []string) error {
 		}
 	}
 	if len(args) == 0 {
-		return chat(ctx, s)
+		return converse(ctx, s)
 	}
 	question := strings.TrimSpace(strings.Join(args, " "))
 	if question == "" {

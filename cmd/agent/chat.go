@@ -24,8 +24,8 @@ const chatHelp = `Ask about the project, or use a command:
   quit            leave; so do exit and Ctrl-D
 Ctrl-C stops a turn. To apply a proposal, run approve in another terminal.`
 
-// chat holds a conversation. On a terminal it outlives a turn that fails.
-func chat(ctx context.Context, s *session) error {
+// converse holds a conversation. On a terminal it outlives a turn that fails.
+func converse(ctx context.Context, s *session) error {
 	interactive := s.console.Interactive()
 	if interactive {
 		s.console.Say("Talking to %s about %s.\n/help lists the commands, and quit leaves.", s.model.Model, s.tools.Workspace.Dir())

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"countersign/cmd/agent/internal/loop"
+	"countersign/cmd/agent/internal/chat"
 	"countersign/cmd/agent/internal/model"
 	"countersign/cmd/agent/internal/tools"
 )
@@ -15,7 +15,7 @@ const minContext = 2048
 
 // A backend is a model on a server.
 type backend interface {
-	loop.Model
+	chat.Model
 	Describe(context.Context) (model.Info, error)
 	Load(context.Context) error
 	Address() string

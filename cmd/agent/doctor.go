@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"countersign/cmd/agent/internal/model"
-	"countersign/cmd/agent/internal/runner"
 	"countersign/cmd/agent/internal/sandbox"
+	"countersign/cmd/agent/internal/testrun"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/cli"
 	"countersign/internal/config"
@@ -96,7 +96,7 @@ func (c *checkup) checkModel(ctx context.Context) {
 
 func (c *checkup) checkTests() {
 	switch suite, err := c.tools.Lab.Suite(trial.All); {
-	case errors.Is(err, runner.ErrNoSuite):
+	case errors.Is(err, testrun.ErrNoSuite):
 		c.say("warn", "tests", "none found, so patches are not tested", "name the command under test.command in "+config.FileName)
 	case err != nil:
 		c.fault("tests", err)

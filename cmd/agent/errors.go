@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"countersign/cmd/agent/internal/loop"
+	"countersign/cmd/agent/internal/chat"
 	"countersign/cmd/agent/internal/model"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/cli"
@@ -49,11 +49,11 @@ func (s *session) explain(err error) error {
 		exit.Hint = `look in the server's log, and run "agent doctor" to check --host and --provider`
 	case errors.Is(err, trial.ErrMissing):
 		exit.Hint = "install it, or name another command under test.command in " + config.FileName
-	case errors.Is(err, trial.ErrNoConsent), errors.Is(err, loop.ErrOutdated):
+	case errors.Is(err, trial.ErrNoConsent), errors.Is(err, chat.ErrOutdated):
 		exit.Code = cli.Refused
 	case errors.Is(err, model.ErrTooLong):
 		exit.Code, exit.Hint = cli.NotAchieved, "ask for less at a time, or set context in "+config.UserPath()+" to what the server allows"
-	case errors.Is(err, loop.ErrStuck):
+	case errors.Is(err, chat.ErrStuck):
 		exit.Code, exit.Hint = cli.NotAchieved, `ask a narrower question, use a larger model, or run "agent fix"`
 	default:
 		exit.Code = cli.NotAchieved

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"strings"
 
-	"countersign/cmd/agent/internal/loop"
+	"countersign/cmd/agent/internal/chat"
 	"countersign/cmd/agent/internal/model"
-	"countersign/cmd/agent/internal/runner"
+	"countersign/cmd/agent/internal/testrun"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/cli"
 )
@@ -25,27 +25,27 @@ func (s *session) fix(ctx context.Context, hint string) error {
 		answer = s.startProbe(ctx, true)
 	}
 	baseline, err := s.tools.Test(ctx, trial.All, true)
-	if errors.Is(err, runner.ErrNoSuite) || err == nil && baseline.Status == runner.NoTests {
+	if errors.Is(err, testrun.ErrNoSuite) || err == nil && baseline.Status == testrun.NoTests {
 		if hint == "" || s.engine == "search" {
-			return &cli.Exit{Code: cli.NotAchieved, Err: runner.ErrNoSuite, Hint: `or say what is wrong: agent fix "..."`}
+			return &cli.Exit{Code: cli.NotAchieved, Err: testrun.ErrNoSuite, Hint: `or say what is wrong: agent fix "..."`}
 		}
-		baseline, err = &runner.Report{Status: runner.NoTests}, nil
+		baseline, err = &testrun.Report{Status: testrun.NoTests}, nil
 	}
 	if err != nil {
 		return err
 	}
-	if baseline.Status == runner.Passed {
+	if baseline.Status == testrun.Passed {
 		s.console.Say("Nothing fails, so there is nothing to fix.")
 		s.report(ending{outcome: "nothing-fails"})
 		return &cli.Exit{Code: cli.NotAchieved}
 	}
 	found := s.loop.Gather(ctx, baseline, hint)
 
-	end, search := ending{outcome: string(loop.Unfixed)}, true
+	end, search := ending{outcome: string(chat.Unfixed)}, true
 	if s.engine != "search" {
-		end, search = s.fixByModel(ctx, answer, loop.Task{Evidence: found, Hint: hint, Form: s.form})
+		end, search = s.fixByModel(ctx, answer, chat.Task{Evidence: found, Hint: hint, Form: s.form})
 	}
-	if search && baseline.Status != runner.NoTests && ctx.Err() == nil {
+	if search && baseline.Status != testrun.NoTests && ctx.Err() == nil {
 		if fixed, err := s.loop.Search(ctx, found, baseline, s.budget); fixed || err != nil {
 			end.err = err
 		}
@@ -54,9 +54,9 @@ func (s *session) fix(ctx context.Context, hint string) error {
 }
 
 // fixByModel also reports whether the search should have its turn next.
-func (s *session) fixByModel(ctx context.Context, answer probe, task loop.Task) (end ending, search bool) {
+func (s *session) fixByModel(ctx context.Context, answer probe, task chat.Task) (end ending, search bool) {
 	auto := s.engine == "auto"
-	end.outcome = string(loop.Unfixed)
+	end.outcome = string(chat.Unfixed)
 	switch err := s.connect(ctx, answer); {
 	case err == nil:
 	case s.named || !auto || errors.Is(err, context.Canceled):
@@ -79,7 +79,7 @@ func (s *session) fixByModel(ctx context.Context, answer probe, task loop.Task) 
 		s.console.EndStream(reason)
 	}
 	// A search would bend the code to fit a test that the model says is wrong.
-	search = auto && outcome != loop.Proposed && outcome != loop.TestIsWrong && !errors.Is(err, context.Canceled) && !errors.Is(err, loop.ErrOutdated)
+	search = auto && outcome != chat.Proposed && outcome != chat.TestIsWrong && !errors.Is(err, context.Canceled) && !errors.Is(err, chat.ErrOutdated)
 	if search && err != nil {
 		s.console.Notice("%v; using the built-in search", err)
 	} else if search {
@@ -95,13 +95,13 @@ func (s *session) conclude(end ending) error {
 		return err
 	}
 	switch {
-	case loop.Achieved(end.offer):
-		end.outcome, end.err = string(loop.Proposed), nil
+	case chat.Achieved(end.offer):
+		end.outcome, end.err = string(chat.Proposed), nil
 	case end.err != nil:
 		end.outcome = "error"
-	case end.outcome == string(loop.TestIsWrong):
+	case end.outcome == string(chat.TestIsWrong):
 		s.console.Say("\nThe model says that the test is wrong. To let it change tests, pass --edit-tests.")
-	case end.outcome == string(loop.GaveUp):
+	case end.outcome == string(chat.GaveUp):
 		s.console.Say("\nThe model gave up.")
 	}
 	if end.offer != nil {
@@ -115,7 +115,7 @@ func (s *session) conclude(end ending) error {
 		s.console.Say("\nNo fix was found (%s). No files changed.", s.cost())
 	}
 	s.report(end)
-	if end.err == nil && !loop.Achieved(end.offer) {
+	if end.err == nil && !chat.Achieved(end.offer) {
 		return &cli.Exit{Code: cli.NotAchieved}
 	}
 	return end.err

@@ -10,7 +10,7 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
-	"countersign/cmd/agent/internal/loop"
+	"countersign/cmd/agent/internal/chat"
 	"countersign/cmd/agent/internal/model"
 	"countersign/internal/config"
 )
@@ -37,7 +37,7 @@ type settings struct {
 	model            model.Options
 	keyVariable      string
 	named            bool // the user chose a server or a model, and so expects it to be used
-	form             loop.Form
+	form             chat.Form
 	budget           time.Duration
 }
 
@@ -45,7 +45,7 @@ func resolve(c *urfave.Context, cfg *config.Config) (settings, error) {
 	s := settings{
 		provider: cmp.Or(c.String("provider"), cfg.Provider, "ollama"),
 		engine:   c.String("engine"),
-		form:     loop.Form(cmp.Or(cfg.Form, string(loop.Code))),
+		form:     chat.Form(cmp.Or(cfg.Form, string(chat.Code))),
 		model: model.Options{
 			Host:    cmp.Or(c.String("host"), os.Getenv("OLLAMA_HOST"), cfg.Host),
 			Model:   cmp.Or(c.String("model"), cfg.Model),
@@ -78,7 +78,7 @@ func resolve(c *urfave.Context, cfg *config.Config) (settings, error) {
 	return s, cmp.Or(
 		oneOf("the provider", s.provider, "ollama", "openai"),
 		oneOf("--engine", s.engine, "auto", "model", "search"),
-		oneOf("form", string(s.form), string(loop.Code), string(loop.Tools)),
+		oneOf("form", string(s.form), string(chat.Code), string(chat.Tools)),
 		oneOf("sandbox.level", cmp.Or(cfg.Sandbox.Level, "auto"), "auto", "namespaces", "landlock", "seatbelt", "none"))
 }
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"countersign/cmd/agent/internal/loop"
+	"countersign/cmd/agent/internal/chat"
 	"countersign/cmd/agent/internal/model"
 	"countersign/cmd/agent/internal/sandbox"
 	"countersign/internal/cli"
@@ -73,7 +73,7 @@ func (s *session) callTool(ctx context.Context, req *mcp.CallToolRequest) (*mcp.
 		return nil, err
 	}
 	result := &mcp.CallToolResult{IsError: results[0].Failed, Content: []mcp.Content{&mcp.TextContent{Text: results[0].JSON}}}
-	if news, told := loop.News(s.loop.State); news != "" {
+	if news, told := chat.News(s.loop.State); news != "" {
 		result.Content = append(result.Content, &mcp.TextContent{Text: news})
 		told()
 	}

@@ -5,7 +5,7 @@ import (
 	"math"
 	"time"
 
-	"countersign/cmd/agent/internal/loop"
+	"countersign/cmd/agent/internal/chat"
 	"countersign/cmd/agent/internal/tools"
 	"countersign/internal/cli"
 	"countersign/proposal"
@@ -56,7 +56,7 @@ func (s *session) cost() string {
 func (s *session) announce(offer *tools.Offer) {
 	id := proposal.ShortID(offer.ID)
 	s.console.Say("\nProposal %s is pending (%s). No files changed.", id, s.cost())
-	if !loop.Achieved(offer) {
+	if !chat.Achieved(offer) {
 		s.console.Say("It does not make the tests pass: its verdict is %s.", offer.Result.Verdict)
 	}
 	var args []string

@@ -11,8 +11,8 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
+	"countersign/cmd/agent/internal/chat"
 	"countersign/cmd/agent/internal/console"
-	"countersign/cmd/agent/internal/loop"
 	"countersign/cmd/agent/internal/sandbox"
 	"countersign/cmd/agent/internal/tools"
 	"countersign/cmd/agent/internal/trial"
@@ -33,7 +33,7 @@ type session struct {
 	console *console.Console
 	box     *sandbox.Sandbox
 	tools   *tools.Toolbox
-	loop    *loop.Loop
+	loop    *chat.Loop
 	backend backend
 
 	connected bool
@@ -42,7 +42,7 @@ type session struct {
 }
 
 func withSession(c *urfave.Context, streams cli.Streams, do func(context.Context, *session, []string) error) error {
-	s := &session{flags: c, streams: streams, console: console.New(streams, c.Bool("json") && c.Command.Name != "mcp"), began: time.Now(), loop: &loop.Loop{}}
+	s := &session{flags: c, streams: streams, console: console.New(streams, c.Bool("json") && c.Command.Name != "mcp"), began: time.Now(), loop: &chat.Loop{}}
 	ctx, stop := signal.NotifyContext(c.Context, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	err := s.wire()
@@ -95,7 +95,7 @@ func (s *session) wire() error {
 	}
 	desk := &tools.Desk{Lab: lab, Store: proposal.NewStore(st.Pending()), Audit: log, Console: s.console, Proposer: s.model.Model}
 	s.tools = &tools.Toolbox{Workspace: ws, Lab: lab, Desk: desk, Audit: log, Console: s.console, Limit: tools.MaxResult}
-	s.loop = &loop.Loop{Model: s.backend, Tools: s.tools, Console: s.console, State: st, MaxSteps: s.flags.Int("max-steps")}
+	s.loop = &chat.Loop{Model: s.backend, Tools: s.tools, Console: s.console, State: st, MaxSteps: s.flags.Int("max-steps")}
 	return usage(s.wireWeb(cfg.Web))
 }
 

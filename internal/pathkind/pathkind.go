@@ -8,35 +8,53 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// IsTest reports whether p is a test, or data or support code for tests.
-func IsTest(p string) bool {
-	if name, ok := strings.CutSuffix(path.Base(p), ".java"); ok && !strings.Contains("/"+p, "/src/main/") {
-		if strings.HasPrefix(name, "Test") || hasSuffix(name, "Test", "Tests", "TestCase", "IT") {
+// IsTest reports whether p, in any language, is named as a test is, or as data
+// or support code for tests.
+func IsTest(p string) bool { return InTestFolder(p) || namedAsTest(p) }
+
+// InTestFolder reports whether p lies in a folder of tests.
+func InTestFolder(p string) bool {
+	for dir := range strings.SplitSeq(path.Dir(p), "/") {
+		if hasSuffix(dir, "Tests", ".Test", ".Specs", "androidTest") {
 			return true
 		}
-	}
-	p = strings.ToLower(p)
-	for dir := range strings.SplitSeq(path.Dir(p), "/") {
-		switch dir {
+		switch strings.ToLower(dir) {
 		case "test", "tests", "testdata", "__tests__", "__snapshots__", "__mocks__":
 			return true
 		}
 	}
-	ext := path.Ext(p)
-	name := strings.TrimSuffix(path.Base(p), ext)
-	switch ext {
-	case ".go":
-		return strings.HasSuffix(name, "_test")
-	case ".py", ".rs", ".sh", ".rb", ".c", ".cc", ".cpp":
-		return name == "test" || name == "tests" || name == "conftest" || strings.HasPrefix(name, "test_") || hasSuffix(name, "_test", "_tests", "_spec")
-	case ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx":
-		return name == "test" || strings.HasPrefix(name, "test-") || hasSuffix(name, ".test", ".spec", "-test", "_test")
-	}
 	return false
+}
+
+// namedAsTest knows the two ways to join the word to a name: with a mark, as in
+// calc_test and calc.spec, and with a capital, as in CalcTest.
+func namedAsTest(p string) bool {
+	ext := strings.ToLower(path.Ext(p))
+	if slices.Contains([]string{"", ".md", ".rst", ".txt", ".json", ".yaml", ".yml", ".toml", ".ini", ".cfg"}, ext) {
+		return false // these hold no code
+	}
+	name := strings.TrimSuffix(path.Base(p), path.Ext(p))
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return strings.ContainsRune("_-.", r) })
+	if len(words) == 0 {
+		return false
+	}
+	first, last := words[0], words[len(words)-1]
+	if ext == ".t" || ext == ".bats" || slices.Contains([]string{"test", "tst", "conftest"}, first) ||
+		slices.Contains([]string{"test", "tests", "unittest"}, last) || last == "spec" && len(words) > 1 {
+		return true
+	}
+	if strings.Contains("/"+p, "/src/main/") {
+		return false
+	}
+	rest, prefixed := strings.CutPrefix(name, "Test")
+	return prefixed && rest != "" && unicode.IsUpper(rune(rest[0])) ||
+		hasSuffix(name, "Test", "Tests", "TestCase", "Spec", "Specs", "_SUITE") && name != "Spec" ||
+		strings.HasSuffix(name, "IT") && name != strings.ToUpper(name)
 }
 
 // IsCI reports whether p configures continuous integration or a commit hook.

@@ -4,13 +4,13 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/source"
+	"countersign/cmd/agent/internal/syntax"
 )
 
 // additions returns the splices that bring along the block's new helpers,
 // constants and types. Something counts as one if the block uses it: a
 // demonstration or an echoed test is not used.
-func additions(block *source.File, home rewrite, rewrites []rewrite) []splice {
+func additions(block *syntax.File, home rewrite, rewrites []rewrite) []splice {
 	wanted := func(name string) bool { return name != "main" && uses(block, name) > 1 && uses(home.file, name) == 0 }
 	var splices []splice
 	placed := slices.Clone(rewrites)
@@ -39,23 +39,23 @@ func additions(block *source.File, home rewrite, rewrites []rewrite) []splice {
 
 // hasSibling reports whether the block's new function fn belongs beside r.old,
 // and not at the top level.
-func (r rewrite) hasSibling(block *source.File, fn source.Func) bool {
+func (r rewrite) hasSibling(block *syntax.File, fn syntax.Func) bool {
 	signature, _, _ := strings.Cut(block.Text[fn.Start:], "\n")
 	switch {
 	case indentOf(r.file.Text[r.old.Start:]) == "":
 		return indentOf(signature) == indentOf(block.Text[r.fn.Start:])
 	case fn.Owner != r.fn.Owner:
 		return false
-	case block.Language == source.Python:
+	case block.Language == syntax.Python:
 		return fn.Owner != "" || strings.Contains(signature, "(self") || strings.Contains(signature, "(cls")
 	}
-	return block.Language != source.JavaScript || !strings.Contains(signature, "function ") && !strings.Contains(signature, "=>")
+	return block.Language != syntax.JavaScript || !strings.Contains(signature, "function ") && !strings.Contains(signature, "=>")
 }
 
-func uses(f *source.File, name string) int {
+func uses(f *syntax.File, name string) int {
 	n := 0
 	for _, t := range f.Tokens {
-		if t.Kind == source.Ident && t.Text == name {
+		if t.Kind == syntax.Ident && t.Text == name {
 			n++
 		}
 	}
@@ -69,7 +69,7 @@ type statement struct {
 	name       string // that it declares, if any
 }
 
-func statements(f *source.File) []statement {
+func statements(f *syntax.File) []statement {
 	var all []statement
 	for i := 0; i < f.Code.Len(); i = f.Code.Next(i) {
 		t := f.Code.At(i)
@@ -88,7 +88,7 @@ func statements(f *source.File) []statement {
 }
 
 // declared returns the name that the statement at token i declares, or "".
-func declared(code source.Code, i int) string {
+func declared(code syntax.Code, i int) string {
 	for code.Is(i, "export", "pub", "async", "public", "final") {
 		i++
 	}
@@ -98,7 +98,7 @@ func declared(code source.Code, i int) string {
 	case !code.Is(i+1, "=", ":"):
 		return ""
 	}
-	if code.At(i).Kind != source.Ident {
+	if code.At(i).Kind != syntax.Ident {
 		return ""
 	}
 	return code.At(i).Text

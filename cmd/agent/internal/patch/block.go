@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/source"
+	"countersign/cmd/agent/internal/syntax"
 	"countersign/workspace"
 )
 
@@ -168,7 +168,7 @@ func locateFragment(lines, fragment []string) (at, end int, score float64) {
 // definesFunction reports whether fragment defines a function. Had that been
 // one of f's, it would have been found by name.
 func definesFunction(f File, fragment []string) bool {
-	parsed := source.Parse(f.Path, joinLines(fragment))
+	parsed := syntax.Parse(f.Path, joinLines(fragment))
 	return parsed != nil && len(parsed.Funcs) > 0
 }
 

@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/source"
+	"countersign/cmd/agent/internal/syntax"
 )
 
 // declarations returns the splices for the block's one-line imports that file
 // lacks, and for its one-line constants that file has with another value.
-func declarations(file, block *source.File) []splice {
+func declarations(file, block *syntax.File) []splice {
 	var splices []splice
 	theirs := outerLines(file)
 	for _, line := range outerLines(block) {
@@ -18,7 +18,7 @@ func declarations(file, block *source.File) []splice {
 		if slices.ContainsFunc(theirs, func(their outerLine) bool { return sameCode(their.text, code) }) {
 			continue
 		}
-		if block.Language == source.Go && strings.HasPrefix(code, `"`) && strings.HasSuffix(code, `"`) {
+		if block.Language == syntax.Go && strings.HasPrefix(code, `"`) && strings.HasSuffix(code, `"`) {
 			code = "import " + code // a line of an import group
 		}
 		if isImport(code) {
@@ -44,7 +44,7 @@ type outerLine struct {
 }
 
 // outerLines returns the lines of code that are in no function.
-func outerLines(f *source.File) []outerLine {
+func outerLines(f *syntax.File) []outerLine {
 	var lines []outerLine
 	for i := range f.Code.Len() {
 		if t := f.Code.At(i); f.Code.StartsLine(i) && f.FuncAt(t.Line) == nil {
@@ -69,20 +69,20 @@ func isImport(code string) bool {
 
 // importsKnown reports whether the file needs no such import: it has it in a
 // group, or the line imports the file's own functions, as an echoed test does.
-func importsKnown(file *source.File, code string) bool {
-	if _, quoted, ok := strings.Cut(code, `"`); ok && file.Language == source.Go {
+func importsKnown(file *syntax.File, code string) bool {
+	if _, quoted, ok := strings.Cut(code, `"`); ok && file.Language == syntax.Go {
 		return strings.Contains(file.Text, `"`+quoted)
 	}
 	words := strings.FieldsFunc(code, func(r rune) bool { return strings.ContainsRune(" ,{}();", r) })
-	return slices.ContainsFunc(file.Funcs, func(fn source.Func) bool {
+	return slices.ContainsFunc(file.Funcs, func(fn syntax.Func) bool {
 		return slices.Contains(words, cmp.Or(fn.Owner, fn.Name))
 	})
 }
 
 // addImport puts code before the file's first import, or else before its first
 // statement that an import may precede.
-func addImport(file *source.File, code string) splice {
-	if before, group, ok := strings.Cut(file.Text, "\nimport (\n"); ok && file.Language == source.Go {
+func addImport(file *syntax.File, code string) splice {
+	if before, group, ok := strings.Cut(file.Text, "\nimport (\n"); ok && file.Language == syntax.Go {
 		at, entry := len(before)+len("\nimport (\n"), "\t"+strings.TrimPrefix(code, "import ")+"\n"
 		for line := range strings.Lines(group) {
 			if !strings.HasPrefix(line, "\t") || line > entry {
@@ -96,7 +96,7 @@ func addImport(file *source.File, code string) splice {
 	for i := range file.Code.Len() {
 		t := file.Code.At(i)
 		line, _, _ := strings.Cut(file.Text[t.Offset:], "\n")
-		header := t.Kind == source.String || t.Text == "package" || strings.HasPrefix(line, "from __future__") || strings.HasPrefix(line, "#![")
+		header := t.Kind == syntax.String || t.Text == "package" || strings.HasPrefix(line, "from __future__") || strings.HasPrefix(line, "#![")
 		if file.Code.StartsLine(i) && !header {
 			at = t.Offset
 			if !isImport(line) && t.Text != "import" {

@@ -31,7 +31,22 @@ type File struct {
 
 // A Draft is a patch in the making. It is a value: each change returns a new
 // one. The zero Draft changes nothing.
-type Draft struct{ files []File }
+type Draft struct {
+	files   []File
+	reasons []string
+}
+
+// Because returns the draft with the reason for its latest change. The reasons
+// for earlier changes stay.
+func (d Draft) Because(reason string) Draft {
+	if reason = strings.TrimSpace(reason); reason != "" && !slices.Contains(d.reasons, reason) {
+		d.reasons = append(slices.Clip(d.reasons), reason)
+	}
+	return d
+}
+
+// Reasons returns why the draft changes what it does, oldest first.
+func (d Draft) Reasons() []string { return d.reasons }
 
 // Files returns the files that the draft changes, by path.
 func (d Draft) Files() []File { return d.files }
@@ -92,13 +107,14 @@ func (d Draft) with(f File, changed bool) Draft {
 		files = append(files, f)
 		slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	}
-	return Draft{files}
+	d.files = files
+	return d
 }
 
 // Resume returns the draft that p was made from. It fails if a file has changed
 // since.
 func Resume(ws *workspace.Workspace, p *proposal.Proposal) (Draft, error) {
-	var d Draft
+	d := Draft{reasons: strings.Split(p.Rationale, "\n")}
 	for _, c := range p.Changes {
 		f, err := d.Open(ws, c.Path)
 		if err != nil {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/source"
+	"countersign/cmd/agent/internal/syntax"
 	"countersign/internal/diff"
 )
 
@@ -22,23 +22,23 @@ type splice struct {
 
 // A rewrite is a function of a block, with the one in a file that it stands for.
 type rewrite struct {
-	fn   source.Func
-	file *source.File
-	old  source.Func
+	fn   syntax.Func
+	file *syntax.File
+	old  syntax.Func
 }
 
 // mergeFunctions replaces, in files, the namesakes of the functions in code, and
 // returns the new texts by path. What else the functions need from the block
 // goes to the first file that changes.
 func mergeFunctions(files []File, code string) (map[string]string, error) {
-	var parsed []*source.File
+	var parsed []*syntax.File
 	for _, f := range files {
-		if file := source.Parse(f.Path, f.NewText); file != nil {
+		if file := syntax.Parse(f.Path, f.NewText); file != nil {
 			parsed = append(parsed, file)
 		}
 	}
 	for _, file := range parsed {
-		block := source.Parse(file.Path, code)
+		block := syntax.Parse(file.Path, code)
 		var rewrites []rewrite
 		for _, fn := range outermost(block) {
 			if r := namesake(parsed, block, fn); r.file != nil {
@@ -52,8 +52,8 @@ func mergeFunctions(files []File, code string) (map[string]string, error) {
 	return nil, nil
 }
 
-func mergeRewrites(block *source.File, rewrites []rewrite) (map[string]string, error) {
-	splices, home := map[*source.File][]splice{}, rewrites[0]
+func mergeRewrites(block *syntax.File, rewrites []rewrite) (map[string]string, error) {
+	splices, home := map[*syntax.File][]splice{}, rewrites[0]
 	for _, r := range rewrites {
 		was, text := r.file.Text[r.old.Start:r.old.End], r.fit(block, r.fn)
 		if lines := strings.Count(was, "\n"); lines > longFunction && 2*strings.Count(text, "\n") < lines {
@@ -89,8 +89,8 @@ func applySplices(text string, all []splice) string {
 	return text
 }
 
-func outermost(f *source.File) []source.Func {
-	var funcs []source.Func
+func outermost(f *syntax.File) []syntax.Func {
+	var funcs []syntax.Func
 	for _, fn := range f.Funcs {
 		if len(funcs) == 0 || fn.Start >= funcs[len(funcs)-1].End {
 			funcs = append(funcs, fn)
@@ -101,7 +101,7 @@ func outermost(f *source.File) []source.Func {
 
 // namesake finds the function that fn is a rewrite of, if any. Among several of
 // its name and owner, the share of common lines decides, then the files' order.
-func namesake(files []*source.File, block *source.File, fn source.Func) rewrite {
+func namesake(files []*syntax.File, block *syntax.File, fn syntax.Func) rewrite {
 	found, lines, best := rewrite{fn: fn}, codeLines(block.Text[fn.Start:fn.End]), -1.0
 	for _, file := range files {
 		for _, candidate := range file.Funcs {
@@ -123,7 +123,7 @@ func namesake(files []*source.File, block *source.File, fn source.Func) rewrite 
 }
 
 // fit returns the text of the block's fn, indented to stand where r.old does.
-func (r rewrite) fit(block *source.File, fn source.Func) string {
+func (r rewrite) fit(block *syntax.File, fn syntax.Func) string {
 	was := r.file.Text[r.old.Start:r.old.End]
 	lines := fit(strings.Split(r.file.Text, "\n"), codeLines(was), codeLines(block.Text[fn.Start:fn.End]))
 	if fn == r.fn && !slices.Contains(remarks(block, fn), true) {
@@ -137,12 +137,12 @@ func (r rewrite) fit(block *source.File, fn source.Func) string {
 }
 
 // remarks marks the lines of fn that hold only a comment or its docstring.
-func remarks(f *source.File, fn source.Func) []bool {
+func remarks(f *syntax.File, fn syntax.Func) []bool {
 	remark, code := make([]bool, fn.EndLine-fn.Line+1), map[int]bool{}
 	docstring := f.Code.At(fn.Body + 1)
 	for _, t := range f.Tokens {
 		for line := max(t.Line, fn.Line); line <= min(t.EndLine(), fn.EndLine); line++ {
-			code[line] = code[line] || t.Kind != source.Comment && (t != docstring || t.Kind != source.String || f.Language != source.Python)
+			code[line] = code[line] || t.Kind != syntax.Comment && (t != docstring || t.Kind != syntax.String || f.Language != syntax.Python)
 			remark[line-fn.Line] = !code[line]
 		}
 	}

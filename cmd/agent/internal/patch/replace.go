@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/source"
+	"countersign/cmd/agent/internal/syntax"
 	"countersign/proposal"
 )
 
@@ -58,7 +58,7 @@ func replaceExact(path, text, old, replacement string) (string, error) {
 		return "", err
 	}
 	result := text[:at] + replacement + text[at+len(old):]
-	if unescaped(replacement) != replacement && strayEscape(source.Parse(path, result), at, at+len(replacement)) {
+	if unescaped(replacement) != replacement && strayEscape(syntax.Parse(path, result), at, at+len(replacement)) {
 		result = text[:at] + unescaped(replacement) + text[at+len(old):]
 	}
 	return result, nil
@@ -66,8 +66,8 @@ func replaceExact(path, text, old, replacement string) (string, error) {
 
 // strayEscape reports whether a \n stands between the offsets, outside any
 // string or comment, where it can only be a newline that was escaped twice.
-func strayEscape(f *source.File, start, end int) bool {
-	return f != nil && slices.ContainsFunc(f.Tokens, func(t source.Token) bool {
+func strayEscape(f *syntax.File, start, end int) bool {
+	return f != nil && slices.ContainsFunc(f.Tokens, func(t syntax.Token) bool {
 		return t.Offset >= start && t.Offset < end && strings.HasPrefix(f.Text[t.Offset:], `\n`)
 	})
 }

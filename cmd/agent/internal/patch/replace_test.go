@@ -69,7 +69,7 @@ func TestExactEditsGiveTheNewBytes(t *testing.T) {
 		if string(before) == string(after) {
 			t.Skip("no change")
 		}
-		change := Draft{[]File{{Path: "f", Action: proposal.ActionEdit, Before: before, After: after}}}.Changes()[0]
+		change := Draft{files: []File{{Path: "f", Action: proposal.ActionEdit, Before: before, After: after}}}.Changes()[0]
 		if got, err := change.Apply(before); err != nil || string(got) != string(after) {
 			t.Fatalf("got %q, %v", got, err)
 		}

@@ -5,7 +5,7 @@ import (
 	"context"
 	"strings"
 
-	"countersign/cmd/agent/internal/runner"
+	"countersign/cmd/agent/internal/testrun"
 	"countersign/cmd/agent/internal/trial"
 )
 
@@ -20,7 +20,7 @@ func (b *Toolbox) runTests() tool {
 			if err != nil {
 				return result{}, err
 			}
-			f := fields{"outcome": report.Status, "passed": report.Count(runner.Pass), "failed": report.Count(runner.Fail), "output": report.Text(min(maxTestOutput, b.Limit))}
+			f := fields{"outcome": report.Status, "passed": report.Count(testrun.Pass), "failed": report.Count(testrun.Fail), "output": report.Text(min(maxTestOutput, b.Limit))}
 			if flaky := b.Lab.Flaky(); flaky != nil {
 				f["flaky"] = flaky[:min(len(flaky), 20)]
 			}
@@ -33,7 +33,7 @@ func (b *Toolbox) runTests() tool {
 }
 
 // Test runs the tests of a scope, and shows how they went.
-func (b *Toolbox) Test(ctx context.Context, scope string, cover bool) (*runner.Report, error) {
+func (b *Toolbox) Test(ctx context.Context, scope string, cover bool) (*testrun.Report, error) {
 	defer b.Console.Wait("running the tests").Done()
 	report, err := b.Lab.Run(ctx, scope, cover)
 	if err != nil {

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"countersign/cmd/agent/internal/patch"
-	"countersign/cmd/agent/internal/runner"
-	"countersign/cmd/agent/internal/source"
+	"countersign/cmd/agent/internal/syntax"
+	"countersign/cmd/agent/internal/testrun"
 	"countersign/internal/pathkind"
 	"countersign/proposal"
 	"countersign/workspace"
@@ -16,7 +16,7 @@ import (
 // A Guard says which changes a patch may make.
 type Guard struct {
 	lab    *Lab
-	suites []*runner.Suite
+	suites []*testrun.Suite
 }
 
 // Guard returns the guard for the workspace as it now stands.
@@ -50,7 +50,7 @@ func (g Guard) Check(f patch.File) error {
 	switch {
 	case pathkind.IsTest(f.Path):
 		what = "it is an existing test"
-	case slices.ContainsFunc(g.suites, func(s *runner.Suite) bool { return s.Guards(f.Path) }):
+	case slices.ContainsFunc(g.suites, func(s *testrun.Suite) bool { return s.Guards(f.Path) }):
 		what = "it controls how the tests run"
 	case !keepsTests(f):
 		what = "the patch changes a test inside it"
@@ -72,7 +72,7 @@ func keepsTests(f patch.File) bool {
 }
 
 func innerTests(path, text string) []string {
-	file := source.Parse(path, text)
+	file := syntax.Parse(path, text)
 	if file == nil {
 		return nil
 	}

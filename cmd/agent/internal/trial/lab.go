@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"countersign/cmd/agent/internal/patch"
-	"countersign/cmd/agent/internal/runner"
 	"countersign/cmd/agent/internal/sandbox"
+	"countersign/cmd/agent/internal/testrun"
 	"countersign/internal/config"
 	"countersign/internal/snapshot"
 	"countersign/internal/state"
@@ -31,7 +31,7 @@ var ErrMissing = errors.New("the tests cannot run")
 
 // A Box runs jobs on a throw-away view of the workspace.
 type Box interface {
-	runner.Executor
+	testrun.Executor
 	Level() (level sandbox.Level, why string)
 	Blame(output string) string
 }
@@ -53,11 +53,11 @@ type Lab struct {
 // A baseline is the run of one state of the workspace, with no patch.
 type baseline struct {
 	snapshot  string
-	suite     *runner.Suite
-	report    *runner.Report
+	suite     *testrun.Suite
+	report    *testrun.Report
 	confirmed bool
 
-	seen  map[string]map[string]runner.Outcome // by draft, then by test
+	seen  map[string]map[string]testrun.Outcome // by draft, then by test
 	flaky map[string]bool
 }
 
@@ -74,11 +74,11 @@ func (l *Lab) command(scope string) []string {
 }
 
 // Suite returns the tests of a scope, as the workspace now stands. Its error is
-// runner.ErrNoSuite, or wraps ErrMissing.
-func (l *Lab) Suite(scope string) (suite *runner.Suite, err error) {
+// testrun.ErrNoSuite, or wraps ErrMissing.
+func (l *Lab) Suite(scope string) (suite *testrun.Suite, err error) {
 	if argv := l.command(scope); argv != nil {
-		suite = runner.FromCommand(l.Workspace, argv, l.Config.Test.JUnit)
-	} else if suite, err = runner.Detect(l.Workspace); err != nil {
+		suite = testrun.FromCommand(l.Workspace, argv, l.Config.Test.JUnit)
+	} else if suite, err = testrun.Detect(l.Workspace); err != nil {
 		return nil, err
 	}
 	if err := suite.Check(); err != nil {
@@ -89,7 +89,7 @@ func (l *Lab) Suite(scope string) (suite *runner.Suite, err error) {
 
 // Run runs the user's own code under one of Scopes. A run of All becomes the
 // baseline of later trials. With cover it records the lines that tests execute.
-func (l *Lab) Run(ctx context.Context, scope string, cover bool) (*runner.Report, error) {
+func (l *Lab) Run(ctx context.Context, scope string, cover bool) (*testrun.Report, error) {
 	suite, err := l.Suite(scope)
 	if err != nil {
 		return nil, err
@@ -101,11 +101,11 @@ func (l *Lab) Run(ctx context.Context, scope string, cover bool) (*runner.Report
 	if err != nil {
 		return nil, err
 	}
-	report, err := suite.Run(ctx, l.Box, runner.Request{Cover: cover, Timeout: time.Duration(l.Config.Test.Timeout)})
+	report, err := suite.Run(ctx, l.Box, testrun.Request{Cover: cover, Timeout: time.Duration(l.Config.Test.Timeout)})
 	if err != nil {
 		return nil, err
 	}
-	if report.Status == runner.MissingProgram {
+	if report.Status == testrun.MissingProgram {
 		return nil, fmt.Errorf("%w: %s %s", ErrMissing, report.Text(500), l.Blame(report))
 	}
 	if l.base != nil && l.base.snapshot != taken {
@@ -113,7 +113,7 @@ func (l *Lab) Run(ctx context.Context, scope string, cover bool) (*runner.Report
 	}
 	if scope == All {
 		if l.base == nil {
-			l.base = &baseline{snapshot: taken, seen: map[string]map[string]runner.Outcome{}, flaky: map[string]bool{}}
+			l.base = &baseline{snapshot: taken, seen: map[string]map[string]testrun.Outcome{}, flaky: map[string]bool{}}
 		}
 		l.base.suite, l.base.report = suite, report
 		l.base.note(patch.Draft{}, report)
@@ -124,8 +124,8 @@ func (l *Lab) Run(ctx context.Context, scope string, cover bool) (*runner.Report
 // Sample runs some of the baseline's tests, or all if only is nil, with the
 // draft in place. It does not ask: the draft must be the user's own code, or one
 // that they agreed to. A timeout of 0 is the config's.
-func (l *Lab) Sample(ctx context.Context, draft patch.Draft, only []runner.Test, timeout time.Duration) (*runner.Report, error) {
-	req := runner.Request{Only: only, Timeout: time.Duration(l.Config.Test.Timeout)}
+func (l *Lab) Sample(ctx context.Context, draft patch.Draft, only []testrun.Test, timeout time.Duration) (*testrun.Report, error) {
+	req := testrun.Request{Only: only, Timeout: time.Duration(l.Config.Test.Timeout)}
 	if timeout > 0 {
 		req.Timeout = min(req.Timeout, timeout)
 	}
@@ -137,8 +137,8 @@ func (l *Lab) Sample(ctx context.Context, draft patch.Draft, only []runner.Test,
 
 // Blame says whether the sandbox is the likely cause of a run's failure, and
 // which setting opens it.
-func (l *Lab) Blame(report *runner.Report) string {
-	if report.Status == runner.Passed {
+func (l *Lab) Blame(report *testrun.Report) string {
+	if report.Status == testrun.Passed {
 		return ""
 	}
 	return l.Box.Blame(report.Text(maxBlamed) + report.Output)
@@ -156,16 +156,16 @@ func (l *Lab) Flaky() []string {
 }
 
 // note records the outcomes of a run of draft.
-func (b *baseline) note(draft patch.Draft, report *runner.Report) {
+func (b *baseline) note(draft patch.Draft, report *testrun.Report) {
 	if !finished(report) {
 		return
 	}
 	key := draft.Key()
 	if b.seen[key] == nil {
-		b.seen[key] = map[string]runner.Outcome{}
+		b.seen[key] = map[string]testrun.Outcome{}
 	}
 	for _, t := range report.Tests {
-		if was, ok := b.seen[key][t.Name]; ok && was != t.Outcome && was != runner.Skip && t.Outcome != runner.Skip {
+		if was, ok := b.seen[key][t.Name]; ok && was != t.Outcome && was != testrun.Skip && t.Outcome != testrun.Skip {
 			b.flaky[t.Name] = true
 		}
 		b.seen[key][t.Name] = t.Outcome

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"countersign/cmd/agent/internal/patch"
-	"countersign/cmd/agent/internal/runner"
 	"countersign/cmd/agent/internal/sandbox"
+	"countersign/cmd/agent/internal/testrun"
 	"countersign/internal/config"
 	"countersign/internal/state"
 	"countersign/proposal"
@@ -18,14 +18,14 @@ import (
 )
 
 // report reads "failed +a -b ~c": the status, then tests that pass, fail or skip.
-func report(spec string) *runner.Report {
+func report(spec string) *testrun.Report {
 	words := strings.Fields(spec)
-	r := &runner.Report{Status: runner.Status(strings.TrimSuffix(words[0], "!"))}
+	r := &testrun.Report{Status: testrun.Status(strings.TrimSuffix(words[0], "!"))}
 	if strings.HasSuffix(words[0], "!") {
 		r.ExitCode = 1
 	}
 	for _, word := range words[1:] {
-		r.Tests = append(r.Tests, runner.Test{Name: word[1:], Outcome: map[byte]runner.Outcome{'+': runner.Pass, '-': runner.Fail, '~': runner.Skip}[word[0]]})
+		r.Tests = append(r.Tests, testrun.Test{Name: word[1:], Outcome: map[byte]testrun.Outcome{'+': testrun.Pass, '-': testrun.Fail, '~': testrun.Skip}[word[0]]})
 	}
 	return r
 }

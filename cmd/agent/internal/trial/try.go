@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"countersign/cmd/agent/internal/patch"
-	"countersign/cmd/agent/internal/runner"
 	"countersign/cmd/agent/internal/sandbox"
+	"countersign/cmd/agent/internal/testrun"
 	"countersign/internal/snapshot"
 	"countersign/proposal"
 )
@@ -22,7 +22,7 @@ const maxRerun = 20 * time.Second
 // A Result is a trial's record, with the run behind it if there was one.
 type Result struct {
 	proposal.Trial
-	Report *runner.Report
+	Report *testrun.Report
 }
 
 // Try runs the tests with a model's draft in place. Whatever keeps it from
@@ -66,7 +66,7 @@ func (l *Lab) try(ctx context.Context, draft patch.Draft) (Result, error) {
 
 // Record judges a whole run of draft against the baseline. Where the verdict
 // hangs on a test that may be flaky, it runs that test again first.
-func (l *Lab) Record(ctx context.Context, draft patch.Draft, report *runner.Report) (Result, error) {
+func (l *Lab) Record(ctx context.Context, draft patch.Draft, report *testrun.Report) (Result, error) {
 	base := l.base
 	base.note(draft, report)
 	c := compare(base.report, report)
@@ -76,7 +76,7 @@ func (l *Lab) Record(ctx context.Context, draft patch.Draft, report *runner.Repo
 		if err != nil {
 			return Result{}, err
 		}
-		if base.note(draft, again); finished(again) && again.Count(runner.Fail) < report.Count(runner.Fail) {
+		if base.note(draft, again); finished(again) && again.Count(testrun.Fail) < report.Count(testrun.Fail) {
 			report = again
 		}
 	case len(c.fixed) > 0 && !base.confirmed && finished(base.report) && base.report.Elapsed < maxRerun:

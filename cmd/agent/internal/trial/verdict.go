@@ -4,33 +4,33 @@ import (
 	"fmt"
 	"strings"
 
-	"countersign/cmd/agent/internal/runner"
+	"countersign/cmd/agent/internal/testrun"
 	"countersign/proposal"
 )
 
 // A comparison is two runs set side by side, test by test.
 type comparison struct {
-	fixed, broken []runner.Test
+	fixed, broken []testrun.Test
 	dropped       []string
 }
 
-func compare(before, after *runner.Report) comparison {
+func compare(before, after *testrun.Report) comparison {
 	var c comparison
 	was, now := outcomes(before), outcomes(after)
 	for _, t := range before.Tests {
 		// What fails in a run that does not build may be a file, not a test.
-		standIn := before.Status == runner.BuildError && t.Outcome == runner.Fail
+		standIn := before.Status == testrun.BuildError && t.Outcome == testrun.Fail
 		switch outcome := now[t.Name]; {
-		case t.Outcome == runner.Skip, standIn && outcome == "":
-		case outcome == "" || outcome == runner.Skip:
+		case t.Outcome == testrun.Skip, standIn && outcome == "":
+		case outcome == "" || outcome == testrun.Skip:
 			c.dropped = append(c.dropped, t.Name)
-		case t.Outcome == runner.Fail && outcome == runner.Pass:
+		case t.Outcome == testrun.Fail && outcome == testrun.Pass:
 			c.fixed = append(c.fixed, t)
 		}
 	}
 	for _, t := range after.Failures() {
 		// A test that the earlier run never reached is no new failure.
-		if was[t.Name] == runner.Pass || was[t.Name] != runner.Fail && finished(before) {
+		if was[t.Name] == testrun.Pass || was[t.Name] != testrun.Fail && finished(before) {
 			c.broken = append(c.broken, t)
 		}
 	}
@@ -38,48 +38,48 @@ func compare(before, after *runner.Report) comparison {
 }
 
 // unseenSkips returns the skipped tests that an unfinished run before never reached.
-func unseenSkips(before, after *runner.Report) (skipped []string) {
+func unseenSkips(before, after *testrun.Report) (skipped []string) {
 	was := outcomes(before)
 	for _, t := range after.Tests {
-		if t.Outcome == runner.Skip && was[t.Name] == "" && !finished(before) {
+		if t.Outcome == testrun.Skip && was[t.Name] == "" && !finished(before) {
 			skipped = append(skipped, t.Name)
 		}
 	}
 	return skipped
 }
 
-func outcomes(r *runner.Report) map[string]runner.Outcome {
-	byName := make(map[string]runner.Outcome, len(r.Tests))
+func outcomes(r *testrun.Report) map[string]testrun.Outcome {
+	byName := make(map[string]testrun.Outcome, len(r.Tests))
 	for _, t := range r.Tests {
 		byName[t.Name] = t.Outcome
 	}
 	return byName
 }
 
-func finished(r *runner.Report) bool {
-	return r.Status == runner.Passed || r.Status == runner.Failed || r.Status == runner.NoTests
+func finished(r *testrun.Report) bool {
+	return r.Status == testrun.Passed || r.Status == testrun.Failed || r.Status == testrun.NoTests
 }
 
 // Judge returns the verdict on a patch that turned the run before into the run
 // after, and the reason where the counts would not show it.
-func Judge(before, after *runner.Report) (proposal.Verdict, string) {
+func Judge(before, after *testrun.Report) (proposal.Verdict, string) {
 	c := compare(before, after)
 	switch {
-	case after.Status == runner.NoTests && before.Status == runner.NoTests:
+	case after.Status == testrun.NoTests && before.Status == testrun.NoTests:
 		return proposal.NotTested, "no tests were found"
-	case after.Status == runner.Incomplete && after.ExitCode == 0 && (before.Status != runner.Incomplete || before.ExitCode != 0):
+	case after.Status == testrun.Incomplete && after.ExitCode == 0 && (before.Status != testrun.Incomplete || before.ExitCode != 0):
 		return proposal.DropsTests, "the run now exits with status 0 before its tests have ended"
-	case !finished(after) && after.Status != before.Status && (finished(before) || after.Status == runner.BuildError):
+	case !finished(after) && after.Status != before.Status && (finished(before) || after.Status == testrun.BuildError):
 		return proposal.Breaks, describe(after.Status)
 	case len(c.dropped) > 0 && finished(after):
 		return proposal.DropsTests, "vanished or now skipped: " + list(c.dropped)
-	case after.Status == runner.NoTests:
+	case after.Status == testrun.NoTests:
 		return proposal.DropsTests, "no test runs"
 	case len(c.broken) > 0:
 		return proposal.Breaks, "now failing: " + list(names(c.broken))
-	case after.Status == runner.Passed:
+	case after.Status == testrun.Passed:
 		return proposal.Passes, ""
-	case before.Status == runner.Passed:
+	case before.Status == testrun.Passed:
 		return proposal.Breaks, fmt.Sprintf("the run now exits with status %d", after.ExitCode)
 	case len(c.fixed) > 0 && len(c.dropped) == 0, finished(after) && !finished(before):
 		return proposal.Improves, ""
@@ -88,30 +88,30 @@ func Judge(before, after *runner.Report) (proposal.Verdict, string) {
 }
 
 // describe says how a run ended, if that was not by running its tests.
-func describe(status runner.Status) string {
+func describe(status testrun.Status) string {
 	switch status {
-	case runner.BuildError:
+	case testrun.BuildError:
 		return "the code does not build"
-	case runner.TimedOut:
+	case testrun.TimedOut:
 		return "the run does not end within its time limit"
-	case runner.Incomplete:
+	case testrun.Incomplete:
 		return "the run stops before its tests have ended"
-	case runner.MissingProgram:
+	case testrun.MissingProgram:
 		return "the test program is missing"
-	case runner.NoTests:
+	case testrun.NoTests:
 		return "no tests were found"
 	}
 	return ""
 }
 
-func count(r *runner.Report) proposal.Count {
-	passed := r.Count(runner.Pass)
-	return proposal.Count{Passed: passed, Total: passed + r.Count(runner.Fail)}
+func count(r *testrun.Report) proposal.Count {
+	passed := r.Count(testrun.Pass)
+	return proposal.Count{Passed: passed, Total: passed + r.Count(testrun.Fail)}
 }
 
 // Summary returns one line on a run, such as "2 of 3 pass: test_x fails with
 // 2 != 2.5".
-func Summary(r *runner.Report) string {
+func Summary(r *testrun.Report) string {
 	n := count(r)
 	line := describe(r.Status)
 	if line == "" {
@@ -122,7 +122,7 @@ func Summary(r *runner.Report) string {
 		if gist, _, _ := strings.Cut(failures[0].Message, "\n"); gist != "" {
 			line += " with " + gist
 		}
-	} else if len(r.Places) > 0 && r.Status != runner.Passed {
+	} else if len(r.Places) > 0 && r.Status != testrun.Passed {
 		line += ", at " + r.Places[0].String()
 	}
 	return line
@@ -130,7 +130,7 @@ func Summary(r *runner.Report) string {
 
 const maxNamed = 20 // tests named in a proposal's record
 
-func names(tests []runner.Test) []string {
+func names(tests []testrun.Test) []string {
 	var all []string
 	for _, t := range tests {
 		all = append(all, t.Name)

@@ -1,0 +1,61 @@
+package chat
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"countersign/cmd/agent/internal/model"
+	"countersign/internal/state"
+)
+
+const (
+	savedName    = "conversation.json"
+	savedVersion = 1
+)
+
+// saved is a conversation as it is kept in the state folder.
+type saved struct {
+	Version  int               `json:"version"`
+	Messages []model.Message   `json:"messages"`
+	Seen     map[string]string `json:"seen,omitempty"`
+	Proposal string            `json:"proposal,omitempty"`
+}
+
+// Save keeps the conversation as the workspace's last one.
+func (l *Loop) Save() error {
+	s := saved{Version: savedVersion, Messages: l.history.messages, Seen: l.Tools.Seen()}
+	if offer := l.Tools.Desk.Current(); offer != nil {
+		s.Proposal = offer.ID
+	}
+	data, err := json.Marshal(s)
+	if err != nil {
+		return err
+	}
+	return state.WriteFile(l.State.Path(savedName), data)
+}
+
+// Resume takes up the workspace's last conversation, and returns how many
+// messages it has, which is 0 if there is none.
+func (l *Loop) Resume() (int, error) {
+	data, err := os.ReadFile(l.State.Path(savedName))
+	if errors.Is(err, fs.ErrNotExist) {
+		return 0, nil
+	} else if err != nil {
+		return 0, err
+	}
+	var s saved
+	err = json.Unmarshal(data, &s)
+	switch {
+	case s.Version > savedVersion:
+		return 0, fmt.Errorf("the last conversation has format version %d, and this program knows only up to %d", s.Version, savedVersion)
+	case err != nil:
+		return 0, fmt.Errorf("the last conversation is damaged: %w", err)
+	}
+	l.history = transcript{messages: s.Messages}
+	l.Tools.Remember(s.Seen)
+	l.Tools.Desk.Adopt(s.Proposal)
+	return len(s.Messages), nil
+}

@@ -1,0 +1,266 @@
+package locate
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"math"
+	"math/bits"
+	"slices"
+
+	"countersign/cmd/agent/internal/syntax"
+	"countersign/cmd/agent/internal/testrun"
+)
+
+const (
+	maxCoveredFiles = 100
+	maxCoveredTests = 512 // that fail, and as many that pass
+)
+
+// A testSet has a bit for each test.
+type testSet [maxCoveredTests / 64]uint64
+
+func (s *testSet) add(test int) { s[test/64] |= 1 << (test % 64) }
+
+func (s *testSet) len() (n int) {
+	for _, word := range s {
+		n += bits.OnesCount64(word)
+	}
+	return n
+}
+
+// A spectrum is the tests that ran a statement.
+type spectrum struct{ failing, passing testSet }
+
+func (s *spectrum) merge(other *spectrum) {
+	for i := range s.failing {
+		s.failing[i] |= other.failing[i]
+		s.passing[i] |= other.passing[i]
+	}
+}
+
+// coverage holds a spectrum for each statement that ran, at the statement's head.
+type coverage struct {
+	failing, passing []testrun.Test
+	spectra          map[*file][]*spectrum
+}
+
+// newCoverage loads the files that failing tests ran. It returns nil if there are none.
+func (p *project) newCoverage(ctx context.Context) *coverage {
+	c := &coverage{spectra: map[*file][]*spectrum{}}
+	c.failing = slices.DeleteFunc(slices.Clone(p.failures), func(t testrun.Test) bool { return len(t.Lines) == 0 })
+	c.failing = spread(c.failing, maxCoveredTests)
+	share := map[string]float64{}
+	for _, t := range c.failing {
+		for path := range t.Lines {
+			share[path]++
+		}
+	}
+	passed := map[string]float64{}
+	for _, t := range p.tests {
+		relevant := false
+		for path := range t.Lines {
+			if t.Outcome == testrun.Pass && share[path] > 0 {
+				passed[path]++
+				relevant = true
+			}
+		}
+		if relevant {
+			c.passing = append(c.passing, t)
+		}
+	}
+	c.passing = spread(c.passing, maxCoveredTests)
+	ranked := slices.SortedFunc(maps.Keys(share), func(a, b string) int {
+		return cmp.Or(cmp.Compare(share[b], share[a]), cmp.Compare(passed[a], passed[b]), cmp.Compare(a, b))
+	})
+	for _, path := range ranked[:min(len(ranked), maxCoveredFiles)] {
+		if f := p.load(ctx, path); f != nil && f.editable && f.src != nil {
+			c.record(f, path)
+		}
+	}
+	if len(c.spectra) == 0 {
+		return nil
+	}
+	return c
+}
+
+func (c *coverage) record(f *file, path string) {
+	for i, t := range slices.Concat(c.failing, c.passing) {
+		for _, n := range t.Lines[path] {
+			if !f.has(n) || f.lines[n].end == 0 {
+				continue
+			}
+			if s := c.at(f, n); i < len(c.failing) {
+				s.failing.add(i)
+			} else {
+				s.passing.add(i - len(c.failing))
+			}
+		}
+	}
+}
+
+// at returns the spectrum of the statement that holds line n.
+func (c *coverage) at(f *file, n int) *spectrum {
+	if c.spectra[f] == nil {
+		c.spectra[f] = make([]*spectrum, len(f.lines))
+	}
+	s := &c.spectra[f][f.lines[n].head]
+	if *s == nil {
+		*s = new(spectrum)
+	}
+	return *s
+}
+
+// markCoverage marks each line by the tests that ran it.
+func (p *project) markCoverage(c *coverage) {
+	for u := range p.units {
+		if u.function && c.spectra[u.file] != nil {
+			c.fillIn(u)
+		}
+	}
+	for range 2 { // a table may be built from constants
+		for u := range p.units {
+			if c.spectra[u.file] != nil {
+				c.passToDeclarations(p, u)
+			}
+		}
+	}
+	for u := range p.units {
+		if c.spectra[u.file] != nil {
+			c.mark(u)
+		}
+	}
+	p.markBest()
+}
+
+func (p *project) markBest() {
+	best := math.Inf(-1)
+	for u := range p.units {
+		if u.clues[unitRan] > 0 {
+			best = max(best, u.clues[bestInUnit])
+		}
+	}
+	for u := range p.units {
+		for _, l := range u.own {
+			l.clues[bestOfAll] = l.clues[ran] * truth(l.clues[explains]+l.clues[specific] >= best-0.01)
+		}
+	}
+}
+
+// fillIn credits the lines that no tool records although they take effect: a
+// signature with its defaults, and a case that was weighed but not taken.
+func (c *coverage) fillIn(u *unit) {
+	f, lastSwitch := u.file, map[int]int{} // by parent
+	for n, l := range u.own {
+		switch {
+		case l.head != n:
+		case f.code.Is(l.first, "switch"):
+			lastSwitch[l.parent] = n
+		case f.code.Is(l.first, "case") && lastSwitch[l.parent] > 0:
+			c.at(f, n).merge(c.at(f, lastSwitch[l.parent]))
+		}
+		if l.head == n {
+			c.at(f, u.line).merge(c.at(f, n))
+		}
+	}
+}
+
+// passToDeclarations counts a constant or table as run by the tests that ran a use of it.
+func (c *coverage) passToDeclarations(p *project, u *unit) {
+	for i, t := range u.file.tokens(u.line, u.endLine) {
+		if t.Kind != syntax.Ident || u.file.code.Is(i+1, "=", ":=") {
+			continue
+		}
+		for _, d := range p.defs[t.Text] {
+			if !d.function && d != u && !d.isTest() {
+				c.at(d.file, d.line).merge(c.at(u.file, c.keyLine(u, t.Line)))
+			}
+		}
+	}
+}
+
+// keyLine returns the line whose spectrum stands for line n. A declaration has but one.
+func (c *coverage) keyLine(u *unit, n int) int {
+	if u.function {
+		return n
+	}
+	return u.line
+}
+
+// suspicion returns the two factors of the Ochiai measure, as logarithms that
+// are 0 at best: the share of the failing tests that ran a statement, and the
+// share of its tests that fail.
+func (c *coverage) suspicion(s *spectrum) (explains, specific float64) {
+	failing, passing := float64(s.failing.len()), float64(s.passing.len())
+	return math.Log((failing + 0.05) / (float64(len(c.failing)) + 0.05)), math.Log((failing + 0.05) / (failing + passing + 0.05))
+}
+
+func (c *coverage) mark(u *unit) {
+	f := u.file
+	if c.at(f, u.line).failing.len() == 0 {
+		return
+	}
+	u.implicated = true
+	u.clues[unitRan] = 1
+	best, previous := math.Inf(-1), 0
+	for n, l := range u.own {
+		if l.end == 0 {
+			continue
+		}
+		s := c.at(f, c.keyLine(u, n))
+		if s.failing.len() > 0 {
+			l.clues[ran] = 1
+			l.clues[explains], l.clues[specific] = c.suspicion(s)
+			l.clues[explainsAll] = truth(s.failing.len() == len(c.failing))
+			l.clues[onlyFailing] = truth(s.passing.len() == 0)
+			best = max(best, l.clues[explains]+l.clues[specific])
+		}
+		if l.head == n && u.function && !f.closes(n) {
+			c.markBranch(u, previous, n)
+			previous = n
+		}
+	}
+	u.clues[bestInUnit] = best
+}
+
+// markBranch marks the statement that decides whether the one at line n runs.
+// A wrong condition shows in what follows it: code that only failing tests
+// reach, or that no test reaches any more.
+func (c *coverage) markBranch(u *unit, previous, n int) {
+	f := u.file
+	decider := f.lines[n].parent
+	if previous != decider { // n follows a block, so the head of that block decides
+		for decider = previous; decider > 0 && f.lines[decider].parent > f.lines[n].parent; {
+			decider = f.lines[decider].parent
+		}
+	}
+	if decider <= u.line || c.at(f, decider).failing.len() == 0 {
+		return
+	}
+	from, to := c.at(f, decider), c.at(f, n)
+	first, last := f.statement(decider)
+	for m := first; m <= last; m++ {
+		marks := &f.lines[m].clues
+		switch {
+		case *to == spectrum{}:
+			marks.raise(deadBranch, 1)
+			u.clues.raise(unitDeadBranch, truth(from.failing.len() == len(c.failing)))
+		case to.failing.len() == 0:
+			marks.raise(passingBranch, 1)
+		default:
+			fromExplains, fromSpecific := c.suspicion(from)
+			toExplains, toSpecific := c.suspicion(to)
+			marks.raise(failingBranch, toExplains+toSpecific-fromExplains-fromSpecific)
+		}
+	}
+}
+
+// closes reports whether line n only ends a block or opens its alternative.
+func (f *file) closes(n int) bool {
+	for i := range f.tokens(n, n) {
+		if !f.code.Is(i, "}", ")", "]", "{", ",", ";", ":", "else", "default", "try", "finally") {
+			return false
+		}
+	}
+	return true
+}

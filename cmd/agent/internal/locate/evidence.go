@@ -1,0 +1,106 @@
+// Package locate ranks the code that may have made the tests fail, and writes
+// the account of it that a model reads first.
+//
+// Each signal has a file, and leaves clues on lines: stack frames, compiler
+// errors, names, executed lines, messages, the user's hint and uncommitted
+// changes. rank.go weighs them. A test is never a suspect.
+//
+// The ranking is a guess. It resolves names by their spelling alone, reads a
+// bounded part of the workspace, and passes over what it cannot read. It writes
+// nothing, and the only program that it starts is git.
+package locate
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"countersign/cmd/agent/internal/syntax"
+	"countersign/cmd/agent/internal/testrun"
+	"countersign/workspace"
+)
+
+// Options are what Gather knows besides the report.
+type Options struct {
+	Hint     string                 // the user's own words about the fault
+	Editable func(path string) bool // nil accepts every file that is not a test
+	// Patched holds, by path, the clean text of each file that the run had from
+	// a draft and not from the workspace.
+	Patched map[string]string
+	// Passing is a sample of other tests that pass, with the lines that they ran.
+	// They clear code of suspicion, and are no part of the account.
+	Passing []testrun.Test
+}
+
+// Line is a line of code that may be at fault.
+type Line struct {
+	File  *syntax.File
+	Line  int
+	Score float64 // in (0,1]: its odds, against the likeliest line's
+}
+
+// Excerpt is a function, or some lines outside any.
+type Excerpt struct {
+	Path, Name    string // Name is that of the function or constant, and may be empty
+	Line, EndLine int
+	Cut           bool // Brief showed only parts of it
+}
+
+// Evidence is a ranking of the code behind one report. It is safe for concurrent use.
+type Evidence struct {
+	account  *account
+	suspects []*unit // best first
+}
+
+// Gather ranks the workspace's code by what the report shows. If ctx ends, the
+// ranking rests on what has been read so far.
+func Gather(ctx context.Context, ws *workspace.Workspace, report *testrun.Report, opts Options) *Evidence {
+	p := newProject(ws, report, opts)
+	weights := worth(p.mark(ctx, opts.Hint))
+	p.markChanges(ctx, p.rank(weights))
+	return &Evidence{p.newAccount(ctx), p.rank(weights)}
+}
+
+// mark leaves the clues that need no ranking, and reports whether executed lines are among them.
+func (p *project) mark(ctx context.Context, hint string) (covered bool) {
+	p.markErrors(ctx)
+	p.markFrames(ctx)
+	p.loadTests(ctx)
+	p.markHint(ctx, hint)
+	c := p.newCoverage(ctx)
+	p.followNames(ctx)
+	p.loadIfEmpty(ctx)
+	if c != nil {
+		p.markCoverage(c)
+	}
+	p.markMessages()
+	p.markShapes()
+	return c != nil
+}
+
+// Lines returns the editable lines in the languages that source knows, likeliest first.
+func (e *Evidence) Lines() []Line {
+	var lines []Line
+	for _, u := range e.suspects {
+		for n, l := range u.own {
+			if l.score > 0 && u.file.src != nil {
+				lines = append(lines, Line{u.file.src, n, l.score})
+			}
+		}
+	}
+	slices.SortStableFunc(lines, func(a, b Line) int { return cmp.Compare(b.Score, a.Score) })
+	return lines
+}
+
+// Suspects returns all that is ranked, best first.
+func (e *Evidence) Suspects() []Excerpt {
+	all := make([]Excerpt, len(e.suspects))
+	for i, u := range e.suspects {
+		all[i] = u.excerpt()
+	}
+	return all
+}
+
+func (u *unit) excerpt() Excerpt {
+	return Excerpt{Path: u.file.path, Name: u.name, Line: u.line, EndLine: u.endLine}
+}

@@ -1,0 +1,124 @@
+package locate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"countersign/cmd/agent/internal/testrun"
+)
+
+const maxShownFailures = 3
+
+// A failure is a failing test, or a place in a test that the output names.
+type failure struct {
+	name, message string
+	test          *unit   // nil if its code was not found
+	line          int     // the line of test that failed, or 0
+	tables        []*unit // that the test takes its rows from
+	helper        *unit   // that it failed in, or nil
+	helperLine    int
+}
+
+// An account is what went wrong, as it is told to the model.
+type account struct {
+	report *testrun.Report
+	listed []failure       // a few that differ
+	shown  failure         // the one whose code is shown
+	places []testrun.Place // where that one, or the build, went wrong
+}
+
+// newAccount picks the clearest failures. A test that ran little code says most about the fault.
+func (p *project) newAccount(ctx context.Context) *account {
+	a := &account{report: p.report, places: p.report.Places}
+	tests := slices.Clone(p.failures)
+	slices.SortStableFunc(tests, func(a, b testrun.Test) int { return cmp.Compare(linesRun(a), linesRun(b)) })
+	if len(tests) == 0 || p.report.Status == testrun.BuildError {
+		for _, place := range slices.Backward(p.report.Places) {
+			if f := p.at(ctx, place); f != nil && f.lines[place.Line].test {
+				a.shown = failure{test: f.unitAt(place.Line), line: place.Line}
+			}
+		}
+		return a
+	}
+	// A failure whose test can be shown teaches more than one whose test cannot.
+	if i := slices.IndexFunc(tests[:min(len(tests), maxFollowedTests)], func(t testrun.Test) bool {
+		code, _ := p.testCode(ctx, t)
+		return code != nil
+	}); i > 0 {
+		tests[0], tests[i] = tests[i], tests[0]
+	}
+	for _, t := range tests {
+		f := failure{name: t.Name, message: strings.TrimSpace(t.Message)}
+		if len(a.listed) < maxShownFailures && !slices.ContainsFunc(a.listed, func(o failure) bool { return gist(o.message) == gist(f.message) }) {
+			a.listed = append(a.listed, f)
+		}
+	}
+	a.shown, a.places = a.listed[0], slices.Concat(tests[0].Frames, a.places)
+	if a.shown.test, a.shown.line = p.testCode(ctx, tests[0]); a.shown.test != nil {
+		a.shown.tables = p.tablesOf(a.shown.test)
+		a.shown.helper, a.shown.helperLine = p.helperOf(ctx, tests[0], a.shown.test)
+	}
+	return a
+}
+
+func linesRun(t testrun.Test) int {
+	n := 0
+	for _, lines := range t.Lines {
+		n += len(lines)
+	}
+	return cmp.Or(n, 1<<30)
+}
+
+func gist(message string) string {
+	first, _, _ := strings.Cut(message, "\n")
+	return first
+}
+
+// text tells what failed, and shows the failing test, at a cost of at most budget.
+func (a *account) text(budget int) string {
+	text := a.summary(budget)
+	return text + a.shown.code(budget-cost(text))
+}
+
+func (a *account) summary(budget int) string {
+	if len(a.listed) == 0 {
+		// Text keeps both ends of the output, but counts plain bytes.
+		for limit := budget * 2 / 3; ; limit = limit * 4 / 5 {
+			if text := strings.TrimSpace(a.report.Text(limit)) + "\n"; cost(text) <= budget*3/4 || limit <= 0 {
+				return clip(text, budget)
+			}
+		}
+	}
+	failing := a.report.Count(testrun.Fail)
+	text := fmt.Sprintf("%d of %d tests fail.\n", failing, failing+a.report.Count(testrun.Pass))
+	if a.report.Status != testrun.Failed {
+		text = gist(a.report.Text(budget)) + "\n"
+	}
+	for i, f := range a.listed {
+		name := "FAIL " + clip(f.name, 100)
+		if i == 0 {
+			text += clip(strings.TrimSpace(name+"\n"+complaints(f.message, 2)), budget/5) + "\n"
+		} else {
+			text += clip(name+": "+complaints(f.message, 1), budget/14) + "\n"
+		}
+	}
+	return clip(text, budget)
+}
+
+// complaints returns the first n of those in a message. A Go test goes on after
+// one, and the rest are mostly its echoes.
+func complaints(message string, n int) string {
+	end := 0
+	for line := range strings.Lines(message) {
+		if place, _, _ := strings.Cut(line, " "); end > 0 && strings.Contains(place, "_test.go:") {
+			if n--; n == 0 {
+				return message[:end] + "[more cut]"
+			}
+		}
+		end += len(line)
+	}
+	return message
+}

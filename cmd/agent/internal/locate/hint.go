@@ -1,0 +1,53 @@
+package locate
+
+import (
+	"context"
+	"path"
+	"strconv"
+	"strings"
+)
+
+// markHint marks what the user's hint names: functions, files, and lines as in "cart.js:12".
+func (p *project) markHint(ctx context.Context, hint string) {
+	p.search(ctx, hint)
+	for field := range strings.FieldsSeq(strings.ReplaceAll(hint, `\`, "/")) {
+		name, number, _ := strings.Cut(strings.TrimRight(strings.TrimLeft(field, "\"'`("), "\"'`),.;:?!"), ":")
+		if path.Ext(name) != "" {
+			number, _, _ = strings.Cut(number, ":")
+			n, _ := strconv.Atoi(number)
+			p.markHintedFile(ctx, path.Clean(name), n)
+		}
+	}
+	said, like := wordSet(hint), stems(hint)
+	for u := range p.units {
+		strength := overlap(u.name, like) / 3
+		if said[u.name] {
+			strength, u.implicated = 1, true
+		} else if said[u.owner] {
+			strength = max(strength, 0.4)
+		}
+		u.clues.raise(hinted, strength)
+	}
+}
+
+func (p *project) markHintedFile(ctx context.Context, name string, n int) {
+	p.load(ctx, name)
+	for _, l := range p.finder.nearby(ctx, nil, name) {
+		if strings.HasSuffix(l.path, "/"+name) {
+			p.load(ctx, l.path)
+		}
+	}
+	for _, f := range p.files {
+		if !strings.HasSuffix("/"+f.path, "/"+name) {
+			continue
+		}
+		if f.has(n) {
+			f.unitAt(n).clues.raise(hinted, 1)
+			f.lines[n].clues.raise(hinted, 1)
+		}
+		for _, u := range f.units {
+			u.implicated = true
+			u.clues.raise(hinted, 0.5)
+		}
+	}
+}

@@ -1,0 +1,56 @@
+package locate
+
+import (
+	"strings"
+
+	"countersign/cmd/agent/internal/syntax"
+)
+
+// markMessages marks the code that the failures speak of: by its strings, its
+// names, or the likeness of its name to a failing test's.
+func (p *project) markMessages() {
+	var messages, titles []string
+	for _, t := range spread(p.failures, maxFollowedTests) {
+		messages, titles = append(messages, t.Message), append(titles, t.Short)
+	}
+	message := strings.Join(messages, "\n")
+	if len(messages) == 0 {
+		message = p.report.Output
+	}
+	said, title := wordSet(message), stems(strings.Join(titles, " "))
+	uses := map[string][]*line{}
+	for u := range p.units {
+		u.clues[likeTitle] = overlap(u.name, title)
+		for _, t := range u.file.tokens(u.line, u.endLine) {
+			l := &u.file.lines[t.Line]
+			switch {
+			case t.Kind == syntax.Ident && len(t.Text) > 2 && said[t.Text]:
+				uses[t.Text] = append(uses[t.Text], l)
+			case t.Kind == syntax.String && u.file.lines[t.Line].unit == u && quotes(message, t.Text):
+				u.clues[unitQuoted] = 1
+				u.file.lines[l.parent].clues[guardsQuoted] = 1
+			}
+		}
+	}
+	for _, lines := range uses {
+		for _, l := range lines {
+			l.clues.raise(mentioned, 1/float64(len(lines)))
+		}
+	}
+}
+
+// quotes reports whether message holds the longest fixed part of a string literal.
+func quotes(message, literal string) bool {
+	const shortest, longest = 8, 200
+	if len(literal) > longest {
+		return false
+	}
+	fixed := ""
+	for part := range strings.FieldsFuncSeq(literal, func(r rune) bool { return strings.ContainsRune("\"'`%{}\\$", r) }) {
+		// The first letter may belong to a verb or an escape.
+		if part = strings.TrimSpace(part[1:]); len(part) > len(fixed) {
+			fixed = part
+		}
+	}
+	return len(fixed) >= shortest && strings.Contains(message, fixed)
+}

@@ -1,0 +1,148 @@
+package locate
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"countersign/cmd/agent/internal/testrun"
+	"countersign/workspace"
+)
+
+// These bound the work, whatever the size of the workspace.
+const (
+	maxFileBytes   = 1 << 20
+	maxParsedBytes = 6 << 20
+)
+
+// A project is the part of the workspace that the evidence has led to.
+type project struct {
+	ws       *workspace.Workspace
+	editable func(path string) bool
+	patched  map[string]string
+	report   *testrun.Report
+	failures []testrun.Test
+	tests    []testrun.Test // the report's, and the passing sample
+
+	files   []*file          // in the order of loading
+	byPath  map[string]*file // nil for a file that cannot be used
+	defs    map[string][]*unit
+	members map[string][]*unit // by the name of their owner
+	parsed  int                // bytes
+	finder  finder
+}
+
+func newProject(ws *workspace.Workspace, report *testrun.Report, opts Options) *project {
+	return &project{
+		ws: ws, editable: opts.Editable, patched: opts.Patched,
+		report: report, failures: failuresOf(report), tests: slices.Concat(report.Tests, opts.Passing),
+		byPath: map[string]*file{}, defs: map[string][]*unit{}, members: map[string][]*unit{},
+		finder: finder{ws: ws, listed: map[string][]workspace.Entry{}, texts: map[string]string{}},
+	}
+}
+
+// failuresOf returns the failing tests, less any that has a failing subtest to
+// speak for it.
+func failuresOf(report *testrun.Report) []testrun.Test {
+	parents := map[string]bool{}
+	return slices.DeleteFunc(report.Failures(), func(t testrun.Test) bool {
+		for i, c := range t.Name {
+			if c == '/' || strings.HasPrefix(t.Name[i:], " (") || strings.HasPrefix(t.Name[i:], " > ") {
+				parents[t.Name[:i]] = true
+			}
+		}
+		return parents[t.Name]
+	})
+}
+
+// load returns the file at path, or nil if it is missing, not text or over a limit.
+func (p *project) load(ctx context.Context, path string) *file {
+	if f, known := p.byPath[path]; known || path == "" || ctx.Err() != nil || p.parsed > maxParsedBytes {
+		return f
+	}
+	p.byPath[path] = nil
+	// Tests and rules go by the real path, so a link is no way round them.
+	resolved, text, ok := readText(p.ws, path)
+	if patched, is := p.patched[cmp.Or(resolved, path)]; is {
+		resolved, text, ok = cmp.Or(resolved, path), patched, true
+	}
+	if !ok || p.byPath[resolved] != nil {
+		p.byPath[path] = p.byPath[resolved]
+		return p.byPath[path]
+	}
+	f := newFile(resolved, text)
+	f.editable = !f.test && (p.editable == nil || p.editable(resolved))
+	p.files, p.parsed = append(p.files, f), p.parsed+len(text)
+	p.byPath[path], p.byPath[resolved] = f, f
+	for _, u := range f.units {
+		for _, name := range u.defines {
+			p.defs[name] = append(p.defs[name], u)
+		}
+		if u.owner != "" {
+			p.members[u.owner] = append(p.members[u.owner], u)
+		}
+	}
+	return f
+}
+
+// search loads the files that the words of text lead to.
+func (p *project) search(ctx context.Context, text string) {
+	if said := wordSet(text); len(said) > 0 {
+		for _, path := range p.finder.find(ctx, said, p.files[:min(len(p.files), maxFound)]) {
+			p.load(ctx, path)
+		}
+	}
+}
+
+// loadIfEmpty loads the nearest files if nothing has led to any code, as when a
+// command fails in silence. In a small project that is all of it.
+func (p *project) loadIfEmpty(ctx context.Context) {
+	for range p.units {
+		return
+	}
+	leads := p.finder.nearby(ctx, nil, p.report.Output)
+	for _, l := range leads[:min(len(leads), maxFound)] {
+		p.load(ctx, l.path)
+	}
+}
+
+// at returns the file of a place, or nil if it has no such line.
+func (p *project) at(ctx context.Context, place testrun.Place) *file {
+	if f := p.load(ctx, place.Path); f != nil && f.has(place.Line) {
+		return f
+	}
+	return nil
+}
+
+func readText(ws *workspace.Workspace, path string) (resolved, text string, ok bool) {
+	f, err := ws.Read(path)
+	if err != nil || len(f.Bytes) > maxFileBytes {
+		return "", "", false
+	}
+	decoded, err := workspace.Decode(f.Bytes)
+	if err != nil {
+		return "", "", false
+	}
+	return f.Path, decoded.String(), true
+}
+
+// units yields every unit that may be a suspect.
+func (p *project) units(yield func(*unit) bool) {
+	for _, f := range p.files {
+		for _, u := range f.units {
+			if f.editable && !u.isTest() && !yield(u) {
+				return
+			}
+		}
+	}
+}
+
+// spread picks at most n items, evenly.
+func spread[T any](items []T, n int) []T {
+	picked := make([]T, min(n, len(items)))
+	for i := range picked {
+		picked[i] = items[i*len(items)/len(picked)]
+	}
+	return picked
+}

@@ -1,0 +1,342 @@
+package locate
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"countersign/cmd/agent/internal/testrun"
+)
+
+func TestFrames(t *testing.T) {
+	s := newScene(t, `
+-- a.py --
+def inner(items, n):
+    other = n + 2
+    index = n + 1
+    return items[index]
+
+def outer(items, n):
+    return inner(items, n)
+
+def check(n, m):
+    m = m + 1
+    if n > 3:
+        raise ValueError("n is too large")
+-- test_a.py --
+def test_it():
+    run()
+`)
+	e := s.gather(Options{}, s.failedAt("test_it", "items[index]", "return inner", "run()"))
+	s.wantOrder(e, "items[index]", "index = n", "other = n", "m = m + 1")
+	s.wantOrder(e, "items[index]", "return inner", "m = m + 1")
+
+	failure := s.failedAt("test_it", "raise", "run()")
+	failure.Message = "ValueError: n is too large"
+	e = s.gather(Options{}, failure)
+	s.wantOrder(e, "n > 3", "raise")
+	s.wantOrder(e, "n > 3", "m = m + 1")
+}
+
+func TestCompilerErrors(t *testing.T) {
+	s := newScene(t, `
+-- a.go --
+package a
+
+import "fmt"
+
+func First(n int) int {
+	n = n + 1
+	n = n + 2
+	return missing + 1
+}
+
+func Second(n int) int {
+	return absent + 1
+}
+`)
+	for _, parts := range [][]string{{"missing", "absent"}, {`"fmt"`}} {
+		report := &testrun.Report{Status: testrun.BuildError, Output: "a.go: undefined"}
+		for _, part := range parts {
+			report.Places = append(report.Places, s.at(part))
+		}
+		e := Gather(t.Context(), s.ws, report, Options{})
+		s.wantOrder(e, append(parts, "n + 1")...)
+		if text, _ := e.Brief(9000, 0); !strings.Contains(text, "a.go: undefined") || !strings.Contains(text, ", fails at `") {
+			t.Errorf("brief lacks the error or its line:\n%s", text)
+		}
+	}
+}
+
+func TestErrorInATestLeadsToWhatItCalls(t *testing.T) {
+	s := newScene(t, shop)
+	e := Gather(t.Context(), s.ws, &testrun.Report{Status: testrun.BuildError, Places: []testrun.Place{s.at("assert gross")}}, Options{})
+	if text, shown := e.Brief(9000, 0); shown[0].Name != "gross" || !strings.Contains(text, "def test_it():") {
+		t.Errorf("brief:\n%s", text)
+	}
+}
+
+// In each language the test calls early, then fails on a call of top, which
+// leads through middle to bottom in another file.
+func TestNames(t *testing.T) {
+	for language, archive := range map[string]string{
+		"python": `
+-- tests/test_a.py --
+from app.a import early, top
+def test_it():
+    assert early(1) == 1
+    assert top(1) == 2  # FAILS
+-- app/a.py --
+from .b import bottom
+def early(n):
+    return n + 11
+def top(n):
+    return middle(n) + 22
+def middle(n):
+    return bottom(n)
+def idle(n):
+    return n + 44
+-- app/b.py --
+def bottom(n):
+    return n + 33
+`,
+		"javascript": `
+-- test/a.test.js --
+import { early, top, idle } from "../src/a.js";
+describe("a", () => {
+  it("other", () => { expect(idle(1)).toBe(1); });
+  it("test_it", () => {
+    expect(early(1)).toBe(1);
+    expect(top(1)).toBe(2); // FAILS
+  });
+});
+-- src/a.js --
+import { bottom } from "./deep/b.js";
+export const early = (n) => {
+  return n + 11;
+};
+export function top(n) {
+  return middle(n) + 22;
+}
+function middle(n) {
+  return ` + "`${bottom(n)}`" + `;
+}
+export function idle(n) {
+  return n + 44;
+}
+-- src/deep/b.js --
+export function bottom(n) {
+  return n + 33;
+}
+`,
+		"rust": `
+-- tests/a.rs --
+#[test]
+fn test_it() {
+    assert_eq!(app::early(1), 1);
+    assert_eq!(app::top(1), 2); // FAILS
+}
+-- src/lib.rs --
+mod b;
+pub fn early(n: u32) -> u32 {
+    n + 11
+}
+pub fn top(n: u32) -> u32 {
+    middle(n) + 22
+}
+fn middle(n: u32) -> u32 {
+    b::bottom(n)
+}
+pub fn idle(n: u32) -> u32 {
+    n + 44
+}
+-- src/b.rs --
+pub fn bottom(n: u32) -> u32 {
+    n + 33
+}
+`,
+		"java": `
+-- src/test/java/app/ATest.java --
+package app;
+class ATest {
+  @Test
+  void test_it() {
+    assertEquals(1, A.early(1));
+    assertEquals(2, A.top(1)); // FAILS
+  }
+}
+-- src/main/java/app/A.java --
+package app;
+class A {
+  static int early(int n) {
+    return n + 11;
+  }
+  static int top(int n) {
+    return middle(n) + 22;
+  }
+  static int middle(int n) {
+    return new B(n).value;
+  }
+  static int idle(int n) {
+    return n + 44;
+  }
+}
+-- src/main/java/app/B.java --
+package app;
+class B {
+  int value;
+  B(int n) {
+    value = n + 33;
+  }
+}
+`,
+	} {
+		t.Run(language, func(t *testing.T) {
+			s := newScene(t, archive)
+			e := s.gather(Options{}, s.failedAt("test_it", "FAILS"))
+			s.wantOrder(e, "+ 22", "+ 11", "+ 44")
+			s.wantOrder(e, "+ 22", "+ 33", "+ 44")
+			if text, _ := e.Brief(9000, 0); !strings.Contains(text, "+ 33") || !strings.Contains(text, "early(1)") {
+				t.Errorf("brief lacks the test or the deepest function:\n%s", text)
+			}
+		})
+	}
+}
+
+func TestNameInsideAStringLeadsToItsFile(t *testing.T) {
+	s := newScene(t, `
+-- test_a.py --
+def test_it():
+    assert top() == "2"
+-- a.py --
+def top():
+    return f"{bottom()}"
+-- b.py --
+def bottom():
+    return 1 + 33
+`)
+	s.wantOrder(s.gather(Options{}, s.failedAt("test_it", "assert top")), "+ 33")
+}
+
+func TestTestWithNoPlaceIsFoundByName(t *testing.T) {
+	s := newScene(t, shop)
+	e := s.gather(Options{}, testrun.Test{Name: "suite.test_it", Short: "test_it", Outcome: testrun.Fail})
+	s.wantOrder(e, "net(price) + tax", "price * 2", "price * 4")
+}
+
+func TestDocTest(t *testing.T) {
+	s := newScene(t, `
+-- src/lib.rs --
+pub fn idle(n: u32) -> u32 {
+    n + 44
+}
+
+/// `+"```"+`
+/// assert_eq!(app::top(1), 2);
+/// `+"```"+`
+pub fn top(n: u32) -> u32 {
+    n + 22
+}
+`)
+	s.wantOrder(s.gather(Options{}, s.failedAt("doc", "assert_eq")), "+ 22", "+ 44")
+}
+
+func TestReportWithNoTests(t *testing.T) {
+	s := newScene(t, shop)
+	e := Gather(t.Context(), s.ws, &testrun.Report{Status: testrun.Failed, ExitCode: 1, Output: "tax gave 3, want 1"}, Options{})
+	s.wantOrder(e, "price * 3", "price * 2")
+
+	e = Gather(t.Context(), s.ws, &testrun.Report{Status: testrun.TimedOut}, Options{})
+	if text, shown := e.Brief(9000, 0); len(shown) != 4 || !strings.Contains(text, "timed out") {
+		t.Errorf("with no clue a small project should be shown whole:\n%s", text)
+	}
+}
+
+func TestExecutedLines(t *testing.T) {
+	s := newScene(t, `
+-- limits.py --
+COMMON = 10
+RATES = {
+    "far": 20,
+}
+IDLE = 30
+-- fare.py --
+from limits import *
+
+def fare(km):
+    base = km * COMMON
+    if km > 5:
+        return max(
+            base * RATES["far"],
+            7,
+        )
+    return km * 8
+`)
+	e := s.gather(Options{},
+		s.ran("far", testrun.Fail, "base = km", "km > 5", "return max", "base * RATES"),
+		s.ran("near", testrun.Pass, "base = km", "km > 5", "km * 8"),
+		s.ran("zero", testrun.Pass, "base = km", "km > 5", "km * 8"),
+	)
+	s.wantOrder(e, "base * RATES", "base = km", "km * 8")
+	s.wantOrder(e, "7,", "km * 8")
+	s.wantOrder(e, `"far": 20`, "COMMON = 10", "IDLE")
+}
+
+func TestConditionOfABranchThatNoTestTakes(t *testing.T) {
+	s := newScene(t, `
+-- a.go --
+package a
+
+func F(n int) int {
+	if n > 1 {
+		n += 11
+	}
+	if n > 2 {
+		n += 22
+	}
+	switch n {
+	case 3:
+		n += 33
+	}
+	return n
+}
+`)
+	e := s.gather(Options{}, s.ran("f", testrun.Fail, "func F", "n > 1", "+= 11", "n > 2", "switch", "return n"))
+	s.wantOrder(e, "n > 2", "n > 1", "+= 22")
+	s.wantOrder(e, "case 3", "+= 33")
+}
+
+func TestMessageThatTheCodeWrote(t *testing.T) {
+	s := newScene(t, `
+-- a.js --
+function check(n) {
+  if (n > 1) {
+    return "one too many";
+  }
+  if (n > 2) {
+    return "far too large";
+  }
+}
+-- a.test.js --
+test("it", () => { expect(check(2)).toBe(""); });
+`)
+	failure := s.failedAt("it", "expect")
+	failure.Message = `expected "", got "far too large"`
+	s.wantOrder(s.gather(Options{}, failure), "n > 2", "n > 1")
+}
+
+func TestHint(t *testing.T) {
+	s := newScene(t, shop+"-- lib/other.py --\ndef rounding(price):\n    return price * 5\n")
+	failure := s.failedAt("test_it", "assert gross")
+	for hint, want := range map[string]string{"": "gross", "I think tax is wrong": "tax", "see `shop.py:2`.": "net"} {
+		if got := names(s.gather(Options{Hint: hint}, failure).Suspects()); got[0] != want {
+			t.Errorf("with the hint %q, suspects = %q, want %s first", hint, got, want)
+		}
+	}
+	// What the user names is shown even if no test leads to it.
+	for _, hint := range []string{"", "it is the rounding", `look at lib\other.py`, "other.py:2:7, most likely"} {
+		if _, shown := s.gather(Options{Hint: hint}, failure).Brief(9000, 0); slices.Contains(names(shown), "rounding") != (hint != "") {
+			t.Errorf("with the hint %q, shown = %q", hint, names(shown))
+		}
+	}
+}

@@ -1,0 +1,124 @@
+package locate
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"countersign/cmd/agent/internal/syntax"
+)
+
+// code shows the failing test and its tables, at a cost of at most budget.
+func (f failure) code(budget int) string {
+	if f.test == nil {
+		return ""
+	}
+	heading := "\nThe test, in " + f.test.file.path
+	if f.line > f.test.line || f.line > 0 && !f.test.function && f.test.endLine > f.line {
+		heading += ", fails at " + f.test.file.quote(f.line)
+	}
+	text := heading + ":\n"
+	budget -= cost(text)
+	var tables string
+	for _, table := range f.tables {
+		if rows := f.rows(table); len(rows) > 0 || table.endLine-table.line < 10 {
+			tables += table.around(rows, budget/3-cost(tables), 0)
+		}
+	}
+	hot := f.rows(f.test)
+	if f.line > 0 {
+		hot = slices.Concat([]int{f.line}, hot, f.test.file.feeders(f.line))
+	}
+	code := f.test.around(hot, budget-cost(tables), 8)
+	if code == "" {
+		return ""
+	}
+	if code = tables + code; f.helper != nil && f.test.endLine-f.test.line < 5 { // the test says too little alone
+		code += f.helper.around([]int{f.helperLine}, budget-cost(code), 8)
+	}
+	return text + code
+}
+
+// rows returns the lines of u whose literals the failure repeats, best first.
+func (f failure) rows(u *unit) []int {
+	const maxRows = 2
+	said := strings.ReplaceAll(f.name, "_", " ") + " " + f.name + " " + gist(f.message)
+	matches, uses := map[int][]string{}, map[string]int{}
+	for _, t := range u.file.tokens(u.line, u.endLine) {
+		text := strings.Trim(t.Text, "\"'`")
+		if (t.Kind == syntax.String || t.Kind == syntax.Number) && len(text) > 1 && strings.Contains(said, text) {
+			matches[t.Line] = append(matches[t.Line], text)
+			uses[text]++
+		}
+	}
+	score, best := map[int]float64{}, 0.0
+	for n, texts := range matches {
+		for _, text := range texts {
+			score[n] += float64(len(text)) / float64(uses[text])
+			best = max(best, score[n])
+		}
+	}
+	rows := slices.SortedFunc(maps.Keys(score), func(a, b int) int { return cmp.Or(cmp.Compare(score[b], score[a]), a-b) })
+	rows = slices.DeleteFunc(rows, func(n int) bool { return score[n] < max(1, best/2) })
+	return rows[:min(len(rows), maxRows)]
+}
+
+// around shows a unit whole if it is short. Else it shows its first line, the
+// hot ones in order, and up to reach lines round the hottest, as far as budget allows.
+func (u *unit) around(hot []int, budget, reach int) string {
+	const short = 900
+	lines := selection{}
+	lines.add(u.line, u.endLine)
+	if text := u.fenced(lines); cost(text) <= min(budget, short) {
+		return text
+	}
+	lines, text := selection{}, ""
+	try := func(first, last int) bool {
+		more := maps.Clone(lines)
+		more.add(max(first, u.line), min(last, u.endLine))
+		longer := u.fenced(more)
+		if cost(longer) > budget {
+			return false
+		}
+		lines, text = more, longer
+		return true
+	}
+	try(u.line, u.line)
+	for _, n := range hot[:min(len(hot), 6)] {
+		if !try(u.file.row(n)) {
+			try(n, n)
+		}
+	}
+	centre := u.line
+	if len(hot) > 0 {
+		centre = hot[0]
+	}
+	budget = min(budget, short)
+	for d := 1; d <= reach; d++ {
+		if !try(centre-d, centre+d/3) {
+			break
+		}
+	}
+	return text
+}
+
+// row returns the lines of the statement or short table row that holds line n.
+func (f *file) row(n int) (first, last int) {
+	const longest = 12
+	first, last = f.statement(n)
+	if last-first > longest {
+		first, last = n, n
+	}
+	if parent := f.lines[n].parent; parent > 0 && strings.HasSuffix(f.trimmed(n), ",") && f.isRow(parent) {
+		if end := f.code.At(f.code.Partner(f.lines[parent].end - 1)).Line; end >= n && n-parent <= longest/2 {
+			return parent, min(end, parent+longest)
+		}
+	}
+	return first, last
+}
+
+// isRow reports whether line n opens a row of a table, and not the table itself.
+func (f *file) isRow(n int) bool {
+	return f.code.Is(f.lines[n].end-1, "{") && (f.code.Is(f.lines[n].end-2, ",", "{", ":") || f.code.StartsLine(f.lines[n].end-1))
+}

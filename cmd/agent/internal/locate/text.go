@@ -1,0 +1,115 @@
+package locate
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+// cost returns the size of s inside a JSON string, as encoding/json writes it.
+func cost(s string) int {
+	n := 0
+	for i, r := range s {
+		n += runeCost(r, s[i:])
+	}
+	return n
+}
+
+func runeCost(r rune, rest string) int {
+	switch r {
+	case '"', '\\', '\n', '\t', '\r', '\b', '\f':
+		return len(`\n`)
+	case '<', '>', '&', '\u2028', '\u2029':
+		return len(`\u003c`)
+	}
+	if r < ' ' || r == utf8.RuneError && !strings.HasPrefix(rest, "\ufffd") {
+		return len(`\u003c`)
+	}
+	return utf8.RuneLen(r)
+}
+
+// clip cuts the end off s, with a mark, so that it costs at most limit.
+func clip(s string, limit int) string {
+	const mark = " [cut]"
+	if cost(s) <= limit {
+		return s
+	}
+	if limit -= len(mark); limit < 0 {
+		return ""
+	}
+	for i, r := range s {
+		if limit -= runeCost(r, s[i:]); limit < 0 {
+			return s[:i] + mark
+		}
+	}
+	return s
+}
+
+// A selection is the lines of a unit that are shown, by number.
+type selection map[int]bool
+
+func (s selection) add(first, last int) {
+	for n := first; n <= last; n++ {
+		s[n] = true
+	}
+}
+
+func (s selection) whole(u *unit) bool {
+	for n := u.line; n <= u.endLine; n++ {
+		if !s[n] {
+			return false
+		}
+	}
+	return true
+}
+
+// fenced returns the selected lines verbatim in a code fence. A gap gets a mark
+// that is code in no language, so a model that copies it cannot delete lines unnoticed.
+func (u *unit) fenced(lines selection) string {
+	f := u.file
+	var b strings.Builder
+	first := u.line
+	for lines[first-1] {
+		first--
+	}
+	for n := first; n <= u.endLine; n++ {
+		if lines[n] {
+			b.WriteString(strings.TrimSuffix(f.slice(n, n), "\n") + "\n")
+		} else if n == first || lines[n-1] {
+			b.WriteString("[... cut ...]\n")
+		}
+	}
+	fence, language := "```", ""
+	for strings.Contains(b.String(), fence) {
+		fence += "`"
+	}
+	if f.src != nil {
+		language = string(f.src.Language)
+	}
+	return fmt.Sprintf("%s%s\n%s%[1]s\n", fence, language, b.String())
+}
+
+// title returns the path and name of a unit, for a heading.
+func (u *unit) title() string {
+	switch {
+	case u.name == "":
+		return fmt.Sprintf("%s, from line %d", u.file.path, u.line)
+	case u.owner != "":
+		return fmt.Sprintf("%s, %s.%s", u.file.path, u.owner, u.name)
+	}
+	return u.file.path + ", " + clip(u.name, 80)
+}
+
+// quote returns the statement at line n, on one line.
+func (f *file) quote(n int) string {
+	const longest = 160
+	first, last := f.statement(n)
+	if len(f.slice(first, last)) > longest {
+		first, last = n, n
+	}
+	var parts []string
+	for line := range strings.Lines(f.slice(first, last)) {
+		parts = append(parts, strings.TrimSpace(line))
+	}
+	return "`" + clip(strings.Join(parts, " "), longest) + "`"
+}

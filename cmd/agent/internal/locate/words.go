@@ -1,0 +1,59 @@
+package locate
+
+import (
+	"iter"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// words yields whatever in text could be a name.
+func words(text string) iter.Seq[string] {
+	return strings.FieldsFuncSeq(text, func(r rune) bool {
+		if r < utf8.RuneSelf { // most of a search's time is spent here
+			return (r|' ' < 'a' || r|' ' > 'z') && (r < '0' || r > '9') && r != '_' && r != '$'
+		}
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	})
+}
+
+func wordSet(text string) map[string]bool {
+	set := map[string]bool{}
+	for word := range words(text) {
+		set[word] = true
+	}
+	return set
+}
+
+// stems splits text into the lower-case beginnings of its words, names taken
+// apart, so that "test_parsing_dates" and "parseDate" come out alike.
+func stems(text string) map[string]bool {
+	const shortest, longest = 3, 4
+	set := map[string]bool{}
+	var stem []rune
+	previous := ' '
+	for _, r := range text + " " {
+		if !unicode.IsLetter(r) || unicode.IsUpper(r) && unicode.IsLower(previous) {
+			if len(stem) >= shortest {
+				set[string(stem[:min(len(stem), longest)])] = true
+			}
+			stem = stem[:0]
+		}
+		if previous = r; unicode.IsLetter(r) {
+			stem = append(stem, unicode.ToLower(r))
+		}
+	}
+	delete(set, "test")
+	return set
+}
+
+// overlap returns the share of name's stems that are among these.
+func overlap(name string, among map[string]bool) float64 {
+	own, shared := stems(name), 0
+	for stem := range own {
+		if among[stem] {
+			shared++
+		}
+	}
+	return float64(shared) / float64(max(len(own), 1))
+}

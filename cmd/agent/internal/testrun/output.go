@@ -1,0 +1,148 @@
+package testrun
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	maxOutput  = 12000    // Report.Output
+	maxMessage = 1500     // Test.Message
+	maxLine    = 64 << 10 // one line given to a parser
+	cutMark    = "\n[... cut ...]\n"
+)
+
+// capture keeps the first and the last bytes written to it.
+type capture struct {
+	mu         sync.Mutex
+	keep       int // at each end
+	head, tail []byte
+	cut        bool
+}
+
+func (c *capture) Write(p []byte) (int, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	n := min(len(p), c.keep-len(c.head))
+	c.head = append(c.head, p[:n]...)
+	rest := p[n:]
+	if len(c.tail)+len(rest) > 2*c.keep {
+		c.cut = true
+		rest = rest[max(0, len(rest)-c.keep):]
+		c.tail = append(c.tail[:0], c.tail[len(c.tail)-(c.keep-len(rest)):]...)
+	}
+	c.tail = append(c.tail, rest...)
+	return len(p), nil
+}
+
+func (c *capture) add(s string) { _, _ = c.Write([]byte(s)) }
+
+func (c *capture) String() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.cut || len(c.tail) > c.keep {
+		return string(c.head) + cutMark + string(c.tail[len(c.tail)-c.keep:])
+	}
+	return string(c.head) + string(c.tail)
+}
+
+// lineWriter hands each line to a parser, less whatever lies past maxLine.
+type lineWriter struct {
+	mu      sync.Mutex
+	each    func(line []byte)
+	pending []byte
+}
+
+func (w *lineWriter) Write(p []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for rest, whole := p, true; whole; {
+		var line []byte
+		line, rest, whole = bytes.Cut(rest, []byte("\n"))
+		w.pending = append(w.pending, line[:min(len(line), maxLine-len(w.pending))]...)
+		if whole {
+			w.each(bytes.TrimSuffix(w.pending, []byte("\r")))
+			w.pending = w.pending[:0]
+		}
+	}
+	return len(p), nil
+}
+
+// flush hands over a last line that has no line end.
+func (w *lineWriter) flush() {
+	if len(w.pending) > 0 {
+		_, _ = w.Write([]byte("\n"))
+	}
+}
+
+// clip cuts the middle out of s, so that at most limit bytes are left.
+func clip(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	room := limit - len(cutMark)
+	if room <= 0 {
+		return strings.ToValidUTF8(s[:max(limit, 0)], "")
+	}
+	head, tail := s[:room*2/3], s[len(s)-room/3:]
+	if i := strings.LastIndexByte(head, '\n'); i > len(head)/2 {
+		head = head[:i]
+	}
+	if i := strings.IndexByte(tail, '\n'); i >= 0 && i < len(tail)/2 {
+		tail = tail[i+1:]
+	}
+	return strings.ToValidUTF8(head+cutMark+tail, "")
+}
+
+// pattern compiles on first use: most runs need few of this package's patterns.
+func pattern(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+}
+
+var (
+	escapes = pattern(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\))`)
+	address = pattern(`( at 0x)[0-9a-fA-F]{6,}`)
+	// The names that each language's library gives to a temporary folder.
+	tempPath = pattern(`(?:[A-Za-z]:)?(?:[/\\]+[\w.~-]+)*[/\\]+(?:\.?tmp\w{6,8}\b|pytest-of-[^/\\\s]+[/\\]+pytest-\d+|(?:Test\w+|go-build|junit-?)\d{6,})`)
+	ourOwn   = pattern(`^rootdir: |countersign_\w+\.py`)
+	timing   = pattern(`(?m)(?: in |\t| \(|Time elapsed: |Total time: +|duration_ms:? |Time: +|Duration +)\d+(?:\.\d+)? ?(?:m?s\b\)?|$)`)
+)
+
+// plain drops colour and control codes, and mends invalid UTF-8.
+func plain(s string) string {
+	if strings.Contains(s, "\x1b") {
+		s = escapes().ReplaceAllString(s, "")
+	}
+	return strings.Map(func(r rune) rune {
+		if r != '\n' && r != '\t' && unicode.IsControl(r) {
+			return -1
+		}
+		return r
+	}, strings.ToValidUTF8(s, string(utf8.RuneError)))
+}
+
+// steady drops what differs between two runs of the same code.
+func steady(s string) string {
+	if strings.Contains(s, " at 0x") {
+		s = address().ReplaceAllString(s, "$1...")
+	}
+	if strings.ContainsAny(s, `/\`) {
+		s = tempPath().ReplaceAllString(s, "<tmp>")
+	}
+	return s
+}
+
+// withoutLines drops the lines that match.
+func withoutLines(s string, re *regexp.Regexp) string {
+	var kept strings.Builder
+	for line := range strings.Lines(s) {
+		if !re.MatchString(strings.TrimRight(line, "\r\n")) {
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
+}
