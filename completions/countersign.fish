@@ -5,7 +5,8 @@ complete -c agent -c approve -l state-dir -xa '(__fish_complete_directories)'
 complete -c agent -c approve -l json -l version -l help
 
 complete -c agent -n __fish_use_subcommand -fa 'fix doctor mcp'
-complete -c agent -l model -l host -l max-steps -l budget -x
+complete -c agent -l test -r
+complete -c agent -l command -l model -l host -l max-steps -l budget -x
 complete -c agent -l provider -xa 'ollama openai'
 complete -c agent -l engine -xa 'auto model search'
 complete -c agent -l edit-tests -l unconfined-trials -l continue

@@ -12,7 +12,21 @@ import (
 	"unicode/utf8"
 )
 
-const version = 1
+// version is the newest format. Version 2 added a trial's goal and caveats.
+const version = 2
+
+// oldestVersion returns the first format that can hold p. A proposal is saved in
+// that one, so the ID of a proposal from an earlier release never changes.
+func (p *Proposal) oldestVersion() int {
+	if p.Trial.Goal != "" || len(p.Trial.Caveats) > 0 {
+		return 2
+	}
+	return 1
+}
+
+func (p *Proposal) document(id string) document {
+	return document{Version: max(p.stated, p.oldestVersion()), ID: id, Proposal: *p}
+}
 
 // document is a proposal as it is saved.
 type document struct {
@@ -27,7 +41,7 @@ func (p *Proposal) ID() string {
 	// Going through a map sorts the keys, which makes the form one that any
 	// language can reproduce.
 	var sorted map[string]any
-	dec := json.NewDecoder(bytes.NewReader(encode(document{Version: version, Proposal: *p}, "")))
+	dec := json.NewDecoder(bytes.NewReader(encode(p.document(""), "")))
 	dec.UseNumber()
 	if err := dec.Decode(&sorted); err != nil {
 		panic(err) // it is our own output
@@ -41,7 +55,7 @@ func (p *Proposal) Marshal() ([]byte, error) {
 	if err := p.validate(); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
-	data := encode(document{Version: version, ID: p.ID(), Proposal: *p}, "  ")
+	data := encode(p.document(p.ID()), "  ")
 	if len(data) > MaxSize {
 		return nil, errTooLarge()
 	}
@@ -83,6 +97,11 @@ func parse(data []byte) (*document, error) {
 	}
 	if err := doc.validate(); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
+	}
+	if oldest := doc.oldestVersion(); doc.Version < oldest {
+		return nil, fmt.Errorf("%w: a goal or caveats need format version %d", ErrInvalid, oldest)
+	} else if doc.Version > oldest {
+		doc.stated = doc.Version
 	}
 	if doc.Proposal.ID() != doc.ID {
 		return nil, fmt.Errorf("%w: its content does not match its ID, so it was altered after it was made", ErrInvalid)

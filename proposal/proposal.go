@@ -33,6 +33,9 @@ type Proposal struct {
 	Notes     []string `json:"notes,omitempty"`
 	Trial     Trial    `json:"trial"`
 	Changes   []Change `json:"files"`
+
+	// stated is the version of a parsed file, if its content would fit an older one.
+	stated int
 }
 
 // An Action is what a change does to its file.
@@ -64,7 +67,7 @@ type Verdict string
 
 // The verdicts.
 const (
-	Passes     Verdict = "passes"      // every test that ran before ran again, and none fails
+	Passes     Verdict = "passes"      // the goal is met, and nothing got worse
 	Improves   Verdict = "improves"    // some failures are fixed, and none is new
 	NoChange   Verdict = "no-change"   // the same tests fail
 	Breaks     Verdict = "breaks"      // a test that passed now fails, or the run no longer builds or ends
@@ -75,8 +78,12 @@ const (
 // A Trial is the proposer's record of running the tests with the patch in
 // place. It is evidence, not proof: nothing can check it afterwards.
 type Trial struct {
-	Verdict Verdict  `json:"verdict"`
-	Reason  string   `json:"reason,omitempty"`  // why, where the counts do not say
+	Verdict Verdict `json:"verdict"`
+	Reason  string  `json:"reason,omitempty"` // why, where the counts do not say
+	// Goal is what the patch had to mend, if that was not every test.
+	Goal string `json:"goal,omitempty"`
+	// Caveats each say, in one sentence, something that the trial did not show.
+	Caveats []string `json:"caveats,omitempty"`
 	Sandbox string   `json:"sandbox,omitempty"` // "namespaces", "landlock", "seatbelt" or "none"
 	Runner  string   `json:"runner,omitempty"`
 	Before  Count    `json:"before,omitzero"`

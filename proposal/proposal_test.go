@@ -59,12 +59,39 @@ func TestStoredSample(t *testing.T) {
 	}
 }
 
+// This sample and its ID were made in Python too.
+func TestStoredSampleWithCaveats(t *testing.T) {
+	data, err := os.ReadFile("testdata/proposal-v2.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	p, err := Parse(data)
+	if err != nil || p.Trial.Goal != "--test test_a" || len(p.Trial.Caveats) != 1 {
+		t.Fatalf("got %+v, %v", p, err)
+	}
+	if again, err := p.Marshal(); err != nil || !bytes.Equal(again, data) {
+		t.Errorf("it is written as %s, %v", again, err)
+	}
+}
+
+func TestANewerVersionThanNeededKeepsItsID(t *testing.T) {
+	_, p := sample(t)
+	older := p.ID()
+	p.stated = 2
+	data, _ := p.Marshal()
+	if again, err := Parse(data); err != nil || again.ID() != p.ID() || again.ID() == older {
+		t.Errorf("got %v from %s", err, data)
+	}
+}
+
 func TestParseRefuses(t *testing.T) {
 	data, _ := sample(t)
 	for _, tt := range []struct{ old, new, want string }{
 		{`"new_text": "/"`, `"new_text": "*"`, "does not match its ID"},
 		{`"improves"`, `"passes"`, "does not match its ID"},
-		{`"version": 1`, `"version": 2, "new": 0`, "format version 2"},
+		{`"version": 1`, `"version": 3, "new": 0`, "format version 3"},
+		{`"version": 1`, `"version": 2`, "does not match its ID"},
+		{`"verdict"`, `"caveats": ["x"], "verdict"`, "need format version 2"},
 		{`"version": 1`, `"version": "1"`, "must be a whole number"},
 		{`"passed": 2`, `"passed": "2"`, ": trial.after.passed cannot be a JSON string"},
 		{`"version": 1,`, ``, "no format version"},

@@ -18,7 +18,8 @@ import (
 // ask answers one question, or without one holds a conversation.
 func ask(ctx context.Context, s *session, args []string) error {
 	if s.flags.Bool("continue") {
-		n, err := s.loop.Resume()
+		n, proposalID, err := s.chat.Resume()
+		s.proposer.Adopt(proposalID)
 		switch {
 		case err != nil:
 			return &cli.Exit{Code: cli.Refused, Err: err, Hint: "leave out --continue to start a new one"}
@@ -47,7 +48,7 @@ func (s *session) answer(ctx context.Context, question, piped string) error {
 	if err := s.connect(ctx, s.startProbe(ctx, false)); err != nil {
 		return err
 	}
-	if !s.loop.Info.Tools {
+	if !s.chat.Info.Tools {
 		return fmt.Errorf("%s: %w", s.model.Model, model.ErrNoTools)
 	}
 	if piped = strings.TrimSpace(piped); piped != "" {
@@ -57,14 +58,14 @@ func (s *session) answer(ctx context.Context, question, piped string) error {
 		}
 		question += "\n\nThe piped input:\n" + piped
 	}
-	end := ending{outcome: "answered", err: s.loop.Turn(ctx, question)}
+	end := ending{outcome: "answered", err: s.chat.Turn(ctx, question)}
 	s.save()
 	if end.err != nil {
 		end.outcome = "error"
 	}
-	if len(s.tools.Desk.Offers()) > 0 {
-		if end.offer = s.tools.Desk.Current(); end.offer != nil {
-			s.announce(end.offer)
+	if s.proposer.Best() != nil {
+		if end.patch, _ = s.proposer.Pending(); end.patch != nil {
+			s.announce(end.patch)
 		}
 	}
 	s.report(end)
@@ -72,7 +73,11 @@ func (s *session) answer(ctx context.Context, question, piped string) error {
 }
 
 func (s *session) save() {
-	if err := s.loop.Save(); err != nil {
+	id := ""
+	if pending, _ := s.proposer.Pending(); pending != nil {
+		id = pending.ID
+	}
+	if err := s.chat.Save(id); err != nil {
 		s.console.Notice("the conversation could not be saved: %v", err)
 	}
 }

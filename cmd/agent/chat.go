@@ -31,7 +31,7 @@ func converse(ctx context.Context, s *session) error {
 		s.console.Say("Talking to %s about %s.\n/help lists the commands, and quit leaves.", s.model.Model, s.tools.Workspace.Dir())
 	}
 	for {
-		line, err := s.console.ReadLine(ctx, s.loop.State.Path("history"))
+		line, err := s.console.ReadLine(ctx, s.state.Path("history"))
 		line = strings.TrimSpace(strings.TrimPrefix(line, "\ufeff"))
 		switch {
 		case errors.Is(err, io.EOF), slices.Contains([]string{"quit", "exit", "/quit", "/exit"}, strings.ToLower(line)):
@@ -66,7 +66,8 @@ func (s *session) obey(ctx context.Context, line string) error {
 	case "/help":
 		s.console.Say("%s", chatHelp)
 	case "/clear":
-		s.loop.Clear()
+		s.chat.Clear()
+		s.proposer.Adopt("") // its proposal, if any, stays pending
 		s.save()
 		s.console.Say("This is a new conversation.")
 	case "/pending":
@@ -75,8 +76,8 @@ func (s *session) obey(ctx context.Context, line string) error {
 		return s.chatTests(ctx, cmp.Or(rest, trial.All))
 	case "/fix":
 		err := s.fix(ctx, rest)
-		if offer := s.tools.Desk.Current(); offer != nil && len(s.tools.Desk.Offers()) > 0 {
-			s.loop.Record(fmt.Sprintf("The user ran /fix, which proposed this (%s):\n%s", offer.Result, safetext.Cut(offer.Draft.Listing(), 2000)))
+		if best := s.proposer.Best(); best != nil {
+			s.chat.Record(fmt.Sprintf("The user ran /fix, which proposed this (%s):\n%s", best.Result, safetext.Cut(best.Draft.Listing(), 2000)))
 			s.save()
 		}
 		return err
@@ -93,10 +94,10 @@ func (s *session) obey(ctx context.Context, line string) error {
 }
 
 func (s *session) chatTests(ctx context.Context, scope string) error {
-	if scopes := s.tools.Lab.Scopes(); !slices.Contains(scopes, scope) {
+	if scopes := s.tester.Scopes(); !slices.Contains(scopes, scope) {
 		return usage(oneOf("the scope", scope, scopes...))
 	}
-	report, err := s.tools.Test(ctx, scope, false)
+	report, err := s.tester.Run(ctx, scope, "")
 	if err != nil {
 		return err
 	}
@@ -104,13 +105,13 @@ func (s *session) chatTests(ctx context.Context, scope string) error {
 	if _, failures, ok := strings.Cut(text, "\n"); ok { // the count has just been shown
 		s.console.Say("%s", failures)
 	}
-	s.loop.Record("The user ran the tests:\n" + text)
+	s.chat.Record("The user ran the tests:\n" + text)
 	s.save()
 	return nil
 }
 
 func (s *session) listPending() error {
-	store := s.tools.Desk.Store
+	store := s.proposer.Store
 	ids, err := store.IDs("")
 	if err != nil {
 		return err

@@ -36,7 +36,7 @@ type probe func() (model.Info, error)
 // load it then has the model loaded, until ctx ends.
 func (s *session) startProbe(ctx context.Context, load bool) probe {
 	if s.connected {
-		return func() (model.Info, error) { return s.loop.Info, nil }
+		return func() (model.Info, error) { return s.chat.Info, nil }
 	}
 	var info model.Info
 	var err error
@@ -68,7 +68,7 @@ func (s *session) connect(ctx context.Context, answer probe) error {
 	if where := s.destination(info); where != "" {
 		s.console.Notice("%s", where)
 	}
-	s.connected, s.loop.Info = true, info
+	s.connected, s.chat.Info = true, info
 	// One result may take about a quarter of the context.
 	s.tools.Limit = min(tools.MaxResult, info.Context*5/4)
 	return nil

@@ -95,7 +95,7 @@ func (c *checkup) checkModel(ctx context.Context) {
 }
 
 func (c *checkup) checkTests() {
-	switch suite, err := c.tools.Lab.Suite(trial.All); {
+	switch suite, err := c.tester.Suite(trial.All); {
 	case errors.Is(err, testrun.ErrNoSuite):
 		c.say("warn", "tests", "none found, so patches are not tested", "name the command under test.command in "+config.FileName)
 	case err != nil:

@@ -6,15 +6,17 @@ import (
 	"fmt"
 
 	"countersign/cmd/agent/internal/chat"
+	"countersign/cmd/agent/internal/fix"
 	"countersign/cmd/agent/internal/model"
+	"countersign/cmd/agent/internal/testrun"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/cli"
 	"countersign/internal/config"
 )
 
 func usage(err error) error {
-	if err == nil {
-		return nil
+	if _, known := errors.AsType[*cli.Exit](err); known || err == nil {
+		return err
 	}
 	return &cli.Exit{Code: cli.Usage, Err: err}
 }
@@ -26,7 +28,18 @@ func (s *session) explain(err error) error {
 	}
 	exit := &cli.Exit{Code: cli.Missing, Err: err}
 	openAI := s.provider == "openai"
+	unknown, isUnknownTest := errors.AsType[*trial.UnknownTestError](err)
 	switch {
+	case isUnknownTest && unknown.ByExitCode:
+		exit.Code, exit.Hint = cli.Usage, "these tests are known only by their command's exit code; give --command a command that runs the one you mean"
+	case isUnknownTest:
+		exit.Code = cli.Usage
+	case errors.Is(err, testrun.ErrNoSuite) && s.goal.Named():
+		exit.Code = cli.Usage
+	case errors.Is(err, testrun.ErrNoSuite):
+		exit.Code, exit.Hint = cli.NotAchieved, `or say what is wrong: agent fix "..."`
+	case errors.Is(err, trial.ErrMissing) && s.goal.Command != nil:
+		exit.Hint = "install it, or correct --command"
 	case errors.Is(err, model.ErrNoServer) && openAI:
 		exit.Hint = `start it or correct --host, or run "agent fix --engine search", which works without one`
 	case errors.Is(err, model.ErrNoServer):
@@ -49,7 +62,7 @@ func (s *session) explain(err error) error {
 		exit.Hint = `look in the server's log, and run "agent doctor" to check --host and --provider`
 	case errors.Is(err, trial.ErrMissing):
 		exit.Hint = "install it, or name another command under test.command in " + config.FileName
-	case errors.Is(err, trial.ErrNoConsent), errors.Is(err, chat.ErrOutdated):
+	case errors.Is(err, trial.ErrNoConsent), errors.Is(err, fix.ErrOutdated):
 		exit.Code = cli.Refused
 	case errors.Is(err, model.ErrTooLong):
 		exit.Code, exit.Hint = cli.NotAchieved, "ask for less at a time, or set context in "+config.UserPath()+" to what the server allows"

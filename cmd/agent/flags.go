@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -11,7 +12,10 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"countersign/cmd/agent/internal/chat"
+	"countersign/cmd/agent/internal/fix"
 	"countersign/cmd/agent/internal/model"
+	"countersign/cmd/agent/internal/trial"
+	"countersign/internal/cli"
 	"countersign/internal/config"
 )
 
@@ -19,6 +23,8 @@ const defaultModel = "qwen3:4b"
 
 func flags() []urfave.Flag {
 	return []urfave.Flag{
+		&urfave.StringSliceFlag{Name: "test", Usage: "mend just the tests that `NAME` stands for: an ID, a file or a bare name", KeepSpace: true},
+		&urfave.StringFlag{Name: "command", Usage: "mend what keeps the command `CMD` from succeeding"},
 		&urfave.StringFlag{Name: "model", Usage: "use the model `NAME`", DefaultText: defaultModel},
 		&urfave.StringFlag{Name: "host", Usage: "reach the model server at `HOST`", DefaultText: "$OLLAMA_HOST, else 127.0.0.1:11434"},
 		&urfave.StringFlag{Name: "provider", Usage: "speak the `PROTOCOL` ollama or openai", DefaultText: "ollama"},
@@ -33,18 +39,20 @@ func flags() []urfave.Flag {
 
 // settings are the flags, the environment and the config, resolved.
 type settings struct {
-	provider, engine string
-	model            model.Options
-	keyVariable      string
-	named            bool // the user chose a server or a model, and so expects it to be used
-	form             chat.Form
-	budget           time.Duration
+	provider    string
+	engine      fix.Engine
+	goal        trial.Goal
+	model       model.Options
+	keyVariable string
+	named       bool // the user chose a server or a model, and so expects it to be used
+	form        chat.Form
+	budget      time.Duration
 }
 
 func resolve(c *urfave.Context, cfg *config.Config) (settings, error) {
 	s := settings{
 		provider: cmp.Or(c.String("provider"), cfg.Provider, "ollama"),
-		engine:   c.String("engine"),
+		engine:   fix.Engine(c.String("engine")),
 		form:     chat.Form(cmp.Or(cfg.Form, string(chat.Code))),
 		model: model.Options{
 			Host:    cmp.Or(c.String("host"), os.Getenv("OLLAMA_HOST"), cfg.Host),
@@ -64,6 +72,9 @@ func resolve(c *urfave.Context, cfg *config.Config) (settings, error) {
 	s.model.Model = cmp.Or(s.model.Model, defaultModel)
 
 	var err error
+	if s.goal, err = goalOf(c); err != nil {
+		return s, err
+	}
 	if s.budget, err = time.ParseDuration(c.String("budget")); err != nil {
 		s.budget, err = time.ParseDuration(c.String("budget") + "s")
 	}
@@ -77,9 +88,25 @@ func resolve(c *urfave.Context, cfg *config.Config) (settings, error) {
 	}
 	return s, cmp.Or(
 		oneOf("the provider", s.provider, "ollama", "openai"),
-		oneOf("--engine", s.engine, "auto", "model", "search"),
+		oneOf("--engine", string(s.engine), string(fix.Auto), string(fix.ModelOnly), string(fix.SearchOnly)),
 		oneOf("form", string(s.form), string(chat.Code), string(chat.Tools)),
 		oneOf("sandbox.level", cmp.Or(cfg.Sandbox.Level, "auto"), "auto", "namespaces", "landlock", "seatbelt", "none"))
+}
+
+func goalOf(c *urfave.Context) (goal trial.Goal, err error) {
+	for _, name := range c.StringSlice("test") {
+		if name = strings.TrimSpace(name); name == "" {
+			return goal, errors.New("--test is empty; give a test's name or file")
+		}
+		goal.Tests = append(goal.Tests, name)
+	}
+	if c.IsSet("command") {
+		if goal.Command, err = config.SplitCommand(c.String("command")); err != nil {
+			hint := `write a program and its arguments; for a shell, write --command "sh -c '...'"`
+			return goal, &cli.Exit{Code: cli.Usage, Err: fmt.Errorf("--command: %w", err), Hint: hint}
+		}
+	}
+	return goal, nil
 }
 
 func oneOf(name, value string, choices ...string) error {

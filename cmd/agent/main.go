@@ -9,6 +9,7 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"countersign/cmd/agent/internal/sandbox"
+	"countersign/cmd/agent/internal/toolchain"
 	"countersign/internal/cli"
 )
 
@@ -18,7 +19,7 @@ func main() {
 }
 
 func run(ctx context.Context, streams cli.Streams, args []string) int {
-	if code, ok := sandbox.Child(args); ok {
+	if code, ok := sandbox.Child(args, toolchain.Helpers()); ok {
 		return code
 	}
 	return cli.Report(streams.Err, "agent", cli.Run(ctx, newApp(streams), streams, args))
@@ -29,10 +30,12 @@ It never changes a file. Review and apply its proposal with approve.
 
 Examples:
   agent fix                        propose a tried patch for the failing tests
+  agent fix --test test_total      the same, for this test alone
+  agent fix --command "make lint"  the same, until this command succeeds
   agent fix "it is in the parser"  the same, with a hint
   agent fix --engine search        the same, with no model
   agent "why does test_x fail?"    ask one question
-  pytest | agent "why?"            ask about piped text
+  make test | agent "why?"         ask about piped text
   agent                            talk; --continue resumes the last talk
   agent doctor                     check the set-up`
 
@@ -41,17 +44,18 @@ func newApp(streams cli.Streams) *urfave.App {
 		return func(c *urfave.Context) error { return withSession(c, streams, do) }
 	}
 	return &urfave.App{
-		Name:        "agent",
-		Usage:       "find why a test fails, and propose a patch",
-		UsageText:   "agent [flags] [QUESTION]\nagent [flags] fix [HINT]\nagent [flags] doctor|mcp",
-		Description: description,
-		Flags:       append(cli.Flags(), flags()...),
-		Action:      action(ask),
+		Name:                      "agent",
+		Usage:                     "find why a test fails, and propose a patch",
+		UsageText:                 "agent [flags] [QUESTION]\nagent [flags] fix [HINT]\nagent [flags] doctor|mcp",
+		Description:               description,
+		DisableSliceFlagSeparator: true, // a test's name may have a comma in it
+		Flags:                     append(cli.Flags(), flags()...),
+		Action:                    action(ask),
 		Commands: []*urfave.Command{
 			{
 				Name: "fix", Usage: "run the tests, find the cause and propose a tried patch", UsageText: "agent [flags] fix [HINT]",
-				Description: "It takes every flag in \"agent --help\".\n\nExamples:\n  agent fix\n  agent fix \"the rounding is wrong\"\n  agent fix --engine search --budget 2m\n  agent -C ../project fix --json",
-				Action:      action(fix),
+				Description: "It takes every flag in \"agent --help\".\n\nExamples:\n  agent fix\n  agent fix --test test_total --test tests/cart\n  agent fix --command \"make lint\"\n  agent fix \"the rounding is wrong\"\n  agent fix --engine search --budget 2m\n  agent -C ../project fix --json",
+				Action:      action(fixCommand),
 			},
 			{
 				Name: "doctor", Usage: "check the server, model, context, test command and sandbox", UsageText: "agent [flags] doctor",

@@ -28,7 +28,7 @@ func serveMCP(ctx context.Context, s *session, args []string) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
 	// Standard input is the protocol's, so there is nobody to ask.
-	s.tools.Lab.Confirm = func(context.Context, string, string) (bool, error) { return false, nil }
+	s.tester.Confirm = func(context.Context, string, string) (bool, error) { return false, nil }
 	server := mcp.NewServer(&mcp.Implementation{Name: "countersign", Version: cli.Version()}, &mcp.ServerOptions{Instructions: mcpInstructions})
 	var oneAtATime sync.Mutex
 	for _, spec := range s.tools.Specs() {
@@ -53,7 +53,7 @@ func (unclosed) Close() error { return nil }
 // annotations describe a tool as it is on this machine: tests that run without
 // a sandbox, or through a hole that the user opened, can do anything.
 func (s *session) annotations(name string) *mcp.ToolAnnotations {
-	effects, opened := s.tools.Effects(name), s.tools.Lab.Config.Sandbox
+	effects, opened := s.tools.Effects(name), s.tester.Config.Sandbox
 	writes, online := false, effects.Online
 	if effects.RunsTests {
 		level, _ := s.box.Level()
@@ -63,17 +63,17 @@ func (s *session) annotations(name string) *mcp.ToolAnnotations {
 }
 
 func (s *session) callTool(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-	s.tools.Desk.NewTurn()
-	s.tools.Desk.Proposer = "an MCP client"
+	s.newTurn()
+	s.proposer.Name = "an MCP client"
 	if client := req.Session.InitializeParams(); client != nil && client.ClientInfo != nil {
-		s.tools.Desk.Proposer = "MCP client " + safetext.Cut(cmp.Or(client.ClientInfo.Name, "without a name"), 60)
+		s.proposer.Name = "MCP client " + safetext.Cut(cmp.Or(client.ClientInfo.Name, "without a name"), 60)
 	}
 	results, err := s.tools.Run(ctx, []model.Call{{Name: req.Params.Name, Arguments: req.Params.Arguments}})
 	if err != nil {
 		return nil, err
 	}
 	result := &mcp.CallToolResult{IsError: results[0].Failed, Content: []mcp.Content{&mcp.TextContent{Text: results[0].JSON}}}
-	if news, told := chat.News(s.loop.State); news != "" {
+	if news, told := chat.News(s.state); news != "" {
 		result.Content = append(result.Content, &mcp.TextContent{Text: news})
 		told()
 	}

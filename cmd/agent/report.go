@@ -5,47 +5,64 @@ import (
 	"math"
 	"time"
 
-	"countersign/cmd/agent/internal/chat"
-	"countersign/cmd/agent/internal/tools"
+	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/cli"
+	"countersign/internal/safetext"
 	"countersign/proposal"
 )
 
 // An ending is how a turn ended.
 type ending struct {
 	outcome string
-	offer   *tools.Offer // the proposal that it left pending
-	reason  string       // the model's, if it gave up or blamed the test
+	patch   *trial.TriedPatch // the proposal that it left pending
+	tried   int               // edits of the search's
+	reason  string            // the model's, if it gave up or blamed the test
 	err     error
+}
+
+// A resultEvent is the last event of a turn. Scripts match its text, so the order
+// of its keys is kept: a new one goes before calls, or in alphabetical order.
+type resultEvent struct {
+	Caveats      []string          `json:"caveats"`
+	Calls        int               `json:"calls"`
+	Engine       *string           `json:"engine"`
+	Error        string            `json:"error,omitempty"`
+	Outcome      string            `json:"outcome"`
+	PromptTokens int               `json:"prompt_tokens"`
+	Proposal     *string           `json:"proposal"`
+	Reason       string            `json:"reason,omitempty"`
+	ReplyTokens  int               `json:"reply_tokens"`
+	Seconds      float64           `json:"seconds"`
+	Tried        int               `json:"tried"`
+	Verdict      *proposal.Verdict `json:"verdict"`
 }
 
 // report prints the result event of a turn.
 func (s *session) report(e ending) {
-	used := s.loop.Usage
-	fields := map[string]any{
-		"proposal": nil, "verdict": nil, "engine": nil, "outcome": e.outcome,
-		"calls": used.Calls, "prompt_tokens": used.PromptTokens, "reply_tokens": used.ReplyTokens,
-		"seconds": math.Round(time.Since(s.began).Seconds()*1000) / 1000,
+	used := s.chat.Usage
+	event := resultEvent{
+		Caveats: []string{}, Outcome: e.outcome, Reason: e.reason, Tried: e.tried,
+		Calls: used.Calls, PromptTokens: used.PromptTokens, ReplyTokens: used.ReplyTokens,
+		Seconds: math.Round(time.Since(s.began).Seconds()*1000) / 1000,
 	}
-	if e.offer != nil {
-		fields["proposal"], fields["verdict"], fields["engine"] = e.offer.ID, e.offer.Result.Verdict, "model"
-		if e.offer.Searched {
-			fields["engine"] = "search"
+	if e.patch != nil {
+		event.Proposal, event.Verdict, event.Engine = &e.patch.ID, &e.patch.Verdict, new("model")
+		event.Caveats = append(event.Caveats, e.patch.Caveats...)
+		if e.patch.Searched {
+			event.Engine = new("search")
 		}
 	}
-	if e.reason != "" {
-		fields["reason"] = e.reason
-	}
 	if e.err != nil {
-		fields["error"] = e.err.Error()
+		event.Error = e.err.Error()
 	}
 	s.reported = true
-	s.console.Event("result", fields)
+	s.console.Event("result", event)
 }
 
 // cost returns a phrase such as "1 call, 640 tokens, 4.1 s".
 func (s *session) cost() string {
-	used, plural := s.loop.Usage, "s"
+	used, plural := s.chat.Usage, "s"
 	if used.Calls == 1 {
 		plural = ""
 	}
@@ -53,15 +70,49 @@ func (s *session) cost() string {
 }
 
 // announce ends a turn that left a proposal with the next command.
-func (s *session) announce(offer *tools.Offer) {
-	id := proposal.ShortID(offer.ID)
+func (s *session) announce(tried *trial.TriedPatch) {
+	for _, caveat := range tried.Caveats {
+		s.console.Say("Caveat: %s", safetext.Line(caveat))
+	}
+	id := proposal.ShortID(tried.ID)
 	s.console.Say("\nProposal %s is pending (%s). No files changed.", id, s.cost())
-	if !chat.Achieved(offer) {
-		s.console.Say("It does not make the tests pass: its verdict is %s.", offer.Result.Verdict)
+	if !tried.Achieved() {
+		s.console.Say("It does not make the tests pass: its verdict is %s.", tried.Verdict)
+	}
+	if tried.Verdict == proposal.Improves {
+		s.sayWhatIsLeft(tried)
 	}
 	var args []string
-	if ids, _ := s.tools.Desk.Store.IDs(""); len(ids) != 1 {
+	if ids, _ := s.proposer.Store.IDs(""); len(ids) != 1 {
 		args = []string{id}
 	}
 	s.console.Say("Review it with: %s", cli.Command(s.flags, "approve", args...))
+}
+
+// sayWhatIsLeft names what a patch mends, and gives the command for the rest.
+func (s *session) sayWhatIsLeft(tried *trial.TriedPatch) {
+	if tried.Fixed != nil {
+		s.console.Say("It mends: %s", safetext.Line(trial.List(tried.Fixed)))
+	}
+	if command := s.fixCommandFor(tried.Report.OwnFailures()); command != "" {
+		s.console.Say("Once it is applied, go on with: %s", command)
+	}
+}
+
+// fixCommandFor returns the command that takes the first few of the tests as its
+// goal, or "" if they cannot be named.
+func (s *session) fixCommandFor(tests []testrun.Test) string {
+	const most = 5
+	if suite, err := s.tester.Suite(trial.All); len(tests) == 0 || s.goal.Command != nil || err != nil || suite.Name() == testrun.ByExitCode {
+		return ""
+	}
+	args := []string{"fix"}
+	for _, test := range tests[:min(len(tests), most)] {
+		args = append(args, "--test", test.Name)
+	}
+	command := safetext.Line(cli.Command(s.flags, "agent", args...))
+	if len(tests) > most {
+		command += fmt.Sprintf("\nThose are the first %d of %d.", most, len(tests))
+	}
+	return command
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
@@ -13,13 +12,17 @@ import (
 
 	"countersign/cmd/agent/internal/chat"
 	"countersign/cmd/agent/internal/console"
+	"countersign/cmd/agent/internal/fix"
 	"countersign/cmd/agent/internal/sandbox"
+	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/toolchain"
 	"countersign/cmd/agent/internal/tools"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/cmd/agent/internal/web"
 	"countersign/internal/audit"
 	"countersign/internal/cli"
 	"countersign/internal/config"
+	"countersign/internal/state"
 	"countersign/proposal"
 	"countersign/workspace"
 )
@@ -28,13 +31,16 @@ import (
 // process, opens no connection and reads no folder.
 type session struct {
 	settings
-	flags   *urfave.Context
-	streams cli.Streams
-	console *console.Console
-	box     *sandbox.Sandbox
-	tools   *tools.Toolbox
-	loop    *chat.Loop
-	backend backend
+	flags    *urfave.Context
+	streams  cli.Streams
+	console  *console.Console
+	box      *sandbox.Sandbox
+	tools    *tools.Toolbox
+	state    state.Dir
+	tester   *trial.Tester
+	proposer *fix.Proposer
+	chat     *chat.Chat
+	backend  backend
 
 	connected bool
 	began     time.Time // the turn under way
@@ -42,7 +48,7 @@ type session struct {
 }
 
 func withSession(c *urfave.Context, streams cli.Streams, do func(context.Context, *session, []string) error) error {
-	s := &session{flags: c, streams: streams, console: console.New(streams, c.Bool("json") && c.Command.Name != "mcp"), began: time.Now(), loop: &chat.Loop{}}
+	s := &session{flags: c, streams: streams, console: console.New(streams, c.Bool("json") && c.Command.Name != "mcp"), began: time.Now(), chat: &chat.Chat{}}
 	ctx, stop := signal.NotifyContext(c.Context, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	err := s.wire()
@@ -83,19 +89,29 @@ func (s *session) wire() error {
 	// whatever sandbox.env lets through.
 	os.Unsetenv(s.keyVariable)
 	s.box = sandbox.New(sandbox.Options{
-		Workspace: dir, StateDir: st.Root, CacheDir: st.Path("cache"), Hidden: hiddenFromTests(ws),
-		Level: sandbox.Level(strings.TrimPrefix(cfg.Sandbox.Level, "auto")),
-		Read:  cfg.Sandbox.Read, Write: cfg.Sandbox.Write, Env: cfg.Sandbox.Env, Network: cfg.Sandbox.Network,
+		Workspace: dir, StateDir: st.Root, CacheDir: st.Path("cache"), Hidden: ws.Hidden,
+		Toolchains: toolchain.Needs,
+		Level:      sandbox.Level(strings.TrimPrefix(cfg.Sandbox.Level, "auto")),
+		Read:       cfg.Sandbox.Read, Write: cfg.Sandbox.Write, Env: cfg.Sandbox.Env, Network: cfg.Sandbox.Network,
 		MemoryMiB: int(cfg.Sandbox.MemoryMiB), Processes: int(cfg.Sandbox.Processes), ScratchMiB: int(cfg.Sandbox.ScratchMiB),
 	})
 	log := audit.Log{Path: st.AuditLog(), Program: "agent", Secrets: []string{s.model.APIKey}}
-	lab := &trial.Lab{
-		Workspace: ws, Config: cfg, State: st, Box: s.box, Confirm: s.console.Confirm,
-		Unconfined: s.flags.Bool("unconfined-trials"), EditTests: s.flags.Bool("edit-tests"),
+	s.state = st
+	s.tester = &trial.Tester{
+		Project: testrun.Project{Workspace: ws, Toolchains: toolchain.All()}, Goal: s.goal,
+		Config: cfg, State: st, Box: s.box, Console: s.console,
+		Confirm: s.console.Confirm, Unconfined: s.flags.Bool("unconfined-trials"),
 	}
-	desk := &tools.Desk{Lab: lab, Store: proposal.NewStore(st.Pending()), Audit: log, Console: s.console, Proposer: s.model.Model}
-	s.tools = &tools.Toolbox{Workspace: ws, Lab: lab, Desk: desk, Audit: log, Console: s.console, Limit: tools.MaxResult}
-	s.loop = &chat.Loop{Model: s.backend, Tools: s.tools, Console: s.console, State: st, MaxSteps: s.flags.Int("max-steps")}
+	guard := &trial.Guard{Workspace: ws, Config: cfg, Controls: s.tester.Controls, EditTests: s.flags.Bool("edit-tests")}
+	s.proposer = &fix.Proposer{
+		Workspace: ws, Guard: guard, Tester: s.tester, Store: proposal.NewStore(st.Pending()),
+		Audit: log, Console: s.console, Name: s.model.Model,
+	}
+	s.tools = &tools.Toolbox{
+		Workspace: ws, Tester: s.tester, Guard: guard, Proposer: s.proposer,
+		Audit: log, Console: s.console, Limit: tools.MaxResult,
+	}
+	s.chat = &chat.Chat{Model: s.backend, Tools: s.tools, Console: s.console, State: st, MaxSteps: s.flags.Int("max-steps"), Form: s.form}
 	return usage(s.wireWeb(cfg.Web))
 }
 
@@ -114,21 +130,19 @@ func (s *session) wireWeb(cfg config.Web) (err error) {
 	return err
 }
 
-// hiddenFromTests is the workspace's rule, but for a virtual environment that
-// happens to be called .env: the tests cannot run without it.
-func hiddenFromTests(ws *workspace.Workspace) func(string) bool {
-	_, err := os.Stat(filepath.Join(ws.Dir(), ".env", "pyvenv.cfg"))
-	return func(path string) bool {
-		inVenv := err == nil && strings.HasPrefix(path+"/", ".env/")
-		return !inVenv && ws.Hidden(path)
-	}
+// newTurn forgets what the last turn found, since the user may have changed the
+// workspace.
+func (s *session) newTurn() {
+	s.chat.NewTurn()
+	s.tester.NewTurn()
+	s.proposer.NewTurn()
 }
 
 // turn runs one piece of work, which Ctrl-C stops.
 func (s *session) turn(ctx context.Context, work func(context.Context) error) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
-	s.loop.NewTurn()
+	s.newTurn()
 	s.began, s.reported = time.Now(), false
 	err := work(ctx)
 	if err != nil && ctx.Err() != nil {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"strconv"
 	"strings"
 	"time"
@@ -27,10 +28,22 @@ func (c *Command) UnmarshalYAML(node *yaml.Node) error {
 		}
 	}
 	if len(words) == 0 || words[0] == "" {
-		return at(node, "the command is empty; write it as a list, such as [python3, -m, unittest]")
+		return at(node, "the command is empty; write it as a list, such as [./run-tests, --all]")
 	}
 	*c = words
 	return nil
+}
+
+// SplitCommand splits a command that is written as one string, as in a config.
+func SplitCommand(line string) (Command, error) {
+	words, ok := splitWords(strings.TrimSpace(line))
+	switch {
+	case !ok:
+		return nil, errors.New("this command needs a shell, and none is used")
+	case len(words) == 0 || words[0] == "":
+		return nil, errors.New("the command is empty")
+	}
+	return words, nil
 }
 
 // splitWords splits line at spaces outside quotes. It fails on anything that a

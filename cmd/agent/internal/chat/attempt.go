@@ -4,169 +4,185 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
+	"countersign/cmd/agent/internal/advice"
 	"countersign/cmd/agent/internal/locate"
 	"countersign/cmd/agent/internal/model"
 	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/tools"
+	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/audit"
-	"countersign/proposal"
 )
 
-// An attempt is one exchange on one set of suspects.
+const (
+	accountBytes  = 900
+	missesAllowed = 3 // in one attempt
+)
+
+// A Task is a failure for the model to mend.
+type Task struct {
+	Evidence *locate.Evidence
+	Base     patch.Draft // what has helped so far; the evidence has it in place
+	Hint     string
+	Attempt  int // how many attempts on this evidence have come to nothing
+}
+
+// An Outcome is how an attempt ended.
+type Outcome int
+
+// The outcomes.
+const (
+	Stuck    Outcome = iota
+	Achieved         // a draft is not known to fail
+	Improved         // a draft mends more than any before it
+	GaveUp
+	TestIsWrong
+)
+
+// An Ending is an outcome, with the model's words if it gave up or blamed the test.
+type Ending struct {
+	Outcome Outcome
+	Reason  string
+}
+
+// An attempt is one exchange on one page of suspects.
 type attempt struct {
-	*Loop
+	*Chat
 	transcript
-	task    Task
+	base    patch.Draft
 	request string // how to answer
 	options model.Request
-	paths   []string    // where a code block may belong, likeliest first
-	base    patch.Draft // what has improved things so far
+	paths   []string // where a code block may belong, likeliest first
 	misses  int
 	last    string // the text of the reply before
 }
 
-func (l *Loop) newAttempt(task Task, n int, shown []locate.Excerpt) *attempt {
-	// Unless it is pointed at a function, a small model rewrites the test.
-	suspect := "the code"
-	if len(shown) > 0 {
-		suspect = cmp.Or(shown[0].Name, shown[0].Path)
+// Attempt asks the model for drafts, and submits each, until one mends something
+// or the model gets nowhere.
+func (c *Chat) Attempt(ctx context.Context, task Task) (Ending, error) {
+	if c.Usage.Calls >= c.MaxSteps {
+		return Ending{}, ErrNoCallsLeft
 	}
-	a := &attempt{Loop: l, task: task, request: strings.Replace(strings.TrimSpace(askCode), "SUSPECT", suspect, 1)}
-	// Greedy at first. Later attempts need other words than the last.
-	a.options = model.Request{MaxTokens: fixTokens, Temperature: 0.4 * float64(n), Think: n > 0}
-	// With no code to rewrite, the model must find it first.
-	useTools := l.Info.Tools && (task.Form == Tools || len(shown) == 0)
-	switch {
-	case useTools:
-		a.options.Tools, a.request = l.Tools.Specs("read_file", "search_files", "propose_patch"), strings.TrimSpace(askTools)
-	case l.Info.Tools:
-		a.options.Tools = l.Tools.Specs("read_file", "search_files")
+	c.Tools.Base = task.Base
+	defer func() { c.Tools.Base = patch.Draft{} }()
+	news, told := News(c.State)
+	c.news = cmp.Or(news, c.news)
+	a, err := c.newAttempt(task)
+	if err != nil {
+		return Ending{}, err
 	}
-	if !useTools && slices.ContainsFunc(shown, func(e locate.Excerpt) bool { return e.Cut }) {
-		a.request += " " + strings.TrimSpace(askCut)
+	ending, err := a.run(ctx)
+	if errors.Is(err, model.ErrNoTools) && c.Info.Tools {
+		c.Info.Tools = false // the server's list of what the model can do was wrong
+		return c.Attempt(ctx, task)
 	}
-	var places []string
-	for _, e := range shown {
-		a.paths = append(a.paths, e.Path)
-		a.options.MaxTokens = max(a.options.MaxTokens, fixTokens/2+16*(e.EndLine-e.Line))
-		places = append(places, fmt.Sprintf("%s:%d-%d", e.Path, e.Line, e.EndLine))
+	if c.Usage.PromptTokens > 0 || err == nil {
+		told()
 	}
-	if len(places) > 3 {
-		places = append(places[:3], fmt.Sprintf("and %d more", len(places)-3))
+	if errors.Is(err, errRepeats) {
+		return ending, nil
 	}
-	if places != nil {
-		l.Console.Step("read", strings.Join(places, ", "))
-	}
-	a.add(model.System, strings.TrimSpace(fixPrompt))
-	return a
+	return ending, err
 }
 
-func (a *attempt) run(ctx context.Context) (Outcome, string, error) {
+func (a *attempt) run(ctx context.Context) (Ending, error) {
 	for a.misses < missesAllowed {
 		req := a.options
 		req.Think = req.Think || a.misses > 0
 		reply, err := a.ask(ctx, &a.transcript, req)
-		advice := miss(reply, err)
+		complaint := unusable(reply, err)
 		// A server also ends a stream this way when the model repeats itself.
 		if errors.Is(err, model.ErrCutShort) && reply.Text != "" && a.misses == 0 {
-			advice = "Your reply broke off, so none of it was used."
+			complaint = "Your reply broke off, so none of it was used."
 		}
-		if advice != "" {
-			a.missed("an unusable reply", advice)
+		if complaint != "" {
+			a.missed("an unusable reply", complaint)
 			continue
 		}
 		if err != nil {
-			return Unfixed, "", err
-		}
-		if outcome, reason := verdictIn(reply); outcome != Unfixed {
-			return outcome, reason, nil
+			return Ending{}, err
 		}
 		if reply.Calls == nil && reply.Text == a.last {
 			break // telling it again will not help
 		}
 		a.last = reply.Text
-		offer, err := a.use(ctx, reply)
-		switch {
-		case err != nil:
-			return Unfixed, "", err
-		case Achieved(offer):
-			return Proposed, "", nil
-		case offer == nil:
-		case offer.Repeat:
-			return Unfixed, "", nil
-		case offer.Result.Verdict == proposal.Improves && offer.Draft.Key() != a.base.Key():
-			a.base = offer.Draft
-		default:
-			a.misses++
+		if ending, ended, err := a.use(ctx, reply); ended || err != nil {
+			return ending, err
 		}
 	}
-	return Unfixed, "", nil
+	return Ending{}, nil
 }
 
-func (a *attempt) missed(what, advice string) {
+// use acts on a reply. What the tests say of its patch outweighs its words.
+func (a *attempt) use(ctx context.Context, reply model.Reply) (_ Ending, ended bool, err error) {
+	if reply.Calls != nil {
+		tried, err := a.useCalls(ctx, reply.Calls)
+		ending, ended := endingAfter(tried)
+		return ending, ended, err
+	}
+	blocks, prose := patch.Blocks(reply.Text)
+	tried, refusal := a.submit(ctx, blocks, prose)
+	if ending, ended := endingAfter(tried); ended {
+		return ending, true, nil
+	}
+	if err := ctx.Err(); err != nil || errors.Is(refusal, trial.ErrChanged) {
+		return Ending{}, true, cmp.Or(err, refusal)
+	}
+	if ending := surrenderIn(prose, blocks != nil); ending.Outcome != Stuck {
+		return ending, true, nil
+	}
+	if refusal != nil {
+		a.missed("not used: "+advice.Cause(refusal), "That was not used: "+refusal.Error()+".")
+		return Ending{}, false, a.Tools.Audit.Write(audit.Entry{Event: "refused", Detail: advice.Cause(refusal)})
+	}
+	a.misses++
+	a.add(model.User, tools.Account(tried, accountBytes)+"\nTry something else. "+a.request)
+	return Ending{}, false, nil
+}
+
+// endingAfter says whether a tried patch, which may be nil, ends the attempt.
+func endingAfter(tried *trial.TriedPatch) (_ Ending, ended bool) {
+	switch {
+	case tried == nil:
+		return Ending{}, false
+	case tried.Achieved():
+		return Ending{Outcome: Achieved}, true
+	case tried.Progress:
+		return Ending{Outcome: Improved}, true
+	}
+	return Ending{Outcome: Stuck}, tried.Repeat
+}
+
+func (a *attempt) missed(what, complaint string) {
 	a.misses++
 	a.Console.Step("model", what)
-	a.add(model.User, advice+"\n"+a.request)
+	a.add(model.User, complaint+"\n"+a.request)
 }
 
-// use acts on a reply, tells the model what came of it, and returns the offer
-// that it led to, if any.
-func (a *attempt) use(ctx context.Context, reply model.Reply) (*tools.Offer, error) {
-	if reply.Calls == nil {
-		return a.useCode(ctx, reply.Text)
-	}
-	before := len(a.Tools.Desk.Offers())
-	results, err := a.act(ctx, &a.transcript, reply.Calls)
-	if offers := a.Tools.Desk.Offers(); len(offers) > before {
-		return offers[len(offers)-1], err
-	}
-	if !slices.ContainsFunc(results, func(r tools.Result) bool { return !r.Failed }) {
+// useCalls runs a reply's calls, and returns the patch that they led to, if any.
+func (a *attempt) useCalls(ctx context.Context, calls []model.Call) (*trial.TriedPatch, error) {
+	results, err := a.act(ctx, &a.transcript, calls)
+	tried := triedIn(results)
+	if tried != nil || !slices.ContainsFunc(results, func(r tools.Result) bool { return !r.Failed }) {
 		a.misses++
 	}
-	return nil, err
+	return tried, err
 }
 
-func (a *attempt) useCode(ctx context.Context, text string) (*tools.Offer, error) {
-	blocks, prose := patch.Blocks(text)
-	offer, err := a.submit(ctx, blocks, prose)
-	switch {
-	case ctx.Err() != nil:
-		return nil, ctx.Err()
-	case errors.Is(err, tools.ErrChanged):
-		return nil, ErrOutdated
-	case err != nil:
-		cause, _, _ := strings.Cut(err.Error(), "; ")
-		a.missed("not used: "+cause, "That was not used: "+err.Error()+".")
-		return nil, a.Tools.Audit.Write(audit.Entry{Event: "refused", Detail: cause})
-	case offer.Result.Verdict == proposal.Improves:
-		a.add(model.User, offer.Account(accountBytes)+"\nI keep that change. Now fix what still fails. "+a.request)
-	case !Achieved(offer):
-		a.add(model.User, offer.Account(accountBytes)+"\nTry something else. "+a.request)
-	}
-	return offer, nil
-}
-
-func (a *attempt) submit(ctx context.Context, blocks []patch.Block, prose string) (*tools.Offer, error) {
+// submit works the blocks of a reply into the best draft, and has that tried.
+func (a *attempt) submit(ctx context.Context, blocks []patch.Block, prose string) (*trial.TriedPatch, error) {
+	guard := a.Tools.Guard
 	// The model may have read further, or have guessed at a suspect not shown.
-	paths := slices.Concat(a.paths, slices.Sorted(maps.Keys(a.Tools.Seen())))
-	draft, err := a.base.Merge(a.Tools.Workspace, slices.DeleteFunc(paths, a.protected()), blocks)
+	paths := slices.Concat(a.paths, slices.Sorted(maps.Keys(guard.Seen())))
+	paths = slices.DeleteFunc(paths, func(path string) bool { return !guard.Editable(path) })
+	draft, err := a.base.Merge(a.Tools.Workspace, paths, blocks)
 	if err != nil {
 		return nil, err
 	}
-	for _, f := range draft.Files() {
-		if err := a.Tools.Check(f); err != nil {
-			return nil, err
-		}
+	if len(draft.Files()) > 0 && draft.Key() == a.base.Key() {
+		return nil, advice.With(errors.New("the reply changes nothing more"), "send code that differs from what is shown")
 	}
-	return a.Tools.Desk.Submit(ctx, draft, rationaleIn(prose))
-}
-
-func (a *attempt) protected() func(path string) bool {
-	guard := a.Tools.Lab.Guard()
-	return func(path string) bool { return !guard.Editable(path) }
+	return a.Tools.Proposer.Submit(ctx, draft.Because(rationaleIn(prose)))
 }

@@ -4,30 +4,25 @@ import (
 	"regexp"
 	"strings"
 
-	"countersign/cmd/agent/internal/model"
-	"countersign/cmd/agent/internal/patch"
 	"countersign/internal/safetext"
 )
 
-// verdictIn returns GaveUp or TestIsWrong with the model's words if a sentence of
-// the reply says so, and otherwise Unfixed. Beside a patch only the first one
+// surrenderIn returns the ending if a sentence of a reply's prose gives up or
+// blames the test, and otherwise Stuck. Beside code only the first sentence
 // counts: a later one may be a passing thought.
-func verdictIn(reply model.Reply) (Outcome, string) {
-	blocks, prose := patch.Blocks(reply.Text)
+func surrenderIn(prose string, besideCode bool) Ending {
 	start := `(?im)(^|[.!] )`
-	if blocks != nil {
+	if besideCode {
 		start = `(?i)^`
 	}
-	says := func(phrase string) bool {
-		return reply.Calls == nil && regexp.MustCompile(start+`[*#" ]*`+phrase).MatchString(prose)
-	}
+	says := func(phrase string) bool { return regexp.MustCompile(start + `[*#" ]*` + phrase).MatchString(prose) }
 	switch {
 	case says(`(I (think|believe) (that )?)?(the |this )?test (itself )?is (wrong|incorrect)`):
-		return TestIsWrong, safetext.Cut(prose, 2000)
-	case says(`(I )?(give up|cannot fix|can't fix)`):
-		return GaveUp, safetext.Cut(prose, 2000)
+		return Ending{TestIsWrong, safetext.Cut(prose, 2000)}
+	case says(`(I )?(give up\b[*"]*( on\b| here\b| because\b| since\b| *[^\w ]|$)|cannot fix|can't fix)`):
+		return Ending{GaveUp, safetext.Cut(prose, 2000)}
 	}
-	return Unfixed, ""
+	return Ending{}
 }
 
 // rationaleIn returns the first paragraph of a reply's prose, without the

@@ -24,38 +24,35 @@ type saved struct {
 	Proposal string            `json:"proposal,omitempty"`
 }
 
-// Save keeps the conversation as the workspace's last one.
-func (l *Loop) Save() error {
-	s := saved{Version: savedVersion, Messages: l.history.messages, Seen: l.Tools.Seen()}
-	if offer := l.Tools.Desk.Current(); offer != nil {
-		s.Proposal = offer.ID
-	}
+// Save keeps the conversation as the workspace's last one, with the ID of its
+// pending proposal, if any.
+func (c *Chat) Save(proposalID string) error {
+	s := saved{Version: savedVersion, Messages: c.history.messages, Seen: c.Tools.Guard.Seen(), Proposal: proposalID}
 	data, err := json.Marshal(s)
 	if err != nil {
 		return err
 	}
-	return state.WriteFile(l.State.Path(savedName), data)
+	return state.WriteFile(c.State.Path(savedName), data)
 }
 
 // Resume takes up the workspace's last conversation, and returns how many
-// messages it has, which is 0 if there is none.
-func (l *Loop) Resume() (int, error) {
-	data, err := os.ReadFile(l.State.Path(savedName))
+// messages it has, which is 0 if there is none, and the ID of its proposal.
+func (c *Chat) Resume() (messages int, proposalID string, err error) {
+	data, err := os.ReadFile(c.State.Path(savedName))
 	if errors.Is(err, fs.ErrNotExist) {
-		return 0, nil
+		return 0, "", nil
 	} else if err != nil {
-		return 0, err
+		return 0, "", err
 	}
 	var s saved
 	err = json.Unmarshal(data, &s)
 	switch {
 	case s.Version > savedVersion:
-		return 0, fmt.Errorf("the last conversation has format version %d, and this program knows only up to %d", s.Version, savedVersion)
+		return 0, "", fmt.Errorf("the last conversation has format version %d, and this program knows only up to %d", s.Version, savedVersion)
 	case err != nil:
-		return 0, fmt.Errorf("the last conversation is damaged: %w", err)
+		return 0, "", fmt.Errorf("the last conversation is damaged: %w", err)
 	}
-	l.history = transcript{messages: s.Messages}
-	l.Tools.Remember(s.Seen)
-	l.Tools.Desk.Adopt(s.Proposal)
-	return len(s.Messages), nil
+	c.history = transcript{messages: s.Messages}
+	c.Tools.Guard.SetSeen(s.Seen)
+	return len(s.Messages), s.Proposal, nil
 }

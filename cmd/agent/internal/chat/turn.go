@@ -16,42 +16,46 @@ const (
 
 // Turn puts the user's message to the model, and runs its calls until it
 // answers. The conversation stays usable after an error.
-func (l *Loop) Turn(ctx context.Context, message string) error {
-	t := &l.history
+func (c *Chat) Turn(ctx context.Context, message string) error {
+	t := &c.history
 	t.calls = nil
-	news, told := News(l.State)
-	message = news + l.open() + message
+	news, told := News(c.State)
+	message = news + c.open() + message
 	t.add(model.User, message)
 	t.turnStart = len(t.messages) - 1
-	for misses := 0; ; {
-		reply, err := l.ask(ctx, t, model.Request{
-			Tools: l.Tools.Specs(), MaxTokens: chatTokens, Temperature: temperature,
-			Think: misses > 0 || l.missedTrial(), OnText: l.Console.Stream,
+	for misses, missedTrial := 0, false; ; {
+		reply, err := c.ask(ctx, t, model.Request{
+			Tools: c.Tools.Specs(), MaxTokens: chatTokens, Temperature: temperature,
+			Think: misses > 0 || missedTrial, OnText: c.Console.Stream,
 		})
-		l.Console.EndStream(reply.Text)
+		c.Console.EndStream(reply.Text)
 		if err == nil {
 			told()
 		} else if reply.Text != "" {
 			// The user has read this much, and may ask about it.
 			t.add(model.Assistant, reply.Text+" [cut off]")
 		}
-		advice := miss(reply, err)
+		complaint := unusable(reply, err)
 		switch {
 		case reply.Truncated && reply.Text != "":
-			l.Console.Notice("the answer reached the limit of one reply and is cut; ask for the rest, or for less")
+			c.Console.Notice("the answer reached the limit of one reply and is cut; ask for the rest, or for less")
 			return nil
-		case advice != "":
+		case complaint != "":
 			if misses++; misses > maxMisses {
 				return fmt.Errorf("%w: its replies are empty or malformed", ErrStuck)
 			}
-			l.Console.Step("model", "an empty or malformed reply; asking again")
-			t.add(model.User, advice)
+			c.Console.Step("model", "an empty or malformed reply; asking again")
+			t.add(model.User, complaint)
 		case err != nil || reply.Calls == nil:
 			return err
 		default:
 			misses = 0
-			if _, err := l.act(ctx, t, reply.Calls); err != nil {
+			results, err := c.act(ctx, t, reply.Calls)
+			if err != nil {
 				return err
+			}
+			if tried := triedIn(results); tried != nil {
+				missedTrial = !tried.Achieved()
 			}
 		}
 	}
@@ -59,26 +63,20 @@ func (l *Loop) Turn(ctx context.Context, message string) error {
 
 // open starts the history if it is empty, and returns what the user's first
 // message then carries in front.
-func (l *Loop) open() string {
-	if len(l.history.messages) > 0 {
+func (c *Chat) open() string {
+	if len(c.history.messages) > 0 {
 		return ""
 	}
-	l.history.add(model.System, strings.TrimSpace(chatPrompt))
-	return l.notes(maxNotes)
+	c.history.add(model.System, strings.TrimSpace(chatPrompt))
+	return c.notes(maxNotes)
 }
 
 // Record adds to the conversation something that the user did without the
 // model, so that they can ask about it next.
-func (l *Loop) Record(event string) { l.history.add(model.User, l.open()+"["+event+"]") }
+func (c *Chat) Record(event string) { c.history.add(model.User, c.open()+"["+event+"]") }
 
-// Clear starts a new conversation. Its proposal, if any, stays pending.
-func (l *Loop) Clear() {
-	l.history = transcript{}
-	l.Tools.Remember(nil)
-	l.Tools.Desk.Adopt("")
-}
-
-func (l *Loop) missedTrial() bool {
-	offers := l.Tools.Desk.Offers()
-	return len(offers) > 0 && !Achieved(offers[len(offers)-1])
+// Clear starts a new conversation.
+func (c *Chat) Clear() {
+	c.history = transcript{}
+	c.Tools.Guard.SetSeen(nil)
 }

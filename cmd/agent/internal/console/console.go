@@ -73,8 +73,9 @@ func (c *Console) Say(format string, args ...any) {
 	}
 }
 
-// Event prints one event, if events are wanted, and reports whether they are.
-func (c *Console) Event(name string, fields map[string]any) bool {
+// Event prints one event, if events are wanted, and reports whether they are. fields
+// is a map or a struct.
+func (c *Console) Event(name string, fields any) bool {
 	if !c.json {
 		return false
 	}

@@ -40,8 +40,12 @@ func (c *Console) Wait(label string) *Wait {
 func (w *Wait) Progress(done, total int64, text string) {
 	w.console.mu.Lock()
 	defer w.console.mu.Unlock()
+	w.bar = bar(done, total, text)
+}
+
+func bar(done, total int64, text string) string {
 	filled := int(max(min(done, total), 0) * barWidth / max(total, 1))
-	w.bar = fmt.Sprintf(" [%s%s] %s", strings.Repeat("=", filled), strings.Repeat(" ", barWidth-filled), text)
+	return fmt.Sprintf(" [%s%s] %s", strings.Repeat("=", filled), strings.Repeat(" ", barWidth-filled), text)
 }
 
 // Done removes the spinner.
@@ -84,5 +88,23 @@ func (c *Console) erase() {
 	if c.drawn {
 		fmt.Fprint(c.streams.Err, "\r\x1b[K")
 		c.drawn = false
+	}
+}
+
+// Tests shows a spinner that counts tests as they end. It has a bar if the number
+// to expect is known. ended may be called on any goroutine.
+func (c *Console) Tests(label string, expected int) (w *Wait, ended func(failed bool)) {
+	w = c.Wait(label)
+	var done, failures int
+	return w, func(failed bool) {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if done++; failed {
+			failures++
+		}
+		count := fmt.Sprintf("%d run, %d failed,", done, failures)
+		if w.bar = ": " + count; expected > 0 {
+			w.bar = bar(int64(done), int64(expected), count)
+		}
 	}
 }

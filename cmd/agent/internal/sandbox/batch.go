@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// batchLine is the command line that runs a Windows batch file, such as
-// mvn.cmd. cmd.exe reads it as a shell would, so arguments are quoted for it,
+// batchLine is the command line that runs a Windows batch file.
+// cmd.exe reads it as a shell would, so arguments are quoted for it,
 // and those that no quoting makes safe are refused.
 func batchLine(argv []string) (string, error) {
 	words := make([]string, len(argv))

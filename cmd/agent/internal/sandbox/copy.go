@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"context"
-	_ "embed" // for sitecustomize.py
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,91 +9,94 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"time"
 
 	"countersign/cmd/agent/internal/sandbox/mirror"
 )
 
-//go:embed sitecustomize.py
-var siteCustomize string
-
 var errScratchFull = errors.New("scratch")
 
-// runOnCopy runs a plan in a slot, on a copy that is first brought back to
+// runOnCopy runs a plan on a scratch copy, which is first brought back to
 // what the workspace holds.
 func (s *Sandbox) runOnCopy(ctx context.Context, p *plan, job Job) (Result, error) {
-	slot, err := s.slots.take(s.opts.CacheDir)
+	scratch, err := s.copies.take(s.opts.CacheDir)
 	if err != nil {
 		return Result{}, fmt.Errorf("cannot lock a scratch copy: %w", err)
 	}
-	defer s.slots.release(slot)
-	if err := s.furnish(ctx, slot, p, job); errors.Is(err, mirror.ErrTooLarge) {
+	defer s.copies.release(scratch)
+	if err := s.furnish(ctx, scratch, p, job); errors.Is(err, mirror.ErrTooLarge) {
 		return Result{}, fmt.Errorf("the workspace is over %d MiB, too large to copy; hide its data folders, or raise sandbox.scratch_mib", s.opts.ScratchMiB)
 	} else if err != nil {
 		return Result{}, fmt.Errorf("cannot make the scratch copy: %w", err)
 	}
 
 	limited, stop := context.WithCancelCause(ctx)
-	go watchDisk(limited, slot.dir, p, stop)
+	go watchDisk(limited, scratch.dir, p, stop)
 	res, err := execute(limited, p, job)
 	if stop(nil); errors.Is(context.Cause(limited), errScratchFull) {
 		res.Limit = "scratch"
 	}
 	if err == nil && p.Lasting && ctx.Err() == nil {
-		err = s.keepWarm(ctx, slot, p)
+		err = s.keepWarm(ctx, scratch, p)
 	}
 	return res, err
 }
 
-// furnish makes the slot ready for the run, and finishes the plan.
-func (s *Sandbox) furnish(ctx context.Context, slot *slot, p *plan, job Job) error {
+// furnish makes the scratch copy ready for the run, and finishes the plan.
+func (s *Sandbox) furnish(ctx context.Context, scratch *scratchCopy, p *plan, job Job) error {
 	// The copy keeps the workspace's name, which some projects import by.
-	view, private := filepath.Join(slot.dir, "view"), filepath.Join(slot.dir, "run")
+	view, private := filepath.Join(scratch.dir, "view"), filepath.Join(scratch.dir, "run")
 	p.Root, p.Scratch = filepath.Join(view, filepath.Base(s.opts.Workspace)), filepath.Join(private, "scratch")
 	keep := []string{view}
 	for i, w := range p.Warm {
-		if p.Warm[i].At = filepath.Join(slot.dir, w.Program); w.Inside != "" {
+		if p.Warm[i].At = filepath.Join(scratch.dir, w.cache.Program); w.Inside != "" {
 			p.Warm[i].At = filepath.Join(p.Root, w.Inside)
 		}
 		keep = append(keep, p.Warm[i].At)
 	}
 	temp := filepath.Join(private, "tmp")
-	if err := errors.Join(sweep(slot.dir, keep...), sweep(view, p.Root), os.MkdirAll(temp, 0o700)); err != nil {
+	if err := errors.Join(sweep(scratch.dir, keep...), sweep(view, p.Root), os.MkdirAll(temp, 0o700)); err != nil {
 		return err
 	}
-	if err := s.fillCopy(ctx, slot, p); err != nil {
+	if err := s.fillCopy(ctx, scratch, p); err != nil {
 		return err
 	}
 	p.Policy.Rules[p.Root], p.Policy.Rules[private] = writable, writable
-	s.linkHoisted(slot.dir)
+	s.linkHoisted(scratch.dir)
 
-	site := filepath.Join(private, "site")
-	p.Files[filepath.Join(site, "sitecustomize.py")] = []byte(siteCustomize)
-	env := map[string]string{
-		"TMPDIR": temp, "TMP": temp, "TEMP": temp, "GIT_CEILING_DIRECTORIES": view,
-		"PYTHONPATH": site, "COUNTERSIGN_WORKSPACE": s.opts.Workspace, "COUNTERSIGN_COPY": p.Root,
-	}
 	if runtime.GOOS != "windows" {
 		p.Home = filepath.Join(private, "home")
-		env["HOME"] = p.Home
-		// The JVM heeds neither TMPDIR nor HOME.
-		env["JAVA_TOOL_OPTIONS"] = fmt.Sprintf(`-XX:-UsePerfData "-Djava.io.tmpdir=%s" "-Duser.home=%s"`, temp, p.Home)
 	}
-	p.shareGoCache(env)
-	s.finish(p, job, env)
+	s.finish(p, job, func(env map[string]string) {
+		env["TMPDIR"], env["TMP"], env["TEMP"] = temp, temp, temp
+		env["GIT_CEILING_DIRECTORIES"] = view
+		if p.Home != "" {
+			env["HOME"] = p.Home
+		}
+		run := Copy{
+			Workspace: s.opts.Workspace, Root: p.Root, Private: private, Temp: temp, Home: p.Home,
+			Env: env, Files: p.Files, Open: p.Policy.open,
+		}
+		for _, t := range s.host.toolchains {
+			if t.OnCopy != nil {
+				t.OnCopy(run)
+			}
+		}
+	})
 	if err := p.writeFiles(); err != nil {
 		return err
 	}
 	return s.linkHome(p)
 }
 
-// linkHoisted lets Node find the packages of a monorepo above the workspace.
+// linkHoisted lets a copy find the packages of a monorepo above the workspace.
 func (s *Sandbox) linkHoisted(dir string) {
-	for _, above := range ancestors(s.opts.Workspace) {
-		if modules := filepath.Join(above, "node_modules"); isDir(modules) {
-			_ = mirror.Symlink(modules, filepath.Join(dir, "node_modules")) // else Node names the missing package
-			return
+	for _, packages := range s.host.toolchains.packages() {
+		for _, above := range ancestors(s.opts.Workspace) {
+			if hoisted := filepath.Join(above, packages.Folder); isDir(hoisted) {
+				_ = mirror.Symlink(hoisted, filepath.Join(dir, packages.Folder)) // else the tool names the missing package
+				break
+			}
 		}
 	}
 }
@@ -121,18 +123,6 @@ func (s *Sandbox) linkHome(p *plan) error {
 		}
 	}
 	return nil
-}
-
-// shareGoCache lets the go command read the user's build cache.
-func (p *plan) shareGoCache(env map[string]string) {
-	self, err := os.Executable()
-	for _, w := range p.Warm {
-		if w.Program == "go" && w.Seed != "" && err == nil && !strings.Contains(self+w.At+w.Seed, `"`) {
-			env["GOCACHEPROG"] = fmt.Sprintf(`"%s" %s "%s" "%s"`, self, goCacheArg, w.At, w.Seed)
-			p.Policy.set(self, readable)
-			p.Policy.open(w.Seed)
-		}
-	}
 }
 
 // watchDisk stops a run whose new files pass the cap. It spends at most a

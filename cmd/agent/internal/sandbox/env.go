@@ -8,21 +8,18 @@ import (
 	"strings"
 )
 
-// passedVariables say where toolchains are and how they build. None is a place
-// for a credential.
-const passedVariables = locationVariables + `
-	PATH LANG LANGUAGE TZ USER LOGNAME LD_LIBRARY_PATH PKG_CONFIG_PATH CC CXX SDKROOT DEVELOPER_DIR
-	PYTHONPATH PYTHONHOME PYTHONUSERBASE PYTHONUTF8 PYENV_VERSION CONDA_DEFAULT_ENV NODE_PATH VOLTA_HOME
-	GOFLAGS GOTOOLCHAIN GOEXPERIMENT GOAMD64 GOARM64 GO111MODULE GOPRIVATE GONOSUMDB
-	CGO_ENABLED CGO_CFLAGS CGO_CPPFLAGS CGO_CXXFLAGS CGO_LDFLAGS
-	RUSTUP_TOOLCHAIN RUSTUP_AUTO_INSTALL RUSTFLAGS CARGO_INCREMENTAL`
-
-// windowsVariables are what Python, Go, Node, cargo's linker and Maven's script
-// need to start on Windows.
-const windowsVariables = `SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT OS USERNAME USERPROFILE HOMEDRIVE HOMEPATH
-	APPDATA LOCALAPPDATA PROGRAMDATA ALLUSERSPROFILE PROGRAMFILES PROGRAMFILES(X86) PROGRAMW6432
-	COMMONPROGRAMFILES COMMONPROGRAMFILES(X86) NUMBER_OF_PROCESSORS PROCESSOR_ARCHITECTURE
-	INCLUDE LIB LIBPATH VCINSTALLDIR VSINSTALLDIR VSCMD_ARG_TGT_ARCH PY_PYTHON PYENV PYENV_HOME NVM_HOME NVM_SYMLINK`
+// systemVariables returns those that any program may need. None is a place for
+// a credential.
+func systemVariables() []string {
+	names := "PATH LANG LANGUAGE TZ USER LOGNAME LD_LIBRARY_PATH PKG_CONFIG_PATH CC CXX SDKROOT DEVELOPER_DIR"
+	if runtime.GOOS == "windows" {
+		names += ` SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT OS USERNAME USERPROFILE HOMEDRIVE HOMEPATH
+			APPDATA LOCALAPPDATA PROGRAMDATA ALLUSERSPROFILE PROGRAMFILES PROGRAMFILES(X86) PROGRAMW6432
+			COMMONPROGRAMFILES COMMONPROGRAMFILES(X86) NUMBER_OF_PROCESSORS PROCESSOR_ARCHITECTURE
+			INCLUDE LIB LIBPATH VCINSTALLDIR VSINSTALLDIR VSCMD_ARG_TGT_ARCH`
+	}
+	return strings.Fields(names)
+}
 
 // envKey is a variable's name as the system compares it.
 func envKey(key string) string {
@@ -32,11 +29,8 @@ func envKey(key string) string {
 	return key
 }
 
-func passed(key string) bool {
-	in := func(list string) bool {
-		return strings.Contains(list, key) && slices.Contains(strings.Fields(list), key)
-	}
-	return strings.HasPrefix(key, "LC_") || in(passedVariables) || runtime.GOOS == "windows" && in(windowsVariables)
+func (h host) passes(key string) bool {
+	return strings.HasPrefix(key, "LC_") || slices.Contains(h.variables, key)
 }
 
 // environment is the minimal one, then the user's additions, then the job's.
@@ -44,7 +38,7 @@ func (s *Sandbox) environment(job []string, expand func(string) string) map[stri
 	env := map[string]string{"TERM": "dumb", "NO_COLOR": "1"}
 	maps.Copy(env, s.host.env)
 	for _, entry := range os.Environ() {
-		if key, value, _ := strings.Cut(entry, "="); passed(envKey(key)) {
+		if key, value, _ := strings.Cut(entry, "="); s.host.passes(envKey(key)) {
 			env[envKey(key)] = expand(value)
 		}
 	}
@@ -58,18 +52,6 @@ func (s *Sandbox) environment(job []string, expand func(string) string) map[stri
 		}
 	}
 	return env
-}
-
-// extend adds what the level itself needs. In the two variables that are lists,
-// it goes before what is there.
-func extend(env, own map[string]string) {
-	joiners := map[string]string{"PYTHONPATH": string(os.PathListSeparator), "JAVA_TOOL_OPTIONS": " "}
-	for key, value := range own {
-		if joiners[key] != "" && env[key] != "" {
-			value += joiners[key] + env[key]
-		}
-		env[key] = value
-	}
 }
 
 func flatten(env map[string]string) []string {

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 	"os"
 	"path"
@@ -10,20 +9,22 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"countersign/cmd/agent/internal/sandbox/mirror"
 )
 
-// fillCopy puts the workspace, the warm folders and the patch in the slot.
-func (s *Sandbox) fillCopy(ctx context.Context, slot *slot, p *plan) error {
-	if _, err := s.syncCopy(ctx, slot, p); err != nil {
+// fillCopy puts the workspace, the warm folders and the patch in the scratch copy.
+func (s *Sandbox) fillCopy(ctx context.Context, scratch *scratchCopy, p *plan) error {
+	if _, err := s.syncCopy(ctx, scratch, p); err != nil {
 		return err
 	}
 	for _, w := range p.Warm {
-		if _, err := slot.ledger(w.Program).Sync(ctx, w.files(), w.At, mirror.Filter{}); err != nil {
+		if _, err := scratch.ledger(w.cache.Program).Sync(ctx, w.files(), w.At, mirror.Filter{}); err != nil {
 			return err
 		}
-		if p.Policy.Rules[w.At] = writable; w.Program == "cargo" {
-			if err := forgetMovedCrates(w.At, slot.dir); err != nil {
+		if p.Policy.Rules[w.At] = writable; w.cache.Moved != nil {
+			if err := w.cache.Moved(w.At, scratch.dir); err != nil {
 				return err
 			}
 		}
@@ -38,7 +39,7 @@ func (s *Sandbox) fillCopy(ctx context.Context, slot *slot, p *plan) error {
 
 // syncCopy brings the copy back to the workspace. Installed packages are too
 // many to copy: the copy links to them, and the run may read them.
-func (s *Sandbox) syncCopy(ctx context.Context, slot *slot, p *plan) (changed bool, err error) {
+func (s *Sandbox) syncCopy(ctx context.Context, scratch *scratchCopy, p *plan) (changed bool, err error) {
 	workspace := s.opts.Workspace
 	filter := mirror.Filter{
 		MaxBytes: p.Disk,
@@ -56,23 +57,20 @@ func (s *Sandbox) syncCopy(ctx context.Context, slot *slot, p *plan) (changed bo
 	for _, w := range p.Warm {
 		filter.Spare += w.Inside
 	}
-	return slot.ledger("workspace").Sync(ctx, workspace, p.Root, filter)
+	return scratch.ledger("workspace").Sync(ctx, workspace, p.Root, filter)
 }
 
 func (s *Sandbox) copyAction(p *plan, rel string, entry fs.DirEntry) mirror.Action {
-	name, parent := entry.Name(), path.Base(path.Dir(rel))
-	installed := strings.Contains("/"+rel, "/node_modules/")
+	name, dir := entry.Name(), filepath.Join(s.opts.Workspace, rel)
+	packages := s.host.toolchains.packagesIn(strings.Split(path.Dir(rel), "/")...)
 	switch {
-	case !installed && s.hidden(rel):
+	case packages == nil && s.hidden(rel), s.host.toolchains.isUncopied(dir):
 		return mirror.Omit
-	case parent == "__pycache__" && strings.Contains(name, "-pytest-"):
-		return mirror.Omit // it holds the workspace's own path
 	case !entry.IsDir():
 		return mirror.Copy
 	}
-	dir := filepath.Join(s.opts.Workspace, rel)
-	library := isLibrary(name) && exists(filepath.Dir(dir), "pyvenv.cfg")
-	if library || name == "node_modules" {
+	library := s.host.toolchains.isLibrary(dir)
+	if library || s.host.toolchains.packagesIn(name) != nil {
 		p.Policy.Rules[dir] = readable
 	}
 	patched := slices.ContainsFunc(p.Changes, func(c change) bool { return within(filepath.FromSlash(rel), c.Path) })
@@ -85,49 +83,23 @@ func (s *Sandbox) copyAction(p *plan, rel string, entry fs.DirEntry) mirror.Acti
 		return mirror.Copy
 	case library:
 		return mirror.Link
-	case parent == "node_modules" && slices.Contains([]string{".cache", ".vite", ".vite-temp"}, name):
+	case packages == nil:
+		return mirror.Copy
+	case slices.Contains(packages.Caches, name) && path.Base(path.Dir(rel)) == packages.Folder:
 		return mirror.Omit
-	case installed && name != ".bin" && name[0] != '@':
-		// Package by package, so that a link to the project's own package leads into the copy.
-		return mirror.Link
-	case name == "target" && exists(dir, "CACHEDIR.TAG"):
-		return mirror.Omit
+	case slices.ContainsFunc(packages.Groups, func(glob string) bool { return doublestar.MatchUnvalidated(glob, name) }):
+		return mirror.Copy
 	}
-	return mirror.Copy
+	return mirror.Link
 }
 
 // keepWarm saves what an unpatched run built, unless the workspace changed
 // meanwhile: by its times, that build would pass for one of the newer code.
-func (s *Sandbox) keepWarm(ctx context.Context, slot *slot, p *plan) error {
-	changed, err := s.syncCopy(ctx, slot, p)
+func (s *Sandbox) keepWarm(ctx context.Context, scratch *scratchCopy, p *plan) error {
+	changed, err := s.syncCopy(ctx, scratch, p)
 	for _, w := range p.Warm {
 		if err == nil && !changed && realPath(w.At) == w.At && isDir(w.At) {
-			_, err = slot.ledger(w.Program).Sync(ctx, w.At, w.files(), mirror.Filter{})
-		}
-	}
-	return err
-}
-
-// forgetMovedCrates makes cargo rebuild the crates that have another slot's
-// path compiled in, as by env!("CARGO_MANIFEST_DIR"). cargo does not notice.
-func forgetMovedCrates(target, slotDir string) (err error) {
-	built := os.DirFS(target)
-	lists, _ := fs.Glob(built, "*/deps/*.d")
-	for _, list := range lists {
-		text, _ := fs.ReadFile(built, list)
-		moved := false
-		for line := range strings.Lines(strings.ReplaceAll(string(text), `\\`, `\`)) {
-			key, value, _ := strings.Cut(line, "=")
-			// OUT_DIR is for include!, and would rebuild half the dependencies.
-			moved = moved || strings.HasPrefix(key, "# env-dep:") && key != "# env-dep:OUT_DIR" &&
-				within(filepath.Dir(slotDir), value) && !within(slotDir, value)
-		}
-		if moved {
-			unit := strings.TrimSuffix(list[strings.LastIndexByte(list, '-')+1:], ".d")
-			prints, _ := fs.Glob(built, "*/.fingerprint/*-"+unit)
-			for _, name := range prints {
-				err = errors.Join(err, mirror.Remove(filepath.Join(target, name)))
-			}
+			_, err = scratch.ledger(w.cache.Program).Sync(ctx, w.At, w.files(), mirror.Filter{})
 		}
 	}
 	return err

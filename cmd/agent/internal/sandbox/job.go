@@ -12,6 +12,8 @@ const (
 	Scratch = "{scratch}"
 	// Root stands for the workspace's path as the run sees it.
 	Root = "{root}"
+	// Self stands for this program, which the run may then start as a Helper.
+	Self = "{self}"
 )
 
 // ErrNotFound is wrapped by the error for a job whose program does not exist.

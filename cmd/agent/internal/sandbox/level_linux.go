@@ -113,7 +113,7 @@ func (p *plan) startConfined(program string) (pid int, err error) {
 	}()
 	<-done
 	if err == nil && p.Level == Landlock {
-		go p.referee(listener)
+		go p.answerNotifications(listener)
 	}
 	return pid, err
 }

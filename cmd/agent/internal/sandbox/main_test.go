@@ -22,8 +22,14 @@ import (
 // actArg makes the test binary do one named act, in place of a project's tests.
 const actArg = "--act"
 
-func TestMain(m *testing.M) {
-	if code, ok := Child(os.Args); ok {
+// realToolchains returns their needs, so that the tests meet what users do.
+var realToolchains func(home string) []Needs
+
+// RunTests is the rest of TestMain, which must stand outside this package to
+// import the toolchains.
+func RunTests(m *testing.M, needs func(home string) []Needs, helpers map[string]Helper) {
+	realToolchains = needs
+	if code, ok := Child(os.Args, helpers); ok {
 		os.Exit(code)
 	}
 	if len(os.Args) > 2 && os.Args[1] == actArg {
@@ -157,10 +163,11 @@ func project(t testing.TB, files ...string) Options {
 	base := realPath(t.TempDir())
 	t.Cleanup(func() { must(t, mirror.Remove(base)) }) // an overlay leaves a folder with no permissions
 	o := Options{
-		Workspace: filepath.Join(base, "project"),
-		StateDir:  filepath.Join(base, "state"),
-		CacheDir:  filepath.Join(base, "state", "cache"),
-		Hidden:    func(path string) bool { return filepath.Base(path) == ".env" },
+		Workspace:  filepath.Join(base, "project"),
+		StateDir:   filepath.Join(base, "state"),
+		CacheDir:   filepath.Join(base, "state", "cache"),
+		Toolchains: realToolchains,
+		Hidden:     func(path string) bool { return filepath.Base(path) == ".env" },
 	}
 	must(t, os.Mkdir(o.Workspace, 0o755))
 	plant(t, o.Workspace, files...)

@@ -28,7 +28,7 @@ func (s *Sandbox) runOnOverlay(ctx context.Context, p *plan, job Job) (Result, e
 		p.Secrets = s.secrets.list()
 	}
 	for i, w := range p.Warm {
-		if p.Warm[i].At = filepath.Join(private, w.Program); w.Inside != "" {
+		if p.Warm[i].At = filepath.Join(private, w.cache.Program); w.Inside != "" {
 			p.Warm[i].At = filepath.Join(p.Root, w.Inside)
 		}
 		if work := filepath.Join(w.Store, "work"); p.Lasting {
@@ -41,7 +41,7 @@ func (s *Sandbox) runOnOverlay(ctx context.Context, p *plan, job Job) (Result, e
 	if s.abi < abiUnixSockets {
 		p.closeSockets()
 	}
-	s.finish(p, job, map[string]string{"HOME": p.Home, "TMPDIR": temp})
+	s.finish(p, job, func(env map[string]string) { env["HOME"], env["TMPDIR"] = p.Home, temp })
 	return execute(ctx, p, job)
 }
 

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"countersign/cmd/agent/internal/sandbox/mirror"
@@ -44,24 +43,21 @@ func (s *Sandbox) resolvePatch(patch []File) ([]change, error) {
 				c.Modified = next
 			}
 		}
-		changes = append(append(changes, c), s.bytecodeOf(rel)...)
+		changes = append(append(changes, c), s.compiledFrom(name)...)
 	}
 	return changes, nil
 }
 
-// bytecodeOf deletes a Python file's caches, one kind of which is never checked
-// against its source.
-func (s *Sandbox) bytecodeOf(rel string) (changes []change) {
-	stem, ok := strings.CutSuffix(filepath.Base(rel), ".py")
-	cache := filepath.Join(filepath.Dir(rel), "__pycache__")
-	dir := filepath.Join(s.opts.Workspace, cache)
-	if !ok || realPath(dir) != dir {
-		return nil
-	}
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), stem+".") && !entry.IsDir() {
-			changes = append(changes, change{File: File{Path: filepath.Join(cache, entry.Name()), Delete: true}})
+// compiledFrom deletes what the toolchains have made of a file's old text.
+func (s *Sandbox) compiledFrom(source string) (changes []change) {
+	for _, t := range s.host.toolchains {
+		if t.Compiled == nil {
+			continue
+		}
+		for _, name := range t.Compiled(source) {
+			if rel, err := filepath.Rel(s.opts.Workspace, name); err == nil && realPath(name) == name {
+				changes = append(changes, change{File: File{Path: rel, Delete: true}})
+			}
 		}
 	}
 	return changes

@@ -76,8 +76,9 @@ func (s *Sandbox) newPlan(level Level, job Job) (p *plan, err error) {
 	return p, nil
 }
 
-// finish fills in what depends on Root, Scratch and Home.
-func (s *Sandbox) finish(p *plan, job Job, env map[string]string) {
+// finish fills in what depends on Root, Scratch and Home. The level adds what it
+// needs itself to the environment.
+func (s *Sandbox) finish(p *plan, job Job, addOwn func(env map[string]string)) {
 	for name, data := range job.Helpers {
 		p.Files[filepath.Join(p.Scratch, name)] = data
 	}
@@ -88,23 +89,34 @@ func (s *Sandbox) finish(p *plan, job Job, env map[string]string) {
 			p.Files[filepath.Join(p.Home, name)] = data
 		}
 	}
-	placeholders := strings.NewReplacer(Root, p.Root, Scratch, p.Scratch)
-	for _, arg := range job.Argv {
-		p.Argv = append(p.Argv, placeholders.Replace(rebase(arg, s.opts.Workspace, p.Root)))
-	}
-	all := s.environment(job.Env, func(value string) string {
+	env := s.environment(job.Env, func(value string) string {
 		list := strings.Split(value, string(os.PathListSeparator))
 		for i := range list {
 			list[i] = rebase(list[i], s.opts.Workspace, p.Root)
 		}
-		return placeholders.Replace(strings.Join(list, string(os.PathListSeparator)))
+		return strings.Join(list, string(os.PathListSeparator))
 	})
 	env["PWD"] = p.Root
 	for _, w := range p.Warm {
-		env[w.Variable] = w.At
+		env[w.cache.Variable] = w.At
 	}
-	extend(all, env)
-	p.Env = flatten(all)
+	addOwn(env)
+	for _, arg := range job.Argv {
+		p.Argv = append(p.Argv, p.expand(rebase(arg, s.opts.Workspace, p.Root)))
+	}
+	for _, entry := range flatten(env) {
+		p.Env = append(p.Env, p.expand(entry))
+	}
+}
+
+// expand fills in the placeholders, and opens this program to a run that names it.
+func (p *plan) expand(text string) string {
+	if strings.Contains(text, Self) {
+		self, _ := os.Executable() // without it, the run says what it cannot start
+		p.Policy.set(self, readable)
+		text = strings.ReplaceAll(text, Self, self)
+	}
+	return strings.ReplaceAll(strings.ReplaceAll(text, Root, p.Root), Scratch, p.Scratch)
 }
 
 func (p *plan) writeFiles() error {

@@ -25,12 +25,13 @@ type policy struct {
 	Links map[string]string // links on the way to what was opened, with their targets
 
 	workspace, home string
+	toolchains      toolchains
 	sealed          []string // folders in which neither a toolchain nor the config opens anything
 	shown           []string // hidden workspace paths that the config opens
 }
 
 func newPolicy(o Options, h host) policy {
-	p := policy{Rules: map[string]access{}, Links: map[string]string{}, workspace: o.Workspace, home: realPath(h.home)}
+	p := policy{Rules: map[string]access{}, Links: map[string]string{}, workspace: o.Workspace, home: realPath(h.home), toolchains: h.toolchains}
 	for _, dir := range []string{o.Workspace, o.CacheDir, o.StateDir} {
 		if dir != "" {
 			p.sealed = append(p.sealed, realPath(dir))
@@ -39,7 +40,7 @@ func newPolicy(o Options, h host) policy {
 	for _, name := range slices.Concat(h.private, p.sealed) {
 		p.set(name, closed)
 	}
-	for _, name := range h.toolchains {
+	for _, name := range h.readable {
 		p.open(name)
 	}
 	for _, bin := range filepath.SplitList(os.Getenv("PATH")) {
@@ -135,7 +136,7 @@ func (p *policy) openProgram(name string) {
 	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 {
 		return
 	}
-	p.openInstallation(filepath.Dir(name)) // a virtual environment's interpreter is a link out of it
+	p.openInstallation(filepath.Dir(name)) // an environment's interpreter is a link out of it
 	p.openInstallation(filepath.Dir(realPath(name)))
 	p.open(name)
 }
@@ -147,34 +148,28 @@ func (p *policy) openInstallation(bin string) {
 	if p.at(realPath(prefix)) != closed || !slices.Contains([]string{"bin", "condabin", "shims"}, filepath.Base(bin)) {
 		return
 	}
-	markers := []string{"pyvenv.cfg", "conda-meta", "Cellar", "pkg/tool", "bin/javac", "bin/m2.conf", "bin/node", "bin/python3", "bin/rustdoc", "libexec/pyenv"}
-	general := prefix == filepath.Join(p.home, ".local") || exists(prefix, ".git") && !exists(prefix, "libexec") || exists(prefix, "bin/rustup")
-	if !general && slices.ContainsFunc(markers, func(m string) bool { return exists(prefix, m) }) {
+	holds := func(markers func(Needs) []string) bool {
+		return slices.ContainsFunc(p.toolchains.all(markers), func(marker string) bool { return exists(prefix, marker) })
+	}
+	repository := exists(prefix, ".git") && !exists(prefix, "libexec")
+	general := repository || prefix == filepath.Join(p.home, ".local") || holds(func(t Needs) []string { return t.NotInstallation })
+	if !general && holds(func(t Needs) []string { return t.Installation }) {
 		p.open(prefix)
 	}
 	for _, name := range []string{"lib", "lib64", "libexec"} {
 		p.open(filepath.Join(prefix, name))
 	}
-	if exists(prefix, "pyvenv.cfg") {
-		p.openInterpreter(prefix)
+	if env := p.toolchains.environment(prefix); env != nil {
+		p.openEnvironment(env)
 	}
 }
 
-// openInterpreter opens the Python that a virtual environment was made from.
-// The environment may be a stranger's, so it must name a real installation.
-func (p *policy) openInterpreter(venv string) {
-	pythons := []string{filepath.Join(venv, "bin", "python")}
-	if home := readSettings(filepath.Join(venv, "pyvenv.cfg"))["home"]; home != "" {
-		pythons = append(pythons, filepath.Join(home, "python3"))
+func (p *policy) openEnvironment(env *Environment) {
+	for _, name := range env.Readable {
+		p.open(name)
 	}
-	for _, python := range pythons {
-		prefix := filepath.Dir(filepath.Dir(realPath(python)))
-		if stdlib, _ := fs.Glob(os.DirFS(prefix), "lib*/p*/os.py"); len(stdlib) > 0 && exists(python) {
-			for _, name := range []string{"bin", "lib", "lib64", "include"} {
-				p.open(filepath.Join(prefix, name))
-			}
-			maps.Copy(p.Links, linksOn(python))
-		}
+	for _, name := range env.Links {
+		maps.Copy(p.Links, linksOn(name))
 	}
 }
 
@@ -182,17 +177,24 @@ func (p *policy) openInterpreter(venv string) {
 func (p *policy) openSurroundings() {
 	entries, _ := os.ReadDir(p.workspace)
 	for _, entry := range entries {
+		if !entry.IsDir() && entry.Type() != fs.ModeSymlink {
+			continue
+		}
 		dir := filepath.Join(p.workspace, entry.Name())
-		if (entry.IsDir() || entry.Type() == fs.ModeSymlink) && exists(dir, "pyvenv.cfg") {
+		if env := p.toolchains.environment(dir); env != nil {
 			p.open(dir)
-			p.openInterpreter(dir)
+			p.openEnvironment(env)
 		}
 	}
-	if modules := filepath.Join(p.workspace, "node_modules"); filepath.Base(realPath(modules)) == "node_modules" {
-		p.open(modules)
+	above := p.toolchains.all(func(t Needs) []string { return t.Above })
+	for _, packages := range p.toolchains.packages() {
+		above = append(above, packages.Folder)
+		if dir := filepath.Join(p.workspace, packages.Folder); filepath.Base(realPath(dir)) == packages.Folder {
+			p.open(dir)
+		}
 	}
 	for _, dir := range ancestors(p.workspace) {
-		for _, name := range []string{"node_modules", ".python-version", ".tool-versions", ".nvmrc", "rust-toolchain.toml"} {
+		for _, name := range above {
 			// Above a workspace in a shared folder, anyone can plant a link.
 			if name = filepath.Join(dir, name); realPath(name) == name {
 				p.open(name)
@@ -212,6 +214,11 @@ func (p *policy) ordered() []string {
 // for the credentials in its config and the secrets in its history.
 func (s *Sandbox) hidden(rel string) bool {
 	if !strings.Contains("/"+rel+"/", "/.git/") && (s.opts.Hidden == nil || !s.opts.Hidden(rel)) {
+		return false
+	}
+	// An environment of packages may have a secret's name, and tests cannot run without it.
+	top, _, _ := strings.Cut(rel, "/")
+	if top == ".env" && s.host.toolchains.environment(filepath.Join(s.opts.Workspace, top)) != nil && !strings.Contains(rel+"/", "/.git/") {
 		return false
 	}
 	return !slices.ContainsFunc(s.policy.shown, func(shown string) bool {

@@ -31,7 +31,7 @@ func TestPolicyOpensToolchainsAndNothingElse(t *testing.T) {
 	t.Setenv("GOPATH", "")
 	t.Setenv("GOMODCACHE", "")
 	t.Setenv("PATH", strings.ReplaceAll("~:~/.local/bin:~/sdk/go/bin:~/other/bin:.", "~", home))
-	h := surveyHost()
+	h := surveyHost(realToolchains)
 	h.private = slices.DeleteFunc(h.private, func(dir string) bool { return within(realPath(dir), base) })
 	p := newPolicy(Options{Workspace: home + "/project", StateDir: home + "/.local/share/state"}, h)
 	p.openProgram(home + "/.ssh/key")
@@ -53,7 +53,7 @@ func TestRedact(t *testing.T) {
 		"<a><servers>\n<id>x</id>\n</servers><mirrors/></a>":      "<a><mirrors/></a>",
 		"<properties><db.Password>x</db.Password></properties>\n": "<properties></properties>\n",
 	} {
-		equal(t, text, string(redact([]byte(text))), want)
+		equal(t, text, string(redact([]byte(text), toolchains(realToolchains("")).all(func(t Needs) []string { return t.Credentials }))), want)
 	}
 }
 

@@ -29,7 +29,8 @@ func newScene(t *testing.T) scene {
 	base = realPath(base)
 	c := scene{base: base, home: base + "/home", shared: base + "/shared"}
 	c.opts = Options{
-		Workspace: c.home + "/project", StateDir: c.shared + "/state", CacheDir: c.shared + "/state/cache",
+		Toolchains: realToolchains,
+		Workspace:  c.home + "/project", StateDir: c.shared + "/state", CacheDir: c.shared + "/state/cache",
 		Hidden: func(path string) bool { return filepath.Base(path) == ".env" }, Read: []string{c.shared},
 	}
 	plant(t, base, "shared/file", "text", "shared/state/pending/1.json", secret, "elsewhere/file", secret)

@@ -5,7 +5,8 @@
 //
 // At the level None nothing is confined: the caller decides whether that may
 // run. The package does not defend against a flaw in the kernel, and does not
-// judge output. docs/threat-model.md says what each level stops.
+// judge output. It takes what toolchains need as data, and knows none of them.
+// docs/threat-model.md says what each level stops.
 package sandbox
 
 import (
@@ -19,7 +20,6 @@ import (
 	"sync"
 	"time"
 
-	"countersign/cmd/agent/internal/sandbox/gocache"
 	"countersign/cmd/agent/internal/sandbox/mirror"
 )
 
@@ -48,6 +48,9 @@ type Options struct {
 	Hidden    func(path string) bool // workspace files that are out of reach
 	Level     Level                  // "" takes the strongest that works
 
+	// Toolchains returns their needs, given the home folder. It may be nil.
+	Toolchains func(home string) []Needs
+
 	// Read and Write are paths: absolute, under "~", or relative to the
 	// workspace. Env holds names to pass on, or KEY=value.
 	Read, Write, Env []string
@@ -68,7 +71,7 @@ type Sandbox struct {
 	host    host
 	policy  policy
 	secrets secrets
-	slots   slots
+	copies  scratchCopies
 	warm    []warmFolder
 	tempDir string // made for want of a CacheDir
 }
@@ -81,25 +84,23 @@ func New(opts Options) *Sandbox {
 	return &Sandbox{opts: opts, abi: landlockABI()}
 }
 
-// The arguments with which the program starts itself again.
-const (
-	superviseArg = "--countersign-supervise"
-	goCacheArg   = "--countersign-go-cache"
-)
+// superviseArg is the argument with which the program starts itself again.
+const superviseArg = "--countersign-supervise"
+
+// A Helper is a part of this program that a run may start through Self, with
+// the helper's name as the first argument.
+type Helper func(args []string) error
 
 // Child must be the first call of a program that uses this package, and of its
-// TestMain. args is os.Args, with or without the program's name. If ok, this
-// process was started by the package and must exit with code.
-func Child(args []string) (code int, ok bool) {
-	if len(args) > 0 && !strings.HasPrefix(args[0], "--") {
-		args = args[1:]
-	}
+// TestMain. args is os.Args. If ok, this process was started by the package or
+// as one of the helpers, and must exit with code.
+func Child(args []string, helpers map[string]Helper) (code int, ok bool) {
 	var err error
 	switch {
-	case len(args) == 1 && args[0] == superviseArg:
+	case len(args) == 2 && args[1] == superviseArg:
 		err = supervise()
-	case len(args) == 3 && args[0] == goCacheArg:
-		err = gocache.Serve(os.Stdin, os.Stdout, args[1], args[2])
+	case len(args) > 1 && helpers[args[1]] != nil:
+		err = helpers[args[1]](args[2:])
 	default:
 		return 0, false
 	}
@@ -167,10 +168,10 @@ func (s *Sandbox) survey() (err error) {
 	if err := os.MkdirAll(o.CacheDir, 0o700); err != nil {
 		return fmt.Errorf("cannot make the cache folder: %w; choose another --state-dir", err)
 	}
-	s.host = surveyHost()
+	s.host = surveyHost(o.Toolchains)
 	s.policy = newPolicy(s.opts, s.host)
-	s.secrets = secrets{root: o.Workspace, hidden: s.hidden}
-	s.warm = warmFolders(s.opts, s.host)
+	s.secrets = secrets{root: o.Workspace, hidden: s.hidden, toolchains: s.host.toolchains}
+	s.warm = warmFolders(o.Workspace, s.host.toolchains)
 	return nil
 }
 
@@ -233,7 +234,7 @@ func execute(ctx context.Context, p *plan, job Job) (Result, error) {
 // Close lets go of the scratch copies, which stay on disk for the next time.
 // No Run may be under way.
 func (s *Sandbox) Close() error {
-	err := errors.Join(s.secrets.close(), s.slots.close())
+	err := errors.Join(s.secrets.close(), s.copies.close())
 	if s.tempDir != "" {
 		err = errors.Join(err, mirror.Remove(s.tempDir))
 	}

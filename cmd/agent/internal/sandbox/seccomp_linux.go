@@ -17,7 +17,7 @@ import (
 const (
 	deny    = seccomp.ActionErrno | seccomp.Action(unix.EPERM)
 	missing = seccomp.ActionErrno | seccomp.Action(unix.ENOSYS) // callers fall back to an older call
-	ask     = seccomp.Action(unix.SECCOMP_RET_USER_NOTIF)       // the referee decides
+	ask     = seccomp.Action(unix.SECCOMP_RET_USER_NOTIF)       // the supervisor decides
 )
 
 // callRule acts on the named system calls, when all its conditions hold.
@@ -69,7 +69,7 @@ func (p *plan) callRules() []callRule {
 		on(missing, "pidfd_send_signal"),
 		on(ask, strings.Join(slices.Sorted(maps.Keys(metadataCalls())), " ")),
 		on(ask, "kill tkill rt_sigqueueinfo rt_tgsigqueueinfo"),
-		// Go sends itself this harmless signal a hundred times a second.
+		// Some runtimes send themselves this harmless signal a hundred times a second.
 		on(ask, "tgkill", arg(2, seccomp.NotEqual, uint64(unix.SIGURG))),
 	)
 	if p.ABI < abiUnixSockets {

@@ -1,11 +1,9 @@
 package sandbox
 
 import (
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"sync"
 
 	"countersign/cmd/agent/internal/sandbox/mirror"
@@ -15,8 +13,9 @@ import (
 // read once. After that the kernel says whether any name has changed, and only
 // if one has, or it cannot say, is each folder's stamp compared.
 type secrets struct {
-	root   string
-	hidden func(rel string) bool
+	root       string
+	hidden     func(rel string) bool
+	toolchains toolchains
 
 	mu      sync.Mutex
 	watcher watcher
@@ -67,20 +66,21 @@ func (s *secrets) read(rel string) (f folder) {
 	if err != nil && rel != "" {
 		return folder{hidden: []string{rel}} // a file in it could still be opened by name
 	}
-	// Installed packages bring keys for their own tests, and certificates.
-	venv := slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == "pyvenv.cfg" })
 	for _, entry := range entries {
 		switch name := path.Join(rel, entry.Name()); {
 		case s.hidden(name):
 			f.hidden = append(f.hidden, name)
-		case entry.IsDir() && entry.Name() != "node_modules" && (!venv || !isLibrary(entry.Name())):
+		case entry.IsDir() && !s.isInstalled(name):
 			f.subdirs = append(f.subdirs, name)
 		}
 	}
 	return f
 }
 
-// isLibrary reports the folders of a virtual environment that hold its packages.
-func isLibrary(name string) bool { return name == "lib" || name == "lib64" || name == "Lib" }
+// isInstalled reports whether a folder holds installed packages. They bring keys
+// for their own tests, and certificates.
+func (s *secrets) isInstalled(rel string) bool {
+	return s.toolchains.packagesIn(path.Base(rel)) != nil || s.toolchains.isLibrary(filepath.Join(s.root, rel))
+}
 
 func (s *secrets) close() error { return s.watcher.close() }

@@ -19,31 +19,30 @@ import (
 // patch adds to it; a patched run starts from it, and what it writes is thrown
 // away. So no trial can poison a later run, or leave it a stale build.
 type warmFolder struct {
-	Program  string // the tool that fills it
-	Variable string // tells the tool where it is
-	Store    string // its lasting files are in Store/files
-	Seed     string // the user's own cache, which is only read; or ""
-	Inside   string // its path in the workspace, if it belongs there
-	At       string // where this run finds it
-	expected bool   // the workspace has the tool's marker file
+	Store  string // its lasting files are in Store/files
+	Seed   string // the user's own cache, which is only read; or ""
+	Inside string // its path in the workspace, if it belongs there
+	At     string // where this run finds it
+
+	cache    *Cache
+	expected bool // the workspace has the tool's marker file
 }
 
 func (w warmFolder) files() string { return filepath.Join(w.Store, "files") }
 
-func warmFolders(o Options, h host) []warmFolder {
-	marked := func(name string) bool {
-		nested, _ := fs.Glob(os.DirFS(o.Workspace), "*/"+name)
-		return exists(o.Workspace, name) || len(nested) > 0
+func warmFolders(workspace string, all toolchains) (folders []warmFolder) {
+	for _, t := range all {
+		if t.Cache != nil {
+			nested, _ := fs.Glob(os.DirFS(workspace), "*/"+t.Cache.Marker)
+			folders = append(folders, warmFolder{cache: t.Cache, expected: exists(workspace, t.Cache.Marker) || len(nested) > 0})
+		}
 	}
-	return []warmFolder{
-		{Program: "go", Variable: "GOCACHE", Seed: h.goCache, expected: marked("go.mod")},
-		{Program: "cargo", Variable: "CARGO_TARGET_DIR", expected: marked("Cargo.toml")},
-	}
+	return folders
 }
 
 func neededFolders(all []warmFolder, program string) (needed []warmFolder) {
 	for _, w := range all {
-		if w.expected || strings.TrimSuffix(filepath.Base(program), ".exe") == w.Program {
+		if w.expected || strings.TrimSuffix(filepath.Base(program), ".exe") == w.cache.Program {
 			needed = append(needed, w)
 		}
 	}
@@ -65,10 +64,8 @@ func (s *Sandbox) lockWarm(ctx context.Context, p *plan) (unlock func(), err err
 	}
 	for i := 0; i < len(p.Warm) && err == nil; i++ {
 		w := &p.Warm[i]
-		w.Store = filepath.Join(s.opts.CacheDir, "warm", string(p.Level), w.Program)
-		if w.Program == "cargo" {
-			w.useTarget(s.opts.Workspace)
-		}
+		w.Store = filepath.Join(s.opts.CacheDir, "warm", string(p.Level), w.cache.Program)
+		w.Seed, w.Inside = w.cache.Locate(s.opts.Workspace)
 		err = w.refresh(p)
 	}
 	unlock = func() {
@@ -88,26 +85,12 @@ func (s *Sandbox) lockWarm(ctx context.Context, p *plan) (unlock func(), err err
 	return unlock, nil
 }
 
-// useTarget puts cargo's folder where tests expect it, unless something that
-// is not cargo's has that name.
-func (w *warmFolder) useTarget(workspace string) {
-	target := filepath.Join(workspace, "target")
-	info, err := os.Lstat(target)
-	switch {
-	case !exists(workspace, "Cargo.toml"):
-	case err != nil:
-		w.Inside = "target"
-	case info.IsDir() && exists(target, "CACHEDIR.TAG"):
-		w.Inside, w.Seed = "target", target
-	}
-}
-
 // refresh empties the folder once a month, since no tool trims it, and when the
-// user has built in the target folder that it lies over.
+// user has built in the folder that it lies over.
 func (w *warmFolder) refresh(p *plan) error {
 	key := ""
-	if info, err := os.Stat(filepath.Join(w.Seed, "debug", "deps")); err == nil && w.Seed != "" && p.Level == Namespaces {
-		key = info.ModTime().UTC().String()
+	if w.cache.Version != nil && w.Seed != "" && p.Level == Namespaces {
+		key = w.cache.Version(w.Seed)
 	}
 	marker := filepath.Join(w.Store, "key")
 	old, _ := os.ReadFile(marker)

@@ -3,6 +3,7 @@ package testrun
 import (
 	"bytes"
 	"cmp"
+	"embed"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -11,9 +12,9 @@ import (
 	"countersign/cmd/agent/internal/sandbox"
 )
 
-// eventsFile is where the helper scripts append one event a line, apart from
+// EventsFile is where the helper scripts append one event a line, apart from
 // whatever the tests print.
-const eventsFile = sandbox.Scratch + "/events.jsonl"
+const EventsFile = sandbox.Scratch + "/events.jsonl"
 
 // An event is one of:
 //
@@ -40,11 +41,21 @@ type event struct {
 	Lines                          map[string][]int
 }
 
-// readEvents takes in what the latest job's helper wrote.
-func (a *attempt) readEvents() {
+// Helpers returns the named files of an embedded folder "helpers", to be put in
+// a job's scratch folder.
+func Helpers(files embed.FS, names ...string) map[string][]byte {
+	helpers := map[string][]byte{}
+	for _, name := range names {
+		helpers[name], _ = files.ReadFile("helpers/" + name) // embedded, and each is run by a test
+	}
+	return helpers
+}
+
+// ReadEvents takes in what the latest job's helper wrote.
+func (run *Run) ReadEvents() {
 	running, stacks := map[string]event{}, map[string]event{}
 	exited := false
-	for line := range bytes.Lines(a.result.Files[eventsFile]) {
+	for line := range bytes.Lines(run.Result.Files[EventsFile]) {
 		var e event
 		if json.Unmarshal(line, &e) != nil {
 			continue // cut short by the end of the run
@@ -59,85 +70,85 @@ func (a *attempt) readEvents() {
 			stacks[e.Process] = e
 		case "result":
 			maps.DeleteFunc(running, func(_ string, started event) bool { return started.Name == e.Name })
-			a.tests = append(a.tests, a.testOf(e))
+			run.Tests = append(run.Tests, run.testOf(e))
 		case "broken":
-			a.note(&a.broken, e)
+			run.note(&run.BuildError, e)
 		case "problem":
-			a.note(&a.problem, e)
+			run.note(&run.Problem, e)
 		case "exit":
-			a.note(&a.problem, e)
+			run.note(&run.Problem, e)
 			if exited = true; e.Code != nil {
-				a.result.ExitCode = *e.Code
+				run.Result.ExitCode = *e.Code
 			}
 		case "missing":
-			a.missing = e.Message
+			run.Missing = e.Message
 		case "done", "empty":
-			a.finished, a.empty = true, e.Event == "empty"
+			run.Finished, run.Empty = true, e.Event == "empty"
 		}
 	}
-	a.finished = a.finished && !exited && len(running) == 0
-	if !a.finished {
-		a.interrupted(running, stacks)
+	run.Finished = run.Finished && !exited && len(running) == 0
+	if !run.Finished {
+		run.interrupted(running, stacks)
 	}
 }
 
 // interrupted says what was running when the run was cut short, and where.
-func (a *attempt) interrupted(running, stacks map[string]event) {
+func (run *Run) interrupted(running, stacks map[string]event) {
 	for _, name := range slices.Sorted(maps.Keys(running)) {
 		e := running[name]
-		e.Outcome, e.Message = Fail, a.interruption()
+		e.Outcome, e.Message = Fail, run.Interruption()
 		e.Frames, e.Stack = stacks[e.Process].Frames, stacks[e.Process].Stack
-		a.tests = append(a.tests, a.testOf(e))
+		run.Tests = append(run.Tests, run.testOf(e))
 	}
 	for _, process := range slices.Sorted(maps.Keys(stacks)) {
-		if stack := stacks[process]; len(running) == 0 && len(a.framesOf(stack)) > 0 {
+		if stack := stacks[process]; len(running) == 0 && len(run.framesOf(stack)) > 0 {
 			stack.Message = "it was running outside any test"
-			a.note(&a.problem, stack)
+			run.note(&run.Problem, stack)
 		}
 	}
 }
 
 // note adds an event to an account, unless another file gave the same one.
-func (a *attempt) note(account *string, e event) {
-	text, frames := clip(cmp.Or(strings.TrimSpace(e.Message), "failed"), maxMessage), a.framesOf(e)
+func (run *Run) note(account *string, e event) {
+	text, frames := clip(cmp.Or(strings.TrimSpace(e.Message), "failed"), MaxMessage), run.framesOf(e)
 	if len(frames) > 0 {
 		text += "\n  at " + frames[0].String()
 	}
-	if !strings.Contains(*account, text) && len(*account) < maxOutput {
+	if !strings.Contains(*account, text) && len(*account) < MaxOutput {
 		*account += text + "\n"
 	}
 	for _, frame := range frames {
-		a.culprits = addPlace(a.culprits, frame)
+		run.Culprits = AddPlace(run.Culprits, frame)
 	}
 }
 
-func (a *attempt) framesOf(e event) []Place {
+func (run *Run) framesOf(e event) []Place {
 	var frames []Place
 	for _, frame := range e.Frames {
-		frames = addPlace(frames, Place{a.file(frame.Path), frame.Line})
+		frames = AddPlace(frames, Place{run.File(frame.Path), frame.Line})
 	}
 	if frames == nil && e.Stack != "" {
-		return a.places(e.Stack)
+		return run.Places(e.Stack)
 	}
 	return frames
 }
 
-func (a *attempt) testOf(e event) Test {
-	t := Test{Name: e.Name, Short: e.Short, Outcome: e.Outcome, Message: e.Message, Frames: a.framesOf(e), group: e.Group, key: e.Key, echo: e.Echo}
+func (run *Run) testOf(e event) Test {
+	t := Test{Name: e.Name, Short: e.Short, Outcome: e.Outcome, Message: e.Message, Frames: run.framesOf(e), Group: e.Group, Key: e.Key, Echo: e.Echo}
 	if t.Outcome != Pass && t.Outcome != Skip {
 		t.Outcome = Fail
 	}
-	if file := a.file(e.Place.Path); file != "" {
+	if file := run.File(e.Place.Path); file != "" {
 		t.Place = Place{file, max(e.Place.Line, 1)}
 	}
 	// The outermost frame from the declaration on is the test itself; one above it is a wrapper.
 	for _, frame := range t.Frames {
-		if frame.Path == a.file(e.Place.Path) && frame.Line >= e.Place.Line {
+		if frame.Path == run.File(e.Place.Path) && frame.Line >= e.Place.Line {
 			t.Place = frame
 		}
 	}
 	for name, lines := range e.Lines {
-		if file := a.file(name); file != "" {
+		if file := run.File(name); file != "" {
 			if t.Lines == nil {
 				t.Lines = map[string][]int{}
 			}

@@ -16,7 +16,8 @@ import (
 	"countersign/internal/pathkind"
 )
 
-type junitCase struct {
+// A JUnitCase is one test in a JUnit XML report.
+type JUnitCase struct {
 	Name    string       `xml:"name,attr"`
 	Class   string       `xml:"classname,attr"`
 	File    string       `xml:"file,attr"`
@@ -33,25 +34,25 @@ type junitDetail struct {
 	Text    string `xml:",chardata"`
 }
 
-// readJUnit takes in every file that the latest job returned. The run is
+// ReadJUnit takes in every file that the latest job returned. The run is
 // finished only if there is one, and each is whole.
-func (a *attempt) readJUnit(testOf func(file string, c junitCase) Test) {
-	a.finished = len(a.result.Files) > 0
-	for _, file := range slices.Sorted(maps.Keys(a.result.Files)) {
+func (run *Run) ReadJUnit(testOf func(file string, c JUnitCase) Test) {
+	run.Finished = len(run.Result.Files) > 0
+	for _, file := range slices.Sorted(maps.Keys(run.Result.Files)) {
 		_, name, _ := strings.Cut(file, "/")
-		cases, err := parseJUnit(a.result.Files[file])
+		cases, err := parseJUnit(run.Result.Files[file])
 		if err != nil {
-			a.finished = false
-			a.problem += fmt.Sprintf("%s is not a whole JUnit XML file: %v\n", name, err)
+			run.Finished = false
+			run.Problem += fmt.Sprintf("%s is not a whole JUnit XML file: %v\n", name, err)
 		}
 		for _, c := range cases {
-			a.tests = append(a.tests, testOf(name, c))
+			run.Tests = append(run.Tests, testOf(name, c))
 		}
 	}
 }
 
 // parseJUnit returns the test cases, however deep the suites are nested.
-func parseJUnit(data []byte) (cases []junitCase, err error) {
+func parseJUnit(data []byte) (cases []JUnitCase, err error) {
 	decoder := xml.NewDecoder(bytes.NewReader(withoutControls(data)))
 	decoder.CharsetReader = func(_ string, in io.Reader) (io.Reader, error) {
 		// Any byte decodes as Latin-1, and only messages can suffer.
@@ -70,7 +71,7 @@ func parseJUnit(data []byte) (cases []junitCase, err error) {
 		element, _ := token.(xml.StartElement)
 		isReport = isReport || strings.HasPrefix(element.Name.Local, "testsuite")
 		if element.Name.Local == "testcase" {
-			var c junitCase
+			var c JUnitCase
 			if err := decoder.DecodeElement(&c, &element); err != nil {
 				return cases, err
 			}
@@ -84,11 +85,11 @@ func withoutControls(data []byte) []byte {
 	if bytes.IndexByte(data, 0x1b) < 0 {
 		return data
 	}
-	return []byte(plain(string(data)))
+	return []byte(Plain(string(data)))
 }
 
-// test returns what the case says of itself, and its failure's trace.
-func (c junitCase) test() (t Test, trace string) {
+// Test returns what the case says of itself, and its failure's trace.
+func (c JUnitCase) Test() (t Test, trace string) {
 	t = Test{Name: c.Name, Short: c.Name, Outcome: Pass}
 	if c.Class != "" && c.Class != c.Name {
 		t.Name = strings.TrimSuffix(c.Class+"."+c.Name, ".")
@@ -108,16 +109,13 @@ func (c junitCase) test() (t Test, trace string) {
 }
 
 // junitTest is for a report from an unknown tool.
-func (a *attempt) junitTest(_ string, c junitCase) Test {
-	t, trace := c.test()
-	t.Frames = a.places(trace)
-	if strings.Contains(trace, "Traceback (most recent call last)") {
-		slices.Reverse(t.Frames)
-	}
-	if declared := a.places(c.File + ":" + c.Line); len(declared) > 0 {
+func (run *Run) junitTest(_ string, c JUnitCase) Test {
+	t, trace := c.Test()
+	t.Frames = run.stack(trace)
+	if declared := run.Places(c.File + ":" + c.Line); len(declared) > 0 {
 		t.Place = declared[0]
 	}
-	if at, ok := outermost(t.Frames, func(file string) bool { return file == t.Place.Path || t.Place.Path == "" && pathkind.IsTest(file) }); ok {
+	if at, ok := Outermost(t.Frames, func(file string) bool { return file == t.Place.Path || t.Place.Path == "" && pathkind.IsTest(file) }); ok {
 		t.Place = at
 	}
 	return t

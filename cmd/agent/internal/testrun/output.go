@@ -9,55 +9,65 @@ import (
 	"unicode/utf8"
 )
 
+// Bounds on text, in bytes.
 const (
-	maxOutput  = 12000    // Report.Output
-	maxMessage = 1500     // Test.Message
+	MaxOutput  = 12000    // Report.Output
+	MaxMessage = 1500     // Test.Message
 	maxLine    = 64 << 10 // one line given to a parser
-	cutMark    = "\n[... cut ...]\n"
 )
 
-// capture keeps the first and the last bytes written to it.
-type capture struct {
+const cutMark = "\n[... cut ...]\n"
+
+// A Capture keeps the first and the last bytes written to it.
+type Capture struct {
 	mu         sync.Mutex
-	keep       int // at each end
+	Keep       int // at each end
 	head, tail []byte
 	cut        bool
 }
 
-func (c *capture) Write(p []byte) (int, error) {
+func (c *Capture) Write(p []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	n := min(len(p), c.keep-len(c.head))
+	n := min(len(p), c.Keep-len(c.head))
 	c.head = append(c.head, p[:n]...)
 	rest := p[n:]
-	if len(c.tail)+len(rest) > 2*c.keep {
+	if len(c.tail)+len(rest) > 2*c.Keep {
 		c.cut = true
-		rest = rest[max(0, len(rest)-c.keep):]
-		c.tail = append(c.tail[:0], c.tail[len(c.tail)-(c.keep-len(rest)):]...)
+		rest = rest[max(0, len(rest)-c.Keep):]
+		c.tail = append(c.tail[:0], c.tail[len(c.tail)-(c.Keep-len(rest)):]...)
 	}
 	c.tail = append(c.tail, rest...)
 	return len(p), nil
 }
 
-func (c *capture) add(s string) { _, _ = c.Write([]byte(s)) }
-
-func (c *capture) String() string {
+// Forget drops what was written so far.
+func (c *Capture) Forget() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.cut || len(c.tail) > c.keep {
-		return string(c.head) + cutMark + string(c.tail[len(c.tail)-c.keep:])
+	c.head, c.tail, c.cut = nil, nil, false
+}
+
+// Add writes s.
+func (c *Capture) Add(s string) { _, _ = c.Write([]byte(s)) }
+
+func (c *Capture) String() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.cut || len(c.tail) > c.Keep {
+		return string(c.head) + cutMark + string(c.tail[len(c.tail)-c.Keep:])
 	}
 	return string(c.head) + string(c.tail)
 }
 
-// lineWriter hands each line to a parser, less whatever lies past maxLine.
-type lineWriter struct {
+// A LineWriter hands each line to a parser, less whatever lies past maxLine.
+type LineWriter struct {
 	mu      sync.Mutex
-	each    func(line []byte)
+	Each    func(line []byte)
 	pending []byte
 }
 
-func (w *lineWriter) Write(p []byte) (int, error) {
+func (w *LineWriter) Write(p []byte) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for rest, whole := p, true; whole; {
@@ -65,15 +75,15 @@ func (w *lineWriter) Write(p []byte) (int, error) {
 		line, rest, whole = bytes.Cut(rest, []byte("\n"))
 		w.pending = append(w.pending, line[:min(len(line), maxLine-len(w.pending))]...)
 		if whole {
-			w.each(bytes.TrimSuffix(w.pending, []byte("\r")))
+			w.Each(bytes.TrimSuffix(w.pending, []byte("\r")))
 			w.pending = w.pending[:0]
 		}
 	}
 	return len(p), nil
 }
 
-// flush hands over a last line that has no line end.
-func (w *lineWriter) flush() {
+// Flush hands over a last line that has no line end.
+func (w *LineWriter) Flush() {
 	if len(w.pending) > 0 {
 		_, _ = w.Write([]byte("\n"))
 	}
@@ -98,22 +108,20 @@ func clip(s string, limit int) string {
 	return strings.ToValidUTF8(head+cutMark+tail, "")
 }
 
-// pattern compiles on first use: most runs need few of this package's patterns.
-func pattern(expr string) func() *regexp.Regexp {
+// Pattern compiles on first use: most runs need few of this package's patterns.
+func Pattern(expr string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }
 
 var (
-	escapes = pattern(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\))`)
-	address = pattern(`( at 0x)[0-9a-fA-F]{6,}`)
-	// The names that each language's library gives to a temporary folder.
-	tempPath = pattern(`(?:[A-Za-z]:)?(?:[/\\]+[\w.~-]+)*[/\\]+(?:\.?tmp\w{6,8}\b|pytest-of-[^/\\\s]+[/\\]+pytest-\d+|(?:Test\w+|go-build|junit-?)\d{6,})`)
-	ourOwn   = pattern(`^rootdir: |countersign_\w+\.py`)
-	timing   = pattern(`(?m)(?: in |\t| \(|Time elapsed: |Total time: +|duration_ms:? |Time: +|Duration +)\d+(?:\.\d+)? ?(?:m?s\b\)?|$)`)
+	escapes = Pattern(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\))`)
+	address = Pattern(`( at 0x)[0-9a-fA-F]{6,}`)
+	ourOwn  = Pattern(`^rootdir: |countersign_\w+\.\w+`)
+	timing  = Pattern(`(?m)(?: in |\t| \(|Time elapsed: |Total time: +|duration_ms:? |Time: +|Duration +)\d+(?:\.\d+)? ?(?:m?s\b\)?|$)`)
 )
 
-// plain drops colour and control codes, and mends invalid UTF-8.
-func plain(s string) string {
+// Plain drops colour and control codes, and mends invalid UTF-8.
+func Plain(s string) string {
 	if strings.Contains(s, "\x1b") {
 		s = escapes().ReplaceAllString(s, "")
 	}
@@ -126,18 +134,32 @@ func plain(s string) string {
 }
 
 // steady drops what differs between two runs of the same code.
-func steady(s string) string {
+func (run *Run) steady(s string) string {
 	if strings.Contains(s, " at 0x") {
 		s = address().ReplaceAllString(s, "$1...")
 	}
 	if strings.ContainsAny(s, `/\`) {
-		s = tempPath().ReplaceAllString(s, "<tmp>")
+		s = run.tempPath().ReplaceAllString(s, "<tmp>")
 	}
 	return s
 }
 
-// withoutLines drops the lines that match.
-func withoutLines(s string, re *regexp.Regexp) string {
+// tempPath matches the path of a temporary folder, as the toolchains name them.
+func (run *Run) tempPath() *regexp.Regexp {
+	if run.temp == nil {
+		names := []string{`\.?tmp\w{6,8}\b`}
+		for _, t := range run.project.Toolchains {
+			if t.TempFolders != "" {
+				names = append(names, t.TempFolders)
+			}
+		}
+		run.temp = regexp.MustCompile(`(?:[A-Za-z]:)?(?:[/\\]+[\w.~-]+)*[/\\]+(?:` + strings.Join(names, "|") + ")")
+	}
+	return run.temp
+}
+
+// WithoutLines drops the lines that match.
+func WithoutLines(s string, re *regexp.Regexp) string {
 	var kept strings.Builder
 	for line := range strings.Lines(s) {
 		if !re.MatchString(strings.TrimRight(line, "\r\n")) {

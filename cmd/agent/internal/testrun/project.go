@@ -8,24 +8,30 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"countersign/workspace"
 )
 
-// project answers the questions that detection asks of a workspace.
-type project struct{ *workspace.Workspace }
-
-func (p project) abs(name string) string { return filepath.Join(p.Dir(), filepath.FromSlash(name)) }
-
-// has reports whether any of the names exists.
-func (p project) has(names ...string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return exists(p.abs(name)) })
+// A Project answers the questions that detection asks of a workspace.
+type Project struct {
+	*workspace.Workspace
+	Toolchains []Toolchain
+	Claimed    bool // during detection: an earlier toolchain has found tests
 }
 
-// text returns a file's text, or "" if it cannot be read.
-func (p project) text(name string) string {
+// Abs returns the absolute path of a file of the project.
+func (p Project) Abs(name string) string { return filepath.Join(p.Dir(), filepath.FromSlash(name)) }
+
+// Has reports whether any of the names exists.
+func (p Project) Has(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return Exists(p.Abs(name)) })
+}
+
+// Text returns a file's text, or "" if it cannot be read.
+func (p Project) Text(name string) string {
 	file, err := p.Read(name)
 	if err != nil {
 		return ""
@@ -33,14 +39,14 @@ func (p project) text(name string) string {
 	return strings.TrimPrefix(string(file.Bytes), "\ufeff")
 }
 
-// find returns the files that match, shallowest first. It looks into a bounded
+// Find returns the files that match, shallowest first. It looks into a bounded
 // number of folders, and only those that enter accepts.
-func (p project) find(enter, match func(name string) bool) []string {
+func (p Project) Find(enter, match func(name string) bool) []string {
 	const maxFolders = 200
-	foreign := []string{"node_modules", "vendor", "venv", "env", "site-packages", "__pycache__", "build", "dist", "target", "testdata", "fixtures"}
+	foreign := []string{"vendor", "venv", "env", "build", "dist", "target", "testdata", "fixtures"}
 	var found []string
 	for i, queue := 0, []string{"."}; i < min(len(queue), maxFolders); i++ {
-		entries, _ := os.ReadDir(p.abs(queue[i])) // an unreadable folder has no tests to offer
+		entries, _ := os.ReadDir(p.Abs(queue[i])) // an unreadable folder has no tests to offer
 		for _, entry := range entries {
 			switch name := path.Join(queue[i], entry.Name()); {
 			case strings.HasPrefix(entry.Name(), "."):
@@ -48,8 +54,8 @@ func (p project) find(enter, match func(name string) bool) []string {
 				if match(name) && !p.Hidden(name) {
 					found = append(found, name)
 				}
-			case slices.Contains(foreign, entry.Name()) || !enter(name):
-			case inTestFolder(name):
+			case slices.Contains(foreign, entry.Name()) || p.isDependency(entry.Name()) || !enter(name):
+			case InTestFolder(name):
 				queue = slices.Insert(queue, i+1, name)
 			default:
 				queue = append(queue, name)
@@ -59,37 +65,50 @@ func (p project) find(enter, match func(name string) bool) []string {
 	return found
 }
 
-func inTestFolder(name string) bool {
+func (p Project) isDependency(folder string) bool {
+	return slices.ContainsFunc(p.Toolchains, func(t Toolchain) bool { return slices.Contains(t.Dependencies, folder) })
+}
+
+// InTestFolder reports whether a path starts in the project's folder of tests.
+func InTestFolder(name string) bool {
 	first, _, _ := strings.Cut(name, "/")
 	return first == "tests" || first == "test"
 }
 
-func (p project) check(r *runner) error {
-	if r.lacks != nil {
-		return r.lacks
+func (p Project) check(r *Runner) error {
+	if r.Lacks != nil {
+		return r.Lacks
 	}
-	program := r.program
+	program := r.Program
 	if filepath.Base(program) != program && !filepath.IsAbs(program) {
-		program = p.abs(program)
+		program = p.Abs(program)
 	}
 	if _, err := exec.LookPath(program); errors.Is(err, os.ErrPermission) {
-		return fmt.Errorf("%s is not executable; run chmod +x on it", r.program)
+		return fmt.Errorf("%s is not executable; run chmod +x on it", r.Program)
 	} else if err != nil {
-		return notInstalled(r.program)
+		return p.notInstalled(r.Program)
 	}
 	return nil
 }
 
-func notInstalled(program string) error {
-	what := map[string]string{
-		"python": "Python 3", "python3": "Python 3", "go": "Go", "node": "Node.js", "npm": "Node.js",
-		"cargo": "Rust with rustup", "mvn": "Maven",
-	}[programName(program)]
-	return fmt.Errorf("%s was not found; install %s and put it on PATH, or set test.command in .countersign.yaml", program, cmp.Or(what, "it"))
+// program returns what the toolchains know of a program, whatever its version.
+func (p Project) program(word string) (known Program) {
+	name := strings.TrimRight(ProgramName(word), "0123456789.")
+	for _, t := range p.Toolchains {
+		if known, ok := t.Programs[name]; ok {
+			return known
+		}
+	}
+	return known
 }
 
-// programName gives "npm" for both /usr/bin/npm and C:\node\NPM.cmd.
-func programName(program string) string {
+func (p Project) notInstalled(program string) error {
+	what := cmp.Or(p.program(program).Install, "it")
+	return fmt.Errorf("%s was not found; install %s and put it on PATH, or set test.command in .countersign.yaml", program, what)
+}
+
+// ProgramName gives "tool" for both /usr/bin/tool and C:\bin\TOOL.cmd.
+func ProgramName(program string) string {
 	name := strings.ToLower(program[strings.LastIndexAny(program, `/\`)+1:])
 	if ext := path.Ext(name); ext == ".exe" || ext == ".cmd" || ext == ".bat" {
 		return strings.TrimSuffix(name, ext)
@@ -97,28 +116,25 @@ func programName(program string) string {
 	return name
 }
 
-func exists(name string) bool {
+// Exists reports whether there is a file or folder at the path.
+func Exists(name string) bool {
 	_, err := os.Stat(name)
 	return err == nil
 }
 
-// hasFlag reports whether args has one of the flags, with or without "=value".
-func hasFlag(args []string, flags ...string) bool {
+// HasFlag reports whether args has one of the flags, with or without "=value".
+func HasFlag(args []string, flags ...string) bool {
 	return slices.ContainsFunc(args, func(arg string) bool {
 		flag, _, _ := strings.Cut(arg, "=")
 		return slices.Contains(flags, flag)
 	})
 }
 
-// distinct returns the sorted values of one field of the tests.
-func distinct(tests []Test, field func(Test) string) []string {
-	var values []string
-	for _, t := range tests {
-		values = append(values, field(t))
+// AnyOf returns a regular expression that matches just these names.
+func AnyOf(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = regexp.QuoteMeta(name)
 	}
-	slices.Sort(values)
-	return slices.Compact(values)
+	return "^(" + strings.Join(quoted, "|") + ")$"
 }
-
-func keyOf(t Test) string   { return t.key }
-func groupOf(t Test) string { return t.group }

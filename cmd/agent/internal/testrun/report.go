@@ -3,7 +3,6 @@ package testrun
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -48,12 +47,13 @@ type Test struct {
 	Message string           // bounded; the first line is the gist
 	Place   Place            // where in the test it failed, or else where it is declared
 	Frames  []Place          // innermost first
-	Lines   map[string][]int // executed lines by file, sorted, under Request.Cover
+	Lines   map[string][]int // executed lines by file, sorted, from Suite.Trace
 
-	runner string // which runner of the suite ran it
-	group  string // the file, package or class by which that runner selects it
-	key    string // and the name within that group
-	echo   bool   // it failed only because a subtest did
+	Group string // the file, package or class by which its runner picks it
+	Key   string // and the name within that group
+	Echo  bool   // it failed only because a subtest did
+
+	runner string // which runner of the suite has it
 }
 
 // Report is what one run found. A test that was running when the run was cut
@@ -65,6 +65,7 @@ type Report struct {
 	Output   string  // bounded head and tail, readable
 	ExitCode int
 	Elapsed  time.Duration
+	Partial  bool // some of the suite was left out on purpose
 
 	problem string // what went wrong outside any test, where the runner can tell it from the rest of Output
 }
@@ -91,76 +92,66 @@ func (r *Report) Failures() []Test {
 	return failed
 }
 
-// Text describes the run for a model in at most limit bytes, with any cut
-// marked. Equal failures give equal text.
-func (r *Report) Text(limit int) string {
-	failed := slices.DeleteFunc(r.Failures(), func(t Test) bool { return t.echo })
-	text := r.headline()
-	if detail := r.problem; detail != "" {
-		text += "\n" + clip(detail, (limit-len(text)-1)/min(len(failed)+1, 2))
-	} else if len(failed) == 0 && r.Status != Passed && r.Output != "" {
-		text += "\n" + clip(r.Output, limit-len(text)-1)
-	}
-	const roomForMark, leastEach = 40, 300
-	for i, t := range failed {
-		if gist, rest, _ := strings.Cut(t.Message, "\n"); strings.Contains(text, rest) && r.problem != "" {
-			t.Message = gist
-		}
-		left := limit - len(text) - roomForMark
-		if i > 0 && left < min(leastEach, len(t.text(limit))) {
-			text += fmt.Sprintf("\n[cut: %d more failures]", len(failed)-i)
-			break
-		}
-		text += "\n" + t.text(max(left/(len(failed)-i), min(left, leastEach)))
-	}
-	return clip(text, limit)
+// OwnFailures leaves out the tests that failed only because a subtest did.
+func (r *Report) OwnFailures() []Test {
+	return slices.DeleteFunc(r.Failures(), func(t Test) bool { return t.Echo })
 }
 
-func (r *Report) headline() string {
-	pass, fail, skip := r.Count(Pass), r.Count(Fail), r.Count(Skip)
-	counts := fmt.Sprintf("%d of %d tests pass", pass, pass+fail)
-	if skip > 0 {
-		counts += fmt.Sprintf(", %d skipped", skip)
-	}
-	switch r.Status {
-	case BuildError:
-		return "the code does not build or load:"
-	case MissingProgram:
-		return "the tests cannot start:"
-	case NoTests:
-		if skip > 0 {
-			return fmt.Sprintf("no tests ran: all %d are skipped", skip)
-		}
-		return "no tests ran"
-	case TimedOut:
-		return "the run timed out before its tests ended"
-	case Incomplete:
-		return fmt.Sprintf("the run stopped before its tests ended, with exit code %d", r.ExitCode)
-	case Failed:
-		if fail == 0 {
-			return fmt.Sprintf("the test command failed with exit code %d, and named no failing test", r.ExitCode)
-		}
-	}
-	return counts
+// Finished reports whether the run came to the end of its tests.
+func (r *Report) Finished() bool {
+	return r.Status == Passed || r.Status == Failed || r.Status == NoTests
 }
 
-// text cuts the message, which starts with its gist, to fit between the name and the frames.
-func (t Test) text(limit int) string {
-	const maxShown, mark = 4, " [cut]"
-	name, message, frames := "FAIL "+t.Name, "", ""
-	if t.Place.Path != "" {
-		name += " (" + t.Place.String() + ")"
+// Keep returns the report of just the tests that match, as if nothing else had
+// run. A run that was cut short stays so, as it may have missed some of them.
+func (r *Report) Keep(match func(Test) bool) *Report {
+	kept := new(*r)
+	kept.Partial = true
+	kept.Tests = slices.DeleteFunc(slices.Clone(r.Tests), func(t Test) bool { return !match(t) })
+	// If they ran in the whole suite, what does not build there is another part of it.
+	ranBesideError := r.Status == BuildError && !r.Partial && len(kept.Tests) > 0
+	stoppedOutsideTests := r.Status == Failed && len(r.Tests) == 0
+	if !r.Finished() && !ranBesideError || stoppedOutsideTests {
+		return kept
 	}
-	for _, frame := range t.Frames[:min(len(t.Frames), maxShown)] {
-		if frame != t.Place {
-			frames += "\n  at " + frame.String()
-		}
+	kept.problem, kept.Places = "", nil
+	switch {
+	case kept.Count(Fail) > 0:
+		kept.Status = Failed
+	case kept.Count(Pass) > 0:
+		kept.Status, kept.ExitCode = Passed, 0
+	default:
+		kept.Status = NoTests
 	}
-	if t.Message != "" {
-		message = "\n  " + strings.ReplaceAll(t.Message, "\n", "\n  ")
+	return kept
+}
+
+// Merge joins two reports under the worse status. The first may be nil.
+func Merge(a, b *Report) *Report {
+	if a == nil {
+		return b
 	}
-	if room := max(limit-len(name)-len(frames), limit/2, len(mark)); len(message) > room {
-		message = strings.ToValidUTF8(message[:room-len(mark)], "") + mark
+	order := []Status{NoTests, Passed, Failed, Incomplete, BuildError, TimedOut, MissingProgram}
+	worse := *a
+	if slices.Index(order, b.Status) > slices.Index(order, a.Status) {
+		worse = *b
 	}
-	return clip(name+message+frames, limit)
+	worse.Tests, worse.Places = slices.Concat(a.Tests, b.Tests), slices.Concat(a.Places, b.Places)
+	worse.Elapsed = a.Elapsed + b.Elapsed
+	return &worse
+}
+
+// Keys returns the tests' keys, sorted, each once.
+func Keys(tests []Test) []string { return distinct(tests, func(t Test) string { return t.Key }) }
+
+// Groups returns the tests' groups, sorted, each once.
+func Groups(tests []Test) []string { return distinct(tests, func(t Test) string { return t.Group }) }
+
+func distinct(tests []Test, field func(Test) string) []string {
+	var values []string
+	for _, t := range tests {
+		values = append(values, field(t))
+	}
+	slices.Sort(values)
+	return slices.Compact(values)
 }

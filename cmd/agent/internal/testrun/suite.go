@@ -1,5 +1,6 @@
-// Package testrun finds a project's tests, runs them through an Executor, and
-// reports each test's name, outcome, message and place.
+// Package testrun is what every test runner shares: finding the suite, picking
+// tests by name, and the report of each test's name, outcome, message and place.
+// It knows no toolchain: each is passed in.
 //
 // It starts no process itself, writes nothing to the workspace and fetches
 // nothing. A run is Passed only if the tool reached its end, exited with 0,
@@ -23,7 +24,6 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"countersign/cmd/agent/internal/sandbox"
-	"countersign/workspace"
 )
 
 const defaultTimeout = 2 * time.Minute
@@ -38,81 +38,74 @@ type Executor interface {
 
 // Request says what to run.
 type Request struct {
-	Patch   []sandbox.File
-	Only    []Test        // from an earlier report: just these, where the runner can; others may run too
-	Cover   bool          // record Test.Lines, where the runner can
-	Timeout time.Duration // 0 is two minutes
+	Patch     []sandbox.File
+	Only      []Test        // just these, where the runner can pick them; others may run too
+	Timeout   time.Duration // 0 is two minutes
+	FindHangs bool          // find where a test hangs, even if that slows the run
+	// Progress is told of each test that ends, on any goroutine. It may be nil.
+	Progress func(Outcome)
 }
 
-// A runner is one test tool, set up for one workspace.
-type runner struct {
-	name    string
-	command []string // as a person would type it
-	program string   // what must be installed
-	lacks   error    // a dependency that is known to be missing, with the cure
-	guarded []string // globs
-	run     func(context.Context, *attempt) error
-}
-
-// Suite is a workspace's tests. It has a runner for each language.
+// Suite is a workspace's tests. It has a runner for each toolchain in use.
 type Suite struct {
-	ws      *workspace.Workspace
-	runners []*runner
+	project Project
+	runners []*Runner
 }
 
 // Detect finds the tests from the files near the workspace's root. Among
-// several languages it leaves out those whose tools are not installed.
-func Detect(ws *workspace.Workspace) (*Suite, error) {
-	p := project{ws}
-	var found []*runner
-	for _, detect := range []func(project) *runner{detectGo, detectCargo, detectMaven, detectNode} {
-		if r := detect(p); r != nil {
-			found = append(found, r)
+// several toolchains it leaves out those that are not installed.
+func (p Project) Detect() (*Suite, error) {
+	var found []*Runner
+	for _, t := range p.Toolchains {
+		if t.Detect == nil {
+			continue
 		}
-	}
-	if r := detectPython(p, len(found) == 0); r != nil {
-		found = append(found, r)
+		if r := t.Detect(p); r != nil {
+			found, p.Claimed = append(found, r), true
+		}
 	}
 	if len(found) == 0 {
 		return nil, ErrNoSuite
 	}
-	ready := slices.DeleteFunc(slices.Clone(found), func(r *runner) bool { return p.check(r) != nil })
+	ready := slices.DeleteFunc(slices.Clone(found), func(r *Runner) bool { return p.check(r) != nil })
 	if len(ready) == 0 {
 		ready = found[:1]
 	}
-	return &Suite{ws, ready}, nil
+	return &Suite{p, ready}, nil
 }
 
 // FromCommand returns the suite that argv runs. If junit is not empty, the
 // results are read from the JUnit XML files that this relative path or glob names.
-func FromCommand(ws *workspace.Workspace, argv []string, junit string) *Suite {
-	p := project{ws}
-	r := recognise(p, argv)
+func (p Project) FromCommand(argv []string, junit string) *Suite {
+	r := p.recognise(argv)
 	if junit != "" || r == nil {
-		r = anyCommand(p, argv, junit, r)
+		known := r
+		if r = p.AnyCommand(argv, junit); known != nil {
+			r.Guarded = append(r.Guarded, known.Guarded...)
+		}
 	}
-	r.command = argv
-	return &Suite{ws, []*runner{r}}
+	r.Command = argv
+	return &Suite{p, []*Runner{r}}
 }
 
 // recognise returns the runner that argv starts, or nil.
-func recognise(p project, argv []string) *runner {
-	if len(argv) == 0 {
-		return nil
-	}
-	for _, from := range []func(project, []string) *runner{pythonFrom, goFrom, cargoFrom, mavenFrom, nodeFrom} {
-		if r := from(p, argv); r != nil {
+func (p Project) recognise(argv []string) *Runner {
+	for _, t := range p.Toolchains {
+		if t.Recognise == nil || len(argv) == 0 {
+			continue
+		}
+		if r := t.Recognise(p, argv); r != nil {
 			return r
 		}
 	}
 	return nil
 }
 
-// Name names the runner, such as "unittest", or "go test + jest".
+// Name names the runners, joined by " + ".
 func (s *Suite) Name() string {
 	var names []string
 	for _, r := range s.runners {
-		names = append(names, r.name)
+		names = append(names, r.Name)
 	}
 	return strings.Join(names, " + ")
 }
@@ -121,7 +114,7 @@ func (s *Suite) Name() string {
 func (s *Suite) Command() []string {
 	var words []string
 	for _, r := range s.runners {
-		words = append(append(words, "&&"), r.command...)
+		words = append(append(words, "&&"), r.Command...)
 	}
 	return words[1:]
 }
@@ -129,16 +122,16 @@ func (s *Suite) Command() []string {
 // Check returns an error, with the cure, if the test program is not installed.
 func (s *Suite) Check() error {
 	// Detect keeps several runners only if each is installed.
-	return project{s.ws}.check(s.runners[0])
+	return s.project.check(s.runners[0])
 }
 
 // Guards reports whether name, which need not exist, is the runner's own
-// config, or a Makefile or script that the command goes through.
+// config, or a script that the command goes through.
 func (s *Suite) Guards(name string) bool {
 	// Case is ignored because the file system may ignore it.
 	name = strings.ToLower(path.Clean(name))
 	for _, r := range s.runners {
-		for _, glob := range r.guarded {
+		for _, glob := range r.Guarded {
 			if glob = strings.ToLower(glob); glob == name || doublestar.MatchUnvalidated(glob, name) {
 				return true
 			}
@@ -147,52 +140,50 @@ func (s *Suite) Guards(name string) bool {
 	return false
 }
 
+// CanPick reports whether a run of these tests leaves others out.
+func (s *Suite) CanPick(tests []Test) bool {
+	return len(tests) > 0 && !slices.ContainsFunc(tests, func(t Test) bool {
+		return t.Key == "" || !slices.ContainsFunc(s.runners, func(r *Runner) bool { return r.Name == t.runner })
+	})
+}
+
 // Run runs the tests. It is safe for concurrent use, and returns an error only
 // if ctx ends or the executor fails.
 func (s *Suite) Run(ctx context.Context, executor Executor, req Request) (*Report, error) {
+	if !s.CanPick(req.Only) {
+		req.Only = nil
+	}
 	var whole *Report
 	for _, r := range s.runners {
-		a := &attempt{Request: req, ws: s.ws, executor: executor, owned: map[string]bool{}}
-		a.output.keep, a.Timeout = maxOutput, cmp.Or(req.Timeout, defaultTimeout)
-		var chosen bool
-		if a.Only, chosen = s.selection(req.Only, r); !chosen {
+		run := s.newRun(r, executor, req)
+		if req.Only != nil && run.Only == nil {
 			continue
 		}
-		if r.lacks != nil {
-			a.missing, a.result.ExitCode = r.lacks.Error(), -1
-		} else if err := r.run(ctx, a); err != nil {
-			return nil, fmt.Errorf("running %s: %w", r.name, err)
+		if r.Lacks != nil {
+			run.Missing, run.Result.ExitCode = r.Lacks.Error(), -1
+		} else if err := r.Start(ctx, run); err != nil {
+			return nil, fmt.Errorf("running %s: %w", r.Name, err)
 		}
-		whole = merge(whole, a.report(r.name))
+		whole = Merge(whole, run.report(r.Name))
 	}
+	whole.Partial = req.Only != nil
 	return whole, nil
 }
 
-// selection returns r's share of only, and whether r has anything to run. A
-// test that cannot be selected calls for a whole run.
-func (s *Suite) selection(only []Test, r *runner) (share []Test, ok bool) {
-	for _, t := range only {
-		if t.key == "" || !slices.ContainsFunc(s.runners, func(r *runner) bool { return r.name == t.runner }) {
-			return nil, true
-		}
-		if t.runner == r.name {
-			share = append(share, t)
-		}
-	}
-	return share, len(share) > 0 || len(only) == 0
+// newRun returns r's part of a request.
+func (s *Suite) newRun(r *Runner, executor Executor, req Request) *Run {
+	run := &Run{Request: req, project: s.project, executor: executor, owned: map[string]bool{}}
+	run.Only = r.share(req.Only)
+	run.Timeout = cmp.Or(req.Timeout, defaultTimeout)
+	run.Output.Keep = MaxOutput
+	return run
 }
 
-// merge joins the reports of two runners under the worse status.
-func merge(a, b *Report) *Report {
-	if a == nil {
-		return b
+func (r *Runner) share(tests []Test) (own []Test) {
+	for _, t := range tests {
+		if t.runner == r.Name {
+			own = append(own, t)
+		}
 	}
-	order := []Status{NoTests, Passed, Failed, Incomplete, BuildError, TimedOut, MissingProgram}
-	worse := *a
-	if slices.Index(order, b.Status) > slices.Index(order, a.Status) {
-		worse = *b
-	}
-	worse.Tests, worse.Places = slices.Concat(a.Tests, b.Tests), slices.Concat(a.Places, b.Places)
-	worse.Elapsed = a.Elapsed + b.Elapsed
-	return &worse
+	return own
 }

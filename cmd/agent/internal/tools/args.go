@@ -2,6 +2,7 @@ package tools
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -9,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"countersign/cmd/agent/internal/advice"
 	"countersign/internal/audit"
 	"countersign/internal/safetext"
 )
@@ -77,11 +79,11 @@ func parse(t tool, raw json.RawMessage) (args, error) {
 	usage := fmt.Sprintf("call %s with %s", t.name, strings.Join(names, ", "))
 	var given map[string]any
 	if len(raw) > 0 && json.Unmarshal(raw, &given) != nil {
-		return nil, fmt.Errorf("the arguments are not a JSON object; %s", usage)
+		return nil, advice.With(errors.New("the arguments are not a JSON object"), "%s", usage)
 	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if !slices.ContainsFunc(t.params, func(p param) bool { return p.name == name }) {
-			return nil, fmt.Errorf("there is no argument %q; %s", safetext.Cut(name, 60), usage)
+			return nil, advice.With(fmt.Errorf("there is no argument %q", safetext.Cut(name, 60)), "%s", usage)
 		}
 	}
 	checked := args{}
@@ -92,15 +94,15 @@ func parse(t tool, raw json.RawMessage) (args, error) {
 			if p.optional || deleting == true && strings.HasSuffix(p.name, "_text") {
 				continue
 			}
-			return nil, fmt.Errorf("%s is missing or null; %s", p.name, usage)
+			return nil, advice.With(fmt.Errorf("%s is missing or null", p.name), "%s", usage)
 		}
 		value, ok := convert(given[p.name], p.kind)
 		switch {
 		case !ok:
 			want := map[string]string{text: "a string", integer: "a whole number, 0 or more", boolean: "true or false"}
-			return nil, fmt.Errorf("%s must be %s; %s", p.name, want[p.kind], usage)
+			return nil, advice.With(fmt.Errorf("%s must be %s", p.name, want[p.kind]), "%s", usage)
 		case p.choices != nil && value != "" && !slices.Contains(p.choices, value.(string)):
-			return nil, fmt.Errorf("%s cannot be %q; it is one of: %s", p.name, safetext.Cut(value.(string), 60), strings.Join(p.choices, ", "))
+			return nil, advice.With(fmt.Errorf("%s cannot be %q", p.name, safetext.Cut(value.(string), 60)), "it is one of: %s", strings.Join(p.choices, ", "))
 		}
 		checked[p.name] = value
 	}

@@ -6,6 +6,8 @@ import (
 	"path"
 	"strings"
 
+	"countersign/cmd/agent/internal/advice"
+
 	"github.com/bmatcuk/doublestar/v4"
 )
 
@@ -15,7 +17,7 @@ func (b *Toolbox) listFiles() tool {
 		description: "List a folder of the project. Folders end in /.",
 		params: []param{
 			{name: "relative_directory", kind: text, description: `"." is the top`},
-			{name: "pattern", kind: text, optional: true, description: "a glob, such as **/*.py"},
+			{name: "pattern", kind: text, optional: true, description: "a glob, such as **/*.txt"},
 			{name: "depth", kind: integer, optional: true, description: "levels to list"},
 		},
 		run: b.list,
@@ -29,7 +31,7 @@ func (b *Toolbox) list(ctx context.Context, a args) (result, error) {
 	}
 	glob, depth := strings.TrimPrefix(strings.ReplaceAll(a.text("pattern"), `\`, "/"), "./"), a.number("depth")
 	if !doublestar.ValidatePattern(glob) {
-		return result{}, fmt.Errorf("pattern %q is not a valid glob; write one such as **/*.py", glob)
+		return result{}, advice.With(fmt.Errorf("pattern %q is not a valid glob", glob), "write one such as **/*.txt")
 	}
 	if depth == 0 && glob == "" {
 		depth = 1

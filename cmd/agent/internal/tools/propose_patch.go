@@ -10,7 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"countersign/cmd/agent/internal/advice"
 	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/trial"
 	"countersign/proposal"
 	"countersign/workspace"
 )
@@ -35,29 +37,48 @@ func proposePatch() tool {
 // draft works the jobs' edits into one draft. If any fails, they all do: half a
 // patch is worse than none.
 func (b *Toolbox) draft(jobs []*job) (draft patch.Draft, ready bool) {
-	var err error
-	if slices.ContainsFunc(jobs, extends) {
-		draft, err = b.Desk.pendingDraft()
+	draft, errs := b.start(jobs)
+	ready = len(jobs) > 0 && errors.Join(errs...) == nil
+	for i, j := range jobs {
+		if j.err = errs[i]; j.err == nil && !ready {
+			j.err = advice.With(errors.New("not proposed, because another edit of this reply failed"), "send all of them again")
+		}
 	}
-	for _, j := range jobs {
-		if j.err == nil && err != nil {
-			j.err = err
-		} else if j.err == nil {
-			j.err = guarded(func() (err error) {
+	return draft, ready
+}
+
+// start chooses the draft that the edits are for, and makes them.
+func (b *Toolbox) start(jobs []*job) (patch.Draft, []error) {
+	if slices.ContainsFunc(jobs, extends) {
+		pending, err := b.Proposer.PendingDraft()
+		if err != nil {
+			return pending, slices.Repeat([]error{err}, len(jobs))
+		}
+		return b.editAll(pending, jobs)
+	}
+	draft, errs := b.editAll(b.Base, jobs)
+	if len(b.Base.Files()) > 0 && errors.Join(errs...) != nil {
+		// The model may have sent the whole patch again, against the files as they are.
+		if whole, wholeErrs := b.editAll(patch.Draft{}, jobs); errors.Join(wholeErrs...) == nil {
+			return whole, wholeErrs
+		}
+	}
+	return draft, errs
+}
+
+// editAll returns the draft with the jobs' edits, and each job's error.
+func (b *Toolbox) editAll(draft patch.Draft, jobs []*job) (patch.Draft, []error) {
+	errs := make([]error, len(jobs))
+	for i, j := range jobs {
+		if errs[i] = j.err; j.err == nil {
+			errs[i] = recovering(func() (err error) {
 				draft, err = b.edit(draft, j.args)
 				return err
 			})
 		}
+		draft = draft.Because(j.args.text("rationale"))
 	}
-	if !slices.ContainsFunc(jobs, func(j *job) bool { return j.err != nil }) {
-		return draft, len(jobs) > 0
-	}
-	for _, j := range jobs {
-		if j.err == nil {
-			j.err = errors.New("not proposed, because another edit of this reply failed; send all of them again")
-		}
-	}
-	return draft, false
+	return draft, errs
 }
 
 func extends(j *job) bool { return j.args.flag("extend") }
@@ -69,7 +90,7 @@ func (b *Toolbox) edit(draft patch.Draft, a args) (patch.Draft, error) {
 	if err != nil {
 		return draft, err
 	}
-	if err := b.Check(f); err != nil {
+	if err := b.Guard.Check(f); err != nil {
 		return draft, err
 	}
 	if f.Action == proposal.ActionCreate && f.NewText == "" && (a.text("old_text") != "" || a.flag("delete")) {
@@ -89,44 +110,39 @@ func (b *Toolbox) edit(draft patch.Draft, a args) (patch.Draft, error) {
 	return draft.Rewrite(f, text)
 }
 
-// ErrChanged is wrapped when a file is not as the model last saw it.
-var ErrChanged = errors.New("has changed since you read it")
-
-// Check refuses a change to a file that the model may not change, or that has
-// changed since the model read it.
-func (b *Toolbox) Check(f patch.File) error {
-	if err := b.Lab.Guard().Check(f); err != nil {
-		return err
-	}
-	if hash, ok := b.Seen()[f.Path]; ok && f.Action != proposal.ActionCreate && hash != proposal.Hash(f.Before) {
-		return fmt.Errorf("%s %w; read it again, then propose", f.Path, ErrChanged)
-	}
-	return nil
-}
-
 // propose submits the draft, and gives every job its outcome.
 func (b *Toolbox) propose(ctx context.Context, draft patch.Draft, jobs []*job) {
-	var reasons []string
-	if last := b.Desk.Current(); last != nil && slices.ContainsFunc(jobs, extends) {
-		reasons = strings.Split(last.Proposal.Rationale, "\n")
-	}
-	for _, j := range jobs {
-		if reason := strings.TrimSpace(j.args.text("rationale")); !slices.Contains(reasons, reason) {
-			reasons = append(reasons, reason)
-		}
-	}
-	var offer *Offer
-	err := guarded(func() (err error) {
-		offer, err = b.Desk.Submit(ctx, draft, strings.Join(reasons, "\n"))
+	var tried *trial.TriedPatch
+	err := recovering(func() (err error) {
+		tried, err = b.Proposer.Submit(ctx, draft)
 		return err
 	})
 	for _, j := range jobs {
-		if j.err = err; err != nil {
-			continue
-		}
-		j.result.fields = fields{"proposal": proposal.ShortID(offer.ID), "verdict": offer.Result.Verdict}
-		if j == jobs[len(jobs)-1] {
-			j.result.fields["message"] = offer.Account(min(maxTestOutput, b.Limit) / 4)
+		if j.err = err; err == nil {
+			j.tried = tried
+			j.result.fields = fields{"proposal": proposal.ShortID(tried.ID), "verdict": tried.Verdict}
 		}
 	}
+	if err != nil {
+		return
+	}
+	last := jobs[len(jobs)-1].result.fields
+	last["message"] = Account(tried, min(maxTestOutput, b.Limit)/4)
+	if tried.Caveats != nil {
+		last["caveats"] = tried.Caveats
+	}
+}
+
+// Account tells the model how a trial went and what still fails, in about limit
+// bytes.
+func Account(tried *trial.TriedPatch, limit int) string {
+	if tried.Achieved() {
+		return fmt.Sprintf("Trial: %s. No file has changed. The user will review the patch with approve.", tried.Result)
+	}
+	again := ""
+	if tried.Repeat {
+		again = "You sent this very patch before. "
+	}
+	return fmt.Sprintf("%sTrial: %s (before: %d of %d). No file has changed. With the patch:\n%s",
+		again, tried.Result, tried.Before.Passed, tried.Before.Total, tried.Report.Text(limit))
 }

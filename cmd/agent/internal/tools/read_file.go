@@ -3,12 +3,11 @@ package tools
 import (
 	"context"
 	"fmt"
-	"maps"
 	"strings"
 	"unicode/utf8"
 
+	"countersign/cmd/agent/internal/advice"
 	"countersign/internal/safetext"
-	"countersign/proposal"
 )
 
 func (b *Toolbox) readFile() tool {
@@ -30,7 +29,7 @@ func (b *Toolbox) read(ctx context.Context, a args) (result, error) {
 		return result{}, err
 	}
 	// Before the lines, so that a change in between makes a patch stale.
-	b.Saw(path)
+	b.Guard.Saw(path)
 	first, limit := max(a.number("offset"), 1), a.number("limit")
 	var content strings.Builder
 	count, room, note := 0, b.Limit, ""
@@ -55,7 +54,7 @@ func (b *Toolbox) read(ctx context.Context, a args) (result, error) {
 		count++
 	}
 	if count == 0 && first > 1 {
-		return result{}, fmt.Errorf("%s ends before line %d; read it with a smaller offset", path, first)
+		return result{}, advice.With(fmt.Errorf("%s ends before line %d", path, first), "read it with a smaller offset")
 	}
 	span := fmt.Sprintf("%d-%d", min(first, first+count-1), first+count-1)
 	r := result{path + ":" + span, fields{"relative_path": path, "lines": span, "content": content.String()}}
@@ -63,29 +62,4 @@ func (b *Toolbox) read(ctx context.Context, a args) (result, error) {
 		r.fields["note"] = note
 	}
 	return r, nil
-}
-
-// Saw notes that the model has been shown the file as it now is. A file too
-// large to patch needs no note.
-func (b *Toolbox) Saw(path string) {
-	if file, err := b.Workspace.Read(path); err == nil {
-		b.Remember(map[string]string{file.Path: proposal.Hash(file.Bytes)})
-	}
-}
-
-// Seen returns the hash of each file as the model last saw it.
-func (b *Toolbox) Seen() map[string]string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return maps.Clone(b.seen)
-}
-
-// Remember adds to what the model has seen. With nil it forgets all of it.
-func (b *Toolbox) Remember(seen map[string]string) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if seen == nil || b.seen == nil {
-		b.seen = map[string]string{}
-	}
-	maps.Copy(b.seen, seen)
 }

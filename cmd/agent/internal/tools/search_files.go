@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"countersign/cmd/agent/internal/advice"
 	"countersign/internal/safetext"
 	"countersign/workspace"
 )
@@ -18,7 +19,7 @@ func (b *Toolbox) searchFiles() tool {
 		params: []param{
 			{name: "pattern", kind: text, description: "text or a regular expression"},
 			{name: "relative_directory", kind: text, optional: true},
-			{name: "glob", kind: text, optional: true, description: "such as *.py"},
+			{name: "glob", kind: text, optional: true, description: "such as *.txt"},
 		},
 		run: b.search,
 	}
@@ -31,7 +32,7 @@ func (b *Toolbox) search(ctx context.Context, a args) (result, error) {
 	}
 	q := workspace.Query{Pattern: a.text("pattern"), Dir: dir, Glob: a.text("glob"), Limit: maxEntries}
 	if q.Pattern == "" {
-		return result{}, errors.New("pattern is empty; give the text to find, or call list_files")
+		return result{}, advice.With(errors.New("pattern is empty"), "give the text to find, or call list_files")
 	}
 	matches, more, err := b.Workspace.Search(ctx, q)
 	// A line of code is often a valid regular expression that does not match itself.

@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
 	"time"
+
+	"countersign/cmd/agent/internal/advice"
 
 	"github.com/xrash/smetrics"
 )
@@ -40,12 +41,12 @@ func (b *Toolbox) withSuggestion(ctx context.Context, missing string, err error)
 		}
 	}
 	if guesses == nil {
-		return fmt.Errorf("%w; find it with list_files or search_files", err)
+		return advice.With(err, "find it with list_files or search_files")
 	}
 	slices.SortStableFunc(guesses, func(a, b guess) int { return cmp.Compare(a.distance, b.distance) })
 	var paths []string
 	for _, g := range guesses[:min(len(guesses), 3)] {
 		paths = append(paths, g.path)
 	}
-	return fmt.Errorf("%w; did you mean %s?", err, strings.Join(paths, " or "))
+	return advice.With(err, "did you mean %s?", strings.Join(paths, " or "))
 }

@@ -17,8 +17,11 @@ import (
 	"strings"
 	"sync"
 
+	"countersign/cmd/agent/internal/advice"
 	"countersign/cmd/agent/internal/console"
 	"countersign/cmd/agent/internal/model"
+	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/testrun"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/cmd/agent/internal/web"
 	"countersign/internal/audit"
@@ -37,16 +40,30 @@ const (
 // A Toolbox runs the calls of one conversation, one reply at a time.
 type Toolbox struct {
 	Workspace *workspace.Workspace
-	Lab       *trial.Lab
-	Desk      *Desk
+	Tester    Tester
+	Guard     *trial.Guard
+	Proposer  Proposer
 	Audit     audit.Log
 	Console   *console.Console
 	Fetcher   *web.Fetcher // nil unless web_fetch is on
 	Searcher  Searcher     // nil unless web_search is on
 	Limit     int          // characters of one result
+	// Base is the draft that patches build on. In a conversation it is empty.
+	Base patch.Draft
+}
 
-	mu   sync.Mutex
-	seen map[string]string // the hash of each file as the model last read it
+// A Tester runs the user's own code.
+type Tester interface {
+	Scopes() []string
+	Run(ctx context.Context, scope, name string) (*testrun.Report, error)
+	Flaky() []string
+	ExplainDenial(*testrun.Report) string
+}
+
+// A Proposer tries a draft and files it.
+type Proposer interface {
+	Submit(context.Context, patch.Draft) (*trial.TriedPatch, error)
+	PendingDraft() (patch.Draft, error)
 }
 
 // Effects are what a call of a tool may do, beyond reading the workspace.
@@ -77,6 +94,7 @@ type fields = map[string]any
 type Result struct {
 	JSON   string
 	Failed bool
+	Tried  *trial.TriedPatch // of a call that proposed
 }
 
 // all returns the tools, always in one order, so that a server's cache holds.
@@ -116,7 +134,7 @@ func (b *Toolbox) find(name string) (tool, error) {
 		}
 		names = append(names, t.name)
 	}
-	return tool{label: "call"}, fmt.Errorf("there is no tool %q; the tools are %s, and only the user can apply a patch", safetext.Cut(name, 60), strings.Join(names, ", "))
+	return tool{label: "call"}, advice.With(fmt.Errorf("there is no tool %q", safetext.Cut(name, 60)), "the tools are %s, and only the user can apply a patch", strings.Join(names, ", "))
 }
 
 // A job is one call on its way.
@@ -125,6 +143,7 @@ type job struct {
 	tool     tool
 	args     args
 	result   result
+	tried    *trial.TriedPatch
 	err      error
 }
 
@@ -185,18 +204,18 @@ func (b *Toolbox) runReads(ctx context.Context, jobs []*job) {
 }
 
 func (j *job) do(ctx context.Context) {
-	j.err = guarded(func() (err error) {
+	j.err = recovering(func() (err error) {
 		j.result, err = j.tool.run(ctx, j.args)
 		return err
 	})
 }
 
-// guarded turns a panic into an error, so that a fault in one tool costs the
+// recovering turns a panic into an error, so that a fault in one tool costs the
 // user no more than one call.
-func guarded(run func() error) (err error) {
+func recovering(run func() error) (err error) {
 	defer func() {
 		if r := recover(); r != nil {
-			err = fmt.Errorf("the tool failed inside (%v); try another way", r)
+			err = advice.With(fmt.Errorf("the tool failed inside (%v)", r), "try another way")
 		}
 	}()
 	return run()
@@ -207,8 +226,7 @@ func (b *Toolbox) finish(ctx context.Context, j *job) (Result, error) {
 	entry := audit.Entry{Event: "tool_result", Call: j.id, Tool: j.name, Status: "success"}
 	if j.err != nil {
 		entry.Status, entry.Detail = "error", j.err.Error()
-		cause, _, _ := strings.Cut(j.err.Error(), "; ")
-		j.result = result{"error: " + safetext.Cut(cause, 200), fields{"error_message": safetext.Cut(j.err.Error(), b.Limit)}}
+		j.result = result{"error: " + safetext.Cut(advice.Cause(j.err), 200), fields{"error_message": safetext.Cut(j.err.Error(), b.Limit)}}
 	}
 	if errors.Is(j.err, workspace.ErrRefused) {
 		entry.Status = "refused"
@@ -218,7 +236,7 @@ func (b *Toolbox) finish(ctx context.Context, j *job) (Result, error) {
 	}
 	text := encode(j.err != nil, j.result.fields)
 	entry.Bytes = len(text)
-	return Result{text, j.err != nil}, b.Audit.Write(entry)
+	return Result{JSON: text, Failed: j.err != nil, Tried: j.tried}, b.Audit.Write(entry)
 }
 
 // encode puts the status first, where a model looks for it.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"countersign/cmd/agent/internal/advice"
 	"countersign/cmd/agent/internal/web"
 )
 
@@ -23,7 +24,7 @@ func (b *Toolbox) webSearch() tool {
 		run: func(ctx context.Context, a args) (result, error) {
 			query := a.text("query")
 			if query == "" || len(query) > maxQuery {
-				return result{}, fmt.Errorf("query must have 1 to %d characters; give a few words", maxQuery)
+				return result{}, advice.With(fmt.Errorf("query must have 1 to %d characters", maxQuery), "give a few words")
 			}
 			// Quoted, so that all that leaves the machine is on the one line.
 			b.Console.Step("web", fmt.Sprintf("%q", query))

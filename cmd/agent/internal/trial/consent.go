@@ -19,23 +19,23 @@ import (
 // and the user has not agreed to that.
 var ErrNoConsent = errors.New("there is no sandbox here")
 
-func (l *Lab) needsConsent() bool {
-	level, _ := l.Box.Level()
-	return level == sandbox.None && !l.Unconfined
+func (t *Tester) needsConsent() bool {
+	level, _ := t.Box.Level()
+	return level == sandbox.None && !t.Unconfined
 }
 
 // agreeToCommand asks before a command that the workspace's own config names
 // first runs without a sandbox. The answer yes is kept for that command.
-func (l *Lab) agreeToCommand(ctx context.Context, argv []string) error {
-	if argv == nil || !l.Config.FromWorkspace(argv) || !l.needsConsent() {
+func (t *Tester) agreeToCommand(ctx context.Context, argv []string) error {
+	if argv == nil || !t.Config.FromWorkspace(argv) || !t.needsConsent() {
 		return nil
 	}
-	agreed := l.State.Path("agreed", proposal.Hash([]byte(strings.Join(argv, "\x00"))))
+	agreed := t.State.Path("agreed", proposal.Hash([]byte(strings.Join(argv, "\x00"))))
 	if _, err := os.Stat(agreed); err == nil {
 		return nil
 	}
 	command := safetext.Line(cli.Quote(argv))
-	yes, err := l.Confirm(ctx, "This workspace's config runs its tests with:\n  "+command+"\n", "There is no sandbox here. Run that with all your rights?")
+	yes, err := t.Confirm(ctx, "This workspace's config runs its tests with:\n  "+command+"\n", "There is no sandbox here. Run that with all your rights?")
 	if err != nil {
 		return err
 	}
@@ -46,11 +46,11 @@ func (l *Lab) agreeToCommand(ctx context.Context, argv []string) error {
 }
 
 // agreeToPatch asks before each patch of a model's runs without a sandbox.
-func (l *Lab) agreeToPatch(ctx context.Context, draft patch.Draft) error {
-	if !l.needsConsent() {
+func (t *Tester) agreeToPatch(ctx context.Context, draft patch.Draft) error {
+	if !t.needsConsent() {
 		return nil
 	}
-	yes, err := l.Confirm(ctx, draft.Listing(), "There is no sandbox here. Try this patch with all your rights?")
+	yes, err := t.Confirm(ctx, draft.Listing(), "There is no sandbox here. Try this patch with all your rights?")
 	if err != nil || yes {
 		return err
 	}

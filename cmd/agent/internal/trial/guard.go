@@ -1,84 +1,109 @@
 package trial
 
 import (
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
-	"strings"
+	"sync"
 
+	"countersign/cmd/agent/internal/advice"
+	"countersign/cmd/agent/internal/lang"
 	"countersign/cmd/agent/internal/patch"
-	"countersign/cmd/agent/internal/syntax"
-	"countersign/cmd/agent/internal/testrun"
-	"countersign/internal/pathkind"
+	"countersign/internal/config"
 	"countersign/proposal"
 	"countersign/workspace"
 )
 
+// ErrChanged is wrapped when a file is not as it was last shown.
+var ErrChanged = errors.New("has changed since you read it")
+
 // A Guard says which changes a patch may make.
 type Guard struct {
-	lab    *Lab
-	suites []*testrun.Suite
-}
+	Workspace *workspace.Workspace
+	Config    *config.Config
+	Controls  func(path string) bool // whether a file decides how the tests run
+	EditTests bool
 
-// Guard returns the guard for the workspace as it now stands.
-func (l *Lab) Guard() Guard {
-	g := Guard{lab: l}
-	for _, scope := range l.Scopes() {
-		// A suite that cannot run here still has its config guarded.
-		if suite, _ := l.Suite(scope); suite != nil {
-			g.suites = append(g.suites, suite)
-		}
-	}
-	return g
+	mu   sync.Mutex
+	seen map[string]string // the hash of each file as it was last shown
 }
 
 // Editable reports whether an existing file may be changed.
-func (g Guard) Editable(path string) bool {
-	return g.Check(patch.File{Path: path, Action: proposal.ActionEdit}) == nil
+func (g *Guard) Editable(path string) bool {
+	return g.protect(patch.File{Path: path, Action: proposal.ActionEdit}) == nil
 }
 
-// Check refuses a change to a protected file, and one to existing tests or the
-// runner's config unless the user allowed that. New files may be either: the
-// trial shows whether they make tests vanish.
-func (g Guard) Check(f patch.File) error {
-	if why := g.lab.Config.Protected(f.Path); why != "" {
-		return fmt.Errorf("%w %q: %s", workspace.ErrRefused, f.Path, why)
+// Check refuses a change to a file that is protected, or that has changed since
+// it was shown. A patch made from the old text would undo the user's edit.
+func (g *Guard) Check(f patch.File) error {
+	if err := g.protect(f); err != nil {
+		return err
 	}
-	if g.lab.EditTests || f.Action == proposal.ActionCreate {
-		return nil
+	if hash, shown := g.Seen()[f.Path]; shown && f.Action != proposal.ActionCreate && hash != proposal.Hash(f.Before) {
+		return advice.With(fmt.Errorf("%s %w", f.Path, ErrChanged), "read it again, then propose")
+	}
+	return nil
+}
+
+// protect refuses a change to existing tests or the runner's config, unless the
+// user allowed that. New files may be either: the trial shows whether they make
+// tests vanish.
+func (g *Guard) protect(f patch.File) error {
+	if why := g.Config.Protected(f.Path); why != "" {
+		return fmt.Errorf("%w %q: %s", workspace.ErrRefused, f.Path, why)
 	}
 	var what string
 	switch {
-	case pathkind.IsTest(f.Path):
+	case g.EditTests || f.Action == proposal.ActionCreate:
+		return nil
+	case lang.IsTest(f.Path):
 		what = "it is an existing test"
-	case slices.ContainsFunc(g.suites, func(s *testrun.Suite) bool { return s.Guards(f.Path) }):
+	case g.Controls(f.Path):
 		what = "it controls how the tests run"
-	case !keepsTests(f):
+	case !keepsInnerTests(f):
 		what = "the patch changes a test inside it"
 	default:
 		return nil
 	}
-	return fmt.Errorf("%w %q: %s, which needs --edit-tests; fix the code under test instead, or say that the test is wrong", workspace.ErrRefused, f.Path, what)
+	cause := fmt.Errorf("%w %q: %s, which needs --edit-tests", workspace.ErrRefused, f.Path, what)
+	return advice.With(cause, "fix the code under test instead, or say that the test is wrong")
 }
 
-// keepsTests reports whether each test inside the source file is still there,
-// as a test and to the letter.
-func keepsTests(f patch.File) bool {
-	before := innerTests(f.Path, f.OldText)
+// keepsInnerTests reports whether each test inside the source file is still
+// there, as a test and to the letter.
+func keepsInnerTests(f patch.File) bool {
+	before := lang.InnerTests(f.Path, f.OldText)
 	if len(before) == 0 {
 		return true
 	}
-	after := innerTests(f.Path, f.NewText)
+	after := lang.InnerTests(f.Path, f.NewText)
 	return !slices.ContainsFunc(before, func(test string) bool { return !slices.Contains(after, test) })
 }
 
-func innerTests(path, text string) []string {
-	file := syntax.Parse(path, text)
-	if file == nil {
-		return nil
+// Saw notes that an engine has been shown the file as it now is. A file too
+// large to patch needs no note.
+func (g *Guard) Saw(path string) {
+	if file, err := g.Workspace.Read(path); err == nil {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		if g.seen == nil {
+			g.seen = map[string]string{}
+		}
+		g.seen[file.Path] = proposal.Hash(file.Bytes)
 	}
-	var tests []string
-	for _, span := range file.TestSpans() {
-		tests = append(tests, strings.TrimSpace(text[span.Start:span.End]))
-	}
-	return tests
+}
+
+// Seen returns the hash of each file as it was last shown.
+func (g *Guard) Seen() map[string]string {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return maps.Clone(g.seen)
+}
+
+// SetSeen replaces all that was shown.
+func (g *Guard) SetSeen(seen map[string]string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.seen = seen
 }

@@ -3,131 +3,234 @@ package trial
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"countersign/cmd/agent/internal/patch"
-	"countersign/cmd/agent/internal/sandbox"
 	"countersign/cmd/agent/internal/testrun"
-	"countersign/internal/snapshot"
 	"countersign/proposal"
 )
 
-// A second run tells a flaky test from a fixed or broken one. After a run that
-// took longer than this, the wait is not worth it.
-const maxRerun = 20 * time.Second
+// quickSuite is how long a suite may take and still be run whole for every
+// patch. A part of it would take about as long, and show less.
+const quickSuite = time.Second
 
-// A Result is a trial's record, with the run behind it if there was one.
-type Result struct {
-	proposal.Trial
-	Report *testrun.Report
-}
-
-// Try runs the tests with a model's draft in place. Whatever keeps it from
-// doing so gives the verdict not-tested. It fails only if ctx ends.
-func (l *Lab) Try(ctx context.Context, draft patch.Draft) (Result, error) {
-	result, err := l.try(ctx, draft)
+// Try gives the verdict on a model's draft. Whatever keeps the tests from
+// running gives not-tested. It fails only if ctx ends.
+func (t *Tester) Try(ctx context.Context, draft patch.Draft) (Result, error) {
+	_, err := t.Suite(t.scopeOfGoal())
+	if err == nil {
+		err = t.agreeToPatch(ctx, draft)
+	}
+	var result Result
+	if err == nil {
+		result, err = t.try(ctx, draft, false)
+	}
 	if err == nil || errors.Is(err, context.Canceled) {
 		return result, err
 	}
-	// The reason travels with the proposal, which holds no absolute path.
-	reason := strings.ReplaceAll(err.Error(), l.Workspace.Dir(), ".")
-	return Result{Trial: proposal.Trial{Verdict: proposal.NotTested, Reason: reason}}, nil
+	return Result{Trial: proposal.Trial{Verdict: proposal.NotTested, Reason: t.portable(err.Error())}}, nil
 }
 
-func (l *Lab) try(ctx context.Context, draft patch.Draft) (Result, error) {
-	if _, err := l.Suite(All); err != nil {
+// TryEdit gives the verdict on a small edit of code that may run already, and so
+// needs no consent. Many such edits loop for ever, so it waits less long.
+func (t *Tester) TryEdit(ctx context.Context, draft patch.Draft) (Result, error) {
+	return t.try(ctx, draft, true)
+}
+
+// portable takes the workspace's path out of a text that travels with a proposal.
+func (t *Tester) portable(text string) string { return strings.ReplaceAll(text, t.Project.Dir(), ".") }
+
+// try runs the goal, and the whole suite only if the draft does well there.
+func (t *Tester) try(ctx context.Context, draft patch.Draft, impatient bool) (Result, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if err := t.refresh(ctx); err != nil {
 		return Result{}, err
 	}
-	if err := l.agreeToPatch(ctx, draft); err != nil {
+	if result, known := t.base.tried[draft.Key()]; known {
+		return result, nil
+	}
+	tr := &trial{Tester: t, draft: draft, impatient: impatient}
+	steps := tr.allTests
+	if t.Goal.Named() {
+		steps = tr.namedGoal
+	}
+	if err := steps(ctx); err != nil {
 		return Result{}, err
 	}
-	current := false
-	if l.base != nil {
-		taken, err := snapshot.Take(ctx, l.Workspace)
-		if err != nil {
-			return Result{}, err
-		}
-		current = l.base.snapshot == taken
+	result := tr.result()
+	t.base.tried[draft.Key()] = result
+	return result, nil
+}
+
+// A trial is one draft on its way to a verdict.
+type trial struct {
+	*Tester
+	draft     patch.Draft
+	impatient bool
+	whole     *testrun.Report // the latest run of the whole suite with the draft
+
+	before, after *testrun.Report // the runs that the verdict rests on
+	relevant      *testrun.Report // what of after is the draft's concern
+	verdict       proposal.Verdict
+	reason        string
+	fixed         []testrun.Test // of the goal
+	caveats       []string
+}
+
+func (tr *trial) judge(before, after *testrun.Report) {
+	tr.before, tr.after, tr.relevant = before, after, after
+	tr.verdict, tr.reason = Judge(before, after)
+	if tr.verdict == proposal.Breaks {
+		return
 	}
-	if !current {
-		if _, err := l.Run(ctx, All, false); err != nil {
-			return Result{}, err
-		}
+	if skipped := tr.skippedByDraft(); skipped != nil {
+		tr.verdict, tr.reason = proposal.DropsTests, "now skipped: "+List(skipped)
 	}
-	report, err := l.Sample(ctx, draft, nil, 0)
+}
+
+func (tr *trial) runPatched(ctx context.Context, suite *testrun.Suite, only []testrun.Test) (*testrun.Report, error) {
+	var limit time.Duration
+	if whole := tr.base.whole; tr.impatient && whole != nil && whole.Status == testrun.Failed && suite == tr.found[All].suite {
+		limit = 3*whole.Elapsed + 10*time.Second
+	}
+	report, err := tr.run(ctx, suite, tr.draft, only, limit)
+	if err == nil && suite == tr.found[All].suite && !report.Partial {
+		tr.whole = report
+	}
+	return report, err
+}
+
+// allTests is the trial where every test must pass. The goal is then those that
+// failed, and a draft that mends any of them is run on the rest.
+func (tr *trial) allTests(ctx context.Context) error {
+	before, err := tr.wholeBaseline(ctx)
 	if err != nil {
-		return Result{}, err
+		return err
 	}
-	return l.Record(ctx, draft, report)
+	if useless, err := tr.mendsNothing(ctx, before); useless || err != nil {
+		return err
+	}
+	if err := tr.wholeSuite(ctx); err != nil {
+		return err
+	}
+	tr.fixed = compare(tr.before, tr.after).fixed
+	if tr.verdict == proposal.Improves {
+		tr.noteOldFailures()
+	}
+	return tr.recheckFailures(ctx)
 }
 
-// Record judges a whole run of draft against the baseline. Where the verdict
-// hangs on a test that may be flaky, it runs that test again first.
-func (l *Lab) Record(ctx context.Context, draft patch.Draft, report *testrun.Report) (Result, error) {
-	base := l.base
-	base.note(draft, report)
-	c := compare(base.report, report)
-	switch {
-	case len(c.broken) > 0 && len(c.broken) <= maxNamed && finished(report) && report.Elapsed < maxRerun:
-		again, err := l.Sample(ctx, draft, nil, 0)
-		if err != nil {
-			return Result{}, err
-		}
-		if base.note(draft, again); finished(again) && again.Count(testrun.Fail) < report.Count(testrun.Fail) {
-			report = again
-		}
-	case len(c.fixed) > 0 && !base.confirmed && finished(base.report) && base.report.Elapsed < maxRerun:
-		// The whole suite, since a test that fails only after others is not flaky.
-		again, err := l.Sample(ctx, patch.Draft{}, nil, 0)
-		if err != nil {
-			return Result{}, err
-		}
-		base.note(patch.Draft{}, again)
-		base.confirmed = true
+// mendsNothing judges the draft on the failing tests alone, if it mends none.
+func (tr *trial) mendsNothing(ctx context.Context, whole *testrun.Report) (bool, error) {
+	suite, failing := tr.found[All].suite, whole.Failures()
+	if whole.Status != testrun.Failed || whole.Elapsed < quickSuite || !suite.CanPick(failing) {
+		return false, nil
 	}
-	level, _ := l.Box.Level()
-	failing, flaky := names(report.Failures()), l.Flaky()
-	t := proposal.Trial{
-		Sandbox: string(level), Runner: base.suite.Name(), Snapshot: base.snapshot,
-		Before: count(base.report), After: count(report),
-		Failing: failing[:min(len(failing), maxNamed)], Flaky: flaky[:min(len(flaky), maxNamed)],
+	after, err := tr.runPatched(ctx, suite, failing)
+	if err != nil {
+		return false, err
 	}
-	t.Verdict, t.Reason = Judge(base.report, report)
-	if skipped := unseenSkips(base.report, report); skipped != nil && t.Verdict != proposal.Breaks && addsSkip(draft) {
-		t.Verdict, t.Reason = proposal.DropsTests, "now skipped: "+list(skipped)
+	before, after := whole.Keep(among(failing)), after.Keep(among(failing))
+	if after.Finished() && (after.Count(testrun.Pass) > 0 || len(after.Tests) < len(failing)) {
+		return false, nil
 	}
-	return Result{Trial: t, Report: report}, nil
+	if after.Finished() && !failAlike(before, after) {
+		// They may need the tests that run before them, whatever the draft does.
+		alone, err := tr.failuresAlone(ctx)
+		if err != nil || !failAlike(before, alone) {
+			return false, err
+		}
+	}
+	tr.judge(before, after)
+	tr.caveat("only the tests that failed before were run, so the patch may break others")
+	return true, nil
 }
 
-// addsSkip tells a patch that skips tests from one that uncovers tests which
-// were always skipped, where no earlier run can.
-func addsSkip(draft patch.Draft) bool {
-	return slices.ContainsFunc(draft.Files(), func(f patch.File) bool {
-		return strings.Count(strings.ToLower(f.NewText), "skip") > strings.Count(strings.ToLower(f.OldText), "skip")
+func failAlike(a, b *testrun.Report) bool {
+	gists := map[string]string{}
+	for _, test := range b.Failures() {
+		gists[test.Name] = gist(test)
+	}
+	return !slices.ContainsFunc(a.Failures(), func(test testrun.Test) bool {
+		other, fails := gists[test.Name]
+		return !fails || other != gist(test)
 	})
 }
 
-// String returns one line on the trial, such as "3 of 3 pass, in a sandbox".
-func (r Result) String() string {
-	if r.Verdict == proposal.NotTested {
-		return "not-tested: " + r.Reason
+// namedGoal is the trial where the user said what must pass, and nothing else may
+// get worse.
+func (tr *trial) namedGoal(ctx context.Context) error {
+	before, err := tr.goalBaseline(ctx)
+	if err != nil {
+		return err
 	}
-	where := "in a sandbox"
-	if r.Sandbox == string(sandbox.None) {
-		where = "on a scratch copy"
+	after, err := tr.target.run(func(suite *testrun.Suite, only []testrun.Test) (*testrun.Report, error) {
+		return tr.runPatched(ctx, suite, only)
+	})
+	if err != nil {
+		return err
 	}
-	line := fmt.Sprintf("%d of %d pass, %s", r.After.Passed, r.After.Total, where)
-	if r.Verdict != proposal.Passes {
-		line = fmt.Sprintf("%s: %s", r.Verdict, line)
+	tr.judge(before, after)
+	tr.fixed = compare(before, after).fixed
+	if tr.verdict != proposal.Passes {
+		tr.caveat("only the goal was run, so the patch may break other tests")
+		return nil
 	}
-	if r.Reason != "" {
-		line += "; " + r.Reason
+	if err := tr.restOfSuite(ctx); err != nil {
+		return err
 	}
-	if len(r.Flaky) > 0 {
-		line += "; flaky: " + list(r.Flaky)
+	return tr.recheckFailures(ctx)
+}
+
+// restOfSuite takes back the pass of a named goal if anything got worse.
+func (tr *trial) restOfSuite(ctx context.Context) error {
+	goalBefore, goalAfter := tr.before, tr.after
+	switch err := tr.wholeSuite(ctx); {
+	case errors.Is(err, testrun.ErrNoSuite), err == nil && tr.verdict == proposal.NotTested:
+		tr.judge(goalBefore, goalAfter)
+		tr.caveat("no tests were found, so only the goal was run")
+		return nil
+	case errors.Is(err, ErrMissing), errors.Is(err, ErrNoConsent):
+		tr.caveat("only the goal was run, because " + tr.portable(err.Error()))
+		return nil
+	case err != nil:
+		return err
 	}
-	return line
+	if tr.verdict == proposal.Breaks || tr.verdict == proposal.DropsTests {
+		if broken := compare(tr.before, tr.after).broken; broken != nil {
+			tr.relevant = tr.after.Keep(among(broken))
+		}
+		return nil
+	}
+	tr.relevant = tr.after.Keep(tr.target.tests.matches)
+	if failing := tr.relevant.Failures(); failing != nil {
+		tr.verdict, tr.fixed = proposal.NoChange, nil
+		tr.reason = "it passes alone, but fails in the whole suite: " + List(names(failing))
+		return nil
+	}
+	tr.verdict, tr.reason = proposal.Passes, ""
+	tr.noteOldFailures()
+	return nil
+}
+
+// wholeSuite judges the draft on every test.
+func (tr *trial) wholeSuite(ctx context.Context) error {
+	before, err := tr.wholeBaseline(ctx)
+	if err != nil {
+		return err
+	}
+	if tr.whole == nil { // else the goal could not be picked out of it
+		if _, err := tr.runPatched(ctx, tr.found[All].suite, nil); err != nil {
+			return err
+		}
+	}
+	after, err := tr.recheckBroken(ctx, before, tr.whole)
+	if err != nil {
+		return err
+	}
+	tr.judge(before, after)
+	return nil
 }

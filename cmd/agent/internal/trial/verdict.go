@@ -2,7 +2,6 @@ package trial
 
 import (
 	"fmt"
-	"strings"
 
 	"countersign/cmd/agent/internal/testrun"
 	"countersign/proposal"
@@ -30,22 +29,11 @@ func compare(before, after *testrun.Report) comparison {
 	}
 	for _, t := range after.Failures() {
 		// A test that the earlier run never reached is no new failure.
-		if was[t.Name] == testrun.Pass || was[t.Name] != testrun.Fail && finished(before) {
+		if was[t.Name] == testrun.Pass || was[t.Name] != testrun.Fail && before.Finished() {
 			c.broken = append(c.broken, t)
 		}
 	}
 	return c
-}
-
-// unseenSkips returns the skipped tests that an unfinished run before never reached.
-func unseenSkips(before, after *testrun.Report) (skipped []string) {
-	was := outcomes(before)
-	for _, t := range after.Tests {
-		if t.Outcome == testrun.Skip && was[t.Name] == "" && !finished(before) {
-			skipped = append(skipped, t.Name)
-		}
-	}
-	return skipped
 }
 
 func outcomes(r *testrun.Report) map[string]testrun.Outcome {
@@ -54,10 +42,6 @@ func outcomes(r *testrun.Report) map[string]testrun.Outcome {
 		byName[t.Name] = t.Outcome
 	}
 	return byName
-}
-
-func finished(r *testrun.Report) bool {
-	return r.Status == testrun.Passed || r.Status == testrun.Failed || r.Status == testrun.NoTests
 }
 
 // Judge returns the verdict on a patch that turned the run before into the run
@@ -69,19 +53,21 @@ func Judge(before, after *testrun.Report) (proposal.Verdict, string) {
 		return proposal.NotTested, "no tests were found"
 	case after.Status == testrun.Incomplete && after.ExitCode == 0 && (before.Status != testrun.Incomplete || before.ExitCode != 0):
 		return proposal.DropsTests, "the run now exits with status 0 before its tests have ended"
-	case !finished(after) && after.Status != before.Status && (finished(before) || after.Status == testrun.BuildError):
+	case !after.Finished() && after.Status != before.Status && (before.Finished() || after.Status == testrun.BuildError):
 		return proposal.Breaks, describe(after.Status)
-	case len(c.dropped) > 0 && finished(after):
-		return proposal.DropsTests, "vanished or now skipped: " + list(c.dropped)
+	case len(c.dropped) > 0 && after.Finished():
+		return proposal.DropsTests, "vanished or now skipped: " + List(c.dropped)
+	case len(c.dropped) > 0 && after.Status == testrun.BuildError:
+		return proposal.Breaks, "no longer built or loaded: " + List(c.dropped)
 	case after.Status == testrun.NoTests:
 		return proposal.DropsTests, "no test runs"
 	case len(c.broken) > 0:
-		return proposal.Breaks, "now failing: " + list(names(c.broken))
+		return proposal.Breaks, "now failing: " + List(names(c.broken))
 	case after.Status == testrun.Passed:
 		return proposal.Passes, ""
 	case before.Status == testrun.Passed:
 		return proposal.Breaks, fmt.Sprintf("the run now exits with status %d", after.ExitCode)
-	case len(c.fixed) > 0 && len(c.dropped) == 0, finished(after) && !finished(before):
+	case len(c.fixed) > 0 && len(c.dropped) == 0, after.Finished() && !before.Finished():
 		return proposal.Improves, ""
 	}
 	return proposal.NoChange, describe(after.Status)
@@ -102,46 +88,4 @@ func describe(status testrun.Status) string {
 		return "no tests were found"
 	}
 	return ""
-}
-
-func count(r *testrun.Report) proposal.Count {
-	passed := r.Count(testrun.Pass)
-	return proposal.Count{Passed: passed, Total: passed + r.Count(testrun.Fail)}
-}
-
-// Summary returns one line on a run, such as "2 of 3 pass: test_x fails with
-// 2 != 2.5".
-func Summary(r *testrun.Report) string {
-	n := count(r)
-	line := describe(r.Status)
-	if line == "" {
-		line = fmt.Sprintf("%d of %d pass", n.Passed, n.Total)
-	}
-	if failures := r.Failures(); len(failures) > 0 {
-		line += ": " + failures[0].Short + " fails"
-		if gist, _, _ := strings.Cut(failures[0].Message, "\n"); gist != "" {
-			line += " with " + gist
-		}
-	} else if len(r.Places) > 0 && r.Status != testrun.Passed {
-		line += ", at " + r.Places[0].String()
-	}
-	return line
-}
-
-const maxNamed = 20 // tests named in a proposal's record
-
-func names(tests []testrun.Test) []string {
-	var all []string
-	for _, t := range tests {
-		all = append(all, t.Name)
-	}
-	return all
-}
-
-func list(names []string) string {
-	const shown = 3
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
 }

@@ -25,7 +25,7 @@ func newGuard(hosts, private []string) (guard, error) {
 	for _, host := range hosts {
 		host = strings.ToLower(strings.Trim(host, "[]"))
 		if _, err := netip.ParseAddr(host); err != nil && host != "*" && (host == "" || strings.ContainsAny(strings.TrimPrefix(host, "*."), "/:*@ ")) {
-			return g, fmt.Errorf(`web.allow: %q is not a host; write one such as docs.python.org or "*.python.org", without a scheme or a port`, host)
+			return g, fmt.Errorf(`web.allow: %q is not a host; write one such as docs.example.org or "*.example.org", without a scheme or a port`, host)
 		}
 		g.hosts = append(g.hosts, host)
 	}

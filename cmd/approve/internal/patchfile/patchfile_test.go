@@ -116,7 +116,7 @@ func TestRefuses(t *testing.T) {
 		{flatForm("../f", "", "b", ""), "outside the workspace"},
 		{flatForm("/f", "", "b", ""), "absolute"},
 		{flatForm("", "", "b", ""), "is a folder"},
-		{`{"version": 2}`, "format version 2"},
+		{`{"version": 3}`, "format version 3"},
 	} {
 		if _, err := outcome(ws, tt.patch); err == nil || !strings.Contains(err.Error(), tt.want) {
 			t.Errorf("%s: got %v, want %q", tt.patch, err, tt.want)

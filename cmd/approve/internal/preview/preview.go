@@ -69,11 +69,17 @@ func (v *Preview) Draw(s Screen) error {
 	p, trial := s.pen(), v.proposal.Trial
 	p.say(bold, "Proposal "+proposal.ShortID(v.id)+byline(v.proposal.Proposer))
 	p.say(plain, "Rationale: "+cmp.Or(strings.TrimSpace(strings.ReplaceAll(v.proposal.Rationale, "\r\n", "\n")), "(none given)"))
+	if trial.Goal != "" {
+		p.say(plain, "Goal: "+safetext.Line(trial.Goal))
+	}
 	verdict := fmt.Sprintf("Verdict: %s, by the proposer's record", trial.Verdict)
 	if trial.Reason != "" {
 		verdict += ": " + safetext.Line(trial.Reason)
 	}
 	p.say(plain, verdict)
+	for _, caveat := range trial.Caveats {
+		p.say(yellow, "Caveat: "+safetext.Line(caveat))
+	}
 	if trial.Verdict != proposal.NotTested {
 		p.say(plain, trialLine(trial))
 	}
@@ -95,8 +101,12 @@ func (v *Preview) Draw(s Screen) error {
 	}
 	p.say(plain, "")
 	total := fmt.Sprintf("%s, %s added, %d removed", count(len(v.files), "file"), count(added, "line"), removed)
+	// A long diff scrolls these away.
+	if len(trial.Caveats) > 0 {
+		total += "; " + count(len(trial.Caveats), "caveat") + " above"
+	}
 	if len(v.warnings) > 0 {
-		total += "; " + count(len(v.warnings), "warning") + " above" // a long diff scrolls them away
+		total += "; " + count(len(v.warnings), "warning") + " above"
 	}
 	p.say(plain, total)
 	return p.buf.Flush()
@@ -118,6 +128,7 @@ type Summary struct {
 	Proposer  string           `json:"proposer"`
 	Verdict   proposal.Verdict `json:"verdict"`
 	Trial     proposal.Trial   `json:"trial"`
+	Caveats   []string         `json:"caveats"`
 	Warnings  []string         `json:"warnings"`
 	Files     []SummaryFile    `json:"files"`
 	Diff      string           `json:"diff"` // as it is drawn, with its marks
@@ -134,7 +145,7 @@ func (v *Preview) Summary() Summary {
 	var diff strings.Builder
 	_ = v.DrawDiff(Screen{Out: &diff}) // a Builder does not fail
 	p := v.proposal
-	s := Summary{v.id, p.Rationale, p.Proposer, p.Trial.Verdict, p.Trial, v.warnings, nil, diff.String()}
+	s := Summary{v.id, p.Rationale, p.Proposer, p.Trial.Verdict, p.Trial, append([]string{}, p.Trial.Caveats...), v.warnings, nil, diff.String()}
 	for _, f := range v.files {
 		s.Files = append(s.Files, SummaryFile{f.Path, f.Action})
 	}

@@ -1,0 +1,101 @@
+package chat
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"countersign/cmd/agent/internal/locate"
+	"countersign/cmd/agent/internal/model"
+	"countersign/internal/audit"
+)
+
+// A Form is the way in which a model is asked to give its fix. It is understood
+// in either.
+type Form string
+
+// The forms.
+const (
+	Code  Form = "code"  // the whole corrected function, in a code block
+	Tools Form = "tools" // a call of propose_patch
+)
+
+const (
+	evidenceBytes = 9000
+	fixTokens     = 1024 // of a reply, unless the code shown needs more
+)
+
+// newAttempt writes the first request of an attempt, and shows what is in it.
+func (c *Chat) newAttempt(task Task) (*attempt, error) {
+	if task.Attempt > 0 {
+		c.Console.Step("model", "starting afresh")
+	}
+	brief, shown := c.page(task)
+	if len(task.Base.Files()) > 0 {
+		brief = "Your last change helped, and is kept in the code below. This still fails.\n" + brief
+	}
+	if task.Hint != "" {
+		brief += "\nThe user says: " + task.Hint + "\n"
+	}
+	a := &attempt{Chat: c, base: task.Base}
+	// Greedy at first. Later attempts need other words than the last.
+	a.options = model.Request{MaxTokens: fixTokens, Temperature: 0.4 * float64(task.Attempt), Think: task.Attempt > 0}
+	a.chooseForm(shown)
+	for _, e := range shown {
+		a.paths = append(a.paths, e.Path)
+		a.options.MaxTokens = max(a.options.MaxTokens, fixTokens/2+16*(e.EndLine-e.Line))
+	}
+	c.showPlaces(shown)
+	a.add(model.System, strings.TrimSpace(fixPrompt))
+	a.add(model.User, c.news+c.notes(maxFixNotes)+strings.TrimSpace(brief)+"\n\n"+a.request)
+	paths := strings.Join(slices.Compact(slices.Clone(a.paths)), ", ")
+	return a, c.Tools.Audit.Write(audit.Entry{Event: "shown", Bytes: len(brief), Detail: paths})
+}
+
+// page returns the evidence for an attempt: the next suspects, or the first ones
+// again when there are no more.
+func (c *Chat) page(task Task) (brief string, shown []locate.Excerpt) {
+	// No more bytes than the context has tokens leaves two thirds of it free.
+	budget := min(evidenceBytes, c.Info.Context)
+	if brief, shown = task.Evidence.Brief(budget, task.Attempt); len(shown) == 0 && task.Attempt > 0 {
+		return task.Evidence.Brief(budget, 0)
+	}
+	return brief, shown
+}
+
+// chooseForm sets how the model is asked to answer, and its tools.
+func (a *attempt) chooseForm(shown []locate.Excerpt) {
+	// With no code to rewrite, the model must find it first.
+	if a.Info.Tools && (a.Form == Tools || len(shown) == 0) {
+		a.options.Tools = a.Tools.Specs("read_file", "search_files", "propose_patch")
+		a.request = strings.TrimSpace(askTools)
+		return
+	}
+	if a.Info.Tools {
+		a.options.Tools = a.Tools.Specs("read_file", "search_files")
+	}
+	// Unless it is pointed at a function, a small model rewrites the test.
+	suspect := "the code"
+	if len(shown) > 0 {
+		suspect = cmp.Or(shown[0].Name, shown[0].Path)
+	}
+	a.request = strings.Replace(strings.TrimSpace(askCode), "SUSPECT", suspect, 1)
+	if slices.ContainsFunc(shown, func(e locate.Excerpt) bool { return e.Cut }) {
+		a.request += " " + strings.TrimSpace(askCut)
+	}
+}
+
+func (c *Chat) showPlaces(shown []locate.Excerpt) {
+	const most = 3
+	var places []string
+	for _, e := range shown[:min(len(shown), most)] {
+		places = append(places, fmt.Sprintf("%s:%d-%d", e.Path, e.Line, e.EndLine))
+	}
+	if len(shown) > most {
+		places = append(places, fmt.Sprintf("and %d more", len(shown)-most))
+	}
+	if places != nil {
+		c.Console.Step("read", strings.Join(places, ", "))
+	}
+}

@@ -1,0 +1,169 @@
+// Package fix goes from a goal to a pending proposal.
+//
+//	goal ─▶ run ─▶ locate ─▶ engine ─▶ draft ─▶ trial ─▶ proposal
+//	                 ▲                            │
+//	                 └──── the best draft so far ◀┘
+//
+// It orders the engines, and is the only code that files a proposal: a model's
+// tool calls come here too. It writes nothing to the workspace.
+package fix
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"countersign/cmd/agent/internal/console"
+	"countersign/cmd/agent/internal/locate"
+	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/trial"
+	"countersign/proposal"
+)
+
+// An Engine says what writes the drafts.
+type Engine string
+
+// The engines.
+const (
+	Auto       Engine = "auto" // the model, then the search
+	ModelOnly  Engine = "model"
+	SearchOnly Engine = "search"
+)
+
+// An Outcome is how a fix ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Proposed     Outcome = "proposed"
+	NothingFails Outcome = "nothing-fails"
+	Unfixed      Outcome = "unfixed"
+	GaveUp       Outcome = "gave-up"
+	TestIsWrong  Outcome = "test-is-wrong"
+)
+
+var (
+	// ErrOutdated means that the code to fix is no longer what the evidence shows.
+	ErrOutdated = errors.New("a file changed while the fix was being made; run it again")
+	// ErrAllSkipped means that the goal names only tests that do not run.
+	ErrAllSkipped = errors.New("the goal's tests are all skipped, so no patch can be tried on them")
+)
+
+// A Fix is one go at the tester's goal.
+type Fix struct {
+	Tester   *trial.Tester
+	Proposer *Proposer
+	Console  *console.Console
+	Engine   Engine
+	Hint     string // the user's own words about the fault
+	Model    Model
+	Budget   time.Duration // of the search
+
+	failure  *testrun.Report // of the goal, with no patch
+	evidence *evidence       // for the best draft, once an engine has needed it
+	ending   Ending
+}
+
+// An Ending is what came of a fix.
+type Ending struct {
+	Outcome Outcome
+	Failure *testrun.Report   // of the goal, with no patch
+	Best    *trial.TriedPatch // the proposal that is left pending, or nil
+	Reason  string            // the model's, if it gave up or blamed the test
+	Tried   int               // edits of the search's
+}
+
+// Run runs the goal, lets the engines mend what fails, and leaves the best
+// proposal pending. The ending holds even beside an error.
+func (f *Fix) Run(ctx context.Context) (Ending, error) {
+	f.ending.Outcome = Unfixed
+	if err := f.runGoal(ctx); err != nil {
+		return f.ending, err
+	}
+	if f.ending.Failure = f.failure; f.failure.Status == testrun.Passed {
+		f.ending.Outcome = NothingFails
+		return f.ending, nil
+	}
+	err := f.runEngines(ctx)
+	if errors.Is(err, trial.ErrChanged) {
+		err = ErrOutdated
+	}
+	if err := f.Proposer.keepBest(); err != nil {
+		return f.ending, err
+	}
+	if f.ending.Best = f.Proposer.Best(); f.ending.Best.Achieved() {
+		f.ending.Outcome, err = Proposed, nil
+	}
+	return f.ending, err
+}
+
+func (f *Fix) runGoal(ctx context.Context) (err error) {
+	f.failure, err = f.Tester.RunGoal(ctx)
+	untested := errors.Is(err, testrun.ErrNoSuite) || err == nil && f.failure.Status == testrun.NoTests
+	switch {
+	case !untested:
+		return err
+	case f.Tester.Goal.Named() && err == nil:
+		return ErrAllSkipped
+	case f.Tester.Goal.Named() || f.Hint == "" || f.Engine == SearchOnly:
+		return testrun.ErrNoSuite
+	}
+	// A model can still go by the hint.
+	f.failure = &testrun.Report{Status: testrun.NoTests}
+	return nil
+}
+
+func (f *Fix) runEngines(ctx context.Context) error {
+	search := f.Engine == SearchOnly
+	var err error
+	if !search {
+		search, err = f.askModel(ctx)
+	}
+	if !search || f.failure.Status == testrun.NoTests || ctx.Err() != nil {
+		return err
+	}
+	if searchErr := f.search(ctx); searchErr != nil {
+		return searchErr
+	}
+	return err
+}
+
+// evidence is what is known of the failure that a draft leaves.
+type evidence struct {
+	*locate.Evidence
+	draft   patch.Draft
+	failure *testrun.Report
+}
+
+// locate returns the best draft so far, with the suspects of what still fails.
+func (f *Fix) locate(ctx context.Context) (*evidence, error) {
+	e := &evidence{failure: f.failure}
+	if best := f.Proposer.Best(); best != nil && best.Verdict == proposal.Improves {
+		e.draft, e.failure = best.Draft, best.Report
+	}
+	if f.evidence != nil && f.evidence.failure == e.failure {
+		return f.evidence, nil
+	}
+	traced, sample, err := f.Tester.Trace(ctx, e.draft, e.failure)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Console.Wait("ranking the suspects").Done()
+	guard := f.Proposer.Guard
+	options := locate.Options{Hint: f.Hint, Editable: guard.Editable, Passing: sample, Patched: map[string]string{}}
+	for _, file := range e.draft.Files() {
+		options.Patched[file.Path] = file.NewText
+	}
+	e.Evidence = locate.Gather(ctx, f.Proposer.Workspace, traced, options)
+	noted := map[string]bool{}
+	for _, suspect := range e.Suspects() {
+		// A patched file was read when the draft was made, and must be as it was then.
+		if _, patched := options.Patched[suspect.Path]; !patched && !noted[suspect.Path] {
+			noted[suspect.Path] = true
+			guard.Saw(suspect.Path)
+		}
+	}
+	f.evidence = e
+	return e, nil
+}

@@ -1,0 +1,158 @@
+package fix
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"countersign/cmd/agent/internal/chat"
+	"countersign/cmd/agent/internal/console"
+	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/sandbox"
+	"countersign/cmd/agent/internal/testproject"
+	"countersign/cmd/agent/internal/testproject/fakesuite"
+	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/trial"
+	"countersign/internal/audit"
+	"countersign/internal/cli"
+	"countersign/internal/config"
+	"countersign/internal/state"
+	"countersign/proposal"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// newFix has the tests a, b and c, each of which passes if the code has its name.
+func newFix(t *testing.T, code string) *Fix {
+	ws := testproject.Open(t, testproject.Files{fakesuite.CodeFile: code, "tests/all.txt": "a b c"})
+	suite := &fakesuite.Suite{Dir: ws.Dir(), Names: []string{"a", "b", "c"}, Confine: sandbox.Namespaces, Outcome: fakesuite.ByWords}
+	cfg, err := config.Load("", ws.Dir())
+	must(t, err)
+	st, err := state.Open(t.TempDir(), ws.Dir())
+	must(t, err)
+	screen := console.New(cli.Streams{In: strings.NewReader(""), Out: io.Discard, Err: io.Discard}, false)
+	tester := &trial.Tester{Project: testrun.Project{Workspace: ws, Toolchains: suite.Toolchains()}, Config: cfg, State: st, Box: suite, Console: screen}
+	proposer := &Proposer{
+		Workspace: ws, Guard: &trial.Guard{Workspace: ws, Config: cfg, Controls: tester.Controls}, Tester: tester,
+		Store: proposal.NewStore(st.Pending()), Audit: audit.Log{Path: st.AuditLog()}, Console: screen, Name: "a model",
+	}
+	return &Fix{Tester: tester, Proposer: proposer, Console: screen, Engine: ModelOnly, Budget: time.Second}
+}
+
+// script makes the model add one word to the best draft in each attempt, or get
+// nowhere for "". It returns the tasks that the model has had.
+func script(t *testing.T, f *Fix, words ...string) *[]chat.Task {
+	var tasks []chat.Task
+	f.Model.Connect = func(context.Context) error { return nil }
+	f.Model.Attempt = func(ctx context.Context, task chat.Task) (chat.Ending, error) {
+		if tasks = append(tasks, task); len(tasks) > len(words) || words[len(tasks)-1] == "" {
+			return chat.Ending{}, nil
+		}
+		tried, err := f.Proposer.Submit(ctx, adding(t, f, task.Base, words[len(tasks)-1]))
+		switch {
+		case tried.Achieved():
+			return chat.Ending{Outcome: chat.Achieved}, nil
+		case err == nil && tried.Progress:
+			return chat.Ending{Outcome: chat.Improved}, nil
+		}
+		return chat.Ending{}, err
+	}
+	return &tasks
+}
+
+func adding(t *testing.T, f *Fix, base patch.Draft, word string) patch.Draft {
+	file, err := base.Open(f.Proposer.Workspace, fakesuite.CodeFile)
+	must(t, err)
+	draft, err := base.Rewrite(file, file.NewText+" "+word)
+	must(t, err)
+	return draft.Because("add " + word)
+}
+
+func onlyPending(t *testing.T, f *Fix) *proposal.Proposal {
+	t.Helper()
+	ids, err := f.Proposer.Store.IDs("")
+	if err != nil || len(ids) != 1 {
+		t.Fatalf("pending are %q, %v", ids, err)
+	}
+	p, err := f.Proposer.Store.Get(ids[0])
+	must(t, err)
+	return p
+}
+
+func TestEachAttemptStartsFromTheBestDraft(t *testing.T) {
+	f := newFix(t, "c")
+	tasks := script(t, f, "", "a", "x", "b")
+	end, err := f.Run(t.Context())
+	must(t, err)
+	var attempts []int
+	for _, task := range *tasks {
+		attempts = append(attempts, task.Attempt)
+	}
+	if end.Outcome != Proposed || end.Best.Draft.Files()[0].NewText != "c a b" || !slices.Equal(attempts, []int{0, 1, 0, 1}) {
+		t.Errorf("ended as %s with %+v, after attempts %v", end.Outcome, end.Best, attempts)
+	}
+	if got := onlyPending(t, f).Rationale; got != "add a\nadd b" {
+		t.Errorf("the rationale is %q", got)
+	}
+}
+
+func TestTheBestDraftIsLeftPending(t *testing.T) {
+	f := newFix(t, "c")
+	script(t, f, "a", "drop-c", "x")
+	end, err := f.Run(t.Context())
+	must(t, err)
+	if p := onlyPending(t, f); end.Outcome != Unfixed || p.ID() != end.Best.ID || p.Rationale != "add a" || !slices.Equal(end.Best.Fixed, []string{"a"}) {
+		t.Errorf("ended as %s with %+v", end.Outcome, p)
+	}
+}
+
+func TestAGoalEndsTheFixAtOnce(t *testing.T) {
+	f := newFix(t, "c")
+	f.Tester.Goal.Tests = []string{"a"}
+	tasks := script(t, f, "a", "b")
+	end, err := f.Run(t.Context())
+	must(t, err)
+	if p := onlyPending(t, f); end.Outcome != Proposed || len(*tasks) != 1 || p.Trial.Goal != "--test a" || len(p.Trial.Caveats) != 1 {
+		t.Errorf("ended as %s after %d attempts, with %+v", end.Outcome, len(*tasks), p.Trial)
+	}
+}
+
+func TestAnEditOfTheUsersEndsTheFix(t *testing.T) {
+	f := newFix(t, "b c")
+	script(t, f, "a")
+	attempt := f.Model.Attempt
+	f.Model.Attempt = func(ctx context.Context, task chat.Task) (chat.Ending, error) {
+		testproject.Write(t, f.Proposer.Workspace.Dir(), testproject.Files{fakesuite.CodeFile: "b c mine"})
+		return attempt(ctx, task)
+	}
+	if end, err := f.Run(t.Context()); !errors.Is(err, ErrOutdated) || end.Best != nil {
+		t.Errorf("got %+v, %v", end, err)
+	}
+}
+
+func TestAModelThatIsNotThere(t *testing.T) {
+	absent := errors.New("no server")
+	for required, want := range map[bool]error{true: absent, false: nil} {
+		f := newFix(t, "b c")
+		f.Engine, f.Model = Auto, Model{Connect: func(context.Context) error { return absent }, Required: required}
+		if end, err := f.Run(t.Context()); !errors.Is(err, want) || end.Outcome != Unfixed {
+			t.Errorf("required is %v: %s, %v", required, end.Outcome, err)
+		}
+	}
+}
+
+func TestNoReasonIsLostToALongOne(t *testing.T) {
+	got := newFix(t, "").Proposer.rationale([]string{strings.Repeat("long ", 1000), "short"})
+	if len(got) > maxRationale || !strings.HasSuffix(got, "\nshort") {
+		t.Errorf("got %d bytes that end with %q", len(got), got[len(got)-20:])
+	}
+}

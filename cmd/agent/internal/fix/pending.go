@@ -1,0 +1,80 @@
+package fix
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"countersign/cmd/agent/internal/advice"
+	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/trial"
+	"countersign/internal/audit"
+	"countersign/proposal"
+)
+
+// current returns the conversation's proposal, or nil if none is pending.
+func (p *Proposer) current() *filed {
+	if p.pending != nil {
+		if _, err := p.Store.Get(p.pending.ID); errors.Is(err, fs.ErrNotExist) {
+			p.pending = nil // the user has applied or rejected it
+		}
+	}
+	return p.pending
+}
+
+// Pending returns the conversation's proposal, or nil if none is pending.
+func (p *Proposer) Pending() (*trial.TriedPatch, *proposal.Proposal) {
+	if f := p.current(); f != nil {
+		return f.TriedPatch, f.proposal
+	}
+	return nil, nil
+}
+
+// Adopt makes the pending proposal with this ID the conversation's. Any other
+// ID leaves it with none.
+func (p *Proposer) Adopt(id string) {
+	p.pending = nil
+	if stored, err := p.Store.Get(id); err == nil {
+		p.pending = &filed{&trial.TriedPatch{ID: id, Result: trial.Result{Trial: stored.Trial}}, stored}
+	}
+}
+
+// PendingDraft returns the draft of the conversation's proposal, to be added to.
+// It is empty if none is pending.
+func (p *Proposer) PendingDraft() (patch.Draft, error) {
+	f := p.current()
+	if f == nil {
+		return patch.Draft{}, nil
+	}
+	draft, err := patch.Resume(p.Workspace, f.proposal)
+	if err != nil {
+		return draft, advice.With(fmt.Errorf("cannot extend the last patch: %w", err), "read the file again and send the whole patch without extend")
+	}
+	return draft, nil
+}
+
+// makePending stores f, in place of the conversation's last proposal.
+func (p *Proposer) makePending(f *filed) error {
+	last := p.current()
+	if last != nil && last.ID == f.ID {
+		return nil
+	}
+	if err := p.Audit.Write(audit.About("proposed", f.proposal)); err != nil {
+		return err
+	}
+	if _, err := p.Store.Put(f.proposal); err != nil {
+		return fmt.Errorf("cannot store the proposal: %w", err)
+	}
+	if p.pending = f; last == nil {
+		return nil
+	}
+	return errors.Join(p.Store.Remove(last.ID), p.Audit.Write(audit.About("superseded", last.proposal)))
+}
+
+// keepBest makes the best patch of this turn the pending one.
+func (p *Proposer) keepBest() error {
+	if best := p.best(); best != nil {
+		return p.makePending(best)
+	}
+	return nil
+}

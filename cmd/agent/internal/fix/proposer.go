@@ -1,0 +1,169 @@
+package fix
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"countersign/cmd/agent/internal/advice"
+	"countersign/cmd/agent/internal/console"
+	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/trial"
+	"countersign/internal/audit"
+	"countersign/internal/safetext"
+	"countersign/proposal"
+	"countersign/workspace"
+)
+
+const maxRationale = 2000 // characters
+
+// A Tester gives the verdict on a draft.
+type Tester interface {
+	Try(context.Context, patch.Draft) (trial.Result, error)
+	TryEdit(context.Context, patch.Draft) (trial.Result, error)
+	ExplainDenial(*testrun.Report) string
+}
+
+// A Proposer checks drafts, tries them and files them as proposals. A
+// conversation has one pending proposal at a time: each new one supersedes the
+// last.
+type Proposer struct {
+	Workspace *workspace.Workspace
+	Guard     *trial.Guard
+	Tester    Tester
+	Store     *proposal.Store
+	Audit     audit.Log
+	Console   *console.Console
+	Name      string // of the model or client that writes the drafts
+
+	pending *filed
+	tried   []*filed // in this turn, oldest first
+}
+
+// filed is a tried patch with the proposal that was made of it.
+type filed struct {
+	*trial.TriedPatch
+	proposal *proposal.Proposal
+}
+
+// NewTurn forgets which drafts have been tried, since the user may have changed
+// the workspace.
+func (p *Proposer) NewTurn() { p.tried = nil }
+
+// Submit files a model's draft.
+func (p *Proposer) Submit(ctx context.Context, draft patch.Draft) (*trial.TriedPatch, error) {
+	return p.submit(ctx, draft, origin{name: p.Name})
+}
+
+// An origin is who wrote a draft, and what they add to its record.
+type origin struct {
+	name     string
+	searched bool
+	caveats  []string
+}
+
+// submit is the one way from a draft to a proposal.
+func (p *Proposer) submit(ctx context.Context, draft patch.Draft, by origin) (*trial.TriedPatch, error) {
+	made, err := p.check(draft, by)
+	if err != nil {
+		return nil, err
+	}
+	p.Console.Step("patch", draft.Summary())
+	key := draft.Key()
+	if i := slices.IndexFunc(p.tried, func(f *filed) bool { return f.Draft.Key() == key }); i >= 0 {
+		p.Console.Step("trial", "skipped: the same patch was tried before")
+		again := *p.tried[i].TriedPatch
+		again.Repeat, again.Progress = true, false
+		return &again, p.makePending(p.tried[i])
+	}
+	try := p.Tester.Try
+	if by.searched {
+		try = p.Tester.TryEdit
+	}
+	result, err := try(ctx, draft)
+	if err != nil {
+		return nil, err
+	}
+	p.show(result)
+	result.Caveats = slices.Concat(result.Caveats, by.caveats)
+	made.Trial = result.Trial
+	tried := &trial.TriedPatch{ID: made.ID(), Draft: draft, Result: result, Searched: by.searched}
+	best := p.Best()
+	tried.Progress = tried.Verdict == proposal.Improves && (best == nil || compare(tried, best) > 0)
+	f := &filed{tried, made}
+	if err := p.makePending(f); err != nil {
+		return nil, err
+	}
+	p.tried = append(p.tried, f)
+	return tried, nil
+}
+
+// check refuses a draft that is not worth a trial, and returns its proposal so far.
+func (p *Proposer) check(draft patch.Draft, by origin) (*proposal.Proposal, error) {
+	if len(draft.Files()) == 0 {
+		return nil, advice.With(errors.New("the patch changes nothing"), "send code that differs from the file's")
+	}
+	for _, f := range draft.Files() {
+		if err := p.Guard.Check(f); err != nil {
+			return nil, err
+		}
+	}
+	made := &proposal.Proposal{
+		Rationale: p.rationale(draft.Reasons()),
+		Proposer:  by.name,
+		Trial:     proposal.Trial{Verdict: proposal.NotTested},
+		Changes:   draft.Changes(),
+	}
+	_, err := made.Marshal() // the format has limits
+	return made, err
+}
+
+// rationale gives each reason its share of the room, so that none is lost.
+func (p *Proposer) rationale(reasons []string) string {
+	if whole := p.Audit.Redact(strings.Join(reasons, "\n")); len(whole) <= maxRationale {
+		return whole
+	}
+	cut := make([]string, len(reasons))
+	for i, reason := range reasons {
+		cut[i] = safetext.Cut(p.Audit.Redact(reason), max(maxRationale/len(reasons)-1, 100))
+	}
+	return safetext.Cut(strings.Join(cut, "\n"), maxRationale)
+}
+
+func (p *Proposer) show(result trial.Result) {
+	p.Console.Step("trial", result.String())
+	if result.Report == nil {
+		return
+	}
+	if denial := p.Tester.ExplainDenial(result.Report); denial != "" {
+		p.Console.Notice("%s", denial)
+	}
+}
+
+// compare orders patches by their verdicts, then by how much they leave failing.
+func compare(a, b *trial.TriedPatch) int {
+	order := []proposal.Verdict{proposal.DropsTests, proposal.Breaks, proposal.NoChange, proposal.NotTested, proposal.Improves, proposal.Passes}
+	if byVerdict := cmp.Compare(slices.Index(order, a.Verdict), slices.Index(order, b.Verdict)); byVerdict != 0 {
+		return byVerdict
+	}
+	return cmp.Or(cmp.Compare(len(a.Fixed), len(b.Fixed)), cmp.Compare(a.After.Passed, b.After.Passed))
+}
+
+func (p *Proposer) best() *filed {
+	if len(p.tried) == 0 {
+		return nil
+	}
+	return slices.MaxFunc(p.tried, func(a, b *filed) int { return compare(a.TriedPatch, b.TriedPatch) })
+}
+
+// Best returns the best patch of this turn, the earliest among equals, or nil if
+// there was none.
+func (p *Proposer) Best() *trial.TriedPatch {
+	if best := p.best(); best != nil {
+		return best.TriedPatch
+	}
+	return nil
+}

@@ -1,0 +1,109 @@
+// Package fakesuite is a test suite for the tests of other packages. It needs no
+// toolchain and no sandbox.
+package fakesuite
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"countersign/cmd/agent/internal/sandbox"
+	"countersign/cmd/agent/internal/testrun"
+)
+
+// CodeFile is the one file of a project that a Suite tests.
+const CodeFile = "code.txt"
+
+// A Suite is a toolchain and a sandbox in one, whose tests are functions of the
+// text of CodeFile. It starts no process.
+type Suite struct {
+	Dir     string        // the workspace
+	Names   []string      // of the tests, in order
+	Elapsed time.Duration // that each run reports
+	Confine sandbox.Level
+	// Outcome returns "" for a test that does not exist. alone is true in a partial run.
+	Outcome func(name, code string, alone bool) testrun.Outcome
+
+	mu   sync.Mutex
+	runs []string
+}
+
+// Runs returns each run since the last call, as "patched a b" or "bare all".
+func (s *Suite) Runs() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	runs := strings.Join(s.runs, ", ")
+	s.runs = nil
+	return runs
+}
+
+// Toolchains returns the list that detects the suite.
+func (s *Suite) Toolchains() []testrun.Toolchain {
+	runner := &testrun.Runner{
+		Name: "functions", Command: []string{"functions"}, Program: os.Args[0], Guarded: []string{"runner.cfg"},
+		Start:      s.start,
+		HoldsTests: func(path string) bool { return path == "tests/all.txt" },
+		Select: func(_, _ string, name testrun.Name) (tests []testrun.Test) {
+			for _, key := range name.Among(s.Names) {
+				tests = append(tests, testrun.Test{Key: key})
+			}
+			return tests
+		},
+	}
+	return []testrun.Toolchain{{Detect: func(testrun.Project) *testrun.Runner { return runner }}}
+}
+
+func (s *Suite) start(ctx context.Context, run *testrun.Run) error {
+	code, err := os.ReadFile(filepath.Join(s.Dir, CodeFile))
+	if err != nil {
+		return err
+	}
+	kind, names := "bare all", s.Names
+	if run.Only != nil {
+		names = testrun.Keys(run.Only)
+		kind = "bare " + strings.Join(names, " ")
+	}
+	if i := slices.IndexFunc(run.Patch, func(f sandbox.File) bool { return f.Path == CodeFile }); i >= 0 {
+		code, kind = run.Patch[i].Bytes, strings.Replace(kind, "bare", "patched", 1)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.runs = append(s.runs, kind)
+	for _, name := range names {
+		if outcome := s.Outcome(name, string(code), run.Only != nil); outcome != "" {
+			frames := []testrun.Place{{Path: CodeFile, Line: 1}}
+			run.Tests = append(run.Tests, testrun.Test{Name: name, Short: name, Key: name, Outcome: outcome, Frames: frames})
+		}
+	}
+	run.Finished = true
+	return run.Exec(ctx, sandbox.Job{})
+}
+
+// Run stands for the sandbox's.
+func (s *Suite) Run(ctx context.Context, _ sandbox.Job) (sandbox.Result, error) {
+	return sandbox.Result{Elapsed: s.Elapsed}, ctx.Err()
+}
+
+// Level returns Confine.
+func (s *Suite) Level() (sandbox.Level, string) { return s.Confine, "" }
+
+// ExplainDenial finds nothing to explain.
+func (*Suite) ExplainDenial(string) string { return "" }
+
+// ByWords is an Outcome by which a test passes if the code has its name as a word.
+// It is skipped for "skip-NAME", and does not exist for "drop-NAME".
+func ByWords(name, code string, _ bool) testrun.Outcome {
+	switch words := strings.Fields(code); {
+	case slices.Contains(words, "drop-"+name):
+		return ""
+	case slices.Contains(words, "skip-"+name):
+		return testrun.Skip
+	case slices.Contains(words, name):
+		return testrun.Pass
+	}
+	return testrun.Fail
+}

@@ -1,0 +1,131 @@
+package testrun
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"countersign/cmd/agent/internal/sandbox"
+)
+
+// MaxTests bounds a report. A run with more is Incomplete.
+const MaxTests = 200_000
+
+// A Run is one runner's part in a run of the suite. The runner starts its jobs
+// through it and notes what it finds. The conclusion is drawn here, so that every
+// runner has the same idea of a pass.
+type Run struct {
+	Request
+	Tracing Tracing        // for Runner.Trace
+	Output  Capture        // what the jobs printed
+	Result  sandbox.Result // of the latest job
+
+	Tests      []Test
+	Finished   bool    // the tool said that it reached its end
+	Empty      bool    // a non-zero exit code only means that there are no tests
+	BuildError string  // why the code does not build or load
+	Missing    string  // what is not installed, and the cure
+	Problem    string  // any other failure outside a test
+	Culprits   []Place // where BuildError or Problem points, if the text does not say
+
+	project  Project
+	executor Executor
+	elapsed  time.Duration   // of all jobs
+	owned    map[string]bool // by path: whether it is a file of the project's own
+	temp     *regexp.Regexp
+}
+
+// Exec runs a job with the request's patch, in the time that is left.
+func (run *Run) Exec(ctx context.Context, job sandbox.Job) (err error) {
+	job.Patch = run.Patch
+	job.Env = append(slices.Clip(job.Env), "NO_COLOR=1")
+	job.Timeout = run.TimeLeft()
+	if job.Stdout == nil {
+		job.Stdout = progressFilter{run, &run.Output}
+	}
+	if job.Stderr == nil {
+		job.Stderr = job.Stdout
+	}
+	run.Result, err = run.executor.Run(ctx, job)
+	run.elapsed += run.Result.Elapsed
+	if errors.Is(err, sandbox.ErrNotFound) {
+		run.Missing, run.Result.ExitCode = run.project.notInstalled(job.Argv[0]).Error(), -1
+		return nil
+	}
+	return err
+}
+
+// TimeLeft returns how much of the time limit the jobs have not used.
+func (run *Run) TimeLeft() time.Duration { return max(run.Timeout-run.elapsed, time.Millisecond) }
+
+// AnyFailed reports whether a test has failed.
+func (run *Run) AnyFailed() bool {
+	return slices.ContainsFunc(run.Tests, func(t Test) bool { return t.Outcome == Fail })
+}
+
+// Interruption says why the test that was running has no result.
+func (run *Run) Interruption() string {
+	switch {
+	case run.Result.TimedOut:
+		return "timed out: the test did not end (an endless loop or wait?)"
+	case run.Result.Limit != "":
+		return "the test went past its limit on " + run.Result.Limit
+	}
+	return "the process exited or crashed during this test"
+}
+
+func (run *Run) status() Status {
+	switch {
+	case run.Missing != "":
+		return MissingProgram
+	case run.Result.TimedOut:
+		return TimedOut
+	case run.BuildError != "":
+		return BuildError
+	case !run.Finished || len(run.Tests) >= MaxTests:
+		return Incomplete
+	case run.AnyFailed() || run.Problem != "" || run.Result.ExitCode != 0 && !run.Empty:
+		return Failed
+	case run.Empty || !slices.ContainsFunc(run.Tests, func(t Test) bool { return t.Outcome == Pass }):
+		return NoTests
+	}
+	return Passed
+}
+
+func (run *Run) report(runner string) *Report {
+	r := &Report{Status: run.status(), Tests: run.Tests, ExitCode: run.Result.ExitCode, Elapsed: run.elapsed}
+	r.problem = run.clean(cmp.Or(run.Missing, run.BuildError, run.Problem), MaxOutput)
+	r.Output = cmp.Or(run.Missing, run.Printed(), r.problem)
+	if run.Result.Limit != "" {
+		r.Output += "\nthe run went past its limit on " + run.Result.Limit
+	}
+	if r.Places = run.Culprits; r.Places == nil && r.Status != Passed && (r.problem != "" || !run.AnyFailed()) {
+		r.Places = run.Places(cmp.Or(r.problem, r.Output))
+	}
+	seen := make(map[string]int, len(r.Tests))
+	for i := range r.Tests {
+		t := &r.Tests[i]
+		t.runner, t.Message = runner, run.clean(t.Message, MaxMessage)
+		t.Name, t.Short = run.steady(run.relative(Plain(t.Name))), Plain(t.Short)
+		for name := t.Name; seen[t.Name] > 0; t.Name = fmt.Sprintf("%s #%d", name, seen[name]) {
+			seen[name]++
+		}
+		seen[t.Name] = 1
+	}
+	return r
+}
+
+// Printed returns what the jobs printed, cleaned.
+func (run *Run) Printed() string {
+	text := timing().ReplaceAllString(Plain(run.Output.String()), "")
+	return run.clean(WithoutLines(text, ourOwn()), MaxOutput)
+}
+
+func (run *Run) clean(text string, limit int) string {
+	return clip(strings.TrimSpace(run.steady(run.relative(Plain(text)))), limit)
+}

@@ -1,0 +1,137 @@
+package testrun
+
+import (
+	"context"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A Selection is the tests that one name stands for. It is worked out from the
+// files alone, so that they can be run without the rest of the suite.
+type Selection struct {
+	Text string // as the user wrote it
+	// Only is what to run for it, and may hold other tests too. It is empty if only
+	// the whole suite can tell.
+	Only []Test
+	// Declared reports that a file of tests has every word of the name. So the
+	// tests likely exist, even while that file does not build.
+	Declared bool
+
+	files []string // that the text starts with, if any
+	name  Name
+}
+
+// Select finds the tests that text stands for: a runner's own ID, a file, a
+// folder or a bare name. Only what a test file declares reaches a command line.
+func (s *Suite) Select(ctx context.Context, text string) (Selection, error) {
+	var files []string
+	for entry, err := range s.project.Walk(ctx, ".", 0) {
+		if err != nil {
+			return Selection{}, err
+		}
+		if !entry.Dir && !entry.Link {
+			files = append(files, entry.Path)
+		}
+	}
+	sel := Selection{Text: text, name: Name(text)}
+	if named, rest := s.namedFiles(text, files); named != nil {
+		sel.files, sel.name, files = named, Name(rest), named
+	}
+	best := 0
+	for _, file := range files {
+		for _, r := range s.runners {
+			if r.HoldsTests != nil && r.HoldsTests(file) {
+				best = sel.consider(r, file, s.project.Text(file), best)
+			}
+		}
+	}
+	return sel, nil
+}
+
+// consider adds the file's tests if no file has more of the name, and returns
+// the most that any has.
+func (sel *Selection) consider(r *Runner, file, text string, best int) int {
+	words, found := sel.name.Words(), 0
+	for _, word := range words {
+		if hasWord(text, word) || hasWord(file, word) {
+			found++
+		}
+	}
+	score := found
+	if sel.files != nil || found > 0 && strings.Contains(text, sel.name.Title()) {
+		score++
+	}
+	if score == 0 || score < best {
+		return best
+	}
+	tests := r.Select(file, text, sel.name)
+	if len(tests) == 0 {
+		return best
+	}
+	if score > best {
+		sel.Only, sel.Declared = nil, found == len(words)
+	}
+	for _, t := range tests {
+		t.runner = r.Name
+		sel.Only = append(sel.Only, t)
+	}
+	return score
+}
+
+// namedFiles returns the files that text starts with, and the rest of it. A
+// path counts from the root, or else from any folder.
+func (s *Suite) namedFiles(text string, files []string) (named []string, rest string) {
+	head, rest, _ := strings.Cut(text, "::")
+	if before, after, found := strings.Cut(text, " > "); found && len(before) < len(head) {
+		head, rest = before, after
+	}
+	if rel, err := filepath.Rel(s.project.Dir(), head); err == nil && filepath.IsAbs(head) {
+		head = rel
+	}
+	head = strings.ReplaceAll(head, `\`, "/")
+	if !strings.ContainsAny(head, "./") && !s.project.Has(head) {
+		return nil, "" // a bare name
+	}
+	head = path.Clean(strings.TrimSuffix(head, "/..."))
+	folder := rest == "" // a name can follow only a file
+	for _, holds := range []func(file string) bool{
+		func(file string) bool {
+			return file == head || folder && (head == "." || strings.HasPrefix(file, head+"/"))
+		},
+		func(file string) bool {
+			return strings.HasSuffix(file, "/"+head) || folder && strings.Contains(file, "/"+head+"/")
+		},
+	} {
+		if named = slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !holds(file) }); len(named) > 0 {
+			return named, rest
+		}
+	}
+	return nil, ""
+}
+
+// Matches reports whether t is one of the tests.
+func (sel Selection) Matches(t Test) bool {
+	switch {
+	case t.Name == sel.Text:
+		return true
+	case sel.files == nil:
+		return t.Short == sel.Text || sel.name.isIn(t.Name)
+	case !sel.holds(t):
+		// A bare name may happen to be a folder's too.
+		return !strings.ContainsAny(sel.Text, `./\`) && Name(sel.Text).isIn(t.Name)
+	}
+	return sel.name == "" || sel.name.isIn(t.Name)
+}
+
+// holds reports whether t lies in the named files. Not every runner says where
+// a test is, so those that the files declare count too.
+func (sel Selection) holds(t Test) bool {
+	if slices.Contains(sel.files, t.Place.Path) || slices.Contains(sel.files, t.Group) {
+		return true
+	}
+	return slices.ContainsFunc(sel.Only, func(declared Test) bool {
+		return declared.Group == t.Group && Name(declared.Key).isIn(t.Key)
+	})
+}

@@ -1,0 +1,80 @@
+package testrun
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Text describes the run for a model in at most limit bytes, with any cut
+// marked. Equal failures give equal text.
+func (r *Report) Text(limit int) string {
+	failed := r.OwnFailures()
+	text := r.headline()
+	if detail := r.problem; detail != "" {
+		text += "\n" + clip(detail, (limit-len(text)-1)/min(len(failed)+1, 2))
+	} else if len(failed) == 0 && r.Status != Passed && r.Output != "" {
+		text += "\n" + clip(r.Output, limit-len(text)-1)
+	}
+	const roomForMark, leastEach = 40, 300
+	for i, t := range failed {
+		if gist, rest, _ := strings.Cut(t.Message, "\n"); strings.Contains(text, rest) && r.problem != "" {
+			t.Message = gist
+		}
+		left := limit - len(text) - roomForMark
+		if i > 0 && left < min(leastEach, len(t.text(limit))) {
+			text += fmt.Sprintf("\n[cut: %d more failures]", len(failed)-i)
+			break
+		}
+		text += "\n" + t.text(max(left/(len(failed)-i), min(left, leastEach)))
+	}
+	return clip(text, limit)
+}
+
+func (r *Report) headline() string {
+	pass, fail, skip := r.Count(Pass), r.Count(Fail), r.Count(Skip)
+	counts := fmt.Sprintf("%d of %d tests pass", pass, pass+fail)
+	if skip > 0 {
+		counts += fmt.Sprintf(", %d skipped", skip)
+	}
+	switch r.Status {
+	case BuildError:
+		return "the code does not build or load:"
+	case MissingProgram:
+		return "the tests cannot start:"
+	case NoTests:
+		if skip > 0 {
+			return fmt.Sprintf("no tests ran: all %d are skipped", skip)
+		}
+		return "no tests ran"
+	case TimedOut:
+		return "the run timed out before its tests ended"
+	case Incomplete:
+		return fmt.Sprintf("the run stopped before its tests ended, with exit code %d", r.ExitCode)
+	case Failed:
+		if fail == 0 {
+			return fmt.Sprintf("the test command failed with exit code %d, and named no failing test", r.ExitCode)
+		}
+	}
+	return counts
+}
+
+// text cuts the message, which starts with its gist, to fit between the name and the frames.
+func (t Test) text(limit int) string {
+	const maxShown, mark = 4, " [cut]"
+	name, message, frames := "FAIL "+t.Name, "", ""
+	if t.Place.Path != "" {
+		name += " (" + t.Place.String() + ")"
+	}
+	for _, frame := range t.Frames[:min(len(t.Frames), maxShown)] {
+		if frame != t.Place {
+			frames += "\n  at " + frame.String()
+		}
+	}
+	if t.Message != "" {
+		message = "\n  " + strings.ReplaceAll(t.Message, "\n", "\n  ")
+	}
+	if room := max(limit-len(name)-len(frames), limit/2, len(mark)); len(message) > room {
+		message = strings.ToValidUTF8(message[:room-len(mark)], "") + mark
+	}
+	return clip(name+message+frames, limit)
+}

@@ -1,0 +1,70 @@
+package testrun
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+)
+
+// How many tests one trace takes at most.
+const (
+	maxTracedFailures = 16
+	MaxSample         = 32
+)
+
+// A Tracing says how a trace spends its time, once its tests are built and loaded.
+type Tracing struct {
+	FailingTime time.Duration // for the failing tests
+	SampleTime  time.Duration // for the others
+	Known       []Test        // tests that are known to pass, to choose the sample from
+}
+
+// Trace finds the lines that the report's failing tests execute, and returns the
+// report with them. It also returns a sample of passing tests with their lines.
+// This takes a run of its own, which has no say in any outcome.
+func (s *Suite) Trace(ctx context.Context, executor Executor, req Request, report *Report, tracing Tracing) (traced *Report, sample []Test, err error) {
+	req.Only = Spread(report.OwnFailures(), maxTracedFailures)
+	if !s.CanPick(req.Only) {
+		return report, nil, nil
+	}
+	ran := map[string]Test{}
+	for _, r := range s.runners {
+		run := s.newRun(r, executor, req)
+		if r.Trace == nil || run.Only == nil {
+			continue
+		}
+		run.Tracing = tracing
+		run.Tracing.Known = r.share(tracing.Known)
+		if err := r.Trace(ctx, run); err != nil {
+			return nil, nil, fmt.Errorf("tracing %s: %w", r.Name, err)
+		}
+		for _, t := range run.report(r.Name).Tests {
+			ran[t.Name] = t
+		}
+	}
+	traced = new(*report)
+	traced.Tests = slices.Clone(report.Tests)
+	for i, t := range traced.Tests {
+		if t.Outcome == Fail {
+			traced.Tests[i].Lines = ran[t.Name].Lines
+			delete(ran, t.Name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(ran)) {
+		if ran[name].Outcome == Pass {
+			sample = append(sample, ran[name])
+		}
+	}
+	return traced, sample, nil
+}
+
+// Spread picks at most n items, evenly.
+func Spread[T any](items []T, n int) []T {
+	picked := make([]T, min(n, len(items)))
+	for i := range picked {
+		picked[i] = items[i*len(items)/len(picked)]
+	}
+	return picked
+}

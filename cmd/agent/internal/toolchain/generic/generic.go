@@ -1,0 +1,35 @@
+// Package generic knows the task runners, version managers and interpreters that
+// have no test runner here. A command that uses them is judged by its exit code.
+package generic
+
+import (
+	"countersign/cmd/agent/internal/sandbox"
+	"countersign/cmd/agent/internal/testrun"
+)
+
+// Toolchain returns what is known of them.
+func Toolchain() testrun.Toolchain {
+	gradle := testrun.Program{Guarded: []string{"**/*.gradle{,.kts}", "gradle.properties", "gradle/**"}}
+	return testrun.Toolchain{
+		Programs: map[string]testrun.Program{
+			"make":    {Guarded: []string{"Makefile", "GNUmakefile", "makefile", "**/{Makefile,*.mk}"}},
+			"just":    {Guarded: []string{"justfile", ".justfile"}},
+			"task":    {Guarded: []string{"Taskfile.yml", "Taskfile.yaml"}},
+			"rake":    {Guarded: []string{"Rakefile"}},
+			"ctest":   {Guarded: []string{"**/CMakeLists.txt"}},
+			"gradle":  gradle,
+			"gradlew": gradle,
+			"ruby":    {RunsScripts: true},
+			"perl":    {RunsScripts: true},
+			"php":     {RunsScripts: true},
+		},
+		Needs: func(home string) sandbox.Needs {
+			return sandbox.Needs{
+				Locations:    []string{"ASDF_DIR", "ASDF_DATA_DIR", "MISE_DATA_DIR"},
+				Readable:     sandbox.Under(home, ".asdf .local/share/mise .config/mise/config.toml .tool-versions"),
+				Above:        []string{".tool-versions"},
+				Installation: []string{"Cellar"},
+			}
+		},
+	}
+}

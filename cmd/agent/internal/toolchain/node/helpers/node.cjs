@@ -1,0 +1,97 @@
+// Loaded first by `node --test`, where it offers the reporter, and by each test
+// file's process, where it notes what that process cannot report in time.
+"use strict";
+const { emit, progress, relative, identify, describe, describeText } = require("./events.cjs");
+const { isMainThread, Worker } = require("node:worker_threads");
+
+const maxPrinted = 8000;
+
+if (isMainThread && process.env.NODE_TEST_CONTEXT && !process.env.COUNTERSIGN_WATCHED) {
+  process.env.COUNTERSIGN_WATCHED = "1"; // not the processes that a test starts
+  const file = process.argv[1] ?? "";
+  noteStarts(file);
+  noteExit(file);
+  if (process.env.COUNTERSIGN_DEADLINE) {
+    const workerData = { file, deadline: Number(process.env.COUNTERSIGN_DEADLINE) };
+    new Worker(require.resolve("./stack.cjs"), { workerData, execArgv: [], stdout: true, stderr: true }).on("error", () => {}).unref();
+  }
+}
+
+// A file's own events wait for its event loop, and an endless loop never lets them out.
+function noteStarts(file) {
+  const tests = new Map();
+  const titlesOf = (test) => (test.parent ? [...titlesOf(test.parent), test.name] : []);
+  require("node:async_hooks")
+    .createHook({
+      init(id, type, _trigger, resource) {
+        if (type === "Test") tests.set(id, resource);
+      },
+      before(id) {
+        const test = tests.get(id);
+        if (tests.delete(id) && test.parent && test.reportedType !== "suite") {
+          emit("start", { ...identify(test.loc?.file ?? file, titlesOf(test), test.loc?.line), process: file });
+        }
+      },
+    })
+    .enable();
+}
+
+// Node counts a file that exits with 0 as a pass, and loses its results.
+function noteExit(file) {
+  process.on("exit", (code) => {
+    const { stack } = describe(new Error());
+    if (stack.split("\n").some((line) => !line.includes("node:") && !line.includes(__dirname))) {
+      emit("exit", { message: `process.exit(${code}) was called while ${relative(file)} ran`, stack, code });
+    } else {
+      emit("stop", { process: file });
+    }
+  });
+}
+
+function outcomeOf(type, data) {
+  if (data.skip !== undefined || data.todo !== undefined || data.expectFailure) return "skip";
+  return type === "test:pass" ? "pass" : "fail";
+}
+
+function failureOf(error) {
+  if (!error) return {};
+  if (error.failureType === "subtestsFailed") return { message: "a subtest failed", echo: true };
+  const failure = describe(error.cause ?? error);
+  // The first line is the gist, and this one has no values in it.
+  failure.message = failure.message.replace(/^Expected values to be (strictly|loosely) equal:\n(?=.* !==? )/, "");
+  failure.message = failure.message.replace(/^(Expected values to be loosely deep-equal:)\n([^]{0,200})$/, (_, head, rest) => `${head} ${rest.replace(/\s+/g, " ")}`);
+  // Below the test's own frames lie those of the parent that started it.
+  failure.stack = failure.stack.replace(/\n.*Test\.runInAsyncScope[^]*/, "");
+  return failure;
+}
+
+if (process.env.COUNTERSIGN_TIMEOUT) process.env.COUNTERSIGN_DEADLINE ??= Date.now() + Number(process.env.COUNTERSIGN_TIMEOUT);
+
+globalThis.countersignReporter = async function* (source) {
+  const titles = [];
+  const printed = new Map();
+  const loaded = new Set();
+  for await (const { type, data } of source) {
+    if (type === "test:stdout" || type === "test:stderr") {
+      const file = relative(data.file);
+      if (type === "test:stderr") printed.set(file, ((printed.get(file) ?? "") + data.message).slice(-maxPrinted));
+      yield data.message;
+    } else if (type === "test:start") {
+      titles.splice(data.nesting, Infinity, data.name);
+    } else if (type === "test:pass" || type === "test:fail") {
+      const file = data.file ?? data.name;
+      const error = data.details?.error;
+      if (data.nesting === 0 && relative(data.name) === relative(file)) {
+        if (error) emit(loaded.has(file) ? "problem" : "broken", describeText(printed.get(relative(file)) || `${relative(file)}: ${error.message}`));
+      } else if (data.details?.type !== "suite") {
+        const test = identify(file, [...titles.slice(0, data.nesting), data.name], data.line);
+        loaded.add(file);
+        emit("result", { ...test, outcome: outcomeOf(type, data), ...failureOf(error) });
+        yield progress(outcomeOf(type, data) === "fail");
+      } else if (error && error.failureType !== "subtestsFailed") {
+        emit("problem", failureOf(error));
+      }
+    }
+  }
+  emit("done");
+};

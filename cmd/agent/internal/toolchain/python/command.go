@@ -1,0 +1,106 @@
+package python
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"countersign/cmd/agent/internal/sandbox"
+	"countersign/cmd/agent/internal/testrun"
+	"countersign/internal/pathkind"
+)
+
+// A command runs a test framework under the helper script that reports on it.
+type command struct {
+	start     []string // the interpreter and its options
+	module    string
+	args      []string
+	env       []string
+	moreFiles []string // to load beside those of Request.Only
+}
+
+func (py command) runner(p testrun.Project) *testrun.Runner {
+	shown := strings.TrimPrefix(py.start[0], p.Dir()+string(os.PathSeparator))
+	if shown == py.start[0] {
+		shown = testrun.ProgramName(shown)
+	}
+	return &testrun.Runner{
+		Name:       py.module,
+		Command:    slices.Concat([]string{shown, "-m", py.module}, py.args),
+		Program:    py.start[0],
+		Lacks:      py.lacks(p),
+		Guarded:    guarded(),
+		Start:      py.run,
+		Trace:      py.trace,
+		HoldsTests: holdsTests,
+		Select:     selectTests,
+	}
+}
+
+// lacks notices a virtual environment of the project's that has no pytest. Elsewhere only a run can tell.
+func (py command) lacks(p testrun.Project) error {
+	for _, dir := range []string{".venv", "venv"} {
+		if py.module != "pytest" || filepath.Dir(filepath.Dir(py.start[0])) != p.Abs(dir) ||
+			!strings.Contains(p.Text(dir+"/pyvenv.cfg"), "include-system-site-packages = false") {
+			continue
+		}
+		if found, _ := doublestar.Glob(os.DirFS(p.Abs(dir)), "{lib/*,Lib}/site-packages/pytest{,-*}"); len(found) == 0 {
+			return fmt.Errorf("pytest is not installed in %s; run: %s -m pip install pytest", dir, py.start[0])
+		}
+	}
+	return nil
+}
+
+// holdsTests is wider than isTestFile, since the config can name other files.
+func holdsTests(name string) bool {
+	return isTestFile(name) || path.Ext(name) == ".py" && pathkind.IsTest(name) && path.Base(name) != "conftest.py"
+}
+
+// selectTests leaves the choice within a file to the helper script, which gets
+// the name in a file and never as an argument.
+func selectTests(file, _ string, name testrun.Name) []testrun.Test {
+	return []testrun.Test{{Group: file, Key: cmp.Or(strings.ReplaceAll(string(name), "\n", " "), file)}}
+}
+
+// trace takes its sample from the failing tests' files, and from a few others.
+func (py command) trace(ctx context.Context, run *testrun.Run) error {
+	const otherFiles = 3
+	others := slices.DeleteFunc(testrun.Groups(run.Tracing.Known), func(file string) bool {
+		return slices.Contains(testrun.Groups(run.Only), file)
+	})
+	py.moreFiles = testrun.Spread(others, otherFiles)
+	setting := fmt.Sprintf("COUNTERSIGN_TRACE=%f %f %d", run.Tracing.FailingTime.Seconds(), run.Tracing.SampleTime.Seconds(), testrun.MaxSample)
+	py.env = append(slices.Clip(py.env), setting)
+	return py.run(ctx, run)
+}
+
+func (py command) run(ctx context.Context, run *testrun.Run) error {
+	script := "countersign_" + py.module + ".py"
+	job := sandbox.Job{
+		Argv: slices.Concat(py.start, []string{sandbox.Scratch + "/" + script}, py.args),
+		Env: append([]string{
+			"PYTHONDONTWRITEBYTECODE=1", "PYTHONHASHSEED=0", "PYTHONIOENCODING=utf-8", "UV_OFFLINE=1",
+			fmt.Sprintf("COUNTERSIGN_TIMEOUT=%f", run.Timeout.Seconds()),
+		}, py.env...),
+		Helpers: testrun.Helpers(helperFiles, script, "countersign_events.py", "countersign_trace.py"),
+		Collect: []string{testrun.EventsFile},
+	}
+	if len(run.Only) > 0 {
+		job.Helpers["only.txt"] = []byte(strings.Join(testrun.Keys(run.Only), "\n"))
+		job.Helpers["files.txt"] = []byte(strings.Join(append(testrun.Groups(run.Only), py.moreFiles...), "\n"))
+	}
+	if err := run.Exec(ctx, job); err != nil {
+		return err
+	}
+	run.ReadEvents()
+	const noTestsCode = 5
+	run.Empty = run.Result.ExitCode == noTestsCode && run.Finished
+	return nil
+}

@@ -1,0 +1,246 @@
+"""Report a Python test run as events, one JSON object a line (see events.go).
+
+Only modules that are loaded at start or built in are imported here. That is
+quick, and the project may have its own json.py or threading.py.
+"""
+
+import _thread
+import os
+import sys
+import time
+
+SCRATCH = os.path.dirname(os.path.abspath(__file__))
+ROOT = os.path.join(os.getcwd(), "")
+MAX_TEXT = 4000
+MAX_SUBTESTS = 100
+ENDED, FAILED = b"\x06", b"\x15"  # the marks of progress.go
+ESCAPES = {code: "\\u%04x" % code for code in (*range(32), ord('"'), ord("\\"))}
+
+# Tests mock these.
+_write, _getpid, _exit, _normcase = os.write, os.getpid, os._exit, os.path.normcase
+_sleep, _clock = time.sleep, time.monotonic
+
+
+def setting(name: str) -> str:
+    return os.environ.pop("COUNTERSIGN_" + name, "")
+
+
+def encode(value: object) -> str:
+    if isinstance(value, str):
+        return '"' + value.translate(ESCAPES) + '"'
+    if isinstance(value, dict):
+        return "{" + ",".join(encode(k) + ":" + encode(v) for k, v in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(encode, value)) + "]"
+    return str(value).lower()
+
+
+def is_own(file: str) -> bool:
+    return _normcase(file).startswith(_normcase(ROOT)) and "site-packages" not in file
+
+
+def place(file: str, line: "int | None") -> dict:
+    return {"path": file, "line": line or 0}
+
+
+def declaration(function: object) -> dict:
+    for _ in range(20):
+        function = getattr(function, "__wrapped__", function)
+    code = getattr(function, "__code__", None)
+    return place(code.co_filename, code.co_firstlineno) if code else {}
+
+
+def describe(error: BaseException) -> dict:
+    """Return an exception's message, and its frames from the innermost."""
+    try:
+        text = error.msg if isinstance(error, SyntaxError) else str(error)
+    except Exception:
+        text = ""
+    if not text or not isinstance(error, AssertionError):
+        text = type(error).__name__ + (": %s" % text if text else "")
+    frames = []
+    for _ in range(3):
+        own, trace = [], error.__traceback__
+        while trace:
+            own.append(place(trace.tb_frame.f_code.co_filename, trace.tb_lineno))
+            trace = trace.tb_next
+        if isinstance(error, SyntaxError) and error.filename:
+            own.append(place(error.filename, error.lineno))
+            text += "\n    " + (error.text or "").strip()
+        frames[:0] = [frame for frame in reversed(own) if is_own(frame["path"])]
+        if error.__cause__ is None:
+            break
+        error = error.__cause__
+    unique = list({(f["path"], f["line"]): f for f in frames}.values())
+    return {"message": text[:MAX_TEXT], "frames": unique[:15] + unique[15:][-5:]}
+
+
+def describe_skip(reason: object, error: "BaseException | None") -> dict:
+    """Return why a test is skipped, and the frames that skipped it, if any did."""
+    return {"message": str(reason)[:MAX_TEXT], "frames": describe(error)["frames"] if error else []}
+
+
+def set_path() -> None:
+    """Import as `python -m` does, and from this view of the project before any installed one."""
+    first = [os.getcwd()]
+    if os.path.isdir("src") and not os.path.exists("src/__init__.py"):
+        first.append(ROOT + "src")
+        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [first[1], os.environ.get("PYTHONPATH")]))
+    sys.path[:] = first + [entry for entry in sys.path if entry != SCRATCH] + [SCRATCH]
+
+
+def listed(name: str) -> "set[str]":
+    """Return the lines of a file that came with this script, if it did."""
+    try:
+        with open(os.path.join(SCRATCH, name), encoding="utf-8") as file:
+            return set(file.read().split("\n"))
+    except FileNotFoundError:
+        return set()
+
+
+def relative(file: str) -> str:
+    return file[len(ROOT) :].replace(os.sep, "/") if is_own(file) else ""
+
+
+def matching(keys: "set[str]", tests: "dict[str, str]") -> "set[str] | None":
+    """Return the tests, given with their files, that the keys mean; or None if a key means none.
+
+    A key is a test's ID, a part of some IDs, or a file.
+    """
+    found = keys & tests.keys()
+    for key in keys - found:
+        part = key.replace("::", ".").partition(" (subtest ")[0]
+        meant = {name for name, file in tests.items() if file == key or part in name.replace("::", ".")}
+        if not meant:
+            return None
+        found |= meant
+    return found
+
+
+class Reporter:
+    """Gather what happens to each test, and write it out when the test ends."""
+
+    def __init__(self) -> None:
+        flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
+        self.fd = os.open(os.path.join(SCRATCH, "events.jsonl"), flags)
+        self.stdout = os.dup(1)  # the framework may capture the original
+        self.pid = _getpid()
+        self.running: "dict[str, dict]" = {}
+        self.only, self.files = listed("only.txt"), listed("files.txt")
+        self.tracer = None
+        timeout, tracing = float(setting("TIMEOUT")), setting("TRACE").split()
+        if tracing:
+            self.prepare_trace(float(tracing[0]), float(tracing[1]), int(tracing[2]))
+        else:
+            _thread.start_new_thread(self.watch, (_thread.get_ident(), timeout))
+
+    def prepare_trace(self, failing_time: float, sample_time: float, sample_size: int) -> None:
+        from countersign_trace import Tracer
+
+        self.tracer = Tracer()
+        self.sample: "set[str]" = set()
+        self.sample_size = sample_size
+        self.times = {False: failing_time, True: sample_time}  # not yet begun, by whether it is the sample's
+        self.deadline = float("inf")
+        _thread.start_new_thread(self.end_trace_in_time, ())
+
+    def end_trace_in_time(self) -> None:
+        """Keep what a slow test has run so far, and leave."""
+        while _clock() < self.deadline:
+            _sleep(0.01)
+        for name, test in list(self.running.items()):
+            self.collect(test)
+            self.finish(dict(test, outcome="skip" if name in self.sample else "fail"), test["lines"])
+        self.done()
+
+    def choose(self, tests: list, identify: object) -> list:
+        """Return the tests to run. identify gives a test's ID and its file."""
+        if not self.only:
+            return tests
+        wanted = matching(self.only, dict(map(identify, tests)))
+        if wanted is None:
+            return tests
+        chosen = [test for test in tests if identify(test)[0] in wanted]
+        if self.tracer:
+            others = [test for test in tests if identify(test)[0] not in wanted]
+            count = min(len(others), self.sample_size)
+            sample = [others[i * len(others) // count] for i in range(count)]
+            self.sample = {identify(test)[0] for test in sample}
+            chosen += sample
+        return chosen
+
+    def done(self) -> None:
+        self.emit("done")
+        if self.tracer:  # nobody waits for the framework's own summary
+            _exit(0)
+
+    def emit(self, event: str, **fields: object) -> None:
+        if _getpid() == self.pid:  # not a child that a test forked
+            _write(self.fd, (encode(dict(fields, event=event)) + "\n").encode("utf-8", "replace"))
+
+    def unloadable(self, error: BaseException) -> None:
+        detail = describe(error)
+        if isinstance(error, ModuleNotFoundError):
+            detail["message"] += "\n(if it is a dependency, pip install it; if not, correct the import)"
+        self.emit("exit" if isinstance(error, SystemExit) else "broken", **detail)
+
+    def watch(self, main: int, timeout: float) -> None:
+        """Say where the run is as its time runs out. Unlike faulthandler's timer, this survives a fork."""
+        _sleep(timeout / 2)
+        while True:
+            frames, frame = [], sys._current_frames().get(main)
+            while frame:
+                if is_own(frame.f_code.co_filename):
+                    frames.append(place(frame.f_code.co_filename, frame.f_lineno))
+                frame = frame.f_back
+            self.emit("stack", frames=frames[:20])
+            _sleep(timeout / 10)
+
+    def start(self, name: str, file: str, short: str, where: dict) -> None:
+        test = {"name": name, "key": name, "group": file, "short": short, "place": where}
+        self.emit("start", **test)
+        self.running[name] = dict(test, outcome="", subtests=0, lines={})
+        if self.tracer:
+            if (name in self.sample) in self.times:
+                self.deadline = _clock() + self.times.pop(name in self.sample)
+            self.tracer.take()
+            self.tracer.start()
+
+    def record(self, name: str, outcome: str, **detail: object) -> None:
+        """Keep the worst outcome, and the first account of it."""
+        order = ["", "pass", "skip", "fail"]
+        test = self.running[name]
+        if order.index(outcome) > order.index(test["outcome"]) or test.get("echo") and outcome == "fail":
+            test.update({"outcome": outcome, "echo": False}, **detail)
+
+    def subtest(self, name: str, label: str, outcome: str, **detail: object) -> None:
+        """Name a subtest by its number: its parameters may differ from run to run."""
+        test = self.running[name]
+        test["subtests"] += 1
+        listed = test["subtests"] <= MAX_SUBTESTS
+        if outcome == "fail":
+            detail["message"] = "%s\nin subtest %s" % (detail["message"], label[:200])
+        if outcome != "fail" or test["outcome"] != "fail":
+            self.record(name, "fail" if outcome == "fail" else "pass", echo=listed and outcome == "fail", **detail)
+        if listed:
+            # Before Python 3.11, subtests are reported after their test, so each gets all of its lines.
+            own = dict(test, name="%s (subtest %d)" % (name, test["subtests"]), outcome=outcome, echo=False)
+            self.finish(dict(own, **{"message": "", "frames": [], **detail}), self.collect(test) or test["lines"])
+
+    def stop(self, name: str) -> None:
+        test = self.running.pop(name)
+        if self.tracer:
+            self.tracer.stop()
+        self.collect(test)
+        self.finish(test, test["lines"])
+        if _getpid() == self.pid:
+            _write(self.stdout, FAILED if test["outcome"] == "fail" else ENDED)
+
+    def collect(self, test: dict) -> dict:
+        taken = self.tracer.take() if self.tracer else {}
+        for file, lines in taken.items():
+            test["lines"].setdefault(file, set()).update(lines)
+        return taken
+
+    def finish(self, test: dict, lines: dict) -> None:
+        self.emit("result", **dict(test, lines={file: sorted(numbers) for file, numbers in list(lines.items())}))

@@ -1,0 +1,156 @@
+"""Run `python -m pytest ARGS`, and report each test as an event."""
+
+import os
+import sys
+
+sys.path.append(os.path.dirname(__file__))
+import countersign_events as events
+
+if __name__ == "__main__":
+    events.set_path()
+    reporter = events.Reporter()
+
+try:
+    import pytest
+except ModuleNotFoundError as error:
+    if error.name == "pytest":
+        reporter.emit("missing", message="pytest is not installed; run: %s -m pip install pytest" % sys.executable)
+    raise
+
+
+def crash(result: "pytest.TestReport") -> dict:
+    """Describe a failure from its report, which is all that an xdist worker sends."""
+    where = getattr(result.longrepr, "reprcrash", None)
+    if where is None:
+        return {"message": str(result.longrepr)[-events.MAX_TEXT :]}
+    return {"message": where.message[: events.MAX_TEXT], "frames": [events.place(str(where.path), where.lineno)]}
+
+
+def describe(error: BaseException) -> dict:
+    """Describe an exception. A doctest's says nothing but the test's name, so look inside."""
+    if type(error).__name__ == "MultipleDoctestFailures":
+        error = error.failures[0]
+    if type(error).__module__ != "doctest":
+        detail = events.describe(error)
+        lines = detail["message"].splitlines()
+        return dict(detail, message="\n".join(line for line in lines if line.strip() not in ("", "Use -v to get more diff")))
+    example = error.example
+    detail = events.describe(error.exc_info[1]) if hasattr(error, "exc_info") else {"message": error.got, "frames": []}
+    detail["message"] = "%s gave %s, not %s" % tuple(text.strip() or "nothing" for text in (example.source, detail["message"], example.want))
+    return dict(detail, message=detail["message"][: events.MAX_TEXT])
+
+
+class Plugin:
+    def __init__(self) -> None:
+        self.files = {os.path.normpath(events.ROOT + name) for name in reporter.files}
+        self.error: "BaseException | None" = None
+        self.root = ""
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_load_initial_conftests(self, early_config: "pytest.Config", args: "list[str]") -> object:
+        # pytest-cov's threshold would fail a part of the suite, and its tracer would displace ours.
+        options = early_config.known_args_namespace
+        options.cov_fail_under = 0
+        if reporter.only and getattr(options, "numprocesses", None):  # xdist's workers would run every test
+            args.append("-n0")
+            options.numprocesses = 0
+        if not getattr(options, "numprocesses", None) and not getattr(options, "tx", None):  # xdist's workers expect it
+            options.cov_source = []
+        failure = (yield).excinfo
+        if failure and failure[0].__name__ == "ConftestImportFailure":
+            reporter.unloadable(failure[1].__cause__ or failure[1])
+
+    def pytest_configure(self, config: "pytest.Config") -> None:
+        self.root = str(config.rootdir)
+
+    def file_of(self, nodeid: str) -> str:
+        return events.relative(os.path.normpath(os.path.join(self.root, nodeid.partition("::")[0])))
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_collect_file(self) -> object:
+        """Spare the import of files that have no wanted test."""
+        outcome = yield
+        if reporter.files and "" not in reporter.files:
+            outcome.force_result([node for node in outcome.get_result() if str(getattr(node, "path", None) or node.fspath) in self.files])
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items: "list[pytest.Item]") -> None:
+        items[:] = reporter.choose(items, lambda item: (item.nodeid, self.file_of(item.nodeid)))
+
+    def pytest_collectreport(self, report: "pytest.CollectReport") -> None:
+        """A file that is skipped as it loads counts as one skipped test."""
+        if report.skipped:
+            file, line, reason = report.longrepr
+            reporter.start(report.nodeid, self.file_of(report.nodeid), report.nodeid, {})
+            reporter.record(report.nodeid, "skip", message=reason, frames=[events.place(str(file), line)])
+            reporter.stop(report.nodeid)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_assertrepr_compare(self, op: str, left: object, right: object) -> object:
+        """pytest cuts each side to 30 characters, which often leaves them alike."""
+        for lines in (yield).get_result():
+            if lines and "..." in lines[0] and " %s " % op in lines[0]:
+                try:
+                    sides = repr(left), repr(right)
+                except Exception:
+                    return
+                if max(map(len, sides)) <= 200:
+                    lines[0] = "%s %s %s" % (sides[0], op, sides[1])
+
+    def pytest_exception_interact(self, call: "pytest.CallInfo") -> None:
+        if call.when == "collect":
+            error = call.excinfo.value
+            reporter.unloadable(error.__cause__ or error)
+
+    def pytest_runtest_logstart(self, nodeid: str, location: tuple) -> None:
+        short = nodeid.partition("[")[0].rpartition("::")[2]
+        reporter.start(nodeid, self.file_of(nodeid), short, events.place(os.path.join(self.root, location[0]), (location[1] or 0) + 1))
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, call: "pytest.CallInfo") -> object:
+        if reporter.tracer:  # drawing a traceback is slow enough untraced
+            reporter.tracer.stop()
+        yield
+        self.error = call.excinfo.value if call.excinfo else None
+        if reporter.tracer:
+            reporter.tracer.start()
+
+    def pytest_runtest_logreport(self, report: "pytest.TestReport") -> None:
+        error, self.error = self.error, None
+        if report.nodeid not in reporter.running:
+            self.pytest_runtest_logstart(report.nodeid, report.location)
+        if report.skipped:
+            outcome, detail = "skip", events.describe_skip("expected failure" if hasattr(report, "wasxfail") else report.longrepr[-1], error)
+        elif report.failed or report.passed and error:  # a conftest.py can rewrite a report
+            outcome, detail = "fail", describe(error) if error else crash(report)
+        else:
+            outcome, detail = "pass", {}
+        if hasattr(report, "context"):
+            reporter.subtest(report.nodeid, report.head_line.partition(" ")[2], outcome, **detail)
+        elif report.when == "call" and report.failed and not error and reporter.running[report.nodeid].get("echo"):
+            pass  # pytest's own note that a subtest failed
+        elif report.outcome != "rerun" and (report.when == "call" or outcome != "pass"):
+            reporter.record(report.nodeid, outcome, **detail)
+        if report.when == "teardown":
+            if not reporter.running[report.nodeid]["outcome"]:  # never called, as under --setup-only
+                reporter.record(report.nodeid, "skip")
+            reporter.stop(report.nodeid)
+
+    def pytest_keyboard_interrupt(self, excinfo: "pytest.ExceptionInfo") -> None:
+        if excinfo.typename != "Interrupted":  # pytest's own, after too many failures
+            reporter.emit("exit", **events.describe(excinfo.value))
+
+    def pytest_internalerror(self, excinfo: "pytest.ExceptionInfo") -> None:
+        reporter.emit("exit", **events.describe(excinfo.value))
+
+    def pytest_sessionfinish(self) -> None:
+        reporter.done()
+
+
+def main() -> None:
+    quiet = ["--tb=no"] if reporter.tracer else []
+    sys.exit(pytest.main(["--continue-on-collection-errors", *sys.argv[1:], *quiet], plugins=[Plugin()]))
+
+
+if __name__ == "__main__":
+    main()

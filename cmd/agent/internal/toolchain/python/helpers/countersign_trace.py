@@ -1,0 +1,67 @@
+"""Record the lines that each test runs in the project's own files."""
+
+import sys
+
+from countersign_events import is_own
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+
+
+def settrace(tracer: object) -> None:
+    sys.settrace(tracer)
+    if hasattr(sys.modules.get("threading"), "settrace"):
+        sys.modules["threading"].settrace(tracer)
+
+
+class Tracer:
+    def __init__(self) -> None:
+        self.lines: "dict[str, set[int]]" = {}
+        self.tracers: dict = {}
+        self.importing = 0
+
+    def on_call(self, frame: "FrameType", _event: str, _arg: object) -> object:
+        code = frame.f_code
+        try:
+            tracer = self.tracers[code.co_filename]
+        except KeyError:
+            tracer = self.tracers[code.co_filename] = self.tracer_for(code.co_filename)
+        if tracer is None or self.importing:
+            return None
+        if code.co_name == "<module>":
+            self.importing += 1
+            return self.on_import
+        return tracer
+
+    def on_import(self, _frame: object, event: str, _arg: object) -> object:
+        if event == "return":
+            self.importing = 0
+        return self.on_import
+
+    def tracer_for(self, file: str) -> object:
+        if not is_own(file):
+            return None
+        add = self.lines.setdefault(file, set()).add
+
+        def on_line(frame: "FrameType", _event: str, _arg: object) -> object:
+            add(frame.f_lineno)
+            return on_line
+
+        return on_line
+
+    def start(self) -> None:
+        """Trace, unless another tool does."""
+        if sys.gettrace() is None:
+            self.importing = 0
+            settrace(self.on_call)
+
+    def stop(self) -> None:
+        if sys.gettrace() == self.on_call:
+            settrace(None)
+
+    def take(self) -> "dict[str, set[int]]":
+        taken = {file: lines - {None, 0} for file, lines in list(self.lines.items()) if lines}
+        for file in taken:
+            self.lines[file].clear()
+        return taken

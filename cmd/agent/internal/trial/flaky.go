@@ -1,0 +1,101 @@
+package trial
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/testrun"
+	"countersign/proposal"
+)
+
+// A second run tells a flaky test from a fixed or broken one. Where the tests
+// concerned cannot be picked out of a suite that takes longer than this, the wait
+// is not worth it.
+const maxRerun = 20 * time.Second
+
+// recheckBroken runs again the few tests that the draft seems to break, and
+// returns the better of the whole runs.
+func (tr *trial) recheckBroken(ctx context.Context, before, after *testrun.Report) (*testrun.Report, error) {
+	suite, broken := tr.found[All].suite, compare(before, after).broken
+	if len(broken) == 0 || len(broken) > maxNamed || !after.Finished() {
+		return after, nil
+	}
+	if suite.CanPick(broken) {
+		alone, err := tr.runPatched(ctx, suite, broken)
+		if err != nil || alone.Keep(among(broken)).Count(testrun.Pass) == 0 {
+			return after, err
+		}
+	} else if after.Elapsed > maxRerun {
+		return after, nil
+	}
+	// The whole suite, since a test that fails only after others is not flaky.
+	again, err := tr.runPatched(ctx, suite, nil)
+	if err != nil || !again.Finished() || again.Count(testrun.Fail) >= after.Count(testrun.Fail) {
+		return after, err
+	}
+	return again, nil
+}
+
+// recheckFailures sees to it that what the draft mends has failed twice without
+// it. If all of that is flaky, the draft has shown nothing.
+func (tr *trial) recheckFailures(ctx context.Context) error {
+	if len(tr.fixed) == 0 || tr.verdict != proposal.Passes && tr.verdict != proposal.Improves {
+		return nil
+	}
+	if !tr.base.rechecked {
+		if err := tr.rerunFailures(ctx); err != nil {
+			return err
+		}
+		tr.base.rechecked = true
+	}
+	if !slices.ContainsFunc(tr.fixed, func(test testrun.Test) bool { return !tr.base.flaky[test.Name] }) {
+		tr.verdict, tr.reason = proposal.NoChange, "what it seems to mend also passes without it: "+List(names(tr.fixed))
+		tr.fixed = nil
+	}
+	return nil
+}
+
+func (tr *trial) rerunFailures(ctx context.Context) error {
+	whole := tr.base.whole
+	if tr.Goal.Named() {
+		picked := tr.target.tests.only != nil && tr.target.command == nil
+		failedThereToo := picked && whole != nil && whole.Keep(among(tr.fixed)).Count(testrun.Fail) == len(tr.fixed)
+		if failedThereToo || !picked && tr.base.goal.Elapsed > maxRerun {
+			return nil
+		}
+		_, err := tr.target.run(func(suite *testrun.Suite, only []testrun.Test) (*testrun.Report, error) {
+			return tr.run(ctx, suite, patch.Draft{}, only, 0)
+		})
+		return err
+	}
+	suite := tr.found[All].suite
+	switch {
+	case !whole.Finished():
+		return nil
+	case suite.CanPick(whole.Failures()):
+		alone, err := tr.failuresAlone(ctx)
+		if err != nil || alone.Count(testrun.Pass) == 0 {
+			return err
+		}
+	case whole.Elapsed > maxRerun:
+		return nil
+	}
+	_, err := tr.run(ctx, suite, patch.Draft{}, nil, 0)
+	return err
+}
+
+// failuresAlone returns a run of just the tests that failed in the whole suite,
+// with no patch.
+func (t *Tester) failuresAlone(ctx context.Context) (*testrun.Report, error) {
+	if t.base.alone == nil {
+		failing := t.base.whole.Failures()
+		report, err := t.run(ctx, t.found[All].suite, patch.Draft{}, failing, 0)
+		if err != nil {
+			return nil, err
+		}
+		t.base.alone = report.Keep(among(failing))
+	}
+	return t.base.alone, nil
+}

@@ -1,0 +1,206 @@
+package trial
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"countersign/cmd/agent/internal/console"
+	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/sandbox"
+	"countersign/cmd/agent/internal/testproject"
+	"countersign/cmd/agent/internal/testproject/fakesuite"
+	"countersign/cmd/agent/internal/testrun"
+	"countersign/internal/cli"
+	"countersign/internal/config"
+	"countersign/internal/state"
+	"countersign/proposal"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// newTester has a slow suite of the tests a, b and c, on this code.
+func newTester(t *testing.T, code string, goal ...string) (*Tester, *fakesuite.Suite) {
+	t.Helper()
+	ws := testproject.Open(t, testproject.Files{fakesuite.CodeFile: code, "tests/all.txt": "a b c"})
+	suite := &fakesuite.Suite{
+		Dir: ws.Dir(), Names: []string{"a", "b", "c"}, Elapsed: time.Minute, Confine: sandbox.Namespaces, Outcome: fakesuite.ByWords,
+	}
+	cfg, err := config.Load("", ws.Dir())
+	must(t, err)
+	st, err := state.Open(t.TempDir(), ws.Dir())
+	must(t, err)
+	return &Tester{
+		Project: testrun.Project{Workspace: ws, Toolchains: suite.Toolchains()}, Goal: Goal{Tests: goal},
+		Config: cfg, State: st, Box: suite,
+		Console: console.New(cli.Streams{In: strings.NewReader(""), Out: io.Discard, Err: io.Discard}, false),
+	}, suite
+}
+
+func try(t *testing.T, tester *Tester, code string) Result {
+	t.Helper()
+	f, err := patch.Draft{}.Open(tester.Project.Workspace, fakesuite.CodeFile)
+	must(t, err)
+	draft, err := patch.Draft{}.Rewrite(f, code)
+	must(t, err)
+	result, err := tester.Try(t.Context(), draft)
+	must(t, err)
+	return result
+}
+
+func TestATrialRunsNoMoreThanItsVerdictNeeds(t *testing.T) {
+	for _, c := range []struct {
+		goal, code, patch string
+		verdict           proposal.Verdict
+		runs, caveat      string
+	}{
+		{"a", "c", "c x", proposal.NoChange, "bare a, patched a", "only the goal was run"},
+		{"a", "c", "c a", proposal.Passes, "bare a, patched a, bare all, patched all", "1 test fails with or without the patch: b"},
+		{"a", "c", "a", proposal.Breaks, "bare a, patched a, bare all, patched all, patched c", ""},
+		{"a", "c", "a c drop-b", proposal.DropsTests, "bare a, patched a, bare all, patched all", ""},
+		{"a", "c", "c skip-a", proposal.DropsTests, "bare a, patched a", "only the goal was run"},
+		{"a b", "c", "c a", proposal.Improves, "bare a b, patched a b", "only the goal was run"},
+		{"", "b c", "c", proposal.NoChange, "bare all, patched a", "only the tests that failed before"},
+		{"", "b c", "a b c", proposal.Passes, "bare all, patched a, patched all, bare a", ""},
+		{"", "c", "a c", proposal.Improves, "bare all, patched a b, patched all, bare a b", "1 test fails with or without the patch: b"},
+		{"", "c skip-b", "a c skip-b", proposal.Passes, "bare all, patched a, patched all, bare a", "1 test was skipped: b"},
+	} {
+		var goal []string
+		if c.goal != "" {
+			goal = strings.Fields(c.goal)
+		}
+		tester, suite := newTester(t, c.code, goal...)
+		_, err := tester.RunGoal(t.Context())
+		must(t, err)
+		got, runs := try(t, tester, c.patch), suite.Runs()
+		caveats := strings.Join(got.Caveats, "\n")
+		if got.Verdict != c.verdict || runs != c.runs || !strings.Contains(caveats, c.caveat) || c.caveat == "" && caveats != "" {
+			t.Errorf("goal %q, %q to %q: %s with %q, after %s", c.goal, c.code, c.patch, got.Verdict, caveats, runs)
+		}
+	}
+}
+
+func TestAQuickSuiteRunsWhole(t *testing.T) {
+	tester, suite := newTester(t, "b c")
+	suite.Elapsed = time.Millisecond
+	if got := try(t, tester, "c"); got.Verdict != proposal.Breaks || got.Caveats != nil {
+		t.Errorf("got %v with %q, after %s", got, got.Caveats, suite.Runs())
+	}
+}
+
+func TestTheModelIsToldOnlyOfWhatItBroke(t *testing.T) {
+	tester, _ := newTester(t, "c", "a")
+	if got := names(try(t, tester, "a").Report.Failures()); !slices.Equal(got, []string{"c"}) {
+		t.Errorf("the report names %q", got)
+	}
+}
+
+func TestFlakyTests(t *testing.T) {
+	for name, c := range map[string]struct {
+		goal    []string
+		flaky   string // fails on its first run on the code, and then passes
+		on      string
+		verdict proposal.Verdict
+	}{
+		"the failure is flaky":       {nil, "a", "b c", proposal.NoChange},
+		"the goal is flaky":          {[]string{"a"}, "a", "b c", proposal.NoChange},
+		"another test fails by luck": {nil, "c", "a b c", proposal.Passes},
+	} {
+		tester, suite := newTester(t, "b c", c.goal...)
+		failed := false
+		suite.Outcome = func(name, code string, alone bool) testrun.Outcome {
+			if name != c.flaky || code != c.on {
+				return fakesuite.ByWords(name, code, alone)
+			}
+			if failed {
+				return testrun.Pass
+			}
+			failed = true
+			return testrun.Fail
+		}
+		if got := try(t, tester, "a b c"); got.Verdict != c.verdict || !slices.Equal(got.Flaky, []string{c.flaky}) {
+			t.Errorf("%s: %v, after %s", name, got, suite.Runs())
+		}
+	}
+}
+
+func TestATestThatDependsOnOthersIsNotFlaky(t *testing.T) {
+	tester, suite := newTester(t, "b c")
+	suite.Outcome = func(name, code string, alone bool) testrun.Outcome {
+		if alone {
+			return testrun.Pass
+		}
+		return fakesuite.ByWords(name, code, alone)
+	}
+	for code, want := range map[string]proposal.Verdict{"a b c": proposal.Passes, "x b c": proposal.NoChange} {
+		if got := try(t, tester, code); got.Verdict != want || got.Flaky != nil {
+			t.Errorf("%q: %v", code, got)
+		}
+	}
+}
+
+func TestAGoalMustPassInTheWholeSuiteToo(t *testing.T) {
+	tester, suite := newTester(t, "b c", "a")
+	suite.Outcome = func(name, code string, alone bool) testrun.Outcome {
+		if name == "a" && !alone {
+			return testrun.Fail
+		}
+		return fakesuite.ByWords(name, code, alone)
+	}
+	if got := try(t, tester, "a b c"); got.Verdict != proposal.NoChange || !strings.Contains(got.Reason, "passes alone") {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestAnUnknownNameGetsTheNearest(t *testing.T) {
+	tester, suite := newTester(t, "", "parse_dat")
+	suite.Names = []string{"format", "parse_date", "zebra", "yak"}
+	_, err := tester.RunGoal(t.Context())
+	if unknown, ok := errors.AsType[*UnknownTestError](err); !ok || unknown.Nearest[0] != "parse_date" {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestTheBaselineIsRunAgainOnlyAfterAChange(t *testing.T) {
+	tester, suite := newTester(t, "b c")
+	try(t, tester, "x")
+	suite.Runs()
+	if try(t, tester, "y"); suite.Runs() != "patched a" {
+		t.Error("the baseline ran twice")
+	}
+	testproject.Write(t, suite.Dir, testproject.Files{"other.txt": ""})
+	if try(t, tester, "y"); suite.Runs() != "bare all, patched a" {
+		t.Error("the old baseline was used")
+	}
+}
+
+func TestConsentIsAskedForEachPatchAndOnceForTheCommand(t *testing.T) {
+	tester, suite := newTester(t, "b c")
+	suite.Confine = sandbox.None
+	testproject.Write(t, suite.Dir, testproject.Files{config.FileName: "test: {command: [./theirs]}", "theirs": "", "theirs.exe": ""})
+	var err error
+	tester.Config, err = config.Load("", suite.Dir)
+	must(t, err)
+	var asked []string
+	tester.Confirm = func(_ context.Context, detail, _ string) (bool, error) {
+		asked = append(asked, detail)
+		return len(asked) < 3, nil
+	}
+	first := try(t, tester, "a line\n")
+	_, err = tester.Run(t.Context(), All, "")
+	must(t, err)
+	second := try(t, tester, "a line\n")
+	if first.Verdict != proposal.Passes || second.Verdict != proposal.NotTested || len(asked) != 3 ||
+		!strings.Contains(asked[0], "+a line") || !strings.Contains(asked[1], "./theirs") {
+		t.Errorf("got %v, then %v, after asking %q", first, second, asked)
+	}
+}
