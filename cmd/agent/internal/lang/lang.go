@@ -1,55 +1,73 @@
-// Package lang lists the languages that the agent knows.
+// Package lang lists the languages that the agent knows. All that is known of
+// one is in its folder.
 package lang
 
 import (
 	"path"
 	"strings"
+	"sync"
 
+	"countersign/cmd/agent/internal/lang/golang"
+	"countersign/cmd/agent/internal/lang/java"
+	"countersign/cmd/agent/internal/lang/javascript"
+	"countersign/cmd/agent/internal/lang/python"
+	"countersign/cmd/agent/internal/lang/rust"
+	"countersign/cmd/agent/internal/lang/spec"
 	"countersign/cmd/agent/internal/syntax"
 	"countersign/internal/pathkind"
 )
 
+// All returns the languages, which nobody may change.
+var All = sync.OnceValue(func() []*spec.Language {
+	return []*spec.Language{
+		golang.Language(),
+		java.Language(),
+		javascript.Language(),
+		python.Language(),
+		rust.Language(),
+	}
+})
+
+// Of returns the language of the file at p, or nil if it is not known.
+func Of(p string) *spec.Language {
+	ext := strings.ToLower(path.Ext(p))
+	for _, language := range All() {
+		if language.Extensions.Has(ext) {
+			return language
+		}
+	}
+	return nil
+}
+
+// Parse reads text in the language of its path. It returns nil if that is not known.
+func Parse(path, text string) *syntax.File {
+	language := Of(path)
+	if language == nil {
+		return nil
+	}
+	return syntax.Parse(&language.Grammar, path, text)
+}
+
 // IsTest reports whether the file at p is a test, or data or support code for
 // tests. A language that is known says which names its tests have.
 func IsTest(p string) bool {
-	if pathkind.InTestFolder(p) {
-		return true
-	}
-	file := syntax.Parse(p, "")
-	if file == nil {
+	language := Of(p)
+	if language == nil {
 		return pathkind.IsTest(p)
 	}
-	name := strings.TrimSuffix(path.Base(p), path.Ext(p))
-	lower := strings.ToLower(name)
-	switch file.Language {
-	case syntax.Java:
-		return !strings.Contains("/"+p, "/src/main/") && (strings.HasPrefix(name, "Test") || hasSuffix(name, "Test", "Tests", "TestCase", "IT"))
-	case syntax.Go:
-		return hasSuffix(lower, "_test")
-	case syntax.JavaScript:
-		return lower == "test" || strings.HasPrefix(lower, "test-") || hasSuffix(lower, ".test", ".spec", "-test", "_test")
-	}
-	return lower == "test" || lower == "tests" || lower == "conftest" || strings.HasPrefix(lower, "test_") || hasSuffix(lower, "_test", "_tests", "_spec")
-}
-
-func hasSuffix(s string, suffixes ...string) bool {
-	for _, suffix := range suffixes {
-		if strings.HasSuffix(s, suffix) {
-			return true
-		}
-	}
-	return false
+	folder, name := path.Split(p)
+	return pathkind.InTestFolder(p) || language.IsTestFile(folder, strings.TrimSuffix(name, path.Ext(name)))
 }
 
 // InnerTests returns the text of each test that lives inside a source file.
 func InnerTests(path, text string) []string {
-	file := syntax.Parse(path, text)
-	if file == nil {
+	language := Of(path)
+	if language == nil || language.InnerTests == nil {
 		return nil
 	}
 	var tests []string
-	for _, span := range file.TestSpans() {
-		tests = append(tests, strings.TrimSpace(text[span.Start:span.End]))
+	for _, test := range language.InnerTests(Parse(path, text)) {
+		tests = append(tests, strings.TrimSpace(text[test.Start:test.End]))
 	}
 	return tests
 }

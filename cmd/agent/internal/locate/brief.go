@@ -23,24 +23,25 @@ func (e *Evidence) Brief(budget, page int) (text string, shown []Excerpt) {
 	text = e.account.text(budget * 3 / 10)
 	room := budget - cost(text)
 	pieces := e.pieces(room)
-	var s *sheet
+	var s *promptPage
 	for n := 0; s == nil || n <= page; n++ {
-		s = &sheet{Evidence: e, room: room, lines: map[*unit]selection{}, texts: map[*unit]string{}}
+		s = &promptPage{Evidence: e, room: room, lines: map[*section]selection{}, texts: map[*section]string{}}
 		if pieces = s.fill(pieces); len(s.lines) == 0 {
 			break
 		}
 	}
-	for _, u := range s.order() {
-		excerpt := u.excerpt()
-		excerpt.Cut = !s.lines[u].whole(u)
-		text, shown = text+s.texts[u], append(shown, excerpt)
+	for _, sec := range s.order() {
+		excerpt := sec.excerpt()
+		excerpt.Cut = !s.lines[sec].whole(sec)
+		text += s.texts[sec]
+		shown = append(shown, excerpt)
 	}
 	return text, shown
 }
 
-// A piece is a whole unit, or a window of a huge one.
+// A piece is a whole section, or a window of a huge one.
 type piece struct {
-	unit        *unit
+	section     *section
 	first, last int
 	score       float64
 	value       float64 // score, discounted for size
@@ -49,16 +50,16 @@ type piece struct {
 // pieces returns what could be shown, the best value first.
 func (e *Evidence) pieces(room int) []piece {
 	var all []piece
-	for _, u := range e.suspects[:min(len(e.suspects), maxPieces)] {
-		if cost(u.file.slice(u.line, u.endLine)) <= room/4 {
-			all = append(all, piece{unit: u, first: u.line, last: u.endLine, score: u.score})
+	for _, sec := range e.suspects[:min(len(e.suspects), maxPieces)] {
+		if cost(sec.file.slice(sec.line, sec.endLine)) <= room/4 {
+			all = append(all, piece{section: sec, first: sec.line, last: sec.endLine, score: sec.score})
 		} else {
-			all = append(all, u.windows()...)
+			all = append(all, sec.windows()...)
 		}
 	}
 	for i, p := range all {
 		const heading = 60
-		size := heading + cost(p.unit.file.slice(p.first, p.last))
+		size := heading + cost(p.section.file.slice(p.first, p.last))
 		all[i].value = truth(size <= room) * p.score / math.Pow(float64(size), 0.8)
 	}
 	all = slices.DeleteFunc(all, func(p piece) bool { return p.value == 0 })
@@ -66,11 +67,11 @@ func (e *Evidence) pieces(room int) []piece {
 	return all[:min(len(all), maxPieces)]
 }
 
-// windows divides the suspect lines of a unit among windows round the hottest.
-func (u *unit) windows() []piece {
-	lines := u.file.lines
+// windows divides the suspect lines of a section among windows round the hottest.
+func (sec *section) windows() []piece {
+	lines := sec.file.lines
 	var hot []int
-	for n, l := range u.own {
+	for n, l := range sec.own {
 		if l.score > 0 {
 			hot = append(hot, n)
 		}
@@ -82,9 +83,9 @@ func (u *unit) windows() []piece {
 		if taken[n] {
 			continue
 		}
-		w := piece{unit: u, first: max(n-windowReach, u.line), last: min(n+windowReach, u.endLine)}
+		w := piece{section: sec, first: max(n-windowReach, sec.line), last: min(n+windowReach, sec.endLine)}
 		for m := w.first; m <= w.last; m++ {
-			if !taken[m] && lines[m].unit == u {
+			if !taken[m] && lines[m].section == sec {
 				w.score += lines[m].score
 			}
 		}
@@ -94,37 +95,37 @@ func (u *unit) windows() []piece {
 	return windows
 }
 
-// A sheet is the suspects of one page.
-type sheet struct {
+// A promptPage is the suspects of one page.
+type promptPage struct {
 	*Evidence
 	room  int
-	lines map[*unit]selection
-	texts map[*unit]string
+	lines map[*section]selection
+	texts map[*section]string
 }
 
 // fill takes pieces until the rest are unlikely or do not fit, and returns the rest.
-func (s *sheet) fill(pieces []piece) []piece {
+func (s *promptPage) fill(pieces []piece) []piece {
 	total, taken := 0.0, 0.0
 	for _, p := range pieces {
 		total += p.score
 	}
 	for _, p := range pieces {
-		if taken < enough*total && (p.score >= unlikely*total || taken == 0) && s.show(p.unit, p.first, p.last) {
+		if taken < enough*total && (p.score >= unlikely*total || taken == 0) && s.show(p.section, p.first, p.last) {
 			taken += p.score
 		}
 	}
 	// A whole function can be rewritten, and its comment says what it is meant to do.
-	for i, u := range s.order() {
-		if u.function && (i == 0 || cost(u.file.slice(u.line, u.endLine)) < s.room/2) {
-			s.show(u, u.line, u.endLine)
+	for i, sec := range s.order() {
+		if sec.function && (i == 0 || cost(sec.file.slice(sec.line, sec.endLine)) < s.room/2) {
+			s.show(sec, sec.line, sec.endLine)
 		}
 		if i < maxCommented {
-			s.show(u, u.commentAbove(), u.line)
+			s.show(sec, sec.commentAbove(), sec.line)
 		}
 	}
 	return slices.DeleteFunc(pieces, func(p piece) bool {
 		for n := p.first; n <= p.last; n++ {
-			if !s.lines[p.unit][n] {
+			if !s.lines[p.section][n] {
 				return false
 			}
 		}
@@ -132,54 +133,55 @@ func (s *sheet) fill(pieces []piece) []piece {
 	})
 }
 
-// show adds lines of a unit to the sheet, if there is room.
-func (s *sheet) show(u *unit, first, last int) bool {
-	lines := selection{u.line: true}
-	maps.Copy(lines, s.lines[u])
+// show adds lines of a section to the promptPage, if there is room.
+func (s *promptPage) show(sec *section, first, last int) bool {
+	lines := selection{sec.line: true}
+	maps.Copy(lines, s.lines[sec])
 	lines.add(first, last)
-	for n := u.line + 1; n <= u.endLine; n++ { // a mark takes as much room as a line
-		if lines[n-1] && (lines[n+1] || n == u.endLine) && len(u.file.slice(n, n)) < 100 {
+	for n := sec.line + 1; n <= sec.endLine; n++ { // a mark takes as much room as a line
+		if lines[n-1] && (lines[n+1] || n == sec.endLine) && len(sec.file.slice(n, n)) < 100 {
 			lines[n] = true
 		}
 	}
-	text := "\n" + s.heading(u, lines) + ":\n" + u.fenced(lines)
-	more := cost(text) - cost(s.texts[u])
+	text := "\n" + s.heading(sec, lines) + ":\n" + sec.fenced(lines)
+	more := cost(text) - cost(s.texts[sec])
 	if more > s.room {
 		return false
 	}
-	s.lines[u], s.texts[u], s.room = lines, text, s.room-more
+	s.lines[sec], s.texts[sec] = lines, text
+	s.room -= more
 	return true
 }
 
-func (s *sheet) order() []*unit {
-	return slices.DeleteFunc(slices.Clone(s.suspects), func(u *unit) bool { return s.lines[u] == nil })
+func (s *promptPage) order() []*section {
+	return slices.DeleteFunc(slices.Clone(s.suspects), func(sec *section) bool { return s.lines[sec] == nil })
 }
 
 // heading names a suspect. The code has no line numbers, so it also quotes the
 // line that the first error or stack names.
-func (e *Evidence) heading(u *unit, lines selection) string {
-	text := u.title()
-	if !lines.whole(u) {
+func (e *Evidence) heading(sec *section, lines selection) string {
+	text := sec.title()
+	if !lines.whole(sec) {
 		text += " (cut: only parts are shown)"
 	}
 	for _, place := range e.account.places {
-		if f := u.file; place.Path == f.path && f.has(place.Line) && f.lines[place.Line].unit == u && f.trimmed(place.Line) != "" {
+		if f := sec.file; place.Path == f.path && f.has(place.Line) && f.lines[place.Line].section == sec && f.trimmed(place.Line) != "" {
 			return text + ", fails at " + f.quote(place.Line)
 		}
 	}
 	return text
 }
 
-// commentAbove returns the first line of a short comment just above the unit,
-// or else the unit's own.
-func (u *unit) commentAbove() int {
+// commentAbove returns the first line of a short comment just above the section,
+// or else the section's own.
+func (sec *section) commentAbove() int {
 	const longest = 400
-	f, n := u.file, u.line
+	f, n := sec.file, sec.line
 	for f.src != nil && n > 1 && f.lines[n-1].head == 0 && !f.lines[n-1].test && strings.TrimSpace(f.slice(n-1, n-1)) != "" {
 		n--
 	}
-	if n < u.line && len(f.slice(n, u.line-1)) > longest {
-		return u.line
+	if n < sec.line && len(f.slice(n, sec.line-1)) > longest {
+		return sec.line
 	}
 	return n
 }

@@ -23,11 +23,11 @@ const (
 )
 
 // markChanges marks the lines of the likeliest files that differ from the last commit.
-func (p *project) markChanges(ctx context.Context, ranked []*unit) {
+func (p *project) markChanges(ctx context.Context, ranked []*section) {
 	var files []*file
-	for _, u := range ranked {
-		if len(files) < maxComparedFiles && !slices.Contains(files, u.file) && !strings.ContainsAny(u.file.path, "\r\n") {
-			files = append(files, u.file)
+	for _, sec := range ranked {
+		if len(files) < maxComparedFiles && !slices.Contains(files, sec.file) && !strings.ContainsAny(sec.file.path, "\r\n") {
+			files = append(files, sec.file)
 		}
 	}
 	for f, before := range committed(ctx, p.ws.Dir(), files) {
@@ -37,9 +37,10 @@ func (p *project) markChanges(ctx context.Context, ranked []*unit) {
 				first, last = first-1, first
 			}
 			for n := first; n <= last; n++ {
-				if f.has(n) && f.lines[n].unit != nil && (f.lines[n].end > 0 || f.src == nil) {
+				if f.has(n) && f.lines[n].section != nil && (f.lines[n].hasCode() || f.src == nil) {
 					f.lines[n].clues[changed] = 1
-					f.lines[n].unit.clues[unitChanged], f.lines[n].unit.implicated = 1, true
+					f.lines[n].section.clues[sectionChanged] = 1
+					f.lines[n].section.implicated = true
 				}
 			}
 		}

@@ -17,9 +17,9 @@ func (p *project) markErrors(ctx context.Context) {
 		if f == nil || f.lines[place.Line].test {
 			continue
 		}
-		u := f.unitAt(place.Line)
-		u.implicated = true
-		u.clues.raise(nearError, strength)
+		sec := f.sectionAt(place.Line)
+		sec.implicated = true
+		sec.clues.raise(nearError, strength)
 		f.lines[place.Line].clues.raise(atError, strength)
 		// A missing bracket or separator is noticed only on the next line.
 		f.lines[place.Line-1].clues.raise(atError, strength/2)

@@ -49,7 +49,7 @@ type coverage struct {
 func (p *project) newCoverage(ctx context.Context) *coverage {
 	c := &coverage{spectra: map[*file][]*spectrum{}}
 	c.failing = slices.DeleteFunc(slices.Clone(p.failures), func(t testrun.Test) bool { return len(t.Lines) == 0 })
-	c.failing = spread(c.failing, maxCoveredTests)
+	c.failing = sample(c.failing, maxCoveredTests)
 	share := map[string]float64{}
 	for _, t := range c.failing {
 		for path := range t.Lines {
@@ -69,7 +69,7 @@ func (p *project) newCoverage(ctx context.Context) *coverage {
 			c.passing = append(c.passing, t)
 		}
 	}
-	c.passing = spread(c.passing, maxCoveredTests)
+	c.passing = sample(c.passing, maxCoveredTests)
 	ranked := slices.SortedFunc(maps.Keys(share), func(a, b string) int {
 		return cmp.Or(cmp.Compare(share[b], share[a]), cmp.Compare(passed[a], passed[b]), cmp.Compare(a, b))
 	})
@@ -87,7 +87,7 @@ func (p *project) newCoverage(ctx context.Context) *coverage {
 func (c *coverage) record(f *file, path string) {
 	for i, t := range slices.Concat(c.failing, c.passing) {
 		for _, n := range t.Lines[path] {
-			if !f.has(n) || f.lines[n].end == 0 {
+			if !f.has(n) || !f.lines[n].hasCode() {
 				continue
 			}
 			if s := c.at(f, n); i < len(c.failing) {
@@ -113,21 +113,21 @@ func (c *coverage) at(f *file, n int) *spectrum {
 
 // markCoverage marks each line by the tests that ran it.
 func (p *project) markCoverage(c *coverage) {
-	for u := range p.units {
-		if u.function && c.spectra[u.file] != nil {
-			c.fillIn(u)
+	for sec := range p.sections {
+		if sec.function && c.spectra[sec.file] != nil {
+			c.fillIn(sec)
 		}
 	}
 	for range 2 { // a table may be built from constants
-		for u := range p.units {
-			if c.spectra[u.file] != nil {
-				c.passToDeclarations(p, u)
+		for sec := range p.sections {
+			if c.spectra[sec.file] != nil {
+				c.passToDeclarations(p, sec)
 			}
 		}
 	}
-	for u := range p.units {
-		if c.spectra[u.file] != nil {
-			c.mark(u)
+	for sec := range p.sections {
+		if c.spectra[sec.file] != nil {
+			c.mark(sec)
 		}
 	}
 	p.markBest()
@@ -135,13 +135,13 @@ func (p *project) markCoverage(c *coverage) {
 
 func (p *project) markBest() {
 	best := math.Inf(-1)
-	for u := range p.units {
-		if u.clues[unitRan] > 0 {
-			best = max(best, u.clues[bestInUnit])
+	for sec := range p.sections {
+		if sec.clues[sectionRan] > 0 {
+			best = max(best, sec.clues[bestInSection])
 		}
 	}
-	for u := range p.units {
-		for _, l := range u.own {
+	for sec := range p.sections {
+		for _, l := range sec.own {
 			l.clues[bestOfAll] = l.clues[ran] * truth(l.clues[explains]+l.clues[specific] >= best-0.01)
 		}
 	}
@@ -149,42 +149,38 @@ func (p *project) markBest() {
 
 // fillIn credits the lines that no tool records although they take effect: a
 // signature with its defaults, and a case that was weighed but not taken.
-func (c *coverage) fillIn(u *unit) {
-	f, lastSwitch := u.file, map[int]int{} // by parent
-	for n, l := range u.own {
-		switch {
-		case l.head != n:
-		case f.code.Is(l.first, "switch"):
-			lastSwitch[l.parent] = n
-		case f.code.Is(l.first, "case") && lastSwitch[l.parent] > 0:
-			c.at(f, n).merge(c.at(f, lastSwitch[l.parent]))
+func (c *coverage) fillIn(sec *section) {
+	f := sec.file
+	for n, l := range sec.own {
+		if l.statement.Is(syntax.Case) && l.parent > 0 {
+			c.at(f, n).merge(c.at(f, l.parent))
 		}
 		if l.head == n {
-			c.at(f, u.line).merge(c.at(f, n))
+			c.at(f, sec.line).merge(c.at(f, n))
 		}
 	}
 }
 
 // passToDeclarations counts a constant or table as run by the tests that ran a use of it.
-func (c *coverage) passToDeclarations(p *project, u *unit) {
-	for i, t := range u.file.tokens(u.line, u.endLine) {
-		if t.Kind != syntax.Ident || u.file.code.Is(i+1, "=", ":=") {
+func (c *coverage) passToDeclarations(p *project, sec *section) {
+	for n, t := range sec.file.tokens(sec.line, sec.endLine) {
+		if t.Kind != syntax.Ident || n.IsWritten() || n.Plays(syntax.Key) && n.Is(syntax.Label) {
 			continue
 		}
 		for _, d := range p.defs[t.Text] {
-			if !d.function && d != u && !d.isTest() {
-				c.at(d.file, d.line).merge(c.at(u.file, c.keyLine(u, t.Line)))
+			if !d.function && d != sec && !d.isTest() {
+				c.at(d.file, d.line).merge(c.at(sec.file, c.keyLine(sec, t.Line)))
 			}
 		}
 	}
 }
 
 // keyLine returns the line whose spectrum stands for line n. A declaration has but one.
-func (c *coverage) keyLine(u *unit, n int) int {
-	if u.function {
+func (c *coverage) keyLine(sec *section, n int) int {
+	if sec.function {
 		return n
 	}
-	return u.line
+	return sec.line
 }
 
 // suspicion returns the two factors of the Ochiai measure, as logarithms that
@@ -195,19 +191,19 @@ func (c *coverage) suspicion(s *spectrum) (explains, specific float64) {
 	return math.Log((failing + 0.05) / (float64(len(c.failing)) + 0.05)), math.Log((failing + 0.05) / (failing + passing + 0.05))
 }
 
-func (c *coverage) mark(u *unit) {
-	f := u.file
-	if c.at(f, u.line).failing.len() == 0 {
+func (c *coverage) mark(sec *section) {
+	f := sec.file
+	if c.at(f, sec.line).failing.len() == 0 {
 		return
 	}
-	u.implicated = true
-	u.clues[unitRan] = 1
+	sec.implicated = true
+	sec.clues[sectionRan] = 1
 	best, previous := math.Inf(-1), 0
-	for n, l := range u.own {
-		if l.end == 0 {
+	for n, l := range sec.own {
+		if !l.hasCode() {
 			continue
 		}
-		s := c.at(f, c.keyLine(u, n))
+		s := c.at(f, c.keyLine(sec, n))
 		if s.failing.len() > 0 {
 			l.clues[ran] = 1
 			l.clues[explains], l.clues[specific] = c.suspicion(s)
@@ -215,26 +211,26 @@ func (c *coverage) mark(u *unit) {
 			l.clues[onlyFailing] = truth(s.passing.len() == 0)
 			best = max(best, l.clues[explains]+l.clues[specific])
 		}
-		if l.head == n && u.function && !f.closes(n) {
-			c.markBranch(u, previous, n)
+		if l.head == n && sec.function && !f.closes(n) {
+			c.markBranch(sec, previous, n)
 			previous = n
 		}
 	}
-	u.clues[bestInUnit] = best
+	sec.clues[bestInSection] = best
 }
 
 // markBranch marks the statement that decides whether the one at line n runs.
 // A wrong condition shows in what follows it: code that only failing tests
 // reach, or that no test reaches any more.
-func (c *coverage) markBranch(u *unit, previous, n int) {
-	f := u.file
+func (c *coverage) markBranch(sec *section, previous, n int) {
+	f := sec.file
 	decider := f.lines[n].parent
 	if previous != decider { // n follows a block, so the head of that block decides
 		for decider = previous; decider > 0 && f.lines[decider].parent > f.lines[n].parent; {
 			decider = f.lines[decider].parent
 		}
 	}
-	if decider <= u.line || c.at(f, decider).failing.len() == 0 {
+	if decider <= sec.line || c.at(f, decider).failing.len() == 0 {
 		return
 	}
 	from, to := c.at(f, decider), c.at(f, n)
@@ -244,7 +240,7 @@ func (c *coverage) markBranch(u *unit, previous, n int) {
 		switch {
 		case *to == spectrum{}:
 			marks.raise(deadBranch, 1)
-			u.clues.raise(unitDeadBranch, truth(from.failing.len() == len(c.failing)))
+			sec.clues.raise(sectionDeadBranch, truth(from.failing.len() == len(c.failing)))
 		case to.failing.len() == 0:
 			marks.raise(passingBranch, 1)
 		default:
@@ -257,8 +253,9 @@ func (c *coverage) markBranch(u *unit, previous, n int) {
 
 // closes reports whether line n only ends a block or opens its alternative.
 func (f *file) closes(n int) bool {
-	for i := range f.tokens(n, n) {
-		if !f.code.Is(i, "}", ")", "]", "{", ",", ";", ":", "else", "default", "try", "finally") {
+	for holder, t := range f.tokens(n, n) {
+		bare := holder.Is(syntax.Clause, syntax.Case) && t.Kind == syntax.Keyword
+		if !bare && !syntax.Words("} ) ] { , ; :").Has(t.Text) {
 			return false
 		}
 	}

@@ -49,14 +49,15 @@ type Excerpt struct {
 // Evidence is a ranking of the code behind one report. It is safe for concurrent use.
 type Evidence struct {
 	account  *account
-	suspects []*unit // best first
+	suspects []*section // best first
 }
 
 // Gather ranks the workspace's code by what the report shows. If ctx ends, the
 // ranking rests on what has been read so far.
 func Gather(ctx context.Context, ws *workspace.Workspace, report *testrun.Report, opts Options) *Evidence {
 	p := newProject(ws, report, opts)
-	weights := worth(p.mark(ctx, opts.Hint))
+	covered := p.mark(ctx, opts.Hint)
+	weights := clueWeights(covered)
 	p.markChanges(ctx, p.rank(weights))
 	return &Evidence{p.newAccount(ctx), p.rank(weights)}
 }
@@ -78,13 +79,13 @@ func (p *project) mark(ctx context.Context, hint string) (covered bool) {
 	return c != nil
 }
 
-// Lines returns the editable lines in the languages that source knows, likeliest first.
+// Lines returns the editable lines in the languages that are known, likeliest first.
 func (e *Evidence) Lines() []Line {
 	var lines []Line
-	for _, u := range e.suspects {
-		for n, l := range u.own {
-			if l.score > 0 && u.file.src != nil {
-				lines = append(lines, Line{u.file.src, n, l.score})
+	for _, sec := range e.suspects {
+		for n, l := range sec.own {
+			if l.score > 0 && sec.file.src != nil {
+				lines = append(lines, Line{sec.file.src, n, l.score})
 			}
 		}
 	}
@@ -95,12 +96,12 @@ func (e *Evidence) Lines() []Line {
 // Suspects returns all that is ranked, best first.
 func (e *Evidence) Suspects() []Excerpt {
 	all := make([]Excerpt, len(e.suspects))
-	for i, u := range e.suspects {
-		all[i] = u.excerpt()
+	for i, sec := range e.suspects {
+		all[i] = sec.excerpt()
 	}
 	return all
 }
 
-func (u *unit) excerpt() Excerpt {
-	return Excerpt{Path: u.file.path, Name: u.name, Line: u.line, EndLine: u.endLine}
+func (sec *section) excerpt() Excerpt {
+	return Excerpt{Path: sec.file.path, Name: sec.name, Line: sec.line, EndLine: sec.endLine}
 }

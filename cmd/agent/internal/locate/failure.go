@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"countersign/cmd/agent/internal/lang"
+	"countersign/cmd/agent/internal/lang/spec"
 	"countersign/cmd/agent/internal/testrun"
 )
 
@@ -15,10 +17,10 @@ const maxShownFailures = 3
 // A failure is a failing test, or a place in a test that the output names.
 type failure struct {
 	name, message string
-	test          *unit   // nil if its code was not found
-	line          int     // the line of test that failed, or 0
-	tables        []*unit // that the test takes its rows from
-	helper        *unit   // that it failed in, or nil
+	test          *section   // nil if its code was not found
+	line          int        // the line of test that failed, or 0
+	tables        []*section // that the test takes its rows from
+	helper        *section   // that it failed in, or nil
 	helperLine    int
 }
 
@@ -38,7 +40,7 @@ func (p *project) newAccount(ctx context.Context) *account {
 	if len(tests) == 0 || p.report.Status == testrun.BuildError {
 		for _, place := range slices.Backward(p.report.Places) {
 			if f := p.at(ctx, place); f != nil && f.lines[place.Line].test {
-				a.shown = failure{test: f.unitAt(place.Line), line: place.Line}
+				a.shown = failure{test: f.sectionAt(place.Line), line: place.Line}
 			}
 		}
 		return a
@@ -52,7 +54,7 @@ func (p *project) newAccount(ctx context.Context) *account {
 	}
 	for _, t := range tests {
 		f := failure{name: t.Name, message: strings.TrimSpace(t.Message)}
-		if len(a.listed) < maxShownFailures && !slices.ContainsFunc(a.listed, func(o failure) bool { return gist(o.message) == gist(f.message) }) {
+		if len(a.listed) < maxShownFailures && !slices.ContainsFunc(a.listed, func(o failure) bool { return firstLine(o.message) == firstLine(f.message) }) {
 			a.listed = append(a.listed, f)
 		}
 	}
@@ -72,7 +74,7 @@ func linesRun(t testrun.Test) int {
 	return cmp.Or(n, 1<<30)
 }
 
-func gist(message string) string {
+func firstLine(message string) string {
 	first, _, _ := strings.Cut(message, "\n")
 	return first
 }
@@ -95,7 +97,7 @@ func (a *account) summary(budget int) string {
 	failing := a.report.Count(testrun.Fail)
 	text := fmt.Sprintf("%d of %d tests fail.\n", failing, failing+a.report.Count(testrun.Pass))
 	if a.report.Status != testrun.Failed {
-		text = gist(a.report.Text(budget)) + "\n"
+		text = firstLine(a.report.Text(budget)) + "\n"
 	}
 	for i, f := range a.listed {
 		name := "FAIL " + clip(f.name, 100)
@@ -108,17 +110,22 @@ func (a *account) summary(budget int) string {
 	return clip(text, budget)
 }
 
-// complaints returns the first n of those in a message. A Go test goes on after
+// complaints returns the first n of those in a message. Some tests go on after
 // one, and the rest are mostly its echoes.
 func complaints(message string, n int) string {
 	end := 0
 	for line := range strings.Lines(message) {
-		if place, _, _ := strings.Cut(line, " "); end > 0 && strings.Contains(place, "_test.go:") {
-			if n--; n == 0 {
+		if place, _, _ := strings.Cut(line, " "); end > 0 && startsComplaint(place) {
+			n--
+			if n == 0 {
 				return message[:end] + "[more cut]"
 			}
 		}
 		end += len(line)
 	}
 	return message
+}
+
+func startsComplaint(place string) bool {
+	return slices.ContainsFunc(lang.All(), func(l *spec.Language) bool { return l.Messages.Complaint.In(place) })
 }

@@ -5,35 +5,37 @@ import (
 	"slices"
 	"strings"
 
+	"countersign/cmd/agent/internal/lang"
+	"countersign/cmd/agent/internal/lang/spec"
 	"countersign/cmd/agent/internal/syntax"
-	"countersign/internal/pathkind"
 )
 
 // A file is a text with its structure, and the clues that have been found in it.
 type file struct {
 	path, text string
-	src        *syntax.File // nil in a language that source does not know
-	code       syntax.Code
-	lines      []line // from 1, and one past the last to mark the end of the text
-	units      []*unit
+	src        *syntax.File   // nil in a language that is not known
+	language   *spec.Language // and so is this
+	lines      []line         // from 1, and one past the last to mark the end of the text
+	sections   []*section
 	test       bool
 	editable   bool
 }
 
 // A line knows the lines that it belongs to by their numbers; 0 is none.
 type line struct {
-	offset     int
-	first, end int // the tokens of code that start on it
-	head       int // the first line of its statement
-	parent     int // the head of the statement that it is indented under
-	unit       *unit
-	test       bool
-	clues      clues
-	score      float64
+	offset    int
+	code      syntax.Span  // the tokens that start on it
+	statement *syntax.Node // that it starts, or nil
+	head      int          // the first line of its statement
+	parent    int          // the head of the statement that it is nested in
+	section   *section
+	test      bool
+	clues     clues
+	score     float64
 }
 
-// A unit is what is shown as a whole: a function, or a statement outside any.
-type unit struct {
+// A section is what is shown as a whole: a function, or a statement outside any.
+type section struct {
 	file          *file
 	name, owner   string
 	defines       []string
@@ -45,7 +47,7 @@ type unit struct {
 }
 
 func newFile(path, text string) *file {
-	f := &file{path: path, text: text, src: syntax.Parse(path, text), test: pathkind.IsTest(path)}
+	f := &file{path: path, text: text, src: lang.Parse(path, text), language: lang.Of(path), test: lang.IsTest(path)}
 	f.lines = make([]line, 1, strings.Count(text, "\n")+3)
 	offset := 0
 	for s := range strings.Lines(text) {
@@ -56,13 +58,12 @@ func newFile(path, text string) *file {
 	if f.src == nil {
 		return f
 	}
-	f.code = f.src.Code
-	for _, span := range f.src.TestSpans() {
+	for _, span := range f.language.TestsIn(f.src) {
 		for n := f.lineAt(span.Start); f.has(n) && f.lines[n].offset < span.End; n++ {
 			f.lines[n].test = true
 		}
 	}
-	f.outline()
+	f.divide()
 	return f
 }
 
@@ -80,18 +81,21 @@ func (f *file) slice(first, last int) string {
 
 func (f *file) trimmed(n int) string { return strings.TrimSpace(f.slice(n, n)) }
 
-// tokens returns the code that starts on the lines from first to last.
-func (f *file) tokens(first, last int) iter.Seq2[int, syntax.Token] {
-	return func(yield func(int, syntax.Token) bool) {
-		for _, l := range f.lines[first : last+1] {
-			for i := range l.end - l.first {
-				if !yield(l.first+i, f.code.At(l.first+i)) {
+// tokens returns the code that starts on the lines from first to last, each
+// token with the node that holds it.
+func (f *file) tokens(first, last int) iter.Seq2[*syntax.Node, syntax.Token] {
+	return func(yield func(*syntax.Node, syntax.Token) bool) {
+		for n := first; n <= last; n++ {
+			for i := f.lines[n].code.Lo; i < f.lines[n].code.Hi; i++ {
+				if !yield(f.src.NodeAt(i), f.src.At(i)) {
 					return
 				}
 			}
 		}
 	}
 }
+
+func (l *line) hasCode() bool { return l.code.Size() > 0 }
 
 // statement returns the first and last line of the statement that holds line n.
 func (f *file) statement(n int) (first, last int) {
@@ -104,37 +108,37 @@ func (f *file) statement(n int) (first, last int) {
 	return first, last
 }
 
-// unitAt returns the unit that holds line n. Where there is none, as in an
+// sectionAt returns the section that holds line n. Where there is none, as in an
 // unknown language, it makes one of the lines round about.
-func (f *file) unitAt(n int) *unit {
+func (f *file) sectionAt(n int) *section {
 	const reach = 6
-	if f.lines[n].unit == nil {
-		u := &unit{file: f, line: n, endLine: n}
-		free := func(m int) bool { return f.has(m) && f.lines[m].unit == nil && f.lines[m].test == f.lines[n].test }
-		for u.line > n-reach && free(u.line-1) {
-			u.line--
+	if f.lines[n].section == nil {
+		sec := &section{file: f, line: n, endLine: n}
+		free := func(m int) bool { return f.has(m) && f.lines[m].section == nil && f.lines[m].test == f.lines[n].test }
+		for sec.line > n-reach && free(sec.line-1) {
+			sec.line--
 		}
-		for u.endLine < n+reach && free(u.endLine+1) {
-			u.endLine++
+		for sec.endLine < n+reach && free(sec.endLine+1) {
+			sec.endLine++
 		}
-		f.add(u)
+		f.add(sec)
 	}
-	return f.lines[n].unit
+	return f.lines[n].section
 }
 
-func (f *file) add(u *unit) {
-	f.units = append(f.units, u)
-	for n := u.line; n <= u.endLine; n++ {
-		f.lines[n].unit = u
+func (f *file) add(sec *section) {
+	f.sections = append(f.sections, sec)
+	for n := sec.line; n <= sec.endLine; n++ {
+		f.lines[n].section = sec
 	}
 }
 
-func (u *unit) isTest() bool { return u.file.lines[u.line].test }
+func (sec *section) isTest() bool { return sec.file.lines[sec.line].test }
 
-// own yields the unit's lines, less those of the units nested in it.
-func (u *unit) own(yield func(int, *line) bool) {
-	for n := u.line; n <= u.endLine; n++ {
-		if l := &u.file.lines[n]; l.unit == u && !yield(n, l) {
+// own yields the section's lines, less those of the sections nested in it.
+func (sec *section) own(yield func(int, *line) bool) {
+	for n := sec.line; n <= sec.endLine; n++ {
+		if l := &sec.file.lines[n]; l.section == sec && !yield(n, l) {
 			return
 		}
 	}

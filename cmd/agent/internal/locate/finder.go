@@ -8,8 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"countersign/cmd/agent/internal/lang"
+	"countersign/cmd/agent/internal/lang/spec"
 	"countersign/cmd/agent/internal/syntax"
-	"countersign/internal/pathkind"
 	"countersign/workspace"
 )
 
@@ -26,28 +27,29 @@ const (
 // A finder guesses which files define some names. It follows no language's
 // import rules: it looks where the names, and the files that use them, point.
 type finder struct {
-	ws     *workspace.Workspace
-	listed map[string][]workspace.Entry
-	texts  map[string]string
+	ws      *workspace.Workspace
+	patched map[string]string
+	listed  map[string][]workspace.Entry
+	texts   map[string]string
 }
 
-// A lead is a file or folder, and how far it is from where the clues point.
-type lead struct {
+// A nearbyPath is a file or folder, and how far it is from where the clues point.
+type nearbyPath struct {
 	path     string
 	distance float64
 }
 
-func nearer(a, b lead) int {
+func nearer(a, b nearbyPath) int {
 	return cmp.Or(cmp.Compare(a.distance, b.distance), strings.Compare(a.path, b.path))
 }
 
 // find returns the files likeliest to define the names that are used in from.
 // It prefers a file that mentions names which few others do.
 func (d *finder) find(ctx context.Context, names map[string]bool, from []*file) []string {
-	leads := d.nearby(ctx, from, strings.Join(slices.Collect(maps.Keys(names)), " "))
+	paths := d.nearby(ctx, from, strings.Join(slices.Collect(maps.Keys(names)), " "))
 	mentions := map[string][]int{}
-	for i, scanned := 0, 0; i < len(leads) && scanned < maxScannedBytes && ctx.Err() == nil; i++ {
-		text := d.text(leads[i].path)
+	for i, scanned := 0, 0; i < len(paths) && scanned < maxScannedBytes && ctx.Err() == nil; i++ {
+		text := d.text(paths[i].path)
 		scanned += len(text)
 		for word := range words(text) {
 			if !names[word] {
@@ -58,30 +60,49 @@ func (d *finder) find(ctx context.Context, names map[string]bool, from []*file) 
 			}
 		}
 	}
-	rarest := make([]float64, len(leads))
+	rarest := make([]float64, len(paths))
 	for _, seen := range mentions {
 		for _, i := range seen {
 			rarest[i] = max(rarest[i], 1/float64(len(seen)))
 		}
 	}
-	var found []lead
-	for i, l := range leads {
+	var found []nearbyPath
+	for i, l := range paths {
 		if rarest[i] > 0 {
-			found = append(found, lead{l.path, l.distance - 4*rarest[i]})
+			found = append(found, nearbyPath{l.path, l.distance - 4*rarest[i]})
 		}
 	}
 	slices.SortFunc(found, nearer)
-	var paths []string
+	var best []string
 	for _, l := range found[:min(len(found), maxFound)] {
-		paths = append(paths, l.path)
+		best = append(best, l.path)
 	}
-	return paths
+	return best
+}
+
+// read returns a file's real path, and its text as the run had it.
+func (d *finder) read(path string) (resolved, text string, ok bool) {
+	if len(d.patched) > 0 {
+		resolved, _ = d.ws.Resolve(path) // a path that is refused leads to no draft
+		if text, ok := d.patched[resolved]; ok {
+			return resolved, text, len(text) <= maxFileBytes
+		}
+	}
+	f, err := d.ws.Read(path)
+	if err != nil || len(f.Bytes) > maxFileBytes {
+		return "", "", false
+	}
+	decoded, err := workspace.Decode(f.Bytes)
+	if err != nil {
+		return "", "", false
+	}
+	return f.Path, decoded.String(), true
 }
 
 func (d *finder) text(path string) string {
 	text, known := d.texts[path]
 	if !known {
-		_, text, _ = readText(d.ws, path)
+		_, text, _ = d.read(path)
 		d.texts[path] = text
 	}
 	return text
@@ -89,19 +110,19 @@ func (d *finder) text(path string) string {
 
 // nearby returns source files, the nearest first. It goes first into the folders
 // that hold the files in from, or that those files or the text name.
-func (d *finder) nearby(ctx context.Context, from []*file, text string) []lead {
-	b := newBearings(from, text)
-	queue := []lead{{path: "."}}
-	var files []lead
+func (d *finder) nearby(ctx context.Context, from []*file, text string) []nearbyPath {
+	o := newSearchOrder(from, text)
+	queue := []nearbyPath{{path: "."}}
+	var files []nearbyPath
 	for folders, entries := 0, 0; len(queue) > 0 && folders < maxFolders && entries < maxEntries; folders++ {
 		dir := slices.MinFunc(queue, nearer)
-		queue = slices.DeleteFunc(queue, func(l lead) bool { return l == dir })
+		queue = slices.DeleteFunc(queue, func(l nearbyPath) bool { return l == dir })
 		for _, entry := range d.list(ctx, dir.path) {
 			entries++
-			if distance, ok := b.step(entry); ok && entry.Dir {
-				queue = append(queue, lead{entry.Path, dir.distance + distance})
+			if distance, ok := o.step(entry); ok && entry.Dir {
+				queue = append(queue, nearbyPath{entry.Path, dir.distance + distance})
 			} else if ok {
-				files = append(files, lead{entry.Path, dir.distance + distance})
+				files = append(files, nearbyPath{entry.Path, dir.distance + distance})
 			}
 		}
 	}
@@ -117,88 +138,83 @@ func (d *finder) list(ctx context.Context, dir string) []workspace.Entry {
 				entries = append(entries, entry)
 			}
 		}
+		for name := range d.patched { // a draft may have made it
+			listed := slices.ContainsFunc(entries, func(e workspace.Entry) bool { return e.Path == name })
+			if !listed && path.Dir(name) == dir {
+				entries = append(entries, workspace.Entry{Path: name})
+			}
+		}
 		d.listed[dir] = entries
 	}
 	return entries
 }
 
-// bearings say where to look.
-type bearings struct {
+// A searchOrder says where to look.
+type searchOrder struct {
 	words     map[string]bool // in lower case
 	folders   map[string]bool // that hold a file in use, at any depth
 	homes     map[string]bool // that hold one directly
-	languages map[syntax.Language]bool
-	byExt     map[string]syntax.Language
+	languages map[*spec.Language]bool
+	outputs   syntax.Words // folders of built or borrowed code
 }
 
-func newBearings(from []*file, text string) *bearings {
-	b := &bearings{
-		folders: map[string]bool{}, homes: map[string]bool{},
-		languages: map[syntax.Language]bool{}, byExt: map[string]syntax.Language{},
+func newSearchOrder(from []*file, text string) *searchOrder {
+	o := &searchOrder{folders: map[string]bool{}, homes: map[string]bool{}, languages: map[*spec.Language]bool{}, outputs: "vendor build dist"}
+	texts := []string{"src lib main", text}
+	for _, language := range lang.All() {
+		texts = append(texts, string(language.SourceNames))
+		o.outputs += " " + language.OutputNames
 	}
-	texts := []string{"src lib main java pkg internal index mod __init__", text}
 	for _, f := range from {
 		texts = append(texts, f.path, f.text[:min(len(f.text), importBytes)])
-		b.homes[path.Dir(f.path)] = true
+		o.homes[path.Dir(f.path)] = true
 		for dir := path.Dir(f.path); dir != "."; dir = path.Dir(dir) {
-			b.folders[dir] = true
+			o.folders[dir] = true
 		}
 		if f.src != nil {
-			b.languages[f.src.Language] = true
+			o.languages[f.language] = true
 		}
 	}
-	b.words = wordSet(strings.ToLower(strings.Join(texts, " ")))
-	return b
+	o.words = wordSet(strings.ToLower(strings.Join(texts, " ")))
+	return o
 }
 
 // step returns how much farther an entry is than its folder, and whether it is of any use.
-func (b *bearings) step(entry workspace.Entry) (float64, bool) {
+func (o *searchOrder) step(entry workspace.Entry) (float64, bool) {
 	name := path.Base(entry.Path)
 	switch {
-	case b.folders[entry.Path]:
+	case o.folders[entry.Path]:
 		return -0.1, true
 	case entry.Dir && name[0] == '.', entry.Link:
 		return 0, false
-	case entry.Dir && slices.Contains([]string{"vendor", "target", "build", "dist"}, name):
+	case entry.Dir && o.outputs.Has(name):
 		return 2, true
-	case entry.Dir && b.named(name):
+	case entry.Dir && o.named(name):
 		return 0, true
 	case entry.Dir:
 		return 1, true
 	}
-	ext := path.Ext(name)
-	if language := b.language(ext); language == "" || len(b.languages) > 0 && !b.languages[language] {
+	if language := lang.Of(name); language == nil || len(o.languages) > 0 && !o.languages[language] {
 		return 0, false
 	}
 	distance := 0.0
-	if b.named(strings.TrimSuffix(name, ext)) {
+	if o.named(strings.TrimSuffix(name, path.Ext(name))) {
 		distance -= 2
 	}
-	if b.homes[path.Dir(entry.Path)] {
+	if o.homes[path.Dir(entry.Path)] {
 		distance -= 0.5
 	}
-	if pathkind.IsTest(entry.Path) {
+	if lang.IsTest(entry.Path) {
 		distance++
 	}
 	return distance, true
 }
 
-func (b *bearings) named(name string) bool {
+func (o *searchOrder) named(name string) bool {
 	for word := range words(strings.ToLower(name)) {
-		if !b.words[word] {
+		if !o.words[word] {
 			return false
 		}
 	}
 	return true
-}
-
-func (b *bearings) language(ext string) syntax.Language {
-	language, known := b.byExt[ext]
-	if !known {
-		if empty := syntax.Parse(ext, ""); empty != nil {
-			language = empty.Language
-		}
-		b.byExt[ext] = language
-	}
-	return language
 }

@@ -2,7 +2,6 @@ package locate
 
 import (
 	"context"
-	"slices"
 
 	"countersign/cmd/agent/internal/syntax"
 )
@@ -10,11 +9,11 @@ import (
 // markFrames marks the stacks of the failing tests. A frame counts for more the
 // more stacks hold it, and the nearer it is to where the error was raised.
 func (p *project) markFrames(ctx context.Context) {
-	failing := spread(p.failures, 4*maxFollowedTests)
+	failing := sample(p.failures, 4*maxFollowedTests)
 	each := 1 / float64(len(failing))
 	for _, t := range failing {
 		depth := 0
-		seen := map[*unit]bool{}
+		seen := map[*section]bool{}
 		for _, frame := range t.Frames {
 			f := p.at(ctx, frame)
 			if f == nil || f.lines[frame.Line].test {
@@ -22,9 +21,10 @@ func (p *project) markFrames(ctx context.Context) {
 			}
 			depth++
 			f.markFrame(frame.Line, depth, each)
-			if u := f.unitAt(frame.Line); !seen[u] {
-				seen[u], u.implicated = true, true
-				u.clues[onStack] += each / float64(depth)
+			if sec := f.sectionAt(frame.Line); !seen[sec] {
+				seen[sec] = true
+				sec.implicated = true
+				sec.clues[onStack] += each / float64(depth)
 			}
 		}
 	}
@@ -42,13 +42,13 @@ func (f *file) markFrame(at, depth int, weight float64) {
 	for n := first; n <= last; n++ {
 		f.lines[n].clues.add(kind, weight)
 	}
-	for _, n := range f.feeders(first) {
+	for _, n := range f.assignmentsFor(first) {
 		f.lines[n].clues.add(feedsFrame, weight/float64(depth))
 	}
 }
 
 func (f *file) raises(n int) bool {
-	return f.lines[n].end > 0 && f.code.Is(f.lines[n].first, "raise", "throw", "panic", "unreachable")
+	return f.lines[n].hasCode() && f.language.Raises.Has(f.src.At(f.lines[n].code.Lo).Text)
 }
 
 // check returns the lines of the statement at line n, and those of the condition
@@ -56,47 +56,45 @@ func (f *file) raises(n int) bool {
 func (f *file) check(n int) (first, last int) {
 	first, last = f.statement(n)
 	guard := f.lines[first].parent
-	if _, end := f.statement(guard); guard > 0 && end == first-1 && f.code.Is(f.lines[guard].first, "if", "elif", "}") {
+	branch := f.lines[first].statement.Enclosing(syntax.If, syntax.Loop, syntax.Function)
+	if _, end := f.statement(guard); guard > 0 && end == first-1 && branch.Is(syntax.If) {
 		first = guard
 	}
 	return first, last
 }
 
-// feeders returns the earlier lines of its unit that may set a variable which
+// assignmentsFor returns the earlier lines of its section that may set a variable which
 // the check at line n uses, the nearest first.
-func (f *file) feeders(n int) []int {
-	u := f.lines[n].unit
-	if u == nil {
+func (f *file) assignmentsFor(n int) []int {
+	sec := f.lines[n].section
+	if sec == nil {
 		return nil
 	}
 	first, last := f.check(n)
 	used := map[string]bool{}
-	for i, t := range f.tokens(first, last) {
-		asserter := f.lines[n].test && f.code.StartsLine(i) // as in t.Errorf
-		used[t.Text] = used[t.Text] || t.Kind == syntax.Ident && !f.code.Is(i+1, "(") && !asserter
+	for holder, t := range f.tokens(first, last) {
+		asserter := f.lines[n].test && f.src.StartsLine(holder.Op) // the object that a test complains to
+		if t.Kind == syntax.Ident && !holder.IsCalled() && !asserter && !f.language.Receivers.Has(t.Text) {
+			used[t.Text] = true
+		}
 	}
-	delete(used, "self")
 	var found []int
-	for m := first - 1; m > u.line; m-- {
-		if slices.ContainsFunc(f.targets(m), func(name string) bool { return used[name] }) {
-			found = append(found, m)
+	for m := first - 1; m > sec.line; m-- {
+		for holder, t := range f.tokens(m, m) {
+			if used[t.Text] && isChanged(holder) {
+				found = append(found, m)
+				break
+			}
 		}
 	}
 	return found
 }
 
-// targets returns the names that line n assigns to, or calls a method of.
-func (f *file) targets(n int) []string {
-	var names []string
-	for i, t := range f.tokens(n, n) {
-		switch {
-		case t.Kind == syntax.Ident:
-			names = append(names, t.Text)
-		case f.code.Is(i, "=", ":=", "+=", "-=", "*=", "|=", "++", "--", "in", "of"):
-			return names
-		case f.code.Is(i, "(") && f.code.Is(i-2, ".") && f.code.Is(f.lines[n].first+1, "."):
-			return names
-		}
+// isChanged reports whether a name is assigned to, in whole or in part, or has
+// a method called for its effect.
+func isChanged(name *syntax.Node) bool {
+	for name.Plays(syntax.Subject) && !name.IsWritten() {
+		name = name.Parent
 	}
-	return nil
+	return name.IsWritten() || name.Is(syntax.Call) && name.Plays(syntax.Effect)
 }

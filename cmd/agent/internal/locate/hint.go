@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// markHint marks what the user's hint names: functions, files, and lines as in "cart.js:12".
+// markHint marks what the user's hint names: functions, files, and lines as in "cart.ext:12".
 func (p *project) markHint(ctx context.Context, hint string) {
 	p.search(ctx, hint)
 	for field := range strings.FieldsSeq(strings.ReplaceAll(hint, `\`, "/")) {
@@ -19,14 +19,15 @@ func (p *project) markHint(ctx context.Context, hint string) {
 		}
 	}
 	said, like := wordSet(hint), stems(hint)
-	for u := range p.units {
-		strength := overlap(u.name, like) / 3
-		if said[u.name] {
-			strength, u.implicated = 1, true
-		} else if said[u.owner] {
+	for sec := range p.sections {
+		strength := overlap(sec.name, like) / 3
+		if said[sec.name] {
+			strength = 1
+			sec.implicated = true
+		} else if said[sec.owner] {
 			strength = max(strength, 0.4)
 		}
-		u.clues.raise(hinted, strength)
+		sec.clues.raise(hinted, strength)
 	}
 }
 
@@ -42,12 +43,12 @@ func (p *project) markHintedFile(ctx context.Context, name string, n int) {
 			continue
 		}
 		if f.has(n) {
-			f.unitAt(n).clues.raise(hinted, 1)
+			f.sectionAt(n).clues.raise(hinted, 1)
 			f.lines[n].clues.raise(hinted, 1)
 		}
-		for _, u := range f.units {
-			u.implicated = true
-			u.clues.raise(hinted, 0.5)
+		for _, sec := range f.sections {
+			sec.implicated = true
+			sec.clues.raise(hinted, 0.5)
 		}
 	}
 }

@@ -10,7 +10,7 @@ import (
 // names, or the likeness of its name to a failing test's.
 func (p *project) markMessages() {
 	var messages, titles []string
-	for _, t := range spread(p.failures, maxFollowedTests) {
+	for _, t := range sample(p.failures, maxFollowedTests) {
 		messages, titles = append(messages, t.Message), append(titles, t.Short)
 	}
 	message := strings.Join(messages, "\n")
@@ -19,16 +19,16 @@ func (p *project) markMessages() {
 	}
 	said, title := wordSet(message), stems(strings.Join(titles, " "))
 	uses := map[string][]*line{}
-	for u := range p.units {
-		u.clues[likeTitle] = overlap(u.name, title)
-		for _, t := range u.file.tokens(u.line, u.endLine) {
-			l := &u.file.lines[t.Line]
+	for sec := range p.sections {
+		sec.clues[likeTitle] = overlap(sec.name, title)
+		for _, t := range sec.file.tokens(sec.line, sec.endLine) {
+			l := &sec.file.lines[t.Line]
 			switch {
 			case t.Kind == syntax.Ident && len(t.Text) > 2 && said[t.Text]:
 				uses[t.Text] = append(uses[t.Text], l)
-			case t.Kind == syntax.String && u.file.lines[t.Line].unit == u && quotes(message, t.Text):
-				u.clues[unitQuoted] = 1
-				u.file.lines[l.parent].clues[guardsQuoted] = 1
+			case t.Kind == syntax.String && sec.file.lines[t.Line].section == sec && quotes(message, t.Text):
+				sec.clues[sectionQuoted] = 1
+				sec.file.lines[l.parent].clues[guardsQuoted] = 1
 			}
 		}
 	}

@@ -18,53 +18,53 @@ const (
 // followNames marks the code that the failing tests name, and what that names
 // in turn. It needs no record of what ran.
 func (p *project) followNames(ctx context.Context) {
-	failing := spread(p.failures, maxFollowedTests)
-	var starts []*unit
+	failing := sample(p.failures, maxFollowedTests)
+	var starts []*section
 	for _, f := range p.files {
-		for _, u := range f.units {
-			if u.implicated || u.isTest() { // a test's set-up and helpers count too
-				starts = append(starts, u)
+		for _, sec := range f.sections {
+			if sec.implicated || sec.isTest() { // a test's set-up and helpers count too
+				starts = append(starts, sec)
 			}
 		}
 	}
 	p.explore(ctx, starts)
 
-	g := graph{p, map[*unit]weights{}}
+	g := graph{p, map[*section]weights{}}
 	sum, reachedBy := weights{}, weights{}
 	for _, t := range failing {
-		for u, weight := range g.reach(g.seeds(ctx, t)) {
-			sum[u] += weight / float64(len(failing))
-			reachedBy[u] += 1 / float64(len(failing))
+		for sec, weight := range g.reach(g.seeds(ctx, t)) {
+			sum[sec] += weight / float64(len(failing))
+			reachedBy[sec] += 1 / float64(len(failing))
 		}
 	}
 	if len(failing) == 0 {
 		sum = g.reach(g.outputSeeds(ctx))
 	}
-	for u, weight := range sum {
-		u.implicated = true
-		u.clues[named] = math.Log1p(weight / faint)
-		u.clues[namedByAll] = reachedBy[u] * reachedBy[u]
+	for sec, weight := range sum {
+		sec.implicated = true
+		sec.clues[named] = math.Log1p(weight / faint)
+		sec.clues[namedByAll] = reachedBy[sec] * reachedBy[sec]
 	}
-	for u, weight := range g.passingReach(ctx) {
-		u.clues[namedByPassing] = math.Log1p(4 * weight)
+	for sec, weight := range g.passingReach(ctx) {
+		sec.clues[namedByPassing] = math.Log1p(4 * weight)
 	}
 }
 
-// explore loads the files that define what the units use, and so on from there.
-func (p *project) explore(ctx context.Context, frontier []*unit) {
-	seen, names := map[*unit]bool{}, map[string]bool{}
+// explore loads the files that define what the sections use, and so on from there.
+func (p *project) explore(ctx context.Context, frontier []*section) {
+	seen, names := map[*section]bool{}, map[string]bool{}
 	for range searchDepth {
 		var from []*file
 		fresh := map[string]bool{}
-		for _, u := range frontier {
-			if seen[u] {
+		for _, sec := range frontier {
+			if seen[sec] {
 				continue
 			}
-			seen[u] = true
-			if !slices.Contains(from, u.file) {
-				from = append(from, u.file)
+			seen[sec] = true
+			if !slices.Contains(from, sec.file) {
+				from = append(from, sec.file)
 			}
-			for _, name := range u.names() {
+			for _, name := range sec.names() {
 				if !names[name] {
 					names[name], fresh[name] = true, true
 				}
@@ -83,15 +83,12 @@ func (p *project) explore(ctx context.Context, frontier []*unit) {
 	}
 }
 
-// names returns each use of a name in the unit, also inside its strings.
-func (u *unit) names() []string {
+// names returns each use of a name in the section.
+func (sec *section) names() []string {
 	var all []string
-	for _, t := range u.file.tokens(u.line, u.endLine) {
-		switch t.Kind {
-		case syntax.Ident:
+	for _, t := range sec.file.tokens(sec.line, sec.endLine) {
+		if t.Kind == syntax.Ident {
 			all = append(all, t.Text)
-		case syntax.String:
-			all = slices.AppendSeq(all, words(holes(t.Text)))
 		}
 	}
 	return all
@@ -106,7 +103,7 @@ func (g graph) seeds(ctx context.Context, t testrun.Test) weights {
 			first, last := f.statement(frame.Line)
 			g.resolve(seeds, f, first, last, 0.5)
 			if !f.lines[frame.Line].test {
-				seeds.raise(f.unitAt(frame.Line), 0.5)
+				seeds.raise(f.sectionAt(frame.Line), 0.5)
 			}
 		}
 	}
@@ -117,22 +114,22 @@ func (g graph) seeds(ctx context.Context, t testrun.Test) weights {
 	}
 	f := test.file
 	g.resolve(seeds, f, test.line, test.endLine, 0.25)
-	if f.lines[max(failed, test.line)].end == 0 { // a doc test, or an unknown language
+	if !f.lines[max(failed, test.line)].hasCode() { // a doc test, or an unknown language
 		g.resolveText(seeds, f.slice(test.line, test.endLine), 0.6)
 	}
 	if failed > test.line {
 		first, last := f.check(failed)
 		g.resolve(seeds, f, test.line, last, 0.4)
 		g.resolve(seeds, f, first, last, 1)
-		for _, n := range f.feeders(failed) {
+		for _, n := range f.assignmentsFor(failed) {
 			first, last := f.statement(n)
 			g.resolve(seeds, f, first, last, 0.8)
 		}
 	}
-	for _, u := range f.units {
-		setUp := strings.HasPrefix(strings.ToLower(u.name), "setup") || strings.HasPrefix(u.name, "before") || !u.function && u.name == ""
-		if setUp && u.isTest() && (u.owner == "" || u.owner == test.owner) {
-			seeds.raise(u, 0.1)
+	for _, sec := range f.sections {
+		setUp := strings.HasPrefix(strings.ToLower(sec.name), "setup") || strings.HasPrefix(sec.name, "before") || !sec.function && sec.name == ""
+		if setUp && sec.isTest() && (sec.owner == "" || sec.owner == test.owner) {
+			seeds.raise(sec, 0.1)
 		}
 	}
 	return seeds
@@ -145,7 +142,7 @@ func (g graph) outputSeeds(ctx context.Context) weights {
 		if f := g.at(ctx, place); f != nil {
 			first, last := f.statement(place.Line)
 			g.resolve(seeds, f, first, last, 1)
-			seeds.raise(f.unitAt(place.Line), 0.3)
+			seeds.raise(f.sectionAt(place.Line), 0.3)
 		}
 	}
 	g.resolveText(seeds, g.report.Output, 0.3)
@@ -161,12 +158,12 @@ func (g graph) passingReach(ctx context.Context) weights {
 			passing = append(passing, testrun.Test{Name: t.Name, Short: t.Short, Place: t.Place})
 		}
 	}
-	sum, seen := weights{}, map[*unit]bool{}
-	for _, t := range spread(passing, 5*maxFollowedTests) {
+	sum, seen := weights{}, map[*section]bool{}
+	for _, t := range sample(passing, 5*maxFollowedTests) {
 		if test, _ := g.testCode(ctx, t); test != nil && !seen[test] {
 			seen[test] = true
-			for u, weight := range g.reach(weights{test: 1}) {
-				sum[u] += weight
+			for sec, weight := range g.reach(weights{test: 1}) {
+				sum[sec] += weight
 			}
 		}
 	}

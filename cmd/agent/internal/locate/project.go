@@ -1,7 +1,6 @@
 package locate
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -20,25 +19,24 @@ const (
 type project struct {
 	ws       *workspace.Workspace
 	editable func(path string) bool
-	patched  map[string]string
 	report   *testrun.Report
 	failures []testrun.Test
 	tests    []testrun.Test // the report's, and the passing sample
 
 	files   []*file          // in the order of loading
 	byPath  map[string]*file // nil for a file that cannot be used
-	defs    map[string][]*unit
-	members map[string][]*unit // by the name of their owner
-	parsed  int                // bytes
+	defs    map[string][]*section
+	members map[string][]*section // by the name of their owner
+	parsed  int                   // bytes
 	finder  finder
 }
 
 func newProject(ws *workspace.Workspace, report *testrun.Report, opts Options) *project {
 	return &project{
-		ws: ws, editable: opts.Editable, patched: opts.Patched,
+		ws: ws, editable: opts.Editable,
 		report: report, failures: failuresOf(report), tests: slices.Concat(report.Tests, opts.Passing),
-		byPath: map[string]*file{}, defs: map[string][]*unit{}, members: map[string][]*unit{},
-		finder: finder{ws: ws, listed: map[string][]workspace.Entry{}, texts: map[string]string{}},
+		byPath: map[string]*file{}, defs: map[string][]*section{}, members: map[string][]*section{},
+		finder: finder{ws: ws, patched: opts.Patched, listed: map[string][]workspace.Entry{}, texts: map[string]string{}},
 	}
 }
 
@@ -63,24 +61,22 @@ func (p *project) load(ctx context.Context, path string) *file {
 	}
 	p.byPath[path] = nil
 	// Tests and rules go by the real path, so a link is no way round them.
-	resolved, text, ok := readText(p.ws, path)
-	if patched, is := p.patched[cmp.Or(resolved, path)]; is {
-		resolved, text, ok = cmp.Or(resolved, path), patched, true
-	}
+	resolved, text, ok := p.finder.read(path)
 	if !ok || p.byPath[resolved] != nil {
 		p.byPath[path] = p.byPath[resolved]
 		return p.byPath[path]
 	}
 	f := newFile(resolved, text)
 	f.editable = !f.test && (p.editable == nil || p.editable(resolved))
-	p.files, p.parsed = append(p.files, f), p.parsed+len(text)
+	p.files = append(p.files, f)
+	p.parsed += len(text)
 	p.byPath[path], p.byPath[resolved] = f, f
-	for _, u := range f.units {
-		for _, name := range u.defines {
-			p.defs[name] = append(p.defs[name], u)
+	for _, sec := range f.sections {
+		for _, name := range sec.defines {
+			p.defs[name] = append(p.defs[name], sec)
 		}
-		if u.owner != "" {
-			p.members[u.owner] = append(p.members[u.owner], u)
+		if sec.owner != "" {
+			p.members[sec.owner] = append(p.members[sec.owner], sec)
 		}
 	}
 	return f
@@ -98,11 +94,11 @@ func (p *project) search(ctx context.Context, text string) {
 // loadIfEmpty loads the nearest files if nothing has led to any code, as when a
 // command fails in silence. In a small project that is all of it.
 func (p *project) loadIfEmpty(ctx context.Context) {
-	for range p.units {
+	for range p.sections {
 		return
 	}
-	leads := p.finder.nearby(ctx, nil, p.report.Output)
-	for _, l := range leads[:min(len(leads), maxFound)] {
+	paths := p.finder.nearby(ctx, nil, p.report.Output)
+	for _, l := range paths[:min(len(paths), maxFound)] {
 		p.load(ctx, l.path)
 	}
 }
@@ -115,31 +111,19 @@ func (p *project) at(ctx context.Context, place testrun.Place) *file {
 	return nil
 }
 
-func readText(ws *workspace.Workspace, path string) (resolved, text string, ok bool) {
-	f, err := ws.Read(path)
-	if err != nil || len(f.Bytes) > maxFileBytes {
-		return "", "", false
-	}
-	decoded, err := workspace.Decode(f.Bytes)
-	if err != nil {
-		return "", "", false
-	}
-	return f.Path, decoded.String(), true
-}
-
-// units yields every unit that may be a suspect.
-func (p *project) units(yield func(*unit) bool) {
+// sections yields every section that may be a suspect.
+func (p *project) sections(yield func(*section) bool) {
 	for _, f := range p.files {
-		for _, u := range f.units {
-			if f.editable && !u.isTest() && !yield(u) {
+		for _, sec := range f.sections {
+			if f.editable && !sec.isTest() && !yield(sec) {
 				return
 			}
 		}
 	}
 }
 
-// spread picks at most n items, evenly.
-func spread[T any](items []T, n int) []T {
+// sample picks at most n items, evenly.
+func sample[T any](items []T, n int) []T {
 	picked := make([]T, min(n, len(items)))
 	for i := range picked {
 		picked[i] = items[i*len(items)/len(picked)]

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-
-	"countersign/cmd/agent/internal/syntax"
 )
 
 // A clue is one reason to suspect a line, or to clear it. Its strength runs
@@ -13,42 +11,42 @@ import (
 type clue int
 
 const (
-	crashed        clue = iota // the innermost frame
-	raised                     // the same, where it raises an error on purpose
-	calling                    // an outer frame
-	feedsFrame                 // sets a variable that a frame's line uses
-	onStack                    // its function holds a frame
-	named                      // log: how directly the failing tests name its function
-	namedByAll                 // how many of them do
-	namedByPassing             // log: how much passing tests do
-	unitRan                    // a failing test ran its function
-	ran                        // and the line itself
-	explains                   // log: the share of the failing tests that ran it
-	explainsAll                // all of them did
-	specific                   // log: the share of its tests that fail
-	onlyFailing                // all of them do
-	bestInUnit                 // log: the best product of those two shares in its function
-	bestOfAll                  // no line has a better product
-	deadBranch                 // it decides on code that no test runs
-	unitDeadBranch             // its function has such a line
-	passingBranch              // it decides on code that only passing tests run
-	failingBranch              // log: how much more suspect the code is that it decides on
-	likeTitle                  // its function is named like a failing test
-	unitQuoted                 // a failure quotes a string of its function
-	guardsQuoted               // the condition of that string
-	mentioned                  // a failure mentions a rare name on it
-	unitLength                 // log: the lines of its function
-	declaration                // it is outside any function
-	declaresType               // and gives no value
-	signature                  // it opens a function
-	size                       // log: its names, numbers and operators
-	repeats                    // it has one name twice
-	unusedName                 // its function never reads some parameter or variable
-	atError                    // the output names it
-	nearError                  // or a line of its function
-	hinted                     // the user named it, or its function or file
-	changed                    // since the last commit
-	unitChanged                // its function has such a line
+	crashed           clue = iota // the innermost frame
+	raised                        // the same, where it raises an error on purpose
+	calling                       // an outer frame
+	feedsFrame                    // sets a variable that a frame's line uses
+	onStack                       // its function holds a frame
+	named                         // log: how directly the failing tests name its function
+	namedByAll                    // how many of them do
+	namedByPassing                // log: how much passing tests do
+	sectionRan                    // a failing test ran its function
+	ran                           // and the line itself
+	explains                      // log: the share of the failing tests that ran it
+	explainsAll                   // all of them did
+	specific                      // log: the share of its tests that fail
+	onlyFailing                   // all of them do
+	bestInSection                 // log: the best product of those two shares in its function
+	bestOfAll                     // no line has a better product
+	deadBranch                    // it decides on code that no test runs
+	sectionDeadBranch             // its function has such a line
+	passingBranch                 // it decides on code that only passing tests run
+	failingBranch                 // log: how much more suspect the code is that it decides on
+	likeTitle                     // its function is named like a failing test
+	sectionQuoted                 // a failure quotes a string of its function
+	guardsQuoted                  // the condition of that string
+	mentioned                     // a failure mentions a rare name on it
+	sectionLength                 // log: the lines of its function
+	declaration                   // it is outside any function
+	declaresType                  // and gives no value
+	signature                     // it opens a function
+	size                          // log: its names, numbers and operators
+	repeats                       // it has one name twice
+	unusedName                    // its function never reads some parameter or variable
+	atError                       // the output names it
+	nearError                     // or a line of its function
+	hinted                        // the user named it, or its function or file
+	changed                       // since the last commit
+	sectionChanged                // its function has such a line
 	clueCount
 )
 
@@ -65,51 +63,52 @@ func truth(b bool) float64 {
 	return 0
 }
 
-// worth returns what each clue adds to the logarithm of a line's odds.
+// clueWeights returns what each clue adds to the logarithm of a line's odds.
 //
 // Those down to unusedName come from a softmax regression on faults that
-// scripts/eval injected into Go and Python packages, fitted once with executed
+// scripts/eval injected into standard libraries, fitted once with executed
 // lines and once without. The rest, which such faults never show, are estimates.
-func worth(covered bool) (weights clues) {
+func clueWeights(covered bool) (weights clues) {
 	for k, w := range [clueCount]struct{ with, without float64 }{
-		crashed:        {2, 3.7},
-		raised:         {-0.8, -0.4},
-		calling:        {1.3, 2.3},
-		feedsFrame:     {0.7, 1.3},
-		onStack:        {0.7, 1.8},
-		named:          {0.6, 1},
-		namedByAll:     {0.2, 1.6},
-		namedByPassing: {-0.3, -1},
-		unitRan:        {1, 0},
-		ran:            {1.7, 0},
-		explains:       {0.3, 0},
-		explainsAll:    {3.1, 0},
-		specific:       {0.5, 0},
-		onlyFailing:    {1, 0},
-		bestInUnit:     {0.5, 0},
-		bestOfAll:      {1.2, 0},
-		deadBranch:     {0.6, 0},
-		unitDeadBranch: {0.5, 0},
-		passingBranch:  {-0.9, 0},
-		failingBranch:  {0.2, 0},
-		likeTitle:      {0.1, 1.1},
-		unitQuoted:     {0.5, 0.4},
-		guardsQuoted:   {1, 1},
-		mentioned:      {0.2, 0.7},
-		unitLength:     {0.2, 0.2},
-		declaration:    {-0.9, -0.9},
-		declaresType:   {-0.5, -0.4},
-		signature:      {-1.9, -1.9},
-		size:           {0.7, 0.6},
-		repeats:        {0.5, 0.6},
-		unusedName:     {0.1, 0.4},
-		atError:        {4, 4},
-		nearError:      {4, 4},
-		hinted:         {4, 4},
-		changed:        {3, 3},
-		unitChanged:    {1, 1},
+		crashed:           {2, 3.7},
+		raised:            {-0.8, -0.4},
+		calling:           {1.3, 2.3},
+		feedsFrame:        {0.7, 1.3},
+		onStack:           {0.7, 1.8},
+		named:             {0.6, 1},
+		namedByAll:        {0.2, 1.6},
+		namedByPassing:    {-0.3, -1},
+		sectionRan:        {1, 0},
+		ran:               {1.7, 0},
+		explains:          {0.3, 0},
+		explainsAll:       {3.1, 0},
+		specific:          {0.5, 0},
+		onlyFailing:       {1, 0},
+		bestInSection:     {0.5, 0},
+		bestOfAll:         {1.2, 0},
+		deadBranch:        {0.6, 0},
+		sectionDeadBranch: {0.5, 0},
+		passingBranch:     {-0.9, 0},
+		failingBranch:     {0.2, 0},
+		likeTitle:         {0.1, 1.1},
+		sectionQuoted:     {0.5, 0.4},
+		guardsQuoted:      {1, 1},
+		mentioned:         {0.2, 0.7},
+		sectionLength:     {0.2, 0.2},
+		declaration:       {-0.9, -0.9},
+		declaresType:      {-0.5, -0.4},
+		signature:         {-1.9, -1.9},
+		size:              {0.7, 0.6},
+		repeats:           {0.5, 0.6},
+		unusedName:        {0.1, 0.4},
+		atError:           {4, 4},
+		nearError:         {4, 4},
+		hinted:            {4, 4},
+		changed:           {3, 3},
+		sectionChanged:    {1, 1},
 	} {
-		if weights[k] = w.without; covered {
+		weights[k] = w.without
+		if covered {
 			weights[k] = w.with
 		}
 	}
@@ -119,32 +118,33 @@ func worth(covered bool) (weights clues) {
 // negligible is the score below which a line is no suspect.
 const negligible = 1e-4
 
-// rank scores the lines, and returns the units that hold a suspect one, best first.
-func (p *project) rank(worth clues) []*unit {
-	var units []*unit
+// rank scores the lines, and returns the sections that hold a suspect one, best first.
+func (p *project) rank(weights clues) []*section {
+	var sections []*section
 	best := math.Inf(-1)
-	for u := range p.units {
-		units = append(units, u)
-		for n, l := range u.own {
-			if l.score = math.Inf(-1); u.file.mayBeWrong(n) {
+	for sec := range p.sections {
+		sections = append(sections, sec)
+		for n, l := range sec.own {
+			l.score = math.Inf(-1)
+			if sec.file.mayBeWrong(n) {
 				l.score = 0
-				for k, w := range worth {
-					l.score += w * (l.clues[k] + u.clues[k])
+				for k, w := range weights {
+					l.score += w * (l.clues[k] + sec.clues[k])
 				}
 				best = max(best, l.score)
 			}
 		}
 	}
-	for _, u := range units {
-		u.score = 0
-		for _, l := range u.own {
-			l.score = odds(l.score, best, u.clues[hinted])
-			u.score += l.score
+	for _, sec := range sections {
+		sec.score = 0
+		for _, l := range sec.own {
+			l.score = odds(l.score, best, sec.clues[hinted])
+			sec.score += l.score
 		}
 	}
-	units = slices.DeleteFunc(units, func(u *unit) bool { return u.score == 0 })
-	slices.SortStableFunc(units, func(a, b *unit) int { return cmp.Compare(b.score, a.score) })
-	return units
+	sections = slices.DeleteFunc(sections, func(sec *section) bool { return sec.score == 0 })
+	slices.SortStableFunc(sections, func(a, b *section) int { return cmp.Compare(b.score, a.score) })
+	return sections
 }
 
 // odds turns a sum of clues into a score. What the user pointed at stays in
@@ -167,9 +167,8 @@ func (f *file) mayBeWrong(n int) bool {
 		return false
 	case f.src == nil || l.clues[atError]+l.clues[crashed]+l.clues[hinted] > 0:
 		return true
-	case f.closes(n) || !l.unit.function && len(l.unit.defines) == 0 && !l.unit.implicated:
+	case f.closes(n) || !l.section.function && len(l.section.defines) == 0 && !l.section.implicated:
 		return false
 	}
-	docstring := f.src.Language == syntax.Python && l.head == n && l.end == l.first+1 && f.code.At(l.first).Kind == syntax.String
-	return !docstring
+	return !l.statement.IsBareString()
 }

@@ -12,8 +12,8 @@ import (
 // place, its words lead the way.
 func (p *project) loadTests(ctx context.Context) {
 	var unplaced []string
-	for _, t := range spread(p.failures, maxFollowedTests) {
-		if u, _ := p.testCode(ctx, t); u == nil {
+	for _, t := range sample(p.failures, maxFollowedTests) {
+		if sec, _ := p.testCode(ctx, t); sec == nil {
 			unplaced = append(unplaced, t.Name, t.Message)
 		}
 	}
@@ -25,20 +25,20 @@ func (p *project) loadTests(ctx context.Context) {
 
 // testCode returns the code of a test, if it can be found, and the line of it
 // that failed, or 0.
-func (p *project) testCode(ctx context.Context, t testrun.Test) (*unit, int) {
-	var holder *unit
+func (p *project) testCode(ctx context.Context, t testrun.Test) (*section, int) {
+	var holder *section
 	if f := p.at(ctx, t.Place); f != nil && f.lines[t.Place.Line].test {
-		holder = f.unitAt(t.Place.Line)
+		holder = f.sectionAt(t.Place.Line)
 	}
 	if holder != nil && holder.name == t.Short {
 		return holder, t.Place.Line
 	}
 	// The place is unknown, or lies in a helper.
-	var best *unit
-	for _, u := range p.defs[t.Short] {
-		if u.isTest() && u.function && (holder == nil || u.file == holder.file || lineWithin(u, t.Frames) > 0) &&
-			(best == nil || u.owner != "" && strings.Contains(t.Name, u.owner)) {
-			best = u
+	var best *section
+	for _, sec := range p.defs[t.Short] {
+		if sec.isTest() && sec.function && (holder == nil || sec.file == holder.file || lineWithin(sec, t.Frames) > 0) &&
+			(best == nil || sec.owner != "" && strings.Contains(t.Name, sec.owner)) {
+			best = sec
 		}
 	}
 	switch {
@@ -50,9 +50,9 @@ func (p *project) testCode(ctx context.Context, t testrun.Test) (*unit, int) {
 	return nil, 0
 }
 
-func lineWithin(u *unit, frames []testrun.Place) int {
+func lineWithin(sec *section, frames []testrun.Place) int {
 	for _, frame := range frames {
-		if frame.Path == u.file.path && u.line <= frame.Line && frame.Line <= u.endLine {
+		if frame.Path == sec.file.path && sec.line <= frame.Line && frame.Line <= sec.endLine {
 			return frame.Line
 		}
 	}
@@ -60,17 +60,17 @@ func lineWithin(u *unit, frames []testrun.Place) int {
 }
 
 // tablesOf returns the values that a test names, from its own file.
-func (p *project) tablesOf(test *unit) []*unit {
-	var tables []*unit
+func (p *project) tablesOf(test *section) []*section {
+	var tables []*section
 	local := map[string]bool{}
-	for i, t := range test.file.tokens(test.line, test.endLine) {
-		local[t.Text] = local[t.Text] || test.file.code.Is(i+1, "=", ":=")
-		for _, u := range p.defs[t.Text] {
-			if local[t.Text] || u.function || u == test || u.file != test.file || !u.isTest() || slices.Contains(tables, u) {
+	for n, t := range test.file.tokens(test.line, test.endLine) {
+		local[t.Text] = local[t.Text] || n.IsWritten()
+		for _, sec := range p.defs[t.Text] {
+			if local[t.Text] || sec.function || sec == test || sec.file != test.file || !sec.isTest() || slices.Contains(tables, sec) {
 				continue
 			}
-			if head := u.file.trimmed(u.line); strings.Contains(head, "=") && !strings.Contains(head, "require(") {
-				tables = append(tables, u)
+			if statement := sec.file.lines[sec.line].statement; givesValue(statement) && !sec.file.language.IsImport(statement) {
+				tables = append(tables, sec)
 			}
 		}
 	}
@@ -78,10 +78,10 @@ func (p *project) tablesOf(test *unit) []*unit {
 }
 
 // helperOf returns the function and line of test code, outside the test itself, where it failed.
-func (p *project) helperOf(ctx context.Context, t testrun.Test, test *unit) (*unit, int) {
+func (p *project) helperOf(ctx context.Context, t testrun.Test, test *section) (*section, int) {
 	for _, place := range append(slices.Clip(t.Frames), t.Place) {
-		if f := p.at(ctx, place); f == test.file && f.lines[place.Line].test && f.unitAt(place.Line) != test {
-			return f.unitAt(place.Line), place.Line
+		if f := p.at(ctx, place); f == test.file && f.lines[place.Line].test && f.sectionAt(place.Line) != test {
+			return f.sectionAt(place.Line), place.Line
 		}
 	}
 	return nil, 0

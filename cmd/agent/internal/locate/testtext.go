@@ -28,7 +28,7 @@ func (f failure) code(budget int) string {
 	}
 	hot := f.rows(f.test)
 	if f.line > 0 {
-		hot = slices.Concat([]int{f.line}, hot, f.test.file.feeders(f.line))
+		hot = slices.Concat([]int{f.line}, hot, f.test.file.assignmentsFor(f.line))
 	}
 	code := f.test.around(hot, budget-cost(tables), 8)
 	if code == "" {
@@ -40,12 +40,12 @@ func (f failure) code(budget int) string {
 	return text + code
 }
 
-// rows returns the lines of u whose literals the failure repeats, best first.
-func (f failure) rows(u *unit) []int {
+// rows returns the lines of sec whose literals the failure repeats, best first.
+func (f failure) rows(sec *section) []int {
 	const maxRows = 2
-	said := strings.ReplaceAll(f.name, "_", " ") + " " + f.name + " " + gist(f.message)
+	said := strings.ReplaceAll(f.name, "_", " ") + " " + f.name + " " + firstLine(f.message)
 	matches, uses := map[int][]string{}, map[string]int{}
-	for _, t := range u.file.tokens(u.line, u.endLine) {
+	for _, t := range sec.file.tokens(sec.line, sec.endLine) {
 		text := strings.Trim(t.Text, "\"'`")
 		if (t.Kind == syntax.String || t.Kind == syntax.Number) && len(text) > 1 && strings.Contains(said, text) {
 			matches[t.Line] = append(matches[t.Line], text)
@@ -64,33 +64,33 @@ func (f failure) rows(u *unit) []int {
 	return rows[:min(len(rows), maxRows)]
 }
 
-// around shows a unit whole if it is short. Else it shows its first line, the
+// around shows a section whole if it is short. Else it shows its first line, the
 // hot ones in order, and up to reach lines round the hottest, as far as budget allows.
-func (u *unit) around(hot []int, budget, reach int) string {
+func (sec *section) around(hot []int, budget, reach int) string {
 	const short = 900
 	lines := selection{}
-	lines.add(u.line, u.endLine)
-	if text := u.fenced(lines); cost(text) <= min(budget, short) {
+	lines.add(sec.line, sec.endLine)
+	if text := sec.fenced(lines); cost(text) <= min(budget, short) {
 		return text
 	}
 	lines, text := selection{}, ""
 	try := func(first, last int) bool {
 		more := maps.Clone(lines)
-		more.add(max(first, u.line), min(last, u.endLine))
-		longer := u.fenced(more)
+		more.add(max(first, sec.line), min(last, sec.endLine))
+		longer := sec.fenced(more)
 		if cost(longer) > budget {
 			return false
 		}
 		lines, text = more, longer
 		return true
 	}
-	try(u.line, u.line)
+	try(sec.line, sec.line)
 	for _, n := range hot[:min(len(hot), 6)] {
-		if !try(u.file.row(n)) {
+		if !try(sec.file.row(n)) {
 			try(n, n)
 		}
 	}
-	centre := u.line
+	centre := sec.line
 	if len(hot) > 0 {
 		centre = hot[0]
 	}
@@ -110,15 +110,11 @@ func (f *file) row(n int) (first, last int) {
 	if last-first > longest {
 		first, last = n, n
 	}
-	if parent := f.lines[n].parent; parent > 0 && strings.HasSuffix(f.trimmed(n), ",") && f.isRow(parent) {
-		if end := f.code.At(f.code.Partner(f.lines[parent].end - 1)).Line; end >= n && n-parent <= longest/2 {
-			return parent, min(end, parent+longest)
+	// A field of a row says little without the others.
+	if field := f.lines[n].statement; field.Plays(syntax.Item) && field.Parent.Plays(syntax.Item, syntax.Value) && !field.Is(syntax.List) {
+		if row := field.Parent; row.Parent.Is(syntax.List, syntax.Pair) && n-row.Line() <= longest/2 {
+			return row.Line(), min(row.EndLine(), row.Line()+longest)
 		}
 	}
 	return first, last
-}
-
-// isRow reports whether line n opens a row of a table, and not the table itself.
-func (f *file) isRow(n int) bool {
-	return f.code.Is(f.lines[n].end-1, "{") && (f.code.Is(f.lines[n].end-2, ",", "{", ":") || f.code.StartsLine(f.lines[n].end-1))
 }

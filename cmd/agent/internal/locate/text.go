@@ -45,7 +45,7 @@ func clip(s string, limit int) string {
 	return s
 }
 
-// A selection is the lines of a unit that are shown, by number.
+// A selection is the lines of a section that are shown, by number.
 type selection map[int]bool
 
 func (s selection) add(first, last int) {
@@ -54,8 +54,8 @@ func (s selection) add(first, last int) {
 	}
 }
 
-func (s selection) whole(u *unit) bool {
-	for n := u.line; n <= u.endLine; n++ {
+func (s selection) whole(sec *section) bool {
+	for n := sec.line; n <= sec.endLine; n++ {
 		if !s[n] {
 			return false
 		}
@@ -65,14 +65,14 @@ func (s selection) whole(u *unit) bool {
 
 // fenced returns the selected lines verbatim in a code fence. A gap gets a mark
 // that is code in no language, so a model that copies it cannot delete lines unnoticed.
-func (u *unit) fenced(lines selection) string {
-	f := u.file
+func (sec *section) fenced(lines selection) string {
+	f := sec.file
 	var b strings.Builder
-	first := u.line
+	first := sec.line
 	for lines[first-1] {
 		first--
 	}
-	for n := first; n <= u.endLine; n++ {
+	for n := first; n <= sec.endLine; n++ {
 		if lines[n] {
 			b.WriteString(strings.TrimSuffix(f.slice(n, n), "\n") + "\n")
 		} else if n == first || lines[n-1] {
@@ -84,20 +84,20 @@ func (u *unit) fenced(lines selection) string {
 		fence += "`"
 	}
 	if f.src != nil {
-		language = string(f.src.Language)
+		language = f.language.Name
 	}
 	return fmt.Sprintf("%s%s\n%s%[1]s\n", fence, language, b.String())
 }
 
-// title returns the path and name of a unit, for a heading.
-func (u *unit) title() string {
+// title returns the path and name of a section, for a heading.
+func (sec *section) title() string {
 	switch {
-	case u.name == "":
-		return fmt.Sprintf("%s, from line %d", u.file.path, u.line)
-	case u.owner != "":
-		return fmt.Sprintf("%s, %s.%s", u.file.path, u.owner, u.name)
+	case sec.name == "":
+		return fmt.Sprintf("%s, from line %d", sec.file.path, sec.line)
+	case sec.owner != "":
+		return fmt.Sprintf("%s, %s.%s", sec.file.path, sec.owner, sec.name)
 	}
-	return u.file.path + ", " + clip(u.name, 80)
+	return sec.file.path + ", " + clip(sec.name, 80)
 }
 
 // quote returns the statement at line n, on one line.

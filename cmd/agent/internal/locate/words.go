@@ -39,7 +39,8 @@ func stems(text string) map[string]bool {
 			}
 			stem = stem[:0]
 		}
-		if previous = r; unicode.IsLetter(r) {
+		previous = r
+		if unicode.IsLetter(r) {
 			stem = append(stem, unicode.ToLower(r))
 		}
 	}

@@ -4,102 +4,102 @@ import (
 	"slices"
 	"strings"
 
+	"countersign/cmd/agent/internal/lang"
 	"countersign/cmd/agent/internal/syntax"
 )
 
 // additions returns the splices that bring along the block's new helpers,
 // constants and types. Something counts as one if the block uses it: a
 // demonstration or an echoed test is not used.
-func additions(block *syntax.File, home rewrite, rewrites []rewrite) []splice {
-	wanted := func(name string) bool { return name != "main" && uses(block, name) > 1 && uses(home.file, name) == 0 }
+func additions(block *syntax.File, first rewrite, rewrites []rewrite) []splice {
+	wanted := func(name string) bool { return name != "main" && uses(block, name) > 1 && uses(first.file, name) == 0 }
 	var splices []splice
 	placed := slices.Clone(rewrites)
 	for _, fn := range outermost(block) {
-		if wanted(fn.Name) && home.hasSibling(block, fn) {
-			text := strings.TrimSuffix(home.fit(block, fn), "\n")
-			splices, placed = append(splices, splice{home.old.End, home.old.End, "\n" + text + "\n"}), append(placed, rewrite{fn: fn})
+		if wanted(fn.Name) && first.hasSibling(block, fn) {
+			text := strings.TrimSuffix(first.fit(block, fn), "\n")
+			splices = append(splices, splice{first.old.End, first.old.End, "\n" + text + "\n"})
+			placed = append(placed, rewrite{fn: fn})
 		}
 	}
-	at := 0
-	for _, s := range statements(home.file) {
-		if s.start <= home.old.Start {
-			at = s.start
-		}
+	top := first.old.Node
+	for top.Parent != first.file.Root {
+		top = top.Parent
 	}
-	// Above its comments and decorators too.
-	at = aboveComments(home.file.Text, at)
-	for _, s := range statements(block) {
-		holds := func(r rewrite) bool { return r.fn.Start < s.end && r.fn.End > s.start }
-		if s.name != "" && wanted(s.name) && !slices.ContainsFunc(placed, holds) && !isImport(strings.TrimSpace(s.text)) {
-			splices = append(splices, splice{at, at, strings.TrimRight(s.text, "\n") + "\n\n"})
+	at := paragraphStart(first.file.Text, first.file.LineStart(top.Lo))
+	for _, statement := range block.Root.Kids {
+		holds := func(r rewrite) bool { return statement.Has(r.fn.Node.Lo) }
+		isNew := slices.ContainsFunc(statement.Declares(), wanted) && !slices.ContainsFunc(placed, holds)
+		if isNew && block.Indent(statement.Lo) == "" && !lang.Of(block.Path).IsImport(statement) {
+			splices = append(splices, splice{at, at, withAttributes(block, statement) + "\n\n"})
 		}
 	}
 	return splices
 }
 
+// withAttributes returns the text of a statement, from the first attribute above it.
+func withAttributes(f *syntax.File, statement *syntax.Node) string {
+	first := statement
+	for first.Sibling(-1).Is(syntax.Attribute) {
+		first = first.Sibling(-1)
+	}
+	return f.Source(syntax.Span{Lo: first.Lo, Hi: statement.Hi})
+}
+
 // hasSibling reports whether the block's new function fn belongs beside r.old,
 // and not at the top level.
 func (r rewrite) hasSibling(block *syntax.File, fn syntax.Func) bool {
-	signature, _, _ := strings.Cut(block.Text[fn.Start:], "\n")
-	switch {
-	case indentOf(r.file.Text[r.old.Start:]) == "":
-		return indentOf(signature) == indentOf(block.Text[r.fn.Start:])
-	case fn.Owner != r.fn.Owner:
-		return false
-	case block.Language == syntax.Python:
-		return fn.Owner != "" || strings.Contains(signature, "(self") || strings.Contains(signature, "(cls")
+	if indentOf(r.file.Text[r.old.Start:]) == "" {
+		return indentOf(block.Text[fn.Start:]) == indentOf(block.Text[r.fn.Start:])
 	}
-	return block.Language != syntax.JavaScript || !strings.Contains(signature, "function ") && !strings.Contains(signature, "=>")
+	isMethod := lang.Of(block.Path).IsMethod
+	return fn.Owner == r.fn.Owner && (fn.Owner != "" || isMethod == nil || isMethod(fn.Node))
 }
 
 func uses(f *syntax.File, name string) int {
 	n := 0
-	for _, t := range f.Tokens {
-		if t.Kind == syntax.Ident && t.Text == name {
+	for i := range f.Len() {
+		if f.Is(i, name) {
 			n++
 		}
 	}
 	return n
 }
 
-// A statement starts at the margin, and runs until the next one does.
-type statement struct {
-	start, end int
-	text       string
-	name       string // that it declares, if any
+// changedConstants returns the splices for the block's one-line constants that
+// file has with another value.
+func changedConstants(file, block *syntax.File) []splice {
+	var splices []splice
+	theirs := constants(file)
+	for name, value := range constants(block) {
+		if old := theirs[name]; old != nil {
+			splices = append(splices, splice{file.At(old.Lo).Offset, file.At(old.Hi - 1).End(), value.Text()})
+		}
+	}
+	return splices
 }
 
-func statements(f *syntax.File) []statement {
-	var all []statement
-	for i := 0; i < f.Code.Len(); i = f.Code.Next(i) {
-		t := f.Code.At(i)
-		if t.Offset > 0 && f.Text[t.Offset-1] != '\n' || f.Code.Is(i, "{") {
+// constants returns, by name, the first one-line value that is given outside any function.
+func constants(f *syntax.File) map[string]*syntax.Node {
+	values := map[string]*syntax.Node{}
+	for n := range f.Root.Walk {
+		name, value := n.Kid(syntax.Target).Text(), n.Kid(syntax.Value)
+		if n.Word() != "=" || value == nil || value.Is(syntax.Function) || values[name] != nil {
 			continue
 		}
-		if n := len(all); n > 0 {
-			all[n-1].end = f.Code.At(i - 1).End()
+		if n.Line() == n.EndLine() && n.Enclosing(syntax.Function) == nil {
+			values[name] = value
 		}
-		all = append(all, statement{start: t.Offset, end: len(f.Text), name: declared(f.Code, i)})
 	}
-	for i, s := range all {
-		all[i].text = f.Text[s.start:s.end]
-	}
-	return all
+	delete(values, "")
+	return values
 }
 
-// declared returns the name that the statement at token i declares, or "".
-func declared(code syntax.Code, i int) string {
-	for code.Is(i, "export", "pub", "async", "public", "final") {
-		i++
+// paragraphStart returns the start of the paragraph that the offset is in, so
+// that a declaration keeps its comment and attributes.
+func paragraphStart(text string, at int) int {
+	if i := strings.LastIndex(text[:at], "\n\n"); i >= 0 {
+		return i + 2
 	}
-	switch {
-	case code.Is(i, "def", "class", "func", "type", "const", "var", "let", "function", "fn", "struct", "enum", "static"):
-		i++
-	case !code.Is(i+1, "=", ":"):
-		return ""
-	}
-	if code.At(i).Kind != syntax.Ident {
-		return ""
-	}
-	return code.At(i).Text
+	return at
 }

@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/syntax"
+	"countersign/cmd/agent/internal/advice"
+	"countersign/cmd/agent/internal/lang"
 	"countersign/workspace"
 )
 
@@ -19,25 +20,27 @@ type Block struct {
 // that is not closed is left out, since it may be half of one.
 func Blocks(reply string) (blocks []Block, prose string) {
 	var text, code strings.Builder
-	var last, lead, fence string
+	var last, heading, fence string
 	for line := range strings.Lines(strings.ReplaceAll(reply, "\r\n", "\n")) {
 		trimmed := strings.TrimSpace(line)
 		switch {
 		case fence == "" && strings.HasPrefix(trimmed, "```") && !strings.Contains(strings.TrimLeft(trimmed, "`"), "`"):
-			fence, lead = trimmed[:len(trimmed)-len(strings.TrimLeft(trimmed, "`"))], last+" "+trimmed
+			fence, heading = trimmed[:len(trimmed)-len(strings.TrimLeft(trimmed, "`"))], last+" "+trimmed
 			code.Reset()
 		case fence == "" && strings.Count(trimmed, "```") == 1 && !strings.Contains(trimmed[strings.Index(trimmed, "```"):], " "):
 			before, _, _ := strings.Cut(trimmed, "```") // it opens at the end of a sentence
 			text.WriteString(before + "\n")
-			fence, lead = "```", trimmed
+			fence, heading = "```", trimmed
 			code.Reset()
 		case fence == "":
-			if text.WriteString(line); trimmed != "" {
+			text.WriteString(line)
+			if trimmed != "" {
 				last = trimmed
 			}
 		case trimmed == fence:
-			if fence = ""; strings.TrimSpace(code.String()) != "" {
-				blocks = append(blocks, Block{Code: code.String(), Lead: lead})
+			fence = ""
+			if strings.TrimSpace(code.String()) != "" {
+				blocks = append(blocks, Block{Code: code.String(), Lead: heading})
 			}
 		default:
 			code.WriteString(line)
@@ -47,7 +50,8 @@ func Blocks(reply string) (blocks []Block, prose string) {
 }
 
 // ErrNoPlace means that no block of a reply stands for code in the workspace.
-var ErrNoPlace = errors.New("the reply has no code block with a function to fix; write the corrected function under its own name, and not the test")
+var ErrNoPlace = advice.With(errors.New("the reply has no code block with a function to fix"),
+	"write the corrected function under its own name, and not the test")
 
 // Merge returns the draft with the blocks worked into the files at paths, which
 // come likeliest first. Each function replaces its namesake. A block without
@@ -168,7 +172,7 @@ func locateFragment(lines, fragment []string) (at, end int, score float64) {
 // definesFunction reports whether fragment defines a function. Had that been
 // one of f's, it would have been found by name.
 func definesFunction(f File, fragment []string) bool {
-	parsed := syntax.Parse(f.Path, joinLines(fragment))
+	parsed := lang.Parse(f.Path, joinLines(fragment))
 	return parsed != nil && len(parsed.Funcs) > 0
 }
 

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"countersign/cmd/agent/internal/advice"
 	"countersign/internal/diff"
 	"countersign/proposal"
 	"countersign/workspace"
@@ -79,7 +80,7 @@ func (d Draft) Open(ws *workspace.Workspace, name string) (File, error) {
 // Rewrite returns the draft with text as the clean text of f.
 func (d Draft) Rewrite(f File, text string) (Draft, error) {
 	if strings.IndexByte(text, 0) >= 0 {
-		return d, fmt.Errorf("%s: the new text holds a NUL byte, which would make the file binary; write it as an escape sequence", f.Path)
+		return d, advice.With(fmt.Errorf("%s: the new text holds a NUL byte, which would make the file binary", f.Path), "write it as an escape sequence")
 	}
 	after, err := f.saved.Rewrite(text)
 	if err != nil {
@@ -88,7 +89,8 @@ func (d Draft) Rewrite(f File, text string) (Draft, error) {
 	if len(after) > workspace.MaxFileSize {
 		return d, fmt.Errorf("%s would be over the limit of %d MiB", f.Path, workspace.MaxFileSize>>20)
 	}
-	if f.After, f.NewText = after, text; f.Action == proposal.ActionDelete {
+	f.After, f.NewText = after, text
+	if f.Action == proposal.ActionDelete {
 		f.Action = proposal.ActionEdit
 	}
 	return d.with(f, f.Action == proposal.ActionCreate || !bytes.Equal(f.Before, after)), nil

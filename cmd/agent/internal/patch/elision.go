@@ -7,8 +7,8 @@ import (
 	"countersign/internal/diff"
 )
 
-// elision is the one spelling of a line that stands for code left out. It is a
-// statement in Python, so that a function which ends with it keeps it.
+// elision is the one spelling of a line that stands for code left out. It is no
+// comment, so that a function which ends with it keeps it.
 const elision = "..."
 
 // markElisions respells lines such as "// ... rest unchanged" as elision, unless
@@ -49,7 +49,8 @@ func restoreElided(actual, replacement []string) []string {
 		for i, line := range written {
 			if !isElision(line) {
 				// A line beside an elision replaces its like, and is otherwise new.
-				if out = append(out, line); len(old) > 0 && likeness(line)(old[0]) >= 0.5 {
+				out = append(out, line)
+				if len(old) > 0 && likeness(line)(old[0]) >= 0.5 {
 					old = old[1:]
 				}
 				continue

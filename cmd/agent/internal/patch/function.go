@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"countersign/cmd/agent/internal/advice"
+	"countersign/cmd/agent/internal/lang"
 	"countersign/cmd/agent/internal/syntax"
 	"countersign/internal/diff"
 )
@@ -33,12 +35,12 @@ type rewrite struct {
 func mergeFunctions(files []File, code string) (map[string]string, error) {
 	var parsed []*syntax.File
 	for _, f := range files {
-		if file := syntax.Parse(f.Path, f.NewText); file != nil {
+		if file := lang.Parse(f.Path, f.NewText); file != nil {
 			parsed = append(parsed, file)
 		}
 	}
 	for _, file := range parsed {
-		block := syntax.Parse(file.Path, code)
+		block := lang.Parse(file.Path, code)
 		var rewrites []rewrite
 		for _, fn := range outermost(block) {
 			if r := namesake(parsed, block, fn); r.file != nil {
@@ -53,21 +55,21 @@ func mergeFunctions(files []File, code string) (map[string]string, error) {
 }
 
 func mergeRewrites(block *syntax.File, rewrites []rewrite) (map[string]string, error) {
-	splices, home := map[*syntax.File][]splice{}, rewrites[0]
+	splices, first := map[*syntax.File][]splice{}, rewrites[0]
 	for _, r := range rewrites {
 		was, text := r.file.Text[r.old.Start:r.old.End], r.fit(block, r.fn)
 		if lines := strings.Count(was, "\n"); lines > longFunction && 2*strings.Count(text, "\n") < lines {
-			return nil, fmt.Errorf("that would drop most of %s; write a line with only ... for each part that stays as it is", r.old.Name)
+			return nil, advice.With(fmt.Errorf("that would drop most of %s", r.old.Name), "write a line with only ... for each part that stays as it is")
 		}
 		if text == was {
 			continue
 		}
 		if len(splices) == 0 {
-			home = r
+			first = r
 		}
 		splices[r.file] = append(splices[r.file], splice{r.old.Start, r.old.End, text})
 	}
-	splices[home.file] = slices.Concat(splices[home.file], declarations(home.file, block), additions(block, home, rewrites))
+	splices[first.file] = slices.Concat(splices[first.file], newImports(first.file, block), changedConstants(first.file, block), additions(block, first, rewrites))
 	texts := map[string]string{}
 	for file, all := range splices {
 		texts[file.Path] = applySplices(file.Text, all)
@@ -105,7 +107,7 @@ func namesake(files []*syntax.File, block *syntax.File, fn syntax.Func) rewrite 
 	found, lines, best := rewrite{fn: fn}, codeLines(block.Text[fn.Start:fn.End]), -1.0
 	for _, file := range files {
 		for _, candidate := range file.Funcs {
-			if file.Language != block.Language || candidate.Name != fn.Name || fn.Owner != "" && fn.Owner != candidate.Owner {
+			if file.Grammar != block.Grammar || candidate.Name != fn.Name || fn.Owner != "" && fn.Owner != candidate.Owner {
 				continue
 			}
 			theirs, score := codeLines(file.Text[candidate.Start:candidate.End]), 0.0
@@ -126,8 +128,8 @@ func namesake(files []*syntax.File, block *syntax.File, fn syntax.Func) rewrite 
 func (r rewrite) fit(block *syntax.File, fn syntax.Func) string {
 	was := r.file.Text[r.old.Start:r.old.End]
 	lines := fit(strings.Split(r.file.Text, "\n"), codeLines(was), codeLines(block.Text[fn.Start:fn.End]))
-	if fn == r.fn && !slices.Contains(remarks(block, fn), true) {
-		lines = restoreRemarks(codeLines(was), lines, remarks(r.file, r.old))
+	if fn == r.fn && !slices.Contains(commentLines(block, fn), true) {
+		lines = restoreComments(codeLines(was), lines, commentLines(r.file, r.old))
 	}
 	text := strings.Join(lines, "\n")
 	if strings.HasSuffix(was, "\n") {
@@ -136,26 +138,31 @@ func (r rewrite) fit(block *syntax.File, fn syntax.Func) string {
 	return text
 }
 
-// remarks marks the lines of fn that hold only a comment or its docstring.
-func remarks(f *syntax.File, fn syntax.Func) []bool {
-	remark, code := make([]bool, fn.EndLine-fn.Line+1), map[int]bool{}
-	docstring := f.Code.At(fn.Body + 1)
-	for _, t := range f.Tokens {
+// commentLines marks the lines of fn that hold only a comment or its documentation.
+func commentLines(f *syntax.File, fn syntax.Func) []bool {
+	marks := make([]bool, fn.EndLine-fn.Line+1)
+	mark := func(t syntax.Token, comment bool) {
 		for line := max(t.Line, fn.Line); line <= min(t.EndLine(), fn.EndLine); line++ {
-			code[line] = code[line] || t.Kind != syntax.Comment && (t != docstring || t.Kind != syntax.String || f.Language != syntax.Python)
-			remark[line-fn.Line] = !code[line]
+			marks[line-fn.Line] = comment
 		}
 	}
-	return remark
+	for _, comment := range f.Comments {
+		mark(comment, true)
+	}
+	first := fn.Node.Kid(syntax.Body).Kid(syntax.None)
+	for i := fn.Node.Lo; i < fn.Node.Hi; i++ {
+		mark(f.At(i), first.IsBareString() && first.Has(i) && f.StartsLine(first.Lo))
+	}
+	return marks
 }
 
-// restoreRemarks puts back the remarks that lead each changed run of actual. A
+// restoreComments puts back the comments that start each changed run of actual. A
 // model that wrote none was saving words, not asking to delete them.
-func restoreRemarks(actual, replacement []string, remark []bool) []string {
+func restoreComments(actual, replacement []string, comment []bool) []string {
 	for _, c := range slices.Backward(diff.Lines(joinLines(actual), joinLines(replacement))) {
 		first, n := c.Old.Line-1, 0
-		for i := 0; i < c.Old.Count && (remark[first+i] || sameCode(actual[first+i], "")); i++ {
-			if remark[first+i] {
+		for i := 0; i < c.Old.Count && (comment[first+i] || sameCode(actual[first+i], "")); i++ {
+			if comment[first+i] {
 				n = i + 1
 			}
 		}

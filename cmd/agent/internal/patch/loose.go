@@ -15,7 +15,8 @@ func replaceLoose(text, old, replacement string) (string, error) {
 	match := &proposal.MatchError{}
 	for at := 0; len(want) > 0 && at+len(want) <= len(lines); at++ {
 		if slices.EqualFunc(lines[at:at+len(want)], want, sameCode) {
-			if match.Count++; match.Count <= 10 {
+			match.Count++
+			if match.Count <= 10 {
 				match.Lines = append(match.Lines, at+1)
 			}
 		}
@@ -110,7 +111,8 @@ func indentStep(texts ...[]string) string {
 				continue
 			}
 			if step, deeper := strings.CutPrefix(indentOf(line), last); deeper && i > 0 && step != "" {
-				if votes[step]++; votes[step] > votes[best] {
+				votes[step]++
+				if votes[step] > votes[best] {
 					best = step
 				}
 			}

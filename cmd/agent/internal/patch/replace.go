@@ -3,9 +3,10 @@ package patch
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
+	"countersign/cmd/agent/internal/advice"
+	"countersign/cmd/agent/internal/lang"
 	"countersign/cmd/agent/internal/syntax"
 	"countersign/proposal"
 )
@@ -21,11 +22,11 @@ func Replace(f File, old, replacement string) (string, error) {
 	}
 	switch {
 	case max(len(old), len(replacement)) > proposal.MaxEditText:
-		return "", fmt.Errorf("old_text and new_text may each have at most %d KiB; make the change in smaller edits", proposal.MaxEditText>>10)
+		return "", advice.With(fmt.Errorf("old_text and new_text may each have at most %d KiB", proposal.MaxEditText>>10), "make the change in smaller edits")
 	case old == "" && text != "":
-		return "", fmt.Errorf("old_text is empty, which creates a file, but %s exists and has content; give the text to replace", f.Path)
+		return "", advice.With(fmt.Errorf("old_text is empty, which creates a file, but %s exists and has content", f.Path), "give the text to replace")
 	case old != "" && old == replacement:
-		return "", errors.New("old_text and new_text are the same, so nothing would change; put the corrected code in new_text")
+		return "", advice.With(errors.New("old_text and new_text are the same, so nothing would change"), "put the corrected code in new_text")
 	}
 	// Each repair builds on those before it, and the first that fits anywhere
 	// decides: a text that fits twice is never bent until it fits once.
@@ -41,10 +42,10 @@ func Replace(f File, old, replacement string) (string, error) {
 		case err == nil:
 			return result, nil
 		case !isAbsent(err):
-			return "", fmt.Errorf("%s: %w; add a neighbouring line to old_text and new_text", f.Path, err)
+			return "", advice.With(fmt.Errorf("%s: %w", f.Path, err), "add a neighbouring line to old_text and new_text")
 		}
 	}
-	return "", fmt.Errorf("%s: %w; %s", f.Path, &proposal.MatchError{}, suggest(text, old))
+	return "", advice.With(fmt.Errorf("%s: %w", f.Path, &proposal.MatchError{}), "%s", suggest(text, old))
 }
 
 func isAbsent(err error) bool {
@@ -58,7 +59,7 @@ func replaceExact(path, text, old, replacement string) (string, error) {
 		return "", err
 	}
 	result := text[:at] + replacement + text[at+len(old):]
-	if unescaped(replacement) != replacement && strayEscape(syntax.Parse(path, result), at, at+len(replacement)) {
+	if unescaped(replacement) != replacement && strayEscape(lang.Parse(path, result), at, at+len(replacement)) {
 		result = text[:at] + unescaped(replacement) + text[at+len(old):]
 	}
 	return result, nil
@@ -67,9 +68,12 @@ func replaceExact(path, text, old, replacement string) (string, error) {
 // strayEscape reports whether a \n stands between the offsets, outside any
 // string or comment, where it can only be a newline that was escaped twice.
 func strayEscape(f *syntax.File, start, end int) bool {
-	return f != nil && slices.ContainsFunc(f.Tokens, func(t syntax.Token) bool {
-		return t.Offset >= start && t.Offset < end && strings.HasPrefix(f.Text[t.Offset:], `\n`)
-	})
+	for i := 0; f != nil && i < f.Len(); i++ {
+		if at := f.At(i).Offset; at >= start && at < end && strings.HasPrefix(f.Text[at:], `\n`) {
+			return true
+		}
+	}
+	return false
 }
 
 // unfenced drops a code fence round the whole of s.

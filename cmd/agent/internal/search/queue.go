@@ -6,14 +6,17 @@ import (
 	"math"
 	"slices"
 
+	"countersign/cmd/agent/internal/lang"
+	"countersign/cmd/agent/internal/lang/spec"
 	"countersign/cmd/agent/internal/locate"
+	"countersign/cmd/agent/internal/mutate"
 	"countersign/cmd/agent/internal/syntax"
 	"countersign/cmd/agent/internal/testrun"
 )
 
-// candidate is an edit in its file.
+// A candidate is an edit in its file.
 type candidate struct {
-	edit
+	mutate.Edit
 	file    *syntax.File
 	line    int
 	weight  float64 // the edit's prior times the line's score
@@ -21,18 +24,23 @@ type candidate struct {
 	retries int // how often it has timed out
 	// What trials have shown of its function, its line, the tokens that it
 	// replaces, and the same edit elsewhere in the function.
-	fn, row, spot, idea *record
+	ofFunc, ofLine, ofTokens, ofEdit *record
 }
 
-func (c *candidate) apply() string { return c.file.Text[:c.start] + c.text + c.file.Text[c.end:] }
+func (c *candidate) apply() string { return c.Apply(c.file.Text) }
 
-func (c *candidate) export() Candidate { return Candidate{c.file.Path, c.line, c.apply(), c.summary} }
+func (c *candidate) export() Candidate { return Candidate{c.file.Path, c.line, c.apply(), c.Summary} }
 
 // naturalness ranks edits that all pass.
-func (c *candidate) naturalness() float64 { return c.prior * boost(c.blunt, .05) }
+func (c *candidate) naturalness() float64 {
+	if c.RemovesBehaviour {
+		return c.Prior * .05
+	}
+	return c.Prior
+}
 
 func (c *candidate) odds() float64 {
-	return c.weight * c.fn.factor * c.row.factor * c.spot.factor * c.idea.factor
+	return c.weight * c.ofFunc.factor * c.ofLine.factor * c.ofTokens.factor * c.ofEdit.factor
 }
 
 // record is what the trials of a group of candidates say about the rest of it.
@@ -57,7 +65,8 @@ func (r *record) noticed() {
 }
 
 func (r *record) helped(factor float64) {
-	if r.noticed(); !r.helps {
+	r.noticed()
+	if !r.helps {
 		r.helps, r.factor = true, r.factor*factor
 	}
 }
@@ -69,53 +78,74 @@ type queue struct {
 	all, left []*candidate
 	total     int // less those that have turned out not to compile
 
-	clues   *clues
-	idioms  *idioms
-	checker *goChecker
-	units   map[*syntax.File]*unit
-	records map[recordKey]*record
-	seen    map[recordKey]*candidate
+	hangs     bool // the baseline did not end
+	generator *mutate.Generator
+	checks    map[*spec.Language]spec.Check
+	records   map[recordKey]*record
+	seen      map[change]*candidate
 }
 
+// A recordKey says what the candidates of one record have in common.
 type recordKey struct {
-	file       *syntax.File
-	fn         *syntax.Func
-	line       int
-	start, end int
-	summary    string
+	file    *syntax.File
+	fn      *syntax.Func
+	line    int
+	tokens  syntax.Range
+	summary string
+}
+
+// A change is the same for two edits that give the same text.
+type change struct {
+	file *syntax.File
+	at   syntax.Range
+	text string
 }
 
 func newQueue(lines []locate.Line, baseline *testrun.Report) *queue {
+	return &queue{
+		lines:     lines,
+		hangs:     baseline.Status == testrun.TimedOut,
+		generator: mutate.NewGenerator(baseline),
+		checks:    newChecks(lines),
+		records:   map[recordKey]*record{},
+		seen:      map[change]*candidate{},
+	}
+}
+
+// newChecks returns the check of each language that has one.
+func newChecks(lines []locate.Line) map[*spec.Language]spec.Check {
 	var files []*syntax.File
 	for _, l := range lines {
 		if !slices.Contains(files, l.File) {
 			files = append(files, l.File)
 		}
 	}
-	return &queue{
-		lines: lines, clues: readClues(baseline), idioms: newIdioms(), checker: newGoChecker(files),
-		units: map[*syntax.File]*unit{}, records: map[recordKey]*record{}, seen: map[recordKey]*candidate{},
+	checks := map[*spec.Language]spec.Check{}
+	for _, language := range lang.All() {
+		if language.NewCheck != nil {
+			foreign := func(f *syntax.File) bool { return lang.Of(f.Path) != language }
+			checks[language] = language.NewCheck(slices.DeleteFunc(slices.Clone(files), foreign))
+		}
 	}
+	return checks
+}
+
+func (q *queue) mayCompile(c *candidate) bool {
+	check := q.checks[lang.Of(c.file.Path)]
+	return check == nil || check(c.file, c.line, c.apply())
 }
 
 // open adds the edits of the next line.
 func (q *queue) open() {
 	l := q.lines[0]
-	if q.lines = q.lines[1:]; l.File.Code.Len() > maxFileTokens {
-		return
-	}
-	u := q.units[l.File]
-	if u == nil {
-		u = newUnit(l.File)
-		q.units[l.File] = u
-		q.idioms.learn(l.File.Code)
-	}
-	for _, e := range editsOf(u, l.Line, q.clues) {
-		e.prior *= q.idioms.weigh(u, e)
+	q.lines = q.lines[1:]
+	for _, e := range q.generator.Edits(l.File, l.Line) {
 		c := q.newCandidate(l, e)
-		key := c.identity()
+		at, text := e.Minimal(l.File.Text)
+		key := change{l.File, at, text}
 		if twin := q.seen[key]; twin == nil {
-			q.seen[key], q.all, q.left = c, append(q.all, c), append(q.left, c)
+			q.seen[key] = c
+			q.all, q.left = append(q.all, c), append(q.left, c)
 			q.total++
 		} else if twin.weight < c.weight && !twin.taken {
 			*twin = *c
@@ -123,33 +153,26 @@ func (q *queue) open() {
 	}
 }
 
-func (q *queue) newCandidate(l locate.Line, e edit) *candidate {
+func (q *queue) newCandidate(l locate.Line, e mutate.Edit) *candidate {
 	fn := l.File.FuncAt(l.Line)
 	get := func(key recordKey) *record {
-		if key.file = l.File; q.records[key] == nil {
+		key.file = l.File
+		if q.records[key] == nil {
 			q.records[key] = &record{factor: 1}
 		}
 		return q.records[key]
 	}
 	return &candidate{
-		edit: e, file: l.File, line: l.Line, weight: e.prior * suspicion(l),
-		fn: get(recordKey{fn: fn}), row: get(recordKey{line: l.Line}),
-		spot: get(recordKey{start: e.start, end: e.end + 1}), idea: get(recordKey{fn: fn, summary: e.summary}),
+		Edit: e, file: l.File, line: l.Line, weight: e.Prior * suspicion(l),
+		ofFunc:   get(recordKey{fn: fn}),
+		ofLine:   get(recordKey{line: l.Line}),
+		ofTokens: get(recordKey{tokens: e.Range}),
+		ofEdit:   get(recordKey{fn: fn, summary: e.Summary}),
 	}
 }
 
 // suspicion flattens a line's score, which is surer of itself than it should be.
 func suspicion(l locate.Line) float64 { return math.Pow(l.Score, .7) }
-
-// identity is the same for two edits that give the same text.
-func (c *candidate) identity() recordKey {
-	// The text that follows counts too, so that an insertion has only one form.
-	const context = 200
-	old := c.file.Text[c.start:min(len(c.file.Text), c.end+context)]
-	fresh := c.text + old[c.end-c.start:]
-	head, tail := commonEnds(old, fresh)
-	return recordKey{file: c.file, start: c.start + head, end: c.start + len(old) - tail, summary: fresh[head : len(fresh)-tail]}
-}
 
 // pop returns the likeliest candidate that may compile, or nil.
 func (q *queue) pop(ctx context.Context) *candidate {
@@ -175,8 +198,9 @@ func (q *queue) pop(ctx context.Context) *candidate {
 			break
 		}
 		c := q.left[best]
-		q.left, c.taken = slices.Delete(q.left, best, best+1), true
-		if q.checker.accepts(c) {
+		q.left = slices.Delete(q.left, best, best+1)
+		c.taken = true
+		if q.mayCompile(c) {
 			return c
 		}
 		q.total--
@@ -189,28 +213,29 @@ func (q *queue) learn(c *candidate, o outcome) {
 	const maxRetries = 2
 	switch o {
 	case same:
-		c.fn.ignored(.8, .1)
-		c.row.ignored(.7, .15)
-		c.spot.ignored(.8, .3)
+		c.ofFunc.ignored(.8, .1)
+		c.ofLine.ignored(.7, .15)
+		c.ofTokens.ignored(.8, .3)
 	case different:
-		c.fn.noticed()
-		c.row.noticed()
-		c.spot.noticed()
+		c.ofFunc.noticed()
+		c.ofLine.noticed()
+		c.ofTokens.noticed()
 	case closer:
-		c.fn.helped(1.5)
-		c.row.helped(3)
-		c.spot.helped(1.5)
+		c.ofFunc.helped(1.5)
+		c.ofLine.helped(3)
+		c.ofTokens.helped(1.5)
 	case unbuilt:
-		c.spot.factor *= .6
-		c.idea.factor *= .3
+		c.ofTokens.factor *= .6
+		c.ofEdit.factor *= .3
 	case slow:
 		// It is most likely an endless loop, but the machine may have been busy, or
 		// the right code may take longer than the wrong.
-		if c.spot.factor *= .8; q.clues.hangs {
-			c.row.ignored(.85, .15)
+		c.ofTokens.factor *= .8
+		if q.hangs {
+			c.ofLine.ignored(.85, .15)
 		} else {
-			c.fn.noticed()
-			c.row.noticed()
+			c.ofFunc.noticed()
+			c.ofLine.noticed()
 		}
 		if c.retries < maxRetries {
 			again := *c
@@ -224,16 +249,22 @@ func (q *queue) learn(c *candidate, o outcome) {
 func (q *queue) rivals(ctx context.Context, hit *candidate, n int, tried func(*candidate) bool) []*candidate {
 	var line, chosen []*candidate
 	for _, c := range q.all {
-		if c.row == hit.row && !tried(c) {
+		if c.ofLine == hit.ofLine && !tried(c) {
 			line = append(line, c)
 		}
 	}
 	promise := func(c *candidate) float64 {
-		return c.prior * boost(c.start <= hit.end && hit.start <= c.end, 2) * boost(c.spot == hit.spot, 8)
+		switch {
+		case c.Range == hit.Range:
+			return 16 * c.Prior
+		case c.Start <= hit.End && hit.Start <= c.End:
+			return 2 * c.Prior
+		}
+		return c.Prior
 	}
 	slices.SortStableFunc(line, func(a, b *candidate) int { return descending(promise(a), promise(b)) })
 	for _, c := range line {
-		if len(chosen) < n && ctx.Err() == nil && q.checker.accepts(c) {
+		if len(chosen) < n && ctx.Err() == nil && q.mayCompile(c) {
 			chosen = append(chosen, c)
 		}
 	}

@@ -1,133 +1,101 @@
+// Package search looks for one small edit that makes failing tests pass, with
+// no model.
+//
+// It tries the edits of package mutate in the order of their prior times the
+// score of their line, and learns from each trial which lines matter. Given the
+// same test results it finds the same edit, however many cores it has. An edit
+// that passes the tests may still be wrong.
 package search
 
 import (
+	"cmp"
 	"context"
-	"slices"
+	"runtime"
+	"time"
+
+	"countersign/cmd/agent/internal/locate"
+	"countersign/cmd/agent/internal/testrun"
 )
 
-// search runs trials side by side. Only its own goroutine touches it.
-type search struct {
-	unbounded context.Context // it does not end with the budget
-	queue     *queue
-	bench     *bench
-	workers   int
-	progress  func(tried, total int)
+const (
+	defaultBudget = time.Minute
+	maxWorkers    = 8
+)
 
-	trials   []*trial // in the order of their start
-	finished chan *trial
-	running  int
-	tried    int
-	err      error
+// Tester runs the tests on a candidate. It must be safe for concurrent use, and
+// return soon after its context ends.
+type Tester interface {
+	// Screen runs only these tests, or the whole goal if there are none, with
+	// path's clean text replaced.
+	Screen(ctx context.Context, path, text string, only []testrun.Test, timeout time.Duration) (*testrun.Report, error)
+	// Confirm gives a whole trial to an edit that got through Screen. It reports
+	// whether the verdict is "passes", and else the tests that turned it away.
+	Confirm(ctx context.Context, path, text string) (passes bool, failing []testrun.Test, err error)
 }
 
-// trial is one go at a candidate.
-type trial struct {
-	*candidate
-	finding // valid once done
-	done    bool
-	cancel  context.CancelFunc
+// Options say where to search, and for how long.
+type Options struct {
+	Lines    []locate.Line          // likeliest first
+	Baseline *testrun.Report        // the run that failed
+	Budget   time.Duration          // 0 is a minute
+	Progress func(tried, total int) // may be nil; it is called on Search's goroutine
 }
 
-func (t *trial) passed() bool { return t.done && t.outcome == passes }
+// Candidate is one edit.
+type Candidate struct {
+	Path    string
+	Line    int
+	Text    string // the whole new clean text
+	Summary string // such as "replace `//` with `/`"
+}
 
-// lag is how many trials before the nth are disregarded in choosing it. Going by
-// all the others, and never by which happen to have ended, keeps the order the
-// same from run to run. It starts small so that an easy fix costs few runs.
-func lag(n int) int { return min(max(1, n/2), 4+n/4, 48) }
+// Result is what a search found.
+type Result struct {
+	Fix    *Candidate  // nil if none
+	Rivals []Candidate // other edits of the same line that passed too; only a few are tried
+	// Total counts the edits of the lines that the search has come to, so it grows
+	// as the search goes on. Tried reaches it only if nothing was left to try.
+	Tried, Total int
+}
 
-// hunt returns the first trial, in the queue's order, that passes.
-func (s *search) hunt(ctx context.Context) *trial {
-	for learned := 0; ctx.Err() == nil && s.err == nil && !slices.ContainsFunc(s.trials[learned:], (*trial).passed); {
-		n := len(s.trials)
-		for ; learned < n-lag(n) && s.trials[learned].done; learned++ {
-			s.queue.learn(s.trials[learned].candidate, s.trials[learned].outcome)
-		}
-		if s.running == s.workers || learned < n-lag(n) {
-			s.await()
-		} else if c := s.queue.pop(ctx); c != nil {
-			s.start(ctx, c)
-		} else if s.running > 0 {
-			s.await()
-		} else if learned < n { // what timed out may come back
-			s.queue.learn(s.trials[learned].candidate, s.trials[learned].outcome)
-			learned++
-		} else {
-			break
-		}
+// Search tries edits of the lines until one passes the whole suite, none is
+// left or the budget is spent. An edit that has got through its screening by
+// then still gets its whole trial. Search fails only if ctx ends or the Tester fails.
+func Search(ctx context.Context, tester Tester, opts Options) (*Result, error) {
+	return searchWith(ctx, tester, opts, min(runtime.GOMAXPROCS(0), maxWorkers))
+}
+
+func searchWith(ctx context.Context, tester Tester, opts Options, workers int) (*Result, error) {
+	bounded, cancel := context.WithTimeout(ctx, cmp.Or(opts.Budget, defaultBudget))
+	defer cancel()
+	s := &scheduler{
+		unbounded: ctx,
+		queue:     newQueue(opts.Lines, opts.Baseline), evaluator: newEvaluator(tester, opts.Baseline),
+		workers: workers, progress: opts.Progress, finished: make(chan *trial),
+	}
+	var passed []*trial
+	if hit := s.findFirst(bounded); hit != nil {
+		passed = s.tryAlternatives(bounded, hit)
 	}
 	for _, t := range s.trials {
-		for !t.done {
-			s.await()
-		}
-		if t.passed() {
-			return t
-		}
-	}
-	return nil
-}
-
-// challenge tries a few more edits of the hit's line, and returns all that
-// pass, the most natural first. It spends a fraction of what the hit cost.
-func (s *search) challenge(ctx context.Context, hit *trial) []*trial {
-	at := slices.Index(s.trials, hit)
-	effort := min(3+at/4, 24)
-	if hit.blunt {
-		effort += 8
-	}
-	rivals := s.queue.rivals(ctx, hit.candidate, effort, func(c *candidate) bool {
-		return slices.ContainsFunc(s.trials[:at+1], func(t *trial) bool { return t.candidate == c })
-	})
-	var contest []*trial
-	for _, t := range s.trials[at+1:] {
-		if !slices.Contains(rivals, t.candidate) {
-			t.cancel()
-		}
-	}
-	for _, c := range rivals {
-		i := slices.IndexFunc(s.trials[at+1:], func(t *trial) bool { return t.candidate == c })
-		for i < 0 && s.running == s.workers {
-			s.await()
-		}
-		if i >= 0 {
-			contest = append(contest, s.trials[at+1+i])
-		} else if ctx.Err() == nil {
-			contest = append(contest, s.start(ctx, c))
-		}
+		t.cancel()
 	}
 	for s.running > 0 {
 		s.await()
 	}
-	passed := append([]*trial{hit}, slices.DeleteFunc(contest, func(t *trial) bool { return !t.passed() })...)
-	slices.SortStableFunc(passed, func(a, b *trial) int { return descending(a.naturalness(), b.naturalness()) })
-	return passed
-}
-
-func (s *search) start(ctx context.Context, c *candidate) *trial {
-	deadline, _ := ctx.Deadline()
-	ctx, cancel := context.WithCancel(s.unbounded)
-	t := &trial{candidate: c, cancel: cancel}
-	s.trials = append(s.trials, t)
-	s.running++
-	go func(c candidate) {
-		defer cancel()
-		t.finding = s.bench.try(ctx, &c, deadline)
-		s.finished <- t
-	}(*c)
-	return t
-}
-
-// await waits for any one trial to end.
-func (s *search) await() {
-	t := <-s.finished
-	t.done = true
-	s.running--
-	if s.err == nil {
-		s.err = t.err
+	if err := ctx.Err(); err != nil {
+		return nil, err
 	}
-	if t.outcome != abandoned && t.retries == 0 {
-		s.tried++
-		if s.progress != nil {
-			s.progress(s.tried, s.queue.total)
+	if passed == nil && s.err != nil {
+		return nil, s.err
+	}
+	result := &Result{Tried: s.tried, Total: s.queue.total}
+	for i, t := range passed {
+		if c := t.export(); i == 0 {
+			result.Fix = &c
+		} else {
+			result.Rivals = append(result.Rivals, c)
 		}
 	}
+	return result, nil
 }

@@ -7,88 +7,161 @@ import (
 )
 
 // maxNesting bounds strings within strings, so that no text exhausts the stack.
-const maxNesting = 64
+const maxNesting = 32
 
-type lexer struct {
-	syntax
-	text    string
-	pos     int
-	nesting int
-	// last is the latest token that is no comment; its Line is not set.
-	last Token
-	// heads records, for each open parenthesis, whether it follows "if", "while"
-	// or "for"; afterHead, whether the latest one to close did.
-	heads     []bool
-	afterHead bool
-	// misled is set once an f-string or JSX element has proved to have no end.
-	// None is tried after that, which keeps the work linear.
-	misled bool
+// A Lexer splits a text into tokens. Its Code is those that it has so far.
+type Lexer struct {
+	Code
+	Path string
+
+	grammar    *Grammar
+	text       string
+	start, pos int // of the token at hand
+	line       int
+	lineBroken bool // since the latest token
+	comments   []Token
+	open       []int // the brackets that are not closed yet
+	first      int   // the first token of the innermost hole
+	nesting    int
+	misled     bool // a Try has failed
 }
 
-func tokenize(text string, syn syntax) []Token {
-	l := lexer{syntax: syn, text: text}
-	tokens := make([]Token, 0, len(text)/6)
-	line, counted := 1, 0
-	for t, ok := l.next(); ok; t, ok = l.next() {
-		line += strings.Count(text[counted:t.Offset], "\n")
-		t.Line, counted = line, t.Offset
-		tokens = append(tokens, t)
+// Tokenize returns the code and the comments of a text. Only white space lies
+// between them.
+func Tokenize(g *Grammar, path, text string) (Code, []Token) {
+	l := &Lexer{Path: path, grammar: g, text: text, line: 1, lineBroken: true}
+	l.tokens = make([]Token, 0, len(text)/6)
+	l.lineOffsets = make([]int, 1, strings.Count(text, "\n")+2)
+	for line := range strings.Lines(text) {
+		l.lineOffsets = append(l.lineOffsets, l.lineOffsets[len(l.lineOffsets)-1]+len(line))
 	}
-	return tokens
+	for l.skipSpace(); !l.Done(); l.skipSpace() {
+		l.next()
+	}
+	return l.Code, l.comments
 }
 
-func (l *lexer) next() (Token, bool) {
-	l.skipWhile(isSpace)
-	if l.done() {
-		return Token{}, false
+func (l *Lexer) skipSpace() {
+	for c := l.Peek(0); c == ' ' || '\t' <= c && c <= '\r'; c = l.Peek(0) {
+		l.lineBroken = l.lineBroken || c == '\n'
+		l.pos++
 	}
-	start := l.pos
-	kind := l.literal(l)
+	l.start = l.pos
+}
+
+func (l *Lexer) next() {
+	first := l.Len()
+	kind := l.grammar.Token(l)
 	if kind == 0 {
 		kind = l.plain()
 	}
-	t := Token{Kind: kind, Text: l.text[start:l.pos], Offset: start}
-	if kind != Comment {
-		l.remember(t)
+	if l.start == l.pos { // the text ends in a hole
+		return
 	}
-	return t, true
+	l.emit(kind)
+	if last := l.Len() - 1; last > first {
+		l.pair(first, last)
+	} else if kind == Operator {
+		l.pairBracket(last)
+	}
 }
 
-func (l *lexer) remember(t Token) {
-	switch n := len(l.heads); {
-	case t.Text == "(":
-		l.heads = append(l.heads, l.last.Text == "if" || l.last.Text == "while" || l.last.Text == "for")
-	case t.Text == ")" && n > 0:
-		l.afterHead, l.heads = l.heads[n-1], l.heads[:n-1]
+func (l *Lexer) emit(kind TokenKind) {
+	for l.lineOffsets[l.line] <= l.start {
+		l.line++
 	}
-	l.last = t
+	t := Token{Kind: kind, Text: l.text[l.start:l.pos], Offset: l.start, Line: l.line, startsLine: l.lineBroken}
+	if kind == Comment {
+		l.comments = append(l.comments, t)
+		return
+	}
+	l.tokens = append(l.tokens, t)
+	l.lineBroken = false
+}
+
+func (l *Lexer) pair(first, last int) {
+	l.tokens[first].toPartner = int32(last - first)
+	l.tokens[last].toPartner = int32(first - last)
+}
+
+func (l *Lexer) pairBracket(i int) {
+	switch text := l.At(i).Text; text {
+	case "(", "[", "{":
+		l.open = append(l.open, i)
+	case ")", "]", "}":
+		// Looking a few brackets down gets past one that was never closed.
+		opener := string("([{"[strings.Index(")]}", text)])
+		for n := len(l.open) - 1; n >= max(0, len(l.open)-3); n-- {
+			if l.Is(l.open[n], opener) {
+				l.pair(l.open[n], i)
+				l.open = l.open[:n]
+				return
+			}
+			if l.Is(l.open[n], "{") {
+				return
+			}
+		}
+	}
 }
 
 // plain consumes a number, a word or an operator.
-func (l *lexer) plain() Kind {
-	start := l.pos
-	if isDigit(l.peek(0)) || l.peek(0) == '.' && isDigit(l.peek(1)) && l.language != Rust {
+func (l *Lexer) plain() TokenKind {
+	if isDigit(l.Peek(0)) || l.Peek(0) == '.' && isDigit(l.Peek(1)) && !l.grammar.NumberMembers {
 		l.number()
 		return Number
 	}
-	if l.word() {
-		// A member may bear a keyword's name, as in promise.catch.
-		member := l.language == JavaScript && (l.last.Text == "." || l.last.Text == "?.")
-		if !member && l.keyword(l.text[start:l.pos]) {
-			return Keyword
-		}
-		return Ident
+	if !l.Word() {
+		l.operator()
+		return Operator
 	}
-	l.operator()
-	return Operator
+	// A member may bear a keyword's name.
+	member := l.Is(l.Last(), ".", "?.") && !l.lineBroken
+	if !member && l.grammar.Keywords.Has(l.text[l.start:l.pos]) {
+		return Keyword
+	}
+	return Ident
 }
 
-func (l *lexer) word() bool {
+func (l *Lexer) number() {
+	exponent := byte('e')
+	if l.Sees("0x") || l.Sees("0X") {
+		exponent = 'p'
+	}
+	for dotted := false; ; l.pos++ {
+		switch c := l.Peek(0); {
+		case isDigit(c) || IsLetter(c):
+		case c == '.' && !dotted && l.fraction():
+			dotted = true
+		case (c == '+' || c == '-') && l.text[l.pos-1]|0x20 == exponent && isDigit(l.Peek(1)) && !IsLetter(l.text[l.pos-2]):
+		default:
+			return
+		}
+	}
+}
+
+func (l *Lexer) fraction() bool {
+	return !l.grammar.NumberMembers || !l.Is(l.Last(), ".") && l.Peek(1) != '.' && !IsLetter(l.Peek(1))
+}
+
+func (l *Lexer) operator() {
+	const longest = 4
+	_, size := utf8.DecodeRuneInString(l.Rest())
+	for n := 1; n < longest && strings.IndexByte("=<>&|+-*/.:?^", l.Peek(n)) >= 0; n++ {
+		startsFraction := l.Peek(n) == '.' && l.Peek(n-1) != '.' && isDigit(l.Peek(n+1))
+		if !startsFraction && l.grammar.Signs.Has(l.Rest()[:n+1]) {
+			size = n + 1
+		}
+	}
+	l.pos += size
+}
+
+// Word consumes a name, and reports whether there was one.
+func (l *Lexer) Word() bool {
 	start := l.pos
-	for !l.done() {
-		r, size := utf8.DecodeRuneInString(l.rest())
-		dollar := r == '$' && (l.language == JavaScript || l.language == Java)
-		if r != '_' && !dollar && !unicode.IsLetter(r) && !unicode.IsDigit(r) && (r < utf8.RuneSelf || !unicode.IsMark(r)) {
+	for !l.Done() {
+		r, size := utf8.DecodeRuneInString(l.Rest())
+		foreign := r >= utf8.RuneSelf && unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark)
+		if c := l.Peek(0); !IsLetter(c) && !isDigit(c) && !foreign && !strings.ContainsRune(l.grammar.NameSigns, r) {
 			break
 		}
 		l.pos += size
@@ -96,130 +169,120 @@ func (l *lexer) word() bool {
 	return l.pos > start
 }
 
-func (l *lexer) number() {
-	exponent := byte('e')
-	if l.at("0x") || l.at("0X") {
-		exponent = 'p'
-	}
-	for dotted := false; ; l.pos++ {
-		switch c := l.peek(0); {
-		case isDigit(c) || isLetter(c):
-		case c == '.' && !dotted && l.fraction():
-			dotted = true
-		case (c == '+' || c == '-') && l.text[l.pos-1]|0x20 == exponent && isDigit(l.peek(1)) && !strings.HasSuffix(l.text[:l.pos], "size"):
-		default:
-			return
-		}
-	}
-}
-
-// fraction tells the point in 1.5 from those in Rust's 1..5, 1.max(2) and t.0.1.
-func (l *lexer) fraction() bool {
-	return l.language != Rust || l.last.Text != "." && l.peek(1) != '.' && !isLetter(l.peek(1))
-}
-
-func (l *lexer) operator() {
-	if strings.IndexByte("()[]{},;", l.peek(0)) < 0 && strings.IndexByte("=<>&|+-*/.:?^", l.peek(1)) >= 0 {
-		for op := range strings.SplitSeq(l.operators, " ") {
-			if l.at(op) && (op != "?." || !isDigit(l.peek(2))) {
-				l.pos += len(op)
-				return
-			}
-		}
-	}
-	_, size := utf8.DecodeRuneInString(l.rest())
-	l.pos += size
-}
-
-// slashComment consumes a comment in the style of C.
-func (l *lexer) slashComment() bool {
+// SlashComment consumes a comment that starts with // or /*, if there is one.
+func (l *Lexer) SlashComment() bool {
 	switch {
-	case l.at("//"):
-		l.skipLine()
-	case l.at("/*"):
-		l.skip(2)
-		l.skipPast("*/")
+	case l.Sees("//"):
+		l.SkipLine()
+	case l.Sees("/*"):
+		l.Skip(2)
+		l.SkipPast("*/")
 	default:
 		return false
 	}
 	return true
 }
 
-// quoted consumes a string with backslash escapes. One that may not span lines
+// Quoted consumes a string with backslash escapes. One that may not span lines
 // ends with its line at the latest, so a lost quote spoils no more than that.
-func (l *lexer) quoted(quote string, multiline bool) {
-	l.skip(len(quote))
-	for !l.done() && (multiline || l.peek(0) != '\n') {
-		switch {
-		case l.at(quote):
-			l.skip(len(quote))
+func (l *Lexer) Quoted(quote string, multiline bool) {
+	l.Skip(len(quote))
+	for !l.Done() && (multiline || l.Peek(0) != '\n') {
+		if l.Peek(0) == quote[0] && l.Sees(quote) {
+			l.Skip(len(quote))
 			return
-		case l.peek(0) == '\\':
-			l.escape()
-		default:
-			l.pos++
 		}
+		l.SkipCharacter()
 	}
 }
 
-func (l *lexer) escape() {
-	if l.at("\\\r\n") {
-		l.pos++
+// SkipCharacter consumes one byte of a string, or a backslash and what it escapes.
+func (l *Lexer) SkipCharacter() {
+	switch {
+	case l.Peek(0) != '\\':
+		l.Skip(1)
+	case l.Sees("\\\r\n"):
+		l.Skip(3)
+	default:
+		l.Skip(2)
 	}
-	l.skip(2)
 }
 
-// hole consumes the code inside a string, from its "{" to the first of the
-// stop bytes outside brackets, which it leaves.
-func (l *lexer) hole(stops string) {
-	l.skip(1)
+// Hole ends a piece of a string with the bracket at hand, and reads the code
+// after it until ends reports true outside brackets.
+func (l *Lexer) Hole(ends func() bool) {
+	l.Skip(1)
 	if l.nesting == maxNesting {
 		return
 	}
+	l.emit(String)
+	open, first := l.open, l.first
+	l.open, l.first = nil, l.Len()
 	l.nesting++
-	defer func() { l.nesting-- }()
-	l.last = Token{}
-	for depth := 0; ; {
-		l.skipWhile(isSpace)
-		if l.done() || depth <= 0 && strings.IndexByte(stops, l.peek(0)) >= 0 {
-			return
-		}
-		switch t, _ := l.next(); t.Text {
-		case "(", "[", "{":
-			depth++
-		case ")", "]", "}":
-			depth--
-		}
+	for l.skipSpace(); !l.Done() && (len(l.open) > 0 || !ends()); l.skipSpace() {
+		l.next()
 	}
+	l.nesting--
+	l.open, l.first = open, first
 }
 
-func (l *lexer) done() bool       { return l.pos >= len(l.text) }
-func (l *lexer) rest() string     { return l.text[l.pos:] }
-func (l *lexer) at(s string) bool { return strings.HasPrefix(l.rest(), s) }
-func (l *lexer) skip(n int)       { l.pos = min(l.pos+n, len(l.text)) }
-
-func (l *lexer) skipLine() {
-	l.skipWhile(func(c byte) bool { return c != '\n' && c != '\r' })
+// Try takes back all that scan consumed if it reports false. After one failure
+// nothing is tried again, which keeps the work linear.
+func (l *Lexer) Try(scan func() bool) bool {
+	before := *l
+	if !l.misled && scan() {
+		return true
+	}
+	*l = before
+	l.misled = true
+	return false
 }
 
-func (l *lexer) peek(n int) byte {
+// Last returns the index of the latest token, or -1 at the start of the text or of a hole.
+func (l *Lexer) Last() int {
+	if l.Len() == l.first {
+		return -1
+	}
+	return l.Len() - 1
+}
+
+// Done reports whether the text is used up.
+func (l *Lexer) Done() bool { return l.pos >= len(l.text) }
+
+// Rest returns the text that is left.
+func (l *Lexer) Rest() string { return l.text[l.pos:] }
+
+// Sees reports whether s comes next.
+func (l *Lexer) Sees(s string) bool { return strings.HasPrefix(l.Rest(), s) }
+
+// Peek returns the byte n ahead, or 0.
+func (l *Lexer) Peek(n int) byte {
 	if l.pos+n < len(l.text) {
 		return l.text[l.pos+n]
 	}
 	return 0
 }
 
-func (l *lexer) skipWhile(ok func(byte) bool) {
-	for !l.done() && ok(l.text[l.pos]) {
+// Skip consumes n bytes.
+func (l *Lexer) Skip(n int) { l.pos = min(l.pos+n, len(l.text)) }
+
+// SkipLine consumes all up to the line break.
+func (l *Lexer) SkipLine() {
+	for !l.Done() && l.Peek(0) != '\n' && l.Peek(0) != '\r' {
 		l.pos++
 	}
 }
 
-func (l *lexer) skipPast(end string) {
-	_, after, _ := strings.Cut(l.rest(), end)
+// SkipPast consumes all up to and including end.
+func (l *Lexer) SkipPast(end string) {
+	_, after, _ := strings.Cut(l.Rest(), end)
 	l.pos = len(l.text) - len(after)
 }
 
-func isSpace(c byte) bool  { return c == ' ' || '\t' <= c && c <= '\r' }
-func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
-func isLetter(c byte) bool { return c == '_' || 'a' <= c|0x20 && c|0x20 <= 'z' }
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// IsLetter reports whether c is an ASCII letter or "_".
+func IsLetter(c byte) bool { return c == '_' || 'a' <= c|0x20 && c|0x20 <= 'z' }
+
+// Capitalised reports whether a word starts with an ASCII capital.
+func Capitalised(word string) bool { return word != "" && 'A' <= word[0] && word[0] <= 'Z' }

@@ -1,4 +1,4 @@
-package syntax
+package syntax_test
 
 import (
 	"encoding/json"
@@ -13,12 +13,16 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"countersign/cmd/agent/internal/lang"
+	"countersign/cmd/agent/internal/syntax"
 )
 
 // view is what a language's own parser and ours must agree on.
 type view struct {
-	Funcs   []string // name:line-endline
-	Strings []int    // the line of each
+	Funcs      []string // name:line-endline
+	Strings    []int    // the line of each
+	Operations []string // the text of binary ones
 }
 
 func compare(t *testing.T, path string, want view) {
@@ -28,15 +32,29 @@ func compare(t *testing.T, path string, want view) {
 		t.Fatal(err)
 	}
 	var got view
-	f := Parse(path, string(text))
+	f := lang.Parse(path, string(text))
 	for _, fn := range f.Funcs {
-		if f.Language != Go || !f.Code.Is(fn.NameIndex+1, "=") {
+		if fn.Node.Kid(syntax.Key) != nil {
 			got.Funcs = append(got.Funcs, fmt.Sprintf("%s:%d-%d", fn.Name, fn.Line, fn.EndLine))
 		}
 	}
-	for _, token := range f.Tokens {
-		if token.Kind == String {
-			got.Strings = append(got.Strings, token.Line)
+	for i := 0; i < f.Len(); i++ {
+		if f.At(i).Kind == syntax.String {
+			got.Strings = append(got.Strings, f.At(i).Line)
+			i = f.Partner(i)
+		}
+	}
+	for n := range f.Root.Walk {
+		if n.Is(syntax.Binary) {
+			got.Operations = append(got.Operations, n.Text())
+		}
+	}
+	if err := checkTree(f); err != nil {
+		t.Errorf("%s: %v", path, err)
+	}
+	for _, operation := range want.Operations {
+		if !slices.Contains(got.Operations, operation) {
+			t.Errorf("%s: no node is %s", path, operation)
 		}
 	}
 	if !slices.Equal(got.Funcs, want.Funcs) {
@@ -77,6 +95,15 @@ func TestAgreesWithGoParser(t *testing.T) {
 				want.Funcs = append(want.Funcs, fmt.Sprintf("%s:%d-%d", fn.Name, line(fn.Pos()), line(fn.End()-1)))
 			}
 		}
+		ast.Inspect(tree, func(n ast.Node) bool {
+			switch n := n.(type) {
+			case *ast.BinaryExpr:
+				want.Operations = append(want.Operations, string(text[n.Pos()-tree.FileStart:n.End()-tree.FileStart]))
+			case *ast.ArrayType, *ast.TypeSpec, *ast.FuncType:
+				return false
+			}
+			return true
+		})
 		var s scanner.Scanner
 		s.Init(files.AddFile(path, -1, len(text)), text, nil, 0)
 		for pos, kind, _ := s.Scan(); kind != token.EOF; pos, kind, _ = s.Scan() {
@@ -93,7 +120,9 @@ import ast, glob, json, os, tokenize
 views = {}
 for path in glob.glob(os.path.join(os.path.dirname(os.__file__), "[d-h]*.py")):
     with open(path, "rb") as f:
-        nodes = [n for n in ast.walk(ast.parse(f.read())) if isinstance(n, (ast.FunctionDef, ast.AsyncFunctionDef))]
+        text = f.read()
+        tree = list(ast.walk(ast.parse(text)))
+        nodes = [n for n in tree if isinstance(n, (ast.FunctionDef, ast.AsyncFunctionDef))]
         f.seek(0)
         strings, depth = [], 0
         for t in tokenize.tokenize(f.readline):
@@ -101,8 +130,11 @@ for path in glob.glob(os.path.join(os.path.dirname(os.__file__), "[d-h]*.py")):
             if depth == 0 and kind.endswith(("STRING", "STRING_START")):
                 strings.append(t.start[0])
             depth += kind.endswith("STRING_START") - kind.endswith("STRING_END")
+    lines, held = text.splitlines(), {id(m) for n in tree if isinstance(n, ast.JoinedStr) for m in ast.walk(n)}
+    operations = [lines[n.lineno - 1][n.col_offset:n.end_col_offset].decode() for n in tree
+        if isinstance(n, (ast.BinOp, ast.BoolOp, ast.Compare)) and n.lineno == n.end_lineno and id(n) not in held]
     nodes.sort(key=lambda n: n.lineno)
-    views[path] = {"Funcs": [f"{n.name}:{n.lineno}-{n.end_lineno}" for n in nodes], "Strings": strings}
+    views[path] = {"Funcs": [f"{n.name}:{n.lineno}-{n.end_lineno}" for n in nodes], "Strings": strings, "Operations": operations}
 print(json.dumps(views))
 `
 
@@ -131,7 +163,7 @@ func BenchmarkParse(b *testing.B) {
 	b.Run("source", func(b *testing.B) {
 		b.SetBytes(int64(len(text)))
 		for b.Loop() {
-			Parse("a.go", string(text))
+			lang.Parse("a.go", string(text))
 		}
 	})
 	b.Run("go/parser", func(b *testing.B) {

@@ -1,128 +1,109 @@
-// Package syntax splits Python, Go, JavaScript, TypeScript, Rust and Java into
-// tokens and finds their named functions.
+// Package syntax reads source code into one tree of functions, statements and
+// expressions. It knows no language: a Grammar describes one.
 //
-// It accepts any text: broken or partial code gives a best effort, never an
-// error. The tokens are in order, and only white space lies between them. It
-// builds no syntax tree and resolves no name.
+// It accepts any text. Broken or partial code gives a best effort, never an
+// error, in linear time and on a bounded stack. It resolves no name, and does
+// not look inside a type.
 package syntax
 
 import (
-	"path"
 	"slices"
 	"strings"
 )
 
-// Language names a family of syntax.
-type Language string
+// A File is a parsed text.
+type File struct {
+	Code
+	Path, Text string
+	Grammar    *Grammar
+	Comments   []Token
+	Root       *Node
+	Funcs      []Func // by position, so an outer function precedes those in it
 
-// The languages. JavaScript includes TypeScript and JSX.
-const (
-	Python     Language = "python"
-	Go         Language = "go"
-	JavaScript Language = "javascript"
-	Rust       Language = "rust"
-	Java       Language = "java"
-)
-
-// Kind is the class of a token.
-type Kind uint8
-
-// The kinds of token. A String is a whole literal, with whatever it
-// interpolates: also a character, a regular expression or a JSX element. A Rust
-// lifetime is a Keyword. Brackets and stray bytes are Operators.
-const (
-	Ident Kind = iota + 1
-	Keyword
-	Number
-	String
-	Comment
-	Operator
-)
-
-// Token is one word or sign of a file.
-type Token struct {
-	Kind   Kind
-	Text   string
-	Offset int
-	Line   int // where it starts, from 1
+	holders []*Node // for each token, the innermost node
 }
 
-// End returns the offset just past the token.
-func (t Token) End() int { return t.Offset + len(t.Text) }
-
-// EndLine returns the line on which the token ends.
-func (t Token) EndLine() int {
-	return t.Line + strings.Count(strings.TrimSuffix(t.Text, "\n"), "\n")
-}
-
-// Func is a named function that has a body.
+// A Func is a function that has a name and a body.
 type Func struct {
+	Node  *Node
 	Name  string
 	Owner string // the type that it is a method of, or the function that it is nested in
-	// Start and End are the offsets of whole lines, from the line of the
-	// signature. Decorators, annotations and comments above it are left out.
-	Start, End    int
+	// Range is whole lines, from that of the signature. Attributes and comments
+	// above it are left out.
+	Range
 	Line, EndLine int
-	// NameIndex, Body and Last are indexes into the file's Code: of the name, of
-	// the token that opens the body ("{", ":" or "=>"), and of the last token.
-	NameIndex, Body, Last int
 }
 
-// Span is a range of byte offsets.
-type Span struct{ Start, End int }
+// A Range is the bytes from Start up to End.
+type Range struct{ Start, End int }
 
-// File is a parsed text.
-type File struct {
-	Path, Text string
-	Language   Language
-	Tokens     []Token
-	Funcs      []Func // by position, so an outer function precedes those in it
-	Code       Code
+// Parse reads the text of the file at path.
+func Parse(g *Grammar, path, text string) *File {
+	f := &File{Path: path, Text: text, Grammar: g}
+	f.Code, f.Comments = Tokenize(g, path, text)
+	p := &Parser{File: f, end: f.Len()}
+	f.Root = p.Open(Block)
+	p.fill(f.Root, None, p.Statement)
+	f.Root.Hi = f.Len()
+	f.holders = make([]*Node, f.Len())
+	f.index(f.Root, "")
+	return f
 }
 
-// syntax is what one language adds to the common lexer.
-type syntax struct {
-	language Language
-	keyword  func(word string) bool
-	// operators lists those of more than one byte, the longest first.
-	operators string
-	// literal consumes a comment or string at the lexer's position and returns
-	// its kind, or consumes nothing and returns 0.
-	literal func(*lexer) Kind
-	outline func(*outline)
-}
-
-func syntaxOf(name string) (syntax, bool) {
-	switch strings.ToLower(path.Ext(name)) {
-	case ".py", ".pyi", ".pyw":
-		return pythonSyntax(), true
-	case ".go":
-		return goSyntax(), true
-	case ".js", ".mjs", ".cjs", ".jsx", ".tsx":
-		return javaScriptSyntax(true), true
-	case ".ts", ".mts", ".cts":
-		return javaScriptSyntax(false), true
-	case ".rs":
-		return rustSyntax(), true
-	case ".java":
-		return javaSyntax(), true
+// index notes the holder of each token of n, and the named functions.
+func (f *File) index(n *Node, owner string) {
+	if name := n.name(); name != nil {
+		if n.Kind == Function {
+			f.addFunc(n, name, owner)
+		}
+		owner = name.Word()
 	}
-	return syntax{}, false
+	i := n.Lo
+	for _, kid := range n.Kids {
+		for ; i < kid.Lo; i++ {
+			f.holders[i] = n
+		}
+		f.index(kid, owner)
+		i = kid.Hi
+	}
+	for ; i < n.Hi; i++ {
+		f.holders[i] = n
+	}
 }
 
-// Parse reads text in the language that path's extension names. It returns nil
-// for any other language.
-func Parse(path, text string) *File {
-	syn, ok := syntaxOf(path)
-	if !ok {
+// name returns the node that names a class, or a function with a body.
+func (n *Node) name() *Node {
+	if !n.Is(Class, Function) || n.Kid(Body) == nil {
 		return nil
 	}
-	f := &File{Path: path, Text: text, Language: syn.language, Tokens: tokenize(text, syn)}
-	f.Code = newCode(f.Tokens)
-	o := outline{Code: f.Code, text: text}
-	syn.outline(&o)
-	f.Funcs = o.funcs
-	return f
+	if takesName := n.file.Grammar.TakesName; n.Role == Value && takesName != nil && takesName(n) {
+		for _, role := range []Role{Target, Key} {
+			if bound := n.Parent.Kid(role); bound.Is(Name, Binding, Label, Member) {
+				return bound
+			}
+		}
+	}
+	return n.Kid(Key)
+}
+
+func (f *File) addFunc(n, name *Node, owner string) {
+	if receiver := n.Kid(Receiver).Kid(Annotation); receiver != nil {
+		owner, _, _ = strings.Cut(strings.TrimLeft(receiver.Text(), "*( "), "[")
+	}
+	first := min(n.Lo, name.Op)
+	f.Funcs = append(f.Funcs, Func{
+		Node: n, Name: name.Word(), Owner: owner,
+		Range: Range{f.LineStart(first), f.LineEnd(n.Hi - 1)},
+		Line:  f.At(first).Line, EndLine: n.EndLine(),
+	})
+}
+
+// NodeAt returns the innermost node that holds token i, or nil.
+func (f *File) NodeAt(i int) *Node {
+	if i < 0 || i >= len(f.holders) {
+		return nil
+	}
+	return f.holders[i]
 }
 
 // FuncAt returns the innermost named function that holds the line, or nil.
@@ -135,16 +116,22 @@ func (f *File) FuncAt(line int) *Func {
 	return nil
 }
 
-// TestSpans returns, in order, the tests that live inside a source file: Rust's
-// test items and doc tests, and Python's doctests.
-func (f *File) TestSpans() []Span {
-	var spans []Span
-	switch f.Language {
-	case Python:
-		spans = doctests(f)
-	case Rust:
-		spans = append(rustTestItems(f.Code), rustDocTests(f)...)
-		slices.SortFunc(spans, func(a, b Span) int { return a.Start - b.Start })
+// Source returns the tokens of s as they are written.
+func (f *File) Source(s Span) string {
+	if s.Lo < 0 || s.Size() <= 0 || s.Hi > f.Len() {
+		return ""
 	}
-	return spans
+	return f.Text[f.At(s.Lo).Offset:f.At(s.Hi-1).End()]
+}
+
+// LineStart returns the offset of the line that token i starts on.
+func (f *File) LineStart(i int) int { return f.lineOffsets[f.At(i).Line-1] }
+
+// LineEnd returns the offset past the line that token i ends on.
+func (f *File) LineEnd(i int) int { return f.lineOffsets[f.At(i).EndLine()] }
+
+// Indent returns the white space that leads the line of token i.
+func (f *File) Indent(i int) string {
+	line := f.Text[f.LineStart(i):]
+	return line[:len(line)-len(strings.TrimLeft(line, " \t"))]
 }

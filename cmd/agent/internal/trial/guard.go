@@ -3,10 +3,9 @@ package trial
 import (
 	"fmt"
 	"slices"
-	"strings"
 
+	"countersign/cmd/agent/internal/lang"
 	"countersign/cmd/agent/internal/patch"
-	"countersign/cmd/agent/internal/syntax"
 	"countersign/cmd/agent/internal/testrun"
 	"countersign/internal/pathkind"
 	"countersign/proposal"
@@ -63,22 +62,10 @@ func (g Guard) Check(f patch.File) error {
 // keepsTests reports whether each test inside the source file is still there,
 // as a test and to the letter.
 func keepsTests(f patch.File) bool {
-	before := innerTests(f.Path, f.OldText)
+	before := lang.InnerTests(f.Path, f.OldText)
 	if len(before) == 0 {
 		return true
 	}
-	after := innerTests(f.Path, f.NewText)
+	after := lang.InnerTests(f.Path, f.NewText)
 	return !slices.ContainsFunc(before, func(test string) bool { return !slices.Contains(after, test) })
-}
-
-func innerTests(path, text string) []string {
-	file := syntax.Parse(path, text)
-	if file == nil {
-		return nil
-	}
-	var tests []string
-	for _, span := range file.TestSpans() {
-		tests = append(tests, strings.TrimSpace(text[span.Start:span.End]))
-	}
-	return tests
 }

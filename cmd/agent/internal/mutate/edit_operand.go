@@ -1,0 +1,108 @@
+package mutate
+
+import (
+	"countersign/cmd/agent/internal/lang/spec"
+	"countersign/cmd/agent/internal/syntax"
+)
+
+// operands offers to drop one operand of some arithmetic, or to widen the first.
+func (l *line) operands(n *node) {
+	if l.familyOf(n) < bitwise {
+		return
+	}
+	left, right := sides(n)
+	l.strip(n, left.Text(), .07*boost(right.Text() == "2", 3))
+	l.strip(n, right.Text(), .04*boost(l.isNumber(right), .1))
+	if hasOperator(n, "/ *") && left.Kid(syntax.Annotation) == nil {
+		divides := n.Word() == "/"
+		l.replace(left, fill(l.ToReal, left.Text(), ""), .05*boost(l.symptoms.fraction && divides, 20))
+		l.replace(left, fill(l.ToWide, left.Text(), ""), .05*boost(divides, 0))
+	}
+}
+
+// prominence weighs a value as one that lacks a part: results do more often than arguments.
+func (l *line) prominence(n *node) float64 {
+	return boost(!l.isReturned(n) && !isAssigned(n) && !hasOperator(n.Parent, "+="), .6)
+}
+
+// combine offers n with another operand after it.
+func (l *line) combine(n *node, op, operand string, prior float64) {
+	l.replace(n, l.before(n, op)+l.spaced(n, op)+operand, prior)
+}
+
+// scale offers a limit or a factor that a number lacks.
+func (l *line) scale(n *node) {
+	have := l.categoryOf(n)
+	if have > spec.Number || l.At(n.Lo).Kind == syntax.Number {
+		return
+	}
+	fit := compatibility(have, spec.Number) * l.prominence(n)
+	l.replace(n, l.fillIn(l.Larger, n, "0"), .04*fit)
+	target := n.Parent.Kid(syntax.Target)
+	if isAssigned(n) && inLoop(n) && (target.Is(syntax.Member, syntax.Index) || l.variableOf(target) != nil) {
+		l.replace(n, l.fillIn(l.Larger, n, target.Text()), .1*fit)
+		l.replace(n, l.fillIn(l.Smaller, n, target.Text()), .06*fit)
+	}
+	l.combine(n, "*", "2", .012*fit)
+	l.combine(n, "/", "2", .012*fit)
+}
+
+// extend offers a variable as an operand that a whole value lacks.
+func (l *line) extend(n *node) {
+	if n.Is(syntax.Literal) {
+		return
+	}
+	have := l.categoryOf(n)
+	for _, other := range append(l.visible(n.Lo), l.fields()...) {
+		if n.Text() == other.name || other.category == spec.Object || other.category == spec.Boolean {
+			continue
+		}
+		prior := .025 * l.prominence(n) * l.relevance(other) * compatibility(have, other.category)
+		prior *= boost(other.reads == 0, 3) * boost(mentions(n, other.name), .3)
+		widest := max(have, other.category)
+		if widest == spec.Unknown || widest == spec.Text || widest == spec.Collection && l.AddsLists {
+			l.replace(n, other.name+" + "+l.before(n, "+"), prior*.7)
+		}
+		l.combine(n, "+", other.name, prior)
+		if widest <= spec.Number {
+			l.combine(n, "-", other.name, prior)
+			l.combine(n, "*", other.name, prior*.7)
+			l.combine(n, "%", other.name, prior*.3)
+			l.combine(n, "/", other.name, prior*.3)
+		}
+		if have == spec.Collection && other.category == spec.Number && n.Is(syntax.Name) {
+			for _, format := range l.Slices {
+				l.replace(n, fill(format, n.Text(), other.name), .012*l.relevance(other))
+			}
+		}
+	}
+}
+
+// fields returns the first few data members of the method's own object, as if
+// they were variables of the file.
+func (l *line) fields() []*variable {
+	const most = 8
+	var found []*variable
+	for _, name := range l.membersOf(l.Self) {
+		if len(found) < most && l.usedInBody(l.Self) && l.function(name) == nil {
+			found = append(found, &variable{name: l.Self + "." + name, global: true, reads: len(l.uses[name]) - 1})
+		}
+	}
+	return found
+}
+
+// fallback offers what to use when a value is missing.
+func (l *line) fallback(n *node) {
+	if l.Static || !l.isNamed(n) || !isAssigned(n) && !l.isReturned(n) && !n.Plays(syntax.Source) {
+		return
+	}
+	prior := .01 * boost(l.symptoms.null, 10)
+	for _, literal := range []string{"0", l.EmptyList, `""`} {
+		l.combine(n, l.Or, literal, prior)
+	}
+	for _, other := range l.visible(n.Lo) {
+		if other.name != n.Text() {
+			l.combine(n, l.Or, other.name, prior*.3*l.relevance(other))
+		}
+	}
+}

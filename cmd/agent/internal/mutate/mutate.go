@@ -1,0 +1,102 @@
+// Package mutate turns a syntax tree into small edits that may mend a line, each
+// with a prior.
+//
+// Each edit_*.go file is one family of edits. An edit changes one place, and
+// never the text of a string, a comment or a test. It is not sure to compile.
+package mutate
+
+import (
+	"countersign/cmd/agent/internal/lang"
+	"countersign/cmd/agent/internal/syntax"
+	"countersign/cmd/agent/internal/testrun"
+)
+
+// These keep minified code, long tables and generated files from flooding a search.
+const (
+	maxLineTokens = 120
+	maxFileTokens = 200_000
+)
+
+// An Edit replaces a range of a file's text.
+type Edit struct {
+	syntax.Range
+	Text    string
+	Summary string // such as "replace `//` with `/`"
+	// Prior is how likely the edit is to be the fix, if its line is at fault. The
+	// commonest slip at an operator, such as "<" for "<=", has 1.
+	Prior float64
+	// RemovesBehaviour marks an edit that is apt to pass by accident.
+	RemovesBehaviour bool
+}
+
+// Apply returns text with the edit made.
+func (e Edit) Apply(text string) string { return text[:e.Start] + e.Text + text[e.End:] }
+
+// Minimal returns the least change that has the edit's effect. It is the same
+// for two edits that give the same text.
+func (e Edit) Minimal(text string) (syntax.Range, string) {
+	// The text that follows counts too, so that an insertion has only one form.
+	const context = 200
+	old := text[e.Start:min(len(text), e.End+context)]
+	fresh := e.Text + old[e.End-e.Start:]
+	head, tail := commonEnds([]byte(old), []byte(fresh))
+	return syntax.Range{Start: e.Start + head, End: e.Start + len(old) - tail}, fresh[head : len(fresh)-tail]
+}
+
+// A Generator makes the edits for one failure. It is not safe for concurrent use.
+type Generator struct {
+	failure *testrun.Report
+	sources map[*syntax.File]*source
+	idioms  *idioms
+}
+
+// NewGenerator returns a Generator whose priors heed what the failure says.
+func NewGenerator(failure *testrun.Report) *Generator {
+	return &Generator{failure: failure, sources: map[*syntax.File]*source{}, idioms: newIdioms()}
+}
+
+// Edits returns every edit of one line of a file that lang.Parse has read. Two
+// of them may give the same text.
+func (g *Generator) Edits(f *syntax.File, number int) []Edit {
+	if f.Len() > maxFileTokens {
+		return nil
+	}
+	if g.sources[f] == nil {
+		g.sources[f] = newSource(f, lang.Of(f.Path), g.failure)
+		g.idioms.learn(f)
+	}
+	l := newLine(g.sources[f], number)
+	for i := l.tokens.Lo; i < l.tokens.Hi; i++ {
+		l.editAt(i)
+	}
+	repeated := boost(l.repeatsTest(), 4)
+	for i, e := range l.edits {
+		l.edits[i].Prior *= repeated * g.idioms.weigh(f, e)
+	}
+	return l.edits
+}
+
+// editAt applies each family to the nodes that token i starts, or is the operator of.
+func (l *line) editAt(i int) {
+	n := l.NodeAt(i)
+	l.keywords(n, i)
+	if n.Op == i {
+		l.operators(n)
+		l.constants(n)
+		l.names(n)
+		l.bounds(n)
+		l.arguments(n)
+		l.operands(n)
+		l.clauses(n)
+	}
+	for ; n != nil && n.Lo == i; n = n.Parent {
+		if n.IsStatement() {
+			l.statements(n)
+			l.insertions(n)
+		}
+		if n.IsExpression() {
+			l.values(n)
+			l.conditions(n)
+		}
+	}
+}

@@ -1,0 +1,186 @@
+package syntax
+
+import "strings"
+
+// Expression parses one expression, which may be an assignment.
+func (p *Parser) Expression() *Node {
+	return p.nested(func() *Node { return p.assignment(p.value(), p.Expression) })
+}
+
+// Values is Expression where a language may list several without brackets.
+func (p *Parser) Values() *Node {
+	if !p.Grammar.Tuples || p.Bracketed {
+		return p.Expression()
+	}
+	return p.nested(func() *Node { return p.assignment(p.tuple(), p.Values) })
+}
+
+func (p *Parser) tuple() *Node {
+	first := p.value()
+	if first == nil || !p.Sees(",") {
+		return first
+	}
+	n := p.Wrap(Tuple, Item, first)
+	for p.Accept(",") {
+		n.Add(Item, p.value())
+	}
+	return p.Close(n)
+}
+
+func (p *Parser) assignment(target *Node, parse func() *Node) *Node {
+	t := p.Token()
+	if target == nil || t.Kind != Operator || !strings.HasSuffix(t.Text, "=") || p.Grammar.Precedence(t.Text) > 0 {
+		return target
+	}
+	n := p.Wrap(Assign, Target, target)
+	p.Pos++
+	return p.Finish(n, Value, parse())
+}
+
+func (p *Parser) value() *Node {
+	n := p.Binary(0)
+	if n != nil && p.Grammar.Infix != nil && !p.lineEnded() {
+		if whole := p.Grammar.Infix(p, n); whole != nil {
+			return whole
+		}
+	}
+	return n
+}
+
+// Ternary is the Infix hook for "condition ? one : other".
+func Ternary(p *Parser, condition *Node) *Node {
+	if !p.Sees("?") {
+		return nil
+	}
+	n := p.Wrap(Conditional, Condition, condition)
+	p.Pos++
+	n.Add(Value, p.Expression())
+	p.Accept(":")
+	return p.Finish(n, Value, p.Expression())
+}
+
+// Binary parses an expression whose operators all have a precedence above floor.
+func (p *Parser) Binary(floor int) *Node {
+	left := p.Operand()
+	for left != nil && left.height < maxDepth && !p.Sees(",", ";", "=") && !p.lineEnded() {
+		level := p.Grammar.Precedence(p.Token().Text)
+		if level <= floor {
+			break
+		}
+		n := p.Wrap(Binary, Left, left)
+		p.Pos++
+		left = p.Finish(n, Right, p.nested(func() *Node { return p.Binary(level) }))
+	}
+	return left
+}
+
+// Operand parses what an operator applies to, with its prefixes and suffixes.
+func (p *Parser) Operand() *Node {
+	return p.nested(func() *Node {
+		n := p.primary()
+		for n != nil && n.height < maxDepth && !p.Done() && !p.lineEnded() {
+			longer := p.suffix(n)
+			if longer == nil {
+				break
+			}
+			n = longer
+		}
+		return n
+	})
+}
+
+func (p *Parser) primary() *Node {
+	if p.Done() {
+		return nil
+	}
+	g := p.Grammar
+	if own := g.Operand(p); own != nil {
+		return own
+	}
+	switch t := p.Token(); {
+	case t.Kind == Ident:
+		return p.Leaf(Name)
+	case t.Kind == String && p.Partner(p.Pos) > p.Pos:
+		return p.template()
+	case t.Kind == String, t.Kind == Number, g.Constants.Has(t.Text):
+		return p.Leaf(Literal)
+	case t.Text == "(":
+		return p.Bracket(p.Open(Group))
+	case t.Text == "[", t.Text == "{" && (!p.InHeader || g.Indented):
+		return p.Bracket(p.Open(List))
+	case g.Prefixes.Has(t.Text):
+		return p.Finish(p.Begin(Unary), Subject, p.Operand())
+	case g.Jumps.Has(t.Text):
+		n := p.Begin(Jump)
+		if !p.StartsLine(p.Pos) {
+			n.Add(Value, p.Values())
+		}
+		return p.Close(n)
+	}
+	return nil
+}
+
+func (p *Parser) template() *Node {
+	n := p.Open(Template)
+	p.Items(n, Value, func() *Node {
+		if t := p.Token(); t.Kind == String && strings.IndexByte("}:!", t.Text[0]) >= 0 {
+			return nil // the text between two holes
+		}
+		return p.Expression()
+	})
+	return p.Close(n)
+}
+
+func (p *Parser) suffix(left *Node) *Node {
+	g := p.Grammar
+	if own := g.Suffix(p, left); own != nil {
+		return own
+	}
+	switch t := p.Token(); {
+	case t.Kind != Operator:
+	case t.Text == "(":
+		return p.Bracket(p.Wrap(Call, Subject, left))
+	case t.Text == "[":
+		return p.Bracket(p.Wrap(Index, Subject, left))
+	case g.Selectors.Has(t.Text):
+		p.Pos++
+		n := p.Wrap(Member, Subject, left)
+		if kind := p.Token().Kind; kind == Ident || kind == Number || kind == Keyword && p.Joined(p.Pos) {
+			p.Pos++
+		}
+		return p.Close(n)
+	case g.Postfixes.Has(t.Text):
+		n := p.Wrap(Unary, Subject, left)
+		p.Pos++
+		return p.Close(n)
+	}
+	return nil
+}
+
+// Bracket ends n with the items of the bracket at hand.
+func (p *Parser) Bracket(n *Node) *Node {
+	n.Op = p.Pos
+	pairs := p.Sees("{")
+	p.Items(n, Item, func() *Node { return p.item(pairs) })
+	return p.Close(n)
+}
+
+func (p *Parser) item(pairs bool) *Node {
+	if p.Grammar.Item != nil {
+		if own := p.Grammar.Item(p); own != nil {
+			return own
+		}
+	}
+	var key *Node
+	if pairs && p.Grammar.BareKeys && p.Is(p.Pos+1, ":") && p.Token().Kind != Number && p.Token().Kind != String {
+		key = p.Leaf(Label)
+	} else {
+		key = p.Expression()
+	}
+	if key == nil || !pairs || !p.Sees(":") {
+		return key
+	}
+	n := p.Wrap(Pair, Key, key)
+	p.Pos++
+	return p.Finish(n, Value, p.Expression())
+}
