@@ -34,8 +34,13 @@ func (s *source) familyOf(n *node) family {
 		return sum
 	case "*", "/", "//", "%", "**", "@":
 		return product
+	case "<", "<=", ">", ">=", "==", "!=", "===", "!==":
+		return comparison
 	}
-	return comparison
+	if s.isWordOperator(n) {
+		return comparison
+	}
+	return noOperator
 }
 
 func sides(binary *node) (left, right *node) {

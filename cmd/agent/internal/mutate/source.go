@@ -55,8 +55,8 @@ func (s *source) function(name string) *node {
 func (s *source) membersOf(owner string) []string {
 	var members []string
 	for _, use := range s.uses[owner] {
-		if name := memberTaken(use).Word(); name != "" && syntax.IsLetter(name[0]) && !slices.Contains(members, name) {
-			members = append(members, name)
+		if m := memberTaken(use); m != nil && s.At(m.Op).Kind == syntax.Ident && !slices.Contains(members, m.Word()) {
+			members = append(members, m.Word())
 		}
 	}
 	return members

@@ -100,6 +100,7 @@ func (p *Parser) primary() *Node {
 	switch t := p.Token(); {
 	case t.Kind == Ident:
 		return p.Leaf(Name)
+	case followsHole(t):
 	case t.Kind == String && p.Partner(p.Pos) > p.Pos:
 		return p.template()
 	case t.Kind == String, t.Kind == Number, g.Constants.Has(t.Text):
@@ -122,14 +123,11 @@ func (p *Parser) primary() *Node {
 
 func (p *Parser) template() *Node {
 	n := p.Open(Template)
-	p.Items(n, Value, func() *Node {
-		if t := p.Token(); t.Kind == String && strings.IndexByte("}:!", t.Text[0]) >= 0 {
-			return nil // the text between two holes
-		}
-		return p.Expression()
-	})
+	p.Items(n, Value, p.Expression)
 	return p.Close(n)
 }
+
+func followsHole(t Token) bool { return t.Kind == String && strings.IndexByte("}:!", t.Text[0]) >= 0 }
 
 func (p *Parser) suffix(left *Node) *Node {
 	g := p.Grammar
@@ -137,6 +135,8 @@ func (p *Parser) suffix(left *Node) *Node {
 		return own
 	}
 	switch t := p.Token(); {
+	case t.Kind == String && !followsHole(t): // it is joined to a string, or has a tag
+		return p.Finish(p.Wrap(Template, Subject, left), Subject, p.primary())
 	case t.Kind != Operator:
 	case t.Text == "(":
 		return p.Bracket(p.Wrap(Call, Subject, left))

@@ -52,7 +52,7 @@ func Parse(g *Grammar, path, text string) *File {
 
 // index notes the holder of each token of n, and the named functions.
 func (f *File) index(n *Node, owner string) {
-	if name := n.name(); name != nil {
+	if name := n.name(); name != nil && name.Word() != "[" { // a computed name is none
 		if n.Kind == Function {
 			f.addFunc(n, name, owner)
 		}

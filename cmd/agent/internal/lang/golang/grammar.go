@@ -22,7 +22,7 @@ func grammar() syntax.Grammar {
 		Cases:    "case default",
 		Jumps:    "return break continue goto",
 
-		Binary:     []syntax.Words{"||", "&&", "== != < <= > >=", "+ - | ^", "* / % << >> & &^"},
+		Binary:     []syntax.Words{"<-", "||", "&&", "== != < <= > >=", "+ - | ^", "* / % << >> & &^"},
 		Prefixes:   "- + ! ^ * & <-",
 		Postfixes:  "++ -- ...",
 		Selectors:  ".",

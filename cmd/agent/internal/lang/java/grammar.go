@@ -19,7 +19,7 @@ func grammar() syntax.Grammar {
 
 		BracketedHeaders: true,
 
-		Modifiers: modifiers + " sealed",
+		Modifiers: modifiers + " sealed yield",
 		Imports:   "import package",
 		Branches:  "if",
 		Loops:     "for while do",
@@ -59,6 +59,10 @@ func token(l *syntax.Lexer) syntax.TokenKind {
 func statement(p *syntax.Parser) *syntax.Node {
 	if p.Sees("@") && !p.Is(p.Pos+1, "interface") {
 		return p.Finish(p.Begin(syntax.Attribute), syntax.Subject, p.Operand())
+	}
+	if p.Sees("non") && p.Is(p.Pos+2, "sealed") {
+		p.Pos += 3
+		p.SkipModifiers()
 	}
 	p.Accept("@")
 	if p.Sees("class", "interface", "enum") || p.Sees("record") && p.At(p.Pos+1).Kind == syntax.Ident {
@@ -123,12 +127,15 @@ func parameter(p *syntax.Parser) *syntax.Node {
 	if p.Token().Kind == syntax.Ident {
 		n.Add(syntax.Target, p.Leaf(syntax.Binding))
 	}
+	for p.Sees("[") {
+		p.Skip()
+	}
 	return p.Initializer(n, p.Expression)
 }
 
 func declare(p *syntax.Parser, into *syntax.Node) bool {
 	name := typeEnd(p, p.Pos)
-	if name == p.Pos || p.At(name).Kind != syntax.Ident || !p.Is(name+1, "=", ";", ":", ",", ")") || p.InHeader {
+	if name == p.Pos || p.At(name).Kind != syntax.Ident || !p.Is(name+1, "=", ";", ":", ",", ")", "[") || p.InHeader {
 		return false
 	}
 	for more := true; more; more = p.Accept(",") {
@@ -148,6 +155,8 @@ func operand(p *syntax.Parser) *syntax.Node {
 		}
 		p.Accept("->")
 		return p.LambdaBody(fn)
+	case p.Is(p.Pos-1, "instanceof") && p.At(typeEnd(p, p.Pos)).Kind == syntax.Ident:
+		return parameter(p)
 	case p.Sees("switch"):
 		return p.Compound()
 	case primitives.Has(p.Token().Text):

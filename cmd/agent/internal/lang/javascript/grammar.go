@@ -48,7 +48,7 @@ func grammar() syntax.Grammar {
 
 func statement(p *syntax.Parser) *syntax.Node {
 	if p.Accept("export") {
-		if p.Sees("{", "*") {
+		if p.Sees("{", "*") || p.Sees("type") && p.Is(p.Pos+1, "{") {
 			return p.Rest(p.Open(syntax.Import))
 		}
 		if p.Accept("default") && p.Sees("{") {
@@ -145,6 +145,8 @@ func operand(p *syntax.Parser) *syntax.Node {
 		return function(p)
 	case p.Sees("class"):
 		return p.Members(p.Named(syntax.Class), member)
+	case p.Sees("import"):
+		return p.Leaf(syntax.Literal)
 	case startsArrow(p):
 		return arrow(p, p.Open(syntax.Function))
 	}

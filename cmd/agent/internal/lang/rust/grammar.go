@@ -8,6 +8,7 @@ func grammar() syntax.Grammar {
 			"match mod move mut pub ref return self Self static struct super trait true type unsafe use where while",
 		Constants:     "crate false self Self super true",
 		Signs:         "<<= >>= ... ..= == != <= >= += -= *= /= %= &= |= ^= && || << >> -> => :: ..",
+		NameSigns:     "$",
 		NumberMembers: true,
 		Token:         token,
 
@@ -37,7 +38,7 @@ func grammar() syntax.Grammar {
 func statement(p *syntax.Parser) *syntax.Node {
 	skipQualifiers(p)
 	switch {
-	case p.Sees("#"):
+	case p.Sees("#", "$"):
 		return operand(p)
 	case p.Sees("fn"):
 		fn := p.Named(syntax.Function)
@@ -72,7 +73,8 @@ func statement(p *syntax.Parser) *syntax.Node {
 func skipQualifiers(p *syntax.Parser) {
 	for {
 		switch {
-		case p.Sees("pub", "extern") && p.Is(p.Pos+1, "(", `"C"`, `"system"`), p.Is(p.Pos+1, ":") && p.Token().Kind == syntax.Keyword:
+		case p.Sees("pub") && p.Is(p.Pos+1, "("), p.Sees("extern") && p.At(p.Pos+1).Kind == syntax.String,
+			p.Is(p.Pos+1, ":") && p.Token().Kind == syntax.Keyword:
 			p.Pos++
 			p.Skip()
 		case p.Sees("const", "extern") && p.At(p.Pos+1).Kind == syntax.Keyword:
@@ -144,8 +146,11 @@ func operand(p *syntax.Parser) *syntax.Node {
 		return p.Compound()
 	case p.Sees("match"):
 		return match(p)
-	case p.Sees("{") && !p.InHeader:
+	case p.Sees("{") && (!p.InHeader || p.Is(p.Pos-1, "unsafe")):
 		return p.Body()
+	case p.Sees("$") && p.Is(p.Pos+1, "("): // a macro repeats it
+		p.Pos++
+		return p.Block(p.Statement)
 	case p.Sees("|", "||"):
 		return closure(p)
 	case p.Sees("<") && p.SkipAngles(p.Pos) > p.Pos:

@@ -68,6 +68,8 @@ func TestInnerTests(t *testing.T) {
 				"#[cfg(all(unix, test))] mod m { #[test] fn u() {} }",
 			}},
 		{"a.rs", "#![cfg(test)]\nfn a() {}\nfn b() {}", []string{"#![cfg(test)]\nfn a() {}\nfn b() {}"}},
+		{"a.rs", "/** ```\n*/ fn a() {}\n/// ```\n/// b();\n/// ```\nfn b() {}", []string{"/// ```\n/// b();\n/// ```"}},
+		{"a.rs", "#![allow(a)]\n#[cfg(test)] mod t;", []string{"#[cfg(test)] mod t;"}},
 		{"a.rs", "#[cfg_attr(test, derive(Debug))] struct A {}", nil},
 	} {
 		var got []string

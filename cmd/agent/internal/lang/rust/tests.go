@@ -28,16 +28,16 @@ func testItems(f *syntax.File, n *syntax.Node) []syntax.Range {
 		return syntax.Range{Start: f.At(n.Kids[first].Lo).Offset, End: f.At(last.Hi - 1).End()}
 	}
 	for i, kid := range n.Kids {
-		if kid.Is(syntax.Attribute) {
-			marked = marked || testAttribute(f, f.Partner(kid.Hi-1))
-			if marked && f.Is(kid.Lo+1, "!") { // it applies to all of n
-				return append(tests, upTo(n))
-			}
+		attribute := kid.Is(syntax.Attribute)
+		marked = marked || attribute && testAttribute(f, f.Partner(kid.Hi-1))
+		switch inner := f.Is(kid.Lo+1, "!"); {
+		case attribute && !inner:
 			continue
-		}
-		if marked {
+		case attribute && marked: // it applies to all of n
+			return append(tests, upTo(n))
+		case marked:
 			tests = append(tests, upTo(kid))
-		} else {
+		default:
 			tests = append(tests, testItems(f, kid)...)
 		}
 		first, marked = i+1, false
@@ -65,11 +65,13 @@ func testAttribute(c *syntax.File, open int) bool {
 func docTests(f *syntax.File) []syntax.Range {
 	var tests []syntax.Range
 	start, fenced, rust := 0, false, false
+	previous := 0 // the end of the latest doc comment
 	for _, t := range f.Comments {
-		if len(t.Text) < 3 || !strings.Contains("/// //! /** /*!", t.Text[:3]) {
-			fenced = false
+		if !(spec.Phrases{"///", "//!", "/**", "/*!"}).Start(t.Text) {
 			continue
 		}
+		fenced = fenced && strings.TrimSpace(f.Text[previous:t.Offset]) == ""
+		previous = t.End()
 		offset := t.Offset
 		for line := range strings.Lines(t.Text) {
 			if info, ok := strings.CutPrefix(strings.TrimLeft(line, "/*! \t"), "```"); ok {
