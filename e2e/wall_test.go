@@ -1,8 +1,11 @@
 package e2e
 
 import (
+	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -30,5 +33,28 @@ func TestWallBetweenTheBinaries(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+// All that agent knows of a language or a toolchain is in its own folder.
+func TestNoOtherFileNamesALanguageOrToolchain(t *testing.T) {
+	names := regexp.MustCompile(`(?i:\b(python|javascript|typescript|jsx|java|jvm|rust|cargo|maven|gradle|cmake|ctest|npm|node_modules|jest|vitest|mocha|pytest|unittest|django|pyenv|venv)\b)|\bGo [a-z]|\bNode\.js|\w\.(py|rs|[cm]?js|ts|java)\b|go\.mod|_test\.go`)
+	checked := 0
+	err := filepath.WalkDir("../cmd/agent", func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case slices.Contains([]string{"lang", "toolchain", "testdata"}, entry.Name()):
+			return fs.SkipDir
+		case entry.IsDir() || strings.HasSuffix(path, "_test.go"):
+			return nil
+		}
+		if checked++; names.MatchString(read(t, path)) {
+			t.Errorf("%s names %q", path, names.FindString(read(t, path)))
+		}
+		return nil
+	})
+	if err != nil || checked < 100 {
+		t.Errorf("checked %d files: %v", checked, err)
 	}
 }

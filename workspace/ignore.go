@@ -5,6 +5,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"countersign/internal/toolchain"
 )
 
 const (
@@ -42,39 +44,20 @@ func (f *folder) addRules(rel string) {
 	}
 }
 
-// isDependency reports whether the sub-folder with this name holds what a tool
-// fetched or made. A name that people also give to their own code, such as
-// target or vendor, needs evidence.
-func (f *folder) isDependency(name string) bool {
-	switch name {
-	case "node_modules", "bower_components", "jspm_packages", ".pnpm-store", ".yarn", ".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache", ".nyc_output",
-		"__pycache__", "__pypackages__", "site-packages", ".venv", ".tox", ".nox", ".eggs", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".ipynb_checkpoints",
-		".gradle", ".terraform", ".hg", ".svn", ".jj":
-		return true
-	case "target":
-		return f.hasAny("Cargo.toml", "pom.xml", "build.sbt") || f.holdsAny(name, "CACHEDIR.TAG")
-	case "build":
-		return f.hasAny("build.gradle", "build.gradle.kts") || f.holdsAny(name, "CMakeCache.txt")
-	case "vendor":
-		return f.holdsAny(name, "modules.txt", "autoload.php") || f.hasAny("Cargo.lock") && f.holdsCrates(name)
-	case "bundle":
-		return strings.HasSuffix("/"+f.path, "/vendor")
-	}
-	return strings.HasSuffix(name, ".egg-info") || f.holdsAny(name, "pyvenv.cfg") ||
-		strings.Contains(name, "env") && f.holdsAny(name, "conda-meta/history")
-}
+func (f *folder) isDependency(name string) bool { return toolchain.IsDependency(f, name) }
 
-func (f *folder) hasAny(names ...string) bool {
+// Path, Has, Holds and FirstHolds make a folder a toolchain.Folder.
+func (f *folder) Path() string { return f.path }
+
+func (f *folder) Has(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return f.find(name) != nil })
 }
 
-// holdsAny reports whether the sub-folder dir holds one of these files.
-func (f *folder) holdsAny(dir string, names ...string) bool {
+func (f *folder) Holds(dir string, names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return f.exists(dir + "/" + name) })
 }
 
-// holdsCrates reports whether "cargo vendor" filled the sub-folder dir.
-func (f *folder) holdsCrates(dir string) bool {
+func (f *folder) FirstHolds(dir, name string) bool {
 	sub, err := f.child(dir, true)
 	if err != nil {
 		return false
@@ -82,7 +65,7 @@ func (f *folder) holdsCrates(dir string) bool {
 	defer sub.release()
 	for _, e := range sub.entries {
 		if e.IsDir() {
-			return sub.holdsAny(e.Name(), ".cargo-checksum.json")
+			return sub.Holds(e.Name(), name)
 		}
 	}
 	return false

@@ -10,6 +10,7 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"countersign/internal/state"
+	"countersign/internal/toolchain"
 	"countersign/workspace"
 )
 
@@ -44,7 +45,7 @@ func nearestProject(cwd string) string {
 		if info, err := os.Stat(dir); err != nil || os.SameFile(info, homeInfo) {
 			break
 		}
-		for _, marker := range []string{".countersign.yaml", ".git", "go.mod", "pyproject.toml", "package.json", "Cargo.toml", "pom.xml"} {
+		for _, marker := range append(toolchain.Markers(), ".countersign.yaml", ".git") {
 			if _, err := os.Lstat(filepath.Join(dir, marker)); err == nil {
 				return dir
 			}

@@ -66,17 +66,6 @@ func IsCI(p string) bool {
 			"bitbucket-pipelines.yml", ".pre-commit-config.yaml")
 }
 
-// IsBuild reports whether p says how the project is built or what it depends on.
-func IsBuild(p string) bool {
-	p = strings.ToLower(p)
-	return strings.Contains("/"+p, "/.cargo/") || strings.Contains("/"+p, "/.mvn/") || nameMatches(p,
-		"{gnu,}makefile", "*.mk", "cmakelists.txt", "*.cmake", "meson.build", "justfile", "dockerfile*", "{docker-,}compose*.y*ml",
-		"pyproject.toml", "setup.{py,cfg}", "{requirements,constraints}*.txt", "pipfile", "{tox,pytest}.ini", "noxfile.py", "*.pth", "sitecustomize.py",
-		"go.{mod,sum,work}", "cargo.toml", "build.rs", "*.lock",
-		"package{,-lock}.json", "pnpm-lock.yaml", "tsconfig*.json", "*.config.{js,cjs,mjs,ts,mts}",
-		"pom.xml", "*.gradle{,.kts}", "{mvnw,gradlew}*", "gemfile", "*.csproj", ".gitmodules", ".gitattributes")
-}
-
 // Matches reports whether p, or a folder that holds it, matches one of the
 // globs, in any case.
 func Matches(p string, globs []string) bool {

@@ -49,7 +49,7 @@ func New(streams cli.Streams, asJSON bool) *Console {
 	}
 }
 
-// Step shows one thing done, as a short line such as "read    a.py:1-5".
+// Step shows one thing done, as a short line such as "read    a.txt:1-5".
 func (c *Console) Step(kind, text string) {
 	text, _, _ = strings.Cut(text, "\n")
 	if c.Event("step", map[string]any{"kind": kind, "text": text}) {

@@ -163,7 +163,7 @@ func (d Draft) Key() string {
 	return key.String()
 }
 
-// Summary returns a short account such as "calculator.py +1 -1".
+// Summary returns a short account such as "notes.txt +1 -1".
 func (d Draft) Summary() string {
 	parts := make([]string, len(d.files))
 	for i, f := range d.files {

@@ -43,7 +43,7 @@ func (p Project) Text(name string) string {
 // number of folders, and only those that enter accepts.
 func (p Project) Find(enter, match func(name string) bool) []string {
 	const maxFolders = 200
-	foreign := []string{"vendor", "venv", "env", "build", "dist", "target", "testdata", "fixtures"}
+	foreign := []string{"vendor", "env", "build", "dist", "target", "testdata", "fixtures"}
 	var found []string
 	for i, queue := 0, []string{"."}; i < min(len(queue), maxFolders); i++ {
 		entries, _ := os.ReadDir(p.Abs(queue[i])) // an unreadable folder has no tests to offer

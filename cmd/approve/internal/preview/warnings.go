@@ -7,6 +7,7 @@ import (
 
 	"countersign/internal/pathkind"
 	"countersign/internal/safetext"
+	"countersign/internal/toolchain"
 	"countersign/proposal"
 )
 
@@ -45,7 +46,7 @@ func (f file) warnings() []string {
 	warn(f.Action == proposal.ActionDelete, "deletes a file", "")
 	warn(is(pathkind.IsTest), "touches a test", "")
 	warn(is(pathkind.IsCI), "touches CI or a hook", "")
-	warn(is(pathkind.IsBuild), "touches a build or dependency file", "")
+	warn(is(toolchain.IsBuildFile), "touches a build or dependency file", "")
 	warn(f.Mode&0o111 != 0 || isScript(f.Path, f.to.text), "touches an executable", "")
 	warn(f.HardLinked, "touches a hard-linked file", " (its other names keep the old content)")
 	warn(f.to.encoding == binary && len(f.After) > 0, "writes binary content", "")

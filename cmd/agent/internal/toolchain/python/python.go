@@ -34,7 +34,7 @@ func Toolchain() testrun.Toolchain {
 			"pylint":  {Guarded: append(guarded(), "{.,}pylintrc")},
 		},
 		Env:            []string{"PYTHONDONTWRITEBYTECODE=1"},
-		Dependencies:   []string{"site-packages", "__pycache__"},
+		Dependencies:   []string{"site-packages", "venv", "__pycache__"},
 		TempFolders:    `pytest-of-[^/\\\s]+[/\\]+pytest-\d+`,
 		OutermostFirst: "Traceback (most recent call last)",
 		Needs:          needs,
