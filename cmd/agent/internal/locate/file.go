@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/lang"
 	"countersign/cmd/agent/internal/lang/spec"
 	"countersign/cmd/agent/internal/syntax"
 )
@@ -46,25 +45,25 @@ type section struct {
 	score         float64
 }
 
-func newFile(path, text string) *file {
-	f := &file{path: path, text: text, src: lang.Parse(path, text), language: lang.Of(path), test: lang.IsTest(path)}
-	f.lines = make([]line, 1, strings.Count(text, "\n")+3)
+// parse finds the file's lines and, in a language that is known, its structure.
+func (f *file) parse() {
+	f.lines = make([]line, 1, strings.Count(f.text, "\n")+3)
 	offset := 0
-	for s := range strings.Lines(text) {
+	for s := range strings.Lines(f.text) {
 		f.lines = append(f.lines, line{offset: offset, test: f.test})
 		offset += len(s)
 	}
 	f.lines = append(f.lines, line{offset: offset})
-	if f.src == nil {
-		return f
+	if f.language == nil {
+		return
 	}
+	f.src = syntax.Parse(&f.language.Grammar, f.path, f.text)
 	for _, span := range f.language.TestsIn(f.src) {
 		for n := f.lineAt(span.Start); f.has(n) && f.lines[n].offset < span.End; n++ {
 			f.lines[n].test = true
 		}
 	}
 	f.divide()
-	return f
 }
 
 func (f *file) has(n int) bool { return n >= 1 && n < len(f.lines)-1 }

@@ -30,7 +30,7 @@ type finder struct {
 	ws      *workspace.Workspace
 	patched map[string]string
 	listed  map[string][]workspace.Entry
-	texts   map[string]string
+	texts   map[string]scannedText
 }
 
 // A nearbyPath is a file or folder, and how far it is from where the clues point.
@@ -49,14 +49,11 @@ func (d *finder) find(ctx context.Context, names map[string]bool, from []*file) 
 	paths := d.nearby(ctx, from, strings.Join(slices.Collect(maps.Keys(names)), " "))
 	mentions := map[string][]int{}
 	for i, scanned := 0, 0; i < len(paths) && scanned < maxScannedBytes && ctx.Err() == nil; i++ {
-		text := d.text(paths[i].path)
-		scanned += len(text)
-		for word := range words(text) {
-			if !names[word] {
-				continue
-			}
-			if seen := mentions[word]; len(seen) == 0 || seen[len(seen)-1] != i {
-				mentions[word] = append(seen, i)
+		text := d.scan(paths[i].path)
+		scanned += text.size
+		for word := range text.words {
+			if names[word] {
+				mentions[word] = append(mentions[word], i)
 			}
 		}
 	}
@@ -99,13 +96,18 @@ func (d *finder) read(path string) (resolved, text string, ok bool) {
 	return f.Path, decoded.String(), true
 }
 
-func (d *finder) text(path string) string {
-	text, known := d.texts[path]
-	if !known {
-		_, text, _ = d.read(path)
-		d.texts[path] = text
+// A scannedText is what is kept of a file that has been searched.
+type scannedText struct {
+	size  int
+	words map[string]bool
+}
+
+func (d *finder) scan(path string) scannedText {
+	if _, known := d.texts[path]; !known {
+		_, text, _ := d.read(path)
+		d.texts[path] = scannedText{len(text), wordSet(text)}
 	}
-	return text
+	return d.texts[path]
 }
 
 // nearby returns source files, the nearest first. It goes first into the folders

@@ -73,9 +73,7 @@ func (p *project) explore(ctx context.Context, frontier []*section) {
 		if len(fresh) == 0 {
 			return
 		}
-		for _, path := range p.finder.find(ctx, fresh, from) {
-			p.load(ctx, path)
-		}
+		p.loadAll(ctx, p.finder.find(ctx, fresh, from))
 		frontier = nil
 		for name := range fresh {
 			frontier = append(append(frontier, p.defs[name]...), p.members[name]...)

@@ -4,7 +4,9 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
+	"countersign/cmd/agent/internal/lang"
 	"countersign/cmd/agent/internal/testrun"
 	"countersign/workspace"
 )
@@ -36,7 +38,7 @@ func newProject(ws *workspace.Workspace, report *testrun.Report, opts Options) *
 		ws: ws, editable: opts.Editable,
 		report: report, failures: failuresOf(report), tests: slices.Concat(report.Tests, opts.Passing),
 		byPath: map[string]*file{}, defs: map[string][]*section{}, members: map[string][]*section{},
-		finder: finder{ws: ws, patched: opts.Patched, listed: map[string][]workspace.Entry{}, texts: map[string]string{}},
+		finder: finder{ws: ws, patched: opts.Patched, listed: map[string][]workspace.Entry{}, texts: map[string]scannedText{}},
 	}
 }
 
@@ -56,21 +58,39 @@ func failuresOf(report *testrun.Report) []testrun.Test {
 
 // load returns the file at path, or nil if it is missing, not text or over a limit.
 func (p *project) load(ctx context.Context, path string) *file {
-	if f, known := p.byPath[path]; known || path == "" || ctx.Err() != nil || p.parsed > maxParsedBytes {
-		return f
+	if _, known := p.byPath[path]; !known {
+		p.loadAll(ctx, []string{path})
 	}
-	p.byPath[path] = nil
-	// Tests and rules go by the real path, so a link is no way round them.
-	resolved, text, ok := p.finder.read(path)
-	if !ok || p.byPath[resolved] != nil {
+	return p.byPath[path]
+}
+
+// loadAll parses files side by side, since that is most of the time that a ranking takes.
+func (p *project) loadAll(ctx context.Context, paths []string) {
+	var parsing sync.WaitGroup
+	first := len(p.files)
+	for _, path := range paths {
+		if _, known := p.byPath[path]; known || path == "" || ctx.Err() != nil || p.parsed > maxParsedBytes {
+			continue
+		}
+		// Tests and rules go by the real path, so a link is no way round them.
+		resolved, text, ok := p.finder.read(path)
+		if ok && p.byPath[resolved] == nil {
+			f := &file{path: resolved, text: text, language: lang.Of(resolved), test: lang.IsTest(resolved)}
+			f.editable = !f.test && (p.editable == nil || p.editable(resolved))
+			parsing.Go(f.parse)
+			p.files = append(p.files, f)
+			p.parsed += len(text)
+			p.byPath[resolved] = f
+		}
 		p.byPath[path] = p.byPath[resolved]
-		return p.byPath[path]
 	}
-	f := newFile(resolved, text)
-	f.editable = !f.test && (p.editable == nil || p.editable(resolved))
-	p.files = append(p.files, f)
-	p.parsed += len(text)
-	p.byPath[path], p.byPath[resolved] = f, f
+	parsing.Wait()
+	for _, f := range p.files[first:] {
+		p.noteDefinitions(f)
+	}
+}
+
+func (p *project) noteDefinitions(f *file) {
 	for _, sec := range f.sections {
 		for _, name := range sec.defines {
 			p.defs[name] = append(p.defs[name], sec)
@@ -79,15 +99,12 @@ func (p *project) load(ctx context.Context, path string) *file {
 			p.members[sec.owner] = append(p.members[sec.owner], sec)
 		}
 	}
-	return f
 }
 
 // search loads the files that the words of text lead to.
 func (p *project) search(ctx context.Context, text string) {
 	if said := wordSet(text); len(said) > 0 {
-		for _, path := range p.finder.find(ctx, said, p.files[:min(len(p.files), maxFound)]) {
-			p.load(ctx, path)
-		}
+		p.loadAll(ctx, p.finder.find(ctx, said, p.files[:min(len(p.files), maxFound)]))
 	}
 }
 

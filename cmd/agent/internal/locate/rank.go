@@ -56,6 +56,13 @@ type clues [clueCount]float64
 func (c *clues) raise(k clue, strength float64) { c[k] = max(c[k], strength) }
 func (c *clues) add(k clue, strength float64)   { c[k] = min(c[k]+strength, 1) }
 
+func (c *clues) sum(weights *clues) (total float64) {
+	for k := range c {
+		total += c[k] * weights[k]
+	}
+	return total
+}
+
 func truth(b bool) float64 {
 	if b {
 		return 1
@@ -124,13 +131,11 @@ func (p *project) rank(weights clues) []*section {
 	best := math.Inf(-1)
 	for sec := range p.sections {
 		sections = append(sections, sec)
+		shared := sec.clues.sum(&weights)
 		for n, l := range sec.own {
 			l.score = math.Inf(-1)
 			if sec.file.mayBeWrong(n) {
-				l.score = 0
-				for k, w := range weights {
-					l.score += w * (l.clues[k] + sec.clues[k])
-				}
+				l.score = shared + l.clues.sum(&weights)
 				best = max(best, l.score)
 			}
 		}

@@ -340,3 +340,66 @@ func TestHint(t *testing.T) {
 		}
 	}
 }
+
+func TestNameInsideMarkupIsFollowed(t *testing.T) {
+	s := newScene(t, `
+-- a.test.js --
+test("it", () => { expect(Top()).toBe(2); });
+-- a.jsx --
+export const Top = () => <b>idle() {bottom()}</b>;
+function bottom() {
+  return 1 + 33;
+}
+function idle() {
+  return 1 + 44;
+}
+`)
+	e := s.gather(Options{}, s.failedAt("it", "expect"))
+	if used, idle := s.score(e, "+ 33"), s.score(e, "+ 44"); used < 10*idle || used == 0 {
+		t.Errorf("the function that a hole calls scores %v, and the one in the text %v", used, idle)
+	}
+}
+
+func TestUnknownLanguageShowsTheLinesRoundAFrame(t *testing.T) {
+	filler := strings.Repeat("  step\n", 20)
+	s := newScene(t, "-- a.rb --\nfar_above\n"+filler+"  just_above\n  raise Oops\n"+filler+"-- a_spec.rb --\nexpect(run)\n")
+	e := s.gather(Options{}, s.failedAt("runs", "raise Oops", "expect(run)"))
+	text, shown := e.Brief(9000, 0)
+	if len(shown) != 1 || shown[0].Path != "a.rb" || len(e.Lines()) > 0 {
+		t.Errorf("shown = %v with %d lines to search, want only a.rb and none", shown, len(e.Lines()))
+	}
+	if !strings.Contains(text, "just_above\n  raise Oops") || !strings.Contains(text, "expect(run)") || strings.Contains(text, "far_above") {
+		t.Errorf("brief:\n%s", text)
+	}
+}
+
+func TestPatchedTextIsRankedAndSearched(t *testing.T) {
+	s := newScene(t, shop+"-- rates.py --\n")
+	patched := map[string]string{
+		"shop.py":  "def gross(price):\n    return rate(price) + fee(price)\n",
+		"rates.py": "def rate(price):\n    return price * 55\n",
+		"fees.py":  "def fee(price):\n    return price * 66\n",
+	}
+	e := s.gather(Options{Patched: patched}, s.failedAt("test_it", "assert gross"))
+	text, _ := e.Brief(9000, 0)
+	if !strings.Contains(text, "price * 55") || !strings.Contains(text, "price * 66") || strings.Contains(text, "net(price)") {
+		t.Errorf("brief is not of the patched text:\n%s", text)
+	}
+	for _, l := range e.Lines() {
+		if l.File.Text != patched[l.File.Path] {
+			t.Errorf("%s is ranked as %q", l.File.Path, l.File.Text)
+		}
+	}
+}
+
+func TestPassingSampleClearsCodeAndIsNotCounted(t *testing.T) {
+	s := newScene(t, shop)
+	failure := s.ran("test_it", testrun.Fail, "net(price) + tax", "price * 2", "price * 3")
+	for cleared, suspect := range map[string]string{"price * 2": "price * 3", "price * 3": "price * 2"} {
+		e := s.gather(Options{Passing: []testrun.Test{s.ran("other", testrun.Pass, cleared)}}, failure)
+		s.wantOrder(e, suspect, cleared)
+		if text, _ := e.Brief(9000, 0); !strings.HasPrefix(text, "1 of 1 tests fail.") {
+			t.Errorf("brief counts the sample:\n%s", text)
+		}
+	}
+}

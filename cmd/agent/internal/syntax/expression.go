@@ -62,7 +62,7 @@ func Ternary(p *Parser, condition *Node) *Node {
 // Binary parses an expression whose operators all have a precedence above floor.
 func (p *Parser) Binary(floor int) *Node {
 	left := p.Operand()
-	for left != nil && left.height < maxDepth && !p.Sees(",", ";", "=") && !p.lineEnded() {
+	for left != nil && left.height < maxDepth && !p.Done() && !p.Sees(",", ";", "=", ":", "{") && !p.lineEnded() {
 		level := p.Grammar.Precedence(p.Token().Text)
 		if level <= floor {
 			break

@@ -159,9 +159,13 @@ func (l *Lexer) operator() {
 func (l *Lexer) Word() bool {
 	start := l.pos
 	for !l.Done() {
+		if c := l.text[l.pos]; IsLetter(c) || isDigit(c) {
+			l.pos++
+			continue
+		}
 		r, size := utf8.DecodeRuneInString(l.Rest())
 		foreign := r >= utf8.RuneSelf && unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark)
-		if c := l.Peek(0); !IsLetter(c) && !isDigit(c) && !foreign && !strings.ContainsRune(l.grammar.NameSigns, r) {
+		if !foreign && !strings.ContainsRune(l.grammar.NameSigns, r) {
 			break
 		}
 		l.pos += size
