@@ -4,8 +4,11 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
+	"countersign/cmd/agent/internal/advice"
+	"countersign/proposal"
 	"countersign/workspace"
 )
 
@@ -70,6 +73,21 @@ func TestMerge(t *testing.T) {
 			reply: "```go\nimport (\n\t\"fmt\"\n\t\"os\"\n)\n\nfunc F() {\n\tos.Exit(1)\n}\n```",
 			want:  "package m\n\nimport (\n\t\"fmt\"\n\t\"os\"\n\t\"time\"\n)\n\nfunc F() {\n\tos.Exit(1)\n}\n",
 		},
+		{
+			name: "an import of several lines, and a type with its decorator", path: "m.py", text: "\"\"\"Doc.\"\"\"\n\ndef f():\n    return 1\n",
+			reply: "```\nfrom a import (\n    b,\n)\n\n@b\nclass P:\n    x = 1\n\ndef f():\n    return P()\n```",
+			want:  "\"\"\"Doc.\"\"\"\n\nfrom a import (\n    b,\n)\n\n@b\nclass P:\n    x = 1\n\ndef f():\n    return P()\n",
+		},
+		{
+			name: "a method without its class, with a new one and a module", path: "m.js", text: "const a = require('a');\n\nclass A {\n  f() {\n    return 1;\n  }\n}\n",
+			reply: "```\nconst b = require('b');\nf() {\n  return this.g();\n}\ng() {\n  return b;\n}\n```",
+			want:  "const b = require('b');\nconst a = require('a');\n\nclass A {\n  f() {\n    return this.g();\n  }\n\n  g() {\n    return b;\n  }\n}\n",
+		},
+		{
+			name: "a class's constant and an import", path: "A.java", text: "package p;\n\nclass A {\n  static final int N = 3;\n  int f() { return N; }\n}\n",
+			reply: "```\npackage p;\nimport java.util.List;\nclass A {\n  static final int N = 4;\n  int f() { return N; }\n}\n```",
+			want:  "package p;\n\nimport java.util.List;\n\nclass A {\n  static final int N = 4;\n  int f() { return N; }\n}\n",
+		},
 		{name: "an unknown function", path: "m.py", text: "def f():\n    return 1\n", reply: "```\ndef h():\n    return 1\n```"},
 		{name: "a block that is not closed", path: "m.py", text: "def f():\n    return 1\n", reply: "```\ndef f():\n    return"},
 	} {
@@ -92,5 +110,15 @@ func TestMerge(t *testing.T) {
 				t.Errorf("%v\n%s", err, draft.Listing())
 			}
 		})
+	}
+}
+
+func TestErrorsKeepTheCauseApart(t *testing.T) {
+	_, err := Replace(File{Path: "m.py", NewText: "a = 1; b\n"}, "a = 2; b", "c")
+	if _, isMatch := errors.AsType[*proposal.MatchError](err); !isMatch || strings.Contains(advice.Cause(err), ";") || !strings.HasSuffix(err.Error(), "\na = 1; b") {
+		t.Errorf("the cause is %q, of %q", advice.Cause(err), err)
+	}
+	if got := advice.Cause(ErrNoPlace); got != "the reply has no code block with a function to fix" {
+		t.Errorf("the cause is %q", got)
 	}
 }

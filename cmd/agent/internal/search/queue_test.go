@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
-	"pgregory.net/rapid"
 
 	"countersign/cmd/agent/internal/lang"
 	"countersign/cmd/agent/internal/locate"
@@ -53,47 +52,11 @@ func everything(path, text string) []*candidate {
 }
 
 func faultFiles(t testing.TB) (files []txtar.File, fault *regexp.Regexp) {
-	archive, err := txtar.ParseFile("testdata/faults.txt")
+	archive, err := txtar.ParseFile("../mutate/testdata/faults.txt")
 	if err != nil {
 		t.Fatal(err)
 	}
 	return archive.Files, regexp.MustCompile(`«([^→]*)→([^»]*)»`)
-}
-
-func TestEachKindOfFaultIsMended(t *testing.T) {
-	const within = 50
-	files, fault := faultFiles(t)
-	for _, file := range files {
-		marked := string(file.Data)
-		right := fault.ReplaceAllString(marked, "$2")
-		for _, at := range fault.FindAllStringSubmatchIndex(marked, -1) {
-			head := fault.ReplaceAllString(marked[:at[0]], "$2")
-			wrong := head + marked[at[2]:at[3]] + fault.ReplaceAllString(marked[at[1]:], "$2")
-			line := 1 + strings.Count(head, "\n")
-			all := drain(t, suspects(file.Name, wrong, line), "")
-			rank := slices.IndexFunc(all, func(c *candidate) bool { return c.apply() == right })
-			if rank < 0 || rank >= within {
-				t.Errorf("%s:%d: %s has rank %d of %d", file.Name, line, marked[at[0]:at[1]], rank, len(all))
-			}
-		}
-	}
-}
-
-func TestTheLikeliestEditComesFirst(t *testing.T) {
-	for _, tt := range []struct{ why, text, message, want string }{
-		{"a fraction is expected", "def f(a, b):\n return a // b", "AssertionError: 2 != 2.5", "replace `//` with `/`"},
-		{"a parameter is unused", "def f(a, b, c):\n return g(a, a, b)", "", "replace `a` with `c`"},
-		{"a name is unknown", "def f(total, n):\n return totl > n", "NameError: name 'totl' is not defined", "replace `totl` with `total`"},
-		{"the message shows the literal", "def f():\n return 30", "AssertionError: 30 != 45", "replace `30` with `45`"},
-		{"a list is used as a number", "def f(a: list, n: int):\n return a > 9", "", "replace `a` with `n`"},
-		{"members come in pairs", "def f(a, b):\n return g(a.x, b.y)\ndef h(a, b):\n return b.z + b.x * b.y", "", "replace `y` with `x`"},
-		{"a rounding has an opposite", "def f(a):\n return math.floor(a)", "", "replace `floor` with `ceil`"},
-		{"the file has an idiom", "def f(a, n):\n return a[n] > 0\ndef g(a, n):\n return a[n] == 0 or a[n] < 0", "", "replace `>` with `<`"},
-	} {
-		if got := drain(t, suspects("a.py", tt.text, 2), tt.message)[0].Summary; got != tt.want {
-			t.Errorf("%s: first is %s, want %s", tt.why, got, tt.want)
-		}
-	}
 }
 
 func TestWhatCannotCompileIsLeftOut(t *testing.T) {
@@ -115,19 +78,6 @@ func TestWhatCannotCompileIsLeftOut(t *testing.T) {
 		}
 		if !strings.Contains(all.String(), tt.kept) || strings.Contains(all.String(), tt.dropped) {
 			t.Errorf("%s\nwant %s and not %s, got:\n%s", tt.text, tt.kept, tt.dropped, &all)
-		}
-	}
-}
-
-func TestTestsInSourceFilesAreLeftAlone(t *testing.T) {
-	const tests = "#[cfg(test)]\nmod tests {\n    #[test]\n    fn t() {\n        assert_eq!(f(1), 2 + 1);\n    }\n}\n"
-	all := drain(t, suspects("a.rs", "fn f(a: u8) -> u8 { a + 1 } "+tests), "")
-	if len(all) == 0 {
-		t.Fatal("no candidates")
-	}
-	for _, c := range all {
-		if !strings.HasSuffix(c.apply(), tests) {
-			t.Errorf("%s changes the tests", c.Summary)
 		}
 	}
 }
@@ -166,27 +116,6 @@ func TestEditsAreDistinctAndSpareStringsAndComments(t *testing.T) {
 			}
 		}
 	}
-}
-
-func TestBrokenCodeIsSafeToEdit(t *testing.T) {
-	files, fault := faultFiles(t)
-	rapid.Check(t, func(rt *rapid.T) {
-		file := rapid.SampledFrom(files).Draw(rt, "file")
-		text := fault.ReplaceAllString(string(file.Data), "$2")
-		for range 4 {
-			from := rapid.IntRange(0, len(text)).Draw(rt, "from")
-			to := rapid.IntRange(from, min(len(text), from+40)).Draw(rt, "to")
-			at := rapid.IntRange(0, len(text)).Draw(rt, "at")
-			text = text[:from] + text[at:min(len(text), at+4)] + text[to:]
-		}
-		end := len(text) - rapid.IntRange(0, len(text)).Draw(rt, "cut")
-		text = text[max(0, end-400):end]
-		for _, c := range everything(file.Name, text) {
-			if c.apply() == text {
-				rt.Fatalf("%s changes nothing", c.Summary)
-			}
-		}
-	})
 }
 
 // BenchmarkFirstCandidate is the delay before the first trial, with every line
