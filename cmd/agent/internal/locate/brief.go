@@ -133,7 +133,7 @@ func (s *promptPage) fill(pieces []piece) []piece {
 	})
 }
 
-// show adds lines of a section to the promptPage, if there is room.
+// show adds lines of a section to the page, if there is room.
 func (s *promptPage) show(sec *section, first, last int) bool {
 	lines := selection{sec.line: true}
 	maps.Copy(lines, s.lines[sec])

@@ -160,11 +160,11 @@ func TestOnlyAFewFailuresAreListed(t *testing.T) {
 	var failures []testrun.Test
 	for i := range 500 {
 		failure := s.failedAt(fmt.Sprint("test", i), "assert gross")
-		failure.Message = fmt.Sprint("firstLine ", i/2, "\n", strings.Repeat("detail ", 200))
+		failure.Message = fmt.Sprint("gist ", i/2, "\n", strings.Repeat("detail ", 200))
 		failures = append(failures, failure)
 	}
 	text, _ := s.gather(Options{}, failures...).Brief(9000, 0)
-	wantText(t, text, []string{"500 of 500 tests fail", "firstLine 0", "firstLine 1", "firstLine 2", "[cut]", "def gross"}, []string{"FAIL test1", "firstLine 3"})
+	wantText(t, text, []string{"500 of 500 tests fail", "gist 0", "gist 1", "gist 2", "[cut]", "def gross"}, []string{"FAIL test1", "gist 3"})
 }
 
 func TestUnknownLanguageGetsAnExcerpt(t *testing.T) {

@@ -188,7 +188,9 @@ func (c *coverage) keyLine(sec *section, n int) int {
 // share of its tests that fail.
 func (c *coverage) suspicion(s *spectrum) (explains, specific float64) {
 	failing, passing := float64(s.failing.len()), float64(s.passing.len())
-	return math.Log((failing + 0.05) / (float64(len(c.failing)) + 0.05)), math.Log((failing + 0.05) / (failing + passing + 0.05))
+	explains = math.Log((failing + 0.05) / (float64(len(c.failing)) + 0.05))
+	specific = math.Log((failing + 0.05) / (failing + passing + 0.05))
+	return explains, specific
 }
 
 func (c *coverage) mark(sec *section) {

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
+	"pgregory.net/rapid"
 
 	"countersign/cmd/agent/internal/testrun"
 	"countersign/workspace"
@@ -294,4 +295,26 @@ func BenchmarkGather(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestBrokenCodeIsSafeToRank(t *testing.T) {
+	pieces := append(strings.Fields("def class func fn function test if else case a b 1 ( ) [ ] { } = : , ; . => ` ${ ' #[test] @"), "\n", "\n", "\n  ")
+	rapid.Check(t, func(rt *rapid.T) {
+		path := "a" + rapid.SampledFrom([]string{".py", ".go", ".js", ".rs", ".java"}).Draw(rt, "extension")
+		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 80).Draw(rt, "text"), " ") + "\nz\n"
+		failure := testrun.Test{Name: "a", Short: "a", Outcome: testrun.Fail, Lines: map[string][]int{}}
+		for n := 1; n <= strings.Count(text, "\n"); n++ {
+			failure.Frames = append(failure.Frames, testrun.Place{Path: path, Line: n})
+			failure.Lines[path] = append(failure.Lines[path], n)
+		}
+		e := newScene(t, "").gather(Options{Patched: map[string]string{path: text}}, failure)
+		for _, l := range e.Lines() {
+			if l.Line < 1 || l.Line > len(failure.Frames) || !(l.Score > 0 && l.Score <= 1) {
+				rt.Errorf("line %d scores %v", l.Line, l.Score)
+			}
+		}
+		if brief, _ := e.Brief(9000, 0); !strings.Contains(brief, "FAIL a") {
+			rt.Errorf("brief:\n%s", brief)
+		}
+	})
 }

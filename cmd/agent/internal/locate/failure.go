@@ -54,7 +54,8 @@ func (p *project) newAccount(ctx context.Context) *account {
 	}
 	for _, t := range tests {
 		f := failure{name: t.Name, message: strings.TrimSpace(t.Message)}
-		if len(a.listed) < maxShownFailures && !slices.ContainsFunc(a.listed, func(o failure) bool { return firstLine(o.message) == firstLine(f.message) }) {
+		alike := func(other failure) bool { return firstLine(other.message) == firstLine(f.message) }
+		if len(a.listed) < maxShownFailures && !slices.ContainsFunc(a.listed, alike) {
 			a.listed = append(a.listed, f)
 		}
 	}

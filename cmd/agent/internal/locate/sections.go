@@ -17,7 +17,10 @@ func (f *file) divide() {
 			outer.defines = append(outer.defines, fn.Name)
 			continue
 		}
-		f.add(&section{file: f, name: fn.Name, owner: fn.Owner, defines: []string{fn.Name}, line: fn.Line, endLine: fn.EndLine, function: true})
+		f.add(&section{
+			file: f, name: fn.Name, owner: fn.Owner, defines: []string{fn.Name},
+			line: fn.Line, endLine: fn.EndLine, function: true,
+		})
 	}
 	f.findStatements()
 	for n := 1; f.has(n); n++ {

@@ -52,8 +52,9 @@ func (sec *section) hasUnusedName() bool {
 	}
 	language := sec.file.language
 	for n, t := range sec.file.tokens(sec.line, sec.endLine) {
-		introduced := n.Is(syntax.Binding) && !n.Parent.Plays(syntax.Receiver) || language.AssignmentBinds && n.Is(syntax.Name) && n.Plays(syntax.Target)
-		if introduced && count[t.Text] == 1 && t.Text[0] != '_' && !language.Receivers.Has(t.Text) {
+		declared := n.Is(syntax.Binding) && !n.Parent.Plays(syntax.Receiver)
+		assigned := language.AssignmentBinds && n.Is(syntax.Name) && n.Plays(syntax.Target)
+		if (declared || assigned) && count[t.Text] == 1 && t.Text[0] != '_' && !language.Receivers.Has(t.Text) {
 			return true
 		}
 	}

@@ -40,7 +40,7 @@ func (f failure) code(budget int) string {
 	return text + code
 }
 
-// rows returns the lines of sec whose literals the failure repeats, best first.
+// rows returns the lines of a section whose literals the failure repeats, best first.
 func (f failure) rows(sec *section) []int {
 	const maxRows = 2
 	said := strings.ReplaceAll(f.name, "_", " ") + " " + f.name + " " + firstLine(f.message)
@@ -111,7 +111,8 @@ func (f *file) row(n int) (first, last int) {
 		first, last = n, n
 	}
 	// A field of a row says little without the others.
-	if field := f.lines[n].statement; field.Plays(syntax.Item) && field.Parent.Plays(syntax.Item, syntax.Value) && !field.Is(syntax.List) {
+	field := f.lines[n].statement
+	if field.Plays(syntax.Item) && field.Parent.Plays(syntax.Item, syntax.Value) && !field.Is(syntax.List) {
 		if row := field.Parent; row.Parent.Is(syntax.List, syntax.Pair) && n-row.Line() <= longest/2 {
 			return row.Line(), min(row.EndLine(), row.Line()+longest)
 		}

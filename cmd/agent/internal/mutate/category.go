@@ -151,7 +151,7 @@ func compatibility(a, b spec.Category) float64 {
 // clash reports whether declared types rule out putting b where a is. A
 // language with a check of its own needs no guess.
 func (s *source) clash(a, b *variable) bool {
-	if !s.Static || s.NewCheck != nil || a == nil || b == nil || a.typ == "" || b.typ == "" || min(a.category, b.category) == spec.Unknown {
+	if !s.Static || s.NewCheck != nil || !a.hasKnownType() || !b.hasKnownType() {
 		return false
 	}
 	if a.category != b.category && min(a.category, b.category) < spec.Collection {
@@ -172,6 +172,8 @@ func (s *source) sizes(v *variable) spec.Sizes {
 		Filled: fill(formats.Filled, v.name, ""),
 	}
 }
+
+func (v *variable) hasKnownType() bool { return v != nil && v.typ != "" && v.category != spec.Unknown }
 
 // hasSize reports whether a variable is known to hold text or items.
 func (v *variable) hasSize() bool { return v.category == spec.Text || v.category == spec.Collection }

@@ -11,8 +11,8 @@ import (
 // arguments offers to swap, add or drop the arguments, items or operands of n.
 func (l *line) arguments(n *node) {
 	items := n.KidsIn(syntax.Item)
-	if slices.ContainsFunc(items, func(item *node) bool { return item.Is(syntax.Loop) }) {
-		return // a comprehension
+	if isComprehension(n) {
+		return
 	}
 	switch n.Kind {
 	case syntax.Call:
@@ -53,7 +53,7 @@ func (l *line) swapAny(parts []*node, prior float64) {
 	}
 	for i, a := range parts {
 		for gap, b := range parts[i+1:] {
-			spread := b.Is(syntax.Unary) && hasOperator(b, "** ...") || b.Word()+"$" == l.Spread
+			spread := isSpread(b) || b.Word()+"$" == l.Spread
 			switch {
 			case a.Is(syntax.Pair) && b.Is(syntax.Pair):
 				l.swap(a.Kid(syntax.Value), b.Kid(syntax.Value), prior*.2)

@@ -52,7 +52,7 @@ func (l *line) negate(n *node, prior float64) {
 		l.replace(n, l.Not+n.Text(), prior)
 	case l.familyOf(n) != comparison || l.isWordOperator(n) && l.Swaps[n.Word()] == nil:
 		l.replace(n, l.Not+"("+n.Text()+")", prior*.25)
-	case l.familyOf(n.Kid(syntax.Left)) == comparison && strings.HasSuffix(l.Not, " "): // a chain, and a word that covers it
+	case l.familyOf(n.Kid(syntax.Left)) == comparison && l.ChainsComparisons:
 		l.replace(n, l.Not+n.Text(), prior*.5)
 	}
 }
@@ -159,7 +159,8 @@ func (l *line) hazardsOf(v *variable, use *node) []hazard {
 		found = append(found, hazard{sizes.Empty, sizes.Filled, .3 * boost(l.symptoms.empty, 8), v})
 	}
 	index := use.Parent.Kid(syntax.Item)
-	if isContinued(use) && use.Parent.Is(syntax.Index) && l.sliceMark(use.Parent) < 0 && index != nil && l.At(index.Lo).Kind == syntax.Ident {
+	indexed := isContinued(use) && use.Parent.Is(syntax.Index) && l.sliceMark(use.Parent) < 0
+	if indexed && index != nil && l.At(index.Lo).Kind == syntax.Ident {
 		at, prior := index.Text(), .3*boost(l.symptoms.bounds, 12)
 		found = append(found, hazard{at + " >= " + sizes.Length, at + " < " + sizes.Length, prior, nil})
 		found = append(found, hazard{at + " < 0", at + " >= 0", prior * .5, nil})

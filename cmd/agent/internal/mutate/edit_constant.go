@@ -82,7 +82,8 @@ func readNumeral(literal string) (numeral, bool) {
 			verb = "%0*X"
 		}
 		width := min(len(prefix), 1) * (len(digits) - 2)
-		return numeral{float64(n), func(v float64) string { return prefix + fmt.Sprintf(verb, width, int64(v)) + suffix }, true}, true
+		format := func(v float64) string { return prefix + fmt.Sprintf(verb, width, int64(v)) + suffix }
+		return numeral{value: float64(n), format: format, whole: true}, true
 	}
 	f, err := strconv.ParseFloat(digits, 64)
 	return numeral{value: f, format: func(v float64) string {
@@ -155,7 +156,8 @@ func (l *line) nearbyNumbers(i int) []float64 {
 	for _, field := range strings.FieldsFunc(l.Text[max(0, at-reach):min(len(l.Text), at+reach)], func(r rune) bool {
 		return strings.ContainsRune(" \t\n()[]{},;:%*/+-=<>", r)
 	}) {
-		if n, ok := readNumeral(strings.TrimSuffix(field, ".")); ok && field[0] <= '9' && len(found) < most && !slices.Contains(found, n.value) {
+		n, ok := readNumeral(strings.TrimSuffix(field, "."))
+		if ok && field[0] <= '9' && len(found) < most && !slices.Contains(found, n.value) {
 			found = append(found, n.value)
 		}
 	}

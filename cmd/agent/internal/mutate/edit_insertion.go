@@ -95,7 +95,8 @@ func (l *line) updates(offset int, st *node, i int) {
 		}
 	}
 	for other := range l.nearby {
-		if other != st && l.standsAlone(other) && l.variableOf(l.NodeAt(other.Lo)) != nil && other.Line() == other.EndLine() && l.usableAt(other, i) {
+		oneLine := l.standsAlone(other) && other.Line() == other.EndLine()
+		if oneLine && other != st && l.variableOf(l.NodeAt(other.Lo)) != nil && l.usableAt(other, i) {
 			l.insert(offset, st, other.Text(), .006)
 		}
 	}
@@ -178,7 +179,9 @@ func (l *line) exits(fn *node) []choice {
 		}
 	}
 	for n := range fn.Walk {
-		if value := n.Kid(syntax.Value); n.Word() == "return" && value != nil && value.Size() <= longest && l.usableAt(value, fn.Kid(syntax.Body).Lo) {
+		value := n.Kid(syntax.Value)
+		short := value != nil && value.Size() <= longest
+		if n.Word() == "return" && short && l.usableAt(value, fn.Kid(syntax.Body).Lo) {
 			add(.5, value.Text())
 		}
 	}

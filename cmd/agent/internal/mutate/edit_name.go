@@ -91,7 +91,8 @@ func (l *line) otherVariable(n *node, old *variable, blamed float64) {
 func (l *line) neighbours(n *node) []*node {
 	listed := n.Plays(syntax.Item) && !n.Parent.Is(syntax.Index)
 	if listed || l.familyOf(n.Parent) >= comparison || hasOperator(n.Parent, "=") {
-		return slices.DeleteFunc([]*node{n.Sibling(-1), n.Sibling(1)}, func(other *node) bool { return other == nil || other.Plays(syntax.Subject) })
+		both := []*node{n.Sibling(-1), n.Sibling(1)}
+		return slices.DeleteFunc(both, func(other *node) bool { return other.Plays(syntax.Subject) })
 	}
 	return nil
 }

@@ -40,7 +40,7 @@ func (l *line) values(n *node) {
 // wrap offers the calls that are often forgotten round a value of its category.
 func (l *line) wrap(n *node, weight float64) {
 	plainLiteral := !n.Is(syntax.Name) && n.Size() <= 2
-	if plainLiteral || n.Is(syntax.Unary) && hasOperator(n, "* ** ... &") || n.Text() == l.Self {
+	if plainLiteral || n.Is(syntax.Unary) && hasOperator(n, "* &") || n.Text() == l.Self {
 		return
 	}
 	have := l.categoryOf(n)
@@ -62,7 +62,8 @@ func (l *line) wrap(n *node, weight float64) {
 			}
 		}
 	}
-	if have <= spec.Number && isPrimary(n) && !(n.Plays(syntax.Right) && l.familyOf(n.Parent) >= sum) {
+	afterSign := n.Plays(syntax.Right) && l.familyOf(n.Parent) >= sum
+	if have <= spec.Number && isPrimary(n) && !afterSign {
 		l.replace(n, "-"+n.Text(), .02*compatibility(have, spec.Number)*boost(l.symptoms.sign, 15))
 	}
 }
@@ -81,7 +82,7 @@ func (l *line) unwrap(term *node) {
 		}
 	}
 	args := term.KidsIn(syntax.Item)
-	if !term.Is(syntax.Call) || len(args) > 2 || slices.ContainsFunc(args, func(arg *node) bool { return arg.Is(syntax.Loop) }) {
+	if !term.Is(syntax.Call) || len(args) > 2 || isComprehension(term) {
 		return
 	}
 	for _, arg := range args {
@@ -103,7 +104,8 @@ func (l *line) otherTerm(term *node) {
 	}
 	var choices []choice
 	for other := range l.nearby {
-		if !isTerm(other) || other.Size() < shortest || other.Size() > longest || other.Has(term.Lo) || other.Plays(syntax.Effect) {
+		compound := isTerm(other) && !other.Is(syntax.Template) && other.Size() >= shortest && other.Size() <= longest
+		if !compound || other.Has(term.Lo) || other.Plays(syntax.Effect) {
 			continue
 		}
 		if hasChoice(choices, other.Text()) || other.Text() == term.Text() || !l.usableAt(other, term.Lo) {
@@ -121,7 +123,8 @@ func (l *line) otherTerm(term *node) {
 // missingMember offers a field of a variable in place of the variable.
 func (l *line) missingMember(term *node) {
 	v := l.variableOf(baseOf(term))
-	if v == nil || !term.Is(syntax.Name, syntax.Member) || v.category != spec.Object && v.category != spec.Unknown || term.Text() == l.Self {
+	mayHaveFields := v != nil && (v.category == spec.Object || v.category == spec.Unknown)
+	if !mayHaveFields || !term.Is(syntax.Name, syntax.Member) || term.Text() == l.Self {
 		return
 	}
 	var choices []choice
@@ -151,7 +154,8 @@ func (l *line) await(term *node) {
 	if l.Await == "" || !term.Is(syntax.Call) || hasOperator(term.Parent, "await new") || fn.Kid(syntax.Body) == nil {
 		return
 	}
-	if signature := l.Text[l.LineStart(fn.Lo):l.At(fn.Kid(syntax.Body).Lo).Offset]; slices.Contains(words(signature), "async") {
+	signature := l.Text[l.LineStart(fn.Lo):l.At(fn.Kid(syntax.Body).Lo).Offset]
+	if slices.Contains(words(signature), "async") {
 		l.replace(term, fill(l.Await, term.Text(), ""), .4)
 	}
 }

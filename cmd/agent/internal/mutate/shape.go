@@ -1,6 +1,7 @@
 package mutate
 
 import (
+	"slices"
 	"strings"
 
 	"countersign/cmd/agent/internal/syntax"
@@ -71,8 +72,10 @@ func (s *source) isNegation(n *node) bool {
 // argument, an index or what is assigned.
 func isValue(n *node) bool {
 	whole := n.Plays(syntax.Item, syntax.Value, syntax.Source, syntax.Body, syntax.Condition)
-	return whole && n.IsExpression() && !n.Is(syntax.Pair, syntax.Tuple, syntax.Assign) && !n.IsWritten()
+	return whole && n.IsExpression() && !n.Is(syntax.Pair, syntax.Tuple, syntax.Assign) && !n.IsWritten() && !isSpread(n)
 }
+
+func isSpread(n *node) bool { return n.Is(syntax.Unary) && hasOperator(n, "** ...") }
 
 // isPrimary reports whether n has no operator outside brackets.
 func isPrimary(n *node) bool {
@@ -120,6 +123,10 @@ func callee(n *node) string {
 		return ""
 	}
 	return n.Kid(syntax.Subject).Word()
+}
+
+func isComprehension(n *node) bool {
+	return slices.ContainsFunc(n.Kids, func(kid *node) bool { return kid.Is(syntax.Loop) })
 }
 
 // passedTo returns the name of the function that n is an argument of, or "".

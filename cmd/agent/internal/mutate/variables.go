@@ -29,7 +29,8 @@ func (s *source) findVariables() {
 		}
 	}
 	for n := range s.Root.Walk {
-		if v := s.variableOf(n); v != nil && !(n.Plays(syntax.Target) && n.Parent.Word() == "=") {
+		overwritten := n.Plays(syntax.Target) && n.Parent.Word() == "="
+		if v := s.variableOf(n); v != nil && !overwritten {
 			v.reads++
 			if v.category == spec.Unknown {
 				v.category = s.demanded(n)

@@ -80,7 +80,8 @@ func (d Draft) Open(ws *workspace.Workspace, name string) (File, error) {
 // Rewrite returns the draft with text as the clean text of f.
 func (d Draft) Rewrite(f File, text string) (Draft, error) {
 	if strings.IndexByte(text, 0) >= 0 {
-		return d, advice.With(fmt.Errorf("%s: the new text holds a NUL byte, which would make the file binary", f.Path), "write it as an escape sequence")
+		return d, advice.With(fmt.Errorf("%s: the new text holds a NUL byte, which would make the file binary", f.Path),
+			"write it as an escape sequence")
 	}
 	after, err := f.saved.Rewrite(text)
 	if err != nil {

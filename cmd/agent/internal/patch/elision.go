@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"countersign/cmd/agent/internal/lang/spec"
 	"countersign/internal/diff"
 )
 
@@ -22,7 +23,7 @@ func markElisions(files []File, code string) string {
 		switch {
 		case text == "[... cut ...]": // the evidence puts it at the margin
 			lines[i] = inside + elision
-		case text == "…", comment && slices.ContainsFunc([]string{"...", "…", "rest of the", "existing code"}, func(start string) bool { return strings.HasPrefix(words, start) }):
+		case text == "…", comment && spec.Phrases{"...", "…", "rest of the", "existing code"}.Start(words):
 			if !slices.ContainsFunc(files, func(f File) bool { return strings.Contains(f.OldText, text) }) {
 				lines[i] = indentOf(line) + elision
 			}

@@ -69,7 +69,8 @@ func mergeRewrites(block *syntax.File, rewrites []rewrite) (map[string]string, e
 		}
 		splices[r.file] = append(splices[r.file], splice{r.old.Start, r.old.End, text})
 	}
-	splices[first.file] = slices.Concat(splices[first.file], newImports(first.file, block), changedConstants(first.file, block), additions(block, first, rewrites))
+	needed := slices.Concat(newImports(first.file, block), changedConstants(first.file, block), additions(block, first, rewrites))
+	splices[first.file] = append(splices[first.file], needed...)
 	texts := map[string]string{}
 	for file, all := range splices {
 		texts[file.Path] = applySplices(file.Text, all)

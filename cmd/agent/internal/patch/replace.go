@@ -22,11 +22,14 @@ func Replace(f File, old, replacement string) (string, error) {
 	}
 	switch {
 	case max(len(old), len(replacement)) > proposal.MaxEditText:
-		return "", advice.With(fmt.Errorf("old_text and new_text may each have at most %d KiB", proposal.MaxEditText>>10), "make the change in smaller edits")
+		return "", advice.With(fmt.Errorf("old_text and new_text may each have at most %d KiB", proposal.MaxEditText>>10),
+			"make the change in smaller edits")
 	case old == "" && text != "":
-		return "", advice.With(fmt.Errorf("old_text is empty, which creates a file, but %s exists and has content", f.Path), "give the text to replace")
+		return "", advice.With(fmt.Errorf("old_text is empty, which creates a file, but %s exists and has content", f.Path),
+			"give the text to replace")
 	case old != "" && old == replacement:
-		return "", advice.With(errors.New("old_text and new_text are the same, so nothing would change"), "put the corrected code in new_text")
+		return "", advice.With(errors.New("old_text and new_text are the same, so nothing would change"),
+			"put the corrected code in new_text")
 	}
 	// Each repair builds on those before it, and the first that fits anywhere
 	// decides: a text that fits twice is never bent until it fits once.

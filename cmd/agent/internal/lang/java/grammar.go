@@ -118,7 +118,10 @@ func typeUntil(p *syntax.Parser, end int) *syntax.Node {
 
 // parameter parses a name, with the type before it if there is one.
 func parameter(p *syntax.Parser) *syntax.Node {
-	for p.Accept("final") || p.Accept("@") && p.Operand() != nil {
+	for p.Accept("final", "@") {
+		if p.Is(p.Pos-1, "@") {
+			p.Operand()
+		}
 	}
 	n := p.Open(syntax.Declaration)
 	if name := typeEnd(p, p.Pos); p.At(name).Kind == syntax.Ident {

@@ -30,7 +30,7 @@ func grammar() syntax.Grammar {
 		Binary: []syntax.Words{
 			"|| ??", "&&", "|", "^", "&", "== != === !==", "< <= > >= in instanceof", "<< >> >>>", "+ -", "* / %", "**",
 		},
-		Prefixes:   "- + ! ~ ++ -- ... new await typeof void delete",
+		Prefixes:   "- + ! ~ ++ -- new await typeof void delete",
 		Postfixes:  "++ -- !",
 		Selectors:  ". ?.",
 		Iterates:   "in of",
@@ -145,6 +145,8 @@ func operand(p *syntax.Parser) *syntax.Node {
 		return function(p)
 	case p.Sees("class"):
 		return p.Members(p.Named(syntax.Class), member)
+	case p.Sees("..."):
+		return p.Finish(p.Begin(syntax.Unary), syntax.Subject, p.Expression())
 	case p.Sees("import"):
 		return p.Leaf(syntax.Literal)
 	case startsArrow(p):

@@ -188,7 +188,8 @@ func suffix(p *syntax.Parser, left *syntax.Node) *syntax.Node {
 		p.Pos++
 		typ := p.Open(syntax.Type)
 		for more := true; more; more = p.Accept("::") {
-			for p.Accept("*", "&", "const", "mut", "dyn") {
+			for p.Sees("*", "&", "const", "mut", "dyn") {
+				p.Skip()
 			}
 			p.Skip()
 		}

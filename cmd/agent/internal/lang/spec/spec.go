@@ -43,15 +43,16 @@ type Layout struct {
 
 // Semantics is how code behaves.
 type Semantics struct {
-	Static           bool // a wrong type does not compile
-	AssignmentBinds  bool // an assignment declares a variable, for its whole function
-	ImplicitSelf     bool // a method can name its class's members without Self
-	KeywordArguments bool // a call can name a parameter, as in f(a=1)
-	AddsLists        bool // "+" joins two lists
-	NegativeIndexes  bool // count from the end
-	MostlyUnsigned   bool // a negative number seldom compiles
-	UntypedNumerals  bool // 2.0 may stand wherever 2 does, and makes a division exact
-	IndexType        string
+	Static            bool // a wrong type does not compile
+	AssignmentBinds   bool // an assignment declares a variable, for its whole function
+	ImplicitSelf      bool // a method can name its class's members without Self
+	KeywordArguments  bool // a call can name a parameter, as in f(a=1)
+	ChainsComparisons bool // a < b < c tests both, and Not covers the whole
+	AddsLists         bool // "+" joins two lists
+	NegativeIndexes   bool // count from the end
+	MostlyUnsigned    bool // a negative number seldom compiles
+	UntypedNumerals   bool // 2.0 may stand wherever 2 does, and makes a division exact
+	IndexType         string
 
 	Receivers syntax.Words // name a method's own object or class
 	Raises    syntax.Words // raise an error on purpose
