@@ -18,7 +18,9 @@ import (
 )
 
 // All returns the languages, which nobody may change.
-var All = sync.OnceValue(func() []*spec.Language {
+func All() []*spec.Language { return list() }
+
+var list = sync.OnceValue(func() []*spec.Language {
 	return []*spec.Language{
 		golang.Language(),
 		java.Language(),

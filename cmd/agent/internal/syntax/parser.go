@@ -66,7 +66,7 @@ func (p *Parser) lineEnded() bool {
 
 // Open starts a node at the token at hand.
 func (p *Parser) Open(kind Kind) *Node {
-	if len(p.spare) == 0 { // to allocate each node alone would double the time
+	if len(p.spare) == 0 { // nodes are allocated in batches, for speed
 		p.spare = make([]Node, min(p.Len()+1, 256))
 	}
 	n := &p.spare[0]

@@ -76,7 +76,8 @@ func (n *Node) name() *Node {
 	if !n.Is(Class, Function) || n.Kid(Body) == nil {
 		return nil
 	}
-	if takesName := n.file.Grammar.TakesName; n.Role == Value && takesName != nil && takesName(n) {
+	isBound := n.Role == Value && n.Parent.Is(Declaration, Assign, Pair)
+	if takesName := n.file.Grammar.TakesName; isBound && takesName != nil && takesName(n) {
 		for _, role := range []Role{Target, Key} {
 			if bound := n.Parent.Kid(role); bound.Is(Name, Binding, Label, Member) {
 				return bound
