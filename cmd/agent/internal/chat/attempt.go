@@ -26,7 +26,8 @@ type Task struct {
 	Evidence *locate.Evidence
 	Base     patch.Draft // what has helped so far; the evidence has it in place
 	Hint     string
-	Attempt  int // how many attempts on this evidence have come to nothing
+	Attempt  int // how many attempts in a row have come to nothing
+	Page     int // of the evidence
 }
 
 // An Outcome is how an attempt ended.

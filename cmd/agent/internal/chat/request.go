@@ -58,7 +58,7 @@ func (c *Chat) newAttempt(task Task) (*attempt, error) {
 func (c *Chat) page(task Task) (brief string, shown []locate.Excerpt) {
 	// No more bytes than the context has tokens leaves two thirds of it free.
 	budget := min(evidenceBytes, c.Info.Context)
-	if brief, shown = task.Evidence.Brief(budget, task.Attempt); len(shown) == 0 && task.Attempt > 0 {
+	if brief, shown = task.Evidence.Brief(budget, task.Page); len(shown) == 0 && task.Page > 0 {
 		return task.Evidence.Brief(budget, 0)
 	}
 	return brief, shown

@@ -11,6 +11,7 @@ package fix
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"countersign/cmd/agent/internal/console"
@@ -134,21 +135,30 @@ type evidence struct {
 	*locate.Evidence
 	draft   patch.Draft
 	failure *testrun.Report
+	rough   bool // it was gathered in a hurry, and has no executed lines
+	pages   int  // how many of its pages the model has seen
 }
 
 // locate returns the best draft so far, with the suspects of what still fails.
-func (f *Fix) locate(ctx context.Context) (*evidence, error) {
+// A first request is made in a hurry.
+func (f *Fix) locate(ctx context.Context, hurry bool) (*evidence, error) {
 	e := &evidence{failure: f.failure}
 	if best := f.Proposer.Best(); best != nil && best.Verdict == proposal.Improves {
 		e.draft, e.failure = best.Draft, best.Report
 	}
-	if f.evidence != nil && f.evidence.failure == e.failure {
+	if f.evidence != nil && f.evidence.failure == e.failure && !f.evidence.rough {
 		return f.evidence, nil
 	}
-	traced, sample, err := f.Tester.Trace(ctx, e.draft, e.failure)
+	traced, sample, err := f.Tester.Trace(ctx, e.draft, e.failure, hurry)
 	if err != nil {
 		return nil, err
 	}
+	hasLines := slices.ContainsFunc(traced.Tests, func(t testrun.Test) bool { return len(t.Lines) > 0 })
+	if !hasLines && f.evidence != nil && f.evidence.failure == e.failure {
+		f.evidence.rough = false // time has not helped
+		return f.evidence, nil
+	}
+	e.rough = hurry && !hasLines
 	defer f.Console.Wait("ranking the suspects").Done()
 	guard := f.Proposer.Guard
 	options := locate.Options{Hint: f.Hint, Editable: guard.Editable, Passing: sample, Patched: map[string]string{}}

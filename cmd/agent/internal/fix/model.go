@@ -53,11 +53,12 @@ func (f *Fix) askModel(ctx context.Context) (search bool, err error) {
 // attempts goes on while the model makes progress, or has attempts left.
 func (f *Fix) attempts(ctx context.Context) error {
 	for n := 0; n < maxAttempts; {
-		e, err := f.locate(ctx)
+		e, err := f.locate(ctx, f.evidence == nil)
 		if err != nil {
 			return err
 		}
-		ending, err := f.Model.Attempt(ctx, chat.Task{Evidence: e.Evidence, Base: e.draft, Hint: f.Hint, Attempt: n})
+		ending, err := f.Model.Attempt(ctx, chat.Task{Evidence: e.Evidence, Base: e.draft, Hint: f.Hint, Attempt: n, Page: e.pages})
+		e.pages++
 		f.ending.Reason = ending.Reason
 		switch {
 		case errors.Is(err, chat.ErrNoCallsLeft):

@@ -18,7 +18,7 @@ var errFlaky = errors.New("the failing tests are flaky, and also passed without 
 
 // search looks for a small edit of the best draft that meets the goal, and files it.
 func (f *Fix) search(ctx context.Context) error {
-	e, err := f.locate(ctx)
+	e, err := f.locate(ctx, false)
 	if err != nil {
 		return err
 	}

@@ -33,6 +33,11 @@ type Needs struct {
 	// Above are names that the tools look for in the folders above a workspace.
 	Above []string
 
+	// Beside returns the projects outside a workspace that it depends on by their
+	// paths. The workspace may be a stranger's, so each must be a folder with the
+	// toolchain's own project file.
+	Beside func(workspace string) []string
+
 	// Installation are files that mark the folder above a "bin" on PATH as the
 	// toolchain's own. That folder is then readable as a whole.
 	Installation []string

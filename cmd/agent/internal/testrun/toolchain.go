@@ -14,6 +14,10 @@ type Toolchain struct {
 	// Recognise returns the runner that argv starts, or nil. argv is not empty.
 	Recognise func(p Project, argv []string) *Runner
 
+	// ParseCommand returns a command that exits with 0 just if the file parses, and
+	// runs none of its code; or nil if the file is not the toolchain's.
+	ParseCommand func(p Project, path string) []string
+
 	// Programs are the toolchain's own, by their ProgramName.
 	Programs map[string]Program
 	// Scripts returns the commands that the project has saved under name, if the
@@ -57,6 +61,9 @@ type Runner struct {
 	// Trace runs Run.Only and a sample of other tests, and notes each with the
 	// lines that it executed. It is nil if the tool cannot tell.
 	Trace func(context.Context, *Run) error
+	// TraceBuilds says that Trace needs a build of its own, which can take many times
+	// as long as a test.
+	TraceBuilds bool
 
 	// HoldsTests reports, by its path, whether a file may declare tests. It is nil
 	// if the tool cannot run a part of the suite.

@@ -14,9 +14,10 @@ const (
 	MaxSample         = 32
 )
 
-// A Tracing says how a trace spends its time, once its tests are built and loaded.
+// A Tracing says how a trace spends its time.
 type Tracing struct {
-	FailingTime time.Duration // for the failing tests
+	BuildTime   time.Duration // for a trace that needs a build, with that build; 0 leaves it out
+	FailingTime time.Duration // for the failing tests, once they are loaded
 	SampleTime  time.Duration // for the others
 	Known       []Test        // tests that are known to pass, to choose the sample from
 }
@@ -32,8 +33,11 @@ func (s *Suite) Trace(ctx context.Context, executor Executor, req Request, repor
 	ran := map[string]Test{}
 	for _, r := range s.runners {
 		run := s.newRun(r, executor, req)
-		if r.Trace == nil || run.Only == nil {
+		if r.Trace == nil || run.Only == nil || r.TraceBuilds && tracing.BuildTime == 0 {
 			continue
+		}
+		if r.TraceBuilds {
+			run.Timeout = min(run.Timeout, tracing.BuildTime)
 		}
 		run.Tracing = tracing
 		run.Tracing.Known = r.share(tracing.Known)

@@ -89,7 +89,7 @@ func play(t *testing.T, archive *txtar.Archive) {
 	if baseline.Status == testrun.MissingProgram {
 		t.Skipf("%s: %s", setting["needs"], baseline.Output)
 	}
-	tracing := testrun.Tracing{FailingTime: time.Minute, SampleTime: time.Minute}
+	tracing := testrun.Tracing{BuildTime: time.Minute, FailingTime: time.Minute, SampleTime: time.Minute}
 	for _, test := range baseline.Tests {
 		if test.Outcome == testrun.Pass {
 			tracing.Known = append(tracing.Known, test)

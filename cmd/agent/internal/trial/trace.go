@@ -9,27 +9,34 @@ import (
 	"countersign/cmd/agent/internal/testrun"
 )
 
-// traceLimit bounds a whole trace, with its build.
-const traceLimit = 30 * time.Second
+const (
+	traceLimit = 30 * time.Second // for a whole trace, with its build
+	// slowSuite is how long a run must have kept the user waiting for a trace to be
+	// cut short.
+	slowSuite = 5 * time.Second
+)
 
 // Trace returns the report of a draft's run with the lines that its failing
-// tests execute, and a sample of passing tests with theirs. It takes a fraction
-// of the time that the run took. It must follow RunGoal.
-func (t *Tester) Trace(ctx context.Context, draft patch.Draft, report *testrun.Report) (*testrun.Report, []testrun.Test, error) {
+// tests execute, and a sample of passing tests with theirs. In a hurry it adds
+// little to the time that the run took, even if it then has no lines. It must
+// follow RunGoal.
+func (t *Tester) Trace(ctx context.Context, draft patch.Draft, report *testrun.Report, hurry bool) (*testrun.Report, []testrun.Test, error) {
 	suite := t.goalSuite()
 	if suite == nil {
 		return report, nil, nil
 	}
 	defer t.Console.Wait("tracing the failure").Done()
-	// A partial run was mostly the failing tests, and a whole one mostly others.
-	share := report.Elapsed / 2
-	if !report.Partial {
-		share = max(report.Elapsed/12, time.Second)
+	tracing := testrun.Tracing{BuildTime: traceLimit, FailingTime: 5 * time.Second, SampleTime: time.Second}
+	switch {
+	case hurry && report.Partial: // that run was mostly the failing tests
+		tracing.BuildTime = 0
+		tracing.FailingTime = min(tracing.FailingTime, max(report.Elapsed/2, 500*time.Millisecond))
+		tracing.SampleTime = min(tracing.SampleTime, report.Elapsed/6)
+	case hurry && report.Elapsed > slowSuite:
+		tracing.BuildTime = report.Elapsed / 5
+		tracing.FailingTime = min(tracing.FailingTime, report.Elapsed/10)
+		tracing.SampleTime = min(tracing.SampleTime, report.Elapsed/25)
 	}
-	tracing := testrun.Tracing{
-		FailingTime: min(max(share, 500*time.Millisecond), 5*time.Second),
-		SampleTime:  min(max(share/3, 50*time.Millisecond), time.Second),
-		Known:       slices.DeleteFunc(slices.Clone(report.Tests), func(test testrun.Test) bool { return test.Outcome != testrun.Pass }),
-	}
+	tracing.Known = slices.DeleteFunc(slices.Clone(report.Tests), func(test testrun.Test) bool { return test.Outcome != testrun.Pass })
 	return suite.Trace(ctx, t.Box, t.request(draft, nil, traceLimit), report, tracing)
 }

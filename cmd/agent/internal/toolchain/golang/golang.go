@@ -103,7 +103,8 @@ func recognise(p testrun.Project, argv []string) *testrun.Runner {
 	}
 	return &testrun.Runner{
 		Name: "go test", Command: argv, Program: argv[0], Guarded: guarded(),
-		Start: cmd.start, Trace: cmd.trace, HoldsTests: holdsTests, Select: cmd.selectTests,
+		Start: cmd.start, Trace: cmd.trace, TraceBuilds: true,
+		HoldsTests: holdsTests, Select: cmd.selectTests,
 	}
 }
 
