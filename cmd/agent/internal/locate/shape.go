@@ -36,7 +36,8 @@ func (f *file) markSize(n int) {
 		}
 		parts++
 		owns := holder.Plays(syntax.Subject) && holder.Parent.Is(syntax.Member)
-		if t.Kind == syntax.Ident && !owns && !holder.Plays(syntax.Target, syntax.Key) {
+		assigned := holder.Plays(syntax.Target, syntax.Key) && holder.Parent.Word() == "="
+		if t.Kind == syntax.Ident && !owns && !assigned {
 			f.lines[n].clues.raise(repeats, truth(seen[t.Text]))
 			seen[t.Text] = true
 		}

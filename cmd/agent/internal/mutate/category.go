@@ -49,7 +49,7 @@ func (s *source) categoryOf(n *node) spec.Category {
 		return s.categoryOfType(n.Kid(syntax.Annotation).Text())
 	case n.Is(syntax.List) && n.Kid(syntax.Subject) == nil:
 		return spec.Collection
-	case n.Is(syntax.Unary), s.sliceMark(n) >= 0:
+	case n.Is(syntax.Unary) && n.Op == n.Lo, s.sliceMark(n) >= 0:
 		return s.categoryOf(n.Kid(syntax.Subject))
 	case n.Is(syntax.Binary):
 		return s.categoryOfOperation(n)

@@ -87,20 +87,24 @@ func (l *line) otherVariable(n *node, old *variable, blamed float64) {
 	}
 }
 
-// neighbours returns what stands on either side of n, across a comma or an operator.
+// neighbours returns the terms on either side of n, across a comma or an operator.
 func (l *line) neighbours(n *node) []*node {
-	listed := n.Plays(syntax.Item) && !n.Parent.Is(syntax.Index)
-	if listed || l.familyOf(n.Parent) >= comparison || hasOperator(n.Parent, "=") {
-		both := []*node{n.Sibling(-1), n.Sibling(1)}
-		return slices.DeleteFunc(both, func(other *node) bool { return other.Plays(syntax.Subject) })
+	var found []*node
+	for _, side := range []struct{ sign, other int }{{n.Lo - 1, n.Lo - 2}, {n.Hi, n.Hi + 1}} {
+		holder := l.NodeAt(side.sign)
+		operates := holder != nil && holder.Op == side.sign && l.familyOf(holder) >= comparison && holder.Word() != "*"
+		copies := n.Parent == holder && hasOperator(holder, "=") && isTerm(otherSide(n))
+		if isTerm(n) && (l.Is(side.sign, ",") || operates || copies) {
+			found = append(found, termOf(l.NodeAt(side.other)))
+		}
 	}
-	return nil
+	return found
 }
 
 // besideItself reports whether a name in place of n would stand beside itself,
 // as in f(a, a), a < a or a = a.
 func (l *line) besideItself(n *node, name string) bool {
-	return !hasOperator(n.Parent, "*") && slices.ContainsFunc(l.neighbours(n), func(other *node) bool { return other.Text() == name })
+	return slices.ContainsFunc(l.neighbours(n), func(other *node) bool { return other.Text() == name })
 }
 
 // mirrors reports whether name, in place of a member, would match a neighbour's
