@@ -38,6 +38,9 @@ func (s *session) explain(err error) error {
 		exit.Code = cli.Usage
 	case errors.Is(err, testrun.ErrNoSuite):
 		exit.Code, exit.Hint = cli.NotAchieved, `or say what is wrong: agent fix "..."`
+	case errors.Is(err, trial.ErrTooSlow):
+		exit.Hint = "raise test.timeout in " + config.FileName + ", or name the test to fix with --test"
+	case errors.Is(err, trial.ErrWithheld):
 	case errors.Is(err, trial.ErrMissing) && s.goal.Command != nil:
 		exit.Hint = "install it, or correct --command"
 	case errors.Is(err, model.ErrNoServer) && openAI:
@@ -62,7 +65,7 @@ func (s *session) explain(err error) error {
 		exit.Hint = `look in the server's log, and run "agent doctor" to check --host and --provider`
 	case errors.Is(err, trial.ErrMissing):
 		exit.Hint = "install it, or name another command under test.command in " + config.FileName
-	case errors.Is(err, trial.ErrNoConsent), errors.Is(err, fix.ErrOutdated):
+	case errors.Is(err, trial.ErrNoConsent), errors.Is(err, fix.ErrOutdated), errors.Is(err, trial.ErrMoved):
 		exit.Code = cli.Refused
 	case errors.Is(err, model.ErrTooLong):
 		exit.Code, exit.Hint = cli.NotAchieved, "ask for less at a time, or set context in "+config.UserPath()+" to what the server allows"

@@ -55,6 +55,9 @@ func (s *session) modelEngine(ctx context.Context) fix.Model {
 func (s *session) sayEnding(end fix.Ending, err error) {
 	switch {
 	case err != nil:
+	case end.Outcome == fix.NothingFails && s.tester.Excused():
+		s.console.Say("Only what the sandbox withholds makes tests fail, so there is nothing to fix.")
+		return
 	case end.Outcome == fix.NothingFails && s.goal.Tests != nil:
 		s.console.Say("Nothing fails, so there is nothing to fix. For a test that fails only after others, leave out --test.")
 		return

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/signal"
 	"strings"
@@ -90,9 +91,9 @@ func (s *session) wire() error {
 	os.Unsetenv(s.keyVariable)
 	s.box = sandbox.New(sandbox.Options{
 		Workspace: dir, StateDir: st.Root, CacheDir: st.Path("cache"), Hidden: ws.Hidden,
-		Toolchains: toolchain.Needs,
-		Level:      sandbox.Level(strings.TrimPrefix(cfg.Sandbox.Level, "auto")),
-		Read:       cfg.Sandbox.Read, Write: cfg.Sandbox.Write, Env: cfg.Sandbox.Env, Network: cfg.Sandbox.Network,
+		Toolchains: toolchain.Needs, Fixture: func(path string) bool { return trial.IsFixture(ws, cfg, path) },
+		Level: sandbox.Level(strings.TrimPrefix(cfg.Sandbox.Level, "auto")),
+		Read:  cfg.Sandbox.Read, Write: cfg.Sandbox.Write, Env: cfg.Sandbox.Env, Network: cfg.Sandbox.Network,
 		MemoryMiB: int(cfg.Sandbox.MemoryMiB), Processes: int(cfg.Sandbox.Processes), ScratchMiB: int(cfg.Sandbox.ScratchMiB),
 	})
 	log := audit.Log{Path: st.AuditLog(), Program: "agent", Secrets: []string{s.model.APIKey}}
@@ -144,7 +145,11 @@ func (s *session) turn(ctx context.Context, work func(context.Context) error) er
 	defer stop()
 	s.newTurn()
 	s.began, s.reported = time.Now(), false
+	ctx, s.proposer.Abort = context.WithCancelCause(ctx)
 	err := work(ctx)
+	if fault, aborted := errors.AsType[*fix.Fault](context.Cause(ctx)); aborted {
+		return fault.Err
+	}
 	if err != nil && ctx.Err() != nil {
 		return context.Canceled
 	}

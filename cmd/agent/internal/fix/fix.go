@@ -86,7 +86,11 @@ func (f *Fix) Run(ctx context.Context) (Ending, error) {
 		f.ending.Outcome = NothingFails
 		return f.ending, nil
 	}
+	ctx, f.Proposer.Abort = context.WithCancelCause(ctx)
 	err := f.runEngines(ctx)
+	if fault, aborted := errors.AsType[*Fault](context.Cause(ctx)); aborted {
+		return f.ending, fault.Err
+	}
 	if errors.Is(err, trial.ErrChanged) {
 		err = ErrOutdated
 	}
@@ -100,7 +104,11 @@ func (f *Fix) Run(ctx context.Context) (Ending, error) {
 }
 
 func (f *Fix) runGoal(ctx context.Context) (err error) {
-	f.failure, err = f.Tester.RunGoal(ctx)
+	// The evidence is gathered while the control run goes on. As a rule that finds nothing.
+	f.failure, err = f.Tester.RunGoal(ctx, func(failure *testrun.Report) {
+		f.failure = failure
+		_, _ = f.locate(ctx, f.Engine != SearchOnly) // an engine's own call meets any error again
+	})
 	untested := errors.Is(err, testrun.ErrNoSuite) || err == nil && f.failure.Status == testrun.NoTests
 	switch {
 	case !untested:
@@ -146,7 +154,7 @@ func (f *Fix) locate(ctx context.Context, hurry bool) (*evidence, error) {
 	if best := f.Proposer.Best(); best != nil && best.Verdict == proposal.Improves {
 		e.draft, e.failure = best.Draft, best.Report
 	}
-	if f.evidence != nil && f.evidence.failure == e.failure && !f.evidence.rough {
+	if f.evidence != nil && f.evidence.failure == e.failure && (hurry || !f.evidence.rough) {
 		return f.evidence, nil
 	}
 	traced, sample, err := f.Tester.Trace(ctx, e.draft, e.failure, hurry)

@@ -52,8 +52,8 @@ func (f *Fix) askModel(ctx context.Context) (search bool, err error) {
 
 // attempts goes on while the model makes progress, or has attempts left.
 func (f *Fix) attempts(ctx context.Context) error {
-	for n := 0; n < maxAttempts; {
-		e, err := f.locate(ctx, f.evidence == nil)
+	for n, first := 0, true; n < maxAttempts; first = false {
+		e, err := f.locate(ctx, first)
 		if err != nil {
 			return err
 		}

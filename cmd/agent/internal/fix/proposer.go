@@ -38,10 +38,18 @@ type Proposer struct {
 	Audit     audit.Log
 	Console   *console.Console
 	Name      string // of the model or client that writes the drafts
+	// Abort, if it is set, is given each *Fault.
+	Abort context.CancelCauseFunc
 
 	pending *filed
 	tried   []*filed // in this turn, oldest first
 }
+
+// A Fault kept a sound draft from being tried or stored. No other draft would
+// fare better, so the work must stop.
+type Fault struct{ Err error }
+
+func (f *Fault) Error() string { return f.Err.Error() }
 
 // filed is a tried patch with the proposal that was made of it.
 type filed struct {
@@ -71,6 +79,14 @@ func (p *Proposer) submit(ctx context.Context, draft patch.Draft, by origin) (*t
 	if err != nil {
 		return nil, err
 	}
+	tried, err := p.tryAndFile(ctx, draft, made, by)
+	if err != nil && ctx.Err() == nil && p.Abort != nil {
+		p.Abort(&Fault{err})
+	}
+	return tried, err
+}
+
+func (p *Proposer) tryAndFile(ctx context.Context, draft patch.Draft, made *proposal.Proposal, by origin) (*trial.TriedPatch, error) {
 	p.Console.Step("patch", draft.Summary())
 	key := draft.Key()
 	if i := slices.IndexFunc(p.tried, func(f *filed) bool { return f.Draft.Key() == key }); i >= 0 {

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
+	"countersign/cmd/agent/internal/mutate"
 	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/search"
 	"countersign/cmd/agent/internal/testrun"
@@ -34,6 +36,9 @@ func (f *Fix) search(ctx context.Context) error {
 		},
 	})
 	wait.Done()
+	if err == nil && found.Fix == nil {
+		f.sayLimits(e)
+	}
 	switch {
 	case errors.Is(err, errFlaky):
 		f.Console.Notice("not proposed: %v (%s)", errFlaky, f.Tester.Flaky()[0])
@@ -48,6 +53,22 @@ func (f *Fix) search(ctx context.Context) error {
 		return nil
 	}
 	return f.fileEdit(ctx, edits, found)
+}
+
+// sayLimits names the suspects that the search could not go through.
+func (f *Fix) sayLimits(e *evidence) {
+	var limits []string
+	for _, path := range e.TooLarge {
+		limits = append(limits, path+" is too large")
+	}
+	for _, line := range e.Lines() {
+		if why := mutate.Limit(line.File, line.Line); why != "" && !slices.Contains(limits, why) {
+			limits = append(limits, why)
+		}
+	}
+	if limits != nil {
+		f.Console.Notice("the search passed over some code, which a model can still change: %s", trial.List(limits))
+	}
 }
 
 func (f *Fix) fileEdit(ctx context.Context, edits editTester, found *search.Result) error {

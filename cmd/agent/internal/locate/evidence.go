@@ -50,6 +50,8 @@ type Excerpt struct {
 type Evidence struct {
 	account  *account
 	suspects []*section // best first
+	// TooLarge are files that the failure leads to, but that were not read.
+	TooLarge []string
 }
 
 // Gather ranks the workspace's code by what the report shows. If ctx ends, the
@@ -59,7 +61,7 @@ func Gather(ctx context.Context, ws *workspace.Workspace, report *testrun.Report
 	covered := p.mark(ctx, opts.Hint)
 	weights := clueWeights(covered)
 	p.markChanges(ctx, p.rank(weights))
-	return &Evidence{p.newAccount(ctx), p.rank(weights)}
+	return &Evidence{account: p.newAccount(ctx), suspects: p.rank(weights), TooLarge: p.finder.tooLarge}
 }
 
 // mark leaves the clues that need no ranking, and reports whether executed lines are among them.

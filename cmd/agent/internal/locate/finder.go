@@ -27,10 +27,11 @@ const (
 // A finder guesses which files define some names. It follows no language's
 // import rules: it looks where the names, and the files that use them, point.
 type finder struct {
-	ws      *workspace.Workspace
-	patched map[string]string
-	listed  map[string][]workspace.Entry
-	texts   map[string]scannedText
+	tooLarge []string // source files that were asked for, and not read
+	ws       *workspace.Workspace
+	patched  map[string]string
+	listed   map[string][]workspace.Entry
+	texts    map[string]scannedText
 }
 
 // A nearbyPath is a file or folder, and how far it is from where the clues point.
@@ -86,7 +87,13 @@ func (d *finder) read(path string) (resolved, text string, ok bool) {
 		}
 	}
 	f, err := d.ws.Read(path)
-	if err != nil || len(f.Bytes) > maxFileBytes {
+	if err != nil {
+		return "", "", false
+	}
+	if len(f.Bytes) > maxFileBytes {
+		if lang.Of(f.Path) != nil && !slices.Contains(d.tooLarge, f.Path) {
+			d.tooLarge = append(d.tooLarge, f.Path)
+		}
 		return "", "", false
 	}
 	decoded, err := workspace.Decode(f.Bytes)

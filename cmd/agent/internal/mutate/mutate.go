@@ -6,6 +6,8 @@
 package mutate
 
 import (
+	"fmt"
+
 	"countersign/cmd/agent/internal/lang"
 	"countersign/cmd/agent/internal/syntax"
 	"countersign/cmd/agent/internal/testrun"
@@ -16,6 +18,17 @@ const (
 	maxLineTokens = 120
 	maxFileTokens = 200_000
 )
+
+// Limit says why a line gets no edits, or only some. Else it returns "".
+func Limit(f *syntax.File, line int) string {
+	switch {
+	case f.Len() > maxFileTokens:
+		return f.Path + " is too large"
+	case f.OnLine(line).Size() > maxLineTokens:
+		return fmt.Sprintf("%s:%d is too long", f.Path, line)
+	}
+	return ""
+}
 
 // An Edit replaces a range of a file's text.
 type Edit struct {

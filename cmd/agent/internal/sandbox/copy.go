@@ -24,6 +24,10 @@ func (s *Sandbox) runOnCopy(ctx context.Context, p *plan, job Job) (Result, erro
 		return Result{}, fmt.Errorf("cannot lock a scratch copy: %w", err)
 	}
 	defer s.copies.release(scratch)
+	if p.Control {
+		// The secrets leave the disk at once. If that fails, the next run's copying removes them.
+		defer s.restore(context.WithoutCancel(ctx), scratch) //nolint:errcheck
+	}
 	if err := s.furnish(ctx, scratch, p, job); errors.Is(err, mirror.ErrTooLarge) {
 		return Result{}, fmt.Errorf("the workspace is over %d MiB, too large to copy; hide its data folders, or raise sandbox.scratch_mib", s.opts.ScratchMiB)
 	} else if err != nil {
@@ -31,7 +35,7 @@ func (s *Sandbox) runOnCopy(ctx context.Context, p *plan, job Job) (Result, erro
 	}
 
 	limited, stop := context.WithCancelCause(ctx)
-	go watchDisk(limited, scratch.dir, p, stop)
+	go watchDisk(limited, []string{scratch.dir, scratch.temp}, p, stop)
 	res, err := execute(limited, p, job)
 	if stop(nil); errors.Is(context.Cause(limited), errScratchFull) {
 		res.Limit = "scratch"
@@ -42,11 +46,32 @@ func (s *Sandbox) runOnCopy(ctx context.Context, p *plan, job Job) (Result, erro
 	return res, err
 }
 
+// restore takes out of a copy all that its last run was given or wrote.
+func (s *Sandbox) restore(ctx context.Context, scratch *scratchCopy) error {
+	last := scratch.last
+	if last == nil {
+		return nil
+	}
+	scratch.last = nil
+	scratch.removeTemp()
+	p := s.basePlan(last.Level)
+	p.Root, p.Warm = last.Root, last.Warm
+	if _, err := s.syncCopy(ctx, scratch, p); err != nil {
+		return mirror.Remove(scratch.dir) // the workspace has gone, or grown too large
+	}
+	err := mirror.Remove(filepath.Join(scratch.dir, "run"))
+	for _, w := range p.Warm {
+		_, syncErr := scratch.ledger(w.cache.Program).Sync(ctx, w.files(), w.At, mirror.Filter{})
+		err = errors.Join(err, syncErr)
+	}
+	return err
+}
+
 // furnish makes the scratch copy ready for the run, and finishes the plan.
-func (s *Sandbox) furnish(ctx context.Context, scratch *scratchCopy, p *plan, job Job) error {
+func (s *Sandbox) furnish(ctx context.Context, scratch *scratchCopy, p *plan, job Job) (err error) {
 	// The copy keeps the workspace's name, which some projects import by.
 	view, private := filepath.Join(scratch.dir, "view"), filepath.Join(scratch.dir, "run")
-	p.Root, p.Scratch = filepath.Join(view, filepath.Base(s.opts.Workspace)), filepath.Join(private, "scratch")
+	p.Root, p.Scratch = filepath.Join(view, s.opts.Workspace[len(s.policy.viewTop()):]), filepath.Join(private, "scratch")
 	keep := []string{view}
 	for i, w := range p.Warm {
 		if p.Warm[i].At = filepath.Join(scratch.dir, w.cache.Program); w.Inside != "" {
@@ -54,14 +79,18 @@ func (s *Sandbox) furnish(ctx context.Context, scratch *scratchCopy, p *plan, jo
 		}
 		keep = append(keep, p.Warm[i].At)
 	}
-	temp := filepath.Join(private, "tmp")
-	if err := errors.Join(sweep(scratch.dir, keep...), sweep(view, p.Root), os.MkdirAll(temp, 0o700)); err != nil {
+	scratch.last = p
+	if err := errors.Join(sweep(scratch.dir, keep...), p.layOutView(view), os.MkdirAll(private, 0o700)); err != nil {
 		return err
 	}
+	if scratch.temp, err = scratch.shortTemp(); err != nil {
+		return err
+	}
+	temp := scratch.temp
 	if err := s.fillCopy(ctx, scratch, p); err != nil {
 		return err
 	}
-	p.Policy.Rules[p.Root], p.Policy.Rules[private] = writable, writable
+	p.Policy.Rules[p.Root], p.Policy.Rules[private], p.Policy.Rules[temp] = writable, writable, writable
 	s.linkHoisted(scratch.dir)
 
 	if runtime.GOOS != "windows" {
@@ -127,7 +156,7 @@ func (s *Sandbox) linkHome(p *plan) error {
 
 // watchDisk stops a run whose new files pass the cap. It spends at most a
 // twentieth of its time counting.
-func watchDisk(ctx context.Context, dir string, p *plan, stop context.CancelCauseFunc) {
+func watchDisk(ctx context.Context, dirs []string, p *plan, stop context.CancelCauseFunc) {
 	began := time.Now().Add(-20 * time.Millisecond) // the disk's clock lags
 	for pause := time.Duration(0); ; {
 		select {
@@ -136,7 +165,7 @@ func watchDisk(ctx context.Context, dir string, p *plan, stop context.CancelCaus
 		case <-time.After(max(pause, 250*time.Millisecond)):
 		}
 		start, total := time.Now(), int64(0)
-		_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
+		count := func(name string, entry fs.DirEntry, err error) error {
 			if p.Lasting && slices.ContainsFunc(p.Warm, func(w warmFolder) bool { return w.At == name }) {
 				return fs.SkipDir
 			}
@@ -146,7 +175,10 @@ func watchDisk(ctx context.Context, dir string, p *plan, stop context.CancelCaus
 				}
 			}
 			return ctx.Err()
-		})
+		}
+		for _, dir := range dirs {
+			_ = filepath.WalkDir(dir, count) // it fails only when the run has ended
+		}
 		if total > p.Disk {
 			stop(errScratchFull)
 		}

@@ -89,8 +89,8 @@ func isProgram(name string) bool {
 // fromCopy turns a path in a scratch copy into a path in the workspace.
 func (s *Sandbox) fromCopy(name string) string {
 	if rest, ok := strings.CutPrefix(name, s.opts.CacheDir+separator); ok {
-		if parts := strings.SplitN(rest, separator, 4); len(parts) == 4 && parts[1] == "view" {
-			return parts[3]
+		if parts := strings.SplitN(rest, separator, 3); len(parts) == 3 && parts[1] == "view" {
+			return filepath.Join(s.policy.viewTop(), parts[2])
 		}
 	}
 	return name
@@ -100,17 +100,13 @@ func (s *Sandbox) fromCopy(name string) string {
 // passed on.
 func (s *Sandbox) explainVariable(output string) string {
 	env := s.environment(nil, func(value string) string { return value })
-	own := []string{"HOME", "PWD", "TMPDIR", "TMP", "TEMP"}
-	for _, w := range s.warm {
-		own = append(own, w.cache.Variable)
-	}
 	names := regexp.MustCompile(`\b[A-Z][A-Z0-9_]{2,}\b`)
 	for line := range strings.Lines(output) {
 		if !mentions(line, "KeyError", "not set", "unset", "missing", "required", "undefined", "not defined", "NotPresent", "must be set") {
 			continue
 		}
 		for _, name := range names.FindAllString(line, 20) {
-			if _, given := env[name]; !given && os.Getenv(name) != "" && !slices.Contains(own, name) {
+			if _, given := env[name]; !given && os.Getenv(name) != "" && !s.isOwnVariable(name) {
 				return fmt.Sprintf("Tests do not get the variable %s; sandbox.env in your config passes it on.", name)
 			}
 		}

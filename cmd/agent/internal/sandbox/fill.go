@@ -64,8 +64,10 @@ func (s *Sandbox) copyAction(p *plan, rel string, entry fs.DirEntry) mirror.Acti
 	name, dir := entry.Name(), filepath.Join(s.opts.Workspace, rel)
 	packages := s.host.toolchains.packagesIn(strings.Split(path.Dir(rel), "/")...)
 	switch {
-	case packages == nil && s.hidden(rel), s.host.toolchains.isUncopied(dir):
+	case packages == nil && s.hidden(rel) && !p.Policy.shows(rel), s.host.toolchains.isUncopied(dir):
 		return mirror.Omit
+	case inGitFolder(rel):
+		return p.copyGit(rel, entry)
 	case !entry.IsDir():
 		return mirror.Copy
 	}

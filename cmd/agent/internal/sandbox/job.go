@@ -46,5 +46,6 @@ type Result struct {
 	Limit    string            // the cap that ended the run: "memory", "processes", "scratch" or ""
 	Root     string            // what Root stood for
 	Files    map[string][]byte // keyed like the globs: "{scratch}/report.json"
+	Unread   []string          // the files of the patch that the run is known not to have read
 	Elapsed  time.Duration
 }

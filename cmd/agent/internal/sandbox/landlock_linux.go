@@ -111,6 +111,9 @@ func (p *policy) allowList(allow func(name string, dir bool, rights landlock.Acc
 		case !narrowed:
 			allow(name, dir, readRights)
 		default:
+			if slices.Contains(p.Beside, name) {
+				allow(name, true, ll.AccessFSReadDir) // tools list a project's folder
+			}
 			entries, _ := os.ReadDir(name)
 			for _, entry := range entries {
 				child := filepath.Join(name, entry.Name())

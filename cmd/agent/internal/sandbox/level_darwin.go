@@ -1,12 +1,9 @@
 package sandbox
 
 import (
-	"context"
 	"fmt"
 	"os"
-	"strings"
 	"syscall"
-	"time"
 )
 
 // By its full path, so that nothing on PATH can stand in for it.
@@ -16,14 +13,7 @@ const sandboxExec = "/usr/bin/sandbox-exec"
 func levels() []Level { return []Level{Seatbelt} }
 
 func (s *Sandbox) probe(level Level) error {
-	p := s.basePlan(level)
-	p.Root, p.Argv = "/", []string{"/usr/bin/true"}
-	var stderr strings.Builder
-	res, err := execute(context.Background(), p, Job{Argv: p.Argv, Stderr: &stderr, Timeout: 30 * time.Second})
-	if err == nil && res.ExitCode != 0 {
-		err = fmt.Errorf("exit code %d: %s", res.ExitCode, strings.TrimSpace(stderr.String()))
-	}
-	if err != nil {
+	if err := s.prove(level); err != nil {
 		return fmt.Errorf("cannot use Seatbelt (%w): run outside any other sandbox", err)
 	}
 	return nil

@@ -1,13 +1,11 @@
 package sandbox
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
 	"runtime"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -18,14 +16,11 @@ func levels() []Level { return []Level{Namespaces, Landlock} }
 // probe sets a level up in full, since making a namespace can succeed where
 // mounting in it is denied.
 func (s *Sandbox) probe(level Level) error {
-	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
-	defer cancel()
-	p := s.basePlan(level)
 	if level == Landlock {
 		if s.abi < 1 {
 			return errors.New("there is no Landlock here: it needs Linux 5.13 with landlock in the lsm= boot option, and a container that allows it")
 		}
-		if _, err := execute(ctx, p, Job{}); err != nil {
+		if err := s.prove(level); err != nil {
 			return fmt.Errorf("cannot use Landlock (%w)", err)
 		}
 		return nil
@@ -35,7 +30,7 @@ func (s *Sandbox) probe(level Level) error {
 	if foreign && s.opts.Level == "" && s.abi > 0 {
 		return errors.New("an overlay cannot write to files of another user or group: run as the workspace's owner")
 	}
-	if _, err := s.runOnOverlay(ctx, p, Job{}); err != nil {
+	if err := s.prove(level); err != nil {
 		return fmt.Errorf("cannot use namespaces (%w): %s", err, namespaceCure())
 	}
 	return nil

@@ -55,7 +55,7 @@ func launch(ctx context.Context, p *plan, stdout, stderr io.Writer) (outcome, er
 		return outcome{}, errors.Join(handleErr, err, cmd.Process.Kill(), cmd.Wait())
 	}
 	_ = cmd.Wait() // the exit code tells
-	out.ExitCode, out.Files = cmd.ProcessState.ExitCode(), collect()
+	out.ExitCode, out.Files, out.Unread = cmd.ProcessState.ExitCode(), collect(), p.unread()
 	return out, nil
 }
 

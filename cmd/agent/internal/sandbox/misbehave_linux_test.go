@@ -132,6 +132,21 @@ func TestMisbehaviourIsOpenedByConfigAlone(t *testing.T) {
 	})
 }
 
+func TestMisbehaviourInAControlRunHasNoNetwork(t *testing.T) {
+	atEachKernel(t, func(t *testing.T, open func(Options) *Sandbox) {
+		c := newScene(t)
+		c.opts.Network = true
+		s := open(c.opts)
+		argv, reached := reaches("dial", "tcp", "127.0.0.1:0").setUp(t, c)
+		if _, err := s.Control(t.Context(), Job{Argv: argv}, s.Withheld()); err != nil || reached("", true) {
+			t.Errorf("the control run reached the listener, or failed: %v", err)
+		}
+		if run(t, s, Job{Argv: argv}); !reached("", true) {
+			t.Error("not even an ordinary run reaches it")
+		}
+	})
+}
+
 // newMark names a process that must not last, and ends it if it does.
 func newMark(t *testing.T) string {
 	mark := t.TempDir()

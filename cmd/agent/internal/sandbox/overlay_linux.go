@@ -24,9 +24,6 @@ func (s *Sandbox) runOnOverlay(ctx context.Context, p *plan, job Job) (Result, e
 	if p.Policy.Rules[s.policy.home] != closed || within(p.Root, s.policy.home) {
 		p.Home = filepath.Join(private, "home")
 	}
-	if len(job.Argv) > 0 {
-		p.Secrets = s.secrets.list()
-	}
 	for i, w := range p.Warm {
 		if p.Warm[i].At = filepath.Join(private, w.cache.Program); w.Inside != "" {
 			p.Warm[i].At = filepath.Join(p.Root, w.Inside)

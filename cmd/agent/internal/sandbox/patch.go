@@ -14,6 +14,7 @@ import (
 // change is a patched file, ready to lay over a view.
 type change struct {
 	File
+	Named    string // its path in the patch, which may go through a link
 	Mode     fs.FileMode
 	Modified time.Time
 }
@@ -28,7 +29,7 @@ func (s *Sandbox) resolvePatch(patch []File) ([]change, error) {
 		if err != nil || !filepath.IsLocal(f.Path) || !filepath.IsLocal(rel) || s.hidden(filepath.ToSlash(rel)) {
 			return nil, fmt.Errorf("cannot patch %q: it is outside the workspace, or hidden", f.Path)
 		}
-		c := change{File: f, Mode: 0o644, Modified: time.Now()}
+		c := change{File: f, Named: f.Path, Mode: 0o644, Modified: time.Now()}
 		c.Path = rel
 		switch info, err := os.Lstat(name); {
 		case errors.Is(err, fs.ErrNotExist):
@@ -76,5 +77,5 @@ func (c change) apply(root string) error {
 	if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, c.Bytes, 0o600)); err != nil {
 		return fmt.Errorf("cannot patch %q: %w", filepath.ToSlash(c.Path), err)
 	}
-	return errors.Join(os.Chtimes(name, time.Time{}, c.Modified), os.Chmod(name, c.Mode))
+	return errors.Join(os.Chtimes(name, neverRead(), c.Modified), os.Chmod(name, c.Mode))
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // plan is everything that one run needs, as the agent hands it to the
-// supervisor. With no Argv it is a probe, which confines and starts nothing.
+// supervisor.
 type plan struct {
 	Level               Level
 	Argv, Env, Collect  []string
@@ -23,6 +23,7 @@ type plan struct {
 	Secrets             []string // to take out of the overlay
 	Warm                []warmFolder
 	Lasting             bool // what the run writes to Warm is kept
+	Control             bool // it is shown secrets, so nothing of it may last
 	Network             bool
 	ABI                 int
 	Memory, Disk        int64
@@ -35,6 +36,7 @@ type outcome struct {
 	Stopped  bool // at the agent's word
 	Limit    string
 	Files    map[string][]byte
+	Unread   []string
 	NotFound bool
 	Fault    string
 }

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 type access int
@@ -23,6 +22,8 @@ const (
 type policy struct {
 	Rules map[string]access // by real path
 	Links map[string]string // links on the way to what was opened, with their targets
+	// Beside are the projects outside the workspace that it depends on.
+	Beside []string
 
 	workspace, home string
 	toolchains      toolchains
@@ -103,7 +104,7 @@ func (p *policy) grant(names []string, a access, home string) {
 		name = absolute(p.workspace, rebase(filepath.FromSlash(name), "~", home))
 		switch target := realPath(name); {
 		case target != p.workspace && within(p.workspace, target):
-			p.shown = append(p.shown, filepath.ToSlash(target[len(p.workspace)+1:]))
+			p.show([]string{filepath.ToSlash(target[len(p.workspace)+1:])})
 		case !p.isSealed(target):
 			p.set(target, a)
 			maps.Copy(p.Links, linksOn(name))
@@ -207,21 +208,5 @@ func (p *policy) openSurroundings() {
 func (p *policy) ordered() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.Rules)), func(name string) bool {
 		return p.Rules[name] == p.at(filepath.Dir(name))
-	})
-}
-
-// hidden reports whether a workspace path is kept from a run. Git's folder is,
-// for the credentials in its config and the secrets in its history.
-func (s *Sandbox) hidden(rel string) bool {
-	if !strings.Contains("/"+rel+"/", "/.git/") && (s.opts.Hidden == nil || !s.opts.Hidden(rel)) {
-		return false
-	}
-	// An environment of packages may have a secret's name, and tests cannot run without it.
-	top, _, _ := strings.Cut(rel, "/")
-	if top == ".env" && s.host.toolchains.environment(filepath.Join(s.opts.Workspace, top)) != nil && !strings.Contains(rel+"/", "/.git/") {
-		return false
-	}
-	return !slices.ContainsFunc(s.policy.shown, func(shown string) bool {
-		return strings.HasPrefix(rel+"/", shown+"/") || strings.HasPrefix(shown, rel+"/")
 	})
 }

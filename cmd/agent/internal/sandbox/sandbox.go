@@ -15,11 +15,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"countersign/cmd/agent/internal/sandbox/gitindex"
 	"countersign/cmd/agent/internal/sandbox/mirror"
 )
 
@@ -46,6 +48,7 @@ type Options struct {
 	StateDir  string                 // out of reach
 	CacheDir  string                 // private and lasting, for this workspace; may lie inside StateDir
 	Hidden    func(path string) bool // workspace files that are out of reach
+	Fixture   func(path string) bool // hidden files that tests may read, if git tracks them
 	Level     Level                  // "" takes the strongest that works
 
 	// Toolchains returns their needs, given the home folder. It may be nil.
@@ -71,6 +74,7 @@ type Sandbox struct {
 	host    host
 	policy  policy
 	secrets secrets
+	tracked func() map[string]bool // the files in git's index
 	copies  scratchCopies
 	warm    []warmFolder
 	tempDir string // made for want of a CacheDir
@@ -99,6 +103,8 @@ func Child(args []string, helpers map[string]Helper) (code int, ok bool) {
 	switch {
 	case len(args) == 2 && args[1] == superviseArg:
 		err = supervise()
+	case len(args) == 3 && args[1] == probeArg:
+		err = actAsProbe(args[2])
 	case len(args) > 1 && helpers[args[1]] != nil:
 		err = helpers[args[1]](args[2:])
 	default:
@@ -170,6 +176,8 @@ func (s *Sandbox) survey() (err error) {
 	}
 	s.host = surveyHost(o.Toolchains)
 	s.policy = newPolicy(s.opts, s.host)
+	s.openBeside()
+	s.tracked = sync.OnceValue(func() map[string]bool { return gitindex.Tracked(gitIndex(o.Workspace)) })
 	s.secrets = secrets{root: o.Workspace, hidden: s.hidden, toolchains: s.host.toolchains}
 	s.warm = warmFolders(o.Workspace, s.host.toolchains)
 	return nil
@@ -178,6 +186,10 @@ func (s *Sandbox) survey() (err error) {
 // Run runs a job and waits until its last process has ended. A failing program
 // is not an error. A cancelled ctx returns ctx.Err().
 func (s *Sandbox) Run(ctx context.Context, job Job) (Result, error) {
+	return s.run(ctx, job, func(*plan) {})
+}
+
+func (s *Sandbox) run(ctx context.Context, job Job, adjust func(*plan)) (Result, error) {
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
@@ -188,6 +200,7 @@ func (s *Sandbox) Run(ctx context.Context, job Job) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	adjust(p)
 	unlock, err := s.lockWarm(ctx, p)
 	if err != nil {
 		return Result{}, cmp.Or(ctx.Err(), err)
@@ -196,6 +209,7 @@ func (s *Sandbox) Run(ctx context.Context, job Job) (Result, error) {
 	run := s.runOnCopy
 	if s.level == Namespaces {
 		run = s.runOnOverlay
+		p.Secrets = slices.DeleteFunc(slices.Clone(s.secrets.list()), p.Policy.shows)
 	}
 	res, err := run(ctx, p, job)
 	if err := cmp.Or(ctx.Err(), err); err != nil {
@@ -227,14 +241,23 @@ func execute(ctx context.Context, p *plan, job Job) (Result, error) {
 		Limit:    out.Limit,
 		Root:     p.Root,
 		Files:    out.Files,
+		Unread:   out.Unread,
 		Elapsed:  time.Since(start),
 	}, nil
 }
 
-// Close lets go of the scratch copies, which stay on disk for the next time.
-// No Run may be under way.
+// Close lets go of the scratch copies. They stay on disk for the next time,
+// without what any run wrote. No Run may be under way.
 func (s *Sandbox) Close() error {
-	err := errors.Join(s.secrets.close(), s.copies.close())
+	var err error
+	for _, scratch := range s.copies.held {
+		err = errors.Join(err, s.restore(context.Background(), scratch))
+	}
+	if len(s.copies.held) > 0 {
+		err = errors.Join(err, os.WriteFile(filepath.Join(s.opts.CacheDir, sourceFile), []byte(s.opts.Workspace), 0o600))
+		s.pruneCopies()
+	}
+	err = errors.Join(err, s.secrets.close(), s.copies.close())
 	if s.tempDir != "" {
 		err = errors.Join(err, mirror.Remove(s.tempDir))
 	}

@@ -21,6 +21,8 @@ type scratchCopy struct {
 	lock    *flock.Flock
 	ledgers map[string]mirror.Ledger
 	busy    bool
+	temp    string // the temp folder of its latest run
+	last    *plan  // that run, until the copy is restored
 }
 
 type scratchCopies struct {

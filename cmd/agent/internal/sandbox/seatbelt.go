@@ -6,8 +6,9 @@ import (
 )
 
 // seatbeltBase denies all but what a build needs. The services that it names
-// look up users and take log lines; the keychain, the pasteboard and the
-// launcher of applications are not among them.
+// look up users and temp folders, and take log lines; the keychain, the pasteboard and the
+// launcher of applications are not among them. A run can use only the
+// pseudo-terminals that it opens itself.
 const seatbeltBase = `(version 1)
 (deny default)
 (allow process-fork process-exec)
@@ -15,8 +16,11 @@ const seatbeltBase = `(version 1)
 (allow process-info* (target same-sandbox))
 (allow sysctl-read)
 (deny sysctl-read (sysctl-name-prefix "kern.procargs"))
+(allow sysctl-write (sysctl-name "kern.grade_cputype"))
+(allow mach-priv-host-port)
 (allow ipc-posix-sem)
 (allow mach-lookup
+  (global-name "com.apple.bsd.dirhelper")
   (global-name "com.apple.system.opendirectoryd.libinfo")
   (global-name "com.apple.system.opendirectoryd.membership")
   (global-name "com.apple.system.notification_center")
@@ -26,6 +30,10 @@ const seatbeltBase = `(version 1)
 (deny file-read* (regex #"^/dev/(tty.|r?disk)"))
 (allow file-write-data file-ioctl
   (literal "/dev/null") (literal "/dev/zero") (literal "/dev/dtracehelper") (subpath "/dev/fd"))
+(allow pseudo-tty)
+(allow file-read* file-write* file-ioctl (literal "/dev/ptmx"))
+(allow file-read* file-write* file-ioctl
+  (require-all (regex #"^/dev/ttys[0-9]+") (extension "com.apple.sandbox.pty")))
 `
 
 const seatbeltNetwork = `(allow system-socket)

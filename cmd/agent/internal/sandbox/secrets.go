@@ -32,12 +32,19 @@ type folder struct {
 func (s *secrets) list() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !s.watcher.quiet() {
+	if !s.watcher.quiet() || s.folders == nil {
 		old := s.folders
 		s.folders, s.paths = make(map[string]folder, len(old)), nil
 		s.scan("", old)
 	}
 	return s.paths
+}
+
+// forget has the tree read again, since the rule for what is hidden has changed.
+func (s *secrets) forget() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.folders = nil
 }
 
 func (s *secrets) scan(rel string, old map[string]folder) {

@@ -41,12 +41,9 @@ func (p *plan) run() outcome {
 		return outcome{Fault: err.Error()}
 	}
 	collect := p.collector()
-	var program string
-	var err error
-	if len(p.Argv) > 0 {
-		if program, err = lookPath(p.Argv[0], p.Root, p.Env); err != nil {
-			return notStarted(p.Argv[0], err)
-		}
+	program, err := lookPath(p.Argv[0], p.Root, p.Env)
+	if err != nil {
+		return notStarted(p.Argv[0], err)
 	}
 	pid, err := p.startConfined(program)
 	var startErr *os.PathError
@@ -55,23 +52,17 @@ func (p *plan) run() outcome {
 		return notStarted(p.Argv[0], startErr.Err)
 	case err != nil:
 		return outcome{Fault: err.Error()}
-	case pid == 0:
-		return outcome{}
 	}
 	out := p.await(pid)
 	if out.Limit == "" && out.ExitCode != 0 && p.scratchFull() {
 		out.Limit = "scratch"
 	}
-	out.Files = collect()
+	out.Files, out.Unread = collect(), p.unread()
 	return out
 }
 
-// spawn starts a program in a session of its own, so with no terminal. It
-// starts nothing for a probe.
+// spawn starts a program in a session of its own, so with no terminal.
 func (p *plan) spawn(program string, argv []string) (pid int, err error) {
-	if program == "" {
-		return 0, nil
-	}
 	null, err := os.Open(os.DevNull)
 	if err != nil {
 		return 0, err

@@ -11,9 +11,9 @@ const maxScripts = 20 // that are read for one command
 
 // CommandGuards returns what an unknown command may go through: the files that
 // it names, the config of the tools that it names, and the same again for each
-// script among them.
+// script among them. A script that another merely calls is not among them.
 func (p Project) CommandGuards(argv []string) []string {
-	g := guardFinder{Project: p, scripts: []string{strings.Join(argv, " ")}}
+	g := guardFinder{Project: p, scripts: []script{{text: strings.Join(argv, " ")}}}
 	for i := 0; i < len(g.scripts); i++ {
 		g.read(g.scripts[i], i == 0)
 	}
@@ -23,25 +23,37 @@ func (p Project) CommandGuards(argv []string) []string {
 type guardFinder struct {
 	Project
 	guarded []string
-	scripts []string // the text of each that is found, the command first
+	scripts []script // each that is found, the command first
 }
 
-func (g *guardFinder) read(script string, isCommand bool) {
+type script struct {
+	text   string
+	isFile bool // not a command, nor a task in a project's file
+}
+
+func (g *guardFinder) read(s script, isCommand bool) {
 	before := "" // the last word that says what the next one is
-	for word := range strings.FieldsFuncSeq(script, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"'=;&|()@", r) }) {
+	for word := range strings.FieldsFuncSeq(s.text, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"'=;&|()@", r) }) {
 		for _, config := range g.program(word).Guarded {
 			g.guard(config)
 		}
 		for _, t := range g.Toolchains {
-			if t.Scripts != nil {
-				g.follow(t.Scripts(g.Project, before, word)...)
+			if t.Scripts == nil {
+				continue
+			}
+			for _, text := range t.Scripts(g.Project, before, word) {
+				g.follow(script{text: text})
 			}
 		}
 		name := strings.TrimPrefix(word, g.Dir()+string(filepath.Separator))
 		name = path.Clean(strings.ReplaceAll(name, `\`, "/"))
 		// Source files are named too, to a compiler or linter, and must stay open to a patch.
 		isRun := isCommand && before == "" || before == "-f" || before == "--config" || g.program(before).RunsScripts
-		if (isRun || isLauncher(name)) && g.Text(name) != "" {
+		switch {
+		case !isRun && !isLauncher(name) || g.Text(name) == "":
+		case s.isFile && isLauncher(name) && !isTaskFile(name) && !isTestScript(name):
+			g.follow(script{text: g.Text(name), isFile: true}) // it is code under test
+		default:
 			g.guard(name)
 		}
 		if !strings.HasPrefix(word, "-") || slices.Contains([]string{"-f", "-m", "--check", "--config"}, word) {
@@ -55,22 +67,29 @@ func (g *guardFinder) guard(name string) {
 		return
 	}
 	if g.guarded = append(g.guarded, name); isLauncher(name) && g.Has(name) {
-		g.follow(g.Text(name))
+		g.follow(script{text: g.Text(name), isFile: !isTaskFile(name)})
 	}
 }
 
-func (g *guardFinder) follow(scripts ...string) {
-	for _, script := range scripts {
-		if script != "" && len(g.scripts) <= maxScripts && !slices.Contains(g.scripts[1:], script) {
-			g.scripts = append(g.scripts, script)
-		}
+func (g *guardFinder) follow(s script) {
+	if s.text != "" && len(g.scripts) <= maxScripts && !slices.Contains(g.scripts[1:], s) {
+		g.scripts = append(g.scripts, s)
 	}
 }
 
 // isLauncher reports whether a file, by its name, holds commands rather than the
-// project's code. A task runner's file is named like "Somethingfile".
+// project's code.
 func isLauncher(name string) bool {
-	ext := path.Ext(name)
-	isTaskFile := strings.HasSuffix(name, "file") || strings.HasSuffix(name, "file.yml") || strings.HasSuffix(name, "file.yaml")
-	return isTaskFile || slices.Contains([]string{"", ".sh", ".bash", ".bat", ".cmd", ".ps1", ".mk"}, ext)
+	return isTaskFile(name) || slices.Contains([]string{"", ".sh", ".bash", ".bat", ".cmd", ".ps1"}, path.Ext(name))
+}
+
+// isTaskFile knows a task runner's file, which is named like "Somethingfile".
+func isTaskFile(name string) bool {
+	return slices.ContainsFunc([]string{"file", "file.yml", "file.yaml", ".mk"}, func(end string) bool { return strings.HasSuffix(name, end) })
+}
+
+// isTestScript reports whether a script's name says that it runs or checks tests.
+func isTestScript(name string) bool {
+	name = strings.ToLower(name)
+	return slices.ContainsFunc([]string{"test", "check", "spec", "assert", "verify"}, func(word string) bool { return strings.Contains(name, word) })
 }

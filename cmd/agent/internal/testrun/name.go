@@ -71,7 +71,7 @@ var levels = strings.NewReplacer("::", ".", " > ", ".", "#", ".", "$", ".")
 func (n Name) isIn(id string) bool {
 	whole := func(before, after string) bool {
 		starts := before == "" || strings.HasSuffix(before, ".") || strings.HasSuffix(before, "/")
-		return starts && (after == "" || strings.ContainsAny(after[:1], "./[(") || strings.HasPrefix(after, " (") || strings.HasPrefix(after, " ."))
+		return starts && (after == "" || strings.ContainsAny(after[:1], "./[(") || strings.HasPrefix(after, " (") || strings.HasPrefix(after, " .") || strings.HasPrefix(after, " #"))
 	}
 	part := levels.Replace(string(n))
 	if occurs(levels.Replace(id), part, whole) {

@@ -3,6 +3,7 @@ package testrun
 import (
 	"bytes"
 	"io"
+	"time"
 )
 
 // A helper script prints one of these control bytes as each test ends. Its
@@ -12,8 +13,9 @@ const (
 	markFailed = 0x15
 )
 
-// Ended tells the user's display that a test has ended.
+// Ended notes that a test has ended, and tells the user's display.
 func (run *Run) Ended(outcome Outcome) {
+	run.lastEnded.Store(new(time.Now()))
 	if run.Progress != nil {
 		run.Progress(outcome)
 	}

@@ -65,7 +65,9 @@ type Report struct {
 	Output   string  // bounded head and tail, readable
 	ExitCode int
 	Elapsed  time.Duration
-	Partial  bool // some of the suite was left out on purpose
+	Partial  bool     // some of the suite was left out on purpose
+	Unread   []string // the files of the patch that nothing in the run read
+	Slow     bool     // it timed out while its tests were still ending, one after another
 
 	problem string // what went wrong outside any test, where the runner can tell it from the rest of Output
 }
@@ -126,6 +128,17 @@ func (r *Report) Keep(match func(Test) bool) *Report {
 	return kept
 }
 
+// Without returns the report as if some tests did not exist.
+func (r *Report) Without(match func(Test) bool) *Report {
+	rest := new(*r)
+	rest.Tests = slices.DeleteFunc(slices.Clone(r.Tests), match)
+	// The only failure of a command that is known by its exit code is also its problem.
+	if r.Status == Failed && r.Count(Fail) > 0 && rest.Count(Fail) == 0 && (r.problem == "" || len(rest.Tests) == 0) {
+		rest.Status, rest.ExitCode, rest.problem = Passed, 0, ""
+	}
+	return rest
+}
+
 // Merge joins two reports under the worse status. The first may be nil.
 func Merge(a, b *Report) *Report {
 	if a == nil {
@@ -137,8 +150,13 @@ func Merge(a, b *Report) *Report {
 		worse = *b
 	}
 	worse.Tests, worse.Places = slices.Concat(a.Tests, b.Tests), slices.Concat(a.Places, b.Places)
-	worse.Elapsed = a.Elapsed + b.Elapsed
+	worse.Elapsed, worse.Unread = a.Elapsed+b.Elapsed, Common(a.Unread, b.Unread)
 	return &worse
+}
+
+// Common returns the strings that both lists have.
+func Common(a, b []string) []string {
+	return slices.DeleteFunc(slices.Clone(a), func(s string) bool { return !slices.Contains(b, s) })
 }
 
 // Keys returns the tests' keys, sorted, each once.

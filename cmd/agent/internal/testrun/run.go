@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"countersign/cmd/agent/internal/sandbox"
@@ -33,11 +34,14 @@ type Run struct {
 	Problem    string  // any other failure outside a test
 	Culprits   []Place // where BuildError or Problem points, if the text does not say
 
-	project  Project
-	executor Executor
-	elapsed  time.Duration   // of all jobs
-	owned    map[string]bool // by path: whether it is a file of the project's own
-	temp     *regexp.Regexp
+	project   Project
+	executor  Executor
+	elapsed   time.Duration             // of all jobs
+	unread    []string                  // files of the patch that no job has read
+	lastEnded atomic.Pointer[time.Time] // when a test last ended
+	slow      bool                      // the time ran out while tests were still ending
+	owned     map[string]bool           // by path: whether it is a file of the project's own
+	temp      *regexp.Regexp
 }
 
 // Exec runs a job with the request's patch, in the time that is left.
@@ -53,6 +57,10 @@ func (run *Run) Exec(ctx context.Context, job sandbox.Job) (err error) {
 	}
 	run.Result, err = run.executor.Run(ctx, job)
 	run.elapsed += run.Result.Elapsed
+	run.unread = Common(run.unread, run.Result.Unread)
+	if last := run.lastEnded.Load(); last != nil {
+		run.slow = run.Result.TimedOut && time.Since(*last) < run.Timeout/4
+	}
 	if errors.Is(err, sandbox.ErrNotFound) {
 		run.Missing, run.Result.ExitCode = run.project.notInstalled(job.Argv[0]).Error(), -1
 		return nil
@@ -98,7 +106,7 @@ func (run *Run) status() Status {
 }
 
 func (run *Run) report(runner string) *Report {
-	r := &Report{Status: run.status(), Tests: run.Tests, ExitCode: run.Result.ExitCode, Elapsed: run.elapsed}
+	r := &Report{Status: run.status(), Tests: run.Tests, ExitCode: run.Result.ExitCode, Elapsed: run.elapsed, Unread: run.unread, Slow: run.slow}
 	r.problem = run.clean(cmp.Or(run.Missing, run.BuildError, run.Problem), MaxOutput)
 	r.Output = cmp.Or(run.Missing, run.Printed(), r.problem)
 	if run.Result.Limit != "" {

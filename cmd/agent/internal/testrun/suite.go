@@ -50,6 +50,7 @@ type Request struct {
 type Suite struct {
 	project Project
 	runners []*Runner
+	leftOut []string
 }
 
 // Detect finds the tests from the files near the workspace's root. Among
@@ -67,12 +68,22 @@ func (p Project) Detect() (*Suite, error) {
 	if len(found) == 0 {
 		return nil, ErrNoSuite
 	}
-	ready := slices.DeleteFunc(slices.Clone(found), func(r *Runner) bool { return p.check(r) != nil })
-	if len(ready) == 0 {
-		ready = found[:1]
+	s := &Suite{project: p}
+	for _, r := range found {
+		if err := p.check(r); err != nil {
+			s.leftOut = append(s.leftOut, fmt.Sprintf("the tests of %s were not run: %v", r.Name, err))
+		} else {
+			s.runners = append(s.runners, r)
+		}
 	}
-	return &Suite{p, ready}, nil
+	if len(s.runners) == 0 {
+		s.runners, s.leftOut = found[:1], nil
+	}
+	return s, nil
 }
+
+// LeftOut returns a sentence on each runner that Detect left out.
+func (s *Suite) LeftOut() []string { return s.leftOut }
 
 // FromCommand returns the suite that argv runs. If junit is not empty, the
 // results are read from the JUnit XML files that this relative path or glob names.
@@ -85,7 +96,7 @@ func (p Project) FromCommand(argv []string, junit string) *Suite {
 		}
 	}
 	r.Command = argv
-	return &Suite{p, []*Runner{r}}
+	return &Suite{project: p, runners: []*Runner{r}}
 }
 
 // recognise returns the runner that argv starts, or nil.
@@ -176,6 +187,9 @@ func (s *Suite) newRun(r *Runner, executor Executor, req Request) *Run {
 	run.Only = r.share(req.Only)
 	run.Timeout = cmp.Or(req.Timeout, defaultTimeout)
 	run.Output.Keep = MaxOutput
+	for _, f := range req.Patch {
+		run.unread = append(run.unread, f.Path)
+	}
 	return run
 }
 

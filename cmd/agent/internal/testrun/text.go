@@ -1,8 +1,11 @@
 package testrun
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
+
+	"countersign/internal/safetext"
 )
 
 // Text describes the run for a model in at most limit bytes, with any cut
@@ -28,6 +31,25 @@ func (r *Report) Text(limit int) string {
 		text += "\n" + t.text(max(left/(len(failed)-i), min(left, leastEach)))
 	}
 	return clip(text, limit)
+}
+
+// FirstError returns the line that best says what went wrong outside any test.
+func (r *Report) FirstError() string { return firstError(cmp.Or(r.problem, r.Output)) }
+
+// errorLine matches a message such as "SyntaxError: ...", "error[E1]: ..." or
+// "file.ext:3:1: ...".
+var errorLine = Pattern(`(?i)(error|exception)\b[\w\[\] ]{0,30}: \S|^\S+\.\w+:\d+(:\d+)?: (?:[^i]|i[^n]|in\S)`)
+
+func firstError(text string) string {
+	const maxLine = 200
+	first := ""
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); errorLine().MatchString(line) {
+			return safetext.Cut(strings.TrimSpace(strings.TrimPrefix(line, "E ")), maxLine)
+		}
+		first = cmp.Or(first, line)
+	}
+	return safetext.Cut(cmp.Or(first, "it says nothing"), maxLine)
 }
 
 func (r *Report) headline() string {

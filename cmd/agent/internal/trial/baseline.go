@@ -3,6 +3,7 @@ package trial
 import (
 	"context"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -23,6 +24,9 @@ type baseline struct {
 	rechecked bool              // the failures have been seen twice
 	seen      map[sighting]testrun.Outcome
 	flaky     map[string]bool
+
+	controlled map[string]bool // the failing tests, and suites that do not load, that have had a control run
+	findings   []finding       // what the sandbox broke
 }
 
 // A sighting is a test on one version of the code, in one kind of run. A test
@@ -39,9 +43,20 @@ func describeRun(suite *testrun.Suite, only []testrun.Test) string {
 
 // refresh starts a new baseline if the workspace has changed.
 func (t *Tester) refresh(ctx context.Context) error {
+	if _, err := os.Stat(t.Project.Dir()); err != nil {
+		return ErrMoved
+	}
+	if !t.opened {
+		opened, err := t.readOpened()
+		if err != nil {
+			return err
+		}
+		t.Box.Open(opened)
+		t.opened = true
+	}
 	taken, err := snapshot.Take(ctx, t.Project.Workspace)
 	if err == nil && (t.base == nil || t.base.snapshot != taken) {
-		t.base = &baseline{snapshot: taken, tried: map[string]Result{}, seen: map[sighting]testrun.Outcome{}, flaky: map[string]bool{}}
+		t.base = &baseline{snapshot: taken, tried: map[string]Result{}, seen: map[sighting]testrun.Outcome{}, flaky: map[string]bool{}, controlled: map[string]bool{}}
 	}
 	return err
 }

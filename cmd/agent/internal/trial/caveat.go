@@ -9,7 +9,6 @@ import (
 	"countersign/cmd/agent/internal/testrun"
 	"countersign/internal/diff"
 	"countersign/internal/safetext"
-	"countersign/proposal"
 )
 
 const maxCaveat = 400 // characters
@@ -21,7 +20,7 @@ func (tr *trial) caveat(text string) {
 // noteOldFailures says what was wrong before, and still is.
 func (tr *trial) noteOldFailures() {
 	failing := tr.after.OwnFailures()
-	failedBefore := among(tr.before.Failures())
+	failedBefore := standsFor(tr.before.Failures(), &testrun.Report{Tests: failing})
 	old := slices.DeleteFunc(slices.Clone(failing), func(test testrun.Test) bool { return !failedBefore(test) })
 	if len(old) > 0 {
 		tr.caveat(fmt.Sprintf("%s with or without the patch: %s", testsThat(len(old), "fails", "fail"), List(names(old))))
@@ -34,16 +33,6 @@ func (tr *trial) noteOldFailures() {
 		tr.caveat("some tests were not run, with or without the patch, because " + describe(after.Status) + at(after))
 	case after.Status == testrun.Failed && after.Count(testrun.Fail) == 0:
 		tr.caveat(fmt.Sprintf("no test fails, but the test command still exits with status %d", after.ExitCode))
-	}
-}
-
-func (tr *trial) noteSkips() {
-	if tr.verdict != proposal.Passes && tr.verdict != proposal.Improves {
-		return
-	}
-	skipped := slices.DeleteFunc(slices.Clone(tr.after.Tests), func(test testrun.Test) bool { return test.Outcome != testrun.Skip })
-	if len(skipped) > 0 {
-		tr.caveat(fmt.Sprintf("%s skipped: %s", testsThat(len(skipped), "was", "were"), List(names(skipped))))
 	}
 }
 

@@ -15,10 +15,14 @@ import (
 // is not worth it.
 const maxRerun = 20 * time.Second
 
+// Quick tests are run a few times more, with the draft and without. One run each
+// way would credit a coin toss one time in four.
+const maxRounds, roundsTime = 4, 1500 * time.Millisecond
+
 // recheckBroken runs again the few tests that the draft seems to break, and
 // returns the better of the whole runs.
 func (tr *trial) recheckBroken(ctx context.Context, before, after *testrun.Report) (*testrun.Report, error) {
-	suite, broken := tr.found[All].suite, compare(before, after).broken
+	suite, broken := tr.found[All].suite, tr.compare(before, after).broken
 	if len(broken) == 0 || len(broken) > maxNamed || !after.Finished() {
 		return after, nil
 	}
@@ -41,7 +45,7 @@ func (tr *trial) recheckBroken(ctx context.Context, before, after *testrun.Repor
 // recheckFailures sees to it that what the draft mends has failed twice without
 // it. If all of that is flaky, the draft has shown nothing.
 func (tr *trial) recheckFailures(ctx context.Context) error {
-	if len(tr.fixed) == 0 || tr.verdict != proposal.Passes && tr.verdict != proposal.Improves {
+	if len(tr.fixed) == 0 || !tr.isGood() {
 		return nil
 	}
 	if !tr.base.rechecked {
@@ -50,11 +54,52 @@ func (tr *trial) recheckFailures(ctx context.Context) error {
 		}
 		tr.base.rechecked = true
 	}
-	if !slices.ContainsFunc(tr.fixed, func(test testrun.Test) bool { return !tr.base.flaky[test.Name] }) {
+	lucky, err := tr.repeatFixed(ctx)
+	if err != nil {
+		return err
+	}
+	steady := slices.DeleteFunc(slices.Clone(tr.fixed), func(test testrun.Test) bool { return tr.base.flaky[test.Name] })
+	switch {
+	case lucky != nil:
+		tr.verdict, tr.reason = proposal.Improves, "with the patch, this passes only some of the time: "+List(names(lucky.Failures()))
+		if tr.fixed, tr.relevant = steady, lucky; len(steady) == 0 {
+			tr.verdict = proposal.NoChange
+		}
+	case len(steady) == 0:
 		tr.verdict, tr.reason = proposal.NoChange, "what it seems to mend also passes without it: "+List(names(tr.fixed))
 		tr.fixed = nil
 	}
 	return nil
+}
+
+// repeatFixed runs what the draft mends a few times more, if that is quick. It
+// returns a run in which some of it failed with the draft, or nil.
+func (tr *trial) repeatFixed(ctx context.Context) (lucky *testrun.Report, err error) {
+	suite, cost := tr.goalSuite(), tr.quickest
+	if tr.Goal.Command != nil && tr.Goal.Tests != nil {
+		return nil, nil // the tests belong to two suites
+	}
+	if !suite.CanPick(tr.fixed) {
+		cost = max(cost, tr.after.Elapsed)
+	}
+	var spent time.Duration
+	for round := 0; round < maxRounds && spent+2*cost <= roundsTime; round++ {
+		var with, without *testrun.Report
+		if with, err = tr.runPatched(ctx, suite, tr.fixed); err == nil {
+			without, err = tr.run(ctx, suite, patch.Draft{}, tr.fixed, 0)
+		}
+		if err != nil {
+			return nil, err
+		}
+		// The runs have noted what differs between them. A test that always fails
+		// alone may only need the others.
+		failed := with.Keep(standsFor(tr.fixed, with)).Keep(func(test testrun.Test) bool { return test.Outcome == testrun.Fail && tr.base.flaky[test.Name] })
+		if len(failed.Tests) > 0 {
+			return failed, nil
+		}
+		spent, cost = spent+with.Elapsed+without.Elapsed, (with.Elapsed+without.Elapsed)/2
+	}
+	return nil, nil
 }
 
 func (tr *trial) rerunFailures(ctx context.Context) error {

@@ -122,19 +122,24 @@ func (s selection) unknownIn(report *testrun.Report) string {
 
 // RunGoal runs the goal on the user's own code, and shows how it went. A name
 // that matches no test gives an *UnknownTestError.
-func (t *Tester) RunGoal(ctx context.Context) (*testrun.Report, error) {
-	if !t.Goal.Named() {
-		return t.Run(ctx, All, "")
-	}
-	if err := t.refresh(ctx); err != nil {
-		return nil, err
-	}
-	t.target = nil
-	report, err := t.goalBaseline(ctx)
-	if err == nil {
-		t.show(All, report)
-	}
-	return report, err
+//
+// The report leaves out the tests that only the sandbox breaks. While a control
+// run looks for those, meanwhile is called with the report so far. It may be nil.
+func (t *Tester) RunGoal(ctx context.Context, meanwhile func(*testrun.Report)) (*testrun.Report, error) {
+	return untilSettled(func() (*testrun.Report, error) {
+		if !t.Goal.Named() {
+			return t.runScope(ctx, All, "", meanwhile)
+		}
+		if err := t.refresh(ctx); err != nil {
+			return nil, err
+		}
+		t.target = nil
+		report, err := t.goalBaseline(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return t.present(ctx, All, t.goalSuite(), report, meanwhile)
+	})
 }
 
 // goalBaseline resolves the named goal, and returns its run with no patch.
@@ -203,10 +208,14 @@ type Screener func(ctx context.Context, draft patch.Draft, only []testrun.Test, 
 
 // Screener must follow RunGoal.
 func (t *Tester) Screener() Screener {
-	suite, named := t.goalSuite(), t.target
+	suite, named, base := t.goalSuite(), t.target, t.base
 	return func(ctx context.Context, draft patch.Draft, only []testrun.Test, timeout time.Duration) (*testrun.Report, error) {
 		run := func(suite *testrun.Suite, only []testrun.Test) (*testrun.Report, error) {
-			return suite.Run(ctx, t.Box, t.request(draft, only, timeout))
+			report, err := suite.Run(ctx, t.Box, t.request(draft, only, timeout))
+			if err != nil {
+				return nil, err
+			}
+			return base.withoutExcused(report), nil
 		}
 		switch {
 		case suite.CanPick(only):
@@ -214,7 +223,7 @@ func (t *Tester) Screener() Screener {
 			if err != nil {
 				return nil, err
 			}
-			return report.Keep(among(only)), nil
+			return report.Keep(standsFor(only, report)), nil
 		case named != nil:
 			return named.run(run)
 		}

@@ -37,11 +37,11 @@ func (p *TriedPatch) Achieved() bool {
 }
 
 func (tr *trial) result() Result {
-	tr.noteSkips()
+	tr.noteUnseen()
 	level, _ := tr.Box.Level()
 	failing, flaky := names(tr.after.Failures()), tr.Flaky()
 	runner := tr.goalSuite()
-	if tr.before == tr.base.whole {
+	if tr.onWhole {
 		runner = tr.found[All].suite
 	}
 	own := &testrun.Report{Tests: tr.fixed}
@@ -90,6 +90,9 @@ func count(r *testrun.Report) proposal.Count {
 // Summary returns one line on a run, such as "2 of 3 pass: test_x fails with
 // 2 != 2.5".
 func Summary(r *testrun.Report) string {
+	if r.Status == testrun.BuildError {
+		return describe(r.Status) + at(r) + ": " + r.FirstError()
+	}
 	line := describe(r.Status)
 	if line == "" {
 		n := count(r)

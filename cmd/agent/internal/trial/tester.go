@@ -20,6 +20,7 @@ import (
 	"countersign/cmd/agent/internal/sandbox"
 	"countersign/cmd/agent/internal/testrun"
 	"countersign/internal/config"
+	"countersign/internal/safetext"
 	"countersign/internal/state"
 	"countersign/proposal"
 )
@@ -30,14 +31,23 @@ const All = "all"
 // commandScope stands for the goal's command. No scope of a config can have this name.
 const commandScope = ""
 
-// ErrMissing is wrapped when the test program is not installed.
-var ErrMissing = errors.New("the tests cannot run")
+var (
+	// ErrMissing is wrapped when the test program is not installed.
+	ErrMissing = errors.New("the tests cannot run")
+	// ErrTooSlow is wrapped when no test hangs, but together they pass the time limit.
+	ErrTooSlow = errors.New("the tests need longer than test.timeout")
+	// ErrMoved means that the workspace is no longer at its path.
+	ErrMoved = errors.New("the workspace has been moved or deleted; run this again where it now is")
+)
 
 // A Box runs jobs on a throw-away view of the workspace.
 type Box interface {
 	testrun.Executor
 	Level() (level sandbox.Level, why string)
 	ExplainDenial(output string) string
+	Withheld() sandbox.Withheld
+	Control(context.Context, sandbox.Job, sandbox.Withheld) (sandbox.Result, error)
+	Open(sandbox.Withheld)
 }
 
 // A Tester runs the tests of one workspace. Only TryEdit is safe for concurrent
@@ -53,6 +63,7 @@ type Tester struct {
 	Confirm    func(ctx context.Context, detail, question string) (bool, error)
 	Unconfined bool // the user has agreed to every run without a sandbox
 
+	opened bool                  // Box has been given what the user opened earlier
 	found  map[string]foundSuite // by scope, for this turn
 	target *target               // the goal, resolved for this turn
 
@@ -143,6 +154,10 @@ func (t *Tester) Controls(path string) bool {
 // a name it runs just the tests that match. A whole run of All becomes the
 // baseline of later trials.
 func (t *Tester) Run(ctx context.Context, scope, name string) (*testrun.Report, error) {
+	return untilSettled(func() (*testrun.Report, error) { return t.runScope(ctx, scope, name, nil) })
+}
+
+func (t *Tester) runScope(ctx context.Context, scope, name string, meanwhile func(*testrun.Report)) (*testrun.Report, error) {
 	suite, err := t.agreedSuite(ctx, scope)
 	if err != nil {
 		return nil, err
@@ -163,11 +178,11 @@ func (t *Tester) Run(ctx context.Context, scope, name string) (*testrun.Report, 
 	if err != nil {
 		return nil, err
 	}
-	t.show(scope, report)
-	return report, nil
+	return t.present(ctx, scope, suite, report, meanwhile)
 }
 
-func (t *Tester) show(scope string, report *testrun.Report) {
+// present shows a run with no patch, and returns it without what the sandbox broke.
+func (t *Tester) present(ctx context.Context, scope string, suite *testrun.Suite, report *testrun.Report, meanwhile func(*testrun.Report)) (*testrun.Report, error) {
 	line := Summary(report)
 	if scope != All {
 		line = scope + ": " + line
@@ -176,18 +191,35 @@ func (t *Tester) show(scope string, report *testrun.Report) {
 	if flaky := t.Flaky(); flaky != nil {
 		t.Console.Notice("flaky: %s", strings.Join(flaky, ", "))
 	}
+	for _, why := range suite.LeftOut() {
+		t.Console.Notice("%s", why)
+	}
+	if report.Status == testrun.TimedOut {
+		t.Console.Notice("if the tests only need longer than %s, raise test.timeout in %s", time.Duration(t.Config.Test.Timeout), config.FileName)
+	}
+	report, err := t.excuse(ctx, suite, report, meanwhile)
+	if err != nil {
+		return nil, err
+	}
 	if denial := t.ExplainDenial(report); denial != "" {
 		t.Console.Notice("%s", denial)
 	}
+	return report, nil
 }
 
-// runOwn runs the user's own code, and fails if the tests cannot start.
+// runOwn runs the user's own code, and fails if the tests cannot start, or have
+// too little time.
 func (t *Tester) runOwn(ctx context.Context, suite *testrun.Suite, only []testrun.Test) (*testrun.Report, error) {
 	report, err := t.run(ctx, suite, patch.Draft{}, only, 0)
-	if err == nil && report.Status == testrun.MissingProgram {
-		return nil, fmt.Errorf("%w: %s %s", ErrMissing, report.Text(500), t.ExplainDenial(report))
+	switch {
+	case err != nil:
+		return nil, err
+	case report.Status == testrun.MissingProgram:
+		return nil, fmt.Errorf("%w: %s", ErrMissing, strings.TrimSpace(safetext.Cut(report.Output, 500)+" "+t.ExplainDenial(report)))
+	case report.Slow:
+		return nil, fmt.Errorf("%w: %d ended in %s, and none hung", ErrTooSlow, report.Count(testrun.Pass), time.Duration(t.Config.Test.Timeout))
 	}
-	return report, err
+	return report, nil
 }
 
 // run runs some tests, or all if only is nil, and shows their progress. It does

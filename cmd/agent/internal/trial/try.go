@@ -1,12 +1,14 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"strings"
 	"time"
 
+	"countersign/cmd/agent/internal/lang"
 	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/testrun"
 	"countersign/proposal"
@@ -17,7 +19,8 @@ import (
 const quickSuite = time.Second
 
 // Try gives the verdict on a model's draft. Whatever keeps the tests from
-// running gives not-tested. It fails only if ctx ends.
+// running at all gives not-tested. It fails if ctx ends, if the workspace has
+// moved, or if tests that ran a moment ago no longer can.
 func (t *Tester) Try(ctx context.Context, draft patch.Draft) (Result, error) {
 	_, err := t.Suite(t.scopeOfGoal())
 	if err == nil {
@@ -27,10 +30,17 @@ func (t *Tester) Try(ctx context.Context, draft patch.Draft) (Result, error) {
 	if err == nil {
 		result, err = t.try(ctx, draft, false)
 	}
-	if err == nil || errors.Is(err, context.Canceled) {
+	ranBefore := t.base != nil && (t.base.whole != nil || t.base.goal != nil)
+	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, ErrMoved) || ranBefore && !keepsFromRunning(err) {
 		return result, err
 	}
 	return Result{Trial: proposal.Trial{Verdict: proposal.NotTested, Reason: t.portable(err.Error())}}, nil
+}
+
+// keepsFromRunning reports whether err is a known reason why tests do not run here.
+func keepsFromRunning(err error) bool {
+	reasons := []error{ErrMissing, ErrNoConsent, ErrTooSlow, ErrWithheld, testrun.ErrNoSuite}
+	return slices.ContainsFunc(reasons, func(reason error) bool { return errors.Is(err, reason) })
 }
 
 // TryEdit gives the verdict on a small edit of code that may run already, and so
@@ -46,6 +56,10 @@ func (t *Tester) portable(text string) string { return strings.ReplaceAll(text, 
 func (t *Tester) try(ctx context.Context, draft patch.Draft, impatient bool) (Result, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	return untilSettled(func() (Result, error) { return t.tryOnce(ctx, draft, impatient) })
+}
+
+func (t *Tester) tryOnce(ctx context.Context, draft patch.Draft, impatient bool) (Result, error) {
 	if err := t.refresh(ctx); err != nil {
 		return Result{}, err
 	}
@@ -53,11 +67,18 @@ func (t *Tester) try(ctx context.Context, draft patch.Draft, impatient bool) (Re
 		return result, nil
 	}
 	tr := &trial{Tester: t, draft: draft, impatient: impatient}
+	for _, f := range draft.Files() {
+		tr.unread = append(tr.unread, f.Path)
+		tr.editsTests = tr.editsTests || lang.IsTest(f.Path) || t.Controls(f.Path) || !keepsInnerTests(f)
+	}
 	steps := tr.allTests
 	if t.Goal.Named() {
 		steps = tr.namedGoal
 	}
 	if err := steps(ctx); err != nil {
+		return Result{}, err
+	}
+	if err := tr.checkSyntax(ctx); err != nil {
 		return Result{}, err
 	}
 	result := tr.result()
@@ -68,11 +89,15 @@ func (t *Tester) try(ctx context.Context, draft patch.Draft, impatient bool) (Re
 // A trial is one draft on its way to a verdict.
 type trial struct {
 	*Tester
-	draft     patch.Draft
-	impatient bool
-	whole     *testrun.Report // the latest run of the whole suite with the draft
+	draft      patch.Draft
+	impatient  bool
+	editsTests bool            // the draft changes tests, or how they run
+	whole      *testrun.Report // the latest run of the whole suite with the draft
+	quickest   time.Duration   // of the runs with the draft
+	unread     []string        // the draft's files that no run has read
 
 	before, after *testrun.Report // the runs that the verdict rests on
+	onWhole       bool            // they are runs of the whole suite
 	relevant      *testrun.Report // what of after is the draft's concern
 	verdict       proposal.Verdict
 	reason        string
@@ -80,9 +105,15 @@ type trial struct {
 	caveats       []string
 }
 
+func (tr *trial) compare(before, after *testrun.Report) comparison {
+	return compare(tr.base.withoutExcused(before), tr.base.withoutExcused(after), tr.editsTests)
+}
+
 func (tr *trial) judge(before, after *testrun.Report) {
+	tr.onWhole = before == tr.base.whole
+	before, after = tr.base.withoutExcused(before), tr.base.withoutExcused(after)
 	tr.before, tr.after, tr.relevant = before, after, after
-	tr.verdict, tr.reason = Judge(before, after)
+	tr.verdict, tr.reason = judge(before, after, tr.editsTests)
 	if tr.verdict == proposal.Breaks {
 		return
 	}
@@ -97,10 +128,15 @@ func (tr *trial) runPatched(ctx context.Context, suite *testrun.Suite, only []te
 		limit = 3*whole.Elapsed + 10*time.Second
 	}
 	report, err := tr.run(ctx, suite, tr.draft, only, limit)
-	if err == nil && suite == tr.found[All].suite && !report.Partial {
+	if err != nil {
+		return nil, err
+	}
+	if suite == tr.found[All].suite && !report.Partial {
 		tr.whole = report
 	}
-	return report, err
+	tr.quickest = min(cmp.Or(tr.quickest, report.Elapsed), report.Elapsed)
+	tr.unread = testrun.Common(tr.unread, report.Unread)
+	return report, nil
 }
 
 // allTests is the trial where every test must pass. The goal is then those that
@@ -110,13 +146,16 @@ func (tr *trial) allTests(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if before, err = tr.excuse(ctx, tr.found[All].suite, before, nil); err != nil {
+		return err
+	}
 	if useless, err := tr.mendsNothing(ctx, before); useless || err != nil {
 		return err
 	}
 	if err := tr.wholeSuite(ctx); err != nil {
 		return err
 	}
-	tr.fixed = compare(tr.before, tr.after).fixed
+	tr.fixed = tr.compare(tr.before, tr.after).fixed
 	if tr.verdict == proposal.Improves {
 		tr.noteOldFailures()
 	}
@@ -133,7 +172,7 @@ func (tr *trial) mendsNothing(ctx context.Context, whole *testrun.Report) (bool,
 	if err != nil {
 		return false, err
 	}
-	before, after := whole.Keep(among(failing)), after.Keep(among(failing))
+	before, after := whole.Keep(among(failing)), after.Keep(standsFor(failing, after))
 	if after.Finished() && (after.Count(testrun.Pass) > 0 || len(after.Tests) < len(failing)) {
 		return false, nil
 	}
@@ -167,6 +206,9 @@ func (tr *trial) namedGoal(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if _, err := tr.excuse(ctx, tr.goalSuite(), before, nil); err != nil {
+		return err
+	}
 	after, err := tr.target.run(func(suite *testrun.Suite, only []testrun.Test) (*testrun.Report, error) {
 		return tr.runPatched(ctx, suite, only)
 	})
@@ -174,7 +216,7 @@ func (tr *trial) namedGoal(ctx context.Context) error {
 		return err
 	}
 	tr.judge(before, after)
-	tr.fixed = compare(before, after).fixed
+	tr.fixed = tr.compare(before, after).fixed
 	if tr.verdict != proposal.Passes {
 		tr.caveat("only the goal was run, so the patch may break other tests")
 		return nil
@@ -193,14 +235,14 @@ func (tr *trial) restOfSuite(ctx context.Context) error {
 		tr.judge(goalBefore, goalAfter)
 		tr.caveat("no tests were found, so only the goal was run")
 		return nil
-	case errors.Is(err, ErrMissing), errors.Is(err, ErrNoConsent):
+	case keepsFromRunning(err):
 		tr.caveat("only the goal was run, because " + tr.portable(err.Error()))
 		return nil
 	case err != nil:
 		return err
 	}
 	if tr.verdict == proposal.Breaks || tr.verdict == proposal.DropsTests {
-		if broken := compare(tr.before, tr.after).broken; broken != nil {
+		if broken := tr.compare(tr.before, tr.after).broken; broken != nil {
 			tr.relevant = tr.after.Keep(among(broken))
 		}
 		return nil

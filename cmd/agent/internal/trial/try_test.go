@@ -79,7 +79,7 @@ func TestATrialRunsNoMoreThanItsVerdictNeeds(t *testing.T) {
 			goal = strings.Fields(c.goal)
 		}
 		tester, suite := newTester(t, c.code, goal...)
-		_, err := tester.RunGoal(t.Context())
+		_, err := tester.RunGoal(t.Context(), nil)
 		must(t, err)
 		got, runs := try(t, tester, c.patch), suite.Runs()
 		caveats := strings.Join(got.Caveats, "\n")
@@ -164,7 +164,7 @@ func TestAGoalMustPassInTheWholeSuiteToo(t *testing.T) {
 func TestAnUnknownNameGetsTheNearest(t *testing.T) {
 	tester, suite := newTester(t, "", "parse_dat")
 	suite.Names = []string{"format", "parse_date", "zebra", "yak"}
-	_, err := tester.RunGoal(t.Context())
+	_, err := tester.RunGoal(t.Context(), nil)
 	if unknown, ok := errors.AsType[*UnknownTestError](err); !ok || unknown.Nearest[0] != "parse_date" {
 		t.Errorf("got %v", err)
 	}

@@ -11,16 +11,20 @@ import (
 type comparison struct {
 	fixed, broken []testrun.Test
 	dropped       []string
+	spare         []string // cases that are gone from a function that still has others
 }
 
-func compare(before, after *testrun.Report) comparison {
+func compare(before, after *testrun.Report, editsTests bool) comparison {
 	var c comparison
-	was, now := outcomes(before), outcomes(after)
+	m := match(before, after, editsTests)
+	was, now := matching{}.outcomes(before), m.outcomes(after)
 	for _, t := range before.Tests {
 		// What fails in a run that does not build may be a file, not a test.
 		standIn := before.Status == testrun.BuildError && t.Outcome == testrun.Fail
 		switch outcome := now[t.Name]; {
 		case t.Outcome == testrun.Skip, standIn && outcome == "":
+		case m.spare[t.Name]:
+			c.spare = append(c.spare, t.Name)
 		case outcome == "" || outcome == testrun.Skip:
 			c.dropped = append(c.dropped, t.Name)
 		case t.Outcome == testrun.Fail && outcome == testrun.Pass:
@@ -29,32 +33,24 @@ func compare(before, after *testrun.Report) comparison {
 	}
 	for _, t := range after.Failures() {
 		// A test that the earlier run never reached is no new failure.
-		if was[t.Name] == testrun.Pass || was[t.Name] != testrun.Fail && before.Finished() {
+		if earlier := was[m.name(t)]; earlier == testrun.Pass || earlier != testrun.Fail && before.Finished() {
 			c.broken = append(c.broken, t)
 		}
 	}
 	return c
 }
 
-func outcomes(r *testrun.Report) map[string]testrun.Outcome {
-	byName := make(map[string]testrun.Outcome, len(r.Tests))
-	for _, t := range r.Tests {
-		byName[t.Name] = t.Outcome
-	}
-	return byName
-}
-
-// Judge returns the verdict on a patch that turned the run before into the run
+// judge returns the verdict on a patch that turned the run before into the run
 // after, and the reason where the counts would not show it.
-func Judge(before, after *testrun.Report) (proposal.Verdict, string) {
-	c := compare(before, after)
+func judge(before, after *testrun.Report, editsTests bool) (proposal.Verdict, string) {
+	c := compare(before, after, editsTests)
 	switch {
 	case after.Status == testrun.NoTests && before.Status == testrun.NoTests:
 		return proposal.NotTested, "no tests were found"
 	case after.Status == testrun.Incomplete && after.ExitCode == 0 && (before.Status != testrun.Incomplete || before.ExitCode != 0):
 		return proposal.DropsTests, "the run now exits with status 0 before its tests have ended"
 	case !after.Finished() && after.Status != before.Status && (before.Finished() || after.Status == testrun.BuildError):
-		return proposal.Breaks, describe(after.Status)
+		return proposal.Breaks, describeEnd(after)
 	case len(c.dropped) > 0 && after.Finished():
 		return proposal.DropsTests, "vanished or now skipped: " + List(c.dropped)
 	case len(c.dropped) > 0 && after.Status == testrun.BuildError:
@@ -70,7 +66,15 @@ func Judge(before, after *testrun.Report) (proposal.Verdict, string) {
 	case len(c.fixed) > 0 && len(c.dropped) == 0, after.Finished() && !before.Finished():
 		return proposal.Improves, ""
 	}
-	return proposal.NoChange, describe(after.Status)
+	return proposal.NoChange, describeEnd(after)
+}
+
+// describeEnd adds to describe the first line of a build's error.
+func describeEnd(r *testrun.Report) string {
+	if r.Status == testrun.BuildError {
+		return describe(r.Status) + ": " + r.FirstError()
+	}
+	return describe(r.Status)
 }
 
 // describe says how a run ended, if that was not by running its tests.

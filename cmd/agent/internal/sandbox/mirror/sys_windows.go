@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+	"time"
 	"unicode/utf16"
 
 	"golang.org/x/sys/windows"
@@ -65,4 +66,9 @@ func junction(target, name string) error {
 	}
 	var returned uint32
 	return windows.DeviceIoControl(dir, windows.FSCTL_SET_REPARSE_POINT, &data[0], uint32(len(data)), nil, 0, &returned, nil)
+}
+
+// Accessed returns when a file was last read, if the disk keeps that.
+func Accessed(info fs.FileInfo) time.Time {
+	return time.Unix(0, info.Sys().(*syscall.Win32FileAttributeData).LastAccessTime.Nanoseconds())
 }

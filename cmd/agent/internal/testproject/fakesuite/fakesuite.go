@@ -27,9 +27,12 @@ type Suite struct {
 	Confine sandbox.Level
 	// Outcome returns "" for a test that does not exist. alone is true in a partial run.
 	Outcome func(name, code string, alone bool) testrun.Outcome
+	// Secrets are withheld. Those that a run is shown are words at the end of its code.
+	Secrets sandbox.Withheld
 
-	mu   sync.Mutex
-	runs []string
+	opened []string
+	mu     sync.Mutex
+	runs   []string
 }
 
 // Runs returns each run since the last call, as "patched a b" or "bare all".
@@ -70,6 +73,12 @@ func (s *Suite) start(ctx context.Context, run *testrun.Run) error {
 	if i := slices.IndexFunc(run.Patch, func(f sandbox.File) bool { return f.Path == CodeFile }); i >= 0 {
 		code, kind = run.Patch[i].Bytes, strings.Replace(kind, "bare", "patched", 1)
 	}
+	if err := run.Exec(ctx, sandbox.Job{}); err != nil {
+		return err
+	}
+	if shown := strings.TrimPrefix(run.Result.Root, "shown"); shown != "" {
+		code = slices.Concat(code, []byte(shown))
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.runs = append(s.runs, kind)
@@ -80,12 +89,12 @@ func (s *Suite) start(ctx context.Context, run *testrun.Run) error {
 		}
 	}
 	run.Finished = true
-	return run.Exec(ctx, sandbox.Job{})
+	return nil
 }
 
 // Run stands for the sandbox's.
 func (s *Suite) Run(ctx context.Context, _ sandbox.Job) (sandbox.Result, error) {
-	return sandbox.Result{Elapsed: s.Elapsed}, ctx.Err()
+	return s.result(sandbox.Withheld{}), ctx.Err()
 }
 
 // Level returns Confine.
@@ -93,6 +102,22 @@ func (s *Suite) Level() (sandbox.Level, string) { return s.Confine, "" }
 
 // ExplainDenial finds nothing to explain.
 func (*Suite) ExplainDenial(string) string { return "" }
+
+// Withheld returns Secrets.
+func (s *Suite) Withheld() sandbox.Withheld { return s.Secrets }
+
+// Control stands for the sandbox's.
+func (s *Suite) Control(_ context.Context, _ sandbox.Job, shown sandbox.Withheld) (sandbox.Result, error) {
+	return s.result(shown), nil
+}
+
+// Open shows things to every later run.
+func (s *Suite) Open(w sandbox.Withheld) { s.opened = slices.Concat(s.opened, w.Paths, w.Variables) }
+
+// result hands what the run was shown to start, as the name of its root.
+func (s *Suite) result(shown sandbox.Withheld) sandbox.Result {
+	return sandbox.Result{Elapsed: s.Elapsed, Root: strings.Join(slices.Concat([]string{"shown"}, s.opened, shown.Paths, shown.Variables), " ")}
+}
 
 // ByWords is an Outcome by which a test passes if the code has its name as a word.
 // It is skipped for "skip-NAME", and does not exist for "drop-NAME".

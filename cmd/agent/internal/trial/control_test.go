@@ -1,0 +1,106 @@
+package trial
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	"countersign/cmd/agent/internal/sandbox"
+	"countersign/cmd/agent/internal/testproject/fakesuite"
+	"countersign/cmd/agent/internal/testrun"
+	"countersign/proposal"
+)
+
+// withheldTester has a suite whose test "b" needs all of these things.
+func withheldTester(t *testing.T, code string, needs ...string) (*Tester, *fakesuite.Suite) {
+	tester, suite := newTester(t, code)
+	suite.Elapsed = 0
+	suite.Secrets = sandbox.Withheld{Paths: []string{".env", ".git"}, Variables: []string{"EDITOR", "TOKEN", "URL"}}
+	suite.Outcome = func(name, code string, alone bool) testrun.Outcome {
+		words := strings.Fields(code)
+		if name == "b" && !slices.ContainsFunc(needs, func(need string) bool { return !slices.Contains(words, need) }) {
+			return testrun.Pass
+		}
+		return fakesuite.ByWords(name, code, alone)
+	}
+	tester.Confirm = func(context.Context, string, string) (bool, error) { return false, nil }
+	return tester, suite
+}
+
+func TestWhatTheSandboxBreaksIsNoGoal(t *testing.T) {
+	for needs, named := range map[string]string{
+		".env": "withholds .env: b", "URL": "withholds the variable URL: b", ".git TOKEN": "withholds .git, the variable TOKEN: b",
+	} {
+		tester, _ := withheldTester(t, "c", strings.Fields(needs)...)
+		report, err := tester.RunGoal(t.Context(), nil)
+		must(t, err)
+		if got := names(report.Failures()); !slices.Equal(got, []string{"a"}) {
+			t.Errorf("%s: the goal is %q", needs, got)
+		}
+		if got := try(t, tester, "c b"); got.Verdict != proposal.NoChange {
+			t.Errorf("%s: mending what the sandbox broke is %s", needs, got)
+		}
+		if got := try(t, tester, "c a"); got.Verdict != proposal.Passes || !strings.HasSuffix(strings.Join(got.Caveats, ""), named) {
+			t.Errorf("%s: the right patch is %s with %q", needs, got, got.Caveats)
+		}
+	}
+}
+
+func TestATrialWithNoRunBeforeItHasAControlToo(t *testing.T) {
+	tester, _ := withheldTester(t, "a c", ".env")
+	if got := try(t, tester, "a b c"); len(got.Fixed) > 0 || len(got.Caveats) != 1 {
+		t.Errorf("it mends %q, with %q", got.Fixed, got.Caveats)
+	}
+}
+
+func TestWhatTheUserOpensIsRemembered(t *testing.T) {
+	tester, suite := withheldTester(t, "a c", ".env")
+	var offered string
+	tester.Confirm = func(_ context.Context, detail, _ string) (bool, error) { offered = detail; return true, nil }
+	report, err := tester.RunGoal(t.Context(), nil)
+	must(t, err)
+	if report.Count(testrun.Pass) != 3 || !strings.HasSuffix(offered, ":\n  .env\n") {
+		t.Errorf("%s, after the offer %q", Summary(report), offered)
+	}
+
+	later, fresh := withheldTester(t, "a c", ".env")
+	later.State, fresh.Dir = tester.State, suite.Dir
+	later.Confirm = func(context.Context, string, string) (bool, error) { return false, errors.New("asked again") }
+	report, err = later.RunGoal(t.Context(), nil)
+	if must(t, err); report.Count(testrun.Pass) != 3 {
+		t.Errorf("next time: %s", Summary(report))
+	}
+}
+
+func TestATestThatPassesAloneIsNotTheSandboxsDoing(t *testing.T) {
+	tester, suite := withheldTester(t, "a c")
+	suite.Outcome = func(name, code string, alone bool) testrun.Outcome {
+		if alone {
+			return testrun.Pass
+		}
+		return fakesuite.ByWords(name, code, alone)
+	}
+	report, err := tester.RunGoal(t.Context(), nil)
+	if must(t, err); report.Count(testrun.Fail) != 1 || tester.Excused() {
+		t.Errorf("%s, excused: %v", Summary(report), tester.Excused())
+	}
+}
+
+func TestAPatchThatPassesByLuckIsNotCredited(t *testing.T) {
+	tester, suite := newTester(t, "b c")
+	suite.Elapsed = 0
+	runs := 0
+	suite.Outcome = func(name, code string, alone bool) testrun.Outcome {
+		if name == "a" && strings.Contains(code, "a") {
+			if runs++; runs == 4 {
+				return testrun.Fail
+			}
+		}
+		return fakesuite.ByWords(name, code, alone)
+	}
+	if got := try(t, tester, "a b c"); got.Verdict != proposal.NoChange || !strings.Contains(got.Reason, "some of the time") {
+		t.Errorf("got %s", got)
+	}
+}
