@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"countersign/cmd/agent/internal/sandbox"
@@ -16,8 +16,8 @@ import (
 // ByExitCode is the name of the runner that knows nothing else of a command.
 const ByExitCode = "command"
 
-// AnyCommand returns a runner that starts argv as it is. If junit is empty, the
-// whole command counts as one test.
+// AnyCommand returns a runner that starts argv as it is. If junit is empty, it
+// is judged by its exit code, and by its output if that is TAP.
 func (p Project) AnyCommand(argv []string, junit string) *Runner {
 	if len(argv) == 0 {
 		return &Runner{Name: ByExitCode, Lacks: errors.New("the test command is empty; set test.command in .countersign.yaml")}
@@ -35,47 +35,48 @@ func (p Project) AnyCommand(argv []string, junit string) *Runner {
 		}
 	}
 	r.Start = func(ctx context.Context, run *Run) error {
-		job, first := job, &complaint{}
-		lines := &LineWriter{Each: first.add}
-		job.Stdout = io.MultiWriter(&run.Output, lines)
-		if err := run.Exec(ctx, job); err != nil || run.Missing != "" {
-			return err
+		if junit != "" {
+			return run.byJUnit(ctx, job, junit)
 		}
-		if junit == "" {
-			lines.Flush()
-			run.byExitCode(strings.Join(argv, " "), string(first.text))
-		} else if run.ReadJUnit(run.junitTest); len(run.Result.Files) == 0 {
-			run.Problem = "the command did not write " + junit + "\n" + run.Printed()
-		}
-		return nil
+		return run.ByOutput(ctx, job, strings.Join(argv, " "))
 	}
 	return r
 }
 
-// A complaint is the output from the first line that reads like a failure,
-// which in a long run lies in neither of the ends that are kept.
-type complaint struct{ text []byte }
-
-var failureLine = Pattern(`^\W*(not ok |FAIL|ERROR:|Traceback \(|\d+ failing|Failures?:|panic:)|^\s*[✖✘✗]|\b(\w+Error|error): `)
-
-func (c *complaint) add(line []byte) {
-	line = line[:min(len(line), MaxMessage/4)]
-	if len(c.text) < MaxMessage*2/3 && (c.text != nil || failureLine().Match(line)) {
-		c.text = append(append(c.text, line...), '\n')
+func (run *Run) byJUnit(ctx context.Context, job sandbox.Job, junit string) error {
+	if err := run.Exec(ctx, job); err != nil || run.Missing != "" {
+		return err
 	}
+	if run.ReadJUnit(run.junitTest); len(run.Result.Files) == 0 {
+		run.Problem = "the command did not write " + junit + "\n" + run.Printed()
+	}
+	run.findAnyMissing("")
+	return nil
 }
 
-// byExitCode reports the whole command as one test.
-func (run *Run) byExitCode(name, complaint string) {
-	t := Test{Name: name, Short: name, Outcome: Pass}
-	if run.Result.ExitCode != 0 || run.Result.TimedOut {
-		run.Problem = run.Printed()
-		complaint = timing().ReplaceAllString(complaint, "")
-		t.Outcome, t.Frames = Fail, run.stack(run.Problem)
-		t.Message = fmt.Sprintf("exit code %d\n%s", run.Result.ExitCode, cmp.Or(complaint, run.Problem))
-		if run.Result.TimedOut {
-			t.Message = run.Interruption()
-		}
+// ByOutput runs a job, and reports it as one test of that name. If its output is
+// TAP, those tests are its subtests. So the name lasts even through a run that
+// stops before it prints any. Paths may be relative to dirs.
+func (run *Run) ByOutput(ctx context.Context, job sandbox.Job, name string, dirs ...string) error {
+	isTAP, excerpt, err := run.ExecTAP(ctx, job, dirs...)
+	if err != nil || run.Missing != "" {
+		return err
 	}
-	run.Tests, run.Finished = []Test{t}, true
+	t := Test{Name: name, Short: name, Outcome: Pass}
+	switch {
+	case run.AnyFailed():
+		t.Outcome, t.Echo, t.Message = Fail, true, "a subtest failed"
+	case run.Result.TimedOut:
+		run.Problem = run.Printed()
+		t.Outcome, t.Message, t.Frames = Fail, run.Interruption(), run.stack(run.Problem, dirs...)
+	case run.Result.ExitCode != 0:
+		run.Problem = run.Printed()
+		t.Outcome, t.Frames = Fail, run.stack(excerpt+run.Problem, dirs...)
+		t.Message = fmt.Sprintf("exit code %d\n%s", run.Result.ExitCode, cmp.Or(excerpt, run.Problem))
+	case isTAP && !slices.ContainsFunc(run.Tests, func(t Test) bool { return t.Outcome == Pass }):
+		t.Outcome = Skip
+	}
+	run.Tests, run.Finished = append(run.Tests, t), run.Finished || !isTAP
+	run.findAnyMissing(excerpt)
+	return nil
 }

@@ -18,13 +18,14 @@ const EventsFile = sandbox.Scratch + "/events.jsonl"
 
 // An event is one of:
 //
+//	began    a framework began; a script may start several
 //	start    a test began
 //	stop     a test ended, and its result comes later
 //	stack    this is where the run is at present
 //	result   a test or subtest ended
 //	broken   a file does not compile or load
 //	problem  something else failed outside any test
-//	missing  the test framework is not installed
+//	missing  something is not installed; it may be named
 //	exit     code that is not the framework's ended the process
 //	done     the framework reached its end
 //	empty    the same, having found no tests
@@ -54,13 +55,15 @@ func Helpers(files embed.FS, names ...string) map[string][]byte {
 // ReadEvents takes in what the latest job's helper wrote.
 func (run *Run) ReadEvents() {
 	running, stacks := map[string]event{}, map[string]event{}
-	exited := false
+	exited, frameworks := false, 0
 	for line := range bytes.Lines(run.Result.Files[EventsFile]) {
 		var e event
 		if json.Unmarshal(line, &e) != nil {
 			continue // cut short by the end of the run
 		}
 		switch e.Event {
+		case "began":
+			frameworks++
 		case "start":
 			running[cmp.Or(e.Process, e.Name)] = e
 			delete(stacks, e.Process)
@@ -81,12 +84,13 @@ func (run *Run) ReadEvents() {
 				run.Result.ExitCode = *e.Code
 			}
 		case "missing":
-			run.Missing = e.Message
+			run.Lacks(e.Name, e.Message)
 		case "done", "empty":
-			run.Finished, run.Empty = true, e.Event == "empty"
+			run.Finished, run.Empty = true, e.Event == "empty" && len(run.Tests) == 0
+			frameworks--
 		}
 	}
-	run.Finished = run.Finished && !exited && len(running) == 0
+	run.Finished = run.Finished && !exited && frameworks <= 0 && len(running) == 0
 	if !run.Finished {
 		run.interrupted(running, stacks)
 	}

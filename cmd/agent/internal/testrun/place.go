@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"countersign/cmd/agent/internal/sandbox"
+	"countersign/internal/pathkind"
 )
 
 const maxFrames = 20
@@ -85,8 +86,8 @@ func (run *Run) Places(text string, dirs ...string) []Place {
 }
 
 // stack returns the places of a printed stack, innermost first.
-func (run *Run) stack(text string) []Place {
-	frames := run.Places(text)
+func (run *Run) stack(text string, dirs ...string) []Place {
+	frames := run.Places(text, dirs...)
 	if slices.ContainsFunc(run.project.Toolchains, func(t Toolchain) bool {
 		return t.OutermostFirst != "" && strings.Contains(text, t.OutermostFirst)
 	}) {
@@ -114,6 +115,12 @@ func AddPlace(places []Place, p Place) []Place {
 		return places
 	}
 	return append(places, p)
+}
+
+// testPlace returns the outermost frame that lies in a test, if any does.
+func testPlace(frames []Place) Place {
+	at, _ := Outermost(frames, pathkind.IsTest)
+	return at
 }
 
 // Outermost returns the last frame that lies in a file that match accepts.

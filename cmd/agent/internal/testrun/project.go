@@ -42,7 +42,7 @@ func (p Project) Text(name string) string {
 // Find returns the files that match, shallowest first. It looks into a bounded
 // number of folders, and only those that enter accepts.
 func (p Project) Find(enter, match func(name string) bool) []string {
-	const maxFolders = 200
+	const maxFolders = 5000
 	foreign := []string{"vendor", "env", "build", "dist", "target", "testdata", "fixtures"}
 	var found []string
 	for i, queue := 0, []string{"."}; i < min(len(queue), maxFolders); i++ {
@@ -137,4 +137,13 @@ func AnyOf(names []string) string {
 		quoted[i] = regexp.QuoteMeta(name)
 	}
 	return "^(" + strings.Join(quoted, "|") + ")$"
+}
+
+// IsApart reports whether an absolute folder neither lies in the project nor holds it.
+func (p Project) IsApart(dir string) bool {
+	holds := func(outer, inner string) bool {
+		rel, err := filepath.Rel(outer, inner)
+		return err == nil && filepath.IsLocal(rel)
+	}
+	return filepath.IsAbs(dir) && !holds(p.Dir(), dir) && !holds(dir, p.Dir())
 }

@@ -23,6 +23,9 @@ type Toolchain struct {
 	// Scripts returns the commands that the project has saved under name, if the
 	// word before it in a command runs such scripts.
 	Scripts func(p Project, before, name string) []string
+	// FindMissing calls Run.Lacks if the failures of a command that is not recognised
+	// come from a dependency that the project declares and has not installed.
+	FindMissing func(p Project, run *Run, failures string)
 	// Env keeps its tools offline and tidy inside a command that is not recognised.
 	Env []string
 
