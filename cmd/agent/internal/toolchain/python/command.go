@@ -19,6 +19,7 @@ import (
 
 // A command runs a test framework under the helper script that reports on it.
 type command struct {
+	project   testrun.Project
 	start     []string // the interpreter and its options
 	module    string
 	args      []string
@@ -27,16 +28,17 @@ type command struct {
 }
 
 func (py command) runner(p testrun.Project) *testrun.Runner {
-	shown := strings.TrimPrefix(py.start[0], p.Dir()+string(os.PathSeparator))
-	if shown == py.start[0] {
-		shown = testrun.ProgramName(shown)
+	py.project = p
+	typed, guards := []string{shown(p, py.start[0]), "-m", py.module}, guarded()
+	if py.module == "django" {
+		typed, guards = typed[:1], append(guards, path.Clean(py.args[0]))
 	}
 	return &testrun.Runner{
 		Name:       py.module,
-		Command:    slices.Concat([]string{shown, "-m", py.module}, py.args),
+		Command:    slices.Concat(typed, py.args),
 		Program:    py.start[0],
 		Lacks:      py.lacks(p),
-		Guarded:    guarded(),
+		Guarded:    guards,
 		Start:      py.run,
 		Trace:      py.trace,
 		HoldsTests: holdsTests,
@@ -85,11 +87,11 @@ func (py command) run(ctx context.Context, run *testrun.Run) error {
 	script := "countersign_" + py.module + ".py"
 	job := sandbox.Job{
 		Argv: slices.Concat(py.start, []string{sandbox.Scratch + "/" + script}, py.args),
-		Env: append([]string{
-			"PYTHONDONTWRITEBYTECODE=1", "PYTHONHASHSEED=0", "PYTHONIOENCODING=utf-8", "UV_OFFLINE=1",
+		Env: slices.Concat(activation(py.start[0]), py.env, []string{
+			"PYTHONDONTWRITEBYTECODE=1", "PYTHONIOENCODING=utf-8", "UV_OFFLINE=1",
 			fmt.Sprintf("COUNTERSIGN_TIMEOUT=%f", run.Timeout.Seconds()),
-		}, py.env...),
-		Helpers: testrun.Helpers(helperFiles, script, "countersign_events.py", "countersign_trace.py"),
+		}),
+		Helpers: testrun.Helpers(helperFiles, script, "countersign_unittest.py", "countersign_events.py", "countersign_trace.py", "countersign_watch.py"),
 		Collect: []string{testrun.EventsFile},
 	}
 	if len(run.Only) > 0 {
@@ -102,5 +104,9 @@ func (py command) run(ctx context.Context, run *testrun.Run) error {
 	run.ReadEvents()
 	const noTestsCode = 5
 	run.Empty = run.Result.ExitCode == noTestsCode && run.Finished
+	if py.module == "django" && len(run.Result.Files[testrun.EventsFile]) == 0 && run.Result.ExitCode != 0 && !run.Result.TimedOut {
+		run.BuildError = run.Printed() // a system check has failed
+	}
+	findMissing(py.project, py.start[0], run, run.FailureText())
 	return nil
 }

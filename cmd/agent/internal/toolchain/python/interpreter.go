@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -20,7 +19,7 @@ func interpreter(p testrun.Project, name string) string {
 	}
 	names := []string{name}
 	if generic := testrun.ProgramName(name); generic == "python" || generic == "python3" {
-		if own := virtualEnv(p); own != "" {
+		if own := projectPython(p); own != "" {
 			return own
 		}
 		names = append(names, "python3", "python", "py")
@@ -38,22 +37,9 @@ func interpreter(p testrun.Project, name string) string {
 	return fallback
 }
 
-func virtualEnv(p testrun.Project) string {
-	for _, dir := range []string{p.Abs(".venv"), p.Abs("venv"), os.Getenv("VIRTUAL_ENV")} {
-		python := filepath.Join(dir, "bin", "python")
-		if runtime.GOOS == "windows" {
-			python = filepath.Join(dir, "Scripts", "python.exe")
-		}
-		if filepath.IsAbs(dir) && testrun.Exists(python) {
-			return python
-		}
-	}
-	return ""
-}
-
 // interpreterOf returns the Python that runs an installed script, such as pytest.
 func interpreterOf(p testrun.Project, script string) string {
-	if own := virtualEnv(p); own != "" && filepath.Base(script) == script {
+	if own := projectPython(p); own != "" && filepath.Base(script) == script {
 		return own
 	}
 	if filepath.Base(script) != script && !filepath.IsAbs(script) {
@@ -127,4 +113,15 @@ func firstWord(name string) string {
 func isPython(program string) bool {
 	name := strings.TrimRight(testrun.ProgramName(program), "0123456789.")
 	return name == "python" || name == "pypy" || name == "py"
+}
+
+// shown returns a Python's name as a person would type it in the project.
+func shown(p testrun.Project, python string) string {
+	if inside, ok := strings.CutPrefix(python, p.Dir()+string(os.PathSeparator)); ok {
+		return inside
+	}
+	if python == projectPython(p) && prefixOf(python) != os.Getenv("VIRTUAL_ENV") {
+		return python
+	}
+	return testrun.ProgramName(python)
 }

@@ -12,13 +12,15 @@ import (
 
 func needs(home string) sandbox.Needs {
 	return sandbox.Needs{
-		Variables: strings.Fields("PYTHONPATH PYTHONHOME PYTHONUSERBASE PYTHONUTF8 PYENV_VERSION CONDA_DEFAULT_ENV PY_PYTHON PYENV PYENV_HOME"),
+		Variables: strings.Fields(`PYTHONPATH PYTHONHOME PYTHONUSERBASE PYTHONUTF8 PYTHONHASHSEED PYTHONSAFEPATH PYTHONWARNINGS
+			DJANGO_SETTINGS_MODULE PYENV_VERSION CONDA_DEFAULT_ENV PY_PYTHON PYENV PYENV_HOME`),
 		Locations: []string{"PYENV_ROOT", "VIRTUAL_ENV", "CONDA_PREFIX"},
 		Readable: sandbox.Under(home, `.pyenv .virtualenvs .conda/envs .conda/environments.txt .rye/py .pixi/envs Library/Python
 			miniconda3 anaconda3 miniforge3 mambaforge micromamba
 			.local/lib .local/pipx/venvs .local/share/pipx/venvs .local/share/virtualenvs .local/share/hatch/env
 			.local/share/uv/python .local/share/uv/tools .cache/pypoetry/virtualenvs Library/Caches/pypoetry/virtualenvs`),
 		Above:        []string{".python-version"},
+		Beside:       beside,
 		Installation: []string{"pyvenv.cfg", "conda-meta", "bin/python3", "libexec/pyenv"},
 		Environment:  baseOf,
 		IsLibrary:    isLibrary,

@@ -1,35 +1,101 @@
 package python
 
 import (
+	"path"
 	"slices"
 	"strings"
 
 	"countersign/cmd/agent/internal/testrun"
 )
 
-// pytestStyle matches what unittest would silently leave out or could not import.
-var pytestStyle = testrun.Pattern(`(?m)^(?:(?:async )?def test_|class Test\w*(?:\(\s*(?:object)?\s*\))?:|(?:import|from) pytest\b)`)
+var (
+	importsPytest = testrun.Pattern(`(?m)^(?:import|from) pytest\b`)
+	testFunction  = testrun.Pattern(`(?m)^(?:async +)?def +(test\w*)\s*\(`)
+	class         = testrun.Pattern(`(?m)^class +(\w+)\s*(?:\(([^)]*)\))?\s*:`)
+	testMethod    = testrun.Pattern(`(?m)^\s+(?:async +)?def +test`)
+	anyTest       = testrun.Pattern(`(?m)^\s*(?:async +)?def +test|TestCase`)
+	identifier    = testrun.Pattern(`\w+`)
+)
 
-func wantsPytest(p testrun.Project, files []string) bool {
-	if p.Has("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "conftest.py", "tests/conftest.py", "test/conftest.py") ||
+func hasPytestConfig(p testrun.Project) bool {
+	return p.Has("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml") ||
 		strings.Contains(p.Text("pyproject.toml"), "[tool.pytest") ||
 		strings.Contains(p.Text("setup.cfg"), "[tool:pytest]") ||
-		strings.Contains(p.Text("tox.ini"), "[pytest]") {
-		return true
-	}
-	const sample = 50
-	return slices.ContainsFunc(files[:min(len(files), sample)], func(file string) bool {
-		text := p.Text(file)
-		// In a unittest file, a bare class is a mixin and a bare function a helper.
-		if strings.Contains(text, "TestCase") && !strings.Contains(text, "pytest") {
-			return bareTest().MatchString(text)
-		}
-		return pytestStyle().MatchString(text)
-	})
+		strings.Contains(p.Text("tox.ini"), "[pytest]")
 }
 
-var bareTest = testrun.Pattern(`(?m)^def test_\w+\(\)(?: -> None)?:\s*\n(?:[ \t].*\n|\s*\n)*?\s+assert `)
+func wantsPytest(p testrun.Project, files []string) bool {
+	if hasPytestConfig(p) || p.Has("conftest.py", "tests/conftest.py", "test/conftest.py") {
+		return true
+	}
+	needsIt := func(file string) bool {
+		return p.Has(path.Dir(file)+"/conftest.py") || importsPytest().MatchString(p.Text(file))
+	}
+	return slices.ContainsFunc(files, needsIt) || len(plainTests(p, files)) > 0
+}
 
-func pytestFor(p testrun.Project) *testrun.Runner {
-	return command{start: []string{interpreterOf(p, "pytest")}, module: "pytest"}.runner(p)
+// plainTests returns the functions and classes that pytest runs, and that unittest
+// would leave out in silence.
+func plainTests(p testrun.Project, files []string) (tests []testrun.Test) {
+	add := func(file, name string) {
+		tests = append(tests, testrun.Test{Name: file + "::" + name, Short: name, Group: file})
+	}
+	bases, inherited := map[string][]string{}, map[string]bool{}
+	var classes []testrun.Test
+	for _, file := range files {
+		text := p.Text(file)
+		for _, name := range firstGroups(testFunction().FindAllStringSubmatch(text, -1)) {
+			if !isUnittestHelper(text, name) {
+				add(file, name)
+			}
+		}
+		for _, m := range class().FindAllStringSubmatch(text, -1) {
+			parents := identifier().FindAllString(m[2], -1)
+			bases[m[1]] = append(bases[m[1]], parents...)
+			for _, parent := range parents {
+				inherited[parent] = true
+			}
+			if strings.HasPrefix(m[1], "Test") && (parents != nil || testMethod().MatchString(text)) {
+				classes = append(classes, testrun.Test{Short: m[1], Group: file})
+			}
+		}
+	}
+	for _, c := range classes {
+		// A class that others inherit is a mixin, and runs through them.
+		if !inherited[c.Short] && isPlainClass(bases, c.Short, len(bases)) {
+			add(c.Group, c.Short)
+		}
+	}
+	return tests
+}
+
+// isUnittestHelper reports whether a function serves the TestCases beside it.
+func isUnittestHelper(text, name string) bool {
+	if !strings.Contains(text, "TestCase") {
+		return false
+	}
+	calls := strings.Count(text, name+"(") - strings.Count(text, "def "+name+"(")
+	return name == "test_main" || name == "test_suite" || calls > 0
+}
+
+// isPlainClass reports whether a class is known not to be a TestCase.
+func isPlainClass(bases map[string][]string, name string, depth int) bool {
+	const maxDepth = 5
+	parents, known := bases[name]
+	if !known || depth == 0 {
+		return name == "object"
+	}
+	return !slices.ContainsFunc(parents, func(parent string) bool { return !isPlainClass(bases, parent, min(depth, maxDepth)-1) })
+}
+
+// pytestFor widens pytest's own choice of files if it would miss a TestCase, as in tests.py.
+func pytestFor(p testrun.Project, files []string) *testrun.Runner {
+	py := command{start: []string{interpreterOf(p, "pytest")}, module: "pytest"}
+	isMissed := func(file string) bool {
+		return !strings.HasPrefix(path.Base(file), "test_") && !strings.HasSuffix(file, "_test.py") && testMethod().MatchString(p.Text(file))
+	}
+	if !hasPytestConfig(p) && slices.ContainsFunc(files, isMissed) {
+		py.args = []string{"-o", "python_files=*test*.py"}
+	}
+	return py.runner(p)
 }

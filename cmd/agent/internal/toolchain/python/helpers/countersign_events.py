@@ -9,6 +9,8 @@ import os
 import sys
 import time
 
+from countersign_watch import watch
+
 SCRATCH = os.path.dirname(os.path.abspath(__file__))
 ROOT = os.path.join(os.getcwd(), "")
 MAX_TEXT = 4000
@@ -71,6 +73,8 @@ def describe(error: BaseException) -> dict:
         if error.__cause__ is None:
             break
         error = error.__cause__
+        if isinstance(error, ModuleNotFoundError) and str(error) not in text:
+            text += "\ncaused by: %s" % error
     unique = list({(f["path"], f["line"]): f for f in frames}.values())
     return {"message": text[:MAX_TEXT], "frames": unique[:15] + unique[15:][-5:]}
 
@@ -80,13 +84,22 @@ def describe_skip(reason: object, error: "BaseException | None") -> dict:
     return {"message": str(reason)[:MAX_TEXT], "frames": describe(error)["frames"] if error else []}
 
 
-def set_path() -> None:
-    """Import as `python -m` does, and from this view of the project before any installed one."""
-    first = [os.getcwd()]
-    if os.path.isdir("src") and not os.path.exists("src/__init__.py"):
-        first.append(ROOT + "src")
-        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [first[1], os.environ.get("PYTHONPATH")]))
-    sys.path[:] = first + [entry for entry in sys.path if entry != SCRATCH] + [SCRATCH]
+def set_path(first: "str | None") -> None:
+    """Put in the place of this script's folder what the user's own command has there."""
+    has_folder = not (sys.flags.isolated or getattr(sys.flags, "safe_path", False))
+    rest = [entry for entry in sys.path if entry != SCRATCH]
+    sys.path[:] = ([first] if first and has_folder else []) + rest + [SCRATCH]
+
+
+def installed_copy() -> "str | None":
+    """Return a package of src/ that was imported from a copy, which no patch reaches."""
+    source = ROOT + "src"
+    for name in os.listdir(source) if os.path.isdir(source) else []:
+        name = name[:-3] if name.endswith(".py") else name
+        file = getattr(sys.modules.get(name), "__file__", None) or ""
+        if "site-packages" in file and not os.path.exists(os.path.join(source, "__init__.py")):
+            return name
+    return None
 
 
 def listed(name: str) -> "set[str]":
@@ -105,12 +118,14 @@ def relative(file: str) -> str:
 def matching(keys: "set[str]", tests: "dict[str, str]") -> "set[str] | None":
     """Return the tests, given with their files, that the keys mean; or None if a key means none.
 
-    A key is a test's ID, a part of some IDs, or a file.
+    A key is a test's ID, a part of some IDs, or a file. Parameters may differ from
+    run to run, so a key whose own are gone means its function.
     """
     found = keys & tests.keys()
     for key in keys - found:
         part = key.replace("::", ".").partition(" (subtest ")[0]
         meant = {name for name, file in tests.items() if file == key or part in name.replace("::", ".")}
+        meant = meant or {name for name in tests if name.partition("[")[0] == key.partition("[")[0]}
         if not meant:
             return None
         found |= meant
@@ -128,11 +143,12 @@ class Reporter:
         self.running: "dict[str, dict]" = {}
         self.only, self.files = listed("only.txt"), listed("files.txt")
         self.tracer = None
+        self.any_failed = False
         timeout, tracing = float(setting("TIMEOUT")), setting("TRACE").split()
         if tracing:
             self.prepare_trace(float(tracing[0]), float(tracing[1]), int(tracing[2]))
         else:
-            _thread.start_new_thread(self.watch, (_thread.get_ident(), timeout))
+            watch(timeout, self.note_stack)
 
     def prepare_trace(self, failing_time: float, sample_time: float, sample_size: int) -> None:
         from countersign_trace import Tracer
@@ -170,6 +186,10 @@ class Reporter:
         return chosen
 
     def done(self) -> None:
+        copied = self.any_failed and installed_copy()
+        if copied:
+            cause = "the tests import an installed copy of %s, and would see no patch to src/" % copied
+            self.emit("missing", message="%s; run: %s -m pip install -e ." % (cause, sys.executable))
         self.emit("done")
         if self.tracer:  # nobody waits for the framework's own summary
             _exit(0)
@@ -184,17 +204,13 @@ class Reporter:
             detail["message"] += "\n(if it is a dependency, pip install it; if not, correct the import)"
         self.emit("exit" if isinstance(error, SystemExit) else "broken", **detail)
 
-    def watch(self, main: int, timeout: float) -> None:
-        """Say where the run is as its time runs out. Unlike faulthandler's timer, this survives a fork."""
-        _sleep(timeout / 2)
-        while True:
-            frames, frame = [], sys._current_frames().get(main)
-            while frame:
-                if is_own(frame.f_code.co_filename):
-                    frames.append(place(frame.f_code.co_filename, frame.f_lineno))
-                frame = frame.f_back
-            self.emit("stack", frames=frames[:20])
-            _sleep(timeout / 10)
+    def note_stack(self, frame: object) -> None:
+        frames = []
+        while frame:
+            if is_own(frame.f_code.co_filename):
+                frames.append(place(frame.f_code.co_filename, frame.f_lineno))
+            frame = frame.f_back
+        self.emit("stack", frames=frames[:20])
 
     def start(self, name: str, file: str, short: str, where: dict) -> None:
         test = {"name": name, "key": name, "group": file, "short": short, "place": where}
@@ -233,6 +249,7 @@ class Reporter:
             self.tracer.stop()
         self.collect(test)
         self.finish(test, test["lines"])
+        self.any_failed |= test["outcome"] == "fail"
         if _getpid() == self.pid:
             _write(self.stdout, FAILED if test["outcome"] == "fail" else ENDED)
 

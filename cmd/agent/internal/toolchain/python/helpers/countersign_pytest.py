@@ -7,7 +7,7 @@ sys.path.append(os.path.dirname(__file__))
 import countersign_events as events
 
 if __name__ == "__main__":
-    events.set_path()
+    events.set_path(None if events.setting("AS_SCRIPT") else os.getcwd())
     reporter = events.Reporter()
 
 try:
@@ -30,6 +30,8 @@ def describe(error: BaseException) -> dict:
     """Describe an exception. A doctest's says nothing but the test's name, so look inside."""
     if type(error).__name__ == "MultipleDoctestFailures":
         error = error.failures[0]
+    if type(error).__name__ == "FixtureLookupError" and not error.msg:
+        return dict(events.describe(error), message="fixture %r not found" % error.argname)
     if type(error).__module__ != "doctest":
         detail = events.describe(error)
         lines = detail["message"].splitlines()
@@ -123,6 +125,8 @@ class Plugin:
             outcome, detail = "skip", events.describe_skip("expected failure" if hasattr(report, "wasxfail") else report.longrepr[-1], error)
         elif report.failed or report.passed and error:  # a conftest.py can rewrite a report
             outcome, detail = "fail", describe(error) if error else crash(report)
+        elif hasattr(report, "wasxfail"):  # it may fail again, and the suite would be as green
+            outcome, detail = "skip", events.describe_skip("expected failure", None)
         else:
             outcome, detail = "pass", {}
         if hasattr(report, "context"):

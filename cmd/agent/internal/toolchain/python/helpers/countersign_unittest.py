@@ -7,7 +7,7 @@ sys.path.append(os.path.dirname(__file__))
 import countersign_events as events
 
 if __name__ == "__main__":
-    events.set_path()
+    events.set_path(os.getcwd())
     report = events.Reporter()
 
 import unittest
@@ -37,7 +37,24 @@ def unloadable(test: unittest.TestCase) -> bool:
     return type(test).__name__ == "_FailedTest"
 
 
-class Result(unittest.TextTestResult):
+def plan(suite: unittest.TestSuite) -> unittest.TestSuite:
+    """Return the tests to run, and remember them."""
+    if report.only:
+        tests = flatten(suite)
+        broken = [test for test in tests if unloadable(test)]
+        suite = unittest.TestSuite(broken + report.choose([test for test in tests if not unloadable(test)], locate))
+    planned.extend((*identify(t), type(t)) for t in flatten(suite))
+    return suite
+
+
+def conclude(result: unittest.TestResult) -> None:
+    if not result.shouldStop or not result.wasSuccessful():
+        report.done()
+
+
+class Reporting(unittest.TestResult):
+    """Goes before the class of a runner's own results."""
+
     def startTest(self, test: unittest.TestCase) -> None:
         super().startTest(test)
         self.begin(test)
@@ -108,6 +125,10 @@ class Result(unittest.TextTestResult):
         super().addSubTest(test, subtest, err)
 
 
+class Result(Reporting, unittest.TextTestResult):
+    pass
+
+
 class Runner(unittest.TextTestRunner):
     resultclass = Result
 
@@ -131,9 +152,7 @@ class Program(unittest.TestProgram):
             broken = [test for test in tests if unloadable(test)]
             if broken or not Loader.modules or events.matching(report.only, dict(map(locate, tests))):
                 break
-        if report.only:
-            self.test = unittest.TestSuite(broken + report.choose([test for test in tests if not unloadable(test)], locate))
-        planned.extend((*identify(t), type(t)) for t in flatten(self.test))
+        self.test = plan(self.test)
 
     def discover_also(self, start: str) -> None:
         for name in os.listdir(start):  # an earlier folder may have a test file of the same name
@@ -167,16 +186,21 @@ def keep_module_skips() -> None:
     unittest.loader._make_skipped_test = keeping
 
 
-def main() -> None:
+def prepare(reporter: events.Reporter) -> None:
+    global report
+    report = reporter
     keep_import_errors()
     keep_module_skips()
+
+
+def main() -> None:
+    prepare(report)
     try:
         program = Program(module=None, argv=["python -m unittest", *sys.argv[1:]], testLoader=Loader(), testRunner=Runner, exit=False)
     except Exception as error:  # a module named on the command line does not load
         report.unloadable(error)
         raise
-    if not program.result.shouldStop or not program.result.wasSuccessful():
-        report.done()
+    conclude(program.result)
     sys.exit(0 if program.result.wasSuccessful() else 1)
 
 
