@@ -1,9 +1,11 @@
 #!/usr/bin/env bash
-# Fetches what the Jest, Vitest and Maven projects in fixtures/cases need, so
-# that their tests can run with no network. Safe to run again.
+# Fetches what the Jest, Vitest and Maven projects in fixtures/cases need, and
+# the tools in fixtures/tools, so that their tests can run with no network.
+# Safe to run again.
 set -euo pipefail
 
 cases=$(cd "$(dirname "${BASH_SOURCE[0]}")/../fixtures/cases" && pwd)
+tools=$(dirname "$cases")/tools
 
 have() {
   command -v "$1" >/dev/null && return
@@ -13,15 +15,23 @@ have() {
 
 prepare_npm() {
   local manifest project
-  for manifest in "$cases"/*/project/package.json; do
+  for manifest in "$cases"/*/project/package.json "$tools/package.json"; do
     project=$(dirname "$manifest")
     grep -q '"devDependencies"' "$manifest" || continue
     # The copy is made last, so an interrupted install is done again.
     cmp -s "$manifest" "$project/node_modules/.prepared" && continue
-    echo "installing the packages of $(basename "$(dirname "$project")")"
+    echo "installing the packages of ${project#"$(dirname "$cases")/"}"
     (cd "$project" && npm install --no-package-lock --ignore-scripts --no-audit --no-fund --loglevel=error)
     cp "$manifest" "$project/node_modules/.prepared"
   done
+}
+
+prepare_django() {
+  cmp -s "$tools/requirements.txt" "$tools/venv/.prepared" && return
+  echo "installing Django"
+  python3 -m venv --clear "$tools/venv"
+  "$tools/venv/bin/python" -m pip install -q --disable-pip-version-check -r "$tools/requirements.txt"
+  cp "$tools/requirements.txt" "$tools/venv/.prepared"
 }
 
 # Surefire fetches its JUnit provider only when it runs a test, so this runs
@@ -43,5 +53,6 @@ prepare_maven() {
   cp "${poms[0]}" "$stamp"
 }
 
-if have npm "Jest and Vitest"; then prepare_npm; fi
+if have npm JavaScript; then prepare_npm; fi
+if have python3 Django; then prepare_django; fi
 if have mvn Maven; then prepare_maven; fi

@@ -3,6 +3,7 @@ package toolchain
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -24,6 +25,11 @@ func install(t *testing.T, programs ...string) {
 func TestDetect(t *testing.T) {
 	install(t, "python3", "go", "node", "npm", "mvn")
 	const class, function = "import unittest\nclass T(unittest.TestCase): pass\n", "def test_a():\n    assert 1\n"
+	const member = `{"scripts":{"test":"node --test"}}`
+	manyFiles := files{"test_z.py": function}
+	for i := range 60 {
+		manyFiles[fmt.Sprintf("test_a%d.py", i)] = class
+	}
 	for _, c := range []struct {
 		files         files
 		name, command string
@@ -50,10 +56,30 @@ func TestDetect(t *testing.T) {
 		{files{"package.json": `{"scripts":{"test":"jest | tee log"}}`}, "command", "npm test"},
 		{files{"package.json": `{"scripts":{"test":"npm run -s unit && tsd","unit":"c8 -r lcov node --test"}}`}, "node --test", "npm test"},
 		{files{"package.json": `{"scripts":{"test":"tsc && yarn unit","unit":"nyc jest"}}`}, "jest", "npm test"},
-		{files{"package.json": `{"scripts":{"test":"npm run unit && tsc","unit":"jest"}}`}, "command", "npm test"},
-		{files{"package.json": `{"scripts":{"test":"node --test a && node --test b"}}`}, "command", "npm test"},
+		{files{"package.json": `{"scripts":{"test":"npm run unit && tsc","unit":"jest"}}`}, "jest", "npm test"},
+		{files{"package.json": `{"scripts":{"test":"node --test a && node --test b"}}`}, "node --test", "npm test"},
 		{files{"package.json": `{"scripts":{"test":"npm test"}}`}, "command", "npm test"},
-		{files{"package.json": `{"scripts":{"test":"mocha"}}`}, "command", "npm test"},
+		{files{"package.json": `{"scripts":{"test":"mocha"}}`}, "mocha", "npm test"},
+		{files{"package.json": `{"scripts":{"test":"nyc --reporter=text _mocha && jest"}}`}, "mocha, jest", "npm test"},
+		{files{"package.json": `{"scripts":{"test":"tape 'test/*.js' | tap-spec"}}`}, "tape", "npm test"},
+		{files{"package.json": `{"scripts":{"test":"xo && ava"}}`}, "ava", "npm test"},
+		{files{"package.json": `{"scripts":{"test":"NODE_OPTIONS=--x jest && tsc"}}`}, "command", "npm test"},
+		{files{"package.json": `{"workspaces":["p/*"]}`, "p/a/package.json": member}, "workspaces", "npm run test --workspaces --if-present"},
+		{files{"package.json": `{"workspaces":{"packages":["p/**"]}}`, "yarn.lock": "", "p/a/b/package.json": member}, "workspaces", "yarn workspaces run test"},
+		{files{"pnpm-workspace.yaml": "packages: ['p/*']", "p/a/package.json": member}, "workspaces", "pnpm --recursive run test"},
+		{files{"pnpm-workspace.yaml": "packages: ['p/*', '!p/a']", "p/a/package.json": member}, "", ""},
+		{files{"package.json": `{"workspaces":["a"],"scripts":{"test":"pnpm -r test"}}`, "a/package.json": member}, "workspaces", "npm test"},
+		{files{"package.json": `{"workspaces":["a"],"scripts":{"test":"tsc -b && npm test -ws"}}`, "a/package.json": member}, "node --test", "npm test"},
+		{files{"package.json": `{"workspaces":["a"],"scripts":{"test":"pnpm -r --filter b test"}}`, "a/package.json": member}, "command", "npm test"},
+		{files{"test_a.py": class + "def test_b(tmp_path):\n    check(tmp_path)\n"}, "pytest", "python3 -m pytest"},
+		{files{"test_a.py": class + "class Base: pass\nclass TestB(Base):\n    def test_b(self): pass\n"}, "pytest", "python3 -m pytest"},
+		{files{"test_a.py": class + "class TestM:\n    def test_b(self): pass\nclass TestC(TestM, T): pass\n"}, "unittest", "python3 -m unittest"},
+		{files{"test_a.py": class, "app/checks/test_b.py": function}, "pytest", "python3 -m pytest"},
+		{files{"tests.py": class + "    def test_a(self): pass\n", "test_b.py": function}, "pytest", "python3 -m pytest -o python_files=*test*.py"},
+		{manyFiles, "pytest", "python3 -m pytest"},
+		{files{"manage.py": "import django", "a/tests.py": class}, "django", "python3 manage.py test"},
+		{files{"site/manage.py": "import django", "site/a/tests.py": class}, "django", "python3 site/manage.py test site"},
+		{files{"manage.py": "import django", "pytest.ini": ""}, "pytest", "python3 -m pytest"},
 		{files{"package.json": `{"scripts":{"test":"echo \"Error: no test specified\" && exit 1"}}`}, "", ""},
 		{files{"a.py": "", "node_modules/x/test_a.py": class, "venv/test_a.py": class, "package.json": "{"}, "", ""},
 	} {
@@ -74,7 +100,7 @@ func (f executorFunc) Run(_ context.Context, job sandbox.Job) (sandbox.Result, e
 
 func TestFromCommandKeepsArguments(t *testing.T) {
 	install(t)
-	ws := testproject.Open(t, files{"node_modules/jest/bin/jest.js": "", "package.json": `{"scripts":{"unit":"jest -t 'a b'"}}`})
+	ws := testproject.Open(t, files{"node_modules/jest/package.json": `{"bin":"bin/jest.js"}`, "package.json": `{"scripts":{"unit":"jest -t 'a b'"}}`})
 	for _, c := range []struct{ command, name, kept string }{
 		{"python3 -W error -m unittest discover -s tests/unit", "unittest", "python3 -W error {scratch}/countersign_unittest.py discover -s tests/unit"},
 		{"pytest -x -m slow", "pytest", "countersign_pytest.py -x -m slow"},
@@ -82,7 +108,8 @@ func TestFromCommandKeepsArguments(t *testing.T) {
 		{`C:\Windows\py.exe -3 -m pytest`, "pytest", "py.exe -3 {scratch}"},
 		{"python3 run.py -m pytest", "command", "python3 run.py -m pytest"},
 		{"go test -race ./pkg/... -run X -args -y", "go test", "./pkg/... -race -run X -args -y"},
-		{"npm.cmd run unit -- --bail", "jest", "node node_modules/jest/bin/jest.js -t a b --bail"},
+		{"npm.cmd run unit -- --bail", "jest", "jest.js -t a b --bail"},
+		{"python3 manage.py test shop --parallel 4 -v2", "django", "countersign_django.py manage.py test shop -v2"},
 		{"cargo +nightly test -p a -- --nocapture x", "cargo test", "cargo +nightly test --offline --no-fail-fast -p a -- x"},
 		{"mvn.cmd -pl a test", "maven", "--fail-at-end -pl a test"},
 		{"npx", "command", "npx"},

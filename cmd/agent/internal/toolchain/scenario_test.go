@@ -37,6 +37,7 @@ func TestMain(m *testing.M) {
 //	command ARGS         instead of detection
 //	junit FILE
 //	only N               running just the failures takes N tests, and they fail alike
+//	rerun N              the same, where their names and messages vary
 //	pick NAME => A, B    the name runs and matches just these tests
 //	slow                 go on only if COUNTERSIGN_SLOW_TESTS is set
 //	try FOLDER [TIME]    run again, with the files in that folder as a patch
@@ -86,7 +87,7 @@ func play(t *testing.T, archive *txtar.Archive) {
 	}
 
 	baseline := run(t, suite, box, testrun.Request{FindHangs: true})
-	if baseline.Status == testrun.MissingProgram {
+	if baseline.Status == testrun.MissingProgram && !strings.Contains(string(archive.Comment), "want status: missing-program") {
 		t.Skipf("%s: %s", setting["needs"], baseline.Output)
 	}
 	tracing := testrun.Tracing{BuildTime: time.Minute, FailingTime: time.Minute, SampleTime: time.Minute}
@@ -110,6 +111,10 @@ func play(t *testing.T, archive *txtar.Archive) {
 			same := slices.EqualFunc(only.Failures(), baseline.Failures(), func(a, b testrun.Test) bool { return a.Name == b.Name && a.Message == b.Message })
 			if !same || fmt.Sprint(len(only.Tests)) != rest {
 				t.Errorf("UNMET: only %s\n%s", rest, account(only))
+			}
+		case verb == "rerun":
+			if again := run(t, suite, box, testrun.Request{Only: baseline.Failures()}); fmt.Sprint(len(again.Tests)) != rest || again.Count(testrun.Fail) != len(again.Tests) {
+				t.Errorf("UNMET: rerun %s\n%s", rest, account(again))
 			}
 		case verb == "pick":
 			pick(t, suite, box, rest)
@@ -162,26 +167,38 @@ func account(r *testrun.Report) string {
 }
 
 // need skips the test without the tool, and returns what the sandbox must let it read.
+// What scripts/prepare-cases.sh installs is linked into the project.
 func need(t testing.TB, tool, dir string) []string {
-	if tool != "jest" && tool != "vitest" {
-		if _, err := exec.LookPath(tool); err != nil {
-			t.Skipf("%s is not installed", tool)
-		}
-		if tool == "cargo" && exec.Command(tool, "--version").Run() != nil {
-			t.Skip("cargo has no toolchain")
-		}
-		return nil
+	const fixtures = "../../../../fixtures/"
+	switch tool {
+	case "jest", "vitest":
+		need(t, "node", dir)
+		found, _ := filepath.Glob(fixtures + "cases/*/project/node_modules/" + tool)
+		return link(t, filepath.Dir(append(found, "absent/"+tool)[0]), filepath.Join(dir, "node_modules"))
+	case "mocha", "tape", "ava":
+		need(t, "npm", dir)
+		return link(t, fixtures+"tools/node_modules", filepath.Join(dir, "node_modules"))
+	case "django":
+		return link(t, fixtures+"tools/venv", filepath.Join(dir, ".venv"))
 	}
-	need(t, "node", dir)
-	found, _ := filepath.Glob("../../../../fixtures/cases/*/project/node_modules/" + tool)
-	if len(found) == 0 {
-		t.Skipf("%s is not installed; run scripts/prepare-cases.sh", tool)
+	if _, err := exec.LookPath(tool); err != nil {
+		t.Skipf("%s is not installed", tool)
 	}
-	modules, err := filepath.Abs(filepath.Dir(found[0]))
-	if err = errors.Join(err, os.Symlink(modules, filepath.Join(dir, "node_modules"))); err != nil {
-		t.Skipf("%s cannot be linked: %v", tool, err)
+	if tool == "cargo" && exec.Command(tool, "--version").Run() != nil {
+		t.Skip("cargo has no toolchain")
 	}
-	return []string{modules}
+	return nil
+}
+
+func link(t testing.TB, installed, at string) []string {
+	if !testrun.Exists(installed) {
+		t.Skip("the tool is not installed; run scripts/prepare-cases.sh")
+	}
+	installed, err := filepath.Abs(installed)
+	if err = errors.Join(err, os.Symlink(installed, at)); err != nil {
+		t.Skipf("the tool cannot be linked: %v", err)
+	}
+	return []string{installed}
 }
 
 func project(ws *workspace.Workspace) testrun.Project {

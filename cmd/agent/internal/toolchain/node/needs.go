@@ -8,11 +8,13 @@ import (
 
 func needs(home string) sandbox.Needs {
 	return sandbox.Needs{
-		Variables: strings.Fields("NODE_PATH VOLTA_HOME NVM_HOME NVM_SYMLINK"),
+		Variables: strings.Fields("CI NODE_ENV NODE_PATH VOLTA_HOME NVM_HOME NVM_SYMLINK"),
 		Locations: []string{"COREPACK_HOME"},
 		Readable: sandbox.Under(home, `.nvm/versions .nvm/alias .volta/bin .volta/tools .fnm .local/share/fnm .nodenv
 			.cache/node/corepack .local/share/pnpm .yarn/berry/cache`),
 		Above:        []string{".nvmrc"},
+		Beside:       beside,
+		OnCopy:       relocatePlugAndPlay,
 		Installation: []string{"bin/node"},
 		Packages: &sandbox.Packages{
 			Folder: "node_modules",

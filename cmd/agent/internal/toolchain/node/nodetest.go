@@ -1,56 +1,53 @@
 package node
 
 import (
-	"context"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/testrun"
-
 	"github.com/bmatcuk/doublestar/v4"
 
 	"countersign/cmd/agent/internal/sandbox"
+	"countersign/cmd/agent/internal/testrun"
 )
 
 const nodeTestName = "node --test"
 
-// nodeTest runs `node --test`.
-func nodeTest(p testrun.Project, argv []string, l launch) *testrun.Runner {
-	flags, globs := splitNodeArgs(argv[1:])
-	r := &testrun.Runner{
-		Name: nodeTestName, Program: argv[0], Guarded: append(guarded(), namedConfigs(flags)...),
-		HoldsTests: holdsTests, Select: selectTests,
+// A reporter is named by a URL, and this form needs no escaping of the scratch
+// folder's path. It looks for ours late: without isolation, Node loads it first.
+const nodeReporter = "--test-reporter=data:text/javascript,export/**/default/**/async/**/function*(s){yield*globalThis.countersignReporter(s)}"
+
+// nodeTestArgv returns the command that starts `node --test` directly.
+func (l launch) nodeTestArgv(c call, only []testrun.Test) []string {
+	flags, globs := splitNodeArgs(c.args)
+	ours := []string{"--require", sandbox.Scratch + "/node.cjs", nodeReporter}
+	if len(only) == 0 {
+		return slices.Concat(c.node, ours, flags, expand(l.Abs(l.dir), globs))
 	}
-	r.Start = func(ctx context.Context, run *testrun.Run) error {
-		// A reporter is named by a URL, and this form needs no escaping of the scratch folder's path.
-		const reporter = "data:text/javascript,export/**/default/**/globalThis.countersignReporter"
-		ours := []string{"--require", sandbox.Scratch + "/node.cjs", "--test-reporter=" + reporter}
-		job := sandbox.Job{Helpers: testrun.Helpers(helperFiles, "events.cjs", "node.cjs", "stack.cjs")}
-		if run.FindHangs { // that costs a thread for each file
-			job.Env = []string{fmt.Sprintf("COUNTERSIGN_TIMEOUT=%d", run.Timeout.Milliseconds())}
-		}
-		switch {
-		case l.through != nil && (!l.first || len(run.Only) == 0): // else no step can have built what a rerun needs
-			job.Argv, job.Env = l.through, append(job.Env, "NODE_PATH="+sandbox.Scratch, "NODE_OPTIONS=--require node.cjs "+ours[2])
-		case len(run.Only) > 0:
-			if titles := titlePattern(p, run.Only); titles != "" && !testrun.HasFlag(flags, "--test-name-pattern") {
-				ours = append(ours, "--test-name-pattern="+titles)
-			}
-			job.Argv = slices.Concat(argv[:1], ours, flags, files(run.Only))
-		default:
-			job.Argv = slices.Concat(argv[:1], ours, flags, expand(p, globs))
-		}
-		return l.run(ctx, run, job)
+	if titles := titlePattern(l.Project, only); titles != "" && !testrun.HasFlag(flags, "--test-name-pattern") {
+		ours = append(ours, "--test-name-pattern="+titles)
 	}
-	return r
+	return slices.Concat(c.node, ours, flags, l.files(only))
+}
+
+// nodeTestOptions returns the NODE_OPTIONS that reach `node --test` in a script.
+// Beside the user's own reporter, each must be given a destination.
+func nodeTestOptions(c call) string {
+	const destination = " --test-reporter-destination=stdout"
+	options := preload("node.cjs") + " " + nodeReporter
+	switch {
+	case testrun.HasFlag(c.args, "--test-reporter-destination"):
+		return options + destination
+	case testrun.HasFlag(c.args, "--test-reporter"):
+		return options + destination + destination
+	}
+	return options
 }
 
 // splitNodeArgs parts options from files, and drops the user's reporters.
 func splitNodeArgs(args []string) (flags, files []string) {
 	valued := strings.Fields("-r --require --import --loader --experimental-loader -C --conditions --env-file --test-reporter " +
-		"--test-reporter-destination --test-name-pattern --test-skip-pattern --test-concurrency --test-timeout --test-shard --test-isolation")
+		"--test-reporter-destination --test-name-pattern --test-skip-pattern --test-concurrency --test-timeout --test-shard --test-isolation --experimental-test-isolation")
 	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
 		n := 1
 		if len(args) > 1 && slices.Contains(valued, args[0]) {
@@ -65,9 +62,9 @@ func splitNodeArgs(args []string) (flags, files []string) {
 }
 
 // expand does the shell's work on globs, which Node 20 does not know.
-func expand(p testrun.Project, globs []string) (files []string) {
+func expand(dir string, globs []string) (files []string) {
 	for _, glob := range globs {
-		found, _ := doublestar.Glob(os.DirFS(p.Dir()), strings.TrimPrefix(glob, "./"), doublestar.WithNoFollow())
+		found, _ := doublestar.Glob(os.DirFS(dir), strings.TrimPrefix(glob, "./"), doublestar.WithNoFollow())
 		found = slices.DeleteFunc(found, func(name string) bool { return strings.Contains(name, "node_modules/") })
 		if len(found) == 0 {
 			found = []string{glob}

@@ -1,9 +1,11 @@
 package node
 
 import (
+	"context"
 	"slices"
 	"strings"
 
+	"countersign/cmd/agent/internal/sandbox"
 	"countersign/cmd/agent/internal/testrun"
 )
 
@@ -16,7 +18,7 @@ func savedScripts(p testrun.Project, before, name string) []string {
 	if !isPackageManager(before) && before != "run" && before != "run-script" {
 		return nil
 	}
-	scripts := readManifest(p).Scripts
+	scripts := readManifest(p.Dir()).Scripts
 	return []string{scripts["pre"+name], scripts[name], scripts["post"+name]}
 }
 
@@ -35,113 +37,154 @@ func scriptCall(argv []string) (script string, args []string) {
 		return "", nil
 	}
 	script, args = args[0], args[1:]
-	skip("-s", "--silent")
+	skip("-s", "--silent", "--if-present")
+	if len(args) > 0 && args[0] != "--" && strings.HasPrefix(args[0], "-") && testrun.ProgramName(argv[0]) == "npm" {
+		return "", nil // an option of npm's own, such as --workspace
+	}
 	skip("--")
 	return script, args
 }
 
-// A step is one command of a package script.
-type step struct {
-	env, argv []string // argv is nil if it takes a shell to tell
-	open      bool     // arguments for the outermost script end up here
-	npms      int      // the inner calls of npm on the way, each of which takes one "--"
-}
-
 // steps lists what a script runs, with its pre and post scripts and those that it calls.
-func (m manifest) steps(name string, args []string, depth int) (steps []step) {
+func (k pkg) steps(name string, args []string, depth int) (steps []step) {
 	const maxDepth = 4
 	for _, script := range []string{"pre" + name, name, "post" + name} {
-		if m.Scripts[script] == "" {
+		if k.Scripts[script] == "" {
 			continue
 		}
-		commands := strings.Split(m.Scripts[script], "&&")
+		commands := splitSteps(k.Scripts[script])
 		for i, command := range commands {
 			s := parseStep(command)
-			if s.open = script == name && i == len(commands)-1; s.open && s.argv != nil {
+			s.owner, s.script = k, script
+			if script == name && i == len(commands)-1 && s.argv != nil {
 				s.argv = append(s.argv, args...)
 			}
-			called, rest := scriptCall(s.argv)
-			if m.Scripts[called] == "" || depth >= maxDepth {
+			if depth < maxDepth {
+				steps = append(steps, k.follow(s, depth+1)...)
+			} else {
 				steps = append(steps, s)
-				continue
-			}
-			for _, inner := range m.steps(called, rest, depth+1) {
-				inner.env, inner.open = slices.Concat(s.env, inner.env), inner.open && s.open
-				if testrun.ProgramName(s.argv[0]) == "npm" && !slices.Contains(s.argv, "--") {
-					inner.npms++
-				}
-				steps = append(steps, inner)
 			}
 		}
 	}
 	return steps
 }
 
-func parseStep(command string) (s step) {
-	words, simple := shellWords(command)
-	for ; len(words) > 0 && (words[0] == "cross-env" || strings.Contains(words[0], "=")); words = words[1:] {
-		if words[0] != "cross-env" {
-			s.env = append(s.env, words[0])
+// follow returns the steps of the scripts that s calls, or else s.
+func (k pkg) follow(s step, depth int) (steps []step) {
+	if script := k.fanOut(s.argv); script != "" {
+		for _, member := range k.members() {
+			steps = append(steps, member.steps(script, nil, depth)...)
 		}
+	} else if script, args := scriptCall(s.argv); k.Scripts[script] != "" {
+		steps = k.steps(script, args, depth)
+	} else if len(s.argv) > 0 && slices.Contains([]string{"run-s", "run-p", "npm-run-all"}, s.argv[0]) {
+		steps = []step{s} // it may do more than these
+		for _, script := range s.argv[1:] {
+			steps = append(steps, k.steps(script, nil, depth)...)
+		}
+		return steps
 	}
-	if simple && len(words) > 0 {
-		s.argv = words
+	if steps == nil {
+		return []step{s}
 	}
-	return s
+	for i := range steps {
+		steps[i].env = slices.Concat(s.env, steps[i].env)
+		steps[i].formatted = steps[i].formatted || s.formatted
+	}
+	return steps
 }
 
-// scriptRunner returns the runner of a script in which just one step runs tests.
-// A lone step is started directly, which saves the start of npm and a shell.
-// Among several, Jest and Vitest must stand where arguments are appended; Node's
-// own runner is reached through the environment.
-func scriptRunner(p testrun.Project, manager, name string, args []string) *testrun.Runner {
-	steps := readManifest(p).steps(name, args, 0)
-	var found *testrun.Runner
+// scriptCommand returns the command that runs a script of the package from the root.
+func (k pkg) scriptCommand(manager, name string, args []string) []string {
+	argv := []string{manager}
+	isNpm := testrun.ProgramName(manager) == "npm"
+	if k.dir != "." {
+		argv = append(argv, map[bool]string{true: "--prefix", false: "--cwd"}[isNpm], "./"+k.dir)
+	}
+	if argv = append(argv, "run", name); isNpm {
+		argv = append(argv, "--silent", "--")
+	}
+	return append(argv, args...)
+}
+
+// testRunner returns the runner of a script, whether or not its tools are known.
+func (k pkg) testRunner(name string) *testrun.Runner {
+	manager := k.scriptManager()
+	r := k.scriptRunner(manager, name, nil)
+	r.Command = []string{manager, name}
+	return r
+}
+
+// scriptRunner returns the runner of a script that the package has.
+func (k pkg) scriptRunner(manager, name string, args []string) *testrun.Runner {
+	if script := k.fanOut(parseStep(k.Scripts[name]).argv); script != "" && len(args) == 0 && !k.hasScript("pre"+name) && !k.hasScript("post"+name) {
+		if r := workspaceRunner(k, script); r != nil {
+			return r
+		}
+	}
+	steps := k.steps(name, args, 0)
+	whole := k.scriptCommand(manager, name, args)
+	var r *testrun.Runner
+	if l, ok := k.planLaunch(manager, name, steps); ok {
+		l.whole = whole
+		if r = l.runner(); l.bypass {
+			return r
+		}
+	} else {
+		r = k.byOutput(whole, strings.Join(slices.Concat([]string{manager, name}, args), " "))
+	}
+	r.Program = manager
+	r.Guarded = append(r.Guarded, k.CommandGuards([]string{manager, "run", name})...)
+	if r.Lacks == nil {
+		r.Lacks = lacksStep(steps)
+	}
+	return r
+}
+
+// planLaunch finds the steps that run tests. It is not ok if none of them can be made to report.
+func (k pkg) planLaunch(manager, name string, steps []step) (l launch, ok bool) {
+	l.pkg = k
 	for i, s := range steps {
-		if s.argv == nil {
+		l.moved = l.moved || s.owner.dir != k.dir || len(s.argv) > 0 && s.argv[0] == "cd"
+		c, isTest := parseCall(s.argv)
+		if !isTest {
 			continue
 		}
-		l := launch{env: s.env, first: i == 0}
-		if len(steps) > 1 {
-			l.through = []string{manager, "run", name}
-			if testrun.ProgramName(manager) == "npm" {
-				l.through = append(l.through, "--silent", "--")
-			}
-			l.through = slices.Concat(l.through, slices.Repeat([]string{"--"}, s.npms), args)
+		l.bypass = len(steps) == 1 && !c.wrapped && !s.deepGlob && !l.moved
+		l.first = i == 0 && !l.moved && l.calls == nil
+		// A step that sets NODE_OPTIONS shuts ours out, but the last one takes arguments.
+		l.appended = s.sets("NODE_OPTIONS") && !l.bypass
+		canAppend := i == len(steps)-1 && s.script == name && l.calls == nil && !l.moved && c.tool != nodeTestName
+		if s.formatted && !l.bypass || l.appended && !canAppend || !canShareRun(l.calls, c) {
+			return l, false
 		}
-		r := toolRunner(p, s.argv, l)
-		if r == nil {
-			continue
-		}
-		if found != nil || !s.open && r.Name != nodeTestName {
-			return nil
-		}
-		found = r
+		l.calls, l.env = append(l.calls, c), slices.Concat(k.scriptEnv(manager, s.script), s.env)
 	}
-	if found != nil && len(steps) > 1 {
-		found.Program = manager
-		found.Guarded = append(found.Guarded, p.CommandGuards([]string{manager, "run", name})...)
-	}
-	return found
+	return l, len(l.calls) > 0
 }
 
-// shellWords splits a command that has nothing in it for a shell to do but drop quotes and expand globs.
-func shellWords(command string) (words []string, simple bool) {
-	var word []rune
-	var quote rune
-	for _, r := range command + " " {
-		switch {
-		case quote != '\'' && strings.ContainsRune("$`\\%", r), quote == 0 && strings.ContainsRune("|&;<>(){}#~\n", r):
-			return nil, false
-		case r == quote:
-			quote = 0
-		case quote == 0 && (r == '"' || r == '\''):
-			quote = r
-		case quote != 0 || r != ' ' && r != '\t':
-			word = append(word, r)
-		case len(word) > 0:
-			words, word = append(words, string(word)), nil
-		}
+// canShareRun reports whether one run can hear a call as well as the others.
+func canShareRun(others []call, c call) bool {
+	return !slices.ContainsFunc(others, func(other call) bool {
+		bothNode := other.tool == nodeTestName && c.tool == nodeTestName
+		return other.printsTAP() != c.printsTAP() || bothNode && nodeTestOptions(other) != nodeTestOptions(c)
+	})
+}
+
+// byOutput returns the runner of a script whose tools are not known.
+func (k pkg) byOutput(argv []string, name string) *testrun.Runner {
+	if k.dir != "." {
+		name = k.dir + " > " + name
 	}
-	return words, quote == 0
+	r := k.AnyCommand(argv, "")
+	r.Start = func(ctx context.Context, run *testrun.Run) error {
+		job := sandbox.Job{Argv: argv}
+		for _, t := range k.Toolchains {
+			job.Env = append(job.Env, t.Env...)
+		}
+		err := run.ByOutput(ctx, job, name, k.dir)
+		k.findMissing(run, run.FailureText())
+		return err
+	}
+	return r
 }

@@ -49,12 +49,13 @@ func titlePattern(p testrun.Project, tests []testrun.Test) string {
 
 var hasSubtests = testrun.Pattern(`\.test\(\s*['"\x60][^\n]*,`)
 
-// files returns the tests' files, in a form that no tool takes for an option.
-func files(tests []testrun.Test) []string {
+// files returns the tests' files from the package's folder, in a form that no tool takes for an option.
+func (k pkg) files(tests []testrun.Test) []string {
 	paths := testrun.Groups(tests)
 	for i, file := range paths {
-		if strings.HasPrefix(file, "-") {
-			paths[i] = "./" + file
+		paths[i] = strings.TrimPrefix(file, k.dir+"/")
+		if strings.HasPrefix(paths[i], "-") {
+			paths[i] = "./" + paths[i]
 		}
 	}
 	return paths

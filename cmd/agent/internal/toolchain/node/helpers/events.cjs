@@ -1,11 +1,11 @@
 // Reports a JavaScript test run as events, one JSON object a line (see events.go).
 "use strict";
-const { appendFileSync } = require("node:fs");
+const { appendFileSync, realpathSync } = require("node:fs");
 const path = require("node:path");
 const { fileURLToPath } = require("node:url");
 
 const file = path.join(__dirname, "events.jsonl");
-const root = process.cwd();
+const root = realpathSync(process.env.COUNTERSIGN_ROOT ?? ".");
 const { stringify } = JSON; // tests mock things
 const maxText = 4000;
 
@@ -41,9 +41,27 @@ function describeText(text) {
   return { ...describe({ message: message.trim().replace(/^Error: /, "") }), stack: lines.slice(0, 200).join("\n").slice(0, 5 * maxText) };
 }
 
+// withValuesFirst puts the values of a failure of node:assert in its first line, which is the gist.
+function withValuesFirst(message) {
+  return message
+    .replace(/^Expected values to be (strictly|loosely) equal:\n(?=.* !==? )/, "")
+    .replace(/^(Expected values to be loosely deep-equal:)\n([^]{0,200})$/, (_, head, rest) => `${head} ${rest.replace(/\s+/g, " ")}`);
+}
+
+// watchForHang starts the thread that says where a process is as its time runs out.
+function watchForHang(file) {
+  if (!process.env.COUNTERSIGN_DEADLINE) return;
+  const { Worker } = require("node:worker_threads");
+  const workerData = { file, deadline: Number(process.env.COUNTERSIGN_DEADLINE) };
+  const env = { COUNTERSIGN_ROOT: root };
+  new Worker(require.resolve("./stack.cjs"), { workerData, env, execArgv: [], stdout: true, stderr: true }).on("error", () => {}).unref();
+}
+
+if (process.env.COUNTERSIGN_TIMEOUT) process.env.COUNTERSIGN_DEADLINE ??= Date.now() + Number(process.env.COUNTERSIGN_TIMEOUT);
+
 // progress returns the mark to print as a test ends (see progress.go).
 function progress(failed) {
   return failed ? "\x15" : "\x06";
 }
 
-module.exports = { emit, progress, relative, identify, describe, describeText };
+module.exports = { emit, progress, relative, identify, describe, describeText, withValuesFirst, watchForHang };

@@ -1,8 +1,8 @@
 // Loaded first by `node --test`, where it offers the reporter, and by each test
 // file's process, where it notes what that process cannot report in time.
 "use strict";
-const { emit, progress, relative, identify, describe, describeText } = require("./events.cjs");
-const { isMainThread, Worker } = require("node:worker_threads");
+const { emit, progress, relative, identify, describe, describeText, withValuesFirst, watchForHang } = require("./events.cjs");
+const { isMainThread } = require("node:worker_threads");
 
 const maxPrinted = 8000;
 
@@ -11,10 +11,7 @@ if (isMainThread && process.env.NODE_TEST_CONTEXT && !process.env.COUNTERSIGN_WA
   const file = process.argv[1] ?? "";
   noteStarts(file);
   noteExit(file);
-  if (process.env.COUNTERSIGN_DEADLINE) {
-    const workerData = { file, deadline: Number(process.env.COUNTERSIGN_DEADLINE) };
-    new Worker(require.resolve("./stack.cjs"), { workerData, execArgv: [], stdout: true, stderr: true }).on("error", () => {}).unref();
-  }
+  watchForHang(file);
 }
 
 // A file's own events wait for its event loop, and an endless loop never lets them out.
@@ -57,17 +54,14 @@ function failureOf(error) {
   if (!error) return {};
   if (error.failureType === "subtestsFailed") return { message: "a subtest failed", echo: true };
   const failure = describe(error.cause ?? error);
-  // The first line is the gist, and this one has no values in it.
-  failure.message = failure.message.replace(/^Expected values to be (strictly|loosely) equal:\n(?=.* !==? )/, "");
-  failure.message = failure.message.replace(/^(Expected values to be loosely deep-equal:)\n([^]{0,200})$/, (_, head, rest) => `${head} ${rest.replace(/\s+/g, " ")}`);
+  failure.message = withValuesFirst(failure.message);
   // Below the test's own frames lie those of the parent that started it.
   failure.stack = failure.stack.replace(/\n.*Test\.runInAsyncScope[^]*/, "");
   return failure;
 }
 
-if (process.env.COUNTERSIGN_TIMEOUT) process.env.COUNTERSIGN_DEADLINE ??= Date.now() + Number(process.env.COUNTERSIGN_TIMEOUT);
-
 globalThis.countersignReporter = async function* (source) {
+  emit("began");
   const titles = [];
   const printed = new Map();
   const loaded = new Set();

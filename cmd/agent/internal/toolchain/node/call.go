@@ -1,0 +1,134 @@
+package node
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"countersign/cmd/agent/internal/sandbox"
+	"countersign/cmd/agent/internal/testrun"
+)
+
+// A call is a command that starts a test tool.
+type call struct {
+	tool    string
+	node    []string // the program and its options
+	args    []string
+	wrapped bool // by a coverage tool, whose config and thresholds count too
+}
+
+func (c call) printsTAP() bool { return c.tool == "tape" || c.tool == "tap" || c.tool == "ava" }
+
+// toolNamed returns the test tool that a word starts, or "".
+func toolNamed(word string) string {
+	name := testrun.ProgramName(word)
+	if slices.Contains([]string{".js", ".cjs", ".mjs"}, path.Ext(name)) && strings.Contains(word, "node_modules") {
+		name = strings.TrimSuffix(name, path.Ext(name))
+	}
+	if name = strings.TrimPrefix(name, "_"); slices.Contains([]string{"jest", "vitest", "mocha", "tape", "tap", "ava"}, name) {
+		return name
+	}
+	return ""
+}
+
+func parseCall(argv []string) (c call, ok bool) {
+	if len(argv) == 0 {
+		return c, false
+	}
+	if name := testrun.ProgramName(argv[0]); name == "npx" || name == "yarn" || name == "pnpm" {
+		argv = argv[1+slices.IndexFunc(argv[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") && arg != "exec" }):]
+	}
+	if name := testrun.ProgramName(argv[0]); name == "c8" || name == "nyc" {
+		c.wrapped = true
+		argv = argv[max(0, slices.IndexFunc(argv, func(arg string) bool { return arg == "node" || toolNamed(arg) != "" })):]
+	}
+	c.node = []string{"node"}
+	if testrun.ProgramName(argv[0]) == "node" {
+		if slices.Contains(argv, "--test") {
+			c.tool, c.node, c.args = nodeTestName, argv[:1], argv[1:]
+			return c, true
+		}
+		if i := slices.IndexFunc(argv, func(arg string) bool { return strings.Contains(arg, "node_modules") }); i > 0 {
+			c.node, argv = argv[:i], argv[i:]
+		}
+	}
+	c.tool, c.args = toolNamed(argv[0]), argv[1:]
+	return c, c.tool != ""
+}
+
+// ownArguments returns what goes after the user's arguments, to report and to pick tests.
+func (l launch) ownArguments(c call, only []testrun.Test) []string {
+	reporter := sandbox.Scratch + "/" + c.tool + ".cjs"
+	switch c.tool {
+	case "jest":
+		return append([]string{"--reporters=" + reporter, "--watch=false", "--watchAll=false", "--no-watchman", "--testLocationInResults"}, l.jestPicks(c, only)...)
+	case "vitest":
+		return append([]string{"--reporter=" + reporter, "--watch=false"}, l.vitestPicks(c, only)...)
+	case "mocha": // its reporter picks the tests
+		return []string{"--reporter", reporter}
+	case "ava":
+		return []string{"--tap"}
+	case "tap":
+		return []string{"--reporter=tap"}
+	}
+	return nil
+}
+
+// displaced returns a pattern for the user's arguments that must go: those that
+// keep a tool watching, or that it refuses to be given twice.
+func displaced(tool string) string {
+	switch tool {
+	case "vitest":
+		return `^(run|watch|dev|-w|--(no-)?(run|watch)(=.*)?)$`
+	case "jest":
+		return `^--(no-)?watch(All|man)?(=.*)?$`
+	case "ava":
+		return `^(-w|--watch|-t|--tap)$`
+	}
+	return `^(-w|--watch)$`
+}
+
+func (l launch) jestPicks(c call, only []testrun.Test) []string {
+	if len(only) == 0 {
+		return nil
+	}
+	// A coverage threshold would fail a part of the suite.
+	picks := append([]string{"--coverage=false"}, l.titleOption(c, only)...)
+	// The user's own patterns cannot be mixed with paths.
+	if !slices.ContainsFunc(c.args, func(arg string) bool { return !strings.HasPrefix(arg, "-") }) {
+		picks = append(append(picks, "--runTestsByPath"), l.files(only)...)
+	}
+	return picks
+}
+
+func (l launch) vitestPicks(c call, only []testrun.Test) (picks []string) {
+	if len(only) == 0 {
+		return nil
+	}
+	// Coverage only costs time here, but an option cannot be given twice.
+	if !testrun.HasFlag(c.args, "--coverage", "--no-coverage", "--coverage.enabled") {
+		picks = []string{"--coverage.enabled=false"}
+	}
+	return slices.Concat(picks, l.titleOption(c, only), l.files(only))
+}
+
+func (l launch) titleOption(c call, only []testrun.Test) []string {
+	if titles := titlePattern(l.Project, only); titles != "" && !testrun.HasFlag(c.args, "-t", "--testNamePattern") {
+		return []string{"--testNamePattern=" + titles}
+	}
+	return nil
+}
+
+// namedConfigs returns the files that args name as config, or to be loaded first.
+func (k pkg) namedConfigs(args []string) (files []string) {
+	for i, arg := range args {
+		flag, value, joined := strings.Cut(arg, "=")
+		if !joined && i+1 < len(args) {
+			value = args[i+1]
+		}
+		if slices.Contains([]string{"-c", "--config", "-r", "--require", "--import", "--file"}, flag) {
+			files = append(files, path.Join(k.dir, value), path.Join(k.dir, value)+".{js,cjs,mjs,ts}")
+		}
+	}
+	return files
+}

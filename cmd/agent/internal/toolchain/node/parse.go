@@ -1,0 +1,38 @@
+package node
+
+import (
+	"path"
+	"strings"
+
+	"countersign/cmd/agent/internal/testrun"
+)
+
+// parseCommand uses Node's own parser, or the project's TypeScript for what Node
+// cannot read. With neither, it is nil.
+func parseCommand(p testrun.Project, file string) []string {
+	if !scriptFile().MatchString(file) {
+		return nil
+	}
+	k := openPackage(p, path.Dir(file))
+	compiler := ""
+	if !strings.HasSuffix(file, "js") || isTranspiled(k) {
+		// Flow's types, and Babel's proposals, are not TypeScript's to judge.
+		if compiler = k.installed("typescript/lib/typescript.js"); compiler == "" || strings.Contains(p.Text(file), "@flow") {
+			return nil
+		}
+	}
+	script := testrun.Helpers(helperFiles, "parse.cjs")["parse.cjs"]
+	return []string{"node", "--experimental-vm-modules", "--no-warnings", "-e", string(script), "--", file, compiler}
+}
+
+var transpiler = testrun.Pattern(`babel|^(?:react|preact|solid-js|next|flow-bin|@swc/core)$`)
+
+// isTranspiled reports whether a folder's .js files may hold more than Node reads, such as JSX.
+func isTranspiled(k pkg) bool {
+	for name := range k.required() {
+		if transpiler().MatchString(name) {
+			return true
+		}
+	}
+	return k.dir != "." && isTranspiled(openPackage(k.Project, path.Dir(k.dir)))
+}
