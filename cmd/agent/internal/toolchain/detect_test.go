@@ -75,7 +75,7 @@ func TestDetect(t *testing.T) {
 		{files{"test_a.py": class + "class Base: pass\nclass TestB(Base):\n    def test_b(self): pass\n"}, "pytest", "python3 -m pytest"},
 		{files{"test_a.py": class + "class TestM:\n    def test_b(self): pass\nclass TestC(TestM, T): pass\n"}, "unittest", "python3 -m unittest"},
 		{files{"test_a.py": class, "app/checks/test_b.py": function}, "pytest", "python3 -m pytest"},
-		{files{"tests.py": class + "    def test_a(self): pass\n", "test_b.py": function}, "pytest", "python3 -m pytest -o python_files=*test*.py"},
+		{files{"tests.py": class + "    def test_a(self): pass\n", "test_b.py": function}, "pytest", "python3 -m pytest -o python_files=test*.py *_test.py"},
 		{manyFiles, "pytest", "python3 -m pytest"},
 		{files{"manage.py": "import django", "a/tests.py": class}, "django", "python3 manage.py test"},
 		{files{"site/manage.py": "import django", "site/a/tests.py": class}, "django", "python3 site/manage.py test site"},

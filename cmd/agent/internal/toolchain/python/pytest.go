@@ -95,7 +95,7 @@ func pytestFor(p testrun.Project, files []string) *testrun.Runner {
 		return !strings.HasPrefix(path.Base(file), "test_") && !strings.HasSuffix(file, "_test.py") && testMethod().MatchString(p.Text(file))
 	}
 	if !hasPytestConfig(p) && slices.ContainsFunc(files, isMissed) {
-		py.args = []string{"-o", "python_files=*test*.py"}
+		py.args = []string{"-o", "python_files=test*.py *_test.py"}
 	}
 	return py.runner(p)
 }

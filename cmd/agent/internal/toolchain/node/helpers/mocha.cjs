@@ -8,8 +8,12 @@ const { emit, progress, relative, identify, describe, withValuesFirst, watchForH
 const onlyFile = join(__dirname, "only.json");
 const processName = `mocha ${process.pid}`;
 
+function titlesOf(test) {
+  return test.titlePath?.() ?? (test.parent ? [...titlesOf(test.parent), test.title] : []); // before Mocha 4
+}
+
 function nameOf(test) {
-  return { ...identify(test.file ?? test.parent?.file ?? "", test.titlePath()), process: processName };
+  return { ...identify(test.file ?? test.parent?.file ?? "", titlesOf(test)), process: processName };
 }
 
 function testsIn(suite) {
@@ -68,7 +72,7 @@ module.exports = function Reporter(runner) {
     // A failed hook is charged to the tests that it kept from running.
     for (const { suite, failure } of failedSetups) {
       const kept = testsIn(suite).filter((test) => !ended.has(test));
-      for (const test of kept) end(test, test.isPending() ? "skip" : "fail", failure);
+      for (const test of kept) end(test, test.pending ? "skip" : "fail", failure);
       if (kept.length === 0) emit("problem", failure);
     }
     emit("stop", { process: processName });

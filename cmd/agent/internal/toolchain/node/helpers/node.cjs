@@ -37,7 +37,9 @@ function noteStarts(file) {
 function noteExit(file) {
   process.on("exit", (code) => {
     const { stack } = describe(new Error());
-    if (stack.split("\n").some((line) => !line.includes("node:") && !line.includes(__dirname))) {
+    // Libraries wrap process.emit, so only the callers of process.exit count.
+    const [, callers = ""] = stack.split(/ at process\.exit \(node:.*\n/);
+    if (callers.split("\n").some((line) => line && !line.includes("node:"))) {
       emit("exit", { message: `process.exit(${code}) was called while ${relative(file)} ran`, stack, code });
     } else {
       emit("stop", { process: file });
