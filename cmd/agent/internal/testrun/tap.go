@@ -24,6 +24,7 @@ var (
 	tapPlan      = Pattern(`^1\.\.(\d{1,9})\s*(?:#.*)?$`)
 	tapDirective = Pattern(`(?i)(?:^|\s)#\s*(?:(skip|todo)\S*(?:\s+(.*))?|time=.*)$`)
 	tapValue     = Pattern(`(?m)^(expected|wanted|actual|found|got): +([^|>\s].*)$`)
+	tapDiff      = Pattern(`(?m)^ +@@ .* @@\n +-(.*)\n +\+(.*)$`)
 	tapStack     = Pattern(`(?m)^(?:stack|at|source|duration_ms|location|type|failureType):.*\n(?:[ \t].*\n|\n)*`)
 )
 
@@ -262,6 +263,9 @@ func (run *Run) tapResult(t *tapTest, dirs []string) Test {
 	var values []string
 	for _, m := range tapValue().FindAllStringSubmatch(detail, 2) {
 		values = append(values, fmt.Sprintf("%s %s", m[1], m[2]))
+	}
+	if m := tapDiff().FindStringSubmatch(detail); m != nil && values == nil {
+		values = []string{"expected " + m[1], "actual " + m[2]}
 	}
 	// The first line is the gist, and should have the values in it.
 	parts := []string{strings.Join(values, ", "), t.Message, tapStack().ReplaceAllString(detail, "")}

@@ -107,11 +107,19 @@ func (k pkg) scriptCommand(manager, name string, args []string) []string {
 	return append(argv, args...)
 }
 
+// typed returns a script's command as a person would type it.
+func typed(manager, name string) []string {
+	if name == "test" {
+		return []string{manager, name}
+	}
+	return []string{manager, "run", name}
+}
+
 // testRunner returns the runner of a script, whether or not its tools are known.
 func (k pkg) testRunner(name string) *testrun.Runner {
 	manager := k.scriptManager()
 	r := k.scriptRunner(manager, name, nil)
-	r.Command = []string{manager, name}
+	r.Command = typed(manager, name)
 	return r
 }
 
@@ -131,7 +139,7 @@ func (k pkg) scriptRunner(manager, name string, args []string) *testrun.Runner {
 			return r
 		}
 	} else {
-		r = k.byOutput(whole, strings.Join(slices.Concat([]string{manager, name}, args), " "))
+		r = k.byOutput(whole, strings.Join(append(typed(manager, name), args...), " "))
 	}
 	r.Program = manager
 	r.Guarded = append(r.Guarded, k.CommandGuards([]string{manager, "run", name})...)

@@ -26,6 +26,12 @@ function keepOnly(suite, only) {
   for (const inner of suite.suites) keepOnly(inner, only);
 }
 
+// With --bail, the failures behind the first would look like a patch's doing.
+function runToTheEnd(suite) {
+  suite.bail(false);
+  suite.suites.forEach(runToTheEnd);
+}
+
 function failureOf(error) {
   const failure = describe(error);
   failure.message = withValuesFirst(failure.message);
@@ -52,6 +58,7 @@ module.exports = function Reporter(runner) {
 
   emit("began");
   watchForHang(processName);
+  runToTheEnd(runner.suite);
   if (existsSync(onlyFile)) keepOnly(runner.suite, require(onlyFile));
 
   runner.on("test", (test) => emit("start", nameOf(test)));
