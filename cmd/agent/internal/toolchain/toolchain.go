@@ -24,6 +24,7 @@ func All() []testrun.Toolchain {
 		maven.Toolchain(),
 		node.Toolchain(),
 		python.Toolchain(),
+		golang.BelowRoot(),
 		generic.Toolchain(),
 	}
 }

@@ -14,8 +14,9 @@ import (
 // Toolchain returns what is known of Cargo.
 func Toolchain() testrun.Toolchain {
 	return testrun.Toolchain{
-		Detect:    detect,
-		Recognise: recognise,
+		Detect:       detect,
+		Recognise:    recognise,
+		ParseCommand: parseCommand,
 		Programs: map[string]testrun.Program{
 			"cargo": {Install: "Rust with rustup", Guarded: append(guarded(), "**/{.,}{clippy,rustfmt}.toml")},
 		},
@@ -45,7 +46,7 @@ func recognise(_ testrun.Project, argv []string) *testrun.Runner {
 	}
 	// These change the format of the output, or let the tests' own into it.
 	args := slices.DeleteFunc(slices.Clone(argv[at+1:]), func(arg string) bool {
-		return slices.Contains([]string{"-q", "--quiet", "-v", "--verbose", "--nocapture", "--no-testrun.Capture", "--offline", "--no-fail-fast"}, arg)
+		return slices.Contains([]string{"-q", "--quiet", "-v", "--verbose", "--nocapture", "--no-capture", "--offline", "--no-fail-fast"}, arg)
 	})
 	head := slices.Concat(argv[:at+1], []string{"--offline", "--no-fail-fast"})
 	return &testrun.Runner{

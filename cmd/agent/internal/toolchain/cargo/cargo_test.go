@@ -1,6 +1,7 @@
 package cargo
 
 import (
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -23,5 +24,23 @@ func TestAForeignTargetFolderIsLeftAlone(t *testing.T) {
 		if _, inside := locateTarget(testproject.Open(t, testproject.Files{"Cargo.toml": "", file: ""}).Dir()); inside != want {
 			t.Errorf("with %s: got %q", file, inside)
 		}
+	}
+}
+
+func TestCratesBeside(t *testing.T) {
+	top := t.TempDir()
+	testproject.Write(t, top, testproject.Files{
+		"app/Cargo.toml":          "[workspace]\nmembers = [\n  \"crates/*\",\n]\n# old = { path = \"../old\" }\n",
+		"app/crates/a/Cargo.toml": "[lib]\npath = \"src/a.rs\"\n[dependencies]\nutil = { path = \"../../../util\" }\nplain.path = '../../../plain'\n",
+		"util/Cargo.toml":         "[dependencies.member]\npath = \"../other/member\"\n",
+		"other/member/Cargo.toml": "[package]\nedition.workspace = true\n",
+		"other/Cargo.toml":        "[workspace]\n", "old/Cargo.toml": "", "plain/file": "",
+	})
+	var got []string
+	for _, dir := range cratesBeside(filepath.Join(top, "app")) {
+		got = append(got, filepath.Base(dir))
+	}
+	if !slices.Equal(got, []string{"util", "member", "other"}) {
+		t.Errorf("got %q", got)
 	}
 }

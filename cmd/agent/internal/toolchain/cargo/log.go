@@ -152,8 +152,8 @@ func (l *testLog) conclude() {
 	run.Finished = !l.short && !l.open
 	switch {
 	case l.started || run.Result.ExitCode == 0 || run.Result.TimedOut:
-	case strings.Contains(build, "--offline") || strings.Contains(build, "offline mode"):
-		run.Missing = "a crate is not downloaded; run: cargo fetch"
+	case missing(build) != "":
+		run.Missing = missing(build)
 	default:
 		run.BuildError = cmp.Or(testrun.WithoutLines(build, noise()), "cargo test failed to start")
 	}

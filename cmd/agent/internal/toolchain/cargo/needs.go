@@ -21,6 +21,7 @@ func needs(home string) sandbox.Needs {
 		Above:           []string{"rust-toolchain.toml"},
 		Installation:    []string{"bin/rustdoc"},
 		NotInstallation: []string{"bin/rustup"},
+		Beside:          cratesBeside,
 		IsUncopied:      isTarget,
 		Cache: &sandbox.Cache{
 			Program: "cargo", Variable: "CARGO_TARGET_DIR", Marker: "Cargo.toml",
@@ -30,9 +31,13 @@ func needs(home string) sandbox.Needs {
 	if !within(resolved(home), resolved(cargoHome)) {
 		n.Private = []string{cargoHome} // for its credentials.toml
 	}
-	n.Locate("RUSTUP_HOME", cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(home, ".rustup")), ".")
+	n.Locate("RUSTUP_HOME", rustupHome(home), ".")
 	n.Locate("CARGO_HOME", cargoHome, "bin registry git")
 	return n
+}
+
+func rustupHome(home string) string {
+	return cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(home, ".rustup"))
 }
 
 func resolved(name string) string {

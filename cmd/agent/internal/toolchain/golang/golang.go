@@ -4,7 +4,9 @@ package golang
 import (
 	"context"
 	"fmt"
+	"maps"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -19,16 +21,12 @@ const maxResumes = 8
 
 const longestArgument = 15000 // two of them fit a command line on Windows
 
-var (
-	moduleLine = testrun.Pattern(`(?m)^\s*module\s+"?([^\s"]+)`)
-	useLine    = testrun.Pattern(`(?m)^\s*(?:use\s+"?([^\s"(]+)|"?([.\w/-]+)"?\s*(?://.*)?$)`)
-)
-
 // Toolchain returns what is known of Go.
 func Toolchain() testrun.Toolchain {
 	return testrun.Toolchain{
-		Detect:    detect,
-		Recognise: recognise,
+		Detect:       detect,
+		Recognise:    recognise,
+		ParseCommand: parseCommand,
 		Programs: map[string]testrun.Program{
 			"go":            {Install: "Go", Guarded: guarded()},
 			"golangci-lint": {Guarded: append(guarded(), "**/.golangci.*")},
@@ -36,7 +34,7 @@ func Toolchain() testrun.Toolchain {
 		},
 		TempFolders: `(?:Test\w+|go-build)\d{6,}`,
 		Needs:       needs,
-		Helpers:     map[string]sandbox.Helper{cacheHelper: serveCache, traceHelper: runTracePlan},
+		Helpers:     map[string]sandbox.Helper{cacheHelper: serveCache, traceHelper: runTracePlan, parseHelper: parseFile},
 	}
 }
 
@@ -44,6 +42,8 @@ func Toolchain() testrun.Toolchain {
 type command struct {
 	project  testrun.Project
 	program  string
+	dir      string // where it runs
+	env      []string
 	flags    []string
 	packages []string
 	rest     []string          // from -args on
@@ -54,41 +54,66 @@ func guarded() []string {
 	return []string{"**/{go.mod,go.work}"}
 }
 
+// BelowRoot detects Go's tests in a project whose root is not Go's. It stands apart so
+// that the root's own toolchain is asked first.
+func BelowRoot() testrun.Toolchain {
+	return testrun.Toolchain{Detect: func(p testrun.Project) *testrun.Runner {
+		if p.Has("go.mod", "go.work") {
+			return nil
+		}
+		return everyModule(p)
+	}}
+}
+
 func detect(p testrun.Project) *testrun.Runner {
-	argv := []string{"go", "test"}
-	for _, dir := range modules(p) {
-		argv = append(argv, "./"+path.Join(dir, "..."))
-	}
-	if len(argv) == 2 {
+	if !p.Has("go.mod", "go.work") {
 		return nil
 	}
-	slices.Sort(argv[2:])
-	return recognise(p, argv)
+	return everyModule(p)
 }
 
-// modules returns the folder of each of the project's modules, by its path.
-func modules(p testrun.Project) map[string]string {
-	dirs := []string{"."}
-	for _, use := range useLine().FindAllStringSubmatch(p.Text("go.work"), -1) {
-		dirs = append(dirs, path.Clean(use[1]+use[2]))
+// everyModule returns the runner for the root's modules and the nested ones, or nil.
+func everyModule(p testrun.Project) *testrun.Runner {
+	var all series
+	root := command{project: p, program: "go", dir: ".", modules: modules(p, ".")}
+	reached := slices.Sorted(maps.Values(root.modules))
+	for _, dir := range reached {
+		root.packages = append(root.packages, "./"+path.Join(dir, "..."))
 	}
-	found := map[string]string{}
-	for _, dir := range dirs {
-		if text := p.Text(path.Join(dir, "go.mod")); text != "" {
-			if m := moduleLine().FindStringSubmatch(text); m != nil {
-				found[m[1]] = dir
-			}
+	if len(reached) > 0 {
+		all = append(all, root)
+	}
+	for _, dir := range testedModules(p) {
+		if !slices.Contains(reached, dir) {
+			all = append(all, nestedCommand(p, dir))
 		}
 	}
-	return found
+	if len(all) == 0 {
+		return nil
+	}
+	var typed []string
+	for _, cmd := range all {
+		typed = slices.Concat(typed, []string{"&&"}, cmd.env, cmd.goCommand(), []string{"test"}, cmd.packages)
+	}
+	return all.runner(typed[1:])
 }
 
-func recognise(p testrun.Project, argv []string) *testrun.Runner {
-	if len(argv) < 2 || testrun.ProgramName(argv[0]) != "go" || argv[1] != "test" || testrun.HasFlag(argv, "-C") {
+func nestedCommand(p testrun.Project, dir string) command {
+	cmd := command{project: p, program: "go", dir: dir, packages: []string{"./..."}, modules: modules(p, dir)}
+	maps.DeleteFunc(cmd.modules, func(_, at string) bool { return at != dir })
+	if p.Has("go.work") && !p.Has(dir+"/go.work") {
+		cmd.env = []string{"GOWORK=off"} // the go command refuses a module that go.work leaves out
+	}
+	return cmd
+}
+
+func recognise(p testrun.Project, typed []string) *testrun.Runner {
+	argv, dir := withoutFolder(typed)
+	if len(argv) < 2 || testrun.ProgramName(argv[0]) != "go" || argv[1] != "test" || testrun.HasFlag(argv, "-C") || !filepath.IsLocal(dir) {
 		return nil
 	}
 	switches := strings.Fields("a asan artifacts benchmem buildvcs c cover failfast fullpath json linkshared modcacherw msan n race short trimpath v work x")
-	cmd := command{project: p, program: argv[0], modules: modules(p)}
+	cmd := command{project: p, program: argv[0], dir: dir, modules: modules(p, dir)}
 	for args := argv[2:]; len(args) > 0; args = args[1:] {
 		switch arg := args[0]; {
 		case arg == "-args":
@@ -101,11 +126,24 @@ func recognise(p testrun.Project, argv []string) *testrun.Runner {
 			cmd.flags = append(cmd.flags, arg)
 		}
 	}
-	return &testrun.Runner{
-		Name: "go test", Command: argv, Program: argv[0], Guarded: guarded(),
-		Start: cmd.start, Trace: cmd.trace, TraceBuilds: true,
-		HoldsTests: holdsTests, Select: cmd.selectTests,
+	return series{cmd}.runner(typed)
+}
+
+// withoutFolder takes out "-C DIR", which stands just before or after "test".
+func withoutFolder(argv []string) (rest []string, dir string) {
+	at := slices.Index(argv, "-C")
+	if at < 1 || at > 2 || at+1 == len(argv) {
+		return argv, "."
 	}
+	return slices.Concat(argv[:at], argv[at+2:]), path.Clean(filepath.ToSlash(argv[at+1]))
+}
+
+// goCommand returns the words that start the go command in the right folder.
+func (cmd command) goCommand() []string {
+	if cmd.dir == "." {
+		return []string{cmd.program}
+	}
+	return []string{cmd.program, "-C", cmd.dir}
 }
 
 // job returns the command for the given packages. The user's flags come after
@@ -115,15 +153,15 @@ func (cmd command) job(packages []string, flags ...string) sandbox.Job {
 		packages = cmd.packages
 	}
 	return sandbox.Job{
-		Argv: slices.Concat([]string{cmd.program, "test", "-count=1"}, flags, packages, cmd.flags, cmd.rest),
-		Env:  []string{"GOPROXY=off"},
+		Argv: slices.Concat(cmd.goCommand(), []string{"test", "-count=1"}, flags, packages, cmd.flags, cmd.rest),
+		Env:  append([]string{"GOPROXY=off"}, cmd.env...),
 	}
 }
 
 func (cmd command) start(ctx context.Context, run *testrun.Run) error {
 	packages, flags := cmd.packages, []string(nil)
 	if len(run.Only) > 0 {
-		packages, flags = testrun.Groups(run.Only), []string{"-vet=off"}
+		packages, flags = packagesOf(run.Only), []string{"-vet=off"}
 		if only := "-run=" + testrun.AnyOf(testrun.Keys(run.Only)); len(only) < longestArgument {
 			flags = append(flags, only)
 		}
@@ -154,10 +192,10 @@ func (cmd command) once(ctx context.Context, run *testrun.Run, packages []string
 // that mends the panic would be blamed for every failure behind it.
 func (cmd command) resume(ctx context.Context, run *testrun.Run, aborted, flags []string) error {
 	for i := 0; i < min(len(aborted), maxResumes) && !run.Result.TimedOut; i++ {
-		ran := slices.DeleteFunc(slices.Clone(run.Tests), func(t testrun.Test) bool { return t.Group != aborted[i] })
+		ran := slices.DeleteFunc(slices.Clone(run.Tests), func(t testrun.Test) bool { return t.Group != cmd.group(aborted[i]) })
 		skip := "-skip=" + testrun.AnyOf(testrun.Keys(ran))
 		waiting := slices.ContainsFunc(run.Only, func(t testrun.Test) bool {
-			return t.Group == aborted[i] && !slices.Contains(testrun.Keys(ran), t.Key)
+			return t.Group == cmd.group(aborted[i]) && !slices.Contains(testrun.Keys(ran), t.Key)
 		})
 		if len(skip) > longestArgument || len(run.Only) > 0 && !waiting {
 			continue

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,7 +17,7 @@ var (
 	loggedPlace   = testrun.Pattern(`(?m)^\s+\S+\.go:\d+: `)
 	noise         = testrun.Pattern(`^\s*(Error Trace:|Test: |$)`)
 	crashStart    = testrun.Pattern(`^(panic: |fatal error: )`)
-	notDownloaded = testrun.Pattern(`(?m)^go: (downloading |\S+@\S+: .*(GOPROXY=off|read-only))|toolchain not available`)
+	compilerPlace = testrun.Pattern(`(?m)^\s*(?:vet: )?([^\s:]+\.go):\d`)
 )
 
 // testLog follows the output of `go test -json`. It keeps text only for tests
@@ -141,15 +143,26 @@ func (l *testLog) conclude(cmd command) (aborted []string) {
 		}
 	}
 	switch {
-	case !unbuilt || run.Result.TimedOut:
-	case notDownloaded().MatchString(build):
-		run.Missing = "a Go module or toolchain is not downloaded; run: go mod download"
+	case !unbuilt || run.Result.TimedOut || run.Missing != "":
+	case cmd.missing(build) != "":
+		run.Missing = cmd.missing(build)
 	case strings.Contains(build, "matched no packages"):
 		run.Empty = true
 	default:
-		run.BuildError = cmp.Or(testrun.WithoutLines(build, heading()), "go test failed to start")
+		run.BuildError += cmp.Or(cmd.fromRoot(testrun.WithoutLines(build, heading())), "go test failed to start")
 	}
 	return aborted
+}
+
+// fromRoot rewrites the compiler's paths, which start at the command's folder.
+func (cmd command) fromRoot(errors string) string {
+	return compilerPlace().ReplaceAllStringFunc(errors, func(place string) string {
+		file := compilerPlace().FindStringSubmatch(place)[1]
+		if cmd.dir == "." || filepath.IsAbs(file) {
+			return place
+		}
+		return strings.Replace(place, file, path.Join(cmd.dir, filepath.ToSlash(file)), 1)
+	})
 }
 
 var heading = testrun.Pattern(`^(# |FAIL\b)`)
@@ -225,7 +238,7 @@ func (p *packageLog) failUnended(crashed bool) (culprits []*testCase) {
 func (cmd command) testOf(run *testrun.Run, pkg string, c *testCase) testrun.Test {
 	top, _, _ := strings.Cut(c.name, "/")
 	dir := cmd.folder(pkg)
-	t := testrun.Test{Name: cmd.testName(pkg, c.name), Short: top, Outcome: c.outcome, Group: pkg, Key: top}
+	t := testrun.Test{Name: cmd.testName(pkg, c.name), Short: top, Outcome: c.outcome, Group: cmd.group(pkg), Key: top}
 	if c.outcome == testrun.Pass {
 		return t
 	}

@@ -34,6 +34,7 @@ func needs(home string) sandbox.Needs {
 		Locations:    []string{"GOROOT"},
 		Env:          map[string]string{},
 		Readable:     sandbox.Under(home, ".goenv"),
+		Beside:       modulesBeside,
 		Installation: []string{"pkg/tool"},
 		// In a new home, every go command would start a telemetry process.
 		HomeFiles: map[string][]byte{configFolder() + "/go/telemetry/mode": []byte("off")},

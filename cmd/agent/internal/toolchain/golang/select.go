@@ -29,7 +29,7 @@ func (cmd command) selectTests(file, text string, name testrun.Name) (tests []te
 		return nil
 	}
 	for _, function := range name.Among(declared(text)) {
-		tests = append(tests, testrun.Test{Group: pkg, Key: function})
+		tests = append(tests, testrun.Test{Group: cmd.group(pkg), Key: function})
 	}
 	return tests
 }
@@ -55,7 +55,7 @@ func (cmd command) folder(importPath string) string {
 			return path.Join(dir, importPath[len(prefix):])
 		}
 	}
-	return "."
+	return cmd.dir
 }
 
 // testName returns the name under which a test of a package is reported.

@@ -25,13 +25,13 @@ func (cmd command) trace(ctx context.Context, run *testrun.Run) error {
 	tests := slices.Concat(run.Only, cmd.sample(run))
 	plan := tracePlan{FailingTime: run.Tracing.FailingTime, SampleTime: run.Tracing.SampleTime}
 	for i, t := range tests {
-		plan.Tests = append(plan.Tests, plannedTest{Dir: cmd.folder(t.Group), Pattern: cmd.pattern(t), Failing: i < len(run.Only)})
+		plan.Tests = append(plan.Tests, plannedTest{Dir: cmd.folder(packageOf(t.Group)), Pattern: cmd.pattern(t), Failing: i < len(run.Only)})
 	}
 	planFile, err := json.Marshal(plan)
 	if err != nil {
 		return err
 	}
-	job := cmd.job(testrun.Groups(run.Only), "-vet=off",
+	job := cmd.job(packagesOf(run.Only), "-vet=off",
 		"-coverpkg="+strings.Join(slices.Sorted(maps.Keys(cmd.modules)), "/...,")+"/...",
 		fmt.Sprintf(`-exec="%s" %s "%s" "%s"`, sandbox.Self, traceHelper, sandbox.Scratch, sandbox.Root))
 	job.Helpers, job.Collect = map[string][]byte{planName: planFile}, []string{sandbox.Scratch + "/*.{pass,fail}"}
@@ -51,7 +51,7 @@ func (cmd command) trace(ctx context.Context, run *testrun.Run) error {
 
 // pattern returns the value of -run for just this test or subtest.
 func (cmd command) pattern(t testrun.Test) string {
-	levels := strings.Split(strings.TrimPrefix(t.Name, cmd.testName(t.Group, "")), "/")
+	levels := strings.Split(strings.TrimPrefix(t.Name, cmd.testName(packageOf(t.Group), "")), "/")
 	for i, level := range levels {
 		levels[i] = "^" + regexp.QuoteMeta(level) + "$"
 	}
@@ -61,16 +61,16 @@ func (cmd command) pattern(t testrun.Test) string {
 // sample picks the tests that are most like the failing ones: passing subtests
 // of the same test, then tests of the same package.
 func (cmd command) sample(run *testrun.Run) []testrun.Test {
-	fails := func(pkg, function string) bool {
-		return slices.ContainsFunc(run.Only, func(t testrun.Test) bool { return t.Group == pkg && t.Key == function })
+	fails := func(group, function string) bool {
+		return slices.ContainsFunc(run.Only, func(t testrun.Test) bool { return t.Group == group && t.Key == function })
 	}
 	siblings := slices.DeleteFunc(slices.Clone(run.Tracing.Known), func(t testrun.Test) bool { return !fails(t.Group, t.Key) })
 	siblings = testrun.Spread(siblings, testrun.MaxSample/2)
 	var others []testrun.Test
-	for _, pkg := range testrun.Groups(run.Only) {
+	for _, pkg := range packagesOf(run.Only) {
 		for _, function := range cmd.declaredIn(cmd.folder(pkg)) {
-			if !fails(pkg, function) {
-				others = append(others, testrun.Test{Name: cmd.testName(pkg, function), Short: function, Group: pkg, Key: function})
+			if !fails(cmd.group(pkg), function) {
+				others = append(others, testrun.Test{Name: cmd.testName(pkg, function), Short: function, Group: cmd.group(pkg), Key: function})
 			}
 		}
 	}
