@@ -10,6 +10,7 @@ import (
 	"countersign/cmd/agent/internal/toolchain/cargo"
 	"countersign/cmd/agent/internal/toolchain/generic"
 	"countersign/cmd/agent/internal/toolchain/golang"
+	"countersign/cmd/agent/internal/toolchain/jvm"
 	"countersign/cmd/agent/internal/toolchain/maven"
 	"countersign/cmd/agent/internal/toolchain/node"
 	"countersign/cmd/agent/internal/toolchain/python"
@@ -25,6 +26,7 @@ func All() []testrun.Toolchain {
 		node.Toolchain(),
 		python.Toolchain(),
 		golang.BelowRoot(),
+		jvm.Toolchain(),
 		generic.Toolchain(),
 	}
 }

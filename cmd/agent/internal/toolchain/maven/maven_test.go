@@ -7,10 +7,14 @@ import (
 	"countersign/cmd/agent/internal/testrun"
 )
 
-func TestSelectPicksTheClass(t *testing.T) {
-	tests := selectClass("m/src/test/java/app/CalcTest.java", "package app;\nclass CalcTest { @Test void odd() {} }", "odd")
-	if got := testrun.Keys(tests); !slices.Equal(got, []string{"app.CalcTest"}) {
-		t.Errorf("got %q", got)
+func TestTheLaterReportOfARerunCounts(t *testing.T) {
+	tests := []testrun.Test{
+		{Name: "A.x", Key: "A", Outcome: testrun.Pass}, {Name: "A.x", Key: "A", Outcome: testrun.Fail}, {Name: "A.x", Key: "A", Outcome: testrun.Fail},
+	}
+	reports := []string{"a/TEST-A$One.xml", "a/TEST-A$Two.xml", "b/TEST-A$Two.xml"}
+	kept := withoutRerunFailures(tests, reports, []string{"A$One", "A$Two", "A$One"})
+	if len(kept) != 2 || kept[0].Outcome != testrun.Pass || kept[1].Outcome != testrun.Fail {
+		t.Errorf("want the rerun and the other module's failure, got %v", kept)
 	}
 }
 
