@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"countersign/cmd/agent/internal/lang/c"
 	"countersign/cmd/agent/internal/lang/golang"
 	"countersign/cmd/agent/internal/lang/java"
 	"countersign/cmd/agent/internal/lang/javascript"
@@ -22,6 +23,7 @@ func All() []*spec.Language { return list() }
 
 var list = sync.OnceValue(func() []*spec.Language {
 	return []*spec.Language{
+		c.Language(),
 		golang.Language(),
 		java.Language(),
 		javascript.Language(),
