@@ -41,7 +41,7 @@ func TestRoles(t *testing.T) {
 	}
 }
 
-var paths = []string{"a.py", "a.go", "a.js", "a.ts", "a.rs", "A.java"}
+var paths = []string{"a.py", "a.go", "a.js", "a.ts", "a.rs", "A.java", "a.c", "a.cc"}
 
 // check returns the first way in which parsing text breaks the package's contract.
 func check(text string) error {
