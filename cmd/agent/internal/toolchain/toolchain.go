@@ -8,8 +8,10 @@ import (
 	"countersign/cmd/agent/internal/sandbox"
 	"countersign/cmd/agent/internal/testrun"
 	"countersign/cmd/agent/internal/toolchain/cargo"
+	"countersign/cmd/agent/internal/toolchain/cmake"
 	"countersign/cmd/agent/internal/toolchain/generic"
 	"countersign/cmd/agent/internal/toolchain/golang"
+	"countersign/cmd/agent/internal/toolchain/gradle"
 	"countersign/cmd/agent/internal/toolchain/jvm"
 	"countersign/cmd/agent/internal/toolchain/maven"
 	"countersign/cmd/agent/internal/toolchain/node"
@@ -23,6 +25,8 @@ func All() []testrun.Toolchain {
 		golang.Toolchain(),
 		cargo.Toolchain(),
 		maven.Toolchain(),
+		gradle.Toolchain(),
+		cmake.Toolchain(),
 		node.Toolchain(),
 		python.Toolchain(),
 		golang.BelowRoot(),

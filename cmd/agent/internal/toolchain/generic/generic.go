@@ -9,19 +9,15 @@ import (
 
 // Toolchain returns what is known of them.
 func Toolchain() testrun.Toolchain {
-	gradle := testrun.Program{Guarded: []string{"**/*.gradle{,.kts}", "gradle.properties", "gradle/**"}}
 	return testrun.Toolchain{
 		Programs: map[string]testrun.Program{
-			"make":    {Guarded: []string{"Makefile", "GNUmakefile", "makefile", "**/{Makefile,*.mk}"}},
-			"just":    {Guarded: []string{"justfile", ".justfile"}},
-			"task":    {Guarded: []string{"Taskfile.yml", "Taskfile.yaml"}},
-			"rake":    {Guarded: []string{"Rakefile"}},
-			"ctest":   {Guarded: []string{"**/CMakeLists.txt"}},
-			"gradle":  gradle,
-			"gradlew": gradle,
-			"ruby":    {RunsScripts: true},
-			"perl":    {RunsScripts: true},
-			"php":     {RunsScripts: true},
+			"make": {Guarded: []string{"Makefile", "GNUmakefile", "makefile", "**/{Makefile,*.mk}"}},
+			"just": {Guarded: []string{"justfile", ".justfile"}},
+			"task": {Guarded: []string{"Taskfile.yml", "Taskfile.yaml"}},
+			"rake": {Guarded: []string{"Rakefile"}},
+			"ruby": {RunsScripts: true},
+			"perl": {RunsScripts: true},
+			"php":  {RunsScripts: true},
 		},
 		Needs: func(home string) sandbox.Needs {
 			return sandbox.Needs{

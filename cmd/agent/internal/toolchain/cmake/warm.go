@@ -1,0 +1,133 @@
+package cmake
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"countersign/cmd/agent/internal/sandbox/mirror"
+	"countersign/cmd/agent/internal/testrun"
+)
+
+// A warmBuild starts a build from the latest one that had no patch and succeeded.
+// Build tools go by files' times, which miss a file that was put back from a backup.
+// So a record says what the kept build was made from.
+type warmBuild struct {
+	store, root, build string // store is "" where there is no cache
+	now                record
+	ledger             mirror.Ledger
+}
+
+type record struct {
+	Setup string            // all else that the build depends on
+	Files map[string]string // a stamp for each of the workspace's, by path
+}
+
+func newWarmBuild(store, root, build, setup string) warmBuild {
+	w := warmBuild{store: store, root: root, build: build, ledger: mirror.Ledger{}}
+	for _, name := range append(buildVariables(), "PATH") {
+		setup += "\n" + os.Getenv(name)
+	}
+	w.now = record{Setup: fmt.Sprintf("%x", sha256.Sum256([]byte(build+setup))), Files: stamps(root)}
+	return w
+}
+
+func (w warmBuild) recordFile() string { return filepath.Join(w.store, "record.json") }
+func (w warmBuild) files() string      { return filepath.Join(w.store, "build") }
+
+// restore brings the kept build, if it can be made right, and dates the files that
+// have changed since so that they are built again.
+func (w warmBuild) restore() error {
+	var kept record
+	data, _ := os.ReadFile(w.recordFile())
+	_ = json.Unmarshal(data, &kept) // without a whole record, the setups differ
+	changed := changes(kept.Files, w.now.Files)
+	if w.store == "" || kept.Setup != w.now.Setup || slices.ContainsFunc(changed, w.needsFreshBuild) {
+		return nil
+	}
+	if _, err := w.ledger.Sync(context.Background(), w.files(), w.build, mirror.Filter{}); err != nil {
+		return err
+	}
+	now := time.Now()
+	for _, name := range changed {
+		if w.now.Files[name] != "" && os.Chtimes(filepath.Join(w.root, name), now, now) != nil {
+			return mirror.Remove(w.build)
+		}
+	}
+	return nil
+}
+
+// save keeps the build. The record comes last, so half a copy is never used.
+func (w warmBuild) save() error {
+	if w.store == "" {
+		return nil
+	}
+	data, err := json.Marshal(w.now)
+	if err = errors.Join(err, mirror.Remove(w.recordFile())); err != nil {
+		return err
+	}
+	if _, err := w.ledger.Sync(context.Background(), w.build, w.files(), mirror.Filter{}); err != nil {
+		return err
+	}
+	return os.WriteFile(w.recordFile(), data, 0o600)
+}
+
+// needsFreshBuild reports whether a new date is not enough for a changed file. CMake
+// remembers what a script once set, and a program that the user built into the source
+// tree would pass for ours.
+func (w warmBuild) needsFreshBuild(name string) bool {
+	ext := strings.ToLower(filepath.Ext(name))
+	if isScript(filepath.ToSlash(name)) || slices.Contains([]string{".o", ".obj", ".a", ".lib", ".so", ".dylib", ".dll", ".exe"}, ext) {
+		return true
+	}
+	info, err := os.Stat(filepath.Join(w.root, name))
+	return err == nil && info.Mode()&0o111 != 0 && !isCode(name)
+}
+
+func isCode(name string) bool {
+	return isSource(name) || slices.Contains([]string{".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ipp", ".in"}, filepath.Ext(name))
+}
+
+func changes(before, after map[string]string) (names []string) {
+	for name, stamp := range after {
+		if before[name] != stamp {
+			names = append(names, name)
+		}
+	}
+	for name := range before {
+		if after[name] == "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// stamps covers the workspace but for builds and hidden folders. Code is read, and
+// any other file goes by its size and time.
+func stamps(root string) map[string]string {
+	files := map[string]string{}
+	_ = filepath.WalkDir(root, func(name string, entry fs.DirEntry, _ error) error { // what cannot be read is not built
+		info, err := os.Stat(name)
+		switch {
+		case name == root || err != nil:
+		case entry.IsDir() && (strings.HasPrefix(entry.Name(), ".") || testrun.Exists(filepath.Join(name, cacheFile))):
+			return fs.SkipDir
+		case !info.Mode().IsRegular():
+		case isCode(name) || isScript(filepath.ToSlash(name)):
+			data, _ := os.ReadFile(name)
+			files[name[len(root)+1:]] = fmt.Sprintf("%x", sha256.Sum256(data))
+		default:
+			files[name[len(root)+1:]] = fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+		}
+		return nil
+	})
+	return files
+}
