@@ -109,6 +109,21 @@ func TestAKeptBuildIsUsedOnlyWhereItCanBeMadeRight(t *testing.T) {
 	}
 }
 
+func TestABuildThatWritesIntoTheSourceIsNotKept(t *testing.T) {
+	for output, wantKept := range map[string]bool{"build/a": true, "bin/a": false} {
+		root := t.TempDir()
+		testproject.Write(t, root, files{"build/" + cacheFile: ""})
+		warm := newWarmBuild(t.TempDir(), root, filepath.Join(root, "build"), "")
+		err := warm.saveAfter(func() error {
+			testproject.Write(t, root, files{output: ""})
+			return nil
+		})
+		if err != nil || testrun.Exists(warm.recordFile()) != wantKept {
+			t.Errorf("with %s: %v, and kept is not %v", output, err, wantKept)
+		}
+	}
+}
+
 func TestGoogleTestsGistIsItsValues(t *testing.T) {
 	const printed = "Running main() from x\n[ RUN      ] A.B\nchatter\na.cc:3: Failure\nExpected equality of these values:\n  f()\n    Which is: 2\n  3\n[  FAILED  ] A.B (0 ms)\n"
 	gist, _, _ := strings.Cut(message("Failed", fromFirstComplaint(printed)), "\n")
@@ -122,8 +137,8 @@ func TestWhatIsMissingIsNamed(t *testing.T) {
 		"CMake Error at x:1 (message):\n  Could NOT find ZLIB (missing: ZLIB_LIBRARY)":          "needs ZLIB",
 		"CMake Error at x:1 (project):\n  No CMAKE_CXX_COMPILER could be\n  found.":             "compiler for CXX",
 		"CMake Error at FetchContent.cmake:1 (message):\n  Build step for googletest failed: 2": "not downloaded googletest; run once: cmake -S . -B build",
-		"/bin/sh: 1: bison: not found":   "runs bison",
-		"a.c:1:2: error: 'x' undeclared": "",
+		"/bin/sh: 1: bison: not found":                                       "runs bison",
+		"a.c:1:2: error: 'x' undeclared\n    1 | puts(\"x: not found\", x);": "",
 	} {
 		if got := missing(plan{Source: ".", Build: "build"}, printed); !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("%s: got %q", printed, got)

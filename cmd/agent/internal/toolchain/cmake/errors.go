@@ -10,6 +10,7 @@ var (
 	errorLine = testrun.Pattern(`^CMake Error|\b(?:fatal )?error(?: [A-Z]+\d+)?: |undefined reference|multiple definition|Undefined symbols|` +
 		`cannot find -l|No rule to make target|: (?:command )?not found$|^g?make(?:\[\d+\])?: \S+: No such file`)
 	detailLine = testrun.Pattern(`^\s|^$|: note: `)
+	quotedCode = testrun.Pattern(`^ *\d* \| `)
 	linkerEnd  = testrun.Pattern(`^collect2: |linker command failed`)
 )
 
@@ -44,11 +45,16 @@ func (e *buildErrors) places(run *testrun.Run, source string) []testrun.Place {
 
 // missing returns what the errors say this machine lacks, with the cure, or "".
 func missing(plan plan, errors string) string {
+	errors = testrun.WithoutLines(errors, quotedCode())
 	errors = strings.Join(strings.Fields(errors), " ") // CMake wraps its messages
+	configure := "cmake -S " + plan.Source + " -B " + plan.Build
+	if plan.Preset != "" {
+		configure = "cmake --preset " + plan.Preset
+	}
 	const install = "; install it and put it on PATH"
 	for _, cause := range []struct{ pattern, before, after string }{
 		{`(?:Build|CMake) step for (\S+) failed|error: (?:downloading|could not find git for clone of) '?([^\s']+)`,
-			"CMake has not downloaded ", "; run once: cmake -S " + plan.Source + " -B " + plan.Build},
+			"CMake has not downloaded ", "; run once: " + configure},
 		{`No CMAKE_(\w+)_COMPILER could be found|CMAKE_(\w+)_COMPILER: \S+ is not a full path|compiler set in environment variable (\w+)`,
 			"the compiler for ", " was not found" + install},
 		{`unable to find a build program corresponding to "([^"]+)"`, "the build program for ", " was not found" + install},

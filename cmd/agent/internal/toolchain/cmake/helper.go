@@ -1,12 +1,9 @@
 package cmake
 
 import (
-	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -38,7 +35,7 @@ type plan struct {
 	CMake, CTest  string
 	Source, Build string // the user's build, which need not exist
 	TestDir       string // within the build
-	Preset        string // to configure with, in place of those folders
+	Preset        string // to configure with, and then to build in place
 	Config        string // for a generator that has several
 	Options       []string
 	TestArgs      []string
@@ -63,7 +60,11 @@ func buildAndTest(args []string) error {
 	if plan.Preset != "" {
 		build = plan.buildPreset
 	}
-	testDir, err := build(scratch)
+	root, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	testDir, err := build(root, scratch)
 	if err != nil {
 		return err
 	}
@@ -75,11 +76,7 @@ func buildAndTest(args []string) error {
 
 // buildBeside builds in a new folder at the depth of the user's, where tests find
 // their data by the same relative paths. It returns the folder to run CTest in.
-func (plan plan) buildBeside(scratch string) (testDir string, err error) {
-	root, err := os.Getwd()
-	if err != nil {
-		return "", err
-	}
+func (plan plan) buildBeside(root, scratch string) (testDir string, err error) {
 	source, userBuild := filepath.Join(root, plan.Source), plan.Build
 	if !filepath.IsAbs(userBuild) {
 		userBuild = filepath.Join(root, userBuild)
@@ -90,8 +87,9 @@ func (plan plan) buildBeside(scratch string) (testDir string, err error) {
 	} else if testrun.Exists(userBuild) {
 		build = filepath.Join(filepath.Dir(userBuild), ownBuild)
 	}
-	script, scriptFile := carryOver(userBuild, source), filepath.Join(scratch, "settings.cmake")
-	if err := os.WriteFile(scriptFile, []byte(script), 0o600); err != nil {
+	script := carryOver(userBuild, source)
+	scriptFile, err := writeScript(scratch, script)
+	if err != nil {
 		return "", err
 	}
 	warm := newWarmBuild(os.Getenv(cacheVariable), root, build, fmt.Sprint(plan.CMake, source, plan.Options, plan.Config, script))
@@ -102,36 +100,16 @@ func (plan plan) buildBeside(scratch string) (testDir string, err error) {
 	if err := command(plan.CMake, slices.Concat([]string{"-C", scriptFile, "-S", source, "-B", build}, plan.Options)...).Run(); err != nil {
 		return "", err
 	}
-	if err := plan.build(build); err != nil {
-		return "", err
+	testDir = filepath.Join(build, plan.TestDir)
+	if plan.Patched {
+		return testDir, plan.build(build)
 	}
-	if !plan.Patched {
-		err = warm.save()
-	}
-	return filepath.Join(build, plan.TestDir), err
+	return testDir, warm.saveAfter(func() error { return plan.build(build) })
 }
 
-var buildFolderLine = testrun.Pattern(`(?m)^-- Build files have been written to: ([^\r\n]+)`)
-
-// buildPreset builds where the preset says, which is where CTest will look.
-func (plan plan) buildPreset(string) (testDir string, err error) {
-	var printed bytes.Buffer
-	configure := func(more ...string) error {
-		announce(configureStep)
-		cmake := command(plan.CMake, append([]string{"--preset", plan.Preset}, more...)...)
-		cmake.Stdout = io.MultiWriter(os.Stdout, &printed)
-		cmake.Stderr = cmake.Stdout
-		return cmake.Run()
-	}
-	// A scratch copy has the user's build at another path than it was made for.
-	if err = configure(); err != nil && bytes.Contains(printed.Bytes(), []byte("is different than the directory")) {
-		err = configure("--fresh")
-	}
-	m := buildFolderLine().FindSubmatch(printed.Bytes())
-	if err != nil || m == nil {
-		return "", cmp.Or(err, errors.New("cmake did not name its build folder"))
-	}
-	return ".", plan.build(string(m[1]))
+func writeScript(scratch, script string) (name string, err error) {
+	name = filepath.Join(scratch, "settings.cmake")
+	return name, os.WriteFile(name, []byte(script), 0o600)
 }
 
 func (plan plan) build(dir string) error {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -65,11 +66,18 @@ func (w warmBuild) restore() error {
 	return nil
 }
 
-// save keeps the build. The record comes last, so half a copy is never used.
-func (w warmBuild) save() error {
-	if w.store == "" {
-		return nil
+// saveAfter builds, and keeps the result unless a part of it went into the source tree.
+// That part is thrown away, and a build that seemed done would not make it again.
+func (w warmBuild) saveAfter(build func() error) error {
+	before := stamps(w.root)
+	if err := build(); err != nil || w.store == "" || !maps.Equal(before, stamps(w.root)) {
+		return err
 	}
+	return w.save()
+}
+
+// save writes the record last, so half a copy is never used.
+func (w warmBuild) save() error {
 	data, err := json.Marshal(w.now)
 	if err = errors.Join(err, mirror.Remove(w.recordFile())); err != nil {
 		return err

@@ -8,6 +8,8 @@ import (
 	"countersign/cmd/agent/internal/toolchain/jvm"
 )
 
+const workerExited = "the process that ran the tests exited or crashed"
+
 var (
 	noLoopback      = testrun.Pattern(`FileLockContentionHandler|usable wildcard IP|usable local IP|SocketException: Operation not permitted`)
 	notDownloaded   = testrun.Pattern(`for offline mode|in offline mode|No cached (version|resource)|Plugin \[id: .*\] was not found`)
@@ -31,7 +33,7 @@ func explain(run *testrun.Run, typed []string, errors, failures string) {
 	case compiled != "":
 		run.BuildError = compiled
 	case workerEnded().MatchString(failures):
-		run.Finished, run.Problem = false, "the process that ran the tests exited or crashed"
+		run.Finished, run.Problem = false, workerExited
 	case onlyTests:
 	case noTests().MatchString(failures) && len(run.Tests) == 0:
 		run.Empty = true

@@ -55,32 +55,40 @@ func detect(p testrun.Project) *testrun.Runner {
 	return recognise(p, []string{program, "test"})
 }
 
-// recognise leaves a command with no task that runs tests to be judged by its exit code.
 func recognise(p testrun.Project, argv []string) *testrun.Runner {
 	name := testrun.ProgramName(argv[0])
-	if name != "gradle" && name != "gradlew" || !slices.ContainsFunc(argv[1:], testTask().MatchString) {
+	if name != "gradle" && name != "gradlew" {
 		return nil
 	}
-	runner := &testrun.Runner{
-		Name: "gradle", Command: argv, Program: argv[0], Guarded: guarded(),
+	program, lacks := argv[0], error(nil)
+	if name == "gradlew" {
+		program, lacks = unwrap(p, argv[0])
+	}
+	if !slices.ContainsFunc(argv[1:], testTask().MatchString) {
+		// With no task that runs tests, only the exit code can tell.
+		runner := p.AnyCommand(slices.Concat([]string{program, "--offline", "--no-daemon"}, argv[1:]), "")
+		runner.Lacks = lacks
+		return runner
+	}
+	launcher := slices.Concat([]string{program}, downloadedJDKs())
+	if !strings.Contains(p.Text("gradle.properties"), "org.gradle.jvmargs") {
+		// Gradle's own JVM ends long before its optimising compiler pays off.
+		launcher = append(launcher, "-Dorg.gradle.jvmargs=-Xmx1g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
+	}
+	return &testrun.Runner{
+		Name: "gradle", Command: argv, Program: program, Lacks: lacks, Guarded: guarded(),
+		Start:      func(ctx context.Context, run *testrun.Run) error { return start(ctx, run, argv, launcher) },
 		HoldsTests: jvm.HoldsTests, Select: jvm.SelectClasses,
 	}
-	if name == "gradlew" {
-		runner.Program, runner.Lacks = unwrap(p, argv[0])
-	}
-	runner.Start = func(ctx context.Context, run *testrun.Run) error { return start(ctx, run, argv, runner.Program) }
-	return runner
 }
 
 var testTask = testrun.Pattern(`^(?:[\w:.-]*:)?(?:test|check|build|\w+Tests?)$`)
 
-func start(ctx context.Context, run *testrun.Run, typed []string, program string) error {
-	// These would start a daemon, use the network or hide the lines that are read.
-	args := slices.DeleteFunc(slices.Clone(typed[1:]), func(arg string) bool {
-		flag, _, _ := strings.Cut(arg, "=")
-		return slices.Contains(strings.Fields(`--daemon --no-daemon --offline --continue --scan --refresh-dependencies
-			--console -q --quiet -d --debug --configuration-cache -t --continuous`), flag) && arg != "--console"
-	})
+func start(ctx context.Context, run *testrun.Run, typed, launcher []string) error {
+	// These repeat ours, or would start a daemon, use the network or hide the lines that are read.
+	dropped := strings.Fields(`--daemon --no-daemon --offline --continue --scan --refresh-dependencies
+		--console=rich -q --quiet -w --warn -d --debug --configuration-cache -t --continuous`)
+	args := slices.DeleteFunc(slices.Clone(typed[1:]), func(arg string) bool { return slices.Contains(dropped, arg) })
 	flags := []string{
 		"--offline", "--no-daemon", "--continue", "--init-script", sandbox.Scratch + "/" + initScript,
 		"-Dorg.gradle.console=plain", "-Dorg.gradle.logging.level=lifecycle", "-Dorg.gradle.welcome=never",
@@ -90,7 +98,7 @@ func start(ctx context.Context, run *testrun.Run, typed []string, program string
 	log := newLog(run, typed)
 	lines, errorLines := &testrun.LineWriter{Each: log.line}, &testrun.LineWriter{Each: log.errorLine}
 	job := sandbox.Job{
-		Argv:    slices.Concat([]string{program}, flags, downloadedJDKs(), args),
+		Argv:    slices.Concat(launcher, flags, args),
 		Helpers: testrun.Helpers(helpers, initScript),
 		Stdout:  lines, Stderr: errorLines,
 	}

@@ -38,6 +38,7 @@ type buildLog struct {
 
 	running []event
 	results []event
+	exited  bool                // a process that ran tests did, before their end
 	sources map[string][]string // folders, by task
 
 	errors   testrun.Capture // all that precedes the failures, such as the compiler's
@@ -62,6 +63,8 @@ func (l *buildLog) line(raw []byte) {
 	switch e.Event {
 	case "task":
 		l.sources[e.Task] = e.Sources
+	case "exit":
+		l.exited = true
 	case "start":
 		l.running = append(l.running, e)
 	case "end":
@@ -106,7 +109,10 @@ func (l *buildLog) conclude() {
 		e.Message = run.Interruption()
 		run.Tests = append(run.Tests, l.test(e))
 	}
-	run.Finished = (l.ended[0] || l.ended[1]) && len(l.running) == 0
+	run.Finished = (l.ended[0] || l.ended[1]) && len(l.running) == 0 && !l.exited
+	if l.exited {
+		run.Problem = workerExited
+	}
 	if run.Result.ExitCode != 0 && !run.Result.TimedOut && run.Result.Limit == "" {
 		explain(run, l.typed, l.errors.String(), l.failures.String())
 	}

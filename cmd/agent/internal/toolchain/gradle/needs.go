@@ -23,7 +23,7 @@ func needs(home string) sandbox.Needs {
 		Private:      []string{own},
 		Readable:     sandbox.Under(own, "wrapper/dists jdks"),
 		Locations:    []string{"ANDROID_HOME"},
-		Installation: []string{"init.d/readme.txt", "lib/plugins"},
+		Installation: []string{"init.d/readme.txt"},
 		Cache: &sandbox.Cache{
 			Program: "gradle", Variable: "GRADLE_USER_HOME", Marker: "gradlew",
 			Locate: func(string) (seed, inside string) { return "", "" },
