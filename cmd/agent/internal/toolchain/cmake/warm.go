@@ -111,7 +111,7 @@ func changes(before, after map[string]string) (names []string) {
 		}
 	}
 	for name := range before {
-		if after[name] == "" {
+		if _, remains := after[name]; !remains {
 			names = append(names, name)
 		}
 	}
@@ -123,19 +123,27 @@ func changes(before, after map[string]string) (names []string) {
 func stamps(root string) map[string]string {
 	files := map[string]string{}
 	_ = filepath.WalkDir(root, func(name string, entry fs.DirEntry, _ error) error { // what cannot be read is not built
-		info, err := os.Stat(name)
 		switch {
-		case name == root || err != nil:
-		case entry.IsDir() && (strings.HasPrefix(entry.Name(), ".") || testrun.Exists(filepath.Join(name, cacheFile))):
+		case name == root:
+		case !entry.IsDir():
+			files[name[len(root)+1:]] = stampOf(name)
+		case strings.HasPrefix(entry.Name(), ".") || testrun.Exists(filepath.Join(name, cacheFile)):
 			return fs.SkipDir
-		case !info.Mode().IsRegular():
-		case isCode(name) || isScript(filepath.ToSlash(name)):
-			data, _ := os.ReadFile(name)
-			files[name[len(root)+1:]] = fmt.Sprintf("%x", sha256.Sum256(data))
-		default:
-			files[name[len(root)+1:]] = fmt.Sprint(info.Size(), info.ModTime().UnixNano())
 		}
 		return nil
 	})
 	return files
+}
+
+// stampOf returns "" for what is no file.
+func stampOf(name string) string {
+	info, err := os.Stat(name)
+	switch {
+	case err != nil || !info.Mode().IsRegular():
+		return ""
+	case isCode(name) || isScript(filepath.ToSlash(name)):
+		data, _ := os.ReadFile(name)
+		return fmt.Sprintf("%x", sha256.Sum256(data))
+	}
+	return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
 }
