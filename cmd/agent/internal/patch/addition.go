@@ -18,7 +18,7 @@ func additions(block *syntax.File, first rewrite, rewrites []rewrite) []splice {
 	for _, fn := range outermost(block) {
 		if wanted(fn.Name) && first.hasSibling(block, fn) {
 			text := strings.TrimSuffix(first.fit(block, fn), "\n")
-			splices = append(splices, splice{first.old.End, first.old.End, "\n" + text + "\n"})
+			splices = append(splices, first.beside(text))
 			placed = append(placed, rewrite{fn: fn})
 		}
 	}
@@ -35,6 +35,19 @@ func additions(block *syntax.File, first rewrite, rewrites []rewrite) []splice {
 		}
 	}
 	return splices
+}
+
+// beside puts a new function after r.old, or above it and its comment where it must be.
+func (r rewrite) beside(text string) splice {
+	if !lang.Of(r.file.Path).DefinedBeforeUse {
+		return splice{r.old.End, r.old.End, "\n" + text + "\n"}
+	}
+	first := r.old.Node
+	for first.Sibling(-1).Is(syntax.Attribute) && r.file.LineEnd(first.Lo-1) == r.file.LineStart(first.Lo) {
+		first = first.Sibling(-1)
+	}
+	at := min(r.old.Start, max(paragraphStart(r.file.Text, r.old.Start), r.file.LineEnd(first.Lo-1)))
+	return splice{at, at, text + "\n\n"}
 }
 
 // withAttributes returns the text of a statement, from the first attribute above it.
@@ -84,7 +97,7 @@ func constants(f *syntax.File) map[string]*syntax.Node {
 	values := map[string]*syntax.Node{}
 	for n := range f.Root.Walk {
 		name, value := n.Kid(syntax.Target).Text(), n.Kid(syntax.Value)
-		if n.Word() != "=" || value == nil || value.Is(syntax.Function) || values[name] != nil {
+		if n.Word() != "=" && !n.Is(syntax.Declaration) || value == nil || value.Is(syntax.Function) || values[name] != nil {
 			continue
 		}
 		if n.Line() == n.EndLine() && n.Enclosing(syntax.Function) == nil {

@@ -39,11 +39,16 @@ func TestMerge(t *testing.T) {
 			want:  "package m\n\nimport \"strings\"\n\n// F is f.\nfunc F(s string) string {\n\treturn strings.ToUpper(s)\n}\n",
 		},
 		{
+			name: "a helper that must precede its caller, and a macro", path: "m.c", text: "#define N 5\n\n// f is one.\nint f(void) {\n  return 1;\n}\n",
+			reply: "```c\n#define N 6\nstatic int g(void) {\n  return N;\n}\n\nint f(void) {\n  return g();\n}\n```",
+			want:  "#define N 6\n\nstatic int g(void) {\n  return N;\n}\n\n// f is one.\nint f(void) {\n  return g();\n}\n",
+		},
+		{
 			name: "one line", path: "m.js", text: "function f(a) {\n  const n = a.length - 1;\n  return n;\n}\n",
 			reply: "```js\nconst n = a.length;\n```", want: "function f(a) {\n  const n = a.length;\n  return n;\n}\n",
 		},
 		{
-			name: "a fragment that grows, in an unknown language", path: "m.c", text: "int f() {\n\tint total = 0;\n\ttotal += step();\n\treturn total;\n}\n",
+			name: "a fragment that grows, in an unknown language", path: "m.cs", text: "int f() {\n\tint total = 0;\n\ttotal += step();\n\treturn total;\n}\n",
 			reply: "```c\nint total = 0;\ntotal += step();\ntotal *= 2;\nreturn total;\n```", want: "int f() {\n\tint total = 0;\n\ttotal += step();\n\ttotal *= 2;\n\treturn total;\n}\n",
 		},
 		{

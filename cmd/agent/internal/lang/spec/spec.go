@@ -45,6 +45,7 @@ type Layout struct {
 type Semantics struct {
 	Static            bool // a wrong type does not compile
 	AssignmentBinds   bool // an assignment declares a variable, for its whole function
+	DefinedBeforeUse  bool // a function must stand above its callers
 	ImplicitSelf      bool // a method can name its class's members without Self
 	KeywordArguments  bool // a call can name a parameter, as in f(a=1)
 	ChainsComparisons bool // a < b < c tests both, and Not covers the whole
