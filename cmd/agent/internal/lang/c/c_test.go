@@ -38,6 +38,7 @@ first(struct node *new, int (*class)(int)) {
 API(char *) print(const T *item) __attribute__((pure)) {}
 int old(a, b) int a; char *b; {}
 struct s table[] = { {1} };`, ".first:3-12 .print:13-13 .old:14-14"},
+		{"a.cc", "namespace { A operator } f() {}", ".f:1-1"},
 		{"a.cc", `namespace n {
 template <typename T, bool = A<T>::v && B>
 class API Box final : public Base<T> {

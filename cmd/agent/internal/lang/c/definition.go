@@ -87,8 +87,8 @@ func findSignature(p *syntax.Parser) (s signature, found bool) {
 		case p.Is(i, "{", ";", "=", ":", ",") || t.Text == "try" && t.Kind == syntax.Keyword:
 			s.end = i
 			return s, found
-		case t.Text == "operator" && t.Kind == syntax.Keyword && p.Find(p.Next(i+1), "(") > 0:
-			s, found, isSure = signature{name: i, parameters: p.Find(p.Next(i+1), "(")}, true, true
+		case operatorParameters(p, i) > 0:
+			s, found, isSure = signature{name: i, parameters: operatorParameters(p, i)}, true, true
 			i = s.parameters
 		case t.Kind == syntax.Keyword && startsStatement(p, t.Text):
 			return s, false
@@ -101,6 +101,15 @@ func findSignature(p *syntax.Parser) (s signature, found bool) {
 		}
 	}
 	return s, false
+}
+
+// operatorParameters returns the index of an overloaded operator's parameters, or -1
+// if none is at i. Its sign may be a pair of brackets.
+func operatorParameters(p *syntax.Parser, i int) int {
+	if p.At(i).Kind != syntax.Keyword || !p.Is(i, "operator") || p.Partner(i+1) <= i {
+		return -1
+	}
+	return p.Find(p.Next(i+1), "(")
 }
 
 // precedesName reports whether a function's name is at i, as in "api(int) f(void)".
