@@ -8,8 +8,11 @@ import (
 	"countersign/cmd/agent/internal/sandbox"
 	"countersign/cmd/agent/internal/testrun"
 	"countersign/cmd/agent/internal/toolchain/cargo"
+	"countersign/cmd/agent/internal/toolchain/cmake"
 	"countersign/cmd/agent/internal/toolchain/generic"
 	"countersign/cmd/agent/internal/toolchain/golang"
+	"countersign/cmd/agent/internal/toolchain/gradle"
+	"countersign/cmd/agent/internal/toolchain/jvm"
 	"countersign/cmd/agent/internal/toolchain/maven"
 	"countersign/cmd/agent/internal/toolchain/node"
 	"countersign/cmd/agent/internal/toolchain/python"
@@ -22,8 +25,12 @@ func All() []testrun.Toolchain {
 		golang.Toolchain(),
 		cargo.Toolchain(),
 		maven.Toolchain(),
+		gradle.Toolchain(),
+		cmake.Toolchain(),
 		node.Toolchain(),
 		python.Toolchain(),
+		golang.BelowRoot(),
+		jvm.Toolchain(),
 		generic.Toolchain(),
 	}
 }
