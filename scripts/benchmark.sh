@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Reproduces the figures in docs/benchmarks.md, each beside its peer, on Linux.
 #
-# usage: scripts/benchmark.sh [speed|size|kill|search|locate|injected|model]...
+# usage: scripts/benchmark.sh [speed|size|kill|goals|verdicts|search|locate|injected|model]...
 #
 # With no argument it runs every part, which can take two hours. The peers are
 # git, rg, bwrap and GNU time. The model part needs scripts/real-model.sh to be
@@ -24,7 +24,7 @@ faults() {
 	echo "$work/$1"
 }
 
-[ $# -gt 0 ] || set -- speed size kill search locate injected model
+[ $# -gt 0 ] || set -- speed size kill goals verdicts search locate injected model
 for part in "$@"; do
 	printf '\n== %s\n' "$part"
 	case $part in
@@ -38,6 +38,8 @@ for part in "$@"; do
 		;;
 	size) wc -c "$work"/bin/* ;;
 	kill) go run ./scripts/killtest -approve "$work/bin/approve" ;;
+	goals) COUNTERSIGN_BIN=$work/bin scripts/real/goals.py ;;
+	verdicts) COUNTERSIGN_BIN=$work/bin scripts/real/verdicts.py ;;
 	search)
 		"$work/eval" run -bin "$work/bin" -kind single-token
 		for kind in one-line distant missing-logic two-file wrong-test; do

@@ -58,4 +58,20 @@ def from_go(name: str, version: str, work: Path) -> Path:
     return source
 
 
-FETCHERS = {"pypi": from_pypi, "npm": from_npm, "go": from_go}
+def from_crates(name: str, version: str, work: Path) -> Path:
+    run("cargo", "new", "-q", "--vcs", "none", "user", cwd=work)
+    run("cargo", "add", "-q", f"{name}@={version}", cwd=work / "user")
+    found = json.loads(run("cargo", "metadata", "-q", "--format-version", "1", cwd=work / "user"))["packages"]
+    manifest = next(Path(package["manifest_path"]) for package in found if package["name"] == name)
+    source = Path(shutil.copytree(manifest.parent, work / "source"))
+    run("cargo", "fetch", "-q", cwd=source)
+    return source
+
+
+def make_environment(root: Path, needs: list[str]) -> None:
+    """Installs a Python package in .venv as its developers do: editable, with pytest."""
+    run(sys.executable, "-m", "venv", "--without-pip", ".venv", cwd=root)
+    run(sys.executable, "-m", "pip", "--python", ".venv", "install", "-q", "-e", ".", "pytest==8.4.2", *needs, cwd=root)
+
+
+FETCHERS = {"pypi": from_pypi, "npm": from_npm, "go": from_go, "crates": from_crates}

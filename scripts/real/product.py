@@ -31,22 +31,28 @@ class Edit:
         return Edit(self.path, self.new, self.old)
 
 
-class ScriptedModel(http.server.ThreadingHTTPServer):
-    """An Ollama that proposes each edit in turn, at once, and then gives up."""
+Patch = Edit | list[Edit]
 
-    def __init__(self, edits: list[Edit]) -> None:
+
+class ScriptedModel(http.server.ThreadingHTTPServer):
+    """An Ollama that proposes each patch in turn, at once, and then gives up."""
+
+    def __init__(self, patches: list[Patch]) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.edits = iter(edits)
+        self.patches = iter(patches)
         self.arrivals: list[float] = []
         self.requests: list[str] = []
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def next_message(self) -> dict:
-        edit = next(self.edits, None)
-        if edit is None:
+        patch = next(self.patches, None)
+        if patch is None:
             return {"role": "assistant", "content": "GIVE UP: the script has ended."}
-        arguments = {"relative_path": edit.path, "old_text": edit.old, "new_text": edit.new, "rationale": "Scripted."}
-        return {"role": "assistant", "tool_calls": [{"function": {"name": "propose_patch", "arguments": arguments}}]}
+        calls = []
+        for edit in patch if isinstance(patch, list) else [patch]:
+            arguments = {"relative_path": edit.path, "old_text": edit.old, "new_text": edit.new, "rationale": "Scripted."}
+            calls.append({"function": {"name": "propose_patch", "arguments": arguments}})
+        return {"role": "assistant", "tool_calls": calls}
 
 
 class _Handler(http.server.BaseHTTPRequestHandler):
@@ -88,8 +94,8 @@ class Product:
         (home / "countersign" / "config.yaml").write_text(config)
         self.env = os.environ | {"COUNTERSIGN_STATE_DIR": str(home / "state"), "XDG_CONFIG_HOME": str(home)}
 
-    def fix(self, edits: list[Edit], *flags: str) -> Run:
-        model = ScriptedModel(edits)
+    def fix(self, patches: list[Patch], *flags: str) -> Run:
+        model = ScriptedModel(patches)
         host = f"127.0.0.1:{model.server_address[1]}"
         start = time.monotonic()
         done = self.run("agent", "fix", "--json", "--engine", "model", "--host", host, *flags)

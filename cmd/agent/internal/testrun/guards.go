@@ -12,17 +12,25 @@ const maxScripts = 20 // that are read for one command
 // CommandGuards returns what an unknown command may go through: the files that
 // it names, the config of the tools that it names, and the same again for each
 // script among them. A script that another merely calls is not among them.
-func (p Project) CommandGuards(argv []string) []string {
+func (p Project) CommandGuards(argv []string) []string { return p.readCommand(argv).guarded }
+
+// Calls reports whether the suite's command starts a script that is not guarded.
+func (s *Suite) Calls(name string) bool {
+	return slices.ContainsFunc(s.runners, func(r *Runner) bool { return slices.Contains(s.project.readCommand(r.Command).called, name) })
+}
+
+func (p Project) readCommand(argv []string) guardFinder {
 	g := guardFinder{Project: p, scripts: []script{{text: strings.Join(argv, " ")}}}
 	for i := 0; i < len(g.scripts); i++ {
 		g.read(g.scripts[i], i == 0)
 	}
-	return g.guarded
+	return g
 }
 
 type guardFinder struct {
 	Project
 	guarded []string
+	called  []string // scripts that are code under test
 	scripts []script // each that is found, the command first
 }
 
@@ -52,7 +60,8 @@ func (g *guardFinder) read(s script, isCommand bool) {
 		switch {
 		case !isRun && !isLauncher(name) || g.Text(name) == "":
 		case s.isFile && isLauncher(name) && !isTaskFile(name) && !isTestScript(name):
-			g.follow(script{text: g.Text(name), isFile: true}) // it is code under test
+			g.called = append(g.called, name)
+			g.follow(script{text: g.Text(name), isFile: true})
 		default:
 			g.guard(name)
 		}

@@ -62,6 +62,9 @@ func (tr *trial) noteUnseen() {
 		if slices.Contains(tr.unread, f.Path) {
 			unread = append(unread, f.Path)
 		}
+		if tr.goalSuite().Calls(f.Path) {
+			tr.caveat("the test command starts " + f.Path + ", so check that the patch does not change how the tests run")
+		}
 	}
 	if unread != nil {
 		tr.caveat("no test builds or loads " + List(unread))
