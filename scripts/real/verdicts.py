@@ -3,8 +3,8 @@
 
 usage: scripts/real/verdicts.py [PACKAGE...]
 
-A fault is the first flip of a comparison in one file that the package's tests
-catch. The right patch undoes it, and the useless one only adds a comment. The
+A fault is the first flip of a condition in one file that the package's tests
+catch, and run to their end with. The right patch undoes it, and the useless one only adds a comment. The
 harmful one undoes it and makes the next such flip that fails other tests. The truth
 comes from the package's own test command, in a second copy with no sandbox.
 """
@@ -22,7 +22,10 @@ import packages  # noqa: E402
 from product import Edit, Product, build  # noqa: E402
 
 LEVELS = ["namespaces", "landlock"]
-FLIPS = [(" === ", " !== "), (" !== ", " === "), (" == ", " != "), (" != ", " == "), (" < ", " >= "), (" > ", " <= "), (" is not ", " is ")]
+FLIPS = [
+    (" === ", " !== "), (" !== ", " === "), (" == ", " != "), (" != ", " == "),
+    (" < ", " >= "), (" > ", " <= "), (" is not ", " is "), ("if (!", "if ("),
+]
 COMMANDS = {
     "pypi": [".venv/bin/python", "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider"],
     "npm": ["npm", "test"],
@@ -30,6 +33,7 @@ COMMANDS = {
 }
 # How pytest, cargo, TAP, Node and Mocha name a test that fails.
 FAILURE = re.compile(r"^(?:FAILED|ERROR) (\S+)|^test (.+) \.\.\. FAILED|^\s*not ok (\d+.*)|^\s*✖ (.+) \([\d.]+ms\)|^ {4,}\d+\) (.+)", re.MULTILINE)
+SUMMARY = re.compile(r"\d+ (failed|failing)|^[#ℹ] fail +\d", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -43,12 +47,12 @@ class Package:
 
 PACKAGES = [
     Package("pypi", "marshmallow", "4.0.0", "src/marshmallow/validate.py", ["simplejson==3.20.1", "tzdata==2025.2"]),
-    Package("pypi", "click", "8.2.1", "src/click/formatting.py"),
-    Package("pypi", "python-dotenv", "1.1.1", "src/dotenv/main.py", ["click==8.2.1", "sh==2.2.2"]),
+    Package("pypi", "click", "8.1.8", "src/click/formatting.py"),
+    Package("pypi", "PyJWT", "2.10.1", "jwt/api_jwt.py", ["cryptography==45.0.7"]),
     Package("pypi", "itsdangerous", "2.2.0", "src/itsdangerous/timed.py", ["freezegun==1.5.2"]),
     Package("pypi", "toolz", "1.0.0", "toolz/itertoolz.py"),
     Package("pypi", "cachetools", "5.5.2", "src/cachetools/__init__.py"),
-    Package("npm", "url-join", "4.0.1", "lib/url-join.js"),
+    Package("npm", "minimist", "1.2.5", "index.js"),
     Package("npm", "deep-is", "0.1.4", "index.js"),
     Package("npm", "fast-json-stable-stringify", "2.1.0", "index.js"),
     Package("npm", "process-warning", "5.0.0", "index.js"),
@@ -94,7 +98,7 @@ def truth(package: Package, root: Path, edits: list[Edit]) -> Truth:
     finally:
         file.write_bytes(original)
     names = frozenset("".join(match) for match in FAILURE.findall(done.stdout))
-    return Truth(done.returncode == 0, names if done.returncode in (0, 1, 101) or package.registry == "npm" else frozenset())
+    return Truth(done.returncode == 0, names if SUMMARY.search(done.stdout) else frozenset())
 
 
 def flips(package: Package, root: Path) -> Iterator[Edit]:

@@ -158,7 +158,8 @@ func (k pkg) planLaunch(manager, name string, steps []step) (l launch, ok bool) 
 		if !isTest {
 			continue
 		}
-		l.bypass = len(steps) == 1 && !c.wrapped && !s.deepGlob && !l.moved
+		needsShell := s.deepGlob || s.glob && c.tool != nodeTestName && c.tool != "mocha" // those two expand a glob themselves
+		l.bypass = len(steps) == 1 && !c.wrapped && !needsShell && !l.moved
 		l.first = i == 0 && !l.moved && l.calls == nil
 		// A step that sets NODE_OPTIONS shuts ours out, but the last one takes arguments.
 		l.appended = s.sets("NODE_OPTIONS") && !l.bypass

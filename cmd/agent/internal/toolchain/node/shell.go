@@ -12,6 +12,7 @@ type step struct {
 	env, argv []string // argv is nil if it takes a shell to tell
 	owner     pkg
 	script    string // that it stands in
+	glob      bool   // it has a bare *, which a shell expands
 	deepGlob  bool   // it has a bare **, which each shell reads in its own way
 	formatted bool   // its TAP is piped to a program that draws it
 }
@@ -24,7 +25,8 @@ var (
 
 func parseStep(command string) (s step) {
 	s.formatted = formatter().MatchString(command)
-	s.deepGlob = strings.Contains(quoted().ReplaceAllString(command, ""), "**")
+	bare := quoted().ReplaceAllString(command, "")
+	s.glob, s.deepGlob = strings.Contains(bare, "*"), strings.Contains(bare, "**")
 	words, simple := shellWords(formatter().ReplaceAllString(command, ""))
 	for ; len(words) > 0 && (words[0] == "cross-env" || assignment().MatchString(words[0])); words = words[1:] {
 		if words[0] != "cross-env" {
