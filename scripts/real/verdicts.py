@@ -3,12 +3,14 @@
 
 usage: scripts/real/verdicts.py [PACKAGE...]
 
-A fault is the first flip of a condition in one file that the package's tests
-catch, and run to their end with. The right patch undoes it, and the useless one only adds a comment. The
-harmful one undoes it and makes the next such flip that fails other tests. The truth
-comes from the package's own test command, in a second copy with no sandbox.
+Conditions in one file are flipped in turn, until the package's tests have caught
+two flips differently and still run to their end. One flip is the fault. The right
+patch undoes it, and the useless one only adds a comment. The harmful one undoes it
+and makes the other flip. The truth comes from the package's own test command, in a
+second copy with no sandbox.
 """
 
+import itertools
 import re
 import subprocess
 import sys
@@ -109,15 +111,16 @@ def flips(package: Package, root: Path) -> Iterator[Edit]:
             yield Edit(package.file, line, line.replace(*flip, 1))
 
 
-def choose_faults(package: Package, root: Path, untouched: Truth) -> tuple[Edit, Truth, Edit]:
+def choose_faults(package: Package, root: Path) -> tuple[Edit, Truth, Edit]:
     """Returns the fault with its run, and a second fault that fails other tests."""
-    first: tuple[Edit, Truth] | None = None
+    caught: list[tuple[Edit, Truth]] = []
     for flip in flips(package, root):
         run = truth(package, root, [flip])
-        if first is None and run.failing > untouched.failing:
-            first = flip, run
-        elif first and run.failing - first[1].failing:
-            return *first, flip
+        if run.failing:
+            caught.append((flip, run))
+        for (fault, faulty), (other, harmed) in itertools.permutations(caught, 2):
+            if harmed.failing - faulty.failing:
+                return fault, faulty, other
     raise SystemExit(f"the tests of {package.name} do not catch two flips in {package.file}")
 
 
@@ -136,7 +139,7 @@ def check(package: Package, binaries: Path, work: Path) -> bool:
     untouched = truth(package, copy, [])
     if not untouched.green:
         raise SystemExit(f"{package.name} is red as it comes, even with no sandbox: {sorted(untouched.failing)[:5]}")
-    fault, faulty, other = choose_faults(package, copy, untouched)
+    fault, faulty, other = choose_faults(package, copy)
     comment = "  # checked" if package.registry == "pypi" else " // checked"
     patches = [[fault.reverse()], [Edit(fault.path, fault.new, fault.new + comment)], [fault.reverse(), other]]
     expected = [truth(package, copy, [fault, *patch]).verdict_after(faulty) for patch in patches]

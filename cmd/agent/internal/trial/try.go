@@ -18,6 +18,10 @@ import (
 // patch. A part of it would take about as long, and show less.
 const quickSuite = time.Second
 
+// shortRest is how long the rest of a suite may take and still be run for a patch
+// that mends nothing. It tells a harmful patch from a useless one.
+const shortRest = 5 * time.Second
+
 // Try gives the verdict on a model's draft. Whatever keeps the tests from
 // running at all gives not-tested. It fails if ctx ends, if the workspace has
 // moved, or if tests that ran a moment ago no longer can.
@@ -171,6 +175,9 @@ func (tr *trial) mendsNothing(ctx context.Context, whole *testrun.Report) (bool,
 	after, err := tr.runPatched(ctx, suite, failing)
 	if err != nil {
 		return false, err
+	}
+	if whole.Elapsed-after.Elapsed < shortRest && after.Finished() {
+		return false, nil
 	}
 	before, after := whole.Keep(among(failing)), after.Keep(standsFor(failing, after))
 	if after.Finished() && (after.Count(testrun.Pass) > 0 || len(after.Tests) < len(failing)) {

@@ -90,10 +90,12 @@ func TestATrialRunsNoMoreThanItsVerdictNeeds(t *testing.T) {
 }
 
 func TestAQuickSuiteRunsWhole(t *testing.T) {
-	tester, suite := newTester(t, "b c")
-	suite.Elapsed = time.Millisecond
-	if got := try(t, tester, "c"); got.Verdict != proposal.Breaks || got.Caveats != nil {
-		t.Errorf("got %v with %q, after %s", got, got.Caveats, suite.Runs())
+	for _, elapsed := range []time.Duration{time.Millisecond, 4 * time.Second} {
+		tester, suite := newTester(t, "b c")
+		suite.Elapsed = elapsed
+		if got := try(t, tester, "c"); got.Verdict != proposal.Breaks || got.Caveats != nil {
+			t.Errorf("got %v with %q, after %s", got, got.Caveats, suite.Runs())
+		}
 	}
 }
 

@@ -23,7 +23,7 @@ const CodeFile = "code.txt"
 type Suite struct {
 	Dir     string        // the workspace
 	Names   []string      // of the tests, in order
-	Elapsed time.Duration // that each run reports
+	Elapsed time.Duration // that a whole run reports; a part takes a tenth
 	Confine sandbox.Level
 	// Outcome returns "" for a test that does not exist. alone is true in a partial run.
 	Outcome func(name, code string, alone bool) testrun.Outcome
@@ -73,7 +73,7 @@ func (s *Suite) start(ctx context.Context, run *testrun.Run) error {
 	if i := slices.IndexFunc(run.Patch, func(f sandbox.File) bool { return f.Path == CodeFile }); i >= 0 {
 		code, kind = run.Patch[i].Bytes, strings.Replace(kind, "bare", "patched", 1)
 	}
-	if err := run.Exec(ctx, sandbox.Job{}); err != nil {
+	if err := run.Exec(ctx, sandbox.Job{Argv: testrun.Keys(run.Only)}); err != nil {
 		return err
 	}
 	if shown := strings.TrimPrefix(run.Result.Root, "shown"); shown != "" {
@@ -93,8 +93,8 @@ func (s *Suite) start(ctx context.Context, run *testrun.Run) error {
 }
 
 // Run stands for the sandbox's.
-func (s *Suite) Run(ctx context.Context, _ sandbox.Job) (sandbox.Result, error) {
-	return s.result(sandbox.Withheld{}), ctx.Err()
+func (s *Suite) Run(ctx context.Context, job sandbox.Job) (sandbox.Result, error) {
+	return s.result(job, sandbox.Withheld{}), ctx.Err()
 }
 
 // Level returns Confine.
@@ -107,16 +107,20 @@ func (*Suite) ExplainDenial(string) string { return "" }
 func (s *Suite) Withheld() sandbox.Withheld { return s.Secrets }
 
 // Control stands for the sandbox's.
-func (s *Suite) Control(_ context.Context, _ sandbox.Job, shown sandbox.Withheld) (sandbox.Result, error) {
-	return s.result(shown), nil
+func (s *Suite) Control(_ context.Context, job sandbox.Job, shown sandbox.Withheld) (sandbox.Result, error) {
+	return s.result(job, shown), nil
 }
 
 // Open shows things to every later run.
 func (s *Suite) Open(w sandbox.Withheld) { s.opened = slices.Concat(s.opened, w.Paths, w.Variables) }
 
 // result hands what the run was shown to start, as the name of its root.
-func (s *Suite) result(shown sandbox.Withheld) sandbox.Result {
-	return sandbox.Result{Elapsed: s.Elapsed, Root: strings.Join(slices.Concat([]string{"shown"}, s.opened, shown.Paths, shown.Variables), " ")}
+func (s *Suite) result(job sandbox.Job, shown sandbox.Withheld) sandbox.Result {
+	elapsed := s.Elapsed
+	if job.Argv != nil {
+		elapsed /= 10
+	}
+	return sandbox.Result{Elapsed: elapsed, Root: strings.Join(slices.Concat([]string{"shown"}, s.opened, shown.Paths, shown.Variables), " ")}
 }
 
 // ByWords is an Outcome by which a test passes if the code has its name as a word.
