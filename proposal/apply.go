@@ -36,13 +36,13 @@ func splice(before []byte, edits []Edit) ([]byte, error) {
 		Edit
 		at int
 	}
+	offsets, err := locateAll(before, edits)
+	if err != nil {
+		return nil, err
+	}
 	all, size := make([]placed, len(edits)), len(before)
 	for i, e := range edits {
-		at, err := Locate(before, e.Old)
-		if err != nil {
-			return nil, err
-		}
-		all[i], size = placed{e, at}, size+len(e.New)
+		all[i], size = placed{e, offsets[i]}, size+len(e.New)
 	}
 	slices.SortFunc(all, func(a, b placed) int { return cmp.Compare(a.at, b.at) })
 	after, done := make([]byte, 0, size), 0
