@@ -95,6 +95,7 @@ func TestWarnings(t *testing.T) {
 		"touches CI or a hook: .github/w.yml":                                  edited(".github/w.yml", "a", "b"),
 		"touches a build or dependency file: go.mod":                           edited("go.mod", "a", "b"),
 		"touches a build or dependency file: f":                                with(func(f *apply.File) { f.Named = "Makefile" }),
+		"changes a test's expected output: f":                                  with(func(f *apply.File) { f.Named = "expected/half.txt" }),
 		"touches an executable: f":                                             with(func(f *apply.File) { f.Mode = 0o755 }),
 		"touches an executable: run.ps1":                                       edited("run.ps1", "a", "b"),
 		"deletes a file: f":                                                    with(func(f *apply.File) { f.Action, f.After = proposal.ActionDelete, nil }),

@@ -45,6 +45,7 @@ func (f file) warnings() []string {
 	is := func(kind func(string) bool) bool { return kind(f.Path) || f.Named != f.Path && kind(f.Named) }
 	warn(f.Action == proposal.ActionDelete, "deletes a file", "")
 	warn(is(pathkind.IsTest), "touches a test", "")
+	warn(is(pathkind.IsExpectedOutput), "changes a test's expected output", "")
 	warn(is(pathkind.IsCI), "touches CI or a hook", "")
 	warn(is(toolchain.IsBuildFile), "touches a build or dependency file", "")
 	warn(f.Mode&0o111 != 0 || isScript(f.Path, f.to.text), "touches an executable", "")
