@@ -52,11 +52,9 @@ func (r *runner) apply(verify func(*workspace.Workspace, *config.Config) (*verif
 	if err != nil {
 		return err
 	}
-	if r.c.Bool("json") {
-		return r.printOutcome(result.Proposal, "applied", result.Files)
-	}
+	var lines []string
 	for _, f := range result.Files {
-		r.screen().Line("Approved and applied: " + f.Path)
+		lines = append(lines, "Approved and applied: "+f.Path)
 	}
-	return nil
+	return r.printOutcome(result.Proposal, "applied", result.Files, lines...)
 }

@@ -4,12 +4,9 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 
 	urfave "github.com/urfave/cli/v2"
 
@@ -42,9 +39,8 @@ const (
 func main() { os.Exit(run(cli.System(), os.Args)) }
 
 func run(s cli.Streams, args []string) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := untilSignalled()
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second Ctrl-C kills
 	err := cli.Run(ctx, newApp(s), s, args)
 	if errors.Is(err, errNoPending) {
 		fmt.Fprintln(s.Err, sayNoPending)

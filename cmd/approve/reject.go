@@ -51,12 +51,8 @@ func (r *runner) reject(src source, chooseErr error, reason string) error {
 		r.decided(entry, "rejected")
 		return nil
 	})
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case r.c.Bool("json"):
-		return r.printOutcome(src.id, "rejected", entry.Files)
 	}
-	_, err = fmt.Fprintf(r.Out, "Rejected %s. No files changed.\n", proposal.ShortID(src.id))
-	return err
+	return r.printOutcome(src.id, "rejected", entry.Files, fmt.Sprintf("Rejected %s. No files changed.", proposal.ShortID(src.id)))
 }

@@ -162,11 +162,24 @@ func (r *runner) printJSON(v any) error {
 	return err
 }
 
-// printOutcome prints a decision as machine output.
-func (r *runner) printOutcome(id, outcome string, files []audit.File) error {
-	return r.printJSON(struct {
-		ID      string       `json:"id"`
-		Outcome string       `json:"outcome"`
-		Files   []audit.File `json:"files,omitempty"`
-	}{id, outcome, files})
+// printOutcome prints a decision that was carried out: the lines, or machine output.
+func (r *runner) printOutcome(id, outcome string, files []audit.File, lines ...string) error {
+	var err error
+	if r.c.Bool("json") {
+		err = r.printJSON(struct {
+			ID      string       `json:"id"`
+			Outcome string       `json:"outcome"`
+			Files   []audit.File `json:"files,omitempty"`
+		}{id, outcome, files})
+	} else {
+		for _, line := range lines {
+			r.screen().Line(line)
+		}
+		err = cli.OutputError(r.Out)
+	}
+	if err != nil {
+		hint := fmt.Sprintf("proposal %s was %s all the same; see it with: %s", proposal.ShortID(id), outcome, r.command("log"))
+		return &cli.Exit{Code: cli.NotAchieved, Err: err, Hint: hint}
+	}
+	return nil
 }

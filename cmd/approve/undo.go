@@ -45,17 +45,15 @@ func (r *runner) undo(arg string) error {
 	if err != nil {
 		return err
 	}
-	if r.c.Bool("json") {
-		return r.printOutcome(result.Proposal, "undone", result.Files)
-	}
+	var lines []string
 	for _, f := range result.Files {
 		verb := "restored"
 		if f.Action == proposal.ActionDelete {
 			verb = "removed"
 		}
-		r.screen().Line("Undone, " + verb + ": " + f.Path)
+		lines = append(lines, "Undone, "+verb+": "+f.Path)
 	}
-	return nil
+	return r.printOutcome(result.Proposal, "undone", result.Files, lines...)
 }
 
 func (r *runner) toUndo(w *apply.Writer, arg string) (string, error) {

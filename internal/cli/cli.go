@@ -25,7 +25,8 @@ func Flags() []urfave.Flag {
 
 // Run runs app on args, whose first is the program's name. Flags may stand
 // before or after a command or an argument. An action gets its arguments from
-// Args. A mistake in the flags is an *Exit with the code Usage.
+// Args. A mistake in the flags is an *Exit with the code Usage. A failed write
+// to the Out of NewStreams ends the action's context, and is an error.
 func Run(ctx context.Context, app *urfave.App, s Streams, args []string) error {
 	flags, positional, err := arrange(app, args[1:])
 	if err != nil {
@@ -49,7 +50,9 @@ func Run(ctx context.Context, app *urfave.App, s Streams, args []string) error {
 	for _, command := range app.Commands {
 		command.OnUsageError, command.HideHelpCommand = usageError, true
 	}
-	return app.RunContext(ctx, append([]string{app.Name}, flags...))
+	return watchOutput(ctx, s.Out, func(ctx context.Context) error {
+		return app.RunContext(ctx, append([]string{app.Name}, flags...))
+	})
 }
 
 // Args returns the arguments that are neither flags nor the command's name.

@@ -92,7 +92,7 @@ func (c *Console) print(w io.Writer, text string) {
 	defer c.mu.Unlock()
 	c.erase()
 	c.endAnswer()
-	io.WriteString(w, text) //nolint:errcheck // there is nowhere left to report it
+	io.WriteString(w, text) //nolint:errcheck // cli.Run reports a failure of stdout, and one of stderr has nowhere to go
 }
 
 func (c *Console) paint(style, text string) string {
