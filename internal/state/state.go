@@ -52,6 +52,9 @@ func (d Dir) Pending() string { return d.Path("pending") }
 // AuditLog returns the path of the audit log.
 func (d Dir) AuditLog() string { return d.Path("audit.jsonl") }
 
+// Hashes returns the path of the cache of the workspace's file hashes.
+func (d Dir) Hashes() string { return d.Path("hashes") }
+
 func defaultRoot() (string, error) {
 	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
 		return filepath.Join(dir, "countersign"), nil
