@@ -41,6 +41,7 @@ func (r *runner) apply(verify func(*workspace.Workspace, *config.Config) (*verif
 			if err != nil {
 				return err
 			}
+			r.warnOfDrift(v, ws)
 			if result, err = w.Apply(r.c.Context, v.shown.ID, v.files); err != nil {
 				r.record(audit.Entry{Event: "failed", Proposal: v.shown.ID, Detail: err.Error()})
 			} else if bad := preview.Failure(v.proposal.Trial.Verdict); bad != "" {

@@ -7,7 +7,6 @@ import (
 	"io"
 	"strings"
 
-	"countersign/cmd/approve/internal/preview"
 	"countersign/internal/cli"
 	"countersign/internal/config"
 	"countersign/workspace"
@@ -18,11 +17,11 @@ func (r *runner) ask(arg string) error {
 	if !cli.IsTerminal(r.In) || !cli.IsTerminal(r.Out) {
 		return &cli.Exit{Code: cli.Usage, Err: errors.New("-i needs a terminal"), Hint: `preview with "approve", then apply with "approve --approve"`}
 	}
-	v, drifted, err := r.prepare(arg)
+	s, err := r.prepare(arg)
 	if err != nil {
 		return err
 	}
-	if err := preview.New(v.shown.ID, v.proposal, v.files, drifted).Draw(r.screen()); err != nil {
+	if err := s.view.Draw(r.screen()); err != nil {
 		return err
 	}
 	for in := bufio.NewReader(r.In); ; {
@@ -32,13 +31,13 @@ func (r *runner) ask(arg string) error {
 		}
 		switch strings.ToLower(answer) {
 		case "a", "apply":
-			return r.applyShown(v)
+			return r.applyShown(s.verified)
 		case "r", "reject":
 			reason, err := r.prompt(in, "Reason, for the model (optional): ")
 			if err != nil {
 				return err
 			}
-			return r.reject(source{v.shown.ID, v.shown.File}, nil, reason)
+			return r.reject(source{s.shown.ID, s.shown.File}, nil, reason)
 		case "", "l", "leave":
 			_, err := fmt.Fprintln(r.Out, "Left as it is. No files changed.")
 			return err

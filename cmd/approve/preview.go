@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 
 	"countersign/cmd/approve/internal/apply"
@@ -10,63 +11,79 @@ import (
 	"countersign/internal/cli"
 	"countersign/internal/config"
 	"countersign/internal/safetext"
-	"countersign/internal/snapshot"
 	"countersign/proposal"
 	"countersign/workspace"
 )
 
+// A showing is a verified proposal, ready to be printed once the lock is free.
+type showing struct {
+	*verified
+	view  *preview.Preview
+	patch bytes.Buffer // in place of view, for --patch into a pipe or a file
+}
+
 func (r *runner) preview(arg string) error {
-	v, drifted, err := r.prepare(arg)
-	if err != nil {
-		return err
-	}
-	if r.c.Bool("patch") && !cli.IsTerminal(r.Out) {
-		return preview.Patch(r.Out, v.files)
-	}
-	view := preview.New(v.shown.ID, v.proposal, v.files, drifted)
+	s, err := r.prepare(arg)
 	switch {
+	case err != nil:
+		return err
+	case s.view == nil:
+		_, err = s.patch.WriteTo(r.Out)
+		return err
 	case r.c.Bool("patch"):
-		return view.DrawDiff(r.screen())
+		return s.view.DrawDiff(r.screen())
 	case r.c.Bool("json"):
-		return r.printJSON(view.Summary())
+		return r.printJSON(s.view.Summary())
 	}
-	if err := view.Draw(r.screen()); err != nil {
+	if err := s.view.Draw(r.screen()); err != nil {
 		return err
 	}
-	if v.shown.File == "" {
-		arg = proposal.ShortID(v.shown.ID)
+	if s.shown.File == "" {
+		arg = proposal.ShortID(s.shown.ID)
 	}
 	_, err = fmt.Fprintf(r.Out, "%s\n  %s\n", sayPreview, safetext.Line(r.command(arg, "--approve")))
 	return err
 }
 
-// prepare verifies what is to be shown, and records it as previewed. It also
-// reports whether the workspace has changed since the trial.
-func (r *runner) prepare(arg string) (v *verified, drifted bool, err error) {
-	err = r.locked(func(*apply.Writer) error {
+// prepare verifies what is to be shown, and records it as previewed.
+func (r *runner) prepare(arg string) (*showing, error) {
+	s := &showing{}
+	err := r.locked(func(*apply.Writer) error {
 		src, err := r.toShow(arg)
 		if err != nil {
 			return err
 		}
 		return r.withView(func(ws *workspace.Workspace, cfg *config.Config) error {
-			if v, err = r.verify(src, ws, cfg); err != nil {
+			if s.verified, err = r.verify(src, ws, cfg); err != nil {
 				return err
 			}
-			if tried := v.proposal.Trial.Snapshot; tried != "" && !r.c.Bool("patch") {
-				now, _ := snapshot.Take(r.c.Context, ws) // what cannot be read is not known to be the same
-				drifted = now != tried
+			if err := r.layOut(s, ws); err != nil {
+				return err
 			}
 			if err := r.c.Err(); err != nil {
 				return err
 			}
 			seen, _ := review.Load(r.state) // an unreadable record is replaced
-			seen.Show(v.shown)
+			seen.Show(s.shown)
 			if err := seen.Save(r.state); err != nil {
 				return fmt.Errorf("cannot record the preview: %w", err)
 			}
-			r.record(audit.About("previewed", v.proposal))
+			r.record(audit.About("previewed", s.proposal))
 			return nil
 		})
 	})
-	return v, drifted, err
+	return s, err
+}
+
+func (r *runner) layOut(s *showing, ws *workspace.Workspace) (err error) {
+	if r.c.Bool("patch") && !cli.IsTerminal(r.Out) {
+		return preview.Patch(&s.patch, s.files)
+	}
+	drifted := false
+	if !r.c.Bool("patch") {
+		drifted = r.drifted(s.verified, ws)
+		s.shown.AsTried = !drifted
+	}
+	s.view, err = preview.New(s.shown.ID, s.proposal, s.files, drifted)
+	return err
 }

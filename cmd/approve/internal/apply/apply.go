@@ -15,6 +15,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -90,10 +91,30 @@ func (w *Writer) Apply(ctx context.Context, id string, files []File) (Result, er
 		j.Serial = records[0].serial + 1
 	}
 	for _, f := range files {
-		f.step.before, f.step.after = f.Before, f.After
-		j.Steps = append(j.Steps, f.step)
+		j.Steps = append(j.Steps, w.stepOf(f))
 	}
 	return j.result(), w.transact(ctx, j)
+}
+
+func (w *Writer) stepOf(f File) step {
+	s := f.step
+	switch {
+	case s.Before == "":
+	case f.reload == nil:
+		s.before = held(f.Before)
+	default:
+		s.before = w.inWorkspace(s)
+	}
+	if s.After != "" {
+		s.after = func(out io.Writer) error {
+			loaded, err := f.Loaded()
+			if err != nil {
+				return err
+			}
+			return held(loaded.After)(out)
+		}
+	}
+	return s
 }
 
 func (j *journal) result() Result {

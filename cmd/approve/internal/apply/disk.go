@@ -3,20 +3,20 @@ package apply
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
 	"slices"
 	"time"
 
-	"countersign/proposal"
 	"countersign/workspace"
 )
 
 // A found is what is at a path now.
 type found struct {
 	hash   string // "" if nothing is there
-	bytes  []byte
+	size   int
 	access *access
 }
 
@@ -38,8 +38,13 @@ func (w *Writer) look(name string) (found, error) {
 	case info.Mode()&(fs.ModeType&^fs.ModeIrregular) != 0, info.Size() > workspace.MaxFileSize:
 		return found{hash: foreign}, nil
 	}
-	data, err := w.root.ReadFile(name)
-	return found{proposal.Hash(data), data, accessOf(info)}, err
+	f, err := w.root.Open(name)
+	if err != nil {
+		return found{}, err
+	}
+	defer f.Close()
+	hash, size, err := copyHashed(io.Discard, f)
+	return found{hash, size, accessOf(info)}, err
 }
 
 // direct reports whether name is in bounds and goes through no link.
@@ -89,11 +94,12 @@ func (w *Writer) stage(s step, temp string) error {
 	if err := w.write(create, s.Access, s.after); err != nil {
 		return fmt.Errorf("cannot write %s: %w", s.Path, cause(err))
 	}
+	w.outdate(s.Path, temp)
 	return nil
 }
 
 // write fills and flushes the file that create opens.
-func (w *Writer) write(create func() (*os.File, error), a *access, parts ...[]byte) error {
+func (w *Writer) write(create func() (*os.File, error), a *access, parts ...content) error {
 	var f *os.File
 	err := w.do("create", func() (err error) { f, err = create(); return err })
 	if err != nil {
@@ -101,7 +107,7 @@ func (w *Writer) write(create func() (*os.File, error), a *access, parts ...[]by
 	}
 	for _, part := range parts {
 		if err == nil {
-			err = w.do("write", func() error { _, err := f.Write(part); return err })
+			err = w.do("write", func() error { return part(f) })
 		}
 	}
 	if err == nil && a != nil {
@@ -196,9 +202,15 @@ func (w *Writer) removeEmpty(dirs []string) {
 
 // saveJournal makes the journal appear whole or not at all.
 func (w *Writer) saveJournal(j *journal) error {
-	parts, err := j.parts()
+	head, err := j.head()
 	if err != nil {
 		return err
+	}
+	parts := []content{held(head)}
+	for _, s := range j.Steps {
+		if s.before != nil {
+			parts = append(parts, s.before)
+		}
 	}
 	temp := w.state.Path("journal.tmp")
 	create := func() (*os.File, error) { return os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600) }
@@ -211,6 +223,7 @@ func (w *Writer) saveJournal(j *journal) error {
 	if err != nil {
 		return err
 	}
+	j.savedIn(w.state.Path("journal"), int64(len(head)))
 	return w.flushState()
 }
 

@@ -122,7 +122,7 @@ func (b *bench) verify(changes ...proposal.Change) ([]File, error) {
 	b.t.Helper()
 	ws, err := workspace.Open(b.dir)
 	must(b.t, err)
-	defer ws.Close()
+	b.t.Cleanup(func() { ws.Close() })
 	p := &proposal.Proposal{Trial: proposal.Trial{Verdict: proposal.NotTested}, Changes: changes}
 	return Verify(ws, p, func(path string) string { return map[string]string{"guarded": "the test says so"}[path] })
 }

@@ -1,10 +1,11 @@
 package apply
 
 import (
-	"bytes"
+	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -42,7 +43,7 @@ type step struct {
 	Size   int     `json:"size"`             // of before
 	Access *access `json:"access,omitempty"` // nil leaves it to the system
 
-	before, after []byte
+	before, after content // nil where there is no file
 }
 
 // access is a file's Unix mode and owner. Windows has only the write bits.
@@ -70,31 +71,65 @@ func (j *journal) temp(i int) string {
 
 func (j *journal) undoName() string { return fmt.Sprintf("%08d-%s", j.Serial, j.Proposal) }
 
-// parts returns the journal's bytes, in pieces, to spare a copy of every file.
-func (j *journal) parts() ([][]byte, error) {
-	parts := [][]byte{nil}
-	for i, s := range j.Steps {
-		j.Steps[i].Size, parts = len(s.before), append(parts, s.before)
-	}
+// head returns the journal's first line.
+func (j *journal) head() ([]byte, error) {
 	head, err := json.Marshal(j)
-	parts[0] = append(head, '\n')
-	return parts, err
+	return append(head, '\n'), err
+}
+
+// savedIn makes the steps take their earlier bytes from file, in which they
+// start at offset.
+func (j *journal) savedIn(file string, offset int64) {
+	for i, s := range j.Steps {
+		if s.Before != "" {
+			j.Steps[i].before = inJournal(file, offset, s)
+		}
+		offset += int64(s.Size)
+	}
 }
 
 func readJournal(file string) (*journal, error) {
-	data, err := os.ReadFile(file)
+	f, err := os.Open(file)
 	if err != nil {
 		return nil, err
 	}
-	j, err := parseJournal(data)
-	if err != nil {
+	defer f.Close()
+	j, headSize, err := parseJournal(f)
+	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
+		return nil, err
+	} else if err != nil {
 		return nil, fmt.Errorf("%s %w, or from a newer Countersign: %w", file, ErrDamaged, err)
 	}
+	j.savedIn(file, int64(headSize))
 	return j, nil
 }
 
-func parseJournal(data []byte) (*journal, error) {
-	head, rest, _ := bytes.Cut(data, []byte("\n"))
+// parseJournal checks the whole of a journal, and keeps only its first line.
+func parseJournal(r io.Reader) (j *journal, headSize int, err error) {
+	in := bufio.NewReader(r)
+	head, err := in.ReadBytes('\n')
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, 0, err
+	}
+	if j, err = parseHead(head); err != nil {
+		return nil, 0, err
+	}
+	for _, s := range j.Steps {
+		hash, size, err := copyHashed(io.Discard, io.LimitReader(in, int64(s.Size)))
+		if err != nil {
+			return nil, 0, err
+		}
+		if size != s.Size || (s.Before != "" || s.Size > 0) && hash != s.Before {
+			return nil, 0, fmt.Errorf("its copy of %q does not have the hash that it names", s.Path)
+		}
+	}
+	if _, err := in.ReadByte(); err == nil {
+		return nil, 0, errors.New("it goes on past its last file")
+	}
+	return j, len(head), nil
+}
+
+func parseHead(head []byte) (*journal, error) {
 	var j journal
 	if err := json.Unmarshal(head, &j); err != nil {
 		return nil, err
@@ -105,17 +140,10 @@ func parseJournal(data []byte) (*journal, error) {
 	if !isHex(j.Proposal, 64) || !isHex(j.Nonce, 16) || j.Serial < 1 || len(j.Steps) == 0 {
 		return nil, errors.New("its first line is incomplete")
 	}
-	for i, s := range j.Steps {
+	for _, s := range j.Steps {
 		if !fs.ValidPath(s.Path) || strings.Contains(s.Path, `\`) || s.Before == s.After || s.After != "" && !isHex(s.After, 64) {
 			return nil, fmt.Errorf("its entry for %q is malformed", s.Path)
 		}
-		if s.Size < 0 || s.Size > len(rest) || (s.Before != "" || s.Size > 0) && proposal.Hash(rest[:s.Size]) != s.Before {
-			return nil, fmt.Errorf("its copy of %q does not have the hash that it names", s.Path)
-		}
-		j.Steps[i].before, rest = rest[:s.Size], rest[s.Size:]
-	}
-	if len(rest) > 0 {
-		return nil, errors.New("it goes on past its last file")
 	}
 	return &j, nil
 }

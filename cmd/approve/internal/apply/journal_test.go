@@ -77,18 +77,20 @@ func FuzzJournal(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		j, err := parseJournal(data)
+		j, offset, err := parseJournal(bytes.NewReader(data))
 		if err != nil {
 			return
 		}
+		rest := data[offset:]
 		for i, s := range j.Steps {
-			if s.Before != "" && hashOf(string(s.before)) != s.Before || strings.Contains("/"+j.temp(i), "/../") {
+			if s.Before != "" && hashOf(string(rest[:s.Size])) != s.Before || strings.Contains("/"+j.temp(i), "/../") {
 				t.Fatalf("accepted %+v", s)
 			}
+			rest = rest[s.Size:]
 		}
-		parts, err := j.parts()
+		head, err := j.head()
 		must(t, err)
-		again, err := parseJournal(bytes.Join(parts, nil))
+		again, _, err := parseJournal(bytes.NewReader(append(head, data[offset:]...)))
 		if must(t, err); !reflect.DeepEqual(again.Steps, j.Steps) {
 			t.Fatalf("%+v came back as %+v", j, again)
 		}

@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -61,7 +62,11 @@ func (w *Writer) keep(j *journal, s step, r *Recovery) error {
 		return nil
 	}
 	r.Kept = w.state.Path("kept", j.Nonce)
-	return w.do("keep", func() error { return state.WriteFile(w.state.Path("kept", j.Nonce, s.Path), s.before) })
+	var earlier bytes.Buffer
+	if err := s.before(&earlier); err != nil {
+		return err
+	}
+	return w.do("keep", func() error { return state.WriteFile(w.state.Path("kept", j.Nonce, s.Path), earlier.Bytes()) })
 }
 
 // back reverses a transaction that changed at most its first swapped files. It
@@ -107,7 +112,7 @@ func (s step) reversed(now found) step {
 	if now.access != nil {
 		s.Access = now.access
 	}
-	return step{Path: s.Path, Before: s.After, After: s.Before, Access: s.Access, before: now.bytes, after: s.before}
+	return step{Path: s.Path, Before: s.After, After: s.Before, Size: now.size, Access: s.Access, after: s.before}
 }
 
 func (w *Writer) exists(temp string) bool {

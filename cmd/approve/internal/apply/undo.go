@@ -88,7 +88,11 @@ func (w *Writer) Undo(ctx context.Context, id string) (Result, error) {
 		if err != nil {
 			return Result{}, err
 		}
-		j.Steps = append(j.Steps, s.reversed(now))
+		back := s.reversed(now)
+		if back.Before != "" {
+			back.before = w.inWorkspace(back)
+		}
+		j.Steps = append(j.Steps, back)
 	}
 	return j.result(), w.transact(ctx, j)
 }

@@ -11,17 +11,33 @@ import (
 	"countersign/workspace"
 )
 
-// A File is one verified change, with the very bytes that will be written.
+// maxHeld is how many bytes of a proposal's files stay in memory. The rest are
+// read again when they are needed.
+const maxHeld = 4 << 20
+
+// A File is one verified change.
 type File struct {
 	Path          string // the real path, with links followed
 	Named         string // the path as the proposal gives it
 	Action        proposal.Action
-	Before, After []byte
+	Before, After []byte      // see Loaded
 	Mode          fs.FileMode // zero for a create
 	HardLinked    bool
 
-	step step
-	info fs.FileInfo
+	step   step
+	info   fs.FileInfo
+	reload func() (File, error) // nil if it has its bytes
+}
+
+// Loaded returns f with its bytes: those that were verified, and the very ones
+// that will be written. The workspace of Verify must still be open.
+func (f File) Loaded() (File, error) {
+	if f.reload == nil {
+		return f, nil
+	}
+	again, err := f.reload()
+	f.Before, f.After, f.reload = again.Before, again.After, nil
+	return f, err
 }
 
 // A StaleError says that a file is not as it was expected to be.
@@ -40,6 +56,7 @@ const (
 // says why a path is never patched, or returns "".
 func Verify(ws *workspace.Workspace, p *proposal.Proposal, protected func(path string) string) ([]File, error) {
 	files := make([]File, len(p.Changes))
+	size := 0
 	for i, c := range p.Changes {
 		f, err := verify(ws, c, protected)
 		if err != nil {
@@ -49,6 +66,11 @@ func Verify(ws *workspace.Workspace, p *proposal.Proposal, protected func(path s
 			if f.info != nil && other.info != nil && os.SameFile(f.info, other.info) {
 				return nil, fmt.Errorf("%s and %s are one file", other.Named, f.Named)
 			}
+		}
+		size += len(f.Before) + len(f.After)
+		if size > maxHeld && len(files) > 1 {
+			f.Before, f.After = nil, nil
+			f.reload = func() (File, error) { return verify(ws, c, protected) }
 		}
 		files[i] = f
 	}
@@ -115,6 +137,6 @@ func (f *File) read(ws *workspace.Workspace) error {
 	}
 	f.Before, f.info, f.Mode = file.Bytes, file.Info, file.Info.Mode()
 	f.HardLinked = hardLinked(ws.Dir(), file)
-	f.step.Access = accessOf(file.Info)
+	f.step.Size, f.step.Access = len(file.Bytes), accessOf(file.Info)
 	return nil
 }

@@ -10,8 +10,8 @@ import (
 )
 
 func (p pen) file(f file) {
-	if facts := f.facts(); len(facts) > 0 {
-		p.say(cyan, safetext.Line("File "+f.Path+": "+strings.Join(facts, "; ")))
+	if len(f.notes) > 0 {
+		p.say(cyan, safetext.Line("File "+f.Path+": "+strings.Join(f.notes, "; ")))
 	}
 	from, to := names(f.File, safetext.Line)
 	p.code(piece{bold, "--- " + from})

@@ -35,6 +35,7 @@ type side struct {
 type file struct {
 	apply.File
 	from, to       side
+	notes          []string // its facts, in an excerpt
 	hunks          []hunk
 	added, removed int
 }
@@ -58,6 +59,19 @@ func newFile(f apply.File) file {
 	v.hunks = hunks(v.from.text, v.to.text, changes)
 	v.added, v.removed = diff.Count(changes)
 	return v
+}
+
+// excerpt returns only what is drawn of f, so that the whole file can be freed.
+func (f file) excerpt() file {
+	f.notes = f.facts()
+	f.Before, f.After = nil, nil
+	f.from.text, f.to.text = "", ""
+	for _, h := range f.hunks {
+		for i, b := range h.blocks {
+			h.blocks[i] = block{strings.Clone(b.same), strings.Clone(b.removed), strings.Clone(b.added)}
+		}
+	}
+	return f
 }
 
 func decode(b []byte) side {

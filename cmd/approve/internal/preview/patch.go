@@ -22,6 +22,10 @@ func Patch(w io.Writer, files []apply.File) error {
 	out := bufio.NewWriter(w)
 	var empty strings.Builder // last, or git would join the next file's names to its header
 	for _, f := range files {
+		f, err := f.Loaded()
+		if err != nil {
+			return err
+		}
 		if len(f.Before)+len(f.After) == 0 {
 			empty.WriteString(emptyFile(f))
 			continue

@@ -26,14 +26,14 @@ type Preview struct {
 
 // New prepares the preview of p, given its ID and verified files. drifted says
 // that the workspace has changed since p's trial.
-func New(id string, p *proposal.Proposal, files []apply.File, drifted bool) *Preview {
+func New(id string, p *proposal.Proposal, files []apply.File, drifted bool) (*Preview, error) {
 	v := &Preview{id: id, proposal: p, warnings: []string{}}
 	warn := func(text string) { v.warnings = append(v.warnings, safetext.Line(text)) }
 	if bad := Failure(p.Trial.Verdict); bad != "" {
 		warn(bad)
 	}
 	if drifted {
-		warn("the workspace has changed since the trial, so the verdict may no longer hold")
+		warn(Drift("trial"))
 	}
 	if len(p.Trial.Flaky) > 0 {
 		warn("flaky tests make the verdict less sure: " + some(p.Trial.Flaky))
@@ -42,13 +42,22 @@ func New(id string, p *proposal.Proposal, files []apply.File, drifted bool) *Pre
 		warn("the proposer says: " + note)
 	}
 	for _, f := range files {
+		f, err := f.Loaded()
+		if err != nil {
+			return nil, err
+		}
 		shown := newFile(f)
-		v.files = append(v.files, shown)
 		for _, text := range shown.warnings() {
 			warn(text)
 		}
+		v.files = append(v.files, shown.excerpt())
 	}
-	return v
+	return v, nil
+}
+
+// Drift returns the warning that the workspace has changed since an event.
+func Drift(event string) string {
+	return "the workspace has changed since the " + event + ", so the verdict may no longer hold"
 }
 
 // Failure returns the warning for a verdict that is known to be bad, or "".

@@ -29,10 +29,18 @@ func untested() *proposal.Proposal {
 	return &proposal.Proposal{Trial: proposal.Trial{Verdict: proposal.NotTested}}
 }
 
+func prepared(p *proposal.Proposal, files ...apply.File) *Preview {
+	v, err := New("0123", p, files, false)
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
 func draw(p *proposal.Proposal, s Screen, files ...apply.File) string {
 	var out strings.Builder
 	s.Out = &out
-	if err := New("0123", p, files, false).Draw(s); err != nil {
+	if err := prepared(p, files...).Draw(s); err != nil {
 		panic(err)
 	}
 	return out.String()
@@ -72,7 +80,7 @@ func TestDiff(t *testing.T) {
 		"two hunks": {"a\n1\n2\n3\n4\n5\n6\n7\nb\n", "1\n2\n3\n4\n5\n6\n7\nB\n",
 			"@@ -1,4 +1,3 @@\n-a\n 1\n 2\n 3\n@@ -6,4 +5,4 @@\n 5\n 6\n 7\n-b\n+B\n"},
 	} {
-		got := New("", untested(), []apply.File{edited("f", tt.before, tt.after)}, false).Summary().Diff
+		got := prepared(untested(), edited("f", tt.before, tt.after)).Summary().Diff
 		if got = strings.Replace(got, "--- a/f\n+++ b/f\n", "", 1); got != tt.want {
 			t.Errorf("%s: got\n%swant\n%s", name, got, tt.want)
 		}
@@ -113,7 +121,7 @@ func TestWarnings(t *testing.T) {
 		"adds a call that opens a connection: f (fetch)":                       adds("await fetch(url)"),
 		"": edited("f", "subprocess.run(a)\r\nx\r\n", "subprocess.run(a)\r\nexit(curly.skipped, prefetch(), iter.skip_while)\r\n"),
 	} {
-		if got := strings.Join(New("", untested(), []apply.File{f}, false).warnings, "\n"); got != want {
+		if got := strings.Join(prepared(untested(), f).warnings, "\n"); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -196,7 +204,7 @@ func TestEveryChangeIsVisible(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		before, after := content.Draw(t, "before"), content.Draw(t, "after")
 		f := edited("f", before, after)
-		got := New("", untested(), []apply.File{f}, false).Summary().Diff
+		got := prepared(untested(), f).Summary().Diff
 		var olds, news []string
 		_, body, _ := strings.Cut(got, "@@\n")
 		for line := range strings.Lines(strings.ReplaceAll(body, "\n"+noNewline, noNewline)) {

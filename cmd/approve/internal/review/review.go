@@ -24,6 +24,8 @@ type Preview struct {
 	ID    string   `json:"id"`
 	File  string   `json:"file,omitempty"` // absolute; empty for a pending proposal
 	Paths []string `json:"paths"`          // the real paths that were named
+	// AsTried says that the workspace was found to be as in the trial.
+	AsTried bool `json:"as_tried,omitempty"`
 }
 
 // A Record holds the previews that no decision has followed.
@@ -95,12 +97,20 @@ func (r *Record) Check(now Preview) error {
 			return fmt.Errorf("%s was altered after its preview", now.File)
 		}
 	}
-	for _, seen := range slices.Backward(r.Previews) {
-		if seen.ID == now.ID {
-			return seen.Same(now)
-		}
+	if seen, ok := r.Find(now.ID); ok {
+		return seen.Same(now)
 	}
 	return nil
+}
+
+// Find returns the latest preview of the proposal with this ID.
+func (r *Record) Find(id string) (Preview, bool) {
+	for _, seen := range slices.Backward(r.Previews) {
+		if seen.ID == id {
+			return seen, true
+		}
+	}
+	return Preview{}, false
 }
 
 // Same returns an error unless now is the proposal that p showed, and leads to
