@@ -19,6 +19,7 @@ type Dir struct {
 
 // Open makes and returns the folder for workspace, an absolute path with links
 // resolved, under root. An empty root means the platform's per-user default.
+// A workspace that was renamed keeps its state.
 func Open(root, workspace string) (Dir, error) {
 	var err error
 	if root == "" {
@@ -34,6 +35,9 @@ func Open(root, workspace string) (Dir, error) {
 	d := Dir{Root: root, path: filepath.Join(root, "workspaces", fmt.Sprintf("%x", sum[:8]))}
 	if within(resolveExisting(d.path), workspace) {
 		return Dir{}, fmt.Errorf("the state folder %s lies inside the workspace %s, where a patch could reach it", root, workspace)
+	}
+	if err := d.follow(workspace); err != nil {
+		return Dir{}, fmt.Errorf("cannot move the state of this renamed workspace: %w", err)
 	}
 	if err := os.MkdirAll(d.path, 0o700); err != nil {
 		return Dir{}, fmt.Errorf("cannot make the state folder: %w", err)

@@ -58,7 +58,7 @@ type Writer struct {
 
 // Open waits for the lock of the workspace in dir. Call Recover next.
 func Open(ctx context.Context, dir string, st state.Dir, observer Observer) (*Writer, error) {
-	w := &Writer{state: st, observer: observer, lock: flock.New(st.Path("lock"))}
+	w := &Writer{state: st, observer: observer, lock: flock.New(st.Lock())}
 	w.do = func(_ string, op func() error) error { return op() }
 	locked, err := w.lock.TryLock()
 	if err == nil && !locked {
@@ -175,10 +175,10 @@ func (w *Writer) finish(j *journal) error {
 		return w.dropJournal()
 	}
 	err := w.do("retire", func() error {
-		if err := os.MkdirAll(w.state.Path("undo"), 0o700); err != nil {
+		if err := os.MkdirAll(w.state.Undo(), 0o700); err != nil {
 			return err
 		}
-		return patiently(func() error { return os.Rename(w.state.Path("journal"), w.state.Path("undo", j.undoName())) })
+		return patiently(func() error { return os.Rename(w.state.Journal(), w.state.Path("undo", j.undoName())) })
 	})
 	if err != nil {
 		return err

@@ -218,12 +218,12 @@ func (w *Writer) saveJournal(j *journal) error {
 		return err
 	}
 	err = w.do("publish", func() error {
-		return patiently(func() error { return os.Rename(temp, w.state.Path("journal")) })
+		return patiently(func() error { return os.Rename(temp, w.state.Journal()) })
 	})
 	if err != nil {
 		return err
 	}
-	j.savedIn(w.state.Path("journal"), int64(len(head)))
+	j.savedIn(w.state.Journal(), int64(len(head)))
 	return w.flushState()
 }
 

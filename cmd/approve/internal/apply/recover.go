@@ -24,7 +24,7 @@ type Recovery struct {
 // nil if there is none. It finishes a transaction that had changed every file,
 // and reverses any other.
 func (w *Writer) Recover() (*Recovery, error) {
-	j, err := readJournal(w.state.Path("journal"))
+	j, err := readJournal(w.state.Journal())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, w.removeState("journal.tmp")
 	} else if err != nil {

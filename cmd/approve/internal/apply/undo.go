@@ -27,7 +27,7 @@ type record struct {
 
 // records returns the undo data, newest first.
 func (w *Writer) records() ([]record, error) {
-	entries, err := os.ReadDir(w.state.Path("undo"))
+	entries, err := os.ReadDir(w.state.Undo())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
