@@ -27,6 +27,9 @@ func doctor(ctx context.Context, s *session, args []string) error {
 	return s.turn(ctx, func(ctx context.Context) error {
 		c := &checkup{session: s}
 		c.say("ok", "project", s.tools.Workspace.Dir(), "")
+		if s.halfApplied() {
+			c.say("warn", "files", sayHalfApplied, s.recoveryHint())
+		}
 		c.checkModel(ctx)
 		c.checkTests()
 		c.checkSandbox()

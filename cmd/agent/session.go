@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -28,7 +29,7 @@ import (
 )
 
 // A session is the parts of one run, wired together. Making one starts no
-// process, opens no connection and reads no folder.
+// process, opens no connection and walks no workspace.
 type session struct {
 	settings
 	flags    *urfave.Context
@@ -36,6 +37,7 @@ type session struct {
 	console  *console.Console
 	box      *sandbox.Sandbox
 	tools    *tools.Toolbox
+	places   []cli.Place
 	state    state.Dir
 	tester   *trial.Tester
 	proposer *fix.Proposer
@@ -55,6 +57,9 @@ func withSession(c *urfave.Context, streams cli.Streams, do func(context.Context
 	if err == nil {
 		defer s.tools.Workspace.Close()
 		defer s.box.Close()
+		if s.halfApplied() && c.Command.Name != "doctor" { // which has a line for it
+			s.console.Notice("%s; %s", sayHalfApplied, s.recoveryHint())
+		}
 		err = do(ctx, s, cli.Args(c))
 	}
 	if err != nil && ctx.Err() != nil {
@@ -66,11 +71,23 @@ func withSession(c *urfave.Context, streams cli.Streams, do func(context.Context
 	return err
 }
 
+const sayHalfApplied = "an apply or undo was interrupted, so the workspace may hold half a patch"
+
+func (s *session) halfApplied() bool {
+	return slices.ContainsFunc(s.places, func(p cli.Place) bool { return p.State.Interrupted() })
+}
+
+func (s *session) recoveryHint() string {
+	return "recover first, with: " + cli.Command(s.flags, "approve", "list")
+}
+
 func (s *session) wire() error {
-	dir, st, err := cli.Place(s.flags)
+	places, err := cli.AgentPlaces(s.flags)
 	if err != nil {
 		return err
 	}
+	s.places = places
+	dir, st := places[0].Dir, places[0].State
 	cfg, err := config.Load(config.UserPath(), dir)
 	if err != nil {
 		return usage(err)

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -185,7 +187,7 @@ func (r *runner) load(src source, ws *workspace.Workspace) (*proposal.Proposal, 
 	if src.file == "" {
 		return r.pending(src.id)
 	}
-	f, err := os.Open(src.file)
+	f, err := r.openFile(src.file)
 	if err != nil {
 		return nil, refusal(err, hintRefused)
 	}
@@ -206,4 +208,24 @@ func (r *runner) pending(id string) (*proposal.Proposal, error) {
 		return nil, refusal(err, "drop it with: "+r.command("reject", proposal.ShortID(id)))
 	}
 	return p, err
+}
+
+// openFile opens a FILE. What a pipe gave is kept, since it is read once for each
+// place and can be had only once.
+func (r *runner) openFile(file string) (io.ReadCloser, error) {
+	if data, ok := r.piped[file]; ok {
+		return io.NopCloser(bytes.NewReader(data)), nil
+	}
+	f, err := os.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
+		return f, nil
+	}
+	defer f.Close()
+	if r.piped[file], err = io.ReadAll(io.LimitReader(f, patchfile.MaxSize+1)); err != nil {
+		return nil, err
+	}
+	return r.openFile(file)
 }

@@ -4,7 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	urfave "github.com/urfave/cli/v2"
 
@@ -32,18 +36,24 @@ type entry struct {
 	Verdict   proposal.Verdict      `json:"verdict,omitempty"`
 	Files     []preview.SummaryFile `json:"files,omitempty"`
 	Error     string                `json:"error,omitempty"` // why it cannot be read
+
+	made time.Time
 }
 
 func (r *runner) list(string) error {
-	var entries []entry
-	err := r.locked(func(*apply.Writer) error {
-		ids, err := r.store.IDs("")
-		entries = r.entries(ids)
-		return err
-	})
+	entries := []entry{}
+	for _, place := range r.everywhere() {
+		err := place.locked(func(*apply.Writer) error {
+			ids, err := place.store.IDs("")
+			entries = append(entries, place.entries(ids)...)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	slices.SortStableFunc(entries, func(a, b entry) int { return a.made.Compare(b.made) })
 	switch {
-	case err != nil:
-		return err
 	case r.c.Bool("json"):
 		return r.printJSON(entries)
 	case len(entries) == 0:
@@ -60,16 +70,24 @@ func (r *runner) entries(ids []string) []entry {
 	for _, id := range ids {
 		switch p, err := r.store.Get(id); {
 		case err == nil:
-			e := entry{ID: id, Rationale: p.Rationale, Proposer: p.Proposer, Verdict: p.Trial.Verdict}
+			e := entry{made: r.madeAt(id), ID: id, Rationale: p.Rationale, Proposer: p.Proposer, Verdict: p.Trial.Verdict}
 			for _, c := range p.Changes {
 				e.Files = append(e.Files, preview.SummaryFile{Path: c.Path, Action: c.Action})
 			}
 			entries = append(entries, e)
 		case !errors.Is(err, fs.ErrNotExist):
-			entries = append(entries, entry{ID: id, Error: err.Error()})
+			entries = append(entries, entry{made: r.madeAt(id), ID: id, Error: err.Error()})
 		}
 	}
 	return entries
+}
+
+func (r *runner) madeAt(id string) time.Time {
+	info, err := os.Stat(filepath.Join(r.state.Pending(), id+".json"))
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
 }
 
 func (e entry) line() string {

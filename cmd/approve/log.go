@@ -27,18 +27,36 @@ func logCommand(s cli.Streams) *urfave.Command {
 }
 
 func (r *runner) showLog(string) error {
-	// The log is what a person needs most when recovery fails.
-	recoverErr := r.locked(func(*apply.Writer) error { return nil })
+	var failure error
+	places := r.everywhere()
+	for _, place := range places {
+		// The log is what a person needs most when recovery fails.
+		failure = cmp.Or(failure, place.locked(func(*apply.Writer) error { return nil }))
+	}
 	var printErr error
 	screen := r.screen()
-	err := r.log.Read(func(e audit.Entry) {
+	show := func(e audit.Entry) {
 		if !r.c.Bool("json") {
 			screen.Line(logLine(e))
 		} else if printErr == nil {
 			printErr = r.printJSON(e)
 		}
+	}
+	// A member's entries go among the root's, by their time.
+	var waiting []audit.Entry
+	for _, member := range places[1:] {
+		failure = cmp.Or(failure, member.log.Read(func(e audit.Entry) { waiting = append(waiting, e) }))
+	}
+	err := places[0].log.Read(func(e audit.Entry) {
+		for ; len(waiting) > 0 && waiting[0].Time.Before(e.Time); waiting = waiting[1:] {
+			show(waiting[0])
+		}
+		show(e)
 	})
-	return cmp.Or(recoverErr, err, printErr)
+	for _, e := range waiting {
+		show(e)
+	}
+	return cmp.Or(failure, err, printErr)
 }
 
 func logLine(e audit.Entry) string {

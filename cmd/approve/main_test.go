@@ -113,7 +113,9 @@ func propose(ts *testscript.TestScript, _ bool, args []string) {
 		before, _ := os.ReadFile(ts.MkAbs(words[0]))
 		p.Changes = append(p.Changes, change(words[0], string(before), unescape(ts, words[1]), unescape(ts, words[2])))
 	}
-	pending := ts.Value("state").(state.Dir).Pending()
+	st, err := state.Open(ts.Getenv("COUNTERSIGN_STATE_DIR"), ws.Dir())
+	ts.Check(err)
+	pending := st.Pending()
 	id, err := proposal.NewStore(pending).Put(p)
 	ts.Check(err)
 	// Files that are written together can get the same time.

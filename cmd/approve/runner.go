@@ -24,7 +24,10 @@ import (
 // A runner is one run of a command in one workspace.
 type runner struct {
 	cli.Streams
-	c       *urfave.Context
+	c      *urfave.Context
+	places []cli.Place
+	piped  map[string][]byte // by FILE
+
 	dir     string
 	state   state.Dir
 	store   *proposal.Store
@@ -41,12 +44,16 @@ func action(s cli.Streams, maxArgs int, command func(r *runner, arg string) erro
 		if err := checkUsage(c, maxArgs); err != nil {
 			return err
 		}
-		dir, st, err := cli.Place(c)
+		places, err := cli.Places(c)
 		if err != nil {
 			return err
 		}
-		r := &runner{Streams: s, c: c, dir: dir, state: st, store: proposal.NewStore(st.Pending()), log: audit.Log{Path: st.AuditLog(), Program: "approve"}}
-		err = command(r, strings.Join(cli.Args(c), ""))
+		arg := strings.Join(cli.Args(c), "")
+		r := &runner{Streams: s, c: c, places: places, piped: map[string][]byte{}, log: audit.Log{Program: "approve"}}
+		if r, err = r.settle(arg); err != nil {
+			return err
+		}
+		err = command(r, arg)
 		_, stale := errors.AsType[*apply.StaleError](err)
 		if exit, ok := errors.AsType[*cli.Exit](err); stale || ok && exit.Code == cli.Refused {
 			r.record(audit.Entry{Event: "refused", Proposal: r.subject, Detail: err.Error()})

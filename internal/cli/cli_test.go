@@ -35,7 +35,7 @@ func TestTheHomeFolderIsNoProject(t *testing.T) {
 		}
 	}
 	for from, want := range map[string]string{"loose/sub": "loose/sub", "project/sub": "project"} {
-		if got := nearestProject(filepath.Join(home, from)); got != filepath.Join(home, want) {
+		if got := findWorkspace(filepath.Join(home, from)); got != filepath.Join(home, want) {
 			t.Errorf("from %s: got %s", from, got)
 		}
 	}

@@ -11,9 +11,21 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// Markers returns the files that mark a folder as a project's.
+// Markers returns the manifests that mark a folder as a project's.
 func Markers() []string {
 	return []string{"go.mod", "pyproject.toml", "package.json", "Cargo.toml", "pom.xml"}
+}
+
+// RootMarkers returns the files that mark the top of a build, which need have no
+// manifest.
+func RootMarkers() []string {
+	return []string{"go.work", "pnpm-workspace.yaml", "settings.gradle", "settings.gradle.kts"}
+}
+
+// FolderMarkers returns the files that a project has in its sub-folders as well.
+// They mark a project only where no other lies above.
+func FolderMarkers() []string {
+	return []string{"CMakeLists.txt", "build.gradle", "build.gradle.kts"}
 }
 
 // IsBuildFile reports whether p says how the project is built or what it depends on.
@@ -26,7 +38,7 @@ func IsBuildFile(p string) bool {
 		"{gnu,}makefile", "*.mk", "cmakelists.txt", "*.cmake", "meson.build", "justfile", "dockerfile*", "{docker-,}compose*.y*ml",
 		"pyproject.toml", "setup.{py,cfg}", "{requirements,constraints}*.txt", "pipfile", "{tox,pytest}.ini", "noxfile.py", "*.pth", "sitecustomize.py",
 		"go.{mod,sum,work}", "cargo.toml", "build.rs", "*.lock",
-		"package{,-lock}.json", "pnpm-lock.yaml", "tsconfig*.json", "*.config.{js,cjs,mjs,ts,mts}",
+		"package{,-lock}.json", "pnpm-{lock,workspace}.yaml", "tsconfig*.json", "*.config.{js,cjs,mjs,ts,mts}",
 		"pom.xml", "*.gradle{,.kts}", "{mvnw,gradlew}*", "gemfile", "*.csproj", ".gitmodules", ".gitattributes",
 	}, func(glob string) bool { return doublestar.MatchUnvalidated(glob, path.Base(p)) })
 }

@@ -16,17 +16,17 @@ import (
 	"countersign/workspace"
 )
 
-// maxSize leaves room for the largest proposal in UTF-16 with CRLF.
-const maxSize = 3 * proposal.MaxSize
+// MaxSize leaves room for the largest proposal in UTF-16 with CRLF.
+const MaxSize = 3 * proposal.MaxSize
 
 // Read returns the proposal in r. One in the flat form is spelled for its file
 // in ws.
 func Read(r io.Reader, ws *workspace.Workspace) (*proposal.Proposal, error) {
-	data, err := io.ReadAll(io.LimitReader(r, maxSize+1))
+	data, err := io.ReadAll(io.LimitReader(r, MaxSize+1))
 	if err != nil {
 		return nil, err
 	}
-	if len(data) > maxSize {
+	if len(data) > MaxSize {
 		return nil, invalid("it is over the limit of %d MiB", proposal.MaxSize>>20)
 	}
 	text, err := workspace.Decode(data)

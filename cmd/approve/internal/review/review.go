@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"time"
 
 	"countersign/internal/state"
 	"countersign/proposal"
@@ -60,6 +61,15 @@ func (r *Record) Save(st state.Dir) error {
 		return err
 	}
 	return state.WriteFile(st.Path("previewed.json"), data)
+}
+
+// SavedAt returns when the workspace last saw a preview or a decision, or zero.
+func SavedAt(st state.Dir) time.Time {
+	info, err := os.Stat(st.Path("previewed.json"))
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
 }
 
 // Last returns the preview that --approve refers to, if there is one.

@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"countersign/internal/config"
+	"countersign/internal/toolchain"
+	"countersign/internal/toolchain/monorepo"
+)
+
+// findWorkspace returns the workspace that the folder start lies in.
+func findWorkspace(start string) string {
+	project := nearest(start, toolchain.RootMarkers()...)
+	if project == "" {
+		return outermostBuild(start)
+	}
+	if resolved, err := filepath.EvalSymlinks(project); err == nil {
+		project = resolved // a root lists the real folder, not a link to it
+	}
+	folders := upward(project)
+	// Anyone can leave a manifest in a folder such as /tmp.
+	if shared := slices.IndexFunc(folders, isShared); shared >= 0 {
+		folders = folders[:shared]
+	}
+	if len(folders) == 0 {
+		return project
+	}
+	for _, root := range monorepo.Roots(folders) {
+		if has(project, config.FileName) {
+			break
+		}
+		project = root
+	}
+	return project
+}
+
+// nearest returns the nearest folder, from start upward, that has a package's
+// manifest, a config, a repository or one of the further markers; or "".
+func nearest(start string, further ...string) string {
+	markers := slices.Concat(toolchain.Markers(), further, []string{config.FileName, ".git"})
+	for _, folder := range upward(start) {
+		if has(folder, markers...) {
+			return folder
+		}
+	}
+	return ""
+}
+
+// outermostBuild returns the highest folder with a marker that a project's
+// sub-folders have too, or else start.
+func outermostBuild(start string) string {
+	for _, folder := range slices.Backward(upward(start)) {
+		if has(folder, toolchain.FolderMarkers()...) && !isShared(folder) {
+			return folder
+		}
+	}
+	return start
+}
+
+// upward returns start and the folders above it. It stops short of the home folder
+// and the root, since a dotfiles repository there would put everything within reach.
+func upward(start string) []string {
+	home, _ := os.UserHomeDir()
+	homeInfo, _ := os.Stat(home)
+	var folders []string
+	for folder := start; filepath.Dir(folder) != folder; folder = filepath.Dir(folder) {
+		if info, err := os.Stat(folder); err != nil || os.SameFile(info, homeInfo) {
+			break
+		}
+		folders = append(folders, folder)
+	}
+	return folders
+}
+
+func has(folder string, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		_, err := os.Lstat(filepath.Join(folder, name))
+		return err == nil
+	})
+}
+
+func isShared(folder string) bool {
+	info, err := os.Stat(folder)
+	return err == nil && info.Mode()&fs.ModeSticky != 0
+}
