@@ -133,3 +133,22 @@ func BenchmarkApply(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkManyLargeFiles reports the peak memory for 40 files of 8 MB.
+func BenchmarkManyLargeFiles(b *testing.B) {
+	program := build(b)
+	p := newProject(b, nil)
+	var changes []proposal.Change
+	for i := range 40 {
+		before, _, change := oneLineChange(fmt.Sprint(i, ".py"), 325_000)
+		p.write(change.Path, before)
+		changes = append(changes, change)
+	}
+	c := contest{b: b, dir: p.dir}
+	for b.Loop() {
+		p.propose(changes...)
+		c.reportMemory("preview-MiB", append([]string{program}, p.args()[1:]...)...)
+		c.reportMemory("apply-MiB", append([]string{program}, p.args("--approve")[1:]...)...)
+		c.reportMemory("undo-MiB", append([]string{program}, p.args("undo")[1:]...)...)
+	}
+}
