@@ -41,6 +41,7 @@ func (r *runner) apply(verify func(*workspace.Workspace, *config.Config) (*verif
 			if err != nil {
 				return err
 			}
+			r.warnOfDrift(v, ws)
 			if result, err = w.Apply(r.c.Context, v.shown.ID, v.files); err != nil {
 				r.record(audit.Entry{Event: "failed", Proposal: v.shown.ID, Detail: err.Error()})
 			} else if bad := preview.Failure(v.proposal.Trial.Verdict); bad != "" {
@@ -52,11 +53,9 @@ func (r *runner) apply(verify func(*workspace.Workspace, *config.Config) (*verif
 	if err != nil {
 		return err
 	}
-	if r.c.Bool("json") {
-		return r.printOutcome(result.Proposal, "applied", result.Files)
-	}
+	var lines []string
 	for _, f := range result.Files {
-		r.screen().Line("Approved and applied: " + f.Path)
+		lines = append(lines, "Approved and applied: "+f.Path)
 	}
-	return nil
+	return r.printOutcome(result.Proposal, "applied", result.Files, lines...)
 }

@@ -15,6 +15,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -57,7 +58,7 @@ type Writer struct {
 
 // Open waits for the lock of the workspace in dir. Call Recover next.
 func Open(ctx context.Context, dir string, st state.Dir, observer Observer) (*Writer, error) {
-	w := &Writer{state: st, observer: observer, lock: flock.New(st.Path("lock"))}
+	w := &Writer{state: st, observer: observer, lock: flock.New(st.Lock())}
 	w.do = func(_ string, op func() error) error { return op() }
 	locked, err := w.lock.TryLock()
 	if err == nil && !locked {
@@ -90,10 +91,30 @@ func (w *Writer) Apply(ctx context.Context, id string, files []File) (Result, er
 		j.Serial = records[0].serial + 1
 	}
 	for _, f := range files {
-		f.step.before, f.step.after = f.Before, f.After
-		j.Steps = append(j.Steps, f.step)
+		j.Steps = append(j.Steps, w.stepOf(f))
 	}
 	return j.result(), w.transact(ctx, j)
+}
+
+func (w *Writer) stepOf(f File) step {
+	s := f.step
+	switch {
+	case s.Before == "":
+	case f.reload == nil:
+		s.before = held(f.Before)
+	default:
+		s.before = w.inWorkspace(s)
+	}
+	if s.After != "" {
+		s.after = func(out io.Writer) error {
+			loaded, err := f.Loaded()
+			if err != nil {
+				return err
+			}
+			return held(loaded.After)(out)
+		}
+	}
+	return s
 }
 
 func (j *journal) result() Result {
@@ -154,10 +175,10 @@ func (w *Writer) finish(j *journal) error {
 		return w.dropJournal()
 	}
 	err := w.do("retire", func() error {
-		if err := os.MkdirAll(w.state.Path("undo"), 0o700); err != nil {
+		if err := os.MkdirAll(w.state.Undo(), 0o700); err != nil {
 			return err
 		}
-		return patiently(func() error { return os.Rename(w.state.Path("journal"), w.state.Path("undo", j.undoName())) })
+		return patiently(func() error { return os.Rename(w.state.Journal(), w.state.Path("undo", j.undoName())) })
 	})
 	if err != nil {
 		return err

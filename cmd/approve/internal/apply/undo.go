@@ -27,7 +27,7 @@ type record struct {
 
 // records returns the undo data, newest first.
 func (w *Writer) records() ([]record, error) {
-	entries, err := os.ReadDir(w.state.Path("undo"))
+	entries, err := os.ReadDir(w.state.Undo())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
@@ -88,7 +88,11 @@ func (w *Writer) Undo(ctx context.Context, id string) (Result, error) {
 		if err != nil {
 			return Result{}, err
 		}
-		j.Steps = append(j.Steps, s.reversed(now))
+		back := s.reversed(now)
+		if back.Before != "" {
+			back.before = w.inWorkspace(back)
+		}
+		j.Steps = append(j.Steps, back)
 	}
 	return j.result(), w.transact(ctx, j)
 }

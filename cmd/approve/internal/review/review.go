@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"time"
 
 	"countersign/internal/state"
 	"countersign/proposal"
@@ -24,6 +25,8 @@ type Preview struct {
 	ID    string   `json:"id"`
 	File  string   `json:"file,omitempty"` // absolute; empty for a pending proposal
 	Paths []string `json:"paths"`          // the real paths that were named
+	// AsTried says that the workspace was found to be as in the trial.
+	AsTried bool `json:"as_tried,omitempty"`
 }
 
 // A Record holds the previews that no decision has followed.
@@ -58,6 +61,15 @@ func (r *Record) Save(st state.Dir) error {
 		return err
 	}
 	return state.WriteFile(st.Path("previewed.json"), data)
+}
+
+// SavedAt returns when the workspace last saw a preview or a decision, or zero.
+func SavedAt(st state.Dir) time.Time {
+	info, err := os.Stat(st.Path("previewed.json"))
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
 }
 
 // Last returns the preview that --approve refers to, if there is one.
@@ -95,12 +107,20 @@ func (r *Record) Check(now Preview) error {
 			return fmt.Errorf("%s was altered after its preview", now.File)
 		}
 	}
-	for _, seen := range slices.Backward(r.Previews) {
-		if seen.ID == now.ID {
-			return seen.Same(now)
-		}
+	if seen, ok := r.Find(now.ID); ok {
+		return seen.Same(now)
 	}
 	return nil
+}
+
+// Find returns the latest preview of the proposal with this ID.
+func (r *Record) Find(id string) (Preview, bool) {
+	for _, seen := range slices.Backward(r.Previews) {
+		if seen.ID == id {
+			return seen, true
+		}
+	}
+	return Preview{}, false
 }
 
 // Same returns an error unless now is the proposal that p showed, and leads to
