@@ -50,11 +50,11 @@ class Package:
 PACKAGES = [
     Package("pypi", "marshmallow", "4.0.0", "src/marshmallow/validate.py", ["simplejson==3.20.1", "tzdata==2025.2"]),
     Package("pypi", "click", "8.1.8", "src/click/formatting.py"),
-    Package("pypi", "PyJWT", "2.10.1", "jwt/api_jwt.py", ["cryptography==45.0.7"]),
+    Package("pypi", "sqlparse", "0.5.3", "sqlparse/sql.py"),
     Package("pypi", "itsdangerous", "2.2.0", "src/itsdangerous/timed.py", ["freezegun==1.5.2"]),
     Package("pypi", "toolz", "1.0.0", "toolz/itertoolz.py"),
     Package("pypi", "cachetools", "5.5.2", "src/cachetools/__init__.py"),
-    Package("npm", "minimist", "1.2.5", "index.js"),
+    Package("npm", "deep-equal", "1.0.1", "index.js"),
     Package("npm", "deep-is", "0.1.4", "index.js"),
     Package("npm", "fast-json-stable-stringify", "2.1.0", "index.js"),
     Package("npm", "process-warning", "5.0.0", "index.js"),

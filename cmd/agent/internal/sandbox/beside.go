@@ -75,10 +75,9 @@ func (p *plan) layOutView(view string) error {
 }
 
 func (p *plan) linkBeside(name, top, view string) error {
-	rel, err := filepath.Rel(top, name)
-	link := filepath.Join(view, rel)
+	link := filepath.Join(view, strings.TrimPrefix(name, top))
 	switch {
-	case err != nil, name == p.Policy.workspace, p.Policy.at(name) == closed:
+	case !within(top, name), name == p.Policy.workspace, p.Policy.at(name) == closed:
 		return nil // on another drive, or not to be seen
 	case !within(name, p.Policy.workspace):
 		if exists(link) {

@@ -25,8 +25,8 @@ func (s *Sandbox) runOnCopy(ctx context.Context, p *plan, job Job) (Result, erro
 	}
 	defer s.copies.release(scratch)
 	if p.Control {
-		// The secrets leave the disk at once. If that fails, the next run's copying removes them.
-		defer s.restore(context.WithoutCancel(ctx), scratch) //nolint:errcheck
+		// The secrets leave the disk at once.
+		defer s.restore(context.WithoutCancel(ctx), scratch) //nolint:errcheck // else the next run's copying removes them
 	}
 	if err := s.furnish(ctx, scratch, p, job); errors.Is(err, mirror.ErrTooLarge) {
 		return Result{}, fmt.Errorf("the workspace is over %d MiB, too large to copy; hide its data folders, or raise sandbox.scratch_mib", s.opts.ScratchMiB)

@@ -16,10 +16,7 @@ const parseLimit = 30 * time.Second
 // if the file parses, or if nothing here can tell.
 func (p Project) SyntaxError(ctx context.Context, executor Executor, file sandbox.File) (string, error) {
 	if path.Ext(file.Path) == ".json" {
-		if err := json.Unmarshal(bytes.TrimPrefix(file.Bytes, []byte("\ufeff")), new(json.RawMessage)); err != nil {
-			return err.Error(), nil
-		}
-		return "", nil
+		return jsonError(file.Bytes), nil
 	}
 	for _, t := range p.Toolchains {
 		if t.ParseCommand == nil {
@@ -39,4 +36,11 @@ func (p Project) SyntaxError(ctx context.Context, executor Executor, file sandbo
 		return firstError(run.Printed()), nil
 	}
 	return "", nil
+}
+
+func jsonError(data []byte) string {
+	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), new(json.RawMessage)); err != nil {
+		return err.Error()
+	}
+	return ""
 }
