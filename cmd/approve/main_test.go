@@ -107,7 +107,10 @@ func propose(ts *testscript.TestScript, _ bool, args []string) {
 	p := &proposal.Proposal{Rationale: "reason " + args[0], Proposer: "a-model", Trial: proposal.Trial{
 		Verdict: proposal.Passes, Sandbox: "namespaces", Before: proposal.Count{Passed: 2, Total: 3}, After: proposal.Count{Passed: 3, Total: 3},
 	}}
-	p.Trial.Snapshot, err = snapshot.Take(context.Background(), ws)
+	elsewhere, err := state.Open(ts.Getenv("WORK")+"-hashes", ws.Dir())
+	ts.Check(err)
+	ts.Defer(func() { os.RemoveAll(elsewhere.Root) })
+	p.Trial.Snapshot, err = snapshot.Take(context.Background(), ws, elsewhere)
 	ts.Check(err)
 	for words := range slices.Chunk(args[1:], 3) {
 		before, _ := os.ReadFile(ts.MkAbs(words[0]))

@@ -57,7 +57,8 @@ func (c clone) want(want Result, taken, except, when string) {
 }
 
 func TestALargeCloneIsTheSame(t *testing.T) {
-	taken, err := Take(t.Context(), newClone(t, 600, 1e9).ws)
+	first := newClone(t, 600, 1e9)
+	taken, err := Take(t.Context(), first.ws, first.state)
 	must(t, err)
 	c := newClone(t, 600, 11e8)
 	c.want(Same, taken, "", "in a clone")
@@ -72,7 +73,7 @@ func TestALargeCloneIsTheSame(t *testing.T) {
 func TestTheCacheSparesReadsAndHidesNoChange(t *testing.T) {
 	c := newClone(t, 2, 1e9)
 	time.Sleep(30 * time.Millisecond) // until the stamps have settled
-	taken, err := TakeCached(t.Context(), c.ws, c.state)
+	taken, err := Take(t.Context(), c.ws, c.state)
 	must(t, err)
 	cache, err := os.ReadFile(c.state.Hashes())
 	must(t, err)
@@ -101,13 +102,14 @@ func BenchmarkTake(b *testing.B) {
 	c := newClone(b, 20_000, 1e9)
 	b.Run("uncached", func(b *testing.B) {
 		for b.Loop() {
-			_, err := Take(b.Context(), c.ws)
+			must(b, os.RemoveAll(c.state.Hashes()))
+			_, err := Take(b.Context(), c.ws, c.state)
 			must(b, err)
 		}
 	})
 	b.Run("cached", func(b *testing.B) {
 		for b.Loop() {
-			_, err := TakeCached(b.Context(), c.ws, c.state)
+			_, err := Take(b.Context(), c.ws, c.state)
 			must(b, err)
 		}
 	})

@@ -22,7 +22,7 @@ type digest = [sha256.Size]byte
 // the content's.
 type hasher struct {
 	ws          *workspace.Workspace
-	cache       string // "" for none
+	cache       string
 	known, used map[digest]digest
 	buffer      []byte
 }
@@ -91,7 +91,7 @@ func (h *hasher) read(ctx context.Context, f file) (digest, error) {
 
 // save leaves in the cache the hashes of the files that are there now.
 func (h *hasher) save() {
-	if h.cache == "" || maps.Equal(h.known, h.used) {
+	if maps.Equal(h.known, h.used) {
 		return
 	}
 	data := make([]byte, 0, len(h.used)*2*sha256.Size)

@@ -23,14 +23,9 @@ import (
 const prefix = "content:"
 
 // Take returns a hash that changes when a file in ws is added, removed or
-// changed. It reads every file.
-func Take(ctx context.Context, ws *workspace.Workspace) (string, error) {
-	return take(ctx, newHasher(ws, ""), nil)
-}
-
-// TakeCached returns what Take does. It keeps each file's hash in st, and reads
-// only the files that have been written to since.
-func TakeCached(ctx context.Context, ws *workspace.Workspace, st state.Dir) (string, error) {
+// changed. It keeps each file's hash in st, and reads only the files that have
+// been written to since.
+func Take(ctx context.Context, ws *workspace.Workspace, st state.Dir) (string, error) {
 	return take(ctx, newHasher(ws, st.Hashes()), nil)
 }
 

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"countersign/internal/state"
 	"countersign/workspace"
 )
 
@@ -20,7 +21,9 @@ func TestOnlyListedContentCounts(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer ws.Close()
-		sum, err := Take(t.Context(), ws)
+		st, err := state.Open(t.TempDir(), dir)
+		must(t, err)
+		sum, err := Take(t.Context(), ws, st)
 		if err != nil {
 			t.Fatal(err)
 		}

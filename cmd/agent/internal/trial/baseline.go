@@ -54,7 +54,7 @@ func (t *Tester) refresh(ctx context.Context) error {
 		t.Box.Open(opened)
 		t.opened = true
 	}
-	taken, err := snapshot.TakeCached(ctx, t.Project.Workspace, t.State)
+	taken, err := snapshot.Take(ctx, t.Project.Workspace, t.State)
 	if err == nil && (t.base == nil || t.base.snapshot != taken) {
 		t.base = &baseline{snapshot: taken, tried: map[string]Result{}, seen: map[sighting]testrun.Outcome{}, flaky: map[string]bool{}, controlled: map[string]bool{}}
 	}

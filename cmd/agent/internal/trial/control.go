@@ -75,8 +75,11 @@ func (e controlExecutor) Run(ctx context.Context, job sandbox.Job) (sandbox.Resu
 func (t *Tester) newControl(suite *testrun.Suite, report *testrun.Report) *control {
 	c := &control{box: t.Box, suite: suite, failing: report.Failures(), loads: report.Finished()}
 	var only []testrun.Test
-	if c.loads {
+	switch {
+	case c.loads:
 		only = c.failing
+	case report.Partial && t.target != nil:
+		only = t.target.tests.only
 	}
 	c.request = t.request(patch.Draft{}, only, 3*report.Elapsed+10*time.Second)
 	return c
