@@ -35,6 +35,7 @@ COMMANDS = {
 }
 # How pytest, cargo, TAP, Node and Mocha name a test that fails.
 FAILURE = re.compile(r"^(?:FAILED|ERROR) (\S+)|^test (.+) \.\.\. FAILED|^\s*not ok (\d+.*)|^\s*✖ (.+) \([\d.]+ms\)|^ {4,}\d+\) (.+)", re.MULTILINE)
+TITLE = re.compile(r"^# (.+)\n(?:not )?ok \d+ (?!- )", re.MULTILINE)
 SUMMARY = re.compile(r"\d+ (failed|failing)|^[#ℹ] fail +\d", re.MULTILINE)
 
 
@@ -73,8 +74,11 @@ class Truth:
 
     green: bool
     failing: frozenset[str]
+    titles: frozenset[str]  # of tape's tests, since it stops at one that does not end
 
     def verdict_after(self, before: "Truth") -> str:
+        if before.titles - self.titles:
+            return "drops-tests"
         if self.green:
             return "passes"
         if self.failing - before.failing:
@@ -100,7 +104,7 @@ def truth(package: Package, root: Path, edits: list[Edit]) -> Truth:
     finally:
         file.write_bytes(original)
     names = frozenset("".join(match) for match in FAILURE.findall(done.stdout))
-    return Truth(done.returncode == 0, names if SUMMARY.search(done.stdout) else frozenset())
+    return Truth(done.returncode == 0, names if SUMMARY.search(done.stdout) else frozenset(), frozenset(TITLE.findall(done.stdout)))
 
 
 def flips(package: Package, root: Path) -> Iterator[Edit]:
