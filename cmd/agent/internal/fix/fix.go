@@ -94,6 +94,9 @@ func (f *Fix) Run(ctx context.Context) (Ending, error) {
 	if errors.Is(err, trial.ErrChanged) {
 		err = ErrOutdated
 	}
+	if err == nil {
+		err = f.tryBestInFull(ctx)
+	}
 	if err := f.Proposer.keepBest(); err != nil {
 		return f.ending, err
 	}
@@ -101,6 +104,20 @@ func (f *Fix) Run(ctx context.Context) (Ending, error) {
 		f.ending.Outcome, err = Proposed, nil
 	}
 	return f.ending, err
+}
+
+// tryBestInFull gives the patch that a person will read the verdict of the whole
+// suite. One that mends nothing has been spared that so far, and may do harm.
+func (f *Fix) tryBestInFull(ctx context.Context) error {
+	best := f.Proposer.best()
+	if best == nil || !best.Abridged || best.Verdict != proposal.NoChange {
+		return nil
+	}
+	result, err := f.Tester.TryInFull(ctx, best.Draft)
+	if err == nil {
+		f.Proposer.settle(best, result)
+	}
+	return err
 }
 
 func (f *Fix) runGoal(ctx context.Context) (err error) {

@@ -156,3 +156,14 @@ func TestNoReasonIsLostToALongOne(t *testing.T) {
 		t.Errorf("got %d bytes that end with %q", len(got), got[len(got)-20:])
 	}
 }
+
+func TestThePatchThatIsLeftHasTheWholeSuitesVerdict(t *testing.T) {
+	f := newFix(t, "b c")
+	f.Tester.Box.(*fakesuite.Suite).Elapsed = time.Minute
+	script(t, f, "skip-c", "x")
+	_, err := f.Run(t.Context())
+	must(t, err)
+	if got := onlyPending(t, f).Trial; got.Verdict != proposal.DropsTests || got.Caveats != nil {
+		t.Errorf("it is left as %+v", got)
+	}
+}

@@ -71,6 +71,14 @@ func (p *Proposer) makePending(f *filed) error {
 	return errors.Join(p.Store.Remove(last.ID), p.Audit.Write(audit.About("superseded", last.proposal)))
 }
 
+// settle gives a patch a new trial's record, and leaves it as the turn's only one.
+func (p *Proposer) settle(f *filed, result trial.Result) {
+	p.show(result)
+	made := *f.proposal
+	made.Trial = result.Trial
+	p.tried = []*filed{{&trial.TriedPatch{ID: made.ID(), Draft: f.Draft, Result: result, Searched: f.Searched}, &made}}
+}
+
 // keepBest makes the best patch of this turn the pending one.
 func (p *Proposer) keepBest() error {
 	if best := p.best(); best != nil {

@@ -19,6 +19,8 @@ type Result struct {
 	// the patch broke. It is nil if nothing ran.
 	Report *testrun.Report
 	Fixed  []string // the goal's tests that the patch mends
+	// Abridged says that every test must pass, but only those that had failed were run.
+	Abridged bool
 }
 
 // A TriedPatch is a draft that has been tried and filed.
@@ -52,8 +54,9 @@ func (tr *trial) result() Result {
 			Before: count(tr.before), After: count(tr.after),
 			Failing: failing[:min(len(failing), maxNamed)], Flaky: flaky[:min(len(flaky), maxNamed)],
 		},
-		Report: tr.relevant,
-		Fixed:  names(own.OwnFailures()),
+		Report:   tr.relevant,
+		Fixed:    names(own.OwnFailures()),
+		Abridged: tr.abridged,
 	}
 }
 

@@ -32,7 +32,7 @@ func (t *Tester) Try(ctx context.Context, draft patch.Draft) (Result, error) {
 	}
 	var result Result
 	if err == nil {
-		result, err = t.try(ctx, draft, false)
+		result, err = t.try(ctx, draft, usual)
 	}
 	ranBefore := t.base != nil && (t.base.whole != nil || t.base.goal != nil)
 	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, ErrMoved) || ranBefore && !keepsFromRunning(err) {
@@ -50,27 +50,42 @@ func keepsFromRunning(err error) bool {
 // TryEdit gives the verdict on a small edit of code that may run already, and so
 // needs no consent. Many such edits loop for ever, so it waits less long.
 func (t *Tester) TryEdit(ctx context.Context, draft patch.Draft) (Result, error) {
-	return t.try(ctx, draft, true)
+	return t.try(ctx, draft, impatient)
 }
+
+// TryInFull gives the verdict of the whole suite on a draft whose Result was
+// Abridged. It has run already, and so needs no consent.
+func (t *Tester) TryInFull(ctx context.Context, draft patch.Draft) (Result, error) {
+	return t.try(ctx, draft, inFull)
+}
+
+// A manner is how much time a trial may take.
+type manner int
+
+const (
+	usual manner = iota
+	impatient
+	inFull
+)
 
 // portable takes the workspace's path out of a text that travels with a proposal.
 func (t *Tester) portable(text string) string { return strings.ReplaceAll(text, t.Project.Dir(), ".") }
 
 // try runs the goal, and the whole suite only if the draft does well there.
-func (t *Tester) try(ctx context.Context, draft patch.Draft, impatient bool) (Result, error) {
+func (t *Tester) try(ctx context.Context, draft patch.Draft, how manner) (Result, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return untilSettled(func() (Result, error) { return t.tryOnce(ctx, draft, impatient) })
+	return untilSettled(func() (Result, error) { return t.tryOnce(ctx, draft, how) })
 }
 
-func (t *Tester) tryOnce(ctx context.Context, draft patch.Draft, impatient bool) (Result, error) {
+func (t *Tester) tryOnce(ctx context.Context, draft patch.Draft, how manner) (Result, error) {
 	if err := t.refresh(ctx); err != nil {
 		return Result{}, err
 	}
-	if result, known := t.base.tried[draft.Key()]; known {
+	if result, known := t.base.tried[draft.Key()]; known && how != inFull {
 		return result, nil
 	}
-	tr := &trial{Tester: t, draft: draft, impatient: impatient}
+	tr := &trial{Tester: t, draft: draft, manner: how}
 	for _, f := range draft.Files() {
 		tr.unread = append(tr.unread, f.Path)
 		tr.editsTests = tr.editsTests || lang.IsTest(f.Path) || t.Controls(f.Path) || !keepsInnerTests(f)
@@ -94,7 +109,8 @@ func (t *Tester) tryOnce(ctx context.Context, draft patch.Draft, impatient bool)
 type trial struct {
 	*Tester
 	draft      patch.Draft
-	impatient  bool
+	manner     manner
+	abridged   bool            // only the tests that had failed were run
 	editsTests bool            // the draft changes tests, or how they run
 	whole      *testrun.Report // the latest run of the whole suite with the draft
 	quickest   time.Duration   // of the runs with the draft
@@ -128,7 +144,7 @@ func (tr *trial) judge(before, after *testrun.Report) {
 
 func (tr *trial) runPatched(ctx context.Context, suite *testrun.Suite, only []testrun.Test) (*testrun.Report, error) {
 	var limit time.Duration
-	if whole := tr.base.whole; tr.impatient && whole != nil && whole.Status == testrun.Failed && suite == tr.found[All].suite {
+	if whole := tr.base.whole; tr.manner == impatient && whole != nil && whole.Status == testrun.Failed && suite == tr.found[All].suite {
 		limit = 3*whole.Elapsed + 10*time.Second
 	}
 	report, err := tr.run(ctx, suite, tr.draft, only, limit)
@@ -169,7 +185,7 @@ func (tr *trial) allTests(ctx context.Context) error {
 // mendsNothing judges the draft on the failing tests alone, if it mends none.
 func (tr *trial) mendsNothing(ctx context.Context, whole *testrun.Report) (bool, error) {
 	suite, failing := tr.found[All].suite, whole.Failures()
-	if whole.Status != testrun.Failed || whole.Elapsed < quickSuite || !suite.CanPick(failing) {
+	if tr.manner == inFull || whole.Status != testrun.Failed || whole.Elapsed < quickSuite || !suite.CanPick(failing) {
 		return false, nil
 	}
 	after, err := tr.runPatched(ctx, suite, failing)
@@ -191,6 +207,7 @@ func (tr *trial) mendsNothing(ctx context.Context, whole *testrun.Report) (bool,
 		}
 	}
 	tr.judge(before, after)
+	tr.abridged = true
 	tr.caveat("only the tests that failed before were run, so the patch may break others")
 	return true, nil
 }
