@@ -60,7 +60,7 @@ PACKAGES = [
     Package("npm", "fast-json-stable-stringify", "2.1.0", "index.js"),
     Package("npm", "process-warning", "5.0.0", "index.js"),
     Package("npm", "@fastify/merge-json-schemas", "0.2.1", "index.js"),
-    Package("npm", "jmespath", "0.16.0", "jmespath.js"),
+    Package("npm", "url-join", "4.0.1", "lib/url-join.js"),
     Package("crates", "semver", "1.0.26", "src/eval.rs"),
     Package("crates", "strsim", "0.11.1", "src/lib.rs"),
     Package("crates", "heck", "0.5.0", "src/lib.rs"),
