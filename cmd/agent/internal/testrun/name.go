@@ -79,7 +79,8 @@ func (n Name) isIn(id string) bool {
 	}
 	// Some runners write a title's spaces as underscores, and some join titles with a space.
 	_, titles, _ := strings.Cut(id, " > ")
-	spaced := strings.ReplaceAll(titles, " > ", " ") == string(n)
+	titles = strings.ReplaceAll(titles, " > ", " ")
+	spaced := titles == string(n) || strings.HasPrefix(titles, string(n)+" #")
 	return spaced || strings.Contains(part, " ") && occurs(levels.Replace(id), strings.ReplaceAll(part, " ", "_"), whole)
 }
 

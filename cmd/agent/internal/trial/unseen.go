@@ -3,9 +3,13 @@ package trial
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 
+	"countersign/cmd/agent/internal/lang"
 	"countersign/cmd/agent/internal/sandbox"
+	"countersign/cmd/agent/internal/testrun"
 	"countersign/proposal"
 )
 
@@ -62,11 +66,28 @@ func (tr *trial) noteUnseen() {
 		if slices.Contains(tr.unread, f.Path) {
 			unread = append(unread, f.Path)
 		}
-		if tr.goalSuite().Calls(f.Path) {
+		switch {
+		case tr.goalSuite().Calls(f.Path):
 			tr.caveat("the test command starts " + f.Path + ", so check that the patch does not change how the tests run")
+		case lang.Of(f.Path) == nil && tr.isNamedByFixedTest(f.Path):
+			tr.caveat("a test names " + f.Path + ", so check that the patch does not change what the test expects")
 		}
 	}
 	if unread != nil {
 		tr.caveat("no test builds or loads " + List(unread))
 	}
+}
+
+// isNamedByFixedTest reports whether the file of a test that the draft mends
+// spells out another file's name.
+func (tr *trial) isNamedByFixedTest(name string) bool {
+	read := map[string]bool{}
+	return slices.ContainsFunc(tr.fixed, func(test testrun.Test) bool {
+		file := test.Place.Path
+		if file == "" || file == name || read[file] {
+			return false
+		}
+		read[file] = true
+		return strings.Contains(tr.Project.Text(file), path.Base(name))
+	})
 }
