@@ -27,10 +27,21 @@ type Tracing struct {
 // This takes a run of its own, which has no say in any outcome.
 func (s *Suite) Trace(ctx context.Context, executor Executor, req Request, report *Report, tracing Tracing) (traced *Report, sample []Test, err error) {
 	req.Only = Spread(report.OwnFailures(), maxTracedFailures)
-	if !s.CanPick(req.Only) {
-		return report, nil, nil
+	ran, err := s.TraceOnly(ctx, executor, req, tracing)
+	traced, sample = ran.AddTo(report)
+	return traced, sample, err
+}
+
+// Traced are the tests of a trace, by name.
+type Traced map[string]Test
+
+// TraceOnly traces req.Only, if those are few and can be picked, and a sample of
+// other tests.
+func (s *Suite) TraceOnly(ctx context.Context, executor Executor, req Request, tracing Tracing) (Traced, error) {
+	ran := Traced{}
+	if !s.CanPick(req.Only) || len(req.Only) > maxTracedFailures {
+		return ran, nil
 	}
-	ran := map[string]Test{}
 	for _, r := range s.runners {
 		run := s.newRun(r, executor, req)
 		if r.Trace == nil || run.Only == nil || r.TraceBuilds && tracing.BuildTime == 0 {
@@ -42,12 +53,19 @@ func (s *Suite) Trace(ctx context.Context, executor Executor, req Request, repor
 		run.Tracing = tracing
 		run.Tracing.Known = r.share(tracing.Known)
 		if err := r.Trace(ctx, run); err != nil {
-			return nil, nil, fmt.Errorf("tracing %s: %w", r.Name, err)
+			return nil, fmt.Errorf("tracing %s: %w", r.Name, err)
 		}
 		for _, t := range run.report(r.Name).Tests {
 			ran[t.Name] = t
 		}
 	}
+	return ran, nil
+}
+
+// AddTo returns the report with the lines of its failing tests, and the sample of
+// passing ones.
+func (ran Traced) AddTo(report *Report) (traced *Report, sample []Test) {
+	ran = maps.Clone(ran)
 	traced = new(*report)
 	traced.Tests = slices.Clone(report.Tests)
 	for i, t := range traced.Tests {
@@ -61,7 +79,7 @@ func (s *Suite) Trace(ctx context.Context, executor Executor, req Request, repor
 			sample = append(sample, ran[name])
 		}
 	}
-	return traced, sample, nil
+	return traced, sample
 }
 
 // Spread picks at most n items, evenly.

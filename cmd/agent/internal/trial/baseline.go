@@ -18,6 +18,7 @@ type baseline struct {
 	snapshot string
 	whole    *testrun.Report // of the suite, with no patch
 	goal     *testrun.Report // of a named goal, likewise
+	early    testrun.Traced  // made beside that run
 	alone    *testrun.Report // of the tests that failed in whole, likewise
 
 	tried     map[string]Result // by draft, in this turn

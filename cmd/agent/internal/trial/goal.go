@@ -83,6 +83,9 @@ func (t *Tester) findTests(ctx context.Context, suite *testrun.Suite, names []st
 		narrow = narrow && found.Only != nil
 	}
 	if narrow {
+		if t.wantsEvidence {
+			defer t.traceEarly(ctx, suite, s.only)()
+		}
 		report, err := t.runOwn(ctx, suite, s.only)
 		if err != nil {
 			return s, nil, err
@@ -126,6 +129,8 @@ func (s selection) unknownIn(report *testrun.Report) string {
 // The report leaves out the tests that only the sandbox breaks. While a control
 // run looks for those, meanwhile is called with the report so far. It may be nil.
 func (t *Tester) RunGoal(ctx context.Context, meanwhile func(*testrun.Report)) (*testrun.Report, error) {
+	t.wantsEvidence = meanwhile != nil
+	defer func() { t.wantsEvidence = false }()
 	return untilSettled(func() (*testrun.Report, error) {
 		if !t.Goal.Named() {
 			return t.runScope(ctx, All, "", meanwhile)

@@ -63,9 +63,10 @@ type Tester struct {
 	Confirm    func(ctx context.Context, detail, question string) (bool, error)
 	Unconfined bool // the user has agreed to every run without a sandbox
 
-	opened bool                  // Box has been given what the user opened earlier
-	found  map[string]foundSuite // by scope, for this turn
-	target *target               // the goal, resolved for this turn
+	wantsEvidence bool                  // the goal is being run for a fix
+	opened        bool                  // Box has been given what the user opened earlier
+	found         map[string]foundSuite // by scope, for this turn
+	target        *target               // the goal, resolved for this turn
 
 	mu   sync.Mutex // held during a trial
 	base *baseline

@@ -3,6 +3,7 @@ package trial
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"countersign/cmd/agent/internal/patch"
@@ -14,6 +15,8 @@ const (
 	// slowSuite is how long a run must have kept the user waiting for a trace to be
 	// cut short.
 	slowSuite = 5 * time.Second
+	// hurriedTrace is the least time that failing tests get, once they are loaded.
+	hurriedTrace = 500 * time.Millisecond
 )
 
 // Trace returns the report of a draft's run with the lines that its failing
@@ -25,12 +28,16 @@ func (t *Tester) Trace(ctx context.Context, draft patch.Draft, report *testrun.R
 	if suite == nil {
 		return report, nil, nil
 	}
+	if early := t.base.early; hurry && len(early) > 0 && len(draft.Files()) == 0 && report.Elapsed <= 2*hurriedTrace {
+		traced, sample := early.AddTo(report)
+		return traced, sample, nil
+	}
 	defer t.Console.Wait("tracing the failure").Done()
 	tracing := testrun.Tracing{BuildTime: traceLimit, FailingTime: 5 * time.Second, SampleTime: time.Second}
 	switch {
 	case hurry && report.Partial: // that run was mostly the failing tests
 		tracing.BuildTime = 0
-		tracing.FailingTime = min(tracing.FailingTime, max(report.Elapsed/2, 500*time.Millisecond))
+		tracing.FailingTime = min(tracing.FailingTime, max(report.Elapsed/2, hurriedTrace))
 		tracing.SampleTime = min(tracing.SampleTime, report.Elapsed/6)
 	case hurry && report.Elapsed > slowSuite:
 		tracing.BuildTime = report.Elapsed / 5
@@ -39,4 +46,15 @@ func (t *Tester) Trace(ctx context.Context, draft patch.Draft, report *testrun.R
 	}
 	tracing.Known = slices.DeleteFunc(slices.Clone(report.Tests), func(test testrun.Test) bool { return test.Outcome != testrun.Pass })
 	return suite.Trace(ctx, t.Box, t.request(draft, nil, traceLimit), report, tracing)
+}
+
+// traceEarly traces a named goal while it first runs, since starting the tests
+// is most of the time of both. Call wait before anything else uses the baseline.
+func (t *Tester) traceEarly(ctx context.Context, suite *testrun.Suite, only []testrun.Test) (wait func()) {
+	var tracing sync.WaitGroup
+	tracing.Go(func() {
+		limits := testrun.Tracing{FailingTime: hurriedTrace, SampleTime: hurriedTrace / 10}
+		t.base.early, _ = suite.TraceOnly(ctx, t.Box, t.request(patch.Draft{}, only, traceLimit), limits) // Trace tries again, and reports an error
+	})
+	return tracing.Wait
 }
