@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -165,5 +166,21 @@ func TestThePatchThatIsLeftHasTheWholeSuitesVerdict(t *testing.T) {
 	must(t, err)
 	if got := onlyPending(t, f).Trial; got.Verdict != proposal.DropsTests || got.Caveats != nil {
 		t.Errorf("it is left as %+v", got)
+	}
+}
+
+func TestAWorkspaceThatMovesEndsTheFix(t *testing.T) {
+	f := newFix(t, "b c")
+	f.Model.Connect = func(context.Context) error { return nil }
+	f.Model.Attempt = func(ctx context.Context, task chat.Task) (chat.Ending, error) {
+		draft, dir := adding(t, f, task.Base, "x"), f.Proposer.Workspace.Dir()
+		if err := os.Rename(dir, dir+"-moved"); err != nil {
+			t.Skip("this system cannot move an open folder:", err)
+		}
+		_, _ = f.Proposer.Submit(ctx, draft) // a model is only told of an error
+		return chat.Ending{}, ctx.Err()
+	}
+	if end, err := f.Run(t.Context()); !errors.Is(err, trial.ErrMoved) || end.Best != nil {
+		t.Errorf("ended with %+v, %v", end.Best, err)
 	}
 }
