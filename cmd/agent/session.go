@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"os"
 	"os/signal"
 	"slices"
@@ -162,12 +161,8 @@ func (s *session) turn(ctx context.Context, work func(context.Context) error) er
 	defer stop()
 	s.newTurn()
 	s.began, s.reported = time.Now(), false
-	ctx, s.proposer.Abort = context.WithCancelCause(ctx)
-	err := work(ctx)
-	if fault, aborted := errors.AsType[*fix.Fault](context.Cause(ctx)); aborted {
-		return fault.Err
-	}
-	if err != nil && ctx.Err() != nil {
+	faulted, err := s.proposer.UntilFault(ctx, work)
+	if !faulted && err != nil && ctx.Err() != nil {
 		return context.Canceled
 	}
 	return err

@@ -86,10 +86,9 @@ func (f *Fix) Run(ctx context.Context) (Ending, error) {
 		f.ending.Outcome = NothingFails
 		return f.ending, nil
 	}
-	ctx, f.Proposer.Abort = context.WithCancelCause(ctx)
-	err := f.runEngines(ctx)
-	if fault, aborted := errors.AsType[*Fault](context.Cause(ctx)); aborted {
-		return f.ending, fault.Err
+	faulted, err := f.Proposer.UntilFault(ctx, f.runEngines)
+	if faulted {
+		return f.ending, err
 	}
 	if errors.Is(err, trial.ErrChanged) {
 		err = ErrOutdated

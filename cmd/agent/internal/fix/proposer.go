@@ -38,18 +38,25 @@ type Proposer struct {
 	Audit     audit.Log
 	Console   *console.Console
 	Name      string // of the model or client that writes the drafts
-	// Abort, if it is set, is given each *Fault.
-	Abort context.CancelCauseFunc
 
+	abort   context.CancelCauseFunc // of the work in UntilFault
 	pending *filed
 	tried   []*filed // in this turn, oldest first
 }
 
-// A Fault kept a sound draft from being tried or stored. No other draft would
-// fare better, so the work must stop.
-type Fault struct{ Err error }
+// A fault kept a sound draft from being tried or stored.
+type fault struct{ error }
 
-func (f *Fault) Error() string { return f.Err.Error() }
+// UntilFault does some work, and stops it if a sound draft cannot be tried or
+// stored, since no other draft would fare better. It then returns that error.
+func (p *Proposer) UntilFault(ctx context.Context, work func(context.Context) error) (faulted bool, err error) {
+	ctx, p.abort = context.WithCancelCause(ctx)
+	err = work(ctx)
+	if cause, ok := errors.AsType[fault](context.Cause(ctx)); ok {
+		return true, cause.error
+	}
+	return false, err
+}
 
 // filed is a tried patch with the proposal that was made of it.
 type filed struct {
@@ -80,8 +87,8 @@ func (p *Proposer) submit(ctx context.Context, draft patch.Draft, by origin) (*t
 		return nil, err
 	}
 	tried, err := p.tryAndFile(ctx, draft, made, by)
-	if err != nil && ctx.Err() == nil && p.Abort != nil {
-		p.Abort(&Fault{err})
+	if err != nil && ctx.Err() == nil && p.abort != nil {
+		p.abort(fault{err})
 	}
 	return tried, err
 }

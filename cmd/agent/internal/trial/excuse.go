@@ -33,10 +33,13 @@ var errOpened = errors.New("the sandbox has been opened")
 func (t *Tester) excuse(ctx context.Context, suite *testrun.Suite, report *testrun.Report, meanwhile func(*testrun.Report)) (*testrun.Report, error) {
 	report = t.base.withoutExcused(report)
 	unchecked := report.Without(func(test testrun.Test) bool { return t.base.controlled[test.Name] })
-	things := thingsOf(t.Box.Withheld())
 	stopped := report.Status == testrun.BuildError || report.Status == testrun.Incomplete
 	suspect := unchecked.Count(testrun.Fail) > 0 || stopped && !t.base.controlled[suite.Name()]
-	if !suspect || len(things) == 0 || report.Status == testrun.TimedOut {
+	if !suspect || report.Status == testrun.TimedOut {
+		return report, nil
+	}
+	things := thingsOf(t.Box.Withheld())
+	if len(things) == 0 {
 		return report, nil
 	}
 	var found finding
