@@ -104,3 +104,15 @@ func TestAPatchThatPassesByLuckIsNotCredited(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestARealFailureIsNotExcusedForAnotherCaseOfItsFunction(t *testing.T) {
+	base := &baseline{
+		findings:   []finding{{tests: runOf("-b[needs]").Tests}},
+		controlled: map[string]bool{"file::b[needs]": true, "file::b[real]": true},
+	}
+	for run, want := range map[string]int{"-b[real]": 1, "-b[needs];-b[real]": 1, "-b[renamed];-b[real]": 1, "-b[needs]": 0} {
+		if got := base.withoutExcused(runOf(run)).Count(testrun.Fail); got != want {
+			t.Errorf("%s: %d failures are left", run, got)
+		}
+	}
+}

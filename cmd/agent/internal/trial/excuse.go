@@ -86,8 +86,11 @@ func (b *baseline) withoutExcused(report *testrun.Report) *testrun.Report {
 	if excused == nil {
 		return report
 	}
-	// A passing case of the same function must not stand in for one whose name has changed.
-	isExcused := standsFor(excused, &testrun.Report{Tests: report.Failures()})
+	// An excused case may have changed its name. Another case of its function cannot
+	// stand in for it if that one passes, or failed in a control run too.
+	byName := among(excused)
+	candidates := slices.DeleteFunc(report.Failures(), func(test testrun.Test) bool { return b.controlled[test.Name] && !byName(test) })
+	isExcused := standsFor(excused, &testrun.Report{Tests: candidates})
 	if !slices.ContainsFunc(report.Tests, isExcused) {
 		return report
 	}
