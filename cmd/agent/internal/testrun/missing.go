@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,6 +25,20 @@ func unfoundProgram(line string) string {
 	}
 	if m := notFound().FindStringSubmatch(strings.TrimSpace(line)); m != nil {
 		return cmp.Or(m[1:]...)
+	}
+	return ""
+}
+
+// Causes pair the patterns by which a failed build shows what this machine lacks
+// with what to tell the user. There, {} stands for what the pattern's groups caught.
+type Causes [][2]string
+
+// In returns the text of the first cause that output shows, or "".
+func (causes Causes) In(output string) string {
+	for _, cause := range causes {
+		if m := regexp.MustCompile(cause[0]).FindStringSubmatch(output); m != nil {
+			return strings.Replace(cause[1], "{}", strings.Join(m[1:], ""), 1)
+		}
 	}
 	return ""
 }

@@ -36,13 +36,6 @@ func (e *buildErrors) line(line string) {
 	}
 }
 
-func (e *buildErrors) text() string { return e.kept.String() }
-
-// places returns where the errors are. CMake names its own files from the source folder.
-func (e *buildErrors) places(run *testrun.Run, source string) []testrun.Place {
-	return run.Places(e.heads.String(), source)
-}
-
 // missing returns what the errors say this machine lacks, with the cure, or "".
 func missing(plan plan, errors string) string {
 	errors = testrun.WithoutLines(errors, quotedCode())
@@ -52,22 +45,17 @@ func missing(plan plan, errors string) string {
 		configure = "cmake --preset " + plan.Preset
 	}
 	const install = "; install it and put it on PATH"
-	for _, cause := range []struct{ pattern, before, after string }{
+	return testrun.Causes{
 		{`(?:Build|CMake) step for (\S+) failed|error: (?:downloading|could not find git for clone of) '?([^\s']+)`,
-			"CMake has not downloaded ", "; run once: " + configure},
+			"CMake has not downloaded {}; run once: " + configure},
 		{`No CMAKE_(\w+)_COMPILER could be found|CMAKE_(\w+)_COMPILER: \S+ is not a full path|compiler set in environment variable (\w+)`,
-			"the compiler for ", " was not found" + install},
-		{`unable to find a build program corresponding to "([^"]+)"`, "the build program for ", " was not found" + install},
-		{`CMake (\S+) or higher is required`, "the project needs CMake ", " or later" + install},
+			"the compiler for {} was not found" + install},
+		{`unable to find a build program corresponding to "([^"]+)"`, "the build program for {} was not found" + install},
+		{`CMake (\S+) or higher is required`, "the project needs CMake {} or later" + install},
 		{`Could NOT find (\w+)|configuration file provided by "([^"]+)"|configuration file for package "([^"]+)"|Could not find (\w+) using|cannot find -l([\w+.-]+)`,
-			"the build needs ", ", which was not found; install its development package, or add its folder to CMAKE_PREFIX_PATH"},
-		{`(?:A|The following) required packages? (?:was|were) not found(?:: - (\S+))?`, "pkg-config did not find a required package ", "; install its development package"},
-		{`source directory (?:\S+ )*?\S*?([^\s/]+) does not contain a CMakeLists.txt`, "the folder ", " has no CMakeLists.txt; run: git submodule update --init"},
-		{`(\S+): (?:command )?not found|make(?:\[\d+\])?: (\S+): No such file`, "the build runs ", ", which was not found" + install},
-	} {
-		if m := testrun.Pattern(cause.pattern)().FindStringSubmatch(errors); m != nil {
-			return strings.TrimSpace(cause.before+strings.Join(m[1:], "")) + cause.after
-		}
-	}
-	return ""
+			"the build needs {}, which was not found; install its development package, or add its folder to CMAKE_PREFIX_PATH"},
+		{`(?:A|The following) required packages? (?:was|were) not found(?:: -( \S+))?`, "pkg-config did not find a required package{}; install its development package"},
+		{`source directory (?:\S+ )*?\S*?([^\s/]+) does not contain a CMakeLists.txt`, "the folder {} has no CMakeLists.txt; run: git submodule update --init"},
+		{`(\S+): (?:command )?not found|make(?:\[\d+\])?: (\S+): No such file`, "the build runs {}, which was not found" + install},
+	}.In(errors)
 }

@@ -104,9 +104,11 @@ func (l *runLog) conclude() {
 	case l.step == "":
 		run.Problem = run.Printed()
 	default:
-		if run.Missing = missing(l.plan, l.errors.text()); run.Missing == "" {
-			run.BuildError = cmp.Or(l.errors.text(), run.Printed(), "the "+l.step+" step failed")
-			run.Culprits = l.errors.places(run, l.plan.Source)
+		errors := l.errors.kept.String()
+		if run.Missing = missing(l.plan, errors); run.Missing == "" {
+			run.BuildError = cmp.Or(errors, run.Printed(), "the "+l.step+" step failed")
+			// CMake names its own files from the source folder.
+			run.Culprits = run.Places(l.errors.heads.String(), l.plan.Source)
 		}
 	}
 }

@@ -11,15 +11,12 @@ import (
 const workerExited = "the process that ran the tests exited or crashed"
 
 var (
-	noLoopback      = testrun.Pattern(`FileLockContentionHandler|usable wildcard IP|usable local IP|SocketException: Operation not permitted`)
-	notDownloaded   = testrun.Pattern(`for offline mode|in offline mode|No cached (version|resource)|Plugin \[id: .*\] was not found`)
-	unknownProperty = testrun.Pattern(`Could not get unknown property '(\w+)' for Credentials|Gradle properties are missing for '(\w+)' credentials|unknown property '(\w*(?i:user|password|token|key)\w*)'`)
-	workerEnded     = testrun.Pattern(`Gradle Test Executor \d+' finished with|Test process encountered an unexpected problem|Could not complete execution for Gradle Test`)
-	testsFailed     = testrun.Pattern(`There were failing tests`)
-	failedTask      = testrun.Pattern(`Execution failed for task '[^']*'`)
-	noTests         = testrun.Pattern(`Task 'test' not found|No tests found for given includes|did not discover any tests`)
-	compilerError   = testrun.Pattern(`(?m)^(?:e: .*|.*:\d+: error: .*(?:\n[ \t].*|\n.*\n\s*\^)*)\n`)
-	scriptPlace     = testrun.Pattern(`(?:file|script) '(.+)' line: (\d+)`)
+	workerEnded   = testrun.Pattern(`Gradle Test Executor \d+' finished with|Test process encountered an unexpected problem|Could not complete execution for Gradle Test`)
+	testsFailed   = testrun.Pattern(`There were failing tests`)
+	failedTask    = testrun.Pattern(`Execution failed for task '[^']*'`)
+	noTests       = testrun.Pattern(`Task 'test' not found|No tests found for given includes|did not discover any tests`)
+	compilerError = testrun.Pattern(`(?m)^(?:e: .*|.*:\d+: error: .*(?:\n[ \t].*|\n.*\n\s*\^)*)\n`)
+	scriptPlace   = testrun.Pattern(`(?:file|script) '(.+)' line: (\d+)`)
 )
 
 // explain says why a build failed, where that is more than its failing tests. errors is
@@ -46,16 +43,15 @@ func explain(run *testrun.Run, typed []string, errors, failures string) {
 
 // missing returns what the build lacks on this machine or in the sandbox, with the cure, or "".
 func missing(typed []string, output string) string {
-	if m := unknownProperty().FindStringSubmatch(output); m != nil {
-		return "the build asks for " + strings.Join(m[1:], "") + ", and your own gradle.properties stays out of the sandbox; " +
-			"give it a stand-in with -P in test.command in .countersign.yaml"
+	causes := testrun.Causes{
+		{`Could not get unknown property '(\w+)' for Credentials|Gradle properties are missing for '(\w+)' credentials|unknown property '(\w*(?i:user|password|token|key)\w*)'`,
+			"the build asks for {}, and your own gradle.properties stays out of the sandbox; " +
+				"give it a stand-in with -P in test.command in .countersign.yaml"},
+		{`FileLockContentionHandler|usable wildcard IP|usable local IP|SocketException: Operation not permitted`,
+			"Gradle needs a loopback network, which this sandbox lacks; " +
+				`see "agent doctor" for a stronger level, or set sandbox.network: true in your config`},
+		{`for offline mode|in offline mode|No cached (?:version|resource)|Plugin \[id: .*\] was not found`,
+			"Gradle has not downloaded what this project needs; run once: " + strings.Join(typed, " ")},
 	}
-	switch {
-	case noLoopback().MatchString(output):
-		return "Gradle needs a loopback network, which this sandbox lacks; " +
-			`see "agent doctor" for a stronger level, or set sandbox.network: true in your config`
-	case notDownloaded().MatchString(output):
-		return "Gradle has not downloaded what this project needs; run once: " + strings.Join(typed, " ")
-	}
-	return jvm.MissingJDK(output)
+	return cmp.Or(causes.In(output), jvm.MissingJDK(output))
 }

@@ -50,20 +50,14 @@ func parseCommand(_ testrun.Project, file string) []string {
 	}
 }
 
-var (
-	noJDK = testrun.Pattern(`JAVA_HOME (environment variable is not defined correctly|is not set|is set to an invalid)|` +
-		`No compiler is provided|does not provide the required capabilities: \[JAVA_COMPILER`)
-	otherJDK = testrun.Pattern(`release version (\d+) not supported|invalid (?:target|source) release: (\d+)|requires JVM (\d+)|` +
-		`(?:Cannot find a Java installation|No matching toolchains).*languageVersion=(\d+)`)
-)
-
 // MissingJDK returns the cure if a failed build's output asks for a JDK, or else "".
 func MissingJDK(output string) string {
-	if m := otherJDK().FindStringSubmatch(output); m != nil {
-		return "the build needs JDK " + strings.Join(m[1:], "") + "; install it and set JAVA_HOME to it"
-	}
-	if noJDK().MatchString(output) {
-		return "no JDK was found; install one and set JAVA_HOME to it"
-	}
-	return ""
+	return testrun.Causes{
+		{`release version (\d+) not supported|invalid (?:target|source) release: (\d+)|requires JVM (\d+)|` +
+			`(?:Cannot find a Java installation|No matching toolchains).*languageVersion=(\d+)`,
+			"the build needs JDK {}; install it and set JAVA_HOME to it"},
+		{`JAVA_HOME (environment variable is not defined correctly|is not set|is set to an invalid)|` +
+			`No compiler is provided|does not provide the required capabilities: \[JAVA_COMPILER`,
+			"no JDK was found; install one and set JAVA_HOME to it"},
+	}.In(output)
 }
