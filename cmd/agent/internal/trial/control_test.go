@@ -111,8 +111,27 @@ func TestARealFailureIsNotExcusedForAnotherCaseOfItsFunction(t *testing.T) {
 		controlled: map[string]bool{"file::b[needs]": true, "file::b[real]": true},
 	}
 	for run, want := range map[string]int{"-b[real]": 1, "-b[needs];-b[real]": 1, "-b[renamed];-b[real]": 1, "-b[needs]": 0} {
-		if got := base.withoutExcused(runOf(run)).Count(testrun.Fail); got != want {
+		if got := base.withoutExcused(runOf(run), nil).Count(testrun.Fail); got != want {
 			t.Errorf("%s: %d failures are left", run, got)
+		}
+	}
+}
+
+func TestABrokenCaseIsNotExcusedForAnotherCaseOfItsFunction(t *testing.T) {
+	for _, excusedCase := range []testrun.Outcome{testrun.Fail, testrun.Pass, ""} {
+		tester, suite := withheldTester(t, "b[broken] b[kept]")
+		suite.Names = []string{"a", "b[needs]", "b[broken]", "b[kept]"}
+		suite.Outcome = func(name, code string, alone bool) testrun.Outcome {
+			switch {
+			case name == "b[needs]" && strings.Contains(code, ".env"):
+				return testrun.Pass
+			case name == "b[needs]" && strings.HasPrefix(code, "a "):
+				return excusedCase
+			}
+			return fakesuite.ByWords(name, code, alone)
+		}
+		if got := try(t, tester, "a b[kept]"); !tester.Excused() || got.Verdict != proposal.Breaks {
+			t.Errorf("with %q for the excused case: %s", excusedCase, got)
 		}
 	}
 }

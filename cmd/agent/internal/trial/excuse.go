@@ -31,7 +31,7 @@ var errOpened = errors.New("the sandbox has been opened")
 // returns the report without them. Meanwhile, which may be nil, is called while
 // the control runs.
 func (t *Tester) excuse(ctx context.Context, suite *testrun.Suite, report *testrun.Report, meanwhile func(*testrun.Report)) (*testrun.Report, error) {
-	report = t.base.withoutExcused(report)
+	report = t.base.withoutExcused(report, nil)
 	unchecked := report.Without(func(test testrun.Test) bool { return t.base.controlled[test.Name] })
 	stopped := report.Status == testrun.BuildError || report.Status == testrun.Incomplete
 	suspect := unchecked.Count(testrun.Fail) > 0 || stopped && !t.base.controlled[suite.Name()]
@@ -74,11 +74,12 @@ func (t *Tester) excuse(ctx context.Context, suite *testrun.Suite, report *testr
 	}
 	t.Console.Notice("%s; %s", found.sentence(), found.cure())
 	t.base.findings = append(t.base.findings, found)
-	return t.base.withoutExcused(report), nil
+	return t.base.withoutExcused(report, nil), nil
 }
 
 // withoutExcused leaves out the tests that the sandbox breaks, however they did.
-func (b *baseline) withoutExcused(report *testrun.Report) *testrun.Report {
+// Others are tests that are known not to be among them.
+func (b *baseline) withoutExcused(report *testrun.Report, others []testrun.Test) *testrun.Report {
 	var excused []testrun.Test
 	for _, f := range b.findings {
 		excused = append(excused, f.tests...)
@@ -87,9 +88,11 @@ func (b *baseline) withoutExcused(report *testrun.Report) *testrun.Report {
 		return report
 	}
 	// An excused case may have changed its name. Another case of its function cannot
-	// stand in for it if that one passes, or failed in a control run too.
-	byName := among(excused)
-	candidates := slices.DeleteFunc(report.Failures(), func(test testrun.Test) bool { return b.controlled[test.Name] && !byName(test) })
+	// stand in for it if that one passes, is known, or failed in a control run too.
+	byName, isOther := among(excused), among(others)
+	candidates := slices.DeleteFunc(slices.Clone(report.Tests), func(test testrun.Test) bool {
+		return !byName(test) && (test.Outcome != testrun.Fail || isOther(test) || b.controlled[test.Name])
+	})
 	isExcused := standsFor(excused, &testrun.Report{Tests: candidates})
 	if !slices.ContainsFunc(report.Tests, isExcused) {
 		return report

@@ -45,7 +45,7 @@ func (tr *trial) recheckBroken(ctx context.Context, before, after *testrun.Repor
 // recheckFailures sees to it that what the draft mends has failed twice without
 // it. If all of that is flaky, the draft has shown nothing.
 func (tr *trial) recheckFailures(ctx context.Context) error {
-	if len(tr.fixed) == 0 || !tr.isGood() {
+	if len(tr.mended) == 0 || !tr.isGood() {
 		return nil
 	}
 	if !tr.base.rechecked {
@@ -58,16 +58,16 @@ func (tr *trial) recheckFailures(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	steady := slices.DeleteFunc(slices.Clone(tr.fixed), func(test testrun.Test) bool { return tr.base.flaky[test.Name] })
+	steady := slices.DeleteFunc(slices.Clone(tr.mended), func(test testrun.Test) bool { return tr.base.flaky[test.Name] })
 	switch {
 	case lucky != nil:
 		tr.verdict, tr.reason = proposal.Improves, "with the patch, this passes only some of the time: "+List(names(lucky.Failures()))
-		if tr.fixed, tr.relevant = steady, lucky; len(steady) == 0 {
+		if tr.mended, tr.relevant = steady, lucky; len(steady) == 0 {
 			tr.verdict = proposal.NoChange
 		}
 	case len(steady) == 0:
-		tr.verdict, tr.reason = proposal.NoChange, "what it seems to mend also passes without it: "+List(names(tr.fixed))
-		tr.fixed = nil
+		tr.verdict, tr.reason = proposal.NoChange, "what it seems to mend also passes without it: "+List(names(tr.mended))
+		tr.mended = nil
 	}
 	return nil
 }
@@ -79,21 +79,21 @@ func (tr *trial) repeatFixed(ctx context.Context) (lucky *testrun.Report, err er
 	if tr.Goal.Command != nil && tr.Goal.Tests != nil {
 		return nil, nil // the tests belong to two suites
 	}
-	if !suite.CanPick(tr.fixed) {
+	if !suite.CanPick(tr.mended) {
 		cost = max(cost, tr.after.Elapsed)
 	}
 	var spent time.Duration
 	for round := 0; round < maxRounds && spent+2*cost <= roundsTime; round++ {
 		var with, without *testrun.Report
-		if with, err = tr.runPatched(ctx, suite, tr.fixed); err == nil {
-			without, err = tr.run(ctx, suite, patch.Draft{}, tr.fixed, 0)
+		if with, err = tr.runPatched(ctx, suite, tr.mended); err == nil {
+			without, err = tr.run(ctx, suite, patch.Draft{}, tr.mended, 0)
 		}
 		if err != nil {
 			return nil, err
 		}
 		// The runs have noted what differs between them. A test that always fails
 		// alone may only need the others.
-		failed := with.Keep(standsFor(tr.fixed, with)).Keep(func(test testrun.Test) bool { return test.Outcome == testrun.Fail && tr.base.flaky[test.Name] })
+		failed := with.Keep(standsFor(tr.mended, with)).Keep(func(test testrun.Test) bool { return test.Outcome == testrun.Fail && tr.base.flaky[test.Name] })
 		if len(failed.Tests) > 0 {
 			return failed, nil
 		}
@@ -106,7 +106,7 @@ func (tr *trial) rerunFailures(ctx context.Context) error {
 	whole := tr.base.whole
 	if tr.Goal.Named() {
 		picked := tr.target.tests.only != nil && tr.target.command == nil
-		failedThereToo := picked && whole != nil && whole.Keep(among(tr.fixed)).Count(testrun.Fail) == len(tr.fixed)
+		failedThereToo := picked && whole != nil && whole.Keep(among(tr.mended)).Count(testrun.Fail) == len(tr.mended)
 		if failedThereToo || !picked && tr.base.goal.Elapsed > maxRerun {
 			return nil
 		}

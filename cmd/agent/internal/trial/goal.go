@@ -220,7 +220,7 @@ func (t *Tester) Screener() Screener {
 			if err != nil {
 				return nil, err
 			}
-			return base.withoutExcused(report), nil
+			return base.withoutExcused(report, nil), nil
 		}
 		switch {
 		case suite.CanPick(only):

@@ -46,7 +46,7 @@ func (tr *trial) result() Result {
 	if tr.onWhole {
 		runner = tr.found[All].suite
 	}
-	own := &testrun.Report{Tests: tr.fixed}
+	own := &testrun.Report{Tests: tr.mended}
 	return Result{
 		Trial: proposal.Trial{
 			Verdict: tr.verdict, Reason: tr.reason, Goal: tr.portable(tr.Goal.String()), Caveats: tr.caveats,

@@ -116,24 +116,26 @@ type trial struct {
 	quickest   time.Duration   // of the runs with the draft
 	unread     []string        // the draft's files that no run has read
 
-	before, after *testrun.Report // the runs that the verdict rests on
-	onWhole       bool            // they are runs of the whole suite
-	relevant      *testrun.Report // what of after is the draft's concern
-	verdict       proposal.Verdict
-	reason        string
-	fixed         []testrun.Test // of the goal
-	caveats       []string
+	comparison                 // of the runs that the verdict rests on
+	onWhole    bool            // they are runs of the whole suite
+	relevant   *testrun.Report // what of after is the draft's concern
+	verdict    proposal.Verdict
+	reason     string
+	mended     []testrun.Test // those of the goal that it is credited with
+	caveats    []string
 }
 
+// compare leaves out the tests that the sandbox breaks.
 func (tr *trial) compare(before, after *testrun.Report) comparison {
-	return compare(tr.base.withoutExcused(before), tr.base.withoutExcused(after), tr.editsTests)
+	before = tr.base.withoutExcused(before, nil)
+	return compare(before, tr.base.withoutExcused(after, before.Tests), tr.editsTests)
 }
 
 func (tr *trial) judge(before, after *testrun.Report) {
 	tr.onWhole = before == tr.base.whole
-	before, after = tr.base.withoutExcused(before), tr.base.withoutExcused(after)
-	tr.before, tr.after, tr.relevant = before, after, after
-	tr.verdict, tr.reason = judge(before, after, tr.editsTests)
+	tr.comparison = tr.compare(before, after)
+	tr.relevant = tr.after
+	tr.verdict, tr.reason = tr.comparison.judge()
 	if tr.verdict == proposal.Breaks {
 		return
 	}
@@ -175,7 +177,7 @@ func (tr *trial) allTests(ctx context.Context) error {
 	if err := tr.wholeSuite(ctx); err != nil {
 		return err
 	}
-	tr.fixed = tr.compare(tr.before, tr.after).fixed
+	tr.mended = tr.fixed
 	if tr.verdict == proposal.Improves {
 		tr.noteOldFailures()
 	}
@@ -240,7 +242,7 @@ func (tr *trial) namedGoal(ctx context.Context) error {
 		return err
 	}
 	tr.judge(before, after)
-	tr.fixed = tr.compare(before, after).fixed
+	tr.mended = tr.fixed
 	if tr.verdict != proposal.Passes {
 		tr.caveat("only the goal was run, so the patch may break other tests")
 		return nil
@@ -266,14 +268,14 @@ func (tr *trial) restOfSuite(ctx context.Context) error {
 		return err
 	}
 	if tr.verdict == proposal.Breaks || tr.verdict == proposal.DropsTests {
-		if broken := tr.compare(tr.before, tr.after).broken; broken != nil {
-			tr.relevant = tr.after.Keep(among(broken))
+		if tr.broken != nil {
+			tr.relevant = tr.after.Keep(among(tr.broken))
 		}
 		return nil
 	}
 	tr.relevant = tr.after.Keep(tr.target.tests.matches)
 	if failing := tr.relevant.Failures(); failing != nil {
-		tr.verdict, tr.fixed = proposal.NoChange, nil
+		tr.verdict, tr.mended = proposal.NoChange, nil
 		tr.reason = "it passes alone, but fails in the whole suite: " + List(names(failing))
 		return nil
 	}

@@ -35,7 +35,7 @@ func (tr *trial) checkSyntax(ctx context.Context) error {
 		case was != "": // a template, or a dialect that the parser does not know
 			tr.caveat(fmt.Sprintf("%s does not parse, with or without the patch: %s", f.Path, now))
 		case now != "":
-			tr.verdict, tr.fixed = proposal.Breaks, nil
+			tr.verdict, tr.mended = proposal.Breaks, nil
 			tr.reason = fmt.Sprintf("%s does not parse: %s", f.Path, now)
 		}
 	}
@@ -53,8 +53,8 @@ func (tr *trial) noteUnseen() {
 	if skipped := names(tr.after.Keep(isSkipped).Tests); len(skipped) > 0 {
 		tr.caveat(fmt.Sprintf("%s skipped: %s", testsThat(len(skipped), "was", "were"), List(skipped)))
 	}
-	if spare := tr.compare(tr.before, tr.after).spare; spare != nil {
-		tr.caveat("with the patch, some tests have fewer cases; these are gone: " + List(spare))
+	if tr.spare != nil {
+		tr.caveat("with the patch, some tests have fewer cases; these are gone: " + List(tr.spare))
 	}
 	if suite := tr.found[All].suite; suite != nil {
 		for _, why := range suite.LeftOut() {
@@ -82,7 +82,7 @@ func (tr *trial) noteUnseen() {
 // spells out another file's name.
 func (tr *trial) isNamedByFixedTest(name string) bool {
 	read := map[string]bool{}
-	return slices.ContainsFunc(tr.fixed, func(test testrun.Test) bool {
+	return slices.ContainsFunc(tr.mended, func(test testrun.Test) bool {
 		file := test.Place.Path
 		if file == "" || file == name || read[file] {
 			return false

@@ -9,13 +9,14 @@ import (
 
 // A comparison is two runs set side by side, test by test.
 type comparison struct {
+	before, after *testrun.Report
 	fixed, broken []testrun.Test
 	dropped       []string
 	spare         []string // cases that are gone from a function that still has others
 }
 
 func compare(before, after *testrun.Report, editsTests bool) comparison {
-	var c comparison
+	c := comparison{before: before, after: after}
 	m := match(before, after, editsTests)
 	was, now := matching{}.outcomes(before), m.outcomes(after)
 	for _, t := range before.Tests {
@@ -42,8 +43,8 @@ func compare(before, after *testrun.Report, editsTests bool) comparison {
 
 // judge returns the verdict on a patch that turned the run before into the run
 // after, and the reason where the counts would not show it.
-func judge(before, after *testrun.Report, editsTests bool) (proposal.Verdict, string) {
-	c := compare(before, after, editsTests)
+func (c comparison) judge() (proposal.Verdict, string) {
+	before, after := c.before, c.after
 	switch {
 	case after.Status == testrun.NoTests && before.Status == testrun.NoTests:
 		return proposal.NotTested, "no tests were found"
