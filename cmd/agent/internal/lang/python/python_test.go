@@ -8,26 +8,19 @@ import (
 	"countersign/cmd/agent/internal/syntax/syntaxtest"
 )
 
-func parse(path, text string) *syntax.File { return syntax.Parse(&Language().Grammar, path, text) }
-
 func TestTokens(t *testing.T) {
-	for _, tt := range []struct{ path, text, want string }{
-		{"a.py", `x//=2.5e-3 # a "b"`, `x·//=·2.5e-3·‹# a "b"›`},
-		{"a.py", `rb'\'' + '''a'` + "\n" + `b'''`, `«rb'\''»·+·«'''a'` + "\n" + `b'''»`},
-		{"a.py", `f"{d["k"]:#>{w}} {{" + f'{x:"}'`, `«f"{»·d·[·«"k"»·]·«:#>{»·w·«}} {{"»·+·«f'{»·x·«:"}'»`},
-		{"a.py", "f'{' + a\nb", "«f'{'»·+·a·b"},
-		{"a.py", "'lost\nx", "«'lost»·x"},
-		{"a.py", "0xE-1+größe", "0xE·-·1·+·größe"},
-	} {
-		if got := syntaxtest.Tokens(parse(tt.path, tt.text)); got != tt.want {
-			t.Errorf("%s\n got %s\nwant %s", tt.text, got, tt.want)
-		}
-	}
+	check := syntaxtest.Checker{T: t, Grammar: grammar()}
+	check.Tokens("a.py", `x//=2.5e-3 # a "b"`, `x·//=·2.5e-3·‹# a "b"›`)
+	check.Tokens("a.py", `rb'\'' + '''a'`+"\n"+`b'''`, `«rb'\''»·+·«'''a'`+"\n"+`b'''»`)
+	check.Tokens("a.py", `f"{d["k"]:#>{w}} {{" + f'{x:"}'`, `«f"{»·d·[·«"k"»·]·«:#>{»·w·«}} {{"»·+·«f'{»·x·«:"}'»`)
+	check.Tokens("a.py", "f'{' + a\nb", "«f'{'»·+·a·b")
+	check.Tokens("a.py", "'lost\nx", "«'lost»·x")
+	check.Tokens("a.py", "0xE-1+größe", "0xE·-·1·+·größe")
 }
 
 func TestFunctions(t *testing.T) {
-	for _, tt := range []struct{ path, text, want string }{
-		{"a.py", `class A:
+	check := syntaxtest.Checker{T: t, Grammar: grammar()}
+	check.Funcs("a.py", `class A:
     @cached
     async def f(self,
 a: int = 1) -> dict[str, int]:
@@ -38,33 +31,19 @@ def no():'''
 2
 
     # about h
-def h(): pass`, "A.f:3-9 f.g:5-6 .h:12-12"},
-		{"a.py", "    def lone(a):\n        return (a\n    def next(): pass\n", ".lone:1-2 .next:3-3"},
-	} {
-		if got := syntaxtest.Funcs(parse(tt.path, tt.text)); got != tt.want {
-			t.Errorf("%s\n got %s\nwant %s", tt.text, got, tt.want)
-		}
-	}
+def h(): pass`, "A.f:3-9 f.g:5-6 .h:12-12")
+	check.Funcs("a.py", "    def lone(a):\n        return (a\n    def next(): pass\n", ".lone:1-2 .next:3-3")
 }
 
 func TestTree(t *testing.T) {
-	for _, tt := range []struct {
-		path, text string
-		kind       syntax.Kind
-		want       string
-	}{
-		{"a.py", "x = not a or b and c not in d", syntax.Binary, "not a or b and c not in d | b and c not in d | c not in d"},
-		{"a.py", "f\"{a - b!r:>{w + 1}} {{c - d}}\"", syntax.Binary, "a - b | w + 1"},
-		{"a.py", "y = [a if b else c for a, (i, j) in z if a]", syntax.Conditional, "a if b else c"},
-		{"a.py", "y = [a for a, (i, j) in z if a]\nwith o() as f: n: int = g(k=lambda q, r=1: q)", syntax.Binding, "a | i | j | f | n | q | r"},
-		{"a.py", "if a: b; c\nelif d:\n  e\nelse: f\ng", syntax.If, "if a: b; c\nelif d:\n  e\nelse: f | elif d:\n  e"},
-		{"a.py", "match = 1\nmatch x:\n  case 1: pass", syntax.Clause, "match x:\n  case 1: pass | case 1: pass"},
-		{"a.py", "self.n: int = a + \\\n  b\n-c", syntax.Assign, "self.n: int = a + \\\n  b"},
-	} {
-		if got := syntaxtest.Nodes(parse(tt.path, tt.text), tt.kind); got != tt.want {
-			t.Errorf("%s\n got %q\nwant %q", tt.text, got, tt.want)
-		}
-	}
+	check := syntaxtest.Checker{T: t, Grammar: grammar()}
+	check.Nodes("a.py", "x = not a or b and c not in d", syntax.Binary, "not a or b and c not in d | b and c not in d | c not in d")
+	check.Nodes("a.py", "f\"{a - b!r:>{w + 1}} {{c - d}}\"", syntax.Binary, "a - b | w + 1")
+	check.Nodes("a.py", "y = [a if b else c for a, (i, j) in z if a]", syntax.Conditional, "a if b else c")
+	check.Nodes("a.py", "y = [a for a, (i, j) in z if a]\nwith o() as f: n: int = g(k=lambda q, r=1: q)", syntax.Binding, "a | i | j | f | n | q | r")
+	check.Nodes("a.py", "if a: b; c\nelif d:\n  e\nelse: f\ng", syntax.If, "if a: b; c\nelif d:\n  e\nelse: f | elif d:\n  e")
+	check.Nodes("a.py", "match = 1\nmatch x:\n  case 1: pass", syntax.Clause, "match x:\n  case 1: pass | case 1: pass")
+	check.Nodes("a.py", "self.n: int = a + \\\n  b\n-c", syntax.Assign, "self.n: int = a + \\\n  b")
 }
 
 func TestInnerTests(t *testing.T) {
@@ -75,7 +54,7 @@ func TestInnerTests(t *testing.T) {
 		{"a.py", "def f():\n '''Doc.\n\n >>> f()\n 1\n\n More.\n '''\n", []string{" >>> f()\n 1\n"}},
 	} {
 		var got []string
-		for _, s := range Language().TestsIn(parse(tt.path, tt.text)) {
+		for _, s := range Language().TestsIn(syntax.Parse(&Language().Grammar, tt.path, tt.text)) {
 			got = append(got, tt.text[s.Start:s.End])
 		}
 		if !slices.Equal(got, tt.want) {

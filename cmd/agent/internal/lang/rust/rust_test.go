@@ -8,52 +8,31 @@ import (
 	"countersign/cmd/agent/internal/syntax/syntaxtest"
 )
 
-func parse(path, text string) *syntax.File { return syntax.Parse(&Language().Grammar, path, text) }
-
 func TestTokens(t *testing.T) {
-	for _, tt := range []struct{ path, text, want string }{
-		{"a.rs", `&'a x,'a','\'',b'"','é'`, `&·'a·x·,·«'a'»·,·«'\''»·,·«b'"'»·,·«'é'»`},
-		{"a.rs", `br##"a"#"##/*a/*b*/c*/r#fn`, `«br##"a"#"##»·‹/*a/*b*/c*/›·r#fn`},
-		{"a.rs", "0..=1.5+1.max(t.0.1)+1usize-1", "0·..=·1.5·+·1·.·max·(·t·.·0·.·1·)·+·1usize·-·1"},
-	} {
-		if got := syntaxtest.Tokens(parse(tt.path, tt.text)); got != tt.want {
-			t.Errorf("%s\n got %s\nwant %s", tt.text, got, tt.want)
-		}
-	}
+	check := syntaxtest.Checker{T: t, Grammar: grammar()}
+	check.Tokens("a.rs", `&'a x,'a','\'',b'"','é'`, `&·'a·x·,·«'a'»·,·«'\''»·,·«b'"'»·,·«'é'»`)
+	check.Tokens("a.rs", `br##"a"#"##/*a/*b*/c*/r#fn`, `«br##"a"#"##»·‹/*a/*b*/c*/›·r#fn`)
+	check.Tokens("a.rs", "0..=1.5+1.max(t.0.1)+1usize-1", "0·..=·1.5·+·1·.·max·(·t·.·0·.·1·)·+·1usize·-·1")
 }
 
 func TestFunctions(t *testing.T) {
-	for _, tt := range []struct{ path, text, want string }{
-		{"a.rs", `impl<'a, T: Into<Vec<u8>>> fmt::Display for Wrap<'a, T> where T: Copy {
+	check := syntaxtest.Checker{T: t, Grammar: grammar()}
+	check.Funcs("a.rs", `impl<'a, T: Into<Vec<u8>>> fmt::Display for Wrap<'a, T> where T: Copy {
     #[inline]
     pub(crate) const
     fn get<const N: usize>(f: fn(u8) -> [u8; N]) -> impl Fn() {
         fn inner() { '{'; }
     }
 }
-trait Shape: Sized { fn none(&self); fn area(&self) {} }`, "Wrap.get:3-6 get.inner:5-5 Shape.area:8-8"},
-	} {
-		if got := syntaxtest.Funcs(parse(tt.path, tt.text)); got != tt.want {
-			t.Errorf("%s\n got %s\nwant %s", tt.text, got, tt.want)
-		}
-	}
+trait Shape: Sized { fn none(&self); fn area(&self) {} }`, "Wrap.get:3-6 get.inner:5-5 Shape.area:8-8")
 }
 
 func TestTree(t *testing.T) {
-	for _, tt := range []struct {
-		path, text string
-		kind       syntax.Kind
-		want       string
-	}{
-		{"a.rs", "let x: Vec<u8> = f::<u8>(|a| a as u8 + 1, 0..n - 1);", syntax.Binary, "a as u8 + 1 | 0..n - 1 | n - 1"},
-		{"a.rs", "if let Some(a) = b { match a { Less => 1, E::V(c) if c > 0 => { 2 } } }", syntax.Binding, "a | c"},
-		{"a.rs", "for i in v { p = Point { x: i }; }", syntax.List, "Point { x: i }"},
-		{"a.rs", "let a = if b { 1 } else { 2 }; assert!(a > 0);", syntax.Call, "assert!(a > 0)"},
-	} {
-		if got := syntaxtest.Nodes(parse(tt.path, tt.text), tt.kind); got != tt.want {
-			t.Errorf("%s\n got %q\nwant %q", tt.text, got, tt.want)
-		}
-	}
+	check := syntaxtest.Checker{T: t, Grammar: grammar()}
+	check.Nodes("a.rs", "let x: Vec<u8> = f::<u8>(|a| a as u8 + 1, 0..n - 1);", syntax.Binary, "a as u8 + 1 | 0..n - 1 | n - 1")
+	check.Nodes("a.rs", "if let Some(a) = b { match a { Less => 1, E::V(c) if c > 0 => { 2 } } }", syntax.Binding, "a | c")
+	check.Nodes("a.rs", "for i in v { p = Point { x: i }; }", syntax.List, "Point { x: i }")
+	check.Nodes("a.rs", "let a = if b { 1 } else { 2 }; assert!(a > 0);", syntax.Call, "assert!(a > 0)")
 }
 
 func TestInnerTests(t *testing.T) {
@@ -73,7 +52,7 @@ func TestInnerTests(t *testing.T) {
 		{"a.rs", "#[cfg_attr(test, derive(Debug))] struct A {}", nil},
 	} {
 		var got []string
-		for _, s := range Language().TestsIn(parse(tt.path, tt.text)) {
+		for _, s := range Language().TestsIn(syntax.Parse(&Language().Grammar, tt.path, tt.text)) {
 			got = append(got, tt.text[s.Start:s.End])
 		}
 		if !slices.Equal(got, tt.want) {

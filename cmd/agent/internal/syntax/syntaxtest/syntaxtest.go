@@ -1,4 +1,4 @@
-// Package syntaxtest writes what the parser found in forms that a test can compare.
+// Package syntaxtest compares what a grammar finds with what a test expects.
 package syntaxtest
 
 import (
@@ -6,12 +6,20 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"testing"
 
 	"countersign/cmd/agent/internal/syntax"
 )
 
-// Tokens joins a file's tokens with "·". It shows a string in «», and a comment in ‹›.
-func Tokens(f *syntax.File) string {
+// A Checker fails T unless Grammar reads the text of a file as wanted.
+type Checker struct {
+	T       testing.TB
+	Grammar syntax.Grammar
+}
+
+// Tokens wants them joined with "·", with a string in «» and a comment in ‹›.
+func (c Checker) Tokens(path, text, want string) {
+	f := syntax.Parse(&c.Grammar, path, text)
 	all := slices.Clone(f.Comments)
 	for i := range f.Len() {
 		all = append(all, f.At(i))
@@ -22,25 +30,31 @@ func Tokens(f *syntax.File) string {
 	for _, t := range all {
 		texts = append(texts, fmt.Sprintf(cmp.Or(formats[t.Kind], "%s"), t.Text))
 	}
-	return strings.Join(texts, "·")
+	c.compare(text, strings.Join(texts, "·"), want)
 }
 
-// Funcs lists a file's functions as owner.name:line-endline.
-func Funcs(f *syntax.File) string {
+// Funcs wants each as owner.name:line-endline.
+func (c Checker) Funcs(path, text, want string) {
 	var funcs []string
-	for _, fn := range f.Funcs {
+	for _, fn := range syntax.Parse(&c.Grammar, path, text).Funcs {
 		funcs = append(funcs, fmt.Sprintf("%s.%s:%d-%d", fn.Owner, fn.Name, fn.Line, fn.EndLine))
 	}
-	return strings.Join(funcs, " ")
+	c.compare(text, strings.Join(funcs, " "), want)
 }
 
-// Nodes joins the texts of the nodes of one kind with " | ", outer ones first.
-func Nodes(f *syntax.File, kind syntax.Kind) string {
+// Nodes wants the texts of those of one kind joined with " | ", outer ones first.
+func (c Checker) Nodes(path, text string, kind syntax.Kind, want string) {
 	var texts []string
-	for n := range f.Root.Walk {
+	for n := range syntax.Parse(&c.Grammar, path, text).Root.Walk {
 		if n.Kind == kind {
 			texts = append(texts, n.Text())
 		}
 	}
-	return strings.Join(texts, " | ")
+	c.compare(text, strings.Join(texts, " | "), want)
+}
+
+func (c Checker) compare(text, got, want string) {
+	if got != want {
+		c.T.Errorf("%s\n got %q\nwant %q", text, got, want)
+	}
 }
