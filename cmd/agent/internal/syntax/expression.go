@@ -32,8 +32,7 @@ func (p *Parser) assignment(target *Node, parse func() *Node) *Node {
 	if target == nil || t.Kind != Operator || !strings.HasSuffix(t.Text, "=") || p.Grammar.Precedence(t.Text) > 0 {
 		return target
 	}
-	n := p.Wrap(Assign, Target, target)
-	p.Pos++
+	n := p.Follow(Assign, Target, target)
 	return p.Finish(n, Value, parse())
 }
 
@@ -52,8 +51,7 @@ func Ternary(p *Parser, condition *Node) *Node {
 	if !p.Sees("?") {
 		return nil
 	}
-	n := p.Wrap(Conditional, Condition, condition)
-	p.Pos++
+	n := p.Follow(Conditional, Condition, condition)
 	n.Add(Value, p.Expression())
 	p.Accept(":")
 	return p.Finish(n, Value, p.Expression())
@@ -67,8 +65,7 @@ func (p *Parser) Binary(floor int) *Node {
 		if level <= floor {
 			break
 		}
-		n := p.Wrap(Binary, Left, left)
-		p.Pos++
+		n := p.Follow(Binary, Left, left)
 		left = p.Finish(n, Right, p.nested(func() *Node { return p.Binary(level) }))
 	}
 	return left
@@ -150,9 +147,7 @@ func (p *Parser) suffix(left *Node) *Node {
 		}
 		return p.Close(n)
 	case g.Postfixes.Has(t.Text):
-		n := p.Wrap(Unary, Subject, left)
-		p.Pos++
-		return p.Close(n)
+		return p.Close(p.Follow(Unary, Subject, left))
 	}
 	return nil
 }
@@ -180,7 +175,6 @@ func (p *Parser) item(pairs bool) *Node {
 	if key == nil || !pairs || !p.Sees(":") {
 		return key
 	}
-	n := p.Wrap(Pair, Key, key)
-	p.Pos++
+	n := p.Follow(Pair, Key, key)
 	return p.Finish(n, Value, p.Expression())
 }

@@ -173,18 +173,22 @@ func (l *Lexer) Word() bool {
 	return l.pos > start
 }
 
-// SlashComment consumes a comment that starts with // or /*, if there is one.
-func (l *Lexer) SlashComment() bool {
+// CommentOrQuote is a Token hook for the forms that many languages share: a comment
+// that starts with // or /*, and a string of one line in either kind of quote.
+func (l *Lexer) CommentOrQuote() TokenKind {
 	switch {
 	case l.Sees("//"):
 		l.SkipLine()
+		return Comment
 	case l.Sees("/*"):
 		l.Skip(2)
 		l.SkipPast("*/")
-	default:
-		return false
+		return Comment
+	case l.Sees(`"`), l.Sees("'"):
+		l.Quoted(l.Rest()[:1], false)
+		return String
 	}
-	return true
+	return 0
 }
 
 // Quoted consumes a string with backslash escapes. One that may not span lines

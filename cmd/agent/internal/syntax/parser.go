@@ -83,6 +83,13 @@ func (p *Parser) Wrap(kind Kind, role Role, first *Node) *Node {
 	return n
 }
 
+// Follow is Wrap at an operator, which it consumes.
+func (p *Parser) Follow(kind Kind, role Role, first *Node) *Node {
+	n := p.Wrap(kind, role, first)
+	p.Pos++
+	return n
+}
+
 // Close ends a node before the token at hand.
 func (p *Parser) Close(n *Node) *Node {
 	n.Hi = p.Pos
@@ -97,6 +104,15 @@ func (p *Parser) Close(n *Node) *Node {
 func (p *Parser) Leaf(kind Kind) *Node {
 	n := p.Open(kind)
 	if !p.Done() {
+		p.Skip()
+	}
+	return p.Close(n)
+}
+
+// Until makes a node of the tokens before end.
+func (p *Parser) Until(kind Kind, end int) *Node {
+	n := p.Open(kind)
+	for p.Pos < end && !p.Done() {
 		p.Skip()
 	}
 	return p.Close(n)

@@ -58,7 +58,7 @@ func typeUntil(p *syntax.Parser, end int) *syntax.Node {
 	for p.Pos+1 < end && (p.Sees("const", "volatile", "::") || p.Sees("std") && p.Is(p.Pos+1, "::")) {
 		p.Skip()
 	}
-	return until(p, syntax.Type, end)
+	return p.Until(syntax.Type, end)
 }
 
 // parameter parses a type and, if it has one, a name.

@@ -63,7 +63,7 @@ func statement(p *syntax.Parser) *syntax.Node {
 		return constantIf(p)
 	}
 	if end := headingEnd(p); end > p.Pos {
-		return until(p, syntax.Attribute, end)
+		return p.Until(syntax.Attribute, end)
 	}
 	if class := classDefinition(p); class != nil {
 		return class
@@ -79,15 +79,6 @@ func statement(p *syntax.Parser) *syntax.Node {
 
 func seesKeyword(p *syntax.Parser, words ...string) bool {
 	return p.Token().Kind == syntax.Keyword && p.Sees(words...)
-}
-
-// until makes a node of the tokens before end.
-func until(p *syntax.Parser, kind syntax.Kind, end int) *syntax.Node {
-	n := p.Open(kind)
-	for p.Pos < end && !p.Done() {
-		p.Skip()
-	}
-	return p.Close(n)
 }
 
 // macroDefinition parses a #define, which the lexer passes on only if it fits its line.
@@ -181,9 +172,9 @@ func operand(p *syntax.Parser) *syntax.Node {
 		p.SkipTo("{")
 		return body(p, fn)
 	case t.Text == "." && p.At(p.Pos+1).Kind == syntax.Ident:
-		return until(p, syntax.Label, p.Pos+2) // the member that an initialiser names
+		return p.Until(syntax.Label, p.Pos+2) // the member that an initialiser names
 	case t.Kind == syntax.Keyword && typeEnd(p, p.Pos) > p.Pos:
-		return until(p, syntax.Type, pointersEnd(p, typeEnd(p, p.Pos)))
+		return p.Until(syntax.Type, pointersEnd(p, typeEnd(p, p.Pos)))
 	case t.Text == "(" && isCast(p):
 		n := p.Open(syntax.Unary)
 		n.Add(syntax.Annotation, p.Leaf(syntax.Type))

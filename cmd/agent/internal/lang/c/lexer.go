@@ -26,16 +26,11 @@ func token(l *syntax.Lexer) syntax.TokenKind {
 	const longestStart = 64
 	start := l.Rest()[:min(len(l.Rest()), longestStart)]
 	switch c := l.Peek(0); {
-	case l.SlashComment():
-		return syntax.Comment
 	case c == '#':
 		return directive(l)
 	case c == '\\' && (l.Peek(1) == '\n' || l.Peek(1) == '\r'):
 		l.Skip(1)
 		return syntax.Comment
-	case c == '"' || c == '\'':
-		l.Quoted(string(c), false)
-		return syntax.String
 	case strings.IndexByte("uULR", c) >= 0 && prefixedString(l, start):
 		return syntax.String
 	case '0' <= c && c <= '9' && strings.Contains(start, "'") && separated().MatchString(start):
@@ -44,7 +39,7 @@ func token(l *syntax.Lexer) syntax.TokenKind {
 	case syntax.IsLetter(c) && strings.HasSuffix(l.Path, ".c"):
 		return nameInC(l)
 	}
-	return 0
+	return l.CommentOrQuote()
 }
 
 func prefixedString(l *syntax.Lexer, start string) bool {

@@ -41,17 +41,11 @@ func grammar() syntax.Grammar {
 }
 
 func nextToken(l *syntax.Lexer) syntax.TokenKind {
-	switch c := l.Peek(0); {
-	case l.SlashComment():
-		return syntax.Comment
-	case c == '`':
-		l.Skip(1)
-		l.SkipPast("`")
-	case c == '"' || c == '\'':
-		l.Quoted(string(c), false)
-	default:
-		return 0
+	if !l.Sees("`") {
+		return l.CommentOrQuote()
 	}
+	l.Skip(1)
+	l.SkipPast("`")
 	return syntax.String
 }
 
@@ -165,8 +159,7 @@ func operand(p *syntax.Parser) *syntax.Node {
 func suffix(p *syntax.Parser, left *syntax.Node) *syntax.Node {
 	switch {
 	case p.Sees(".") && p.Is(p.Pos+1, "("):
-		n := p.Wrap(syntax.Unary, syntax.Subject, left)
-		p.Pos++
+		n := p.Follow(syntax.Unary, syntax.Subject, left)
 		return p.Finish(n, syntax.Annotation, p.Leaf(syntax.Type))
 	case p.Sees("{") && (left.Is(syntax.Type) || !p.InHeader && left.Is(syntax.Name, syntax.Member, syntax.Index)):
 		left.Kind, left.Kids = syntax.Type, nil

@@ -43,16 +43,10 @@ func grammar() syntax.Grammar {
 }
 
 func token(l *syntax.Lexer) syntax.TokenKind {
-	switch c := l.Peek(0); {
-	case l.SlashComment():
-		return syntax.Comment
-	case l.Sees(`"""`):
-		l.Quoted(`"""`, true)
-	case c == '"' || c == '\'':
-		l.Quoted(string(c), false)
-	default:
-		return 0
+	if !l.Sees(`"""`) {
+		return l.CommentOrQuote()
 	}
+	l.Quoted(`"""`, true)
 	return syntax.String
 }
 
@@ -73,7 +67,7 @@ func statement(p *syntax.Parser) *syntax.Node {
 	name := typeEnd(p, p.Pos)
 	switch {
 	case name > p.Pos && p.At(name).Kind == syntax.Ident && p.Is(name+1, "("):
-		fn.Add(syntax.Result, typeUntil(p, name))
+		fn.Add(syntax.Result, p.Until(syntax.Type, name))
 	case !startsConstructor(p):
 		return nil
 	}
@@ -110,12 +104,6 @@ func typeEnd(p *syntax.Parser, i int) int {
 	return end
 }
 
-func typeUntil(p *syntax.Parser, end int) *syntax.Node {
-	n := p.Open(syntax.Type)
-	p.Pos = end
-	return p.Close(n)
-}
-
 // parameter parses a name, with the type before it if there is one.
 func parameter(p *syntax.Parser) *syntax.Node {
 	for p.Accept("final", "@") {
@@ -125,7 +113,7 @@ func parameter(p *syntax.Parser) *syntax.Node {
 	}
 	n := p.Open(syntax.Declaration)
 	if name := typeEnd(p, p.Pos); p.At(name).Kind == syntax.Ident {
-		n.Add(syntax.Annotation, typeUntil(p, name))
+		n.Add(syntax.Annotation, p.Until(syntax.Type, name))
 	}
 	if p.Token().Kind == syntax.Ident {
 		n.Add(syntax.Target, p.Leaf(syntax.Binding))
@@ -163,7 +151,7 @@ func operand(p *syntax.Parser) *syntax.Node {
 	case p.Sees("switch"):
 		return p.Compound()
 	case primitives.Has(p.Token().Text):
-		return typeUntil(p, typeEnd(p, p.Pos))
+		return p.Until(syntax.Type, typeEnd(p, p.Pos))
 	case p.Sees("(") && isCast(p):
 		n := p.Open(syntax.Unary)
 		n.Add(syntax.Annotation, p.Leaf(syntax.Type))

@@ -186,8 +186,7 @@ func arrow(p *syntax.Parser, fn *syntax.Node) *syntax.Node {
 func suffix(p *syntax.Parser, left *syntax.Node) *syntax.Node {
 	switch {
 	case p.Sees("as", "satisfies"):
-		n := p.Wrap(syntax.Unary, syntax.Subject, left)
-		p.Pos++
+		n := p.Follow(syntax.Unary, syntax.Subject, left)
 		return p.Finish(n, syntax.Annotation, p.Type("?", ":", "&&", "||", "??", "===", "!==", "+", "-", "*", "/"))
 	case p.Sees("?.") && p.Is(p.Pos+1, "(", "["):
 		p.Pos++

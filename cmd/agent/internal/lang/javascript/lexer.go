@@ -9,8 +9,8 @@ import (
 
 func token(l *syntax.Lexer) syntax.TokenKind {
 	switch c := l.Peek(0); {
-	case l.SlashComment():
-		return syntax.Comment
+	case l.Sees("//"), l.Sees("/*"), c == '"', c == '\'':
+		return l.CommentOrQuote()
 	case l.Len() == 0 && l.Sees("#!"):
 		l.SkipLine()
 		return syntax.Comment
@@ -18,8 +18,6 @@ func token(l *syntax.Lexer) syntax.TokenKind {
 		l.Skip(1)
 		l.Word()
 		return syntax.Ident
-	case c == '"' || c == '\'':
-		l.Quoted(string(c), false)
 	case c == '`':
 		template(l)
 	case c == '/' && wantsOperand(l, l.Last()) && regexLiteral(l):

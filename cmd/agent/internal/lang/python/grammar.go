@@ -106,8 +106,7 @@ func conditional(p *syntax.Parser, first *syntax.Node) *syntax.Node {
 	if !p.Sees("if") || !p.Is(p.Find(p.Pos+1, "else", "if", "for", ":"), "else") {
 		return nil
 	}
-	n := p.Wrap(syntax.Conditional, syntax.Value, first)
-	p.Pos++
+	n := p.Follow(syntax.Conditional, syntax.Value, first)
 	n.Add(syntax.Condition, p.Binary(0))
 	p.Accept("else")
 	return p.Finish(n, syntax.Value, p.Expression())
@@ -123,8 +122,7 @@ func item(p *syntax.Parser) *syntax.Node {
 	case p.Sees("if"):
 		return p.Finish(p.Begin(syntax.If), syntax.Condition, p.Binary(0))
 	case p.Token().Kind == syntax.Ident && p.Is(p.Pos+1, "="):
-		n := p.Wrap(syntax.Pair, syntax.Key, p.Leaf(syntax.Label))
-		p.Pos++
+		n := p.Follow(syntax.Pair, syntax.Key, p.Leaf(syntax.Label))
 		return p.Finish(n, syntax.Value, p.Expression())
 	}
 	return nil

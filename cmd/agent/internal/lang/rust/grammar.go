@@ -154,9 +154,7 @@ func operand(p *syntax.Parser) *syntax.Node {
 	case p.Sees("|", "||"):
 		return closure(p)
 	case p.Sees("<") && p.SkipAngles(p.Pos) > p.Pos:
-		n := p.Open(syntax.Type)
-		p.Pos = p.SkipAngles(p.Pos)
-		return p.Close(n)
+		return p.Until(syntax.Type, p.SkipAngles(p.Pos))
 	case p.Sees("#"):
 		n := p.Begin(syntax.Attribute)
 		p.Accept("!")
@@ -184,8 +182,7 @@ func suffix(p *syntax.Parser, left *syntax.Node) *syntax.Node {
 	switch {
 	case left.Is(syntax.Attribute):
 	case p.Sees("as"):
-		n := p.Wrap(syntax.Unary, syntax.Subject, left)
-		p.Pos++
+		n := p.Follow(syntax.Unary, syntax.Subject, left)
 		typ := p.Open(syntax.Type)
 		for more := true; more; more = p.Accept("::") {
 			for p.Sees("*", "&", "const", "mut", "dyn") {
