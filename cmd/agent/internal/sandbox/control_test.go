@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"countersign/cmd/agent/internal/testproject"
 )
 
 func git(t *testing.T, dir string, args ...string) {
@@ -19,14 +21,6 @@ func git(t *testing.T, dir string, args ...string) {
 	cmd.Dir = dir
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("git %s: %v\n%s", args, err, out)
-	}
-}
-
-func put(t *testing.T, dir string, files map[string]string) {
-	t.Helper()
-	for name, text := range files {
-		must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
-		must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
 	}
 }
 
@@ -42,7 +36,7 @@ func TestMisbehaviourInAControlRunLeavesNothing(t *testing.T) {
 	atEachLevel(t, func(t *testing.T, level Level) {
 		const secret = "planted-in-the-env-file"
 		o, shared := plain(t, t.TempDir()), t.TempDir()
-		put(t, o.Workspace, map[string]string{".env": secret, "go.mod": "module m\n"})
+		testproject.Write(t, o.Workspace, map[string]string{".env": secret, "go.mod": "module m\n"})
 		t.Setenv("PLANTED_TOKEN", secret)
 		o.Toolchains, o.Write = realToolchains, []string{shared}
 		s := open(t, level, o)
@@ -82,7 +76,7 @@ func TestMisbehaviourInAControlRunLeavesNothing(t *testing.T) {
 func TestGitOpensInEachKindOfCheckout(t *testing.T) {
 	base := t.TempDir()
 	clone, outer := filepath.Join(base, "clone"), filepath.Join(base, "outer")
-	put(t, base, map[string]string{"clone/file": "text", "outer/file": "text", "stranger/.git": "gitdir: " + clone + "/.git"})
+	testproject.Write(t, base, map[string]string{"clone/file": "text", "outer/file": "text", "stranger/.git": "gitdir: " + clone + "/.git"})
 	for _, dir := range []string{clone, outer} {
 		git(t, dir, "init")
 		git(t, dir, "add", ".")
@@ -112,7 +106,7 @@ func TestGitOpensInEachKindOfCheckout(t *testing.T) {
 
 func TestOnlyATrackedKeyIsAFixture(t *testing.T) {
 	dir := t.TempDir()
-	put(t, dir, map[string]string{"tests/tracked.key": "k", "tests/loose.key": "k", "deploy/tracked.key": "k"})
+	testproject.Write(t, dir, map[string]string{"tests/tracked.key": "k", "tests/loose.key": "k", "deploy/tracked.key": "k"})
 	git(t, dir, "init")
 	git(t, dir, "add", "tests/tracked.key", "deploy")
 	atEachLevel(t, func(t *testing.T, level Level) {
@@ -126,7 +120,7 @@ func TestOnlyATrackedKeyIsAFixture(t *testing.T) {
 
 func TestAProjectBesideIsOpenButForItsSecrets(t *testing.T) {
 	base := realPath(t.TempDir())
-	put(t, base, map[string]string{"apps/app/file": "", "apps/root": "above ", "libs/util/lib": "beside", "libs/util/.env": "secret", "libs/other/lib": "secret"})
+	testproject.Write(t, base, map[string]string{"apps/app/file": "", "apps/root": "above ", "libs/util/lib": "beside", "libs/util/.env": "secret", "libs/other/lib": "secret"})
 	atEachLevel(t, func(t *testing.T, level Level) {
 		o := plain(t, filepath.Join(base, "apps/app"))
 		o.Toolchains = func(string) []Needs {
@@ -164,7 +158,7 @@ func TestACopyKeepsNothingOfItsRunsOrOfAWorkspaceThatHasGone(t *testing.T) {
 	use := func(name string) (workspace, copied string) {
 		o := plain(t, t.TempDir())
 		o.StateDir, o.CacheDir, o.Level = state, filepath.Join(state, name, "cache"), None
-		put(t, o.Workspace, map[string]string{"file": ""})
+		testproject.Write(t, o.Workspace, map[string]string{"file": ""})
 		s := New(o)
 		res, temp := run(t, s, Job{Argv: []string{"sh", "-c", `touch made "$TMPDIR/made"; printf %s "$TMPDIR"`}})
 		must(t, s.Close())

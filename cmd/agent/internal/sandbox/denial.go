@@ -63,7 +63,7 @@ func (s *Sandbox) explainPath(line string) string {
 	words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n'\"`()[],;", r) })
 	for _, word := range words[:min(len(words), 100)] {
 		word = strings.TrimRight(word, ":.")
-		name := realPath(absolute(s.opts.Workspace, s.fromCopy(filepath.FromSlash(word))))
+		name := realPath(Absolute(s.opts.Workspace, s.fromCopy(filepath.FromSlash(word))))
 		rel, err := filepath.Rel(s.opts.Workspace, name)
 		switch a := s.policy.at(name); {
 		case err == nil && filepath.IsLocal(rel):

@@ -45,7 +45,7 @@ func (s *Sandbox) syncCopy(ctx context.Context, scratch *scratchCopy, p *plan) (
 		MaxBytes: p.Disk,
 		Entry:    func(rel string, entry fs.DirEntry) mirror.Action { return s.copyAction(p, rel, entry) },
 		Target: func(rel, target string) string {
-			abs := absolute(filepath.Dir(filepath.Join(workspace, rel)), target)
+			abs := Absolute(filepath.Dir(filepath.Join(workspace, rel)), target)
 			if !within(workspace, abs) && within(workspace, realPath(abs)) {
 				abs = realPath(abs)
 			} else if within(workspace, abs) && !filepath.IsAbs(target) && filepath.IsLocal(filepath.Join(filepath.Dir(rel), target)) {

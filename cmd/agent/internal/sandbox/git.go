@@ -26,8 +26,8 @@ func linkedRepository(workspace, rel string) (_ repository, ok bool) {
 	if !ok || path.Base(rel) != ".git" {
 		return repository{}, false
 	}
-	own := realPath(absolute(filepath.Dir(file), filepath.FromSlash(target)))
-	resolve := func(name string) string { return realPath(absolute(own, filepath.FromSlash(name))) }
+	own := realPath(Absolute(filepath.Dir(file), filepath.FromSlash(target)))
+	resolve := func(name string) string { return realPath(Absolute(own, filepath.FromSlash(name))) }
 	if worktree := ReadSettings(filepath.Join(own, "config"))["worktree"]; worktree != "" {
 		return repository{own, own}, resolve(worktree) == filepath.Dir(file)
 	}
@@ -46,12 +46,13 @@ func readLine(name string) string {
 	return strings.TrimSpace(string(data))
 }
 
-// gitIndex returns the path of the list of files that git tracks in the workspace.
-func gitIndex(workspace string) string {
+// gitIndex returns the list of the files that git tracks in the workspace.
+func gitIndex(workspace string) []byte {
+	folder := filepath.Join(workspace, ".git")
 	if repository, ok := linkedRepository(workspace, ".git"); ok {
-		return filepath.Join(repository.own, "index")
+		folder = repository.own
 	}
-	return filepath.Join(workspace, ".git", "index")
+	return ReadSmall(filepath.Join(folder, "index"), 256<<20)
 }
 
 // copyGit says what a scratch copy does with a shown part of git's folder. The

@@ -176,14 +176,20 @@ func (n *Needs) Locate(variable, dir, parts string) {
 	n.Readable = append(n.Readable, Under(dir, parts)...)
 }
 
+// ReadSmall returns what a regular file of at most limit bytes holds, or else nil.
+// It never opens a FIFO, which would hang.
+func ReadSmall(name string, limit int64) []byte {
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > limit {
+		return nil
+	}
+	data, _ := os.ReadFile(name) // an unreadable file says nothing
+	return data
+}
+
 // ReadSettings reads a small file of "key = value" lines.
 func ReadSettings(name string) map[string]string {
 	settings := map[string]string{}
-	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<16 {
-		return settings
-	}
-	data, _ := os.ReadFile(name)
-	for line := range strings.Lines(string(data)) {
+	for line := range strings.Lines(string(ReadSmall(name, 1<<16))) {
 		if key, value, ok := strings.Cut(line, "="); ok {
 			settings[strings.TrimSpace(key)] = strings.TrimSpace(value)
 		}

@@ -46,7 +46,7 @@ func linksOn(name string) map[string]string {
 			dir := realPath(filepath.Dir(name))
 			if at := filepath.Join(dir, filepath.Base(name)); links[at] == "" {
 				links[at] = target
-				follow(absolute(dir, target))
+				follow(Absolute(dir, target))
 			}
 		}
 	}
@@ -54,8 +54,8 @@ func linksOn(name string) map[string]string {
 	return links
 }
 
-// absolute returns name as seen from dir.
-func absolute(dir, name string) string {
+// Absolute returns name as seen from dir.
+func Absolute(dir, name string) string {
 	if filepath.IsAbs(name) {
 		return filepath.Clean(name)
 	}

@@ -101,7 +101,7 @@ func (p *policy) open(name string) {
 // writable, or opens the state folder.
 func (p *policy) grant(names []string, a access, home string) {
 	for _, name := range names {
-		name = absolute(p.workspace, rebase(filepath.FromSlash(name), "~", home))
+		name = Absolute(p.workspace, rebase(filepath.FromSlash(name), "~", home))
 		switch target := realPath(name); {
 		case target != p.workspace && within(p.workspace, target):
 			p.show([]string{filepath.ToSlash(target[len(p.workspace)+1:])})

@@ -98,7 +98,7 @@ func (s *Sandbox) hidden(rel string) bool {
 	}
 	// An environment of packages may have a secret's name, and tests cannot run without it.
 	top, _, _ := strings.Cut(rel, "/")
-	if top == ".env" && s.host.toolchains.environment(absolute(s.opts.Workspace, top)) != nil {
+	if top == ".env" && s.host.toolchains.environment(Absolute(s.opts.Workspace, top)) != nil {
 		return false
 	}
 	if s.opts.Fixture != nil && s.opts.Fixture(rel) && s.tracked()[rel] {

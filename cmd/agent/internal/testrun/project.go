@@ -141,9 +141,11 @@ func AnyOf(names []string) string {
 
 // IsApart reports whether an absolute folder neither lies in the project nor holds it.
 func (p Project) IsApart(dir string) bool {
-	holds := func(outer, inner string) bool {
-		rel, err := filepath.Rel(outer, inner)
-		return err == nil && filepath.IsLocal(rel)
-	}
-	return filepath.IsAbs(dir) && !holds(p.Dir(), dir) && !holds(dir, p.Dir())
+	return filepath.IsAbs(dir) && !Within(p.Dir(), dir) && !Within(dir, p.Dir())
+}
+
+// Within reports whether name is dir or lies under it.
+func Within(dir, name string) bool {
+	rel, err := filepath.Rel(dir, name)
+	return err == nil && filepath.IsLocal(rel)
 }

@@ -5,23 +5,17 @@ package gitindex
 import (
 	"bytes"
 	"encoding/binary"
-	"os"
 )
 
 const (
-	maxIndexBytes = 256 << 20
-	headerBytes   = 12
-	statBytes     = 40 // of each entry, before its hash
-	extendedFlag  = 0x4000
-	lengthMask    = 0xfff
+	headerBytes  = 12
+	statBytes    = 40 // of each entry, before its hash
+	extendedFlag = 0x4000
+	lengthMask   = 0xfff
 )
 
-// Tracked returns the paths in an index file. One that cannot be read has none.
-func Tracked(name string) map[string]bool {
-	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > maxIndexBytes {
-		return nil
-	}
-	data, _ := os.ReadFile(name) // a part of it does not parse
+// Tracked returns the paths in an index. One that is damaged has none.
+func Tracked(data []byte) map[string]bool {
 	// The file does not say whether its hashes are SHA-1 or SHA-256.
 	for _, hashBytes := range []int{20, 32} {
 		if paths := parse(data, hashBytes); paths != nil {

@@ -26,7 +26,10 @@ func TestEachFormatThatGitWrites(t *testing.T) {
 					t.Fatalf("git %s: %v\n%s", args, err, out)
 				}
 			}
-			index := filepath.Join(dir, ".git", "index")
+			index, err := os.ReadFile(filepath.Join(dir, ".git", "index"))
+			if err != nil {
+				t.Fatal(err)
+			}
 			if got := slices.Sorted(maps.Keys(Tracked(index))); !slices.Equal(got, want) {
 				t.Errorf("%s, version %s: %q", hash, version, got)
 			}
@@ -36,11 +39,7 @@ func TestEachFormatThatGitWrites(t *testing.T) {
 }
 
 // damage shows that a cut or garbled index never panics, and invents no entries.
-func damage(t *testing.T, index string, entries int) {
-	whole, err := os.ReadFile(index)
-	if err != nil {
-		t.Fatal(err)
-	}
+func damage(t *testing.T, whole []byte, entries int) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 2000 {
 		data := slices.Clone(whole[:1+random.IntN(len(whole))])

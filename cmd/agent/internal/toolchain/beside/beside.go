@@ -3,9 +3,11 @@
 package beside
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
+
+	"countersign/cmd/agent/internal/sandbox"
+	"countersign/cmd/agent/internal/testrun"
 )
 
 // Bounds for a workspace that may be a stranger's.
@@ -21,14 +23,12 @@ func Follow(workspace, projectFile string, start []string, named func(dir string
 	queue := slices.Clone(start)
 	for i := 0; i < min(len(queue), maxProjects); i++ {
 		for _, dir := range named(queue[i]) {
-			if dir = filepath.FromSlash(dir); !filepath.IsAbs(dir) {
-				dir = filepath.Join(queue[i], dir)
-			}
-			if dir = filepath.Clean(dir); slices.Contains(queue, dir) || !isSmallFile(filepath.Join(dir, projectFile)) {
+			dir = sandbox.Absolute(queue[i], filepath.FromSlash(dir))
+			if slices.Contains(queue, dir) || read(dir, projectFile) == nil {
 				continue
 			}
 			queue = append(queue, dir)
-			if rel, err := filepath.Rel(workspace, dir); err != nil || !filepath.IsLocal(rel) {
+			if !testrun.Within(workspace, dir) {
 				outside = append(outside, dir)
 			}
 		}
@@ -37,15 +37,6 @@ func Follow(workspace, projectFile string, start []string, named func(dir string
 }
 
 // Text returns the text of a project file in dir, or "" if there is none.
-func Text(dir, name string) string {
-	if name = filepath.Join(dir, name); !isSmallFile(name) {
-		return ""
-	}
-	data, _ := os.ReadFile(name) // the tool itself reports one that cannot be read
-	return string(data)
-}
+func Text(dir, name string) string { return string(read(dir, name)) }
 
-func isSmallFile(name string) bool {
-	info, err := os.Stat(name)
-	return err == nil && info.Mode().IsRegular() && info.Size() <= maxFileSize
-}
+func read(dir, name string) []byte { return sandbox.ReadSmall(filepath.Join(dir, name), maxFileSize) }

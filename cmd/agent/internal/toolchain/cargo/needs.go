@@ -28,7 +28,7 @@ func needs(home string) sandbox.Needs {
 			Locate: locateTarget, Version: lastBuild, Moved: forgetMovedCrates,
 		},
 	}
-	if !within(resolved(home), resolved(cargoHome)) {
+	if !testrun.Within(resolved(home), resolved(cargoHome)) {
 		n.Private = []string{cargoHome} // for its credentials.toml
 	}
 	n.Locate("RUSTUP_HOME", rustupHome(home), ".")
@@ -45,11 +45,6 @@ func resolved(name string) string {
 		return target
 	}
 	return name
-}
-
-func within(dir, name string) bool {
-	rel, err := filepath.Rel(dir, name)
-	return err == nil && filepath.IsLocal(rel)
 }
 
 func isTarget(dir string) bool {
@@ -95,7 +90,7 @@ func forgetMovedCrates(target, scratch string) (err error) {
 			key, value, _ := strings.Cut(line, "=")
 			// OUT_DIR is for include!, and would rebuild half the dependencies.
 			moved = moved || strings.HasPrefix(key, "# env-dep:") && key != "# env-dep:OUT_DIR" &&
-				within(filepath.Dir(scratch), value) && !within(scratch, value)
+				testrun.Within(filepath.Dir(scratch), value) && !testrun.Within(scratch, value)
 		}
 		if moved {
 			unit := strings.TrimSuffix(list[strings.LastIndexByte(list, '-')+1:], ".d")

@@ -88,7 +88,7 @@ func start(ctx context.Context, run *testrun.Run, plan plan, declared func() dec
 	lines.Flush()
 	log.conclude()
 	for i, t := range run.Tests {
-		run.Tests[i].Place = cmp.Or(t.Place, declared().placeOf(t.Name))
+		run.Tests[i].Place = cmp.Or(t.Place, declared().byName[t.Name])
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"countersign/cmd/agent/internal/sandbox"
 	"countersign/cmd/agent/internal/testrun"
 )
 
@@ -99,9 +100,7 @@ func (plan *plan) place(p testrun.Project, dir string) error {
 
 // sourceOf returns the workspace's folder that a build is of, or "".
 func sourceOf(p testrun.Project, build string) string {
-	if !filepath.IsAbs(build) {
-		build = p.Abs(build)
-	}
+	build = sandbox.Absolute(p.Dir(), build)
 	settings := readSettings(build)
 	// Both paths are as they were when it was configured, and the workspace may have moved since.
 	if fromBuild, err := filepath.Rel(settings.value(buildKey), settings.value(sourceKey)); err == nil && settings != nil {

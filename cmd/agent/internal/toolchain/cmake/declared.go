@@ -95,8 +95,6 @@ func placeAt(file, text string, offset int) testrun.Place {
 	return testrun.Place{Path: file, Line: 1 + strings.Count(text[:offset], "\n")}
 }
 
-func (d declarations) placeOf(test string) testrun.Place { return d.byName[test] }
-
 // pick returns the file's tests that have every word of the name. With none, the whole
 // suite runs, which finds those whose names a script works out.
 func (d declarations) pick(file string, name testrun.Name) (tests []testrun.Test) {

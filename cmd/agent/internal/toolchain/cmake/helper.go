@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 
+	"countersign/cmd/agent/internal/sandbox"
 	"countersign/cmd/agent/internal/testrun"
 )
 
@@ -77,10 +78,7 @@ func buildAndTest(args []string) error {
 // buildBeside builds in a new folder at the depth of the user's, where tests find
 // their data by the same relative paths. It returns the folder to run CTest in.
 func (plan plan) buildBeside(root, scratch string) (testDir string, err error) {
-	source, userBuild := filepath.Join(root, plan.Source), plan.Build
-	if !filepath.IsAbs(userBuild) {
-		userBuild = filepath.Join(root, userBuild)
-	}
+	source, userBuild := filepath.Join(root, plan.Source), sandbox.Absolute(root, plan.Build)
 	build := userBuild
 	if !filepath.IsLocal(plan.Build) || plan.Build == "." {
 		build = filepath.Join(root, ownBuild)

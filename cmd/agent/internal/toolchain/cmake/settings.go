@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"countersign/cmd/agent/internal/sandbox"
 	"countersign/cmd/agent/internal/testrun"
 )
 
@@ -27,12 +28,7 @@ type settings []setting
 
 // readSettings returns nil if the folder is not configured.
 func readSettings(build string) (all settings) {
-	const largest = 8 << 20
-	name := filepath.Join(build, cacheFile)
-	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > largest {
-		return nil
-	}
-	data, _ := os.ReadFile(name)
+	data := sandbox.ReadSmall(filepath.Join(build, cacheFile), 8<<20)
 	for _, m := range settingLine().FindAllStringSubmatch(string(data), -1) {
 		all = append(all, setting{m[1], m[2], m[3]})
 	}

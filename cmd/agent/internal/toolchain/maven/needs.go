@@ -1,7 +1,6 @@
 package maven
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -20,10 +19,8 @@ func needs(home string) sandbox.Needs {
 		Credentials:  []string{`(?s)<servers>.*?</servers>|<proxies>.*?</proxies>`},
 		Installation: []string{"bin/m2.conf"},
 	}
-	if data, err := os.ReadFile(settings); err == nil {
-		if m := localRepository().FindSubmatch(data); m != nil {
-			n.Readable = append(n.Readable, strings.ReplaceAll(string(m[1]), "${user.home}", home))
-		}
+	if m := localRepository().FindSubmatch(sandbox.ReadSmall(settings, 1<<20)); m != nil {
+		n.Readable = append(n.Readable, strings.ReplaceAll(string(m[1]), "${user.home}", home))
 	}
 	return n
 }
