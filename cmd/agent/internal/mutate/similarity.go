@@ -43,19 +43,9 @@ func nameParts(name string) []string {
 func opposed(a, b string) bool { return opposedParts(nameParts(a), nameParts(b)) }
 
 func opposedParts(a, b []string) bool {
-	if len(a) != len(b) {
-		return false
-	}
-	at := -1
-	for i := range a {
-		if a[i] != b[i] {
-			if at >= 0 {
-				return false
-			}
-			at = i
-		}
-	}
-	if at < 0 || !strings.Contains(opposites, " "+a[at]+" ") {
+	at, tail := commonEnds(a, b)
+	differByOne := len(a) == len(b) && at+tail == len(a)-1
+	if !differByOne || !strings.Contains(opposites, " "+a[at]+" ") {
 		return false
 	}
 	for group := range strings.SplitSeq(opposites, "|") {

@@ -45,13 +45,8 @@ type evaluator struct {
 const maxFirst = 8
 
 func newEvaluator(tester Tester, baseline *testrun.Report) *evaluator {
-	e := &evaluator{tester: tester, baseline: baseline}
-	failures := baseline.Failures()
-	for i, n := 0, min(len(failures), maxFirst); i < n; i++ {
-		e.failing = append(e.failing, failures[i*len(failures)/n])
-	}
-	e.first = slices.Clip(e.failing)
-	return e
+	failing := testrun.Spread(baseline.Failures(), maxFirst)
+	return &evaluator{tester: tester, baseline: baseline, failing: failing, first: failing}
 }
 
 // try runs the failing tests on a candidate until the deadline at most, and the

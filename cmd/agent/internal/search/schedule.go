@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"slices"
 )
@@ -121,9 +122,7 @@ func (s *scheduler) await() {
 	t := <-s.finished
 	t.done = true
 	s.running--
-	if s.err == nil {
-		s.err = t.err
-	}
+	s.err = cmp.Or(s.err, t.err)
 	if t.outcome != abandoned && t.retries == 0 {
 		s.tried++
 		if s.progress != nil {

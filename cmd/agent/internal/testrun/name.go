@@ -91,19 +91,14 @@ func Nearest(text string, tests []Test) []string {
 		return smetrics.WagnerFischer(strings.ToLower(text[:min(len(text), longest)]), strings.ToLower(name[:min(len(name), longest)]), 1, 1, 1)
 	}
 	distances := map[string]int{}
-	note := func(name string, d int) {
-		if known, ok := distances[name]; !ok || d < known {
-			distances[name] = d
-		}
-	}
 	for _, t := range tests {
 		// One row stands for all the parameters of a test.
 		name, _, _ := strings.Cut(t.Name, "[")
 		if _, seen := distances[name]; !seen {
-			note(name, min(distance(name), distance(t.Short)))
+			distances[name] = min(distance(name), distance(t.Short))
 		}
-		if file := t.Place.Path; file != "" && distances[file] == 0 {
-			note(file, 1+distance(file))
+		if _, seen := distances[t.Place.Path]; !seen && t.Place.Path != "" {
+			distances[t.Place.Path] = 1 + distance(t.Place.Path)
 		}
 	}
 	names := slices.SortedFunc(maps.Keys(distances), func(a, b string) int {

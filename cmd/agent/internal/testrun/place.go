@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"countersign/cmd/agent/internal/sandbox"
-	"countersign/internal/pathkind"
 )
 
 const maxFrames = 20
@@ -115,12 +114,6 @@ func AddPlace(places []Place, p Place) []Place {
 		return places
 	}
 	return append(places, p)
-}
-
-// testPlace returns the outermost frame that lies in a test, if any does.
-func testPlace(frames []Place) Place {
-	at, _ := Outermost(frames, pathkind.IsTest)
-	return at
 }
 
 // Outermost returns the last frame that lies in a file that match accepts.

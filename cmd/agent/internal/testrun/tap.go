@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"countersign/cmd/agent/internal/sandbox"
+	"countersign/internal/pathkind"
 )
 
 const (
@@ -272,7 +273,7 @@ func (run *Run) tapResult(t *tapTest, dirs []string) Test {
 	parts = slices.DeleteFunc(parts, func(part string) bool { return strings.TrimSpace(part) == "" })
 	t.Message = cmp.Or(strings.Join(parts, "\n"), "not ok")
 	t.Frames = run.stack(t.detail, dirs...)
-	t.Place = testPlace(t.Frames)
+	t.Place, _ = Outermost(t.Frames, pathkind.IsTest)
 	return t.Test
 }
 

@@ -80,11 +80,8 @@ func testedModules(p testrun.Project) (dirs []string) {
 // any other, whose start a whole walk would slow.
 func moduleAndTestFiles(p testrun.Project) (files []string) {
 	wanted := func(file string) bool { return path.Base(file) == "go.mod" || holdsTests(file) }
-	if !p.Has("go.mod", "go.work") {
-		if files = p.Find(func(string) bool { return true }, wanted); len(files) == 0 {
-			return nil
-		}
-		files = nil
+	if !p.Has("go.mod", "go.work") && p.Find(func(string) bool { return true }, wanted) == nil {
+		return nil
 	}
 	for entry, err := range p.Walk(context.Background(), ".", 0) {
 		if err == nil && !entry.Dir && wanted(entry.Path) {
