@@ -27,11 +27,14 @@ type control struct {
 	request testrun.Request
 	failing []testrun.Test
 	loads   bool // in an ordinary run
+	// confirmed is set if every one of the tests ran, and failed, with all shown.
+	confirmed bool
 }
 
 // A controlResult says which failures a control run does not have.
 type controlResult struct {
 	passed  []testrun.Test
+	allFail bool
 	loads   bool
 	elapsed time.Duration
 }
@@ -94,7 +97,8 @@ func (c *control) run(ctx context.Context, shown []thing) (controlResult, error)
 	}
 	outcomes := outcomesOf(c.failing, report)
 	passed := slices.DeleteFunc(slices.Clone(c.failing), func(test testrun.Test) bool { return outcomes[test.Name] != testrun.Pass })
-	return controlResult{passed: passed, loads: report.Finished() && report.Status != testrun.NoTests, elapsed: report.Elapsed}, nil
+	allFail := !slices.ContainsFunc(c.failing, func(test testrun.Test) bool { return outcomes[test.Name] != testrun.Fail })
+	return controlResult{passed: passed, allFail: allFail, loads: report.Finished() && report.Status != testrun.NoTests, elapsed: report.Elapsed}, nil
 }
 
 // A finding is what the sandbox broke, and what would mend it.
@@ -126,6 +130,7 @@ func (c *control) find(ctx context.Context, all []thing) (finding, error) {
 		for _, shown := range [][]thing{all, nil} {
 			result, err := c.run(ctx, shown)
 			spent += result.elapsed
+			c.confirmed = round == 0 && shown != nil && result.allFail
 			if f.keep(result, shown != nil); err != nil || f.isEmpty() {
 				return finding{}, err
 			}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"countersign/cmd/agent/internal/sandbox"
 	"countersign/cmd/agent/internal/testproject/fakesuite"
@@ -114,5 +115,16 @@ func TestARealFailureIsNotExcusedForAnotherCaseOfItsFunction(t *testing.T) {
 		if got := base.withoutExcused(runOf(run)).Count(testrun.Fail); got != want {
 			t.Errorf("%s: %d failures are left", run, got)
 		}
+	}
+}
+
+func TestAControlRunThatFailsSparesTheSecondRunOfTheFailures(t *testing.T) {
+	tester, suite := withheldTester(t, "b c", ".env")
+	suite.Elapsed = time.Minute
+	_, err := tester.RunGoal(t.Context(), nil)
+	must(t, err)
+	got := try(t, tester, "a b c")
+	if runs := suite.Runs(); got.Verdict != proposal.Passes || runs != "bare all, bare a, patched a, patched all" {
+		t.Errorf("%s, after %s", got, runs)
 	}
 }

@@ -60,7 +60,7 @@ func (t *Tester) excuse(ctx context.Context, suite *testrun.Suite, report *testr
 	if !found.loading {
 		t.base.controlled[suite.Name()] = stopped
 		for _, test := range c.failing {
-			t.base.controlled[test.Name] = true
+			t.base.controlled[test.Name], t.base.confirmed[test.Name] = true, c.confirmed
 		}
 	}
 	if found.isEmpty() {

@@ -48,7 +48,8 @@ func (tr *trial) recheckFailures(ctx context.Context) error {
 	if len(tr.fixed) == 0 || !tr.isGood() {
 		return nil
 	}
-	if !tr.base.rechecked {
+	failedOnce := func(test testrun.Test) bool { return !tr.base.confirmed[test.Name] }
+	if !tr.base.rechecked && slices.ContainsFunc(tr.fixed, failedOnce) {
 		if err := tr.rerunFailures(ctx); err != nil {
 			return err
 		}

@@ -84,7 +84,7 @@ func (t *Tester) findTests(ctx context.Context, suite *testrun.Suite, names []st
 	}
 	if narrow {
 		if t.wantsEvidence {
-			defer t.traceEarly(ctx, suite, s.only)()
+			t.traceEarly(ctx, suite, s.only)
 		}
 		report, err := t.runOwn(ctx, suite, s.only)
 		if err != nil {
@@ -131,6 +131,7 @@ func (s selection) unknownIn(report *testrun.Report) string {
 func (t *Tester) RunGoal(ctx context.Context, meanwhile func(*testrun.Report)) (*testrun.Report, error) {
 	t.wantsEvidence = meanwhile != nil
 	defer func() { t.wantsEvidence = false }()
+	defer t.tracing.Wait()
 	return untilSettled(func() (*testrun.Report, error) {
 		if !t.Goal.Named() {
 			return t.runScope(ctx, All, "", meanwhile)

@@ -23,13 +23,20 @@ var (
 )
 
 func isTitled(test testrun.Test) bool {
-	return strings.Contains(caseSuffix().ReplaceAllString(test.Short, ""), " ")
+	return strings.Contains(test.Short, " ") && strings.Contains(withoutCase(test.Short), " ")
+}
+
+func withoutCase(name string) string {
+	if !strings.ContainsAny(name, "[(#") { // the pattern is slow on a suite of many tests
+		return name
+	}
+	return caseSuffix().ReplaceAllString(name, "")
 }
 
 // function names the code that a test is one case of. It returns "" for a test
 // that is no case of anything.
 func function(test testrun.Test) string {
-	name := caseSuffix().ReplaceAllString(test.Name, "")
+	name := withoutCase(test.Name)
 	if key, _, _ := strings.Cut(test.Key, "/"); key != "" && !isTitled(test) {
 		if at := strings.Index(name, key+"/"); at >= 0 { // a subtest, after its parent's name
 			name = name[:at+len(key)]

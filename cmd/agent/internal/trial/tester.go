@@ -64,6 +64,7 @@ type Tester struct {
 	Unconfined bool // the user has agreed to every run without a sandbox
 
 	wantsEvidence bool                  // the goal is being run for a fix
+	tracing       sync.WaitGroup        // for the trace beside that run
 	opened        bool                  // Box has been given what the user opened earlier
 	found         map[string]foundSuite // by scope, for this turn
 	target        *target               // the goal, resolved for this turn

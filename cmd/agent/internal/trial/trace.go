@@ -28,8 +28,8 @@ func (t *Tester) Trace(ctx context.Context, draft patch.Draft, report *testrun.R
 	if suite == nil {
 		return report, nil, nil
 	}
-	if early := t.base.early; hurry && len(early) > 0 && len(draft.Files()) == 0 && report.Elapsed <= 2*hurriedTrace {
-		traced, sample := early.AddTo(report)
+	if early := t.base.early; early != nil && hurry && len(draft.Files()) == 0 && report.Elapsed <= 2*hurriedTrace && len(early()) > 0 {
+		traced, sample := early().AddTo(report)
 		return traced, sample, nil
 	}
 	defer t.Console.Wait("tracing the failure").Done()
@@ -49,12 +49,14 @@ func (t *Tester) Trace(ctx context.Context, draft patch.Draft, report *testrun.R
 }
 
 // traceEarly traces a named goal while it first runs, since starting the tests
-// is most of the time of both. Call wait before anything else uses the baseline.
-func (t *Tester) traceEarly(ctx context.Context, suite *testrun.Suite, only []testrun.Test) (wait func()) {
-	var tracing sync.WaitGroup
-	tracing.Go(func() {
+// is most of the time of both.
+func (t *Tester) traceEarly(ctx context.Context, suite *testrun.Suite, only []testrun.Test) {
+	request := t.request(patch.Draft{}, only, traceLimit)
+	t.base.early = sync.OnceValue(func() testrun.Traced {
 		limits := testrun.Tracing{FailingTime: hurriedTrace, SampleTime: hurriedTrace / 10}
-		t.base.early, _ = suite.TraceOnly(ctx, t.Box, t.request(patch.Draft{}, only, traceLimit), limits) // Trace tries again, and reports an error
+		traced, _ := suite.TraceOnly(ctx, t.Box, request, limits) // Trace tries again, and reports an error
+		return traced
 	})
-	return tracing.Wait
+	early := t.base.early
+	t.tracing.Go(func() { early() })
 }
