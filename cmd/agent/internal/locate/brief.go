@@ -143,7 +143,7 @@ func (s *promptPage) show(sec *section, first, last int) bool {
 			lines[n] = true
 		}
 	}
-	text := "\n" + s.heading(sec, lines) + ":\n" + sec.fenced(lines)
+	text := "\n" + s.heading(sec, lines) + ":\n" + sec.fenced(lines) + s.valuesOf(sec)
 	more := cost(text) - cost(s.texts[sec])
 	if more > s.room {
 		return false
@@ -151,6 +151,12 @@ func (s *promptPage) show(sec *section, first, last int) bool {
 	s.lines[sec], s.texts[sec] = lines, text
 	s.room -= more
 	return true
+}
+
+// valuesOf gives a suspect's values room by how likely it is.
+func (e *Evidence) valuesOf(sec *section) string {
+	const least, most = 200, 500
+	return e.account.shown.values(sec, least+int(sec.share*(most-least)))
 }
 
 func (s *promptPage) order() []*section {

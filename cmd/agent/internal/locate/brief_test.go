@@ -81,7 +81,7 @@ func Half(n int) int {
 '''
 `, "'", "`")
 	text, shown := e.Brief(9000, 0)
-	if text != want || !slices.Equal(shown, []Excerpt{{Path: "half.go", Name: "Half", Line: 4, EndLine: 6}}) {
+	if text != want || !slices.Equal(shown, []Excerpt{{Path: "half.go", Name: "Half", Line: 4, EndLine: 6, Share: 1}}) {
 		t.Errorf("shown %v in:\n%s\nwant:\n%s", shown, text, want)
 	}
 }
@@ -109,7 +109,7 @@ func TestHugeFunctionIsCutRoundItsHotLine(t *testing.T) {
 	s := newScene(t, "-- a.py --\ndef huge(n):\n"+repeat(400, "    early%d = 1\n")+"    n.crash()\n"+repeat(400, "    late%d = 1\n"))
 	text, shown := s.gather(Options{}, s.failedAt("it", "n.crash")).Brief(4000, 0)
 	wantText(t, text, []string{"a.py, huge (cut: only parts are shown)", "def huge(n):\n", "[... cut ...]\n", "    early399 = 1\n    n.crash()\n    late0 = 1\n"}, []string{"late399"})
-	if want := []Excerpt{{"a.py", "huge", 1, 802, true}}; !slices.Equal(shown, want) {
+	if want := []Excerpt{{"a.py", "huge", 1, 802, true, 1}}; !slices.Equal(shown, want) {
 		t.Errorf("shown = %v, want %v", shown, want)
 	}
 }

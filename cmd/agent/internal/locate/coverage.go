@@ -219,6 +219,31 @@ func (c *coverage) mark(sec *section) {
 		}
 	}
 	sec.clues[bestInSection] = best
+	_, sec.clues[sectionSpecific] = c.suspicion(c.at(f, sec.line))
+	sec.clues[newPath] = truth(c.hasNewPath(sec))
+}
+
+// hasNewPath reports whether passing tests ran a function, but none of them ran
+// just the statements that the failing tests did.
+func (c *coverage) hasNewPath(sec *section) bool {
+	alike := c.at(sec.file, sec.line).passing
+	if alike.len() == 0 {
+		return false
+	}
+	for n, l := range sec.own {
+		if l.head != n {
+			continue
+		}
+		s := c.at(sec.file, c.keyLine(sec, n))
+		for i := range alike {
+			if s.failing.len() > 0 {
+				alike[i] &= s.passing[i]
+			} else {
+				alike[i] &^= s.passing[i]
+			}
+		}
+	}
+	return alike.len() == 0
 }
 
 // markBranch marks the statement that decides whether the one at line n runs.

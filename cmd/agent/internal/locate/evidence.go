@@ -43,7 +43,8 @@ type Line struct {
 type Excerpt struct {
 	Path, Name    string // Name is that of the function or constant, and may be empty
 	Line, EndLine int
-	Cut           bool // Brief showed only parts of it
+	Cut           bool    // Brief showed only parts of it
+	Share         float64 // of all suspicion, from 0 to 1
 }
 
 // Evidence is a ranking of the code behind one report. It is safe for concurrent use.
@@ -76,6 +77,8 @@ func (p *project) mark(ctx context.Context, hint string) (covered bool) {
 	if c != nil {
 		p.markCoverage(c)
 	}
+	p.markSteps(ctx)
+	p.markSubject(ctx)
 	p.markMessages()
 	p.markShapes()
 	return c != nil
@@ -105,5 +108,11 @@ func (e *Evidence) Suspects() []Excerpt {
 }
 
 func (sec *section) excerpt() Excerpt {
-	return Excerpt{Path: sec.file.path, Name: sec.name, Line: sec.line, EndLine: sec.endLine}
+	return Excerpt{Path: sec.file.path, Name: sec.name, Line: sec.line, EndLine: sec.endLine, Share: sec.share}
+}
+
+// Leads reports whether the first suspect is clearly the likeliest.
+func (e *Evidence) Leads() bool {
+	const clearShare = 0.6
+	return len(e.suspects) > 0 && e.suspects[0].share >= clearShare
 }

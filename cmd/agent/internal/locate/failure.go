@@ -22,6 +22,8 @@ type failure struct {
 	tables        []*section // that the test takes its rows from
 	helper        *section   // that it failed in, or nil
 	helperLine    int
+	steps         []testrun.Step
+	locals        []testrun.Locals
 }
 
 // An account is what went wrong, as it is told to the model.
@@ -53,7 +55,7 @@ func (p *project) newAccount(ctx context.Context) *account {
 		tests[0], tests[i] = tests[i], tests[0]
 	}
 	for _, t := range tests {
-		f := failure{name: t.Name, message: strings.TrimSpace(t.Message)}
+		f := failure{name: t.Name, message: strings.TrimSpace(t.Message), steps: t.Steps, locals: t.Locals}
 		alike := func(other failure) bool { return firstLine(other.message) == firstLine(f.message) }
 		if len(a.listed) < maxShownFailures && !slices.ContainsFunc(a.listed, alike) {
 			a.listed = append(a.listed, f)
@@ -84,6 +86,26 @@ func firstLine(message string) string {
 func (a *account) text(budget int) string {
 	text := a.summary(budget)
 	return text + a.shown.code(budget-cost(text))
+}
+
+// Failure returns the failure, and the failing test with its set-up, at a cost of
+// at most budget. It has no line of a suspect, even where a message quotes one.
+func (e *Evidence) Failure(budget int) string {
+	var quoted []string
+	for _, sec := range e.suspects {
+		for _, place := range e.account.places {
+			if sec.holds(place) && sec.file.trimmed(place.Line) != "" {
+				quoted = append(quoted, sec.file.trimmed(place.Line))
+			}
+		}
+	}
+	text := ""
+	for line := range strings.Lines(e.account.summary(budget)) {
+		if !slices.ContainsFunc(quoted, func(code string) bool { return strings.HasSuffix(strings.TrimSpace(line), code) }) {
+			text += line
+		}
+	}
+	return text + e.account.shown.code(budget-cost(text))
 }
 
 func (a *account) summary(budget int) string {

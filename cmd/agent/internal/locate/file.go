@@ -40,9 +40,10 @@ type section struct {
 	defines       []string
 	line, endLine int
 	function      bool
+	stub          bool  // a function with no code of its own
 	clues         clues // these hold for each of its lines
 	implicated    bool  // something ties it to the failure
-	score         float64
+	score, share  float64
 }
 
 // parse finds the file's lines and, in a language that is known, its structure.

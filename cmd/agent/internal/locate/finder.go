@@ -10,7 +10,6 @@ import (
 
 	"countersign/cmd/agent/internal/lang"
 	"countersign/cmd/agent/internal/lang/spec"
-	"countersign/cmd/agent/internal/syntax"
 	"countersign/workspace"
 )
 
@@ -164,15 +163,13 @@ type searchOrder struct {
 	folders   map[string]bool // that hold a file in use, at any depth
 	homes     map[string]bool // that hold one directly
 	languages map[*spec.Language]bool
-	outputs   syntax.Words // folders of built or borrowed code
 }
 
 func newSearchOrder(from []*file, text string) *searchOrder {
-	o := &searchOrder{folders: map[string]bool{}, homes: map[string]bool{}, languages: map[*spec.Language]bool{}, outputs: "vendor build dist"}
+	o := &searchOrder{folders: map[string]bool{}, homes: map[string]bool{}, languages: map[*spec.Language]bool{}}
 	texts := []string{"src lib main", text}
 	for _, language := range lang.All() {
 		texts = append(texts, string(language.SourceNames))
-		o.outputs += " " + language.OutputNames
 	}
 	for _, f := range from {
 		texts = append(texts, f.path, f.text[:min(len(f.text), importBytes)])
@@ -196,7 +193,7 @@ func (o *searchOrder) step(entry workspace.Entry) (float64, bool) {
 		return -0.1, true
 	case entry.Dir && name[0] == '.', entry.Link:
 		return 0, false
-	case entry.Dir && o.outputs.Has(name):
+	case entry.Dir && outputFolders().Has(name):
 		return 2, true
 	case entry.Dir && o.named(name):
 		return 0, true

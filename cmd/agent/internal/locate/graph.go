@@ -105,6 +105,8 @@ func meaningOdds(from, to *section, qualifier string) float64 {
 		return 1
 	case to.isTest() && !from.isTest():
 		return 0
+	case to.stub:
+		return 0.1
 	case to.owner != "" && (to.owner == qualifier || to.owner == from.owner):
 		return 16
 	case to.file == from.file:

@@ -6,21 +6,20 @@ import (
 	"countersign/cmd/agent/internal/syntax"
 )
 
-// markMessages marks the code that the failures speak of: by its strings, its
-// names, or the likeness of its name to a failing test's.
+// markMessages marks the code that the failures speak of: by its strings or its names.
 func (p *project) markMessages() {
-	var messages, titles []string
+	var messages []string
 	for _, t := range sample(p.failures, maxFollowedTests) {
-		messages, titles = append(messages, t.Message), append(titles, t.Short)
+		messages = append(messages, t.Message)
 	}
 	message := strings.Join(messages, "\n")
 	if len(messages) == 0 {
 		message = p.report.Output
 	}
-	said, title := wordSet(message), stems(strings.Join(titles, " "))
+	said := wordSet(message)
 	uses := map[string][]*line{}
 	for sec := range p.sections {
-		sec.clues[likeTitle] = overlap(sec.name, title)
+		sec.clues[sectionMentioned] = truth(sec.function && said[sec.name] && strings.Contains(message, sec.name+"("))
 		for _, t := range sec.file.tokens(sec.line, sec.endLine) {
 			l := &sec.file.lines[t.Line]
 			switch {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/syntax"
 	"countersign/cmd/agent/internal/testrun"
 )
 
@@ -83,13 +82,7 @@ func (p *project) explore(ctx context.Context, frontier []*section) {
 
 // names returns each use of a name in the section.
 func (sec *section) names() []string {
-	var all []string
-	for _, t := range sec.file.tokens(sec.line, sec.endLine) {
-		if t.Kind == syntax.Ident {
-			all = append(all, t.Text)
-		}
-	}
-	return all
+	return sec.file.namesOn(sec.line, sec.endLine)
 }
 
 // seeds returns what a test names, above all on the line that failed and on

@@ -76,7 +76,7 @@ func (p *project) loadAll(ctx context.Context, paths []string) {
 		resolved, text, ok := p.finder.read(path)
 		if ok && p.byPath[resolved] == nil {
 			f := &file{path: resolved, text: text, language: lang.Of(resolved), test: lang.IsTest(resolved)}
-			f.editable = !f.test && (p.editable == nil || p.editable(resolved))
+			f.editable = !f.test && !isMinified(text) && (p.editable == nil || p.editable(resolved))
 			parsing.Go(f.parse)
 			p.files = append(p.files, f)
 			p.parsed += len(text)
@@ -132,11 +132,18 @@ func (p *project) at(ctx context.Context, place testrun.Place) *file {
 func (p *project) sections(yield func(*section) bool) {
 	for _, f := range p.files {
 		for _, sec := range f.sections {
-			if f.editable && !sec.isTest() && !yield(sec) {
+			if f.editable && !sec.isTest() && !p.standsIn(sec) && !yield(sec) {
 				return
 			}
 		}
 	}
+}
+
+// standsIn reports whether a function only declares what a namesake does. An empty
+// one that has none, or that the failure lies in, may be the fault.
+func (p *project) standsIn(sec *section) bool {
+	return sec.stub && sec.clues[onStack]+sec.clues[nearError] == 0 &&
+		slices.ContainsFunc(p.defs[sec.name], func(other *section) bool { return other.function && !other.stub && !other.isTest() })
 }
 
 // sample picks at most n items, evenly.

@@ -31,7 +31,23 @@ const (
 	sectionDeadBranch             // its function has such a line
 	passingBranch                 // it decides on code that only passing tests run
 	failingBranch                 // log: how much more suspect the code is that it decides on
+	sectionSpecific               // log: the share of the tests that ran its function that fail
+	newPath                       // no passing test took the same way through its function
+	heldBefore                    // the failing check ran it, and so did an earlier one that held
+	newToFailure                  // the failing check ran it, and the earlier ones did not
+	besideFailure                 // only other parts of the failing test ran its function
+	callDistance                  // log: the calls from the test to its function
+	gaveQuoted                    // the failure shows what its function returned
+	madeQuoted                    // and no function that it called returned the same
 	likeTitle                     // its function is named like a failing test
+	likeGroup                     // or like the class or suite of one
+	ownerLikeTest                 // its type is named like either
+	fileLikeTest                  // its file is named like the test's
+	usesTestWord                  // it has a rare word of the failing check
+	sectionTestWords              // its function has
+	usesTitleWord                 // it has a rare word of the test's name
+	sectionTitleWords             // its function has
+	sectionMentioned              // a failure names its function
 	sectionQuoted                 // a failure quotes a string of its function
 	guardsQuoted                  // the condition of that string
 	mentioned                     // a failure mentions a rare name on it
@@ -42,6 +58,9 @@ const (
 	size                          // log: its names, numbers and operators
 	repeats                       // it has one name twice
 	unusedName                    // its function never reads some parameter or variable
+	branches                      // it is a condition
+	constructs                    // its function is a constructor
+	built                         // its file is the output of a build, or borrowed
 	atError                       // the output names it
 	nearError                     // or a line of its function
 	hinted                        // the user named it, or its function or file
@@ -70,58 +89,6 @@ func truth(b bool) float64 {
 	return 0
 }
 
-// clueWeights returns what each clue adds to the logarithm of a line's odds.
-//
-// Those down to unusedName come from a softmax regression on faults that
-// scripts/eval injected into standard libraries, fitted once with executed
-// lines and once without. The rest, which such faults never show, are estimates.
-func clueWeights(covered bool) (weights clues) {
-	for k, w := range [clueCount]struct{ with, without float64 }{
-		crashed:           {2, 3.7},
-		raised:            {-0.8, -0.4},
-		calling:           {1.3, 2.3},
-		feedsFrame:        {0.7, 1.3},
-		onStack:           {0.7, 1.8},
-		named:             {0.6, 1},
-		namedByAll:        {0.2, 1.6},
-		namedByPassing:    {-0.3, -1},
-		sectionRan:        {1, 0},
-		ran:               {1.7, 0},
-		explains:          {0.3, 0},
-		explainsAll:       {3.1, 0},
-		specific:          {0.5, 0},
-		onlyFailing:       {1, 0},
-		bestInSection:     {0.5, 0},
-		bestOfAll:         {1.2, 0},
-		deadBranch:        {0.6, 0},
-		sectionDeadBranch: {0.5, 0},
-		passingBranch:     {-0.9, 0},
-		failingBranch:     {0.2, 0},
-		likeTitle:         {0.1, 1.1},
-		sectionQuoted:     {0.5, 0.4},
-		guardsQuoted:      {1, 1},
-		mentioned:         {0.2, 0.7},
-		sectionLength:     {0.2, 0.2},
-		declaration:       {-0.9, -0.9},
-		declaresType:      {-0.5, -0.4},
-		signature:         {-1.9, -1.9},
-		size:              {0.7, 0.6},
-		repeats:           {0.5, 0.6},
-		unusedName:        {0.1, 0.4},
-		atError:           {4, 4},
-		nearError:         {4, 4},
-		hinted:            {4, 4},
-		changed:           {3, 3},
-		sectionChanged:    {1, 1},
-	} {
-		weights[k] = w.without
-		if covered {
-			weights[k] = w.with
-		}
-	}
-	return weights
-}
-
 // negligible is the score below which a line is no suspect.
 const negligible = 1e-4
 
@@ -140,14 +107,19 @@ func (p *project) rank(weights clues) []*section {
 			}
 		}
 	}
+	total := 0.0
 	for _, sec := range sections {
 		sec.score = 0
 		for _, l := range sec.own {
 			l.score = odds(l.score, best, sec.clues[hinted])
 			sec.score += l.score
 		}
+		total += sec.score
 	}
 	sections = slices.DeleteFunc(sections, func(sec *section) bool { return sec.score == 0 })
+	for _, sec := range sections {
+		sec.share = sec.score / total
+	}
 	slices.SortStableFunc(sections, func(a, b *section) int { return cmp.Compare(b.score, a.score) })
 	return sections
 }

@@ -19,7 +19,7 @@ func (f *file) divide() {
 		}
 		f.add(&section{
 			file: f, name: fn.Name, owner: fn.Owner, defines: []string{fn.Name},
-			line: fn.Line, endLine: fn.EndLine, function: true,
+			line: fn.Line, endLine: fn.EndLine, function: true, stub: isStub(fn.Node, f.language),
 		})
 	}
 	f.findStatements()

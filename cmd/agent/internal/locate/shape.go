@@ -2,7 +2,12 @@ package locate
 
 import (
 	"math"
+	"slices"
+	"strings"
+	"sync"
 
+	"countersign/cmd/agent/internal/lang"
+	"countersign/cmd/agent/internal/lang/spec"
 	"countersign/cmd/agent/internal/syntax"
 )
 
@@ -14,11 +19,44 @@ func (p *project) markShapes() {
 		sec.clues[declaration] = truth(!sec.function)
 		sec.clues[declaresType] = truth(!sec.function && !givesValue(f.lines[sec.line].statement))
 		sec.clues[unusedName] = truth(sec.function && sec.hasUnusedName())
+		sec.clues[constructs] = truth(sec.function && f.language.Constructors.Has(sec.name))
+		sec.clues[built] = truth(isBuilt(f.path))
 		for n, l := range sec.own {
 			f.markSize(n)
+			l.clues[branches] = truth(f.lines[l.head].statement.Is(syntax.If))
 			l.clues[signature] = truth(sec.function && l.head == sec.line && sec.endLine > sec.line)
 		}
 	}
+}
+
+// outputFolders returns the names of the folders that hold built or borrowed code.
+var outputFolders = sync.OnceValue(func() syntax.Words {
+	names := syntax.Words("vendor build dist")
+	for _, language := range lang.All() {
+		names += " " + language.OutputNames
+	}
+	return names
+})
+
+func isBuilt(file string) bool {
+	top, _, nested := strings.Cut(file, "/")
+	return nested && outputFolders().Has(top)
+}
+
+// isMinified reports whether a text has lines too long for anyone to have written.
+func isMinified(text string) bool {
+	const longestMean = 250
+	return len(text) > 8*longestMean && len(text) > longestMean*(strings.Count(text, "\n")+1)
+}
+
+// isStub reports whether a function's body does nothing but stand in for one.
+func isStub(fn *syntax.Node, language *spec.Language) bool {
+	body := fn.Kid(syntax.Body)
+	return body.Is(syntax.Block) && !slices.ContainsFunc(body.Kids, func(statement *syntax.Node) bool {
+		text := statement.Text()
+		refuses := language.Raises.Has(statement.Word()) && strings.Contains(strings.ToLower(text), "implemented")
+		return !statement.IsBareString() && text != "..." && text != language.Pass && !refuses
+	})
 }
 
 // givesValue reports whether a statement declares a variable, or assigns to one.

@@ -18,6 +18,9 @@ func (f failure) code(budget int) string {
 	if f.line > f.test.line || f.line > 0 && !f.test.function && f.test.endLine > f.line {
 		heading += ", fails at " + f.test.file.quote(f.line)
 	}
+	if row := f.row(); len(row) > 0 {
+		heading += ", with " + listVariables(row, budget/3)
+	}
 	text := heading + ":\n"
 	budget -= cost(text)
 	var tables string

@@ -40,6 +40,8 @@ type event struct {
 	Frames                         []Place // innermost first
 	Stack                          string  // or the same as text
 	Lines                          map[string][]int
+	Steps                          []Step
+	Locals                         []Locals
 }
 
 // Helpers returns the named files of an embedded folder "helpers", to be put in
@@ -151,13 +153,6 @@ func (run *Run) testOf(e event) Test {
 			t.Place = frame
 		}
 	}
-	for name, lines := range e.Lines {
-		if file := run.File(name); file != "" {
-			if t.Lines == nil {
-				t.Lines = map[string][]int{}
-			}
-			t.Lines[file] = lines
-		}
-	}
+	t.Lines, t.Steps, t.Locals = run.ownLines(e.Lines), run.ownSteps(e.Steps), run.ownLocals(e.Locals)
 	return t
 }

@@ -44,10 +44,14 @@ type Test struct {
 	Name    string // unique, and stable between runs
 	Short   string // the function or title
 	Outcome Outcome
-	Message string           // bounded; the first line is the gist
-	Place   Place            // where in the test it failed, or else where it is declared
-	Frames  []Place          // innermost first
-	Lines   map[string][]int // executed lines by file, sorted, from Suite.Trace
+	Message string  // bounded; the first line is the gist
+	Place   Place   // where in the test it failed, or else where it is declared
+	Frames  []Place // innermost first
+
+	// These come from Suite.Trace, as far as the runner can tell them.
+	Lines  map[string][]int // executed lines by file, sorted
+	Steps  []Step           // of a failing test, in order
+	Locals []Locals         // at its failure, innermost first
 
 	Group string // the file, package or class by which its runner picks it
 	Key   string // and the name within that group

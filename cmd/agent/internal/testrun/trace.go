@@ -11,7 +11,8 @@ import (
 // How many tests one trace takes at most.
 const (
 	maxTracedFailures = 16
-	MaxSample         = 32
+	MaxSample         = 32 // where each costs a process
+	MaxCheapSample    = 96
 )
 
 // A Tracing says how a trace spends its time.
@@ -19,7 +20,13 @@ type Tracing struct {
 	BuildTime   time.Duration // for a trace that needs a build, with that build; 0 leaves it out
 	FailingTime time.Duration // for the failing tests, once they are loaded
 	SampleTime  time.Duration // for the others
+	SampleShare float64       // or this share of the time that the run has taken before them, if that is more
 	Known       []Test        // tests that are known to pass, to choose the sample from
+}
+
+// Setting returns the variable that gives a helper script its limits.
+func (t Tracing) Setting() string {
+	return fmt.Sprintf("COUNTERSIGN_TRACE=%f %f %f %d", t.FailingTime.Seconds(), t.SampleTime.Seconds(), t.SampleShare, MaxCheapSample)
 }
 
 // Trace finds the lines that the report's failing tests execute, and returns the
@@ -35,16 +42,16 @@ func (s *Suite) Trace(ctx context.Context, executor Executor, req Request, repor
 // Traced are the tests of a trace, by name.
 type Traced map[string]Test
 
-// TraceOnly traces req.Only, if those are few and can be picked, and a sample of
-// other tests.
+// TraceOnly traces req.Only, if those are few, and a sample of other tests.
 func (s *Suite) TraceOnly(ctx context.Context, executor Executor, req Request, tracing Tracing) (Traced, error) {
 	ran := Traced{}
-	if !s.CanPick(req.Only) || len(req.Only) > maxTracedFailures {
+	if len(req.Only) > maxTracedFailures {
 		return ran, nil
 	}
 	for _, r := range s.runners {
 		run := s.newRun(r, executor, req)
-		if r.Trace == nil || run.Only == nil || r.TraceBuilds && tracing.BuildTime == 0 {
+		findsThem := s.CanPick(run.Only) || run.Only != nil && r.Select == nil // among all of its tests
+		if r.Trace == nil || !findsThem || r.TraceBuilds && tracing.BuildTime == 0 {
 			continue
 		}
 		if r.TraceBuilds {
@@ -70,7 +77,11 @@ func (ran Traced) AddTo(report *Report) (traced *Report, sample []Test) {
 	traced.Tests = slices.Clone(report.Tests)
 	for i, t := range traced.Tests {
 		if t.Outcome == Fail {
-			traced.Tests[i].Lines = ran[t.Name].Lines
+			again := ran[t.Name]
+			traced.Tests[i].Lines = again.Lines
+			if again.Outcome == Fail { // or else they are not the values of a failure
+				traced.Tests[i].Steps, traced.Tests[i].Locals = again.Steps, again.Locals
+			}
 			delete(ran, t.Name)
 		}
 	}

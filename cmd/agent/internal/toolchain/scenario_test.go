@@ -162,6 +162,15 @@ func account(r *testrun.Report) string {
 		if t.Lines != nil {
 			text += fmt.Sprintf("lines %s: %v\n", t.Name, t.Lines)
 		}
+		for _, step := range t.Steps {
+			text += fmt.Sprintf("step %v: %v\n", step.Place, step.Lines)
+			for _, call := range step.Calls {
+				text += fmt.Sprintf("call %s at depth %d of %v: %v %s%s\n", call.Name, call.Depth, call.Arguments, call.Yields, call.Result, call.Error)
+			}
+		}
+		for _, frame := range t.Locals {
+			text += fmt.Sprintf("locals %v: %v\n", frame.Place, frame.Variables)
+		}
 	}
 	return text + r.Text(2000)
 }

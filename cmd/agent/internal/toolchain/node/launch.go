@@ -45,6 +45,9 @@ func (l launch) runner() *testrun.Runner {
 	if l.canPick() {
 		r.HoldsTests, r.Select = holdsTests, selectTests
 	}
+	if l.canTrace() {
+		r.Trace = l.trace
+	}
 	return r
 }
 
@@ -137,10 +140,15 @@ func (l launch) attachments(only []testrun.Test) []string {
 		lines := append([]string{displaced(c.tool)}, l.ownArguments(c, only)...)
 		env = append(env, "COUNTERSIGN_ATTACH_"+strings.ToUpper(c.tool)+"="+strings.Join(lines, "\n"))
 	}
-	if runtime.GOOS == "windows" {
-		env = append(env, "NODE_PATH="+strings.Join(append([]string{sandbox.Scratch}, filepath.SplitList(os.Getenv("NODE_PATH"))...), ";"))
+	return slices.Concat(env, helperPath(), []string{"NODE_OPTIONS=" + strings.TrimSpace(options["node"]+" "+options["others"])})
+}
+
+// helperPath returns the variable, if any, that preload needs.
+func helperPath() []string {
+	if runtime.GOOS != "windows" {
+		return nil
 	}
-	return append(env, "NODE_OPTIONS="+strings.TrimSpace(options["node"]+" "+options["others"]))
+	return []string{"NODE_PATH=" + strings.Join(append([]string{sandbox.Scratch}, filepath.SplitList(os.Getenv("NODE_PATH"))...), ";")}
 }
 
 // preload returns the option that loads a helper first. NODE_OPTIONS takes a

@@ -78,8 +78,7 @@ func (py command) trace(ctx context.Context, run *testrun.Run) error {
 		return slices.Contains(testrun.Groups(run.Only), file)
 	})
 	py.moreFiles = testrun.Spread(others, otherFiles)
-	setting := fmt.Sprintf("COUNTERSIGN_TRACE=%f %f %d", run.Tracing.FailingTime.Seconds(), run.Tracing.SampleTime.Seconds(), testrun.MaxSample)
-	py.env = append(slices.Clip(py.env), setting)
+	py.env = append(slices.Clip(py.env), run.Tracing.Setting())
 	return py.run(ctx, run)
 }
 
@@ -91,7 +90,8 @@ func (py command) run(ctx context.Context, run *testrun.Run) error {
 			"PYTHONDONTWRITEBYTECODE=1", "PYTHONIOENCODING=utf-8", "UV_OFFLINE=1",
 			fmt.Sprintf("COUNTERSIGN_TIMEOUT=%f", run.Timeout.Seconds()),
 		}),
-		Helpers: testrun.Helpers(helperFiles, script, "countersign_unittest.py", "countersign_events.py", "countersign_trace.py", "countersign_watch.py"),
+		Helpers: testrun.Helpers(helperFiles, script, "countersign_unittest.py", "countersign_events.py", "countersign_watch.py",
+			"countersign_trace.py", "countersign_steps.py", "countersign_values.py"),
 		Collect: []string{testrun.EventsFile},
 	}
 	if len(run.Only) > 0 {

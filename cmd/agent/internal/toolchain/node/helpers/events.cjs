@@ -8,9 +8,15 @@ const file = path.join(__dirname, "events.jsonl");
 const root = realpathSync(process.env.COUNTERSIGN_ROOT ?? ".");
 const { stringify } = JSON; // tests mock things
 const maxText = 4000;
+const isTraced = Boolean(process.env.COUNTERSIGN_TRACE);
 
-function emit(event, fields) {
+function write(event, fields) {
   appendFileSync(file, stringify({ ...fields, event }) + "\n");
+}
+
+// In a traced run only trace.cjs reports.
+function emit(event, fields) {
+  if (!isTraced) write(event, fields);
 }
 
 function relative(name) {
@@ -64,4 +70,4 @@ function progress(failed) {
   return failed ? "\x15" : "\x06";
 }
 
-module.exports = { emit, progress, relative, identify, describe, describeText, withValuesFirst, watchForHang };
+module.exports = { isTraced, write, emit, progress, relative, identify, describe, describeText, withValuesFirst, watchForHang };

@@ -1,7 +1,8 @@
 // A Jest reporter.
 "use strict";
-const { emit, progress, relative, identify, describeText } = require("./events.cjs");
+const { isTraced, emit, progress, relative, identify, describeText } = require("./events.cjs");
 
+const trace = isTraced ? require("./trace.cjs") : undefined;
 const outcomes = { passed: "pass", failed: "fail" };
 
 function failureOf(text) {
@@ -22,10 +23,14 @@ module.exports = class {
   }
 
   onTestCaseStart(file, test) {
-    if (test.mode !== "skip" && test.mode !== "todo") emit("start", identify(file.path, [...test.ancestorTitles, test.title]));
+    if (test.mode === "skip" || test.mode === "todo") return;
+    const named = identify(file.path, [...test.ancestorTitles, test.title]);
+    emit("start", named);
+    trace?.begin(named);
   }
 
   onTestCaseResult(file, test) {
+    trace?.end(outcomes[test.status] ?? "skip");
     emit("stop", identify(file.path, [...test.ancestorTitles, test.title]));
     process.stdout.write(progress(test.status === "failed"));
   }

@@ -3,8 +3,9 @@
 const { existsSync, writeSync } = require("node:fs");
 const { join } = require("node:path");
 const { inspect } = require("node:util");
-const { emit, progress, relative, identify, describe, withValuesFirst, watchForHang } = require("./events.cjs");
+const { isTraced, emit, progress, relative, identify, describe, withValuesFirst, watchForHang } = require("./events.cjs");
 
+const trace = isTraced ? require("./trace.cjs") : undefined;
 const onlyFile = join(__dirname, "only.json");
 const processName = `mocha ${process.pid}`;
 
@@ -48,6 +49,7 @@ module.exports = function Reporter(runner) {
 
   function end(test, outcome, failure = {}) {
     ended.add(test);
+    trace?.end(outcome);
     emit("result", { ...nameOf(test), ...failure, outcome });
     try {
       writeSync(1, progress(outcome === "fail"));
@@ -61,7 +63,10 @@ module.exports = function Reporter(runner) {
   runToTheEnd(runner.suite);
   if (existsSync(onlyFile)) keepOnly(runner.suite, require(onlyFile));
 
-  runner.on("test", (test) => emit("start", nameOf(test)));
+  runner.on("test", (test) => {
+    emit("start", nameOf(test));
+    trace?.begin(nameOf(test));
+  });
   runner.on("pass", (test) => end(test, "pass"));
   runner.on("pending", (test) => end(test, "skip"));
   runner.on("fail", (runnable, error) => {

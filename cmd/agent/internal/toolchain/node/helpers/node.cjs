@@ -1,7 +1,7 @@
 // Loaded first by `node --test`, where it offers the reporter, and by each test
 // file's process, where it notes what that process cannot report in time.
 "use strict";
-const { emit, progress, relative, identify, describe, describeText, withValuesFirst, watchForHang } = require("./events.cjs");
+const { isTraced, emit, progress, relative, identify, describe, describeText, withValuesFirst, watchForHang } = require("./events.cjs");
 const { isMainThread } = require("node:worker_threads");
 
 const maxPrinted = 8000;
@@ -9,13 +9,15 @@ const maxPrinted = 8000;
 if (isMainThread && process.env.NODE_TEST_CONTEXT && !process.env.COUNTERSIGN_WATCHED) {
   process.env.COUNTERSIGN_WATCHED = "1"; // not the processes that a test starts
   const file = process.argv[1] ?? "";
-  noteStarts(file);
+  if (isTraced) traceTests(file);
+  else onEachTest(file, (named) => named && emit("start", { ...named, process: file }));
   noteExit(file);
   watchForHang(file);
 }
 
-// A file's own events wait for its event loop, and an endless loop never lets them out.
-function noteStarts(file) {
+// onEachTest is told as each test begins, and with no name as each hook does. A file's
+// own events wait for its event loop, and an endless loop never lets them out.
+function onEachTest(file, begins) {
   const tests = new Map();
   const titlesOf = (test) => (test.parent ? [...titlesOf(test.parent), test.name] : []);
   require("node:async_hooks")
@@ -25,12 +27,27 @@ function noteStarts(file) {
       },
       before(id) {
         const test = tests.get(id);
-        if (tests.delete(id) && test.parent && test.reportedType !== "suite") {
-          emit("start", { ...identify(test.loc?.file ?? file, titlesOf(test), test.loc?.line), process: file });
-        }
+        if (!test || test.reportedType === "suite") return;
+        if (test.parent) tests.delete(id);
+        begins(test.parent && identify(test.loc?.file ?? file, titlesOf(test), test.loc?.line), test);
       },
     })
     .enable();
+}
+
+// Nothing says in time that a test has ended, so it lasts until the next begins.
+function traceTests(file) {
+  const trace = require("./trace.cjs");
+  let running;
+  const end = () => trace.end(running?.skipped || running?.isTodo ? "skip" : running?.error ? "fail" : "pass");
+  onEachTest(file, (named, test) => {
+    if (!named && test.hookType !== "beforeEach") return;
+    end();
+    running = test;
+    if (named && !test.skipped) trace.begin(named);
+    else if (!named) trace.prepare();
+  });
+  process.on("exit", end);
 }
 
 // Node counts a file that exits with 0 as a pass, and loses its results.

@@ -59,3 +59,5 @@ module.exports = class {
     emit(files.length ? "done" : "empty");
   }
 };
+
+module.exports.titlesOf = titlesOf;

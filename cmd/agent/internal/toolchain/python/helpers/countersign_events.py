@@ -21,6 +21,7 @@ ESCAPES = {code: "\\u%04x" % code for code in (*range(32), ord('"'), ord("\\"))}
 # Tests mock these.
 _write, _getpid, _exit, _normcase = os.write, os.getpid, os._exit, os.path.normcase
 _sleep, _clock = time.sleep, time.monotonic
+BEGAN = _clock()
 
 
 def setting(name: str) -> str:
@@ -132,6 +133,25 @@ def matching(keys: "set[str]", tests: "dict[str, str]") -> "set[str] | None":
     return found
 
 
+def nearest(names: "list[str]", wanted: "set[str]", size: int) -> "list[int]":
+    """Return the indexes of a sample of the other tests, in the order in which to run them.
+
+    A test's neighbours run much of its code, and so clear the most. Every third
+    pick is from anywhere, to clear what all tests run.
+    """
+    distances = [len(names)] * len(names)
+    for order in (range(len(names)), reversed(range(len(names)))):
+        distance = len(names)
+        for i in order:
+            distance = 0 if names[i] in wanted else distance + 1
+            distances[i] = min(distances[i], distance)
+    others = [i for i, distance in enumerate(distances) if distance]
+    near = sorted(others, key=distances.__getitem__)
+    golden = 0.6180339887  # its multiples are spread evenly, however few are used
+    picks = (others[int(n * golden % 1 * len(others))] if n % 3 == 2 else near[n - n // 3] for n in range(3 * len(others) // 2))
+    return list(dict.fromkeys([*picks, *near]))[:size]
+
+
 class Reporter:
     """Gather what happens to each test, and write it out when the test ends."""
 
@@ -146,16 +166,16 @@ class Reporter:
         self.any_failed = False
         timeout, tracing = float(setting("TIMEOUT")), setting("TRACE").split()
         if tracing:
-            self.prepare_trace(float(tracing[0]), float(tracing[1]), int(tracing[2]))
+            self.prepare_trace(*map(float, tracing[:3]), int(tracing[3]))
         else:
             watch(timeout, self.note_stack)
 
-    def prepare_trace(self, failing_time: float, sample_time: float, sample_size: int) -> None:
+    def prepare_trace(self, failing_time: float, sample_time: float, sample_share: float, sample_size: int) -> None:
         from countersign_trace import Tracer
 
         self.tracer = Tracer()
         self.sample: "set[str]" = set()
-        self.sample_size = sample_size
+        self.sample_size, self.sample_share = sample_size, sample_share
         self.times = {False: failing_time, True: sample_time}  # not yet begun, by whether it is the sample's
         self.deadline = float("inf")
         _thread.start_new_thread(self.end_trace_in_time, ())
@@ -178,9 +198,7 @@ class Reporter:
             return tests
         chosen = [test for test in tests if identify(test)[0] in wanted]
         if self.tracer:
-            others = [test for test in tests if identify(test)[0] not in wanted]
-            count = min(len(others), self.sample_size)
-            sample = [others[i * len(others) // count] for i in range(count)]
+            sample = [tests[i] for i in nearest([identify(test)[0] for test in tests], wanted, self.sample_size)]
             self.sample = {identify(test)[0] for test in sample}
             chosen += sample
         return chosen
@@ -217,10 +235,19 @@ class Reporter:
         self.emit("start", **test)
         self.running[name] = dict(test, outcome="", subtests=0, lines={})
         if self.tracer:
-            if (name in self.sample) in self.times:
-                self.deadline = _clock() + self.times.pop(name in self.sample)
-            self.tracer.take()
+            sampled = name in self.sample
+            if sampled in self.times:
+                self.deadline = _clock() + max(self.times.pop(sampled), sampled * self.sample_share * (_clock() - BEGAN))
+            self.tracer.prepare(short, where.get("path", ""), in_detail=not sampled)
             self.tracer.start()
+
+    def locals_at(self, error: BaseException) -> dict:
+        """Return the variables at a failure, if they are wanted."""
+        if not self.tracer or not self.tracer.recorder:
+            return {}
+        from countersign_steps import locals_of
+
+        return {"locals": locals_of(error)}
 
     def record(self, name: str, outcome: str, **detail: object) -> None:
         """Keep the worst outcome, and the first account of it."""
@@ -241,14 +268,16 @@ class Reporter:
         if listed:
             # Before Python 3.11, subtests are reported after their test, so each gets all of its lines.
             own = dict(test, name="%s (subtest %d)" % (name, test["subtests"]), outcome=outcome, echo=False)
-            self.finish(dict(own, **{"message": "", "frames": [], **detail}), self.collect(test) or test["lines"])
+            own.update({"message": "", "frames": [], "locals": [], **detail})
+            lines = self.collect(test) or test["lines"]
+            self.finish(self.with_steps(own) if self.tracer and self.tracer.in_test() else dict(own, locals=[]), lines)
 
     def stop(self, name: str) -> None:
         test = self.running.pop(name)
         if self.tracer:
             self.tracer.stop()
         self.collect(test)
-        self.finish(test, test["lines"])
+        self.finish(self.with_steps(test) if self.tracer else test, test["lines"])
         self.any_failed |= test["outcome"] == "fail"
         if _getpid() == self.pid:
             _write(self.stdout, FAILED if test["outcome"] == "fail" else ENDED)
@@ -258,6 +287,9 @@ class Reporter:
         for file, lines in taken.items():
             test["lines"].setdefault(file, set()).update(lines)
         return taken
+
+    def with_steps(self, test: dict) -> dict:
+        return dict(test, steps=[step.account() for step in self.tracer.steps if test["outcome"] == "fail"])
 
     def finish(self, test: dict, lines: dict) -> None:
         self.emit("result", **dict(test, lines={file: sorted(numbers) for file, numbers in list(lines.items())}))

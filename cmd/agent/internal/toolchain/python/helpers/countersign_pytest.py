@@ -124,7 +124,7 @@ class Plugin:
         if report.skipped:
             outcome, detail = "skip", events.describe_skip("expected failure" if hasattr(report, "wasxfail") else report.longrepr[-1], error)
         elif report.failed or report.passed and error:  # a conftest.py can rewrite a report
-            outcome, detail = "fail", describe(error) if error else crash(report)
+            outcome, detail = "fail", dict(describe(error), **reporter.locals_at(error)) if error else crash(report)
         elif hasattr(report, "wasxfail"):  # it may fail again, and the suite would be as green
             outcome, detail = "skip", events.describe_skip("expected failure", None)
         else:

@@ -3,6 +3,7 @@
 import sys
 
 from countersign_events import is_own
+from countersign_steps import Recorder, by_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,6 +21,8 @@ class Tracer:
         self.lines: "dict[str, set[int]]" = {}
         self.tracers: dict = {}
         self.importing = 0
+        self.recorder: "Recorder | None" = None
+        self.steps: list = []  # of the lines that were taken last
 
     def on_call(self, frame: "FrameType", _event: str, _arg: object) -> object:
         code = frame.f_code
@@ -32,7 +35,7 @@ class Tracer:
         if code.co_name == "<module>":
             self.importing += 1
             return self.on_import
-        return tracer
+        return self.recorder.enter(frame) if self.recorder else tracer
 
     def on_import(self, _frame: object, event: str, _arg: object) -> object:
         if event == "return":
@@ -50,6 +53,14 @@ class Tracer:
 
         return on_line
 
+    def prepare(self, function: str, file: str, in_detail: bool) -> None:
+        """Make ready for a test, which is declared as this function of this file."""
+        self.take()
+        self.recorder = Recorder(file, function) if in_detail else None
+
+    def in_test(self) -> bool:
+        return bool(self.recorder and self.recorder.in_test)
+
     def start(self) -> None:
         """Trace, unless another tool does."""
         if sys.gettrace() is None:
@@ -61,6 +72,9 @@ class Tracer:
             settrace(None)
 
     def take(self) -> "dict[str, set[int]]":
+        self.steps = self.recorder.take() if self.recorder else []
+        if self.recorder:
+            return by_file(set().union(*(step.lines for step in self.steps)))
         taken = {file: lines - {None, 0} for file, lines in list(self.lines.items()) if lines}
         for file in taken:
             self.lines[file].clear()

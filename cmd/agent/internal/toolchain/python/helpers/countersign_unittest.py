@@ -98,11 +98,11 @@ class Reporting(unittest.TestResult):
         super().addSuccess(test)
 
     def addError(self, test: unittest.TestCase, err: tuple) -> None:
-        self.record(test, "fail", **events.describe(err[1]))
+        self.record(test, "fail", **events.describe(err[1]), **report.locals_at(err[1]))
         super().addError(test, err)
 
     def addFailure(self, test: unittest.TestCase, err: tuple) -> None:
-        self.record(test, "fail", **events.describe(err[1]))
+        self.record(test, "fail", **events.describe(err[1]), **report.locals_at(err[1]))
         super().addFailure(test, err)
 
     def addSkip(self, test: unittest.TestCase, reason: str) -> None:
@@ -119,7 +119,7 @@ class Reporting(unittest.TestResult):
 
     def addSubTest(self, test: unittest.TestCase, subtest: unittest.TestCase, err: "tuple | None") -> None:
         if err:
-            self.record(subtest, "fail", **events.describe(err[1]))
+            self.record(subtest, "fail", **events.describe(err[1]), **report.locals_at(err[1]))
         else:
             report.subtest(test.id(), "", "pass")
         super().addSubTest(test, subtest, err)

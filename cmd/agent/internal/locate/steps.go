@@ -1,0 +1,192 @@
+package locate
+
+import (
+	"context"
+	"math"
+	"slices"
+	"strings"
+
+	"countersign/cmd/agent/internal/syntax"
+	"countersign/cmd/agent/internal/testrun"
+)
+
+// A course is a failing test's steps, by what they have to do with its failure.
+type course struct {
+	focus   []testrun.Step // the check that failed, and what gave it its values, in order
+	checked []testrun.Step // the checks before it, which held
+	others  []testrun.Step
+}
+
+// courseOf sorts the steps of a test that failed at this line of its code.
+func courseOf(steps []testrun.Step, test *section, failed int) course {
+	if test == nil || failed == 0 {
+		return course{others: steps}
+	}
+	f := test.file
+	within := func(step testrun.Step, head int) bool {
+		_, last := f.statement(head)
+		if statement := f.lines[head].statement; statement.Is(syntax.Clause) { // such as one that expects an error
+			last = statement.EndLine()
+		}
+		return test.holds(step.Place) && head <= step.Place.Line && step.Place.Line <= last
+	}
+	inFocus := make([]bool, len(steps))
+	check, _ := f.statement(failed)
+	end := lastIndex(steps, func(step testrun.Step) bool { return within(step, check) }) + 1
+	for _, head := range append(f.sourcesOf(failed), check) {
+		i := lastIndex(steps[:end], func(step testrun.Step) bool { return within(step, head) })
+		for ; i >= 0 && within(steps[i], head); i-- { // in a loop, the last time round
+			inFocus[i] = true
+		}
+	}
+	var c course
+	for i, step := range steps {
+		switch {
+		case inFocus[i]:
+			c.focus = append(c.focus, step)
+		case i < end && test.holds(step.Place) && f.isCheck(step.Place.Line):
+			c.checked = append(c.checked, step)
+		default:
+			c.others = append(c.others, step)
+		}
+	}
+	return c
+}
+
+func lastIndex[T any](items []T, match func(T) bool) int {
+	for i, item := range slices.Backward(items) {
+		if match(item) {
+			return i
+		}
+	}
+	return -1
+}
+
+// sourcesOf returns the heads of the statements that may give the check at line n
+// its values, at first or second hand.
+func (f *file) sourcesOf(n int) []int {
+	const most = 12
+	var heads []int
+	for queue := []int{n}; len(queue) > 0 && len(heads) < most; queue = queue[1:] {
+		for _, m := range f.assignmentsFor(queue[0]) {
+			if head, _ := f.statement(m); !slices.Contains(heads, head) && !f.isCheck(head) {
+				heads, queue = append(heads, head), append(queue, head)
+			}
+		}
+	}
+	return heads
+}
+
+// isCheck reports whether the statement at line n is spelled as an assertion.
+func (f *file) isCheck(n int) bool {
+	head, _ := f.statement(n)
+	for _, t := range f.tokens(head, head) {
+		if t.Text == "(" || t.Text == "=" {
+			break
+		}
+		for stem := range stems(t.Text) {
+			if syntax.Words("asse expe chec equa").Has(stem) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// markSteps marks the code by the part of each failing test that ran it.
+func (p *project) markSteps(ctx context.Context) {
+	traced := slices.DeleteFunc(slices.Clone(p.failures), func(t testrun.Test) bool { return len(t.Steps) == 0 })
+	traced = sample(traced, maxFollowedTests)
+	for _, t := range traced {
+		test, failed := p.testCode(ctx, t)
+		c, each := courseOf(t.Steps, test, failed), 1/float64(len(traced))
+		focus, checked, others := p.linesIn(c.focus), p.linesIn(c.checked), p.linesIn(c.others)
+		if len(focus) > 0 {
+			markFocus(focus, checked, others, each)
+		}
+		p.markCalls(t, each)
+	}
+}
+
+func markFocus(focus, checked, others map[*line]bool, weight float64) {
+	sections := map[*section]bool{}
+	for l := range focus {
+		sections[l.section] = true
+		if checked[l] {
+			l.clues[heldBefore] += weight
+		} else if len(checked) > 0 {
+			l.clues[newToFailure] += weight
+		}
+	}
+	left := map[*section]bool{}
+	for _, lines := range []map[*line]bool{checked, others} {
+		for l := range lines {
+			if !sections[l.section] && !left[l.section] {
+				left[l.section] = true
+				l.section.clues[besideFailure] += weight
+			}
+		}
+	}
+}
+
+// linesIn returns the lines of possible suspects that these steps ran.
+func (p *project) linesIn(steps []testrun.Step) map[*line]bool {
+	lines := map[*line]bool{}
+	for _, step := range steps {
+		for path, numbers := range step.Lines {
+			if f := p.byPath[path]; f != nil {
+				f.addStatements(lines, numbers)
+			}
+		}
+	}
+	return lines
+}
+
+func (f *file) addStatements(lines map[*line]bool, numbers []int) {
+	for _, n := range numbers {
+		if !f.has(n) || f.lines[n].test || lines[&f.lines[n]] {
+			continue
+		}
+		for m, last := f.statement(n); m <= last; m++ {
+			if f.lines[m].section != nil {
+				lines[&f.lines[m]] = true
+			}
+		}
+	}
+}
+
+// markCalls marks each function by how far from the test it was called, and by
+// whether the failure shows what it gave.
+func (p *project) markCalls(t testrun.Test, weight float64) {
+	depths, gave := map[*section]int{}, map[*section]bool{}
+	var origin *section
+	for _, step := range t.Steps {
+		for _, call := range step.Calls {
+			f := p.byPath[call.Place.Path]
+			if f == nil || !f.has(call.Place.Line) || f.lines[call.Place.Line].section == nil {
+				continue
+			}
+			sec := f.lines[call.Place.Line].section
+			if depths[sec] == 0 || call.Depth < depths[sec] {
+				depths[sec] = max(call.Depth, 1)
+			}
+			if isTelling(call.Result) && hasValue(t.Message, call.Result) && !wasGiven(call) {
+				gave[sec], origin = true, sec // a callee begins after its caller
+			}
+		}
+	}
+	for sec, depth := range depths {
+		sec.clues[callDistance] += weight * math.Log(float64(depth))
+		sec.clues[gaveQuoted] += weight * truth(gave[sec])
+		sec.clues[madeQuoted] += weight * truth(sec == origin)
+	}
+}
+
+// isTelling reports whether a value is too rare to be in a message by chance.
+func isTelling(value string) bool {
+	return len(value) > 5 || len(value) > 2 && strings.ContainsAny(value, `'"0123456789`)
+}
+
+func wasGiven(call testrun.Call) bool {
+	return slices.ContainsFunc(call.Arguments, func(v testrun.Variable) bool { return v.Value == call.Result })
+}

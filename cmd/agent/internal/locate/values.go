@@ -1,0 +1,192 @@
+package locate
+
+import (
+	"slices"
+	"strings"
+
+	"countersign/cmd/agent/internal/syntax"
+	"countersign/cmd/agent/internal/testrun"
+)
+
+const maxShownCalls = 3
+
+// Values returns plain lines on a suspect's calls in the failing test, and on its
+// variables if the failure lies in it. They quote none of its code, and cost at
+// most budget. It returns "" if nothing is known.
+func (e *Evidence) Values(x Excerpt, budget int) string {
+	for _, sec := range e.suspects {
+		if sec.file.path == x.Path && sec.line == x.Line {
+			return e.account.shown.values(sec, budget)
+		}
+	}
+	return ""
+}
+
+func (f failure) values(sec *section, budget int) string {
+	calls := f.callsOf(sec)
+	var lines []string
+	for _, call := range calls {
+		lines = append(lines, describeCall(sec, call, budget*2/3))
+	}
+	if locals := f.localsOf(sec, calls); locals != nil {
+		lines = slices.Insert(lines, min(1, len(lines)), "When it failed: "+listVariables(locals, budget/2))
+	}
+	text := ""
+	for _, line := range lines {
+		if !strings.Contains(text, line+"\n") && cost(text+line+"\n") <= budget {
+			text += line + "\n"
+		}
+	}
+	return text
+}
+
+// callsOf returns the calls of a function in the last step that has any. Those
+// that the failure speaks of come first.
+func (f failure) callsOf(sec *section) []testrun.Call {
+	for _, step := range slices.Backward(f.steps) {
+		var quoted, others []testrun.Call
+		for _, call := range step.Calls {
+			switch {
+			case !sec.holds(call.Place) || !slices.Contains(sec.defines, call.Name):
+			case endsAsQuoted(call, f.message):
+				quoted = append(quoted, call)
+			default:
+				others = append(others, call)
+			}
+		}
+		if calls := append(quoted, others...); calls != nil {
+			return calls[:min(len(calls), maxShownCalls)]
+		}
+	}
+	return nil
+}
+
+func (sec *section) holds(place testrun.Place) bool {
+	f := sec.file
+	return place.Path == f.path && f.has(place.Line) && f.lines[place.Line].section == sec
+}
+
+// endsAsQuoted reports whether a message has the error or the result of a call.
+func endsAsQuoted(call testrun.Call, message string) bool {
+	if kind, _, raised := strings.Cut(call.Error, "("); raised {
+		return strings.HasPrefix(message, kind)
+	}
+	return hasValue(message, call.Result)
+}
+
+// hasValue reports whether text holds a value, and not just as part of a word or number.
+func hasValue(text, value string) bool {
+	value = strings.TrimSuffix(value, "...")
+	before, after, found := strings.Cut(text, value)
+	if !found || value == "" {
+		return false
+	}
+	const apart = " \n,:=([{)]}"
+	startsWord := before == "" || strings.ContainsAny(before[len(before)-1:], apart)
+	endsWord := after == "" || strings.ContainsAny(after[:1], apart) || len(value) > 20
+	return startsWord && endsWord
+}
+
+func describeCall(sec *section, call testrun.Call, budget int) string {
+	ending := ""
+	switch {
+	case call.Error != "":
+		ending = " raised " + call.Error
+	case len(call.Yields) > 0:
+		ending = " yielded " + strings.Join(call.Yields, ", ")
+	case call.Result != "":
+		ending = " returned " + call.Result
+	}
+	ending = clip(ending, budget/2)
+	return call.Name + "(" + listVariables(sec.telling(call.Arguments, nil), budget-cost(call.Name+"()"+ending)) + ")" + ending
+}
+
+// telling returns the variables that are worth their room: first those with these
+// names, and last a method's own object, which is long.
+func (sec *section) telling(variables []testrun.Variable, first []string) []testrun.Variable {
+	rank := func(v testrun.Variable) int {
+		switch {
+		case sec.isReceiver(v.Name):
+			return 2
+		case slices.Contains(first, v.Name):
+			return 0
+		}
+		return 1
+	}
+	kept := slices.DeleteFunc(slices.Clone(variables), func(v testrun.Variable) bool { return sec.isReceiver(v.Name) && isOpaque(v.Value) })
+	slices.SortStableFunc(kept, func(a, b testrun.Variable) int { return rank(a) - rank(b) })
+	return kept
+}
+
+func (sec *section) isReceiver(name string) bool {
+	return sec.file.language != nil && sec.file.language.Receivers.Has(name)
+}
+
+// isOpaque reports whether only the type of a value is known.
+func isOpaque(value string) bool { return strings.HasPrefix(value, "<") }
+
+// localsOf returns the variables of a function's innermost frame at the failure,
+// less the arguments that are still as the first of these calls had them.
+func (f failure) localsOf(sec *section, calls []testrun.Call) []testrun.Variable {
+	i := slices.IndexFunc(f.locals, func(frame testrun.Locals) bool { return sec.holds(frame.Place) })
+	if i < 0 {
+		return nil
+	}
+	var locals []testrun.Variable
+	for _, v := range f.locals[i].Variables {
+		if len(calls) == 0 || !slices.Contains(calls[0].Arguments, v) {
+			locals = append(locals, v)
+		}
+	}
+	if locals = sec.telling(locals, sec.file.namesOn(sec.file.check(f.locals[i].Place.Line))); len(locals) == 0 {
+		return nil
+	}
+	return locals
+}
+
+// row returns the values that the failing check, and what feeds it, took from a
+// parameter or a loop of the test.
+func (f failure) row() []testrun.Variable {
+	if f.test == nil || f.line == 0 {
+		return nil
+	}
+	given := map[string]bool{}
+	for n, t := range f.test.file.tokens(f.test.line, f.line) {
+		loops := n.IsWritten() && n.Enclosing(syntax.Declaration).Kid(syntax.Source) != nil
+		given[t.Text] = given[t.Text] || loops || n.Is(syntax.Binding) && n.Enclosing(syntax.Function, syntax.Block).Is(syntax.Function)
+	}
+	var row []testrun.Variable
+	for _, frame := range f.locals {
+		if f.test.holds(frame.Place) {
+			row = slices.DeleteFunc(slices.Clone(frame.Variables), func(v testrun.Variable) bool {
+				return !given[v.Name] || f.test.isReceiver(v.Name) || isOpaque(v.Value)
+			})
+		}
+	}
+	return row
+}
+
+func (f *file) namesOn(first, last int) []string {
+	var names []string
+	for _, t := range f.tokens(first, last) {
+		if t.Kind == syntax.Ident {
+			names = append(names, t.Text)
+		}
+	}
+	return names
+}
+
+// listVariables writes as many as cost at most budget, and marks the rest.
+func listVariables(variables []testrun.Variable, budget int) string {
+	const more = "..."
+	var parts []string
+	for _, v := range variables {
+		part := v.Name + "=" + strings.ReplaceAll(v.Value, "\n", " ")
+		if budget -= cost(part + ", "); budget < len(more) {
+			parts = append(parts, more)
+			break
+		}
+		parts = append(parts, part)
+	}
+	return strings.Join(parts, ", ")
+}

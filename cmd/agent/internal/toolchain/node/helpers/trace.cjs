@@ -1,0 +1,61 @@
+// Reports the wanted tests, and a sample of others, each with the lines that it runs.
+"use strict";
+const { write } = require("./events.cjs");
+const coverage = require("./coverage.cjs");
+const { wanted, neighbours } = require("./plan.json");
+
+const [failingTime, sampleTime, sampleShare, sampleSize] = process.env.COUNTERSIGN_TRACE.split(" ").map(Number);
+const { exit, uptime } = process; // tests mock things
+const awaited = new Set(wanted.map((test) => test.name).filter(Boolean));
+const left = { wanted: failingTime, sample: undefined, tests: sampleSize };
+let hasFailed = false;
+let prepared = false;
+let current;
+
+function isWanted(test) {
+  return wanted.some(({ group, short }) => (!group || group === test.group) && test.name.includes(short));
+}
+
+// prepare notes that the set-up of the next test begins, before that test is known.
+function prepare() {
+  if (!prepared) coverage.take();
+  prepared = true;
+}
+
+function begin(test) {
+  const kind = isWanted(test) ? "wanted" : "sample";
+  left.sample ??= Math.max(sampleTime, sampleShare * uptime());
+  const isSpent = left[kind] <= 0 || (kind === "sample" && left.tests <= 0);
+  if (isSpent && hasFailed && (kind === "wanted" || awaited.size === 0)) exit(0);
+  const began = uptime();
+  const isTraced = kind === "wanted" || (!isSpent && (hasFailed || neighbours.includes(test.short)));
+  if (isTraced) prepare();
+  current = isTraced ? { test, kind, began, steps: [] } : undefined;
+  prepared = false;
+}
+
+// step closes the lines that led up to a check. What follows the first that fails says nothing about it.
+function step(findPlace, held) {
+  if (current?.kind !== "wanted" || current.hasFailed) return;
+  current.steps.push({ place: findPlace(), lines: coverage.take() });
+  current.hasFailed = !held;
+}
+
+function end(outcome) {
+  if (!current) return;
+  const { test, kind, began, steps } = current;
+  const rest = current.hasFailed ? {} : coverage.take();
+  const lines = [...steps.map((each) => each.lines), rest].reduce(coverage.merge, {});
+  if (outcome !== "skip") write("result", { ...test, outcome, lines, steps: current.hasFailed ? steps.slice(-40) : [] });
+  if (kind === "wanted" && outcome === "fail") {
+    hasFailed = true;
+    awaited.delete(test.name);
+  }
+  if (outcome !== "skip") left[kind] -= uptime() - began;
+  if (outcome !== "skip" && kind === "sample") left.tests--;
+  current = undefined;
+}
+
+coverage.start();
+
+module.exports = { prepare, begin, step, end };
