@@ -33,6 +33,9 @@ type scripted struct {
 	RemoteHost   string
 	Missing      bool
 	Thinking     any
+	Parameters   float64
+	// Lines is how a raw prompt is continued, by how it ends.
+	Lines map[string]string
 
 	replies []reply
 	record  func(n int, request []byte)
@@ -53,7 +56,11 @@ func (s *scripted) calls() int {
 
 func (s *scripted) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
-	var request struct{ Messages []any }
+	var request struct {
+		Messages []any
+		Prompt   string
+		Raw      bool
+	}
 	_ = json.Unmarshal(body, &request)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -66,8 +73,18 @@ func (s *scripted) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.URL.Path == "/api/show":
 		send(w, map[string]any{
 			"capabilities": s.Capabilities, "remote_host": s.RemoteHost, "thinking": s.Thinking,
-			"model_info": map[string]any{"general.architecture": "t", "t.context_length": s.Context},
+			"model_info": map[string]any{"general.architecture": "t", "t.context_length": s.Context, "general.parameter_count": s.Parameters},
 		})
+	case r.URL.Path == "/api/generate" && s.Lines == nil:
+		http.NotFound(w, r)
+	case r.URL.Path == "/api/generate" && request.Raw:
+		rest := " # nothing"
+		for end, line := range s.Lines {
+			if strings.HasSuffix(request.Prompt, end) {
+				rest = line
+			}
+		}
+		send(w, map[string]any{"done": true, "response": rest, "prompt_eval_count": len(request.Prompt) / 4, "eval_count": 8})
 	case len(request.Messages) == 0:
 		send(w, map[string]any{"done": true, "done_reason": "load"})
 	case len(s.replies) == 0:

@@ -10,13 +10,19 @@ import (
 	"strings"
 	"time"
 
+	"countersign/cmd/agent/internal/chat"
 	"countersign/cmd/agent/internal/model"
+	"countersign/cmd/agent/internal/testrun"
 	"countersign/internal/cli"
+	"countersign/internal/safetext"
 	"countersign/workspace"
 )
 
 // ask answers one question, or without one holds a conversation.
 func ask(ctx context.Context, s *session, args []string) error {
+	if s.flags.Bool("explain") {
+		return &cli.Exit{Code: cli.Usage, Err: errors.New("--explain belongs to fix"), Hint: "run: agent fix --explain"}
+	}
 	if s.flags.Bool("continue") {
 		n, proposalID, err := s.chat.Resume()
 		s.proposer.Adopt(proposalID)
@@ -45,7 +51,11 @@ func ask(ctx context.Context, s *session, args []string) error {
 
 // answer runs one turn of the conversation, and saves it however it ends.
 func (s *session) answer(ctx context.Context, question, piped string) error {
-	if err := s.connect(ctx, s.startProbe(ctx, false)); err != nil {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	followsUp := s.chat.HasEvidence() && chat.AsksOnlyForFix(question)
+	needsTests := !followsUp && strings.TrimSpace(piped) == "" && chat.IsAboutFailure(question)
+	if err := s.connect(ctx, s.startProbe(ctx, needsTests)); err != nil {
 		return err
 	}
 	if !s.chat.Info.Tools {
@@ -58,7 +68,13 @@ func (s *session) answer(ctx context.Context, question, piped string) error {
 		}
 		question += "\n\nThe piped input:\n" + piped
 	}
+	if needsTests {
+		question = s.withEvidence(ctx, question)
+	}
 	end := ending{outcome: "answered", err: s.chat.Turn(ctx, question)}
+	if followsUp && (end.err == nil || errors.Is(end.err, chat.ErrStuck)) {
+		end.err = s.seeFixThrough(ctx)
+	}
 	s.save()
 	if end.err != nil {
 		end.outcome = "error"
@@ -70,6 +86,43 @@ func (s *session) answer(ctx context.Context, question, piped string) error {
 	}
 	s.report(end)
 	return end.err
+}
+
+// withEvidence runs the tests that a question is about. If they cannot run, the
+// question goes alone, and the model learns why when it tries them itself.
+func (s *session) withEvidence(ctx context.Context, question string) string {
+	report, err := s.locator.RunFor(ctx, question)
+	if err != nil || report.Status == testrun.NoTests {
+		return question
+	}
+	asked, err := s.chat.WithEvidence(ctx, question, report)
+	if err != nil {
+		return question
+	}
+	return asked
+}
+
+// seeFixThrough follows a turn in which the user said "fix it". A small model
+// seldom manages the tool for a patch.
+func (s *session) seeFixThrough(ctx context.Context) error {
+	if s.proposer.Best().Achieved() {
+		return nil
+	}
+	if declined := s.chat.TryLastAnswer(ctx); declined || s.proposer.Best().Achieved() {
+		return ctx.Err()
+	}
+	s.console.Notice("the answer holds no patch that passes; going on as /fix does")
+	_, err := s.newFix(ctx, "").Run(ctx)
+	s.recordFix()
+	return err
+}
+
+// recordFix tells the conversation what a fix has proposed.
+func (s *session) recordFix() {
+	if best := s.proposer.Best(); best != nil {
+		s.chat.Record(fmt.Sprintf("The user ran /fix, which proposed this (%s):\n%s", best.Result, safetext.Cut(best.Draft.Listing(), 2000)))
+		s.save()
+	}
 }
 
 func (s *session) save() {

@@ -76,10 +76,7 @@ func (s *session) obey(ctx context.Context, line string) error {
 		return s.chatTests(ctx, cmp.Or(rest, trial.All))
 	case "/fix":
 		err := s.fix(ctx, rest)
-		if best := s.proposer.Best(); best != nil {
-			s.chat.Record(fmt.Sprintf("The user ran /fix, which proposed this (%s):\n%s", best.Result, safetext.Cut(best.Draft.Listing(), 2000)))
-			s.save()
-		}
+		s.recordFix()
 		return err
 	case "/approve":
 		return usage(fmt.Errorf("agent cannot apply a patch; run %q in another terminal", cli.Command(s.flags, "approve")))

@@ -12,18 +12,45 @@ import (
 )
 
 func fixCommand(ctx context.Context, s *session, args []string) error {
-	return s.turn(ctx, func(ctx context.Context) error { return s.fix(ctx, strings.Join(args, " ")) })
+	work := s.fix
+	if s.flags.Bool("explain") {
+		work = s.diagnose
+	}
+	return s.turn(ctx, func(ctx context.Context) error { return work(ctx, strings.Join(args, " ")) })
+}
+
+// newFix returns a fix whose model is loaded until ctx ends.
+func (s *session) newFix(ctx context.Context, hint string) *fix.Fix {
+	f := &fix.Fix{Locator: s.locator, Proposer: s.proposer, Engine: s.engine, Hint: hint, Budget: s.budget, Patience: fix.UsualPatience()}
+	if s.engine != fix.SearchOnly {
+		f.Model = s.modelEngine(ctx)
+	}
+	return f
+}
+
+// diagnose tells why the goal fails, and proposes nothing.
+func (s *session) diagnose(ctx context.Context, hint string) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	end, err := s.newFix(ctx, hint).Explain(ctx)
+	if err != nil {
+		return err
+	}
+	if end.Outcome == fix.NothingFails {
+		s.sayEnding(end, nil)
+		s.report(ending{outcome: string(end.Outcome)})
+		return &cli.Exit{Code: cli.NotAchieved}
+	}
+	s.console.Say("\nNo files changed. For a tried patch, run this without --explain.")
+	s.report(ending{outcome: string(end.Outcome)})
+	return nil
 }
 
 // fix goes from the goal to a pending proposal, and reports how it went.
 func (s *session) fix(ctx context.Context, hint string) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	f := &fix.Fix{Tester: s.tester, Proposer: s.proposer, Console: s.console, Engine: s.engine, Hint: hint, Budget: s.budget}
-	if s.engine != fix.SearchOnly {
-		f.Model = s.modelEngine(ctx)
-	}
-	end, err := f.Run(ctx)
+	end, err := s.newFix(ctx, hint).Run(ctx)
 	if end.Failure == nil {
 		return err
 	}
@@ -49,7 +76,7 @@ func (s *session) modelEngine(ctx context.Context) fix.Model {
 		}
 		return err
 	}
-	return fix.Model{Connect: connect, Attempt: s.chat.Attempt, Required: s.named}
+	return fix.Model{Asker: s.chat, Connect: connect, Required: s.named}
 }
 
 func (s *session) sayEnding(end fix.Ending, err error) {

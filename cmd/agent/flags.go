@@ -25,6 +25,7 @@ func flags() []urfave.Flag {
 	return []urfave.Flag{
 		&urfave.StringSliceFlag{Name: "test", Usage: "mend just the tests that `NAME` stands for: an ID, a file or a bare name", KeepSpace: true},
 		&urfave.StringFlag{Name: "command", Usage: "mend what keeps the command `CMD` from succeeding"},
+		&urfave.BoolFlag{Name: "explain", Usage: "with fix: tell why the tests fail, and propose nothing", DisableDefaultText: true},
 		&urfave.StringFlag{Name: "model", Usage: "use the model `NAME`", DefaultText: defaultModel},
 		&urfave.StringFlag{Name: "host", Usage: "reach the model server at `HOST`", DefaultText: "$OLLAMA_HOST, else 127.0.0.1:11434"},
 		&urfave.StringFlag{Name: "provider", Usage: "speak the `PROTOCOL` ollama or openai", DefaultText: "ollama"},

@@ -34,6 +34,7 @@ Examples:
   agent fix --command "make lint"  the same, until this command succeeds
   agent fix "it is in the parser"  the same, with a hint
   agent fix --engine search        the same, with no model
+  agent fix --explain              the diagnosis alone, with no patch
   agent "why does test_x fail?"    ask one question
   make test | agent "why?"         ask about piped text
   agent                            talk; --continue resumes the last talk

@@ -40,6 +40,7 @@ type session struct {
 	places   []cli.Place
 	state    state.Dir
 	tester   *trial.Tester
+	locator  *fix.Locator
 	proposer *fix.Proposer
 	chat     *chat.Chat
 	backend  backend
@@ -124,8 +125,9 @@ func (s *session) wire() error {
 		Workspace: ws, Guard: guard, Tester: s.tester, Store: proposal.NewStore(st.Pending()),
 		Audit: log, Console: s.console, Name: s.model.Model,
 	}
+	s.locator = &fix.Locator{Tester: s.tester, Guard: guard, Console: s.console}
 	s.tools = &tools.Toolbox{
-		Workspace: ws, Tester: s.tester, Guard: guard, Proposer: s.proposer,
+		Workspace: ws, Tester: s.tester, Guard: guard, Proposer: s.proposer, Locator: s.locator,
 		Audit: log, Console: s.console, Limit: tools.MaxResult,
 	}
 	s.chat = &chat.Chat{Model: s.backend, Tools: s.tools, Console: s.console, State: st, MaxSteps: s.flags.Int("max-steps"), Form: s.form}

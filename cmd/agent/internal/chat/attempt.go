@@ -28,6 +28,9 @@ type Task struct {
 	Hint     string
 	Attempt  int // how many attempts in a row have come to nothing
 	Page     int // of the evidence
+	// Asking ends when the model is no longer to be waited for. A reply that has
+	// come by then is still tried.
+	Asking context.Context
 }
 
 // An Outcome is how an attempt ended.
@@ -74,7 +77,7 @@ func (c *Chat) Attempt(ctx context.Context, task Task) (Ending, error) {
 	if err != nil {
 		return Ending{}, err
 	}
-	ending, err := a.run(ctx)
+	ending, err := a.run(ctx, task.Asking)
 	if errors.Is(err, model.ErrNoTools) && c.Info.Tools {
 		c.Info.Tools = false // the server's list of what the model can do was wrong
 		return c.Attempt(ctx, task)
@@ -88,11 +91,11 @@ func (c *Chat) Attempt(ctx context.Context, task Task) (Ending, error) {
 	return ending, err
 }
 
-func (a *attempt) run(ctx context.Context) (Ending, error) {
+func (a *attempt) run(ctx, asking context.Context) (Ending, error) {
 	for a.misses < missesAllowed {
 		req := a.options
 		req.Think = req.Think || a.misses > 0
-		reply, err := a.ask(ctx, &a.transcript, req)
+		reply, err := a.ask(asking, &a.transcript, req)
 		complaint := unusable(reply, err)
 		// A server also ends a stream this way when the model repeats itself.
 		if errors.Is(err, model.ErrCutShort) && reply.Text != "" && a.misses == 0 {

@@ -11,7 +11,9 @@ import (
 	"errors"
 	"fmt"
 
+	"countersign/cmd/agent/internal/byline"
 	"countersign/cmd/agent/internal/console"
+	"countersign/cmd/agent/internal/locate"
 	"countersign/cmd/agent/internal/model"
 	"countersign/cmd/agent/internal/tools"
 	"countersign/cmd/agent/internal/trial"
@@ -46,6 +48,7 @@ var (
 // A Model returns the next message of a conversation.
 type Model interface {
 	Chat(context.Context, model.Request) (model.Reply, error)
+	byline.Model
 }
 
 // Usage is what a turn has cost so far.
@@ -63,7 +66,8 @@ type Chat struct {
 	Usage    Usage
 
 	history transcript
-	news    string // that each attempt of this turn starts with
+	shown   []locate.Excerpt // with the latest question
+	news    string           // that each attempt of this turn starts with
 }
 
 // NewTurn starts the count of calls and tokens afresh.

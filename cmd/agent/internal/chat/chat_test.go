@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"countersign/cmd/agent/internal/byline"
 	"countersign/cmd/agent/internal/console"
 	"countersign/cmd/agent/internal/locate"
 	"countersign/cmd/agent/internal/model"
@@ -26,6 +27,7 @@ import (
 // stage plays a model's replies, and judges its drafts by their last line.
 type stage struct {
 	tools.Tester
+	byline.Model
 	replies  []model.Reply
 	requests []model.Request
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"countersign/cmd/agent/internal/console"
 	"countersign/cmd/agent/internal/locate"
 	"countersign/cmd/agent/internal/model"
 	"countersign/internal/audit"
@@ -46,11 +47,10 @@ func (c *Chat) newAttempt(task Task) (*attempt, error) {
 		a.paths = append(a.paths, e.Path)
 		a.options.MaxTokens = max(a.options.MaxTokens, fixTokens/2+16*(e.EndLine-e.Line))
 	}
-	c.showPlaces(shown)
+	ShowPlaces(c.Console, shown)
 	a.add(model.System, strings.TrimSpace(fixPrompt))
 	a.add(model.User, c.news+c.notes(maxFixNotes)+strings.TrimSpace(brief)+"\n\n"+a.request)
-	paths := strings.Join(slices.Compact(slices.Clone(a.paths)), ", ")
-	return a, c.Tools.Audit.Write(audit.Entry{Event: "shown", Bytes: len(brief), Detail: paths})
+	return a, c.Tools.Audit.Write(audit.Entry{Event: "shown", Bytes: len(brief), Detail: pathsOf(shown)})
 }
 
 // page returns the evidence for an attempt: the next suspects, or the first ones
@@ -86,7 +86,8 @@ func (a *attempt) chooseForm(shown []locate.Excerpt) {
 	}
 }
 
-func (c *Chat) showPlaces(shown []locate.Excerpt) {
+// ShowPlaces prints the step that lists the suspects.
+func ShowPlaces(to *console.Console, shown []locate.Excerpt) {
 	const most = 3
 	var places []string
 	for _, e := range shown[:min(len(shown), most)] {
@@ -96,6 +97,6 @@ func (c *Chat) showPlaces(shown []locate.Excerpt) {
 		places = append(places, fmt.Sprintf("and %d more", len(shown)-most))
 	}
 	if places != nil {
-		c.Console.Step("read", strings.Join(places, ", "))
+		to.Step("read", strings.Join(places, ", "))
 	}
 }

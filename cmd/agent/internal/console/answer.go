@@ -94,3 +94,10 @@ func (a *answer) flush() {
 	a.column += len(a.gap) + size
 	a.gap, a.word = "", ""
 }
+
+// Tell prints a text of ours that is an answer: as it is, or as an event.
+func (c *Console) Tell(text string) {
+	if !c.Event("text", map[string]any{"text": strings.TrimSpace(text)}) {
+		c.Say("%s", text)
+	}
+}

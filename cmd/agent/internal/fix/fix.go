@@ -11,12 +11,8 @@ package fix
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
-	"countersign/cmd/agent/internal/console"
-	"countersign/cmd/agent/internal/locate"
-	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/testrun"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/proposal"
@@ -27,7 +23,7 @@ type Engine string
 
 // The engines.
 const (
-	Auto       Engine = "auto" // the model, then the search
+	Auto       Engine = "auto" // the model, with the search beside it and after it
 	ModelOnly  Engine = "model"
 	SearchOnly Engine = "search"
 )
@@ -42,6 +38,7 @@ const (
 	Unfixed      Outcome = "unfixed"
 	GaveUp       Outcome = "gave-up"
 	TestIsWrong  Outcome = "test-is-wrong"
+	Explained    Outcome = "explained"
 )
 
 var (
@@ -53,17 +50,18 @@ var (
 
 // A Fix is one go at the tester's goal.
 type Fix struct {
-	Tester   *trial.Tester
+	*Locator
 	Proposer *Proposer
-	Console  *console.Console
 	Engine   Engine
 	Hint     string // the user's own words about the fault
 	Model    Model
 	Budget   time.Duration // of the search
+	Patience Patience
 
 	failure  *testrun.Report // of the goal, with no patch
 	evidence *evidence       // for the best draft, once an engine has needed it
 	ending   Ending
+	searched searched
 }
 
 // An Ending is what came of a fix.
@@ -152,52 +150,4 @@ func (f *Fix) runEngines(ctx context.Context) error {
 		return searchErr
 	}
 	return err
-}
-
-// evidence is what is known of the failure that a draft leaves.
-type evidence struct {
-	*locate.Evidence
-	draft   patch.Draft
-	failure *testrun.Report
-	rough   bool // it was gathered in a hurry, and has no executed lines
-	pages   int  // how many of its pages the model has seen
-}
-
-// locate returns the best draft so far, with the suspects of what still fails.
-// A first request is made in a hurry.
-func (f *Fix) locate(ctx context.Context, hurry bool) (*evidence, error) {
-	e := &evidence{failure: f.failure}
-	if best := f.Proposer.Best(); best != nil && best.Verdict == proposal.Improves {
-		e.draft, e.failure = best.Draft, best.Report
-	}
-	if f.evidence != nil && f.evidence.failure == e.failure && (hurry || !f.evidence.rough) {
-		return f.evidence, nil
-	}
-	traced, sample, err := f.Tester.Trace(ctx, e.draft, e.failure, hurry)
-	if err != nil {
-		return nil, err
-	}
-	hasLines := slices.ContainsFunc(traced.Tests, func(t testrun.Test) bool { return len(t.Lines) > 0 })
-	if !hasLines && f.evidence != nil && f.evidence.failure == e.failure {
-		f.evidence.rough = false // time has not helped
-		return f.evidence, nil
-	}
-	e.rough = hurry && !hasLines
-	defer f.Console.Wait("ranking the suspects").Done()
-	guard := f.Proposer.Guard
-	options := locate.Options{Hint: f.Hint, Editable: guard.Editable, Passing: sample, Patched: map[string]string{}}
-	for _, file := range e.draft.Files() {
-		options.Patched[file.Path] = file.NewText
-	}
-	e.Evidence = locate.Gather(ctx, f.Proposer.Workspace, traced, options)
-	noted := map[string]bool{}
-	for _, suspect := range e.Suspects() {
-		// A patched file was read when the draft was made, and must be as it was then.
-		if _, patched := options.Patched[suspect.Path]; !patched && !noted[suspect.Path] {
-			noted[suspect.Path] = true
-			guard.Saw(suspect.Path)
-		}
-	}
-	f.evidence = e
-	return e, nil
 }

@@ -10,8 +10,10 @@ import (
 	"testing"
 	"time"
 
+	"countersign/cmd/agent/internal/byline"
 	"countersign/cmd/agent/internal/chat"
 	"countersign/cmd/agent/internal/console"
+	"countersign/cmd/agent/internal/model"
 	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/sandbox"
 	"countersign/cmd/agent/internal/testproject"
@@ -46,15 +48,42 @@ func newFix(t *testing.T, code string) *Fix {
 		Workspace: ws, Guard: &trial.Guard{Workspace: ws, Config: cfg, Controls: tester.Controls}, Tester: tester,
 		Store: proposal.NewStore(st.Pending()), Audit: audit.Log{Path: st.AuditLog()}, Console: screen, Name: "a model",
 	}
-	return &Fix{Tester: tester, Proposer: proposer, Console: screen, Engine: ModelOnly, Budget: time.Second}
+	locator := &Locator{Tester: tester, Guard: proposer.Guard, Console: screen}
+	return &Fix{Locator: locator, Proposer: proposer, Engine: ModelOnly, Budget: time.Second, Patience: UsualPatience()}
+}
+
+// A fakeModel makes attempts by a function, and finishes every line in one way.
+type fakeModel struct {
+	attempt func(context.Context, chat.Task) (chat.Ending, error)
+	line    string
+	small   bool
+}
+
+func (m fakeModel) Attempt(ctx context.Context, task chat.Task) (chat.Ending, error) {
+	return m.attempt(ctx, task)
+}
+
+func (m fakeModel) AskByLine(asker *byline.Asker, work func() error) error {
+	asker.Model = m
+	return work()
+}
+
+func (m fakeModel) Continue(context.Context, model.Opening) (model.Reply, error) {
+	return model.Reply{Text: m.line}, nil
+}
+
+func (m fakeModel) IsSmall() bool                          { return m.small }
+func (fakeModel) Explain(context.Context, chat.Task) error { return nil }
+
+func (m fakeModel) join(f *Fix) {
+	f.Model = Model{Asker: m, Connect: func(context.Context) error { return nil }}
 }
 
 // script makes the model add one word to the best draft in each attempt, or get
 // nowhere for "". It returns the tasks that the model has had.
 func script(t *testing.T, f *Fix, words ...string) *[]chat.Task {
 	var tasks []chat.Task
-	f.Model.Connect = func(context.Context) error { return nil }
-	f.Model.Attempt = func(ctx context.Context, task chat.Task) (chat.Ending, error) {
+	fakeModel{attempt: func(ctx context.Context, task chat.Task) (chat.Ending, error) {
 		if tasks = append(tasks, task); len(tasks) > len(words) || words[len(tasks)-1] == "" {
 			return chat.Ending{}, nil
 		}
@@ -66,7 +95,7 @@ func script(t *testing.T, f *Fix, words ...string) *[]chat.Task {
 			return chat.Ending{Outcome: chat.Improved}, nil
 		}
 		return chat.Ending{}, err
-	}
+	}}.join(f)
 	return &tasks
 }
 
@@ -131,10 +160,10 @@ func TestAnEditOfTheUsersEndsTheFix(t *testing.T) {
 	f := newFix(t, "b c")
 	script(t, f, "a")
 	attempt := f.Model.Attempt
-	f.Model.Attempt = func(ctx context.Context, task chat.Task) (chat.Ending, error) {
+	fakeModel{attempt: func(ctx context.Context, task chat.Task) (chat.Ending, error) {
 		testproject.Write(t, f.Proposer.Workspace.Dir(), testproject.Files{fakesuite.CodeFile: "b c mine"})
 		return attempt(ctx, task)
-	}
+	}}.join(f)
 	if end, err := f.Run(t.Context()); !errors.Is(err, ErrOutdated) || end.Best != nil {
 		t.Errorf("got %+v, %v", end, err)
 	}
@@ -171,15 +200,14 @@ func TestThePatchThatIsLeftHasTheWholeSuitesVerdict(t *testing.T) {
 
 func TestAWorkspaceThatMovesEndsTheFix(t *testing.T) {
 	f := newFix(t, "b c")
-	f.Model.Connect = func(context.Context) error { return nil }
-	f.Model.Attempt = func(ctx context.Context, task chat.Task) (chat.Ending, error) {
+	fakeModel{attempt: func(ctx context.Context, task chat.Task) (chat.Ending, error) {
 		draft, dir := adding(t, f, task.Base, "x"), f.Proposer.Workspace.Dir()
 		if err := os.Rename(dir, dir+"-moved"); err != nil {
 			t.Skip("this system cannot move an open folder:", err)
 		}
 		_, _ = f.Proposer.Submit(ctx, draft) // a model is only told of an error
 		return chat.Ending{}, ctx.Err()
-	}
+	}}.join(f)
 	if end, err := f.Run(t.Context()); !errors.Is(err, trial.ErrMoved) || end.Best != nil {
 		t.Errorf("ended with %+v, %v", end.Best, err)
 	}

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 
+	"countersign/cmd/agent/internal/byline"
 	"countersign/cmd/agent/internal/chat"
+	"countersign/cmd/agent/internal/testrun"
 	"countersign/cmd/agent/internal/trial"
 )
 
@@ -12,12 +14,23 @@ import (
 // other suspects.
 const maxAttempts = 3
 
+// An Asker puts requests to a model.
+type Asker interface {
+	// Attempt has it write drafts until one mends something, or it gets nowhere.
+	Attempt(context.Context, chat.Task) (chat.Ending, error)
+	// AskByLine has it write single lines.
+	AskByLine(asker *byline.Asker, work func() error) error
+	// IsSmall reports whether it does better with single lines than with a function.
+	IsSmall() bool
+	// Explain has it say what is wrong.
+	Explain(context.Context, chat.Task) error
+}
+
 // A Model is a model as an engine.
 type Model struct {
+	Asker
 	// Connect makes it ready to be sent code.
 	Connect func(context.Context) error
-	// Attempt has it write drafts until one mends something, or it gets nowhere.
-	Attempt func(context.Context, chat.Task) (chat.Ending, error)
 	// Required says that the user named it, and so expects it to be used.
 	Required bool
 }
@@ -32,16 +45,24 @@ func (f *Fix) askModel(ctx context.Context) (search bool, err error) {
 		f.Console.Notice("%v; using the built-in search", err)
 		return true, nil
 	}
-	err = f.attempts(ctx)
+	early, err := f.attemptsWithSearch(ctx)
 	if reason := f.ending.Reason; reason != "" {
 		f.Console.Stream("\n" + reason)
 		f.Console.EndStream(reason)
 	}
 	switch {
-	case !auto, f.Proposer.Best().Achieved(), errors.Is(err, context.Canceled), errors.Is(err, trial.ErrChanged):
+	case !auto, f.Proposer.Best().Achieved(), errors.Is(err, trial.ErrChanged):
 		return false, err
 	case f.ending.Outcome == TestIsWrong:
 		return false, err // a search would bend the code to fit that test
+	case early.found != nil:
+		if err != nil && !errors.Is(err, context.Canceled) {
+			f.Console.Notice("%v; using the built-in search", err)
+		}
+		// The edit has had its trial, so it is filed even after Ctrl-C.
+		return false, f.fileEdit(context.WithoutCancel(ctx), early.evidence, early.found)
+	case errors.Is(err, context.Canceled):
+		return false, err
 	case err != nil:
 		f.Console.Notice("%v; using the built-in search", err)
 	default:
@@ -50,21 +71,45 @@ func (f *Fix) askModel(ctx context.Context) (search bool, err error) {
 	return true, err
 }
 
-// attempts goes on while the model makes progress, or has attempts left.
-func (f *Fix) attempts(ctx context.Context) error {
+// attemptsWithSearch makes the model's attempts. In auto, the search has its first
+// seconds beside them, and if it finds a patch the model's time is limited.
+func (f *Fix) attemptsWithSearch(ctx context.Context) (*earlySearch, error) {
+	if f.Engine != Auto || f.failure.Status == testrun.NoTests {
+		return &earlySearch{}, f.attempts(ctx, ctx)
+	}
+	e, err := f.locate(ctx, true)
+	if err != nil {
+		return &earlySearch{}, err
+	}
+	asking, timeUp := context.WithCancel(ctx)
+	defer timeUp()
+	early := f.searchEarly(ctx, e, timeUp)
+	err = f.attempts(ctx, asking)
+	early.stop()
+	f.searched.spent = early.spent
+	return early, err
+}
+
+// attempts goes on while the model makes progress, or has attempts left. The end
+// of asking stops a wait for the model, but not the trial of what it has written.
+func (f *Fix) attempts(ctx, asking context.Context) error {
+	lines := &lineAsker{Fix: f, asking: asking}
 	for n, first := 0, true; n < maxAttempts; first = false {
+		if n > 0 || f.Model.IsSmall() {
+			if err := lines.nextRound(ctx, first); err != nil || f.Proposer.Best().Achieved() {
+				return withoutLimit(err)
+			}
+		}
 		e, err := f.locate(ctx, first)
 		if err != nil {
 			return err
 		}
-		ending, err := f.Model.Attempt(ctx, chat.Task{Evidence: e.Evidence, Base: e.draft, Hint: f.Hint, Attempt: n, Page: e.pages})
+		ending, err := f.Model.Attempt(ctx, chat.Task{Evidence: e.Evidence, Base: e.draft, Hint: f.Hint, Attempt: n, Page: e.pages, Asking: asking})
 		e.pages++
 		f.ending.Reason = ending.Reason
 		switch {
-		case errors.Is(err, chat.ErrNoCallsLeft):
-			return nil
 		case err != nil:
-			return err
+			return withoutLimit(err)
 		case ending.Outcome == chat.Achieved:
 			return nil
 		case ending.Outcome == chat.GaveUp:
@@ -80,4 +125,12 @@ func (f *Fix) attempts(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// withoutLimit takes the end of the model's calls for a plain miss.
+func withoutLimit(err error) error {
+	if errors.Is(err, chat.ErrNoCallsLeft) {
+		return nil
+	}
+	return err
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"countersign/cmd/agent/internal/mutate"
@@ -18,20 +19,25 @@ import (
 
 var errFlaky = errors.New("the failing tests are flaky, and also passed without any edit")
 
+// searched is what the search has done so far.
+type searched struct {
+	spent    time.Duration // of its budget
+	screened sync.Map      // reports, so that a second search need not repeat the first
+}
+
 // search looks for a small edit of the best draft that meets the goal, and files it.
 func (f *Fix) search(ctx context.Context) error {
 	e, err := f.locate(ctx, false)
 	if err != nil {
 		return err
 	}
-	wait, start := f.Console.Wait("searching"), time.Now()
-	edits := editTester{ws: f.Proposer.Workspace, base: e.draft, tester: f.Tester, screen: f.Tester.Screener()}
-	found, err := search.Search(ctx, edits, search.Options{
-		Lines: e.Lines(), Baseline: e.failure, Budget: f.Budget,
+	wait, start, budget := f.Console.Wait("searching"), time.Now(), f.Budget-f.searched.spent
+	found, err := search.Search(ctx, f.editTester(e), search.Options{
+		Lines: e.Lines(), Baseline: e.failure, Budget: budget,
 		Progress: func(tried, total int) {
 			f.ending.Tried = tried
 			// Whichever ends the search first: the edits or the time.
-			share := max(float64(tried)/float64(max(total, 1)), float64(time.Since(start))/float64(f.Budget))
+			share := max(float64(tried)/float64(max(total, 1)), float64(time.Since(start))/float64(budget))
 			wait.Progress(int64(1000*share), 1000, fmt.Sprintf("%d of %d edits,", tried, total))
 		},
 	})
@@ -52,7 +58,7 @@ func (f *Fix) search(ctx context.Context) error {
 		f.Console.Step("search", fmt.Sprintf("no small edit passes: tried %d", found.Tried))
 		return nil
 	}
-	return f.fileEdit(ctx, edits, found)
+	return f.fileEdit(ctx, e, found)
 }
 
 // sayLimits names the suspects that the search could not go through.
@@ -71,8 +77,9 @@ func (f *Fix) sayLimits(e *evidence) {
 	}
 }
 
-func (f *Fix) fileEdit(ctx context.Context, edits editTester, found *search.Result) error {
-	edit := found.Fix
+func (f *Fix) fileEdit(ctx context.Context, e *evidence, found *search.Result) error {
+	edit, edits := found.Fix, f.editTester(e)
+	f.ending.Tried = found.Tried
 	f.Console.Step("search", fmt.Sprintf("%s:%d: %s (tried %d)", edit.Path, edit.Line, edit.Summary, found.Tried))
 	draft, err := edits.draft(edit.Path, edit.Text)
 	if err != nil {
@@ -90,12 +97,17 @@ func (f *Fix) fileEdit(ctx context.Context, edits editTester, found *search.Resu
 	return err
 }
 
-// An editTester tries the search's edits on top of the best draft.
+// An editTester tries small edits on top of the best draft.
 type editTester struct {
 	ws     *workspace.Workspace
 	base   patch.Draft
 	tester Tester
 	screen trial.Screener
+	known  *sync.Map
+}
+
+func (f *Fix) editTester(e *evidence) editTester {
+	return editTester{ws: f.Proposer.Workspace, base: e.draft, tester: f.Tester, screen: f.Tester.Screener(), known: &f.searched.screened}
 }
 
 func (t editTester) draft(path, text string) (patch.Draft, error) {
@@ -111,7 +123,15 @@ func (t editTester) Screen(ctx context.Context, path, text string, only []testru
 	if err != nil {
 		return nil, err
 	}
-	return t.screen(ctx, draft, only, timeout)
+	// Only a failure is kept. It turns the edit away whichever tests are asked for.
+	if report, known := t.known.Load(draft.Key()); known {
+		return report.(*testrun.Report), nil
+	}
+	report, err := t.screen(ctx, draft, only, timeout)
+	if err == nil && (report.Status == testrun.Failed || report.Status == testrun.BuildError) {
+		t.known.Store(draft.Key(), report)
+	}
+	return report, err
 }
 
 func (t editTester) Confirm(ctx context.Context, path, text string) (bool, []testrun.Test, error) {

@@ -89,9 +89,10 @@ type Reply struct {
 // Info is what a server says of a model.
 type Info struct {
 	Tools, Thinking bool
-	AlwaysThinks    bool   // thinking cannot be turned off, so every reply needs room for it
-	Context         int    // tokens, as requests will set it
-	RemoteHost      string // where a local server forwards requests to, if anywhere
+	AlwaysThinks    bool    // thinking cannot be turned off, so every reply needs room for it
+	Parameters      float64 // how many it has, or 0 if the server does not say
+	Context         int     // tokens, as requests will set it
+	RemoteHost      string  // where a local server forwards requests to, if anywhere
 }
 
 // Options name a model and say how to reach it.

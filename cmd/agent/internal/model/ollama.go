@@ -51,6 +51,7 @@ func (o *Ollama) Describe(ctx context.Context) (Info, error) {
 	if most, _ := shown.ModelInfo[fmt.Sprint(shown.ModelInfo["general.architecture"], ".context_length")].(float64); most > 0 {
 		o.info.Context = min(o.info.Context, int(most))
 	}
+	o.info.Parameters, _ = shown.ModelInfo["general.parameter_count"].(float64)
 	return o.info, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -77,14 +78,9 @@ func parse(t tool, raw json.RawMessage) (args, error) {
 		}
 	}
 	usage := fmt.Sprintf("call %s with %s", t.name, strings.Join(names, ", "))
-	var given map[string]any
-	if len(raw) > 0 && json.Unmarshal(raw, &given) != nil {
-		return nil, advice.With(errors.New("the arguments are not a JSON object"), "%s", usage)
-	}
-	for _, name := range slices.Sorted(maps.Keys(given)) {
-		if !slices.ContainsFunc(t.params, func(p param) bool { return p.name == name }) {
-			return nil, advice.With(fmt.Errorf("there is no argument %q", safetext.Cut(name, 60)), "%s", usage)
-		}
+	given, err := byOwnNames(t.params, raw)
+	if err != nil {
+		return nil, advice.With(err, "%s", usage)
 	}
 	checked := args{}
 	deleting, _ := convert(given["delete"], boolean)
@@ -107,6 +103,28 @@ func parse(t tool, raw json.RawMessage) (args, error) {
 		checked[p.name] = value
 	}
 	return checked, nil
+}
+
+// byOwnNames returns the arguments under the names of their parameters.
+func byOwnNames(params []param, raw json.RawMessage) (map[string]any, error) {
+	var sent map[string]any
+	if len(raw) > 0 && json.Unmarshal(raw, &sent) != nil {
+		return nil, errors.New("the arguments are not a JSON object")
+	}
+	given := map[string]any{}
+	for _, name := range slices.Sorted(maps.Keys(sent)) {
+		own := paramFor(params, name)
+		switch {
+		case own == "":
+			return nil, fmt.Errorf("there is no argument %q", safetext.Cut(name, 60))
+		case sent[name] == nil:
+		case given[own] != nil && !reflect.DeepEqual(given[own], sent[name]):
+			return nil, fmt.Errorf("%s is given twice, under different names", own)
+		default:
+			given[own] = sent[name]
+		}
+	}
+	return given, nil
 }
 
 // convert also takes "10" and "true", which small models send for 10 and true.

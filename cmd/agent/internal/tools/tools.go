@@ -43,6 +43,7 @@ type Toolbox struct {
 	Tester    Tester
 	Guard     *trial.Guard
 	Proposer  Proposer
+	Locator   Locator
 	Audit     audit.Log
 	Console   *console.Console
 	Fetcher   *web.Fetcher // nil unless web_fetch is on

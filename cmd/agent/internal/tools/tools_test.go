@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"countersign/cmd/agent/internal/console"
+	"countersign/cmd/agent/internal/locate"
 	"countersign/cmd/agent/internal/model"
 	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/testproject"
@@ -20,12 +21,14 @@ import (
 	"countersign/internal/cli"
 	"countersign/internal/config"
 	"countersign/proposal"
+	"countersign/workspace"
 )
 
-// recorder is the tester and the proposer of a toolbox.
+// recorder is the tester, the locator and the proposer of a toolbox.
 type recorder struct {
-	ran    []string
-	drafts []patch.Draft
+	workspace *workspace.Workspace
+	ran       []string
+	drafts    []patch.Draft
 }
 
 func (*recorder) Scopes() []string                     { return []string{trial.All, "unit"} }
@@ -35,6 +38,10 @@ func (*recorder) ExplainDenial(*testrun.Report) string { return "" }
 func (r *recorder) Run(_ context.Context, scope, name string) (*testrun.Report, error) {
 	r.ran = append(r.ran, scope+"/"+name)
 	return &testrun.Report{Status: testrun.Failed, Tests: []testrun.Test{{Name: "t", Outcome: testrun.Fail, Message: "1 != 2"}}}, nil
+}
+
+func (r *recorder) Locate(ctx context.Context, _ string, failure *testrun.Report, _ string) (*locate.Evidence, error) {
+	return locate.Gather(ctx, r.workspace, failure, locate.Options{}), nil
 }
 
 func (r *recorder) Submit(_ context.Context, draft patch.Draft) (*trial.TriedPatch, error) {
@@ -47,9 +54,9 @@ func (r *recorder) PendingDraft() (patch.Draft, error) { return r.drafts[len(r.d
 
 func newToolbox(t *testing.T) (*Toolbox, *recorder) {
 	ws := testproject.Open(t, testproject.Files{"src/a.txt": "one\ntwo\nthree\n", "b.txt": "f(x)\n", "tests/t.txt": "five\n", ".env": "KEY=1\n"})
-	r := &recorder{}
+	r := &recorder{workspace: ws}
 	return &Toolbox{
-		Workspace: ws, Tester: r, Proposer: r, Limit: MaxResult,
+		Workspace: ws, Tester: r, Proposer: r, Locator: r, Limit: MaxResult,
 		Guard:   &trial.Guard{Workspace: ws, Config: &config.Config{}, Controls: func(string) bool { return false }},
 		Audit:   audit.Log{Path: filepath.Join(t.TempDir(), "log")},
 		Console: console.New(cli.Streams{In: strings.NewReader(""), Out: io.Discard, Err: io.Discard}, false),
@@ -81,13 +88,19 @@ func edit(path, old, replacement, more string) string {
 func TestEachCallGetsItsResult(t *testing.T) {
 	b, _ := newToolbox(t)
 	for call, want := range map[string]string{
-		`list_files {"relative_directory":"."}`:                          `"entries":["b.txt","src/","tests/"]`,
-		`list_files {"relative_directory":".","pattern":"a.*"}`:          `"entries":["src/a.txt"]`,
-		`read_file {"relative_path":"src/a.txt","offset":"2","limit":1}`: `"content":"two\n","lines":"2-2","note":"there is more; read on with offset 3"`,
-		`read_file {"relative_path":"a.txt"}`:                            `did you mean src/a.txt`,
-		`read_file {"relative_path":".env"}`:                             `"status":"error"`,
-		`read_file {"file":"b.txt"}`:                                     `there is no argument \"file\"; call read_file with relative_path`,
-		`read_file {"relative_path":"b.txt","offset":1.5}`:               `offset must be a whole number`,
+		`list_files {"relative_directory":"."}`:                                         `"entries":["b.txt","src/","tests/"]`,
+		`list_files {"relative_directory":".","pattern":"a.*"}`:                         `"entries":["src/a.txt"]`,
+		`read_file {"relative_path":"src/a.txt","offset":"2","limit":1}`:                `"content":"two\n","lines":"2-2","note":"there is more; read on with offset 3"`,
+		`read_file {"relative_path":"a.txt"}`:                                           `did you mean src/a.txt`,
+		`read_file {"relative_path":".env"}`:                                            `"status":"error"`,
+		`read_file {"which":"b.txt"}`:                                                   `there is no argument \"which\"; call read_file with relative_path, offset (optional), limit (optional)`,
+		`read_file {"file_path":"src/a.txt","startLine":3}`:                             `"content":"three\n"`,
+		`read_file {"path":"b.txt","relative_path":"b.txt"}`:                            `"content":"f(x)\n"`,
+		`read_file {"path":"src/a.txt","relative_path":"b.txt"}`:                        `relative_path is given twice`,
+		`list_files {"path":".","glob":"a.*"}`:                                          `"entries":["src/a.txt"]`,
+		`search_files {"query":"two","glob":"*.txt"}`:                                   `"matches":["src/a.txt:2:two"]`,
+		`propose_patch {"path":"b.txt","old_string":"x","new_string":"z","reason":"r"}`: `"verdict":"passes"`,
+		`read_file {"relative_path":"b.txt","offset":1.5}`:                              `offset must be a whole number`,
 		`read_file []`:                         `the arguments are not a JSON object`,
 		`search_files {"pattern":"f(x)"}`:      `"matches":["b.txt:1:f(x)"]`,
 		`run_tests {}`:                         `"failed":1,"outcome":"failed","output":"0 of 1 tests pass\nFAIL t\n  1 != 2"`,

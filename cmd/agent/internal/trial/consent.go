@@ -19,7 +19,8 @@ import (
 // and the user has not agreed to that.
 var ErrNoConsent = errors.New("there is no sandbox here")
 
-func (t *Tester) needsConsent() bool {
+// NeedsConsent reports whether each patch of a model must be agreed to before it runs.
+func (t *Tester) NeedsConsent() bool {
 	level, _ := t.Box.Level()
 	return level == sandbox.None && !t.Unconfined
 }
@@ -27,7 +28,7 @@ func (t *Tester) needsConsent() bool {
 // agreeToCommand asks before a command that the workspace's own config names
 // first runs without a sandbox. The answer yes is kept for that command.
 func (t *Tester) agreeToCommand(ctx context.Context, argv []string) error {
-	if argv == nil || !t.Config.FromWorkspace(argv) || !t.needsConsent() {
+	if argv == nil || !t.Config.FromWorkspace(argv) || !t.NeedsConsent() {
 		return nil
 	}
 	agreed := t.State.Path("agreed", proposal.Hash([]byte(strings.Join(argv, "\x00"))))
@@ -47,7 +48,7 @@ func (t *Tester) agreeToCommand(ctx context.Context, argv []string) error {
 
 // agreeToPatch asks before each patch of a model's runs without a sandbox.
 func (t *Tester) agreeToPatch(ctx context.Context, draft patch.Draft) error {
-	if !t.needsConsent() {
+	if !t.NeedsConsent() {
 		return nil
 	}
 	yes, err := t.Confirm(ctx, draft.Listing(), "There is no sandbox here. Try this patch with all your rights?")

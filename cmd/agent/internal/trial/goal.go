@@ -214,6 +214,8 @@ type Screener func(ctx context.Context, draft patch.Draft, only []testrun.Test, 
 
 // Screener must follow RunGoal.
 func (t *Tester) Screener() Screener {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	suite, named, base := t.goalSuite(), t.target, t.base
 	return func(ctx context.Context, draft patch.Draft, only []testrun.Test, timeout time.Duration) (*testrun.Report, error) {
 		run := func(suite *testrun.Suite, only []testrun.Test) (*testrun.Report, error) {

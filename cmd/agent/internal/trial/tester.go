@@ -50,8 +50,8 @@ type Box interface {
 	Open(sandbox.Withheld)
 }
 
-// A Tester runs the tests of one workspace. Only TryEdit is safe for concurrent
-// use.
+// A Tester runs the tests of one workspace. Once RunGoal has returned, trials,
+// traces and screenings are safe for concurrent use.
 type Tester struct {
 	Project testrun.Project
 	Goal    Goal

@@ -24,6 +24,8 @@ const (
 // little to the time that the run took, even if it then has no lines. It must
 // follow RunGoal.
 func (t *Tester) Trace(ctx context.Context, draft patch.Draft, report *testrun.Report, hurry bool) (*testrun.Report, []testrun.Test, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	suite := t.goalSuite()
 	if suite == nil {
 		return report, nil, nil

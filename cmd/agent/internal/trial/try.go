@@ -34,11 +34,16 @@ func (t *Tester) Try(ctx context.Context, draft patch.Draft) (Result, error) {
 	if err == nil {
 		result, err = t.try(ctx, draft, usual)
 	}
-	ranBefore := t.base != nil && (t.base.whole != nil || t.base.goal != nil)
-	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, ErrMoved) || ranBefore && !keepsFromRunning(err) {
+	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, ErrMoved) || t.ranBefore() && !keepsFromRunning(err) {
 		return result, err
 	}
 	return Result{Trial: proposal.Trial{Verdict: proposal.NotTested, Reason: t.portable(err.Error())}}, nil
+}
+
+func (t *Tester) ranBefore() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.base != nil && (t.base.whole != nil || t.base.goal != nil)
 }
 
 // keepsFromRunning reports whether err is a known reason why tests do not run here.

@@ -3,6 +3,7 @@
 package fakesuite
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -22,6 +23,7 @@ const CodeFile = "code.txt"
 // text of CodeFile. It starts no process.
 type Suite struct {
 	Dir     string        // the workspace
+	File    string        // in place of CodeFile, if it is set
 	Names   []string      // of the tests, in order
 	Elapsed time.Duration // that a whole run reports; a part takes a tenth
 	Confine sandbox.Level
@@ -61,7 +63,8 @@ func (s *Suite) Toolchains() []testrun.Toolchain {
 }
 
 func (s *Suite) start(ctx context.Context, run *testrun.Run) error {
-	code, err := os.ReadFile(filepath.Join(s.Dir, CodeFile))
+	file := cmp.Or(s.File, CodeFile)
+	code, err := os.ReadFile(filepath.Join(s.Dir, file))
 	if err != nil {
 		return err
 	}
@@ -70,7 +73,7 @@ func (s *Suite) start(ctx context.Context, run *testrun.Run) error {
 		names = testrun.Keys(run.Only)
 		kind = "bare " + strings.Join(names, " ")
 	}
-	if i := slices.IndexFunc(run.Patch, func(f sandbox.File) bool { return f.Path == CodeFile }); i >= 0 {
+	if i := slices.IndexFunc(run.Patch, func(f sandbox.File) bool { return f.Path == file }); i >= 0 {
 		code, kind = run.Patch[i].Bytes, strings.Replace(kind, "bare", "patched", 1)
 	}
 	if err := run.Exec(ctx, sandbox.Job{Argv: testrun.Keys(run.Only)}); err != nil {
@@ -84,7 +87,7 @@ func (s *Suite) start(ctx context.Context, run *testrun.Run) error {
 	s.runs = append(s.runs, kind)
 	for _, name := range names {
 		if outcome := s.Outcome(name, string(code), run.Only != nil); outcome != "" {
-			frames := []testrun.Place{{Path: CodeFile, Line: 1}}
+			frames := []testrun.Place{{Path: file, Line: 1}}
 			run.Tests = append(run.Tests, testrun.Test{Name: name, Short: name, Key: name, Outcome: outcome, Frames: frames})
 		}
 	}

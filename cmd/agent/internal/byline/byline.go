@@ -1,0 +1,210 @@
+// Package byline has a model write suspect lines afresh, one at a time.
+//
+// The model is given the failure, and the code down to just above a line. It never
+// sees the faulty line, so it cannot copy it, as a small model does when asked for
+// a whole function. Each prompt extends the one before, so the server's cache
+// holds and a line costs only its own tokens.
+//
+// Most of what comes back is wrong. The package runs nothing: its caller lets the
+// tests choose.
+package byline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"countersign/cmd/agent/internal/lang"
+	"countersign/cmd/agent/internal/lang/spec"
+	"countersign/cmd/agent/internal/model"
+	"countersign/cmd/agent/internal/syntax"
+)
+
+const (
+	maxDepartures = 3 // from one line, that are followed
+	maxBlockLines = 4 // below a new line that opens a block
+	maxSilence    = 3 // empty answers that a server may start with
+)
+
+// ErrCannot is wrapped when the server does not continue a text.
+var ErrCannot = errors.New("the model cannot be asked line by line")
+
+// A Model finishes a line.
+type Model interface {
+	Continue(context.Context, model.Opening) (model.Reply, error)
+}
+
+// An Edit is a file with one place written afresh.
+type Edit struct {
+	Path    string
+	Line    int
+	Text    string // the whole new clean text
+	Summary string // such as "it becomes `return a / b`"
+}
+
+// An Asker turns a model's lines into edits. It offers no edit twice.
+type Asker struct {
+	Model   Model
+	Failure string // the description of what the code must do
+	// Try is given each edit. An error of its own ends the asking.
+	Try func(Edit) error
+
+	Samples int // how many lines have been asked for
+	// The prompts overlap, so PromptTokens counts only what each adds to the last.
+	PromptTokens, ReplyTokens int
+
+	answered bool
+	last     string // the latest prompt
+	offered  map[Edit]bool
+}
+
+// Ask goes down the stretch. For each line it asks for so many versions, drawn at
+// random, or with 0 for the likeliest.
+func (a *Asker) Ask(ctx context.Context, s Stretch, versions int) error {
+	var check spec.Check
+	if newCheck := lang.Of(s.File.Path).NewCheck; newCheck != nil {
+		check = newCheck([]*syntax.File{s.File})
+	}
+	for _, n := range s.Lines {
+		l := s.at(n, a.Failure)
+		l.check = check
+		if versions == 0 {
+			if err := a.follow(ctx, l); err != nil {
+				return err
+			}
+		}
+		for range versions {
+			if err := a.draw(ctx, l); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (a *Asker) draw(ctx context.Context, l *line) error {
+	written, err := a.ask(ctx, model.Opening{Text: l.above + l.lead(), Temperature: 0.9, Seed: a.Samples + 1})
+	if err != nil {
+		return err
+	}
+	return a.offerAll(ctx, l, written)
+}
+
+// follow has the model write a line. Where it departs from the file's, its version
+// is tried, and it is put back on the file's line just past that point. Most of a
+// faulty line is right, so the fault is often at a later departure.
+func (a *Asker) follow(ctx context.Context, l *line) error {
+	written, err := a.ask(ctx, model.Opening{Text: l.above + l.lead()})
+	if err != nil {
+		return err
+	}
+	if err := a.offerAll(ctx, l, written); err != nil {
+		return err
+	}
+	given := 0 // tokens of the file's line
+	for range maxDepartures {
+		if given = max(l.agreement(written), given) + 1; given >= len(l.tokens) {
+			break
+		}
+		start := l.upTo(given)
+		rest, err := a.ask(ctx, model.Opening{Text: l.above + l.indent + start})
+		if err != nil {
+			return err
+		}
+		if written = start + rest; rest == "" {
+			continue
+		}
+		if err := a.offer(l, l.replacements(written)...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// offerAll offers a line that was written from its start: in place of the file's
+// line, and before it.
+func (a *Asker) offerAll(ctx context.Context, l *line, written string) error {
+	if err := a.offer(l, l.replacements(written)...); err != nil || !l.isNew(written) {
+		return err
+	}
+	statement := l.lead() + written
+	if l.opensBlock(written) {
+		var err error
+		if statement, err = a.finishBlock(ctx, l, statement); statement == "" {
+			return err
+		}
+	}
+	return a.offer(l, l.insertion(statement)...)
+}
+
+// finishBlock has the model go on below a line that opens a block. It returns ""
+// if the block is long.
+func (a *Asker) finishBlock(ctx context.Context, l *line, block string) (string, error) {
+	for range maxBlockLines {
+		written, err := a.ask(ctx, model.Opening{Text: l.above + block + "\n" + l.lead()})
+		if err != nil {
+			return "", err
+		}
+		next := l.lead() + written
+		switch {
+		case l.isInside(next):
+			block += "\n" + next
+		case l.file.Grammar.Indented:
+			return block, nil
+		default:
+			return block + "\n" + next, nil // the closing bracket
+		}
+	}
+	return "", nil
+}
+
+func (a *Asker) offer(l *line, edits ...Edit) error {
+	for _, edit := range edits {
+		if a.offered[edit] || l.check != nil && !l.check(l.file, l.number, edit.Text) {
+			continue
+		}
+		if a.offered == nil {
+			a.offered = map[Edit]bool{}
+		}
+		a.offered[edit] = true
+		if err := a.Try(edit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ask returns the rest of the opening's line, or "" if it has no end.
+func (a *Asker) ask(ctx context.Context, opening model.Opening) (string, error) {
+	reply, err := a.Model.Continue(ctx, opening)
+	a.answered = a.answered || err == nil && reply.Text != ""
+	switch {
+	case err != nil && !a.answered && ctx.Err() == nil:
+		return "", fmt.Errorf("%w: %w", ErrCannot, err)
+	case err != nil:
+		return "", err
+	case !a.answered && a.Samples+1 >= maxSilence:
+		return "", ErrCannot
+	}
+	a.count(opening.Text, reply)
+	if reply.Truncated {
+		return "", nil
+	}
+	written, _, _ := strings.Cut(reply.Text, "\n") // a server may ignore the stop
+	return strings.TrimRight(written, " \t\r"), nil
+}
+
+// Answered reports whether the model has written anything.
+func (a *Asker) Answered() bool { return a.answered }
+
+func (a *Asker) count(prompt string, reply model.Reply) {
+	shared := 0
+	for shared < min(len(prompt), len(a.last)) && prompt[shared] == a.last[shared] {
+		shared++
+	}
+	a.Samples++
+	a.PromptTokens += reply.PromptTokens * (len(prompt) - shared) / len(prompt)
+	a.ReplyTokens += reply.ReplyTokens
+	a.last = prompt
+}

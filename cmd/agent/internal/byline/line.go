@@ -1,0 +1,146 @@
+package byline
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"countersign/cmd/agent/internal/lang/spec"
+	"countersign/cmd/agent/internal/syntax"
+	"countersign/internal/safetext"
+)
+
+// maxSwap is how many tokens a departure may span and still be tried by itself.
+const maxSwap = 4
+
+// A line is one of a file, with the prompt that leads up to it.
+type line struct {
+	file   *syntax.File
+	number int
+	above  string
+	indent string
+	start  int            // its offset
+	tokens []syntax.Token // never none
+	check  spec.Check     // or nil
+}
+
+// lead is the indentation but for its last character. A model's token for a word
+// takes in the space before it, so a prompt that ends in that space misleads it.
+func (l *line) lead() string { return l.indent[:max(len(l.indent)-1, 0)] }
+
+// upTo returns the line's first n tokens, as they are written.
+func (l *line) upTo(n int) string { return l.file.Text[l.tokens[0].Offset:l.tokens[n-1].End()] }
+
+func (l *line) tokenize(text string) []syntax.Token {
+	code, _ := syntax.Tokenize(l.file.Grammar, l.file.Path, text)
+	tokens := make([]syntax.Token, code.Len())
+	for i := range tokens {
+		tokens[i] = code.At(i)
+	}
+	return tokens
+}
+
+// agreement returns how many tokens a written line starts with that the file's does.
+func (l *line) agreement(written string) int {
+	theirs, n := l.tokenize(written), 0
+	for n < min(len(theirs), len(l.tokens)) && same(theirs[n], l.tokens[n]) {
+		n++
+	}
+	return n
+}
+
+// same takes no account of the kind of quotes.
+func same(a, b syntax.Token) bool {
+	return strings.ReplaceAll(a.Text, "'", `"`) == strings.ReplaceAll(b.Text, "'", `"`)
+}
+
+// isNew reports whether a written line is code, and other than the file's.
+func (l *line) isNew(written string) bool {
+	theirs := l.tokenize(written)
+	return len(theirs) > 0 && !slices.EqualFunc(theirs, l.tokens, same)
+}
+
+func (l *line) opensBlock(written string) bool { return l.opens(l.tokenize(written)) }
+
+func (l *line) opens(tokens []syntax.Token) bool {
+	opener := "{"
+	if l.file.Grammar.Indented {
+		opener = ":"
+	}
+	return len(tokens) > 0 && tokens[len(tokens)-1].Text == opener
+}
+
+// isInside reports whether text is indented further than the line.
+func (l *line) isInside(text string) bool {
+	return len(text)-len(strings.TrimLeft(text, " \t")) > len(l.indent)
+}
+
+// depth returns how many more brackets the tokens open than they close.
+func depth(tokens []syntax.Token) (n int) {
+	for _, token := range tokens {
+		switch token.Text {
+		case "(", "[", "{":
+			n++
+		case ")", "]", "}":
+			n--
+		}
+	}
+	return n
+}
+
+// replacements returns the edits that put a written line in place of the file's:
+// its first departure alone, which changes least, and the whole of it.
+func (l *line) replacements(written string) (edits []Edit) {
+	if !l.isNew(written) {
+		return nil
+	}
+	theirs := l.tokenize(written)
+	whole := written[theirs[0].Offset:theirs[len(theirs)-1].End()]
+	from, to := l.tokens[0].Offset, l.tokens[len(l.tokens)-1].End()
+	for _, code := range []string{l.firstDeparture(written), whole} {
+		tokens := l.tokenize(code)
+		if l.isNew(code) && depth(tokens) == depth(l.tokens) && l.opens(tokens) == l.opens(l.tokens) {
+			edits = append(edits, l.edit(from, to, code, "it becomes"))
+		}
+	}
+	return edits
+}
+
+// firstDeparture returns the written line up to where it meets the file's again,
+// and the file's from there. It returns "" if they do not meet soon.
+func (l *line) firstDeparture(written string) string {
+	theirs, at := l.tokenize(written), l.agreement(written)
+	for span := 1; span <= 2*maxSwap; span++ {
+		for dropped := max(0, span-maxSwap); dropped <= min(span, maxSwap); dropped++ {
+			i, j := at+dropped, at+span-dropped
+			if i < len(l.tokens) && 0 < j && j < len(theirs) && same(l.tokens[i], theirs[j]) {
+				return written[theirs[0].Offset:theirs[j].Offset] + l.file.Text[l.tokens[i].Offset:l.tokens[len(l.tokens)-1].End()]
+			}
+		}
+	}
+	return ""
+}
+
+// insertion returns the edit that puts a statement above the line, if it can stand there.
+func (l *line) insertion(statement string) []Edit {
+	tokens := l.tokenize(statement)
+	grammar := l.file.Grammar
+	switch {
+	case depth(tokens) != 0, l.opens(tokens), !strings.HasPrefix(statement, l.indent):
+		return nil
+	case grammar.Jumps.Has(tokens[0].Text) && !l.isInside(statement) && depth(l.tokens[:1]) == 0:
+		return nil // it would leave the line dead
+	case !strings.Contains(statement, "\n") && l.agreement(statement) > 1 && depth(l.tokens) == 0 && l.tokens[1].Text == "=":
+		return nil // the line would undo it
+	}
+	return []Edit{l.edit(l.start, l.start, statement+"\n", "above it goes")}
+}
+
+func (l *line) edit(from, to int, code, how string) Edit {
+	quoted := safetext.Cut(strings.Join(strings.Fields(code), " "), 100)
+	return Edit{
+		Path: l.file.Path, Line: l.number,
+		Text:    l.file.Text[:from] + code + l.file.Text[to:],
+		Summary: fmt.Sprintf("%s `%s`", how, quoted),
+	}
+}

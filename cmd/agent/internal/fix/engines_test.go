@@ -1,0 +1,128 @@
+package fix
+
+import (
+	"context"
+	"strings"
+	"testing"
+	"time"
+
+	"countersign/cmd/agent/internal/chat"
+	"countersign/cmd/agent/internal/sandbox"
+	"countersign/cmd/agent/internal/testproject"
+	"countersign/cmd/agent/internal/testproject/fakesuite"
+	"countersign/cmd/agent/internal/testrun"
+)
+
+// newSumFix has a fault that the search can mend.
+func newSumFix(t *testing.T) (*Fix, *fakesuite.Suite) {
+	f := newFix(t, "")
+	testproject.Write(t, f.Proposer.Workspace.Dir(), testproject.Files{"sum.py": "total = a - b\n"})
+	suite := f.Tester.Box.(*fakesuite.Suite)
+	suite.File = "sum.py"
+	suite.Outcome = func(_, code string, _ bool) testrun.Outcome {
+		if strings.Contains(code, "a + b") {
+			return testrun.Pass
+		}
+		return testrun.Fail
+	}
+	f.Budget, f.Patience = time.Minute, Patience{Search: time.Minute}
+	return f, suite
+}
+
+func stuck(context.Context, chat.Task) (chat.Ending, error) { return chat.Ending{}, nil }
+
+func TestNobodyWaitsOnASlowModelForAFixThatTheSearchHas(t *testing.T) {
+	f, _ := newSumFix(t)
+	f.Engine = Auto
+	fakeModel{attempt: func(_ context.Context, task chat.Task) (chat.Ending, error) {
+		<-task.Asking.Done()
+		return chat.Ending{}, task.Asking.Err()
+	}}.join(f)
+	if end, err := f.Run(t.Context()); err != nil || end.Outcome != Proposed || !end.Best.Searched || end.Tried == 0 {
+		t.Errorf("ended with %+v, %v", end, err)
+	}
+}
+
+func TestAnAnswerThatCameInTimeIsTriedAndWins(t *testing.T) {
+	f, _ := newSumFix(t)
+	f.Engine = Auto
+	fakeModel{attempt: func(ctx context.Context, task chat.Task) (chat.Ending, error) {
+		<-task.Asking.Done() // as if its trial were slow
+		file, err := task.Base.Open(f.Proposer.Workspace, "sum.py")
+		must(t, err)
+		draft, err := task.Base.Rewrite(file, "total = (a + b)\n")
+		must(t, err)
+		_, err = f.Proposer.Submit(ctx, draft.Because("It adds."))
+		return chat.Ending{Outcome: chat.Achieved}, err
+	}}.join(f)
+	_, err := f.Run(t.Context())
+	if p := onlyPending(t, f); err != nil || p.Rationale != "It adds." {
+		t.Errorf("left %+v, %v", p, err)
+	}
+}
+
+func TestCtrlCKeepsWhatTheSearchHas(t *testing.T) {
+	f, _ := newSumFix(t)
+	f.Engine = Auto
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	fakeModel{attempt: func(_ context.Context, task chat.Task) (chat.Ending, error) {
+		<-task.Asking.Done()
+		interrupt()
+		return chat.Ending{}, context.Canceled
+	}}.join(f)
+	if end, err := f.Run(ctx); err != nil || end.Outcome != Proposed || onlyPending(t, f).Proposer != "search" {
+		t.Errorf("ended with %+v, %v", end, err)
+	}
+}
+
+func TestTheSearchDoesNotOverruleAModelThatBlamesTheTest(t *testing.T) {
+	f, _ := newSumFix(t)
+	f.Engine = Auto
+	fakeModel{attempt: func(_ context.Context, task chat.Task) (chat.Ending, error) {
+		<-task.Asking.Done()
+		return chat.Ending{Outcome: chat.TestIsWrong}, nil
+	}}.join(f)
+	if end, err := f.Run(t.Context()); err != nil || end.Outcome != TestIsWrong || end.Best != nil {
+		t.Errorf("ended with %+v, %v", end, err)
+	}
+}
+
+func TestSingleLinesComeFirstOnlyForASmallModel(t *testing.T) {
+	for small, want := range map[bool]int{true: 0, false: 1} {
+		f, _ := newSumFix(t)
+		attempts := 0
+		fakeModel{small: small, line: "total = a + b", attempt: func(ctx context.Context, task chat.Task) (chat.Ending, error) {
+			attempts++
+			return stuck(ctx, task)
+		}}.join(f)
+		end, err := f.Run(t.Context())
+		if err != nil || end.Outcome != Proposed || attempts != want || onlyPending(t, f).Proposer != "a model" {
+			t.Errorf("small is %v: %s after %d attempts, %v", small, end.Outcome, attempts, err)
+		}
+	}
+}
+
+func TestSingleLinesNeverRunWithoutASandbox(t *testing.T) {
+	f, suite := newSumFix(t)
+	suite.Confine = sandbox.None
+	fakeModel{small: true, line: "total = a + b", attempt: stuck}.join(f)
+	end, err := f.Run(t.Context())
+	if runs := suite.Runs(); err != nil || end.Best != nil || strings.Contains(runs, "patched") {
+		t.Errorf("ended with %+v, %v, after %s", end.Best, err, runs)
+	}
+}
+
+func TestTestNamesInAQuestion(t *testing.T) {
+	for question, want := range map[string]string{
+		"why does the test fail?":              "",
+		"Why does test_total fail?":            "test_total",
+		"what broke (tests/cart.py::test_a)?":  "tests/cart.py::test_a",
+		"why is `adds two items` red":          "adds two items",
+		"why do the latest tests' runs crash?": "",
+	} {
+		if got := strings.Join(testNamesIn(question), "|"); got != want {
+			t.Errorf("%s: got %q", question, got)
+		}
+	}
+}

@@ -1,0 +1,134 @@
+package fix
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"countersign/cmd/agent/internal/byline"
+	"countersign/cmd/agent/internal/lang"
+	"countersign/cmd/agent/internal/locate"
+	"countersign/cmd/agent/internal/testrun"
+)
+
+const (
+	failureBytes = 1200
+	valuesBytes  = 300
+)
+
+// A round is one go at some of the suspect lines.
+type round struct {
+	from, to int // by rank
+	versions int // of each line, drawn at random; 0 is just the likeliest
+}
+
+func rounds() []round { return []round{{0, 8, 0}, {8, 20, 0}, {0, 8, 3}} }
+
+// errFound ends a round.
+var errFound = errors.New("an edit passes")
+
+// A lineAsker has the model write single lines, and lets the tests choose.
+type lineAsker struct {
+	*Fix
+	asking context.Context
+
+	cannot  bool
+	failure *testrun.Report // that asker is for
+	asker   *byline.Asker
+	round   int
+	tried   int // edits
+}
+
+// nextRound files the first edit that passes, if any does.
+func (l *lineAsker) nextRound(ctx context.Context, hurry bool) error {
+	// Nobody could agree to each of so many patches, and untried they are worthless.
+	if l.cannot || l.Tester.NeedsConsent() || l.Fix.failure.Status == testrun.NoTests {
+		return nil
+	}
+	e, err := l.locate(ctx, hurry)
+	if err != nil {
+		return err
+	}
+	if l.failure != e.failure {
+		l.failure, l.round = e.failure, 0
+		l.asker = &byline.Asker{Failure: e.Failure(failureBytes)}
+		if l.Hint != "" {
+			l.asker.Failure += "\nThe user says: " + l.Hint
+		}
+	}
+	r, lines := rounds()[l.round%len(rounds())], byline.Askable(e.Lines())
+	l.round++
+	if lines = lines[min(r.from, len(lines)):min(r.to, len(lines))]; len(lines) == 0 {
+		return nil
+	}
+	return l.ask(ctx, e, byline.Stretches(lines), r.versions)
+}
+
+func (l *lineAsker) ask(ctx context.Context, e *evidence, stretches []byline.Stretch, versions int) error {
+	wait := l.Console.Wait("asking for one line at a time")
+	defer wait.Done()
+	var found byline.Edit
+	edits := l.editTester(e)
+	l.asker.Try = func(edit byline.Edit) error {
+		l.tried++
+		found = edit
+		return try(ctx, edits, e.failure, edit)
+	}
+	err := l.Model.AskByLine(l.asker, func() (err error) {
+		for i := 0; i < len(stretches) && err == nil; i++ {
+			s := stretches[i]
+			s.Values = e.Values(suspectAt(e, s), valuesBytes)
+			wait.Progress(int64(i), int64(len(stretches)), fmt.Sprintf("%s:%d,", s.File.Path, s.Lines[0]))
+			err = l.asker.Ask(l.asking, s, versions)
+		}
+		return err
+	})
+	switch {
+	case errors.Is(err, errFound):
+		return l.file(ctx, edits, found)
+	case errors.Is(err, byline.ErrCannot), err == nil && !l.asker.Answered(), errors.Is(err, errFlaky):
+		l.cannot = true
+		return nil
+	case err == nil:
+		l.Console.Step("model", fmt.Sprintf("none of its single lines passes: tried %d", l.tried))
+	}
+	return err
+}
+
+func suspectAt(e *evidence, s byline.Stretch) locate.Excerpt {
+	for _, suspect := range e.Suspects() {
+		if suspect.Path == s.File.Path && suspect.Line <= s.Lines[0] && s.Lines[0] <= suspect.EndLine {
+			return suspect
+		}
+	}
+	return locate.Excerpt{}
+}
+
+// try returns errFound if the edit passes.
+func try(ctx context.Context, edits editTester, failure *testrun.Report, edit byline.Edit) error {
+	const most = 8 // a few tests turn away nearly all that many would
+	limit := lang.Of(edit.Path).Startup
+	if failure.Status != testrun.TimedOut {
+		limit = max(limit, 2*failure.Elapsed)
+	}
+	report, err := edits.Screen(ctx, edit.Path, edit.Text, testrun.Spread(failure.Failures(), most), limit)
+	if err != nil || report.Status != testrun.Passed && report.Status != testrun.NoTests {
+		return err
+	}
+	passes, _, err := edits.Confirm(ctx, edit.Path, edit.Text)
+	if passes {
+		return errFound
+	}
+	return err
+}
+
+func (l *lineAsker) file(ctx context.Context, edits editTester, edit byline.Edit) error {
+	l.Console.Step("model", fmt.Sprintf("%s:%d: %s (tried %d)", edit.Path, edit.Line, edit.Summary, l.tried))
+	draft, err := edits.draft(edit.Path, edit.Text)
+	if err != nil {
+		return err
+	}
+	const reason = "The model wrote suspect lines afresh, and the tests chose this one: in %s, line %d, %s. Check that it is what the code means."
+	_, err = l.Proposer.Submit(ctx, draft.Because(fmt.Sprintf(reason, edit.Path, edit.Line, edit.Summary)))
+	return err
+}
