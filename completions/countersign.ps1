@@ -2,7 +2,7 @@
 
 Register-ArgumentCompleter -Native -CommandName agent -ScriptBlock {
     param($word)
-    -split 'fix doctor mcp --workspace --state-dir --json --version --help --test --command --model --host --provider --engine --max-steps --budget --edit-tests --unconfined-trials --continue' -like "$word*"
+    -split 'fix doctor mcp --workspace --state-dir --json --version --help --test --command --model --host --provider --engine --max-steps --budget --explain --edit-tests --unconfined-trials --continue' -like "$word*"
 }
 
 Register-ArgumentCompleter -Native -CommandName approve -ScriptBlock {
