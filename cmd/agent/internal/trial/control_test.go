@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"countersign/cmd/agent/internal/sandbox"
 	"countersign/cmd/agent/internal/testproject/fakesuite"
@@ -133,5 +134,16 @@ func TestABrokenCaseIsNotExcusedForAnotherCaseOfItsFunction(t *testing.T) {
 		if got := try(t, tester, "a b[kept]"); !tester.Excused() || got.Verdict != proposal.Breaks {
 			t.Errorf("with %q for the excused case: %s", excusedCase, got)
 		}
+	}
+}
+
+func TestAControlRunThatFailsSparesTheSecondRunOfTheFailures(t *testing.T) {
+	tester, suite := withheldTester(t, "b c", ".env")
+	suite.Elapsed = time.Minute
+	_, err := tester.RunGoal(t.Context(), nil)
+	must(t, err)
+	got := try(t, tester, "a b c")
+	if runs := suite.Runs(); got.Verdict != proposal.Passes || runs != "bare all, bare a, patched a, patched all" {
+		t.Errorf("%s, after %s", got, runs)
 	}
 }

@@ -34,11 +34,16 @@ func (t *Tester) Try(ctx context.Context, draft patch.Draft) (Result, error) {
 	if err == nil {
 		result, err = t.try(ctx, draft, usual)
 	}
-	ranBefore := t.base != nil && (t.base.whole != nil || t.base.goal != nil)
-	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, ErrMoved) || ranBefore && !keepsFromRunning(err) {
+	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, ErrMoved) || t.ranBefore() && !keepsFromRunning(err) {
 		return result, err
 	}
 	return Result{Trial: proposal.Trial{Verdict: proposal.NotTested, Reason: t.portable(err.Error())}}, nil
+}
+
+func (t *Tester) ranBefore() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.base != nil && (t.base.whole != nil || t.base.goal != nil)
 }
 
 // keepsFromRunning reports whether err is a known reason why tests do not run here.
@@ -121,7 +126,7 @@ type trial struct {
 	relevant   *testrun.Report // what of after is the draft's concern
 	verdict    proposal.Verdict
 	reason     string
-	mended     []testrun.Test // those of the goal that it is credited with
+	fixed      []testrun.Test // those of the goal that the draft is credited with
 	caveats    []string
 }
 
@@ -177,7 +182,7 @@ func (tr *trial) allTests(ctx context.Context) error {
 	if err := tr.wholeSuite(ctx); err != nil {
 		return err
 	}
-	tr.mended = tr.fixed
+	tr.fixed = tr.comparison.fixed
 	if tr.verdict == proposal.Improves {
 		tr.noteOldFailures()
 	}
@@ -242,7 +247,7 @@ func (tr *trial) namedGoal(ctx context.Context) error {
 		return err
 	}
 	tr.judge(before, after)
-	tr.mended = tr.fixed
+	tr.fixed = tr.comparison.fixed
 	if tr.verdict != proposal.Passes {
 		tr.caveat("only the goal was run, so the patch may break other tests")
 		return nil
@@ -275,7 +280,7 @@ func (tr *trial) restOfSuite(ctx context.Context) error {
 	}
 	tr.relevant = tr.after.Keep(tr.target.tests.matches)
 	if failing := tr.relevant.Failures(); failing != nil {
-		tr.verdict, tr.mended = proposal.NoChange, nil
+		tr.verdict, tr.fixed = proposal.NoChange, nil
 		tr.reason = "it passes alone, but fails in the whole suite: " + List(names(failing))
 		return nil
 	}
