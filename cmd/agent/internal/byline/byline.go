@@ -2,8 +2,8 @@
 //
 // The model is given the failure, and the code down to just above a line. It never
 // sees the faulty line, so it cannot copy it, as a small model does when asked for
-// a whole function. Each prompt extends the one before, so the server's cache
-// holds and a line costs only its own tokens.
+// a whole function. The prompts differ only at their end, so the server's cache
+// holds and a line costs little more than its own tokens.
 //
 // Most of what comes back is wrong. The package runs nothing: its caller lets the
 // tests choose.
@@ -13,6 +13,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"countersign/cmd/agent/internal/lang"
@@ -57,18 +58,21 @@ type Asker struct {
 	answered bool
 	last     string // the latest prompt
 	offered  map[Edit]bool
+	lines    []*line    // of the stretch at hand
+	check    spec.Check // of its file, or nil
 }
 
-// Ask goes down the stretch. For each line it asks for so many versions, drawn at
+// Ask goes through the stretch. For each line it asks for so many versions, drawn at
 // random, or with 0 for the likeliest.
 func (a *Asker) Ask(ctx context.Context, s Stretch, versions int) error {
-	var check spec.Check
-	if newCheck := lang.Of(s.File.Path).NewCheck; newCheck != nil {
-		check = newCheck([]*syntax.File{s.File})
-	}
+	a.lines, a.check = nil, nil
 	for _, n := range s.Lines {
-		l := s.at(n, a.Failure)
-		l.check = check
+		a.lines = append(a.lines, s.at(n, a.Failure))
+	}
+	if newCheck := lang.Of(s.File.Path).NewCheck; newCheck != nil {
+		a.check = newCheck([]*syntax.File{s.File})
+	}
+	for _, l := range a.lines {
 		if versions == 0 {
 			if err := a.follow(ctx, l); err != nil {
 				return err
@@ -125,6 +129,13 @@ func (a *Asker) follow(ctx context.Context, l *line) error {
 // offerAll offers a line that was written from its start: in place of the file's
 // line, and before it.
 func (a *Asker) offerAll(ctx context.Context, l *line, written string) error {
+	// The model may have skipped ahead, and written its version of another line.
+	alike := slices.MaxFunc(a.lines, func(x, y *line) int { return x.agreement(written) - y.agreement(written) })
+	if alike.agreement(written) > l.agreement(written) {
+		if err := a.offer(alike, alike.replacements(written)...); err != nil {
+			return err
+		}
+	}
 	if err := a.offer(l, l.replacements(written)...); err != nil || !l.isNew(written) {
 		return err
 	}
@@ -161,7 +172,7 @@ func (a *Asker) finishBlock(ctx context.Context, l *line, block string) (string,
 
 func (a *Asker) offer(l *line, edits ...Edit) error {
 	for _, edit := range edits {
-		if a.offered[edit] || l.check != nil && !l.check(l.file, l.number, edit.Text) {
+		if a.offered[edit] || a.check != nil && !a.check(l.file, l.number, edit.Text) {
 			continue
 		}
 		if a.offered == nil {

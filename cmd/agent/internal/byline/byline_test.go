@@ -137,7 +137,15 @@ func TestStretchesHoldOnlyLinesThatCanBeAskedFor(t *testing.T) {
 		lines = append(lines, locate.Line{File: f, Line: n})
 	}
 	got := Stretches(Askable(lines))
-	if len(got) != 2 || !slices.Equal(got[0].Lines, []int{8}) || !slices.Equal(got[1].Lines, []int{2, 5}) {
+	if len(got) != 2 || !slices.Equal(got[0].Lines, []int{8}) || !slices.Equal(got[1].Lines, []int{5, 2}) {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestALineThatSkipsAheadIsTriedWhereItBelongs(t *testing.T) {
+	m := &scripted{after: map[string]string{"b):\n   ": " return a / b"}}
+	got, _, err := ask(m, "a.py", "def f(a, b):\n    check(b)\n    return a // b\n", 2, 3)
+	if err != nil || got[0] != "def f(a, b):\n    check(b)\n    return a / b\n" {
+		t.Errorf("got %q, %v", got, err)
 	}
 }

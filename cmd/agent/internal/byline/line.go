@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/lang/spec"
 	"countersign/cmd/agent/internal/syntax"
 	"countersign/internal/safetext"
 )
@@ -21,7 +20,6 @@ type line struct {
 	indent string
 	start  int            // its offset
 	tokens []syntax.Token // never none
-	check  spec.Check     // or nil
 }
 
 // lead is the indentation but for its last character. A model's token for a word

@@ -22,7 +22,7 @@ const (
 // A Stretch is suspect lines that lie close together in one function.
 type Stretch struct {
 	File  *syntax.File
-	Lines []int // from the top down
+	Lines []int // likeliest first
 	// Values is what the function was given and gave back, and may be empty.
 	Values string
 }
@@ -50,7 +50,6 @@ func Stretches(lines []locate.Line) (all []Stretch) {
 			all, i = append(all, Stretch{File: l.File}), len(all)
 		}
 		all[i].Lines = append(all[i].Lines, l.Line)
-		slices.Sort(all[i].Lines)
 	}
 	return all
 }
@@ -76,9 +75,9 @@ func (s Stretch) at(n int, failure string) *line {
 // head returns the offset from which the file is shown, and the lines above it that
 // say where that is: the first of each class and function that holds it.
 func (s Stretch) head() (text string, from int) {
-	f, first := s.File, s.File.OnLine(s.Lines[0]).Lo
-	top := s.Lines[0] - maxRunUp
-	if fn := f.FuncAt(s.Lines[0]); fn != nil && fn.Line > top {
+	f, highest := s.File, slices.Min(s.Lines)
+	first, top := f.OnLine(highest).Lo, highest-maxRunUp
+	if fn := f.FuncAt(highest); fn != nil && fn.Line > top {
 		top = commentAbove(f, fn.Line)
 	}
 	for n := 1; n < top; n++ {
