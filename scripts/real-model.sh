@@ -2,11 +2,12 @@
 # Sets up a real Ollama and a real model where Ollama's own registry cannot be
 # reached, then serves it as "countersign-test" until interrupted.
 #
-# usage: scripts/real-model.sh [HUGGING_FACE_REPO...]
+# usage: scripts/real-model.sh
 #
-# The server comes from conda-forge, through micromamba. The weights come from
-# the first repository that is served. DIR says where both are kept, and
-# OLLAMA_HOST where the server listens.
+# The server comes from conda-forge, through micromamba. The model is
+# SmolLM2-1.7B-Instruct from Hugging Face, quantised to 1 GB. Setting up takes
+# 6 GB for a while. DIR says where both are kept, and OLLAMA_HOST where the
+# server listens.
 set -euo pipefail
 
 dir=${DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/countersign-real-model}
@@ -14,36 +15,9 @@ hub=${HF_ENDPOINT:-https://huggingface.co}
 here=$(cd "$(dirname "$0")" && pwd)
 export OLLAMA_HOST=${OLLAMA_HOST:-127.0.0.1:11500} OLLAMA_MODELS=$dir/models OLLAMA_NO_CLOUD=1
 
-if [ $# -eq 0 ]; then
-	set -- Qwen/Qwen3-4B-GGUF Qwen/Qwen2.5-Coder-1.5B-Instruct Qwen/Qwen2.5-0.5B-Instruct \
-		HuggingFaceTB/SmolLM2-135M-Instruct
-fi
-
-# fetch REPO downloads a model, and prints what Ollama should import.
-fetch() {
-	local into=$dir/weights/$1 files file from
-	case $1 in
-	*-GGUF) files=("$(basename "$1" -GGUF)-Q4_K_M.gguf") from=$into/${files[0]} ;;
-	*) files=(config.json generation_config.json tokenizer.json tokenizer_config.json model.safetensors) from=$into ;;
-	esac
-	mkdir -p "$into"
-	for file in "${files[@]}"; do
-		[ -f "$into/$file" ] && continue
-		curl -fsSL -o "$into/$file.part" "$hub/$1/resolve/main/$file" || return 1
-		mv "$into/$file.part" "$into/$file"
-	done
-	echo "$from"
-}
-
-for repo in "$@"; do
-	from=$(fetch "$repo") && break
-	echo "$repo is not served" >&2
-done
-if [ -z "$from" ]; then
-	echo "no model could be fetched; name another repository" >&2
-	exit 1
-fi
-
+repo=HuggingFaceTB/SmolLM2-1.7B-Instruct
+name=countersign-test
+work=$dir/import
 ollama=$dir/env/bin/ollama
 [ -x "$ollama" ] || micromamba create -y -q -p "$dir/env" -c conda-forge 'ollama=0.24.0=cpu*'
 
@@ -55,9 +29,48 @@ until "$ollama" list >/dev/null 2>&1; do
 	sleep 0.2
 done
 
-# An imported model has tools only if its template speaks of them.
-printf 'FROM %s\nPARAMETER stop <|im_end|>\nTEMPLATE """%s\n"""\n' "$from" "$(cat "$here/chatml.tmpl")" >"$dir/Modelfile"
-"$ollama" create countersign-test -f "$dir/Modelfile" >"$dir/create.log" 2>&1 || { cat "$dir/create.log" >&2; exit 1; }
+fetch_weights() {
+	mkdir -p "$work/weights"
+	for file in config.json generation_config.json tokenizer.json tokenizer_config.json model.safetensors; do
+		[ -f "$work/weights/$file" ] && continue
+		curl -fsSL -o "$work/part" "$hub/$repo/resolve/main/$file"
+		mv "$work/part" "$work/weights/$file"
+	done
+}
 
-echo "Serving $repo. Use it with: agent --host $OLLAMA_HOST --model countersign-test"
+quantise() {
+	echo "FROM $work/weights" >"$work/Modelfile"
+	"$ollama" create converted -q q4_K_M -f "$work/Modelfile"
+}
+
+# Ollama's converter names the wrong pre-tokenizer. The model then writes stray
+# spaces, and fixes far less.
+mend_tokenizer() {
+	local converted
+	converted=$("$ollama" show converted --modelfile | sed -n 's/^FROM //p')
+	python3 -m venv "$work/tools"
+	"$work/tools/bin/pip" install -q gguf==0.19.0
+	"$work/tools/bin/gguf-new-metadata" --force --pre-tokenizer smollm "$converted" "$work/model.gguf"
+	"$ollama" rm converted
+}
+
+# An imported model has tools only if its template speaks of them.
+import_model() {
+	printf 'FROM %s\nPARAMETER stop <|im_end|>\nTEMPLATE """%s\n"""\n' "$work/model.gguf" "$(cat "$here/chatml.tmpl")" >"$work/Modelfile"
+	"$ollama" create "$name" -f "$work/Modelfile"
+}
+
+if [ ! -f "$dir/imported" ]; then
+	echo "Importing $repo; see $dir/import.log"
+	{
+		fetch_weights
+		quantise
+		mend_tokenizer
+		import_model
+	} >"$dir/import.log" 2>&1
+	rm -r "$work"
+	touch "$dir/imported"
+fi
+
+echo "Serving $repo. Use it with: agent --host $OLLAMA_HOST --model $name"
 wait "$server"
