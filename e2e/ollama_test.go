@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"sync"
+	"time"
 )
 
 // A reply is one step of a scripted model.
@@ -33,6 +34,8 @@ type scripted struct {
 	RemoteHost   string
 	Missing      bool
 	Thinking     any
+	Template     string
+	Only         string // the one model that it has, if not every one
 
 	replies []reply
 	record  func(n int, request []byte)
@@ -53,7 +56,10 @@ func (s *scripted) calls() int {
 
 func (s *scripted) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
-	var request struct{ Messages []any }
+	var request struct {
+		Model    string
+		Messages []any
+	}
 	_ = json.Unmarshal(body, &request)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -61,11 +67,11 @@ func (s *scripted) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.URL.Path == "/api/pull":
 		s.Missing = false
 		fmt.Fprint(w, `{"status":"pulling","total":2000000,"completed":1000000}`+"\n"+`{"status":"success"}`+"\n")
-	case s.Missing:
+	case s.Missing, s.Only != "" && request.Model != s.Only:
 		http.Error(w, `{"error":"model 'x' not found"}`, http.StatusNotFound)
 	case r.URL.Path == "/api/show":
 		send(w, map[string]any{
-			"capabilities": s.Capabilities, "remote_host": s.RemoteHost, "thinking": s.Thinking,
+			"capabilities": s.Capabilities, "remote_host": s.RemoteHost, "thinking": s.Thinking, "template": s.Template,
 			"model_info": map[string]any{"general.architecture": "t", "t.context_length": s.Context},
 		})
 	case len(request.Messages) == 0:
@@ -110,7 +116,11 @@ func (next reply) play(w http.ResponseWriter, r *http.Request, n, size int) {
 		<-r.Context().Done()
 	case "cut":
 	default:
-		send(w, map[string]any{"done": true, "done_reason": next.Fault, "prompt_eval_count": size / 4, "eval_count": 20})
+		// It claims to read 30 tokens a second, and to write 10.
+		send(w, map[string]any{
+			"done": true, "done_reason": next.Fault, "prompt_eval_count": size / 4, "eval_count": 20,
+			"prompt_eval_duration": time.Duration(size/4) * time.Second / 30, "eval_duration": 2 * time.Second,
+		})
 	}
 }
 

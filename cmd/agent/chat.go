@@ -28,7 +28,7 @@ Ctrl-C stops a turn. To apply a proposal, run approve in another terminal.`
 func converse(ctx context.Context, s *session) error {
 	interactive := s.console.Interactive()
 	if interactive {
-		s.console.Say("Talking to %s about %s.\n/help lists the commands, and quit leaves.", s.model.Model, s.tools.Workspace.Dir())
+		s.console.Say("Talking to %s about %s.\n/help lists the commands, and quit leaves.", s.modelName(ctx), s.tools.Workspace.Dir())
 	}
 	for {
 		line, err := s.console.ReadLine(ctx, s.state.Path("history"))

@@ -51,8 +51,33 @@ func (s *session) startProbe(ctx context.Context, load bool) probe {
 	return func() (model.Info, error) {
 		defer s.console.Wait("asking the model server").Done()
 		<-done
+		s.nameModel(info)
 		return info, err
 	}
+}
+
+// nameModel has messages and proposals name the model that the server's answer picked.
+func (s *session) nameModel(info model.Info) {
+	s.model.Model, s.proposer.Name = info.Name, info.Name
+}
+
+// modelName asks the server first, if the choice of a model depends on it.
+func (s *session) modelName(ctx context.Context) string {
+	if s.model.Fallbacks != nil {
+		_, _ = s.startProbe(ctx, false)() // the first question meets any fault again
+	}
+	return s.model.Model
+}
+
+// betterModel says how to get a model that need not think before it answers.
+func (s *session) betterModel() string {
+	switch {
+	case s.provider == "openai":
+		return "name a model that need not think with --model"
+	case s.model.Fallbacks != nil:
+		return fmt.Sprintf(`get a model that need not think with "ollama pull %s"`, defaultModel)
+	}
+	return "use a model that need not think, such as --model " + defaultModel
 }
 
 // connect makes the model ready to be sent code: it offers to pull one that is
@@ -67,6 +92,9 @@ func (s *session) connect(ctx context.Context, answer probe) error {
 	}
 	if where := s.destination(info); where != "" {
 		s.console.Notice("%s", where)
+	}
+	if info.AlwaysThinks && s.model.Fallbacks != nil {
+		s.console.Notice("%s thinks at length before every reply; %s", info.Name, s.betterModel())
 	}
 	s.connected, s.chat.Info = true, info
 	// One result may take about a quarter of the context.
@@ -100,5 +128,5 @@ func (s *session) offerPull(ctx context.Context, ollama *model.Ollama, missing e
 		return model.Info{}, fmt.Errorf("%w, and the download failed: %w", missing, err)
 	}
 	s.console.Step("model", "pulled "+s.model.Model)
-	return ollama.Describe(ctx)
+	return s.startProbe(ctx, false)()
 }

@@ -74,25 +74,42 @@ func (c *checkup) checkModel(ctx context.Context) {
 		c.fault("model", err)
 		return
 	}
-	// Only a real reply shows a model that cannot load, stalls or breaks off.
-	req := model.Request{Messages: []model.Message{{Role: model.User, Content: "Say OK."}}, MaxTokens: 4}
-	if info.Tools {
-		req.Tools = c.tools.Specs("read_file")
+	c.checkReply(ctx, &info)
+	c.checkContext(info)
+}
+
+// checkReply makes one request. Only that shows a model that cannot load, stalls
+// or breaks off, and one that thinks when its server does not say so.
+func (c *checkup) checkReply(ctx context.Context, info *model.Info) {
+	start, wait := time.Now(), c.console.Wait("loading and timing the model")
+	reply, err := c.timedReply(ctx, info.Tools)
+	if errors.Is(err, model.ErrNoTools) && info.Tools {
+		info.Tools = false
+		reply, err = c.timedReply(ctx, false)
 	}
-	start, wait := time.Now(), c.console.Wait("loading the model")
-	_, err = c.backend.Chat(ctx, req)
 	wait.Done()
 	switch {
-	case errors.Is(err, model.ErrNoTools), err == nil && !info.Tools:
-		c.say("warn", "model", c.model.Model+" cannot call tools, so only agent fix works", "for questions too, choose one that can, such as --model "+defaultModel)
-	case err != nil && !errors.Is(err, model.ErrBadCall):
+	case err != nil && !errors.Is(err, model.ErrBadCall) && !errors.Is(err, model.ErrNoTools):
 		c.fault("model", err)
+		return
+	case !info.Tools:
+		c.say("warn", "model", info.Name+" cannot call tools, so only agent fix works", "for questions too, choose one that can, such as --model "+defaultModel)
 	default:
-		c.say("ok", "model", fmt.Sprintf("%s has tools, and replied in %.1f s", c.model.Model, time.Since(start).Seconds()), "")
+		c.say("ok", "model", fmt.Sprintf("%s has tools, and replied in %.1f s", info.Name, time.Since(start).Seconds()), "")
 	}
-	if size := fmt.Sprintf("%d tokens", info.Context); info.Context < 4*minContext {
-		c.say("warn", "context", size+", which holds little code", "choose a model with more, or raise context in "+config.UserPath())
-	} else {
+	info.AlwaysThinks = info.AlwaysThinks || reply.Thought
+	c.saySpeed(reply.Speed, info.AlwaysThinks)
+}
+
+func (c *checkup) checkContext(info model.Info) {
+	size := fmt.Sprintf("%d tokens", info.Context)
+	cure := "choose a model with more, or raise context in " + config.UserPath()
+	switch {
+	case info.Context < 4*minContext:
+		c.say("warn", "context", size+", which holds little code", cure)
+	case info.AlwaysThinks && info.Context < 8*minContext:
+		c.say("warn", "context", size+", which leaves little room to think", cure)
+	default:
 		c.say("ok", "context", size, "")
 	}
 }

@@ -69,7 +69,9 @@ func (s *session) explain(err error) error {
 		exit.Code = cli.Refused
 	case errors.Is(err, model.ErrTooLong):
 		exit.Code, exit.Hint = cli.NotAchieved, "ask for less at a time, or set context in "+config.UserPath()+" to what the server allows"
-	case errors.Is(err, chat.ErrStuck):
+	case errors.Is(err, chat.ErrOutOfRoom):
+		exit.Code, exit.Hint = cli.NotAchieved, s.betterModel()+", or raise context in "+config.UserPath()
+	case errors.Is(err, chat.ErrStuck), errors.Is(err, model.ErrRepeating):
 		exit.Code, exit.Hint = cli.NotAchieved, `ask a narrower question, use a larger model, or run "agent fix"`
 	default:
 		exit.Code = cli.NotAchieved

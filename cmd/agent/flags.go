@@ -19,13 +19,18 @@ import (
 	"countersign/internal/config"
 )
 
-const defaultModel = "qwen3:4b"
+// defaultModel is the one to use, and to suggest, when none is named.
+const defaultModel = "qwen3.5:4b"
+
+// fallbackModels are used if the server lacks defaultModel, best first.
+// docs/models.md has the reasons.
+var fallbackModels = []string{"qwen3:4b-instruct", "qwen3:4b"}
 
 func flags() []urfave.Flag {
 	return []urfave.Flag{
 		&urfave.StringSliceFlag{Name: "test", Usage: "mend just the tests that `NAME` stands for: an ID, a file or a bare name", KeepSpace: true},
 		&urfave.StringFlag{Name: "command", Usage: "mend what keeps the command `CMD` from succeeding"},
-		&urfave.StringFlag{Name: "model", Usage: "use the model `NAME`", DefaultText: defaultModel},
+		&urfave.StringFlag{Name: "model", Usage: "use the model `NAME`", DefaultText: defaultModel + ", else " + strings.Join(fallbackModels, " or ")},
 		&urfave.StringFlag{Name: "host", Usage: "reach the model server at `HOST`", DefaultText: "$OLLAMA_HOST, else 127.0.0.1:11434"},
 		&urfave.StringFlag{Name: "provider", Usage: "speak the `PROTOCOL` ollama or openai", DefaultText: "ollama"},
 		&urfave.StringFlag{Name: "engine", Usage: "fix with the `ENGINE` auto, model or search", Value: "auto", DefaultText: "auto"},
@@ -69,7 +74,9 @@ func resolve(c *urfave.Context, cfg *config.Config) (settings, error) {
 		}
 	}
 	s.named = s.model.Host != "" || s.model.Model != "" || s.provider != "ollama"
-	s.model.Model = cmp.Or(s.model.Model, defaultModel)
+	if s.model.Model == "" {
+		s.model.Model, s.model.Fallbacks = defaultModel, fallbackModels
+	}
 
 	var err error
 	if s.goal, err = goalOf(c); err != nil {

@@ -58,7 +58,7 @@ func newApp(streams cli.Streams) *urfave.App {
 				Action:      action(fixCommand),
 			},
 			{
-				Name: "doctor", Usage: "check the server, model, context, test command and sandbox", UsageText: "agent [flags] doctor",
+				Name: "doctor", Usage: "check the server, model, speed, test command and sandbox", UsageText: "agent [flags] doctor",
 				Description: "It takes every flag in \"agent --help\".\n\nExample:\n  agent doctor --model qwen3:8b",
 				Action:      action(doctor),
 			},

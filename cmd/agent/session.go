@@ -159,6 +159,9 @@ func (s *session) newTurn() {
 func (s *session) turn(ctx context.Context, work func(context.Context) error) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
+	// Work can be stuck where no context reaches, as in a write to a full pipe. A
+	// second Ctrl-C then ends the program, unless it is only an echo of the first.
+	context.AfterFunc(ctx, func() { time.AfterFunc(500*time.Millisecond, stop) })
 	s.newTurn()
 	s.began, s.reported = time.Now(), false
 	faulted, err := s.proposer.UntilFault(ctx, work)

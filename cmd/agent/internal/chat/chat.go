@@ -32,8 +32,6 @@ var (
 	askTools string
 )
 
-const thinkTokens = 4096 // added to a reply's limit when the model thinks
-
 var (
 	// ErrStuck is wrapped when a turn ends because the model gets nowhere.
 	ErrStuck = errors.New("the model did not finish")
@@ -62,8 +60,10 @@ type Chat struct {
 	Form     Form
 	Usage    Usage
 
-	history transcript
-	news    string // that each attempt of this turn starts with
+	history   transcript
+	news      string // that each attempt of this turn starts with
+	ranOut    bool   // thinking that was asked for has used up a reply
+	toldOfCut bool   // the user knows that the server may cut prompts
 }
 
 // NewTurn starts the count of calls and tokens afresh.
@@ -71,31 +71,10 @@ func (c *Chat) NewTurn() { c.Usage, c.news = Usage{}, "" }
 
 // ask sends the transcript, and adds the reply to it.
 func (c *Chat) ask(ctx context.Context, t *transcript, req model.Request) (model.Reply, error) {
-	if c.Usage.Calls >= c.MaxSteps {
-		return model.Reply{}, fmt.Errorf("%w of %d calls (--max-steps)", ErrNoCallsLeft, c.MaxSteps)
-	}
-	c.Usage.Calls++
-	defer c.Console.Wait("waiting for the model").Done()
-	req.MaxTokens = min(req.MaxTokens, c.Info.Context/3)
-	if req.Think = req.Think && c.Info.Thinking || c.Info.AlwaysThinks; req.Think {
-		req.MaxTokens = min(req.MaxTokens+thinkTokens, c.Info.Context/2)
-	}
-	room := c.Info.Context - req.MaxTokens
-	c.fit(t, req.Tools, room)
-	req.Messages = t.messages
-	reply, err := c.Model.Chat(ctx, req)
-	if errors.Is(err, model.ErrTooLong) && c.fit(t, req.Tools, t.tokens(req.Tools)*2/3) {
-		req.Messages = t.messages
-		reply, err = c.Model.Chat(ctx, req)
-	}
-	c.Usage.PromptTokens += reply.PromptTokens
-	c.Usage.ReplyTokens += reply.ReplyTokens
+	reply, err := c.replyInRoom(ctx, t, req)
 	if err != nil {
 		return reply, err
 	}
-	t.calibrate(req.Tools, reply.PromptTokens)
-	// Not every server says that a model cannot stop thinking.
-	c.Info.AlwaysThinks = c.Info.AlwaysThinks || reply.Thought && !req.Think
 	for i := range reply.Calls {
 		if reply.Calls[i].ID == "" {
 			reply.Calls[i].ID = fmt.Sprintf("c%05d%03d", len(t.messages), i) // nine characters, as Mistral's templates demand
@@ -106,7 +85,7 @@ func (c *Chat) ask(ctx context.Context, t *transcript, req model.Request) (model
 		said = safetext.Cut(said, 200) // nobody has read it, and every later call would pay for it
 	}
 	if said != "" || reply.Calls != nil {
-		t.messages = append(t.messages, model.Message{Role: model.Assistant, Content: said, Calls: reply.Calls})
+		t.messages = append(t.messages, model.Message{Role: model.Assistant, Content: said, Calls: reply.Calls, Echo: reply.Echo})
 	}
 	return reply, nil
 }
@@ -168,6 +147,8 @@ func unusable(reply model.Reply, err error) string {
 	switch {
 	case errors.Is(err, model.ErrBadCall):
 		return "Your tool call was malformed. Send it again as valid JSON."
+	case errors.Is(err, model.ErrRepeating):
+		return "Your reply kept repeating itself and was stopped, so none of it was used."
 	case err != nil:
 		return ""
 	case reply.Truncated:

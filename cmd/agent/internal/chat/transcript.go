@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"cmp"
 	"slices"
 
 	"countersign/cmd/agent/internal/model"
@@ -33,26 +34,13 @@ func (t *transcript) add(role, content string) {
 }
 
 func (t *transcript) bytes(specs []model.Spec) int {
-	const framing = 16
-	n := 0
-	for _, spec := range specs {
-		n += len(spec.Name) + len(spec.Description) + len(spec.Parameters) + 4*framing
-	}
-	for _, m := range t.messages {
-		n += len(m.Content) + framing
-		for _, call := range m.Calls {
-			n += len(call.Name) + len(call.Arguments) + framing
-		}
-	}
-	return n
+	return model.Request{Messages: t.messages, Tools: specs}.Bytes()
 }
 
+func (t *transcript) rate() float64 { return cmp.Or(t.tokensPerByte, guessTokensPerByte) }
+
 func (t *transcript) tokens(specs []model.Spec) int {
-	rate := t.tokensPerByte
-	if rate == 0 {
-		rate = guessTokensPerByte
-	}
-	return int(float64(t.bytes(specs)) * rate)
+	return int(float64(t.bytes(specs)) * t.rate())
 }
 
 // calibrate learns from the server's count of the prompt. It keeps a floor, as
@@ -67,10 +55,11 @@ func (t *transcript) calibrate(specs []model.Spec, counted int) {
 // whether it did. It then frees a good deal at once, since each change costs
 // the server its cache.
 func (c *Chat) fit(t *transcript, specs []model.Spec, room int) bool {
-	if t.tokens(specs) <= room {
+	size := t.bytes(specs)
+	over := func(limit int) bool { return int(float64(size)*t.rate()) > limit }
+	if !over(room) {
 		return false
 	}
-	over := func(limit int) bool { return t.tokens(specs) > limit }
 	latest := len(t.messages)
 	for latest > 0 && t.messages[latest-1].Role == model.Tool {
 		latest--
@@ -78,6 +67,7 @@ func (c *Chat) fit(t *transcript, specs []model.Spec, room int) bool {
 	results := 0
 	replace := func(m *model.Message, with string) {
 		if m.Role == model.Tool && len(m.Content) > 2*len(with) {
+			size -= len(m.Content) - len(with)
 			m.Content = with
 			results++
 		}
@@ -87,6 +77,7 @@ func (c *Chat) fit(t *transcript, specs []model.Spec, room int) bool {
 	}
 	turns := 0
 	for over(room) && t.dropOldestTurn() {
+		size = t.bytes(specs)
 		turns++
 	}
 	for i := len(t.messages) - 1; i > 0 && over(room); i-- {

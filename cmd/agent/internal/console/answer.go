@@ -10,6 +10,9 @@ import (
 	"countersign/internal/safetext"
 )
 
+// maxHeld is the most bytes of one word, or one gap, that wait to be printed.
+const maxHeld = 200
+
 // An answer lays out a model's text as it streams. On a terminal it wraps prose
 // between words and sets code apart. Elsewhere it changes nothing.
 type answer struct {
@@ -63,10 +66,14 @@ func (a *answer) add(r rune) {
 		a.gap, a.column, a.fenceLine = "", 0, false
 	case ' ', '\t':
 		a.flush()
-		a.gap += string(r)
+		if a.gap += string(r); len(a.gap) > maxHeld {
+			fmt.Fprint(a.out, a.gap)
+			a.column += len(a.gap)
+			a.gap = ""
+		}
 	default:
 		// Some scripts have no spaces to wait for.
-		if a.word += string(r); len(a.word) > 200 {
+		if a.word += string(r); len(a.word) > maxHeld {
 			a.flush()
 		}
 	}

@@ -43,6 +43,13 @@ func (w *Wait) Progress(done, total int64, text string) {
 	w.bar = bar(done, total, text)
 }
 
+// Detail puts text after the spinner's label.
+func (w *Wait) Detail(text string) {
+	w.console.mu.Lock()
+	defer w.console.mu.Unlock()
+	w.bar = ": " + text + ","
+}
+
 func bar(done, total int64, text string) string {
 	filled := int(max(min(done, total), 0) * barWidth / max(total, 1))
 	return fmt.Sprintf(" [%s%s] %s", strings.Repeat("=", filled), strings.Repeat(" ", barWidth-filled), text)

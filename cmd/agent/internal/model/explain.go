@@ -20,6 +20,8 @@ func (s *server) explain(err error) error {
 	}
 	netErr, isNet := errors.AsType[*net.OpError](err)
 	switch {
+	case errors.Is(err, ErrRepeating), errors.Is(err, ErrBadCall):
+		return err
 	case isNet && netErr.Op == "dial":
 		return fmt.Errorf("%w at %s", ErrNoServer, s.Address())
 	case isNet, errors.Is(err, ErrCutShort), errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF),
@@ -62,9 +64,11 @@ func kindOfText(text string) error {
 	switch {
 	case has("does not support tools", "--jinja", "--enable-auto-tool-choice"):
 		return ErrNoTools
-	case has("context length", "context size", "context window", "context_length"):
+	case has("context length", "context size", "context window", "context_length", "prompt is too long"):
 		return ErrTooLong
-	case has("parsing tool", "parse tool", "invalid tool call", "xml syntax error", "failed to parse input", "unexpected end of json input", "invalid character"):
+	case has("repeat limit"):
+		return ErrRepeating
+	case has("parsing tool", "parse tool", "invalid tool call", "xml syntax error", "failed to parse input", "failed to call a function", "unexpected end of json input", "invalid character"):
 		return ErrBadCall
 	}
 	return nil
@@ -75,6 +79,7 @@ func errorText(body []byte) string {
 	var outer struct {
 		Error   json.RawMessage
 		Message string
+		Param   string
 	}
 	var text string
 	switch {
@@ -83,6 +88,8 @@ func errorText(body []byte) string {
 	case json.Unmarshal(body, &outer) != nil:
 	case outer.Error != nil:
 		return errorText(outer.Error)
+	case outer.Message != "" && !strings.Contains(outer.Message, outer.Param):
+		return outer.Param + ": " + outer.Message
 	case outer.Message != "":
 		return outer.Message
 	}

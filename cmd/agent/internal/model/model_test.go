@@ -56,7 +56,7 @@ func TestOpenAIJoinsStreamedCalls(t *testing.T) {
 	o := openAI(t, func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		if r.URL.Path != "/v1/chat/completions" || r.Header.Get("Authorization") != "Bearer key-12345678" ||
-			!strings.Contains(string(body), `"function":{"name":"t","arguments":"{\"a\":1}"}}]},{"role":"tool","content":"r","tool_call_id":"c"}`) {
+			!strings.Contains(string(body), `"function":{"arguments":"{\"a\":1}","name":"t"},"id":"c","type":"function"}]},{"content":"r","role":"tool","tool_call_id":"c"}`) {
 			t.Errorf("%s got %s", r.URL, body)
 		}
 		for _, delta := range []string{
@@ -71,9 +71,9 @@ func TestOpenAIJoinsStreamedCalls(t *testing.T) {
 		fmt.Fprint(w, finished+`data: {"choices":[],"usage":{"prompt_tokens":7,"completion_tokens":3}}`+"\n\ndata: [DONE]\n\n")
 	})
 	reply, err := o.Chat(t.Context(), Request{Messages: []Message{
-		{Role: Assistant, Calls: []Call{{"c", "t", []byte(`{"a":1}`)}}}, {Role: Tool, Content: "r", CallID: "c", Name: "t"},
+		{Role: Assistant, Calls: []Call{{ID: "c", Name: "t", Arguments: []byte(`{"a":1}`)}}}, {Role: Tool, Content: "r", CallID: "c", Name: "t"},
 	}})
-	if got := fmt.Sprintf("%s %s %d %d", reply.Text, reply.Calls, reply.PromptTokens, reply.ReplyTokens); err != nil || got != `Hi [{a one {"x":1}} {b two {}} {c three "{oops"}] 7 3` {
+	if got := fmt.Sprintf("%s %s %d %d", reply.Text, listed(reply.Calls), reply.PromptTokens, reply.ReplyTokens); err != nil || got != `Hi a:one{"x":1} b:two{} c:three"{oops" 7 3` {
 		t.Errorf("got %s, %v", got, err)
 	}
 }
@@ -97,6 +97,9 @@ func TestFailures(t *testing.T) {
 		{"no end", 200, 99, `data: {"choices":[{"delta":{"content":"H"}}]}` + "\n\n", ErrCutShort, 1},
 		{"an end without a reason", 200, 99, `data: {"choices":[{"delta":{"content":"H"}}]}` + "\n\ndata: [DONE]\n\n", nil, 1},
 		{"half an event", 200, 99, `data: {"choi`, ErrCutShort, 1},
+		{"a loop", 200, 99, `data: {"error":"prediction aborted, token repeat limit reached"}` + "\n\n", ErrRepeating, 1},
+		{"a loop with no reason given", 200, 99, strings.Repeat(`data: {"choices":[{"delta":{"reasoning":"so "}}]}`+"\n\n", 31), ErrRepeating, 1},
+		{"a refusal that nothing cures", 400, 99, `{"error":"no"}`, ErrServer, 3},
 		{"an error in mid-stream", 200, 99, `data: {"error":{"message":"out of memory"}}` + "\n\n", ErrServer, 1},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -135,53 +138,36 @@ func TestPullNeedsSuccess(t *testing.T) {
 	}
 }
 
-// stream reads text a byte at a time.
-func stream(text string) (reply Reply, shown string) {
-	r := newReading(Request{Tools: []Spec{{Name: "f"}}, OnText: func(s string) { shown += s }})
-	for i := range len(text) {
-		_ = r.text(text[i:i+1], "")
+func listed(calls []Call) string {
+	var list []string
+	for _, call := range calls {
+		list = append(list, strings.TrimPrefix(call.ID+":"+call.Name+string(call.Arguments), ":"))
 	}
-	r.done = true
-	reply = r.reply()
-	return reply, shown
+	return strings.Join(list, " ")
 }
 
-func TestCallsInText(t *testing.T) {
-	const call = `{"name": "f", "arguments": {"a": 1}}`
-	for _, c := range []struct{ text, calls, shown string }{
-		{call, `[{ f {"a": 1}}]`, ""},
-		{"So:\n<tool_call>\n" + call + "\n</tool_call>", `[{ f {"a": 1}}]`, "So:\n"},
-		{"```json\n[" + call + ", " + call + "]\n```", `[{ f {"a": 1}} { f {"a": 1}}]`, ""},
-		{`{"name":"f","parameters":"{\"a\":1}"}`, `[{ f {"a":1}}]`, ""},
-		{"{\"name\":\"f\",\"arguments\":{\"a\":\"x\ny}\"}}", `[{ f {"a":"x\ny}"}}]`, ""},
-		{"<function=f>\n<parameter=a>\n  x\n</parameter>\n</function>", `[{ f {"a":"  x"}}]`, ""},
-		{"<think>" + call + "</think>\nNo.", "[]", "No."},
-		{"<think>" + call, "[]", ""},
-		{`{"name":"build","parameters":{}}`, "[]", `{"name":"build","parameters":{}}`},
-		{"x = " + call, "[]", "x = " + call},
-		{`{"name":"f","parameters":{"properties":{}}}`, "[]", `{"name":"f","parameters":{"properties":{}}}`},
-		{`{"name":"f","arguments":{"a":`, "[]", `{"name":"f","arguments":{"a":`},
+func TestAStreamThatGetsNoFurtherStalls(t *testing.T) {
+	for _, idle := range []string{
+		`{"message":{"content":""}}`, `{"message":{"thinking":"\n"}}`,
+		": ping", `data: {"choices":[]}`, `data: {"choices":[{"delta":{"content":" ","tool_calls":[{"index":0}]}}]}`,
 	} {
-		if reply, shown := stream(c.text); fmt.Sprintf("%s", reply.Calls) != c.calls || shown != c.shown {
-			t.Errorf("%q: the calls are %s, and %q was shown", c.text, reply.Calls, shown)
-		}
-	}
-	if reply, _ := stream("Perhaps " + call + " but no.</think>\nNo."); reply.Calls != nil || !reply.Thought || reply.Text != "No." {
-		t.Errorf("thinking that the template opened was used: %+v", reply)
-	}
-}
-
-func FuzzCallsInText(f *testing.F) {
-	f.Add(`a {"name":"f","arguments":"{}"} <function=g><parameter=a>1</function>`)
-	f.Fuzz(func(t *testing.T, text string) {
-		rest, calls := recoverCalls(text, nil)
-		for _, call := range calls {
-			if !json.Valid(call.Arguments) {
-				t.Errorf("invalid arguments %q", call.Arguments)
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			_, _ = io.Copy(io.Discard, r.Body)
+			for ; r.Context().Err() == nil; time.Sleep(time.Millisecond) {
+				fmt.Fprintln(w, idle)
+				w.(http.Flusher).Flush()
 			}
+		}))
+		options := Options{Host: server.URL, Stall: 50 * time.Millisecond}
+		ollama, _ := NewOllama(options)
+		hosted, _ := NewOpenAI(options)
+		chat := hosted.Chat
+		if strings.HasPrefix(idle, "{") {
+			chat = ollama.Chat
 		}
-		if calls == nil && rest != text {
-			t.Errorf("text without a call became %q", rest)
+		if _, err := chat(t.Context(), Request{}); !errors.Is(err, ErrStalled) {
+			t.Errorf("%s: got %v", idle, err)
 		}
-	})
+		server.Close()
+	}
 }

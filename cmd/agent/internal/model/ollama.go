@@ -4,12 +4,16 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"time"
 
 	"github.com/ollama/ollama/api"
 )
+
+const listTimeout = 300 * time.Millisecond
 
 // Ollama is a model on an Ollama server.
 type Ollama struct {
@@ -27,31 +31,76 @@ func NewOllama(opts Options) (*Ollama, error) {
 	return &Ollama{server: s, client: api.NewClient(s.base, s.http)}, nil
 }
 
-// Describe asks the server about the model. It must succeed before Load or Chat
-// is called, since they depend on what it learns.
+// Describe picks the best of the wanted models that the server has, and asks
+// about it. It must succeed before Load or Chat is called, since they depend on
+// what it learns.
 func (o *Ollama) Describe(ctx context.Context) (Info, error) {
+	var missing error
+	for _, name := range o.candidates(o.installed(ctx)) {
+		o.Model = name
+		err := o.show(ctx)
+		if err == nil {
+			return o.info, nil
+		}
+		if !errors.Is(err, ErrNoModel) {
+			return Info{Name: name}, err
+		}
+		if name == o.wanted[0] {
+			missing = err
+		}
+	}
+	o.Model = o.wanted[0]
+	return Info{Name: o.Model}, missing
+}
+
+// installed lists the server's models, if there is a choice to make. The list only
+// saves asking about each, so it is not waited for long and may fail.
+func (o *Ollama) installed(ctx context.Context) (names []string) {
+	if len(o.Fallbacks) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
+	_ = o.call(ctx, listTimeout, func(ctx context.Context) error {
+		list, err := o.client.List(ctx)
+		if err != nil {
+			return err
+		}
+		for _, m := range list.Models {
+			names = append(names, cmp.Or(m.Name, m.Model))
+		}
+		return nil
+	})
+	return names
+}
+
+func (o *Ollama) show(ctx context.Context) error {
 	var shown *api.ShowResponse
 	err := o.call(ctx, min(o.Stall, probeTimeout), func(ctx context.Context) (err error) {
 		shown, err = o.client.Show(ctx, &api.ShowRequest{Model: o.Model})
 		return err
 	})
 	if err != nil {
-		return Info{}, err
+		return err
 	}
 	o.info = Info{
+		Name: o.Model,
 		// A server too old to list capabilities says no when it is sent tools.
-		Tools:      len(shown.Capabilities) == 0 || slices.Contains(shown.Capabilities, "tools"),
-		Thinking:   slices.Contains(shown.Capabilities, "thinking"),
-		Context:    cmp.Or(o.Context, defaultContext),
-		RemoteHost: cmp.Or(shown.RemoteHost, cloudHost(o.Model)),
+		Tools:        len(shown.Capabilities) == 0 || slices.Contains(shown.Capabilities, "tools"),
+		Thinking:     slices.Contains(shown.Capabilities, "thinking"),
+		AlwaysThinks: onlyThinks(shown),
+		Context:      cmp.Or(o.Context, defaultContext),
+		RemoteHost:   cmp.Or(shown.RemoteHost, cloudHost(o.Model)),
 	}
-	// Told not to think, such a model thinks anyway, and the server then leaves
-	// the thinking in the text.
-	o.info.AlwaysThinks = o.info.Thinking && shown.Thinking.Valid() && !shown.Thinking.Supports(false)
+	o.opensThinking = templateOpensThinking(shown.Template)
+	// The context is settled here, since raising it later would load the model again.
+	if o.info.AlwaysThinks {
+		o.info.Context = cmp.Or(o.Context, thinkingContext)
+	}
 	if most, _ := shown.ModelInfo[fmt.Sprint(shown.ModelInfo["general.architecture"], ".context_length")].(float64); most > 0 {
 		o.info.Context = min(o.info.Context, int(most))
 	}
-	return o.info, nil
+	return nil
 }
 
 // request holds the options that must be the same in every call, because a
@@ -62,8 +111,8 @@ func (o *Ollama) request() *api.ChatRequest {
 		Model:    o.Model,
 		Truncate: new(false),
 		Shift:    new(false),
-		// A penalty on repeats works against copying code.
-		Options: map[string]any{"num_ctx": o.info.Context, "repeat_penalty": 1},
+		// Servers and models come with penalties on repeats, which work against copying code.
+		Options: map[string]any{"num_ctx": o.info.Context, "repeat_penalty": 1, "presence_penalty": 0, "frequency_penalty": 0},
 	}
 }
 
@@ -76,9 +125,15 @@ func (o *Ollama) Load(ctx context.Context) error {
 
 // Chat returns the model's next message.
 func (o *Ollama) Chat(ctx context.Context, req Request) (Reply, error) {
+	// Told not to think, a model that must think does so anyway, and the server
+	// then leaves the thinking in the text.
+	req.Think = req.Think || o.info.AlwaysThinks
 	chat := o.request()
-	chat.Options["num_predict"], chat.Options["temperature"] = req.MaxTokens, req.Temperature
-	chat.Think = &api.ThinkValue{Value: req.Think && o.info.Thinking || o.info.AlwaysThinks} // nil would mean true
+	chat.Think = &api.ThinkValue{Value: req.Think && o.info.Thinking} // nil would mean true
+	chat.Options["num_predict"], chat.Options["temperature"] = req.MaxTokens, req.temperature()
+	if req.Think {
+		chat.Options["top_p"], chat.Options["top_k"] = thinkingTopP, thinkingTopK
+	}
 	for _, m := range req.Messages {
 		chat.Messages = append(chat.Messages, ollamaMessage(m))
 	}
@@ -89,21 +144,35 @@ func (o *Ollama) Chat(ctx context.Context, req Request) (Reply, error) {
 		}
 		chat.Tools = append(chat.Tools, tool)
 	}
-	r := newReading(req)
+	var b *replyBuilder
 	err := o.call(ctx, o.Stall, func(ctx context.Context) error {
-		err := o.client.Chat(ctx, chat, func(chunk api.ChatResponse) error {
-			for _, call := range chunk.Message.ToolCalls {
-				r.call(len(r.calls), call.ID, call.Function.Name, call.Function.Arguments.String())
-			}
-			if chunk.Done {
-				r.done, r.Truncated = true, chunk.DoneReason == "length"
-				r.PromptTokens, r.ReplyTokens = chunk.PromptEvalCount, chunk.EvalCount
-			}
-			return r.text(chunk.Message.Content, chunk.Message.Thinking)
-		})
-		return cmp.Or(err, r.ended())
+		b = o.newReply(req, stallTimer(ctx).reset)
+		err := o.client.Chat(ctx, chat, b.addChunk)
+		if b.done {
+			return nil
+		}
+		return cmp.Or(err, b.checkEnd())
 	})
-	return r.reply(), err
+	return o.finish(b), err
+}
+
+func (b *replyBuilder) addChunk(chunk api.ChatResponse) error {
+	b.addThinking(chunk.Message.Thinking)
+	b.addText(chunk.Message.Content)
+	for _, call := range chunk.Message.ToolCalls {
+		b.addToCall(len(b.calls), call.ID, call.Function.Name, call.Function.Arguments.String())
+	}
+	if !chunk.Done {
+		return b.checkSize()
+	}
+	b.done, b.Truncated = true, chunk.DoneReason == "length"
+	b.PromptTokens, b.ReplyTokens = chunk.PromptEvalCount, chunk.EvalCount
+	if chunk.PromptEvalCachedCount != nil {
+		b.cachedTokens = *chunk.PromptEvalCachedCount
+	}
+	b.Speed.Reading = perSecond(b.PromptTokens-b.cachedTokens, chunk.PromptEvalDuration)
+	b.Speed.Writing = perSecond(b.ReplyTokens, chunk.EvalDuration)
+	return io.EOF // the client would read on until the server hangs up
 }
 
 func ollamaMessage(m Message) api.Message {
@@ -122,14 +191,17 @@ func ollamaMessage(m Message) api.Message {
 func (o *Ollama) Pull(ctx context.Context, progress func(done, total int64)) error {
 	// Checking a large download is silent for a while.
 	return o.call(ctx, max(o.Stall, 5*time.Minute), func(ctx context.Context) error {
-		status := ""
+		var last api.ProgressResponse
 		err := o.client.Pull(ctx, &api.PullRequest{Model: o.Model}, func(p api.ProgressResponse) error {
-			if status = p.Status; p.Total > 0 {
+			if p != last {
+				stallTimer(ctx).reset()
+			}
+			if last = p; p.Total > 0 {
 				progress(p.Completed, p.Total)
 			}
 			return nil
 		})
-		if err == nil && status != "success" {
+		if err == nil && last.Status != "success" {
 			return ErrCutShort
 		}
 		return err

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -28,6 +29,9 @@ type server struct {
 	base  *url.URL
 	http  *http.Client
 	pause time.Duration // before the first retry
+
+	wanted        []string // the models that will do, best first
+	opensThinking bool     // the model's template does, so its text starts with no tag
 }
 
 func newServer(opts Options) (*server, error) {
@@ -39,7 +43,7 @@ func newServer(opts Options) (*server, error) {
 	if !isLocal(base) {
 		transport.Proxy = http.ProxyFromEnvironment
 	}
-	s := &server{Options: opts, base: base, pause: firstPause}
+	s := &server{Options: opts, base: base, pause: firstPause, wanted: append([]string{opts.Model}, opts.Fallbacks...)}
 	s.http = &http.Client{Transport: roundTripper(func(req *http.Request) (*http.Response, error) { return s.send(transport, req) })}
 	return s, nil
 }
@@ -49,6 +53,19 @@ func (s *server) Address() string { return s.base.Host }
 
 // Local reports whether the server is on this machine.
 func (s *server) Local() bool { return isLocal(s.base) }
+
+// candidates returns the wanted models, with those that the server lists first.
+func (s *server) candidates(listed []string) []string {
+	var has, lacks []string
+	for _, name := range s.wanted {
+		if slices.ContainsFunc(listed, func(l string) bool { return strings.EqualFold(l, name) }) {
+			has = append(has, name)
+		} else {
+			lacks = append(lacks, name)
+		}
+	}
+	return append(has, lacks...)
+}
 
 type roundTripper func(*http.Request) (*http.Response, error)
 
@@ -62,6 +79,9 @@ type statusError struct {
 }
 
 func (e *statusError) Error() string {
+	if e.code == http.StatusOK {
+		return e.text // it came inside a stream
+	}
 	return strings.TrimSuffix(fmt.Sprintf("HTTP %d: %s", e.code, e.text), ": ")
 }
 
@@ -74,9 +94,7 @@ func (s *server) send(next http.RoundTripper, req *http.Request) (*http.Response
 		if err != nil {
 			return nil, err
 		}
-		alive, _ := req.Context().Value(aliveKey{}).(func(time.Duration))
 		if resp.StatusCode < http.StatusMultipleChoices {
-			resp.Body = watchedBody{resp.Body, alive}
 			return resp, nil
 		}
 		body, _ := io.ReadAll(io.LimitReader(resp.Body, 4096))
@@ -85,14 +103,13 @@ func (s *server) send(next http.RoundTripper, req *http.Request) (*http.Response
 		if resp.StatusCode < http.StatusBadRequest {
 			failure.text = "it redirects to " + resp.Header.Get("Location") + "; name that host if you mean it"
 		}
-		transient := resp.StatusCode == http.StatusTooManyRequests || resp.StatusCode >= http.StatusInternalServerError
-		if !transient || try == maxRetries || kindOfText(failure.text) != nil {
+		if !transient(resp.StatusCode) || try == maxRetries || kindOfText(failure.text) != nil {
 			return nil, failure
 		}
 		if seconds, err := strconv.Atoi(resp.Header.Get("Retry-After")); err == nil {
 			pause = max(pause, min(time.Duration(seconds)*time.Second, maxPause))
 		}
-		alive(pause)
+		stallTimer(req.Context()).resetAfter(pause)
 		select {
 		case <-req.Context().Done():
 			return nil, req.Context().Err()
@@ -106,27 +123,37 @@ func (s *server) send(next http.RoundTripper, req *http.Request) (*http.Response
 	}
 }
 
-type aliveKey struct{}
-
-type watchedBody struct {
-	io.ReadCloser
-	alive func(extra time.Duration)
+func transient(code int) bool {
+	return code == http.StatusTooManyRequests || code >= http.StatusInternalServerError && code != http.StatusNotImplemented
 }
 
-func (b watchedBody) Read(p []byte) (int, error) {
-	n, err := b.ReadCloser.Read(p)
-	b.alive(0)
-	return n, err
+// A watchdog ends an exchange that gets no further. Bytes alone do not reset it:
+// a stuck server can send pings and empty chunks for ever.
+type watchdog struct {
+	timer    *time.Timer
+	patience time.Duration
 }
 
-// call runs one exchange, ends it if the server is silent for longer than
+func (w watchdog) reset() { w.resetAfter(0) }
+
+func (w watchdog) resetAfter(pause time.Duration) { w.timer.Reset(pause + w.patience) }
+
+type watchdogKey struct{}
+
+// stallTimer returns the watchdog of the call that made ctx.
+func stallTimer(ctx context.Context) watchdog {
+	w, _ := ctx.Value(watchdogKey{}).(watchdog)
+	return w
+}
+
+// call runs one exchange, ends it if its stallTimer is not reset within
 // patience, and gives its failure a kind.
 func (s *server) call(ctx context.Context, patience time.Duration, exchange func(context.Context) error) error {
 	watched, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	timer := time.AfterFunc(patience, func() { cancel(ErrStalled) })
 	defer timer.Stop()
-	err := exchange(context.WithValue(watched, aliveKey{}, func(extra time.Duration) { timer.Reset(patience + extra) }))
+	err := exchange(context.WithValue(watched, watchdogKey{}, watchdog{timer, patience}))
 	switch {
 	case err == nil:
 		return nil

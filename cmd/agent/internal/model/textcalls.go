@@ -1,150 +1,124 @@
 package model
 
 import (
-	"cmp"
-	"encoding/json"
 	"slices"
 	"strings"
 )
 
-// maxStarts bounds the work on a reply that is full of braces.
-const maxStarts = 200
-
-// recoverCalls finds the tool calls that a model left in its text, as JSON or as
-// XML, and returns the text without them.
-func recoverCalls(text string, offered []Spec) (rest string, calls []Call) {
-	var kept strings.Builder
-	for range maxStarts {
-		i := strings.IndexAny(text, "{<")
-		for i >= 0 && !strings.HasPrefix(text[i:], "<function=") && !strings.HasPrefix(strings.TrimLeft(text[i:], "{ \r\n\t"), `"`) {
-			kept.WriteString(text[:i+1])
-			text = text[i+1:]
-			i = strings.IndexAny(text, "{<")
-		}
-		if i < 0 {
-			break
-		}
-		parse := jsonCall
-		if text[i] == '<' {
-			parse = xmlCall
-		}
-		call, n := parse(text[i:])
-		// A call stands on its own. One that follows code on its line is a
-		// literal in that code.
-		line := kept.String() + text[:i]
-		line = strings.TrimSpace(line[strings.LastIndexByte(line, '\n')+1:])
-		// Data that an answer quotes can have a name and "parameters" too.
-		data := text[i] == '{' && !strings.Contains(text[i:i+n], `"arguments"`) && !slices.ContainsFunc(offered, func(s Spec) bool { return s.Name == call.Name })
-		if n == 0 || data || strings.HasSuffix(line, "=") || strings.HasSuffix(line, "(") || strings.HasSuffix(line, "return") {
-			kept.WriteString(text[:i+1])
-			text = text[i+1:]
-			continue
-		}
-		kept.WriteString(text[:i] + "\x00")
-		text, calls = text[i+n:], append(calls, call)
-	}
-	rest = kept.String() + text
-	if calls == nil {
-		return rest, nil
-	}
-	return withoutWrappers(rest), calls
+// callWrappers are the tags, fences and punctuation that models put round calls.
+var callWrappers = []string{
+	"<tool_call>", "</tool_call>", "<tools>", "</tools>", "<function_calls>", "</function_calls>", "[TOOL_CALLS]", "<|python_tag|>",
+	"```json", "```xml", "```tool_code", "```tool_call", "```", "[", "]", ",", ";",
 }
 
-// withoutWrappers drops the tags and fences round the NULs that stand for calls.
-func withoutWrappers(text string) string {
-	parts := strings.Split(text, "\x00")
-	for i, part := range parts {
-		for before := ""; before != part; {
-			before, part = part, strings.TrimSpace(part)
-			for _, wrapper := range []string{"<tool_call>", "</tool_call>", "<tools>", "</tools>", "```json", "```xml", "```", "[", "]", ","} {
-				if i > 0 {
-					part = strings.TrimPrefix(part, wrapper)
-				}
-				if i < len(parts)-1 {
-					part = strings.TrimSuffix(part, wrapper)
-				}
+// A callFinder looks for the tool calls that a model left in its text.
+type callFinder struct {
+	tools []string // the names that exist
+	// budget is the bytes that failed parses may still read. Without it, text full
+	// of open braces would be read to its end from each.
+	budget int
+}
+
+// recoverCalls returns the calls in text, and the text without them.
+func recoverCalls(text string, tools []string) (rest string, calls []Call) {
+	f := callFinder{tools: tools, budget: 16*len(text) + 1<<16}
+	var between []string
+	kept, fenced := 0, false
+	for i := 0; i < len(text); {
+		if (i == 0 || text[i-1] == '\n') && strings.HasPrefix(text[i:], "```") {
+			if n := f.codeBlock(text[i:]); !fenced && n > 0 {
+				i += n
+				continue
 			}
+			fenced = !fenced
 		}
-		parts[i] = part
+		call, n := f.call(text[:i], text[i:])
+		if n == 0 {
+			i++
+			continue
+		}
+		between, calls = append(between, text[kept:i]), append(calls, call)
+		i += n
+		kept = i
+	}
+	if calls == nil {
+		return text, nil
+	}
+	return withoutWrappers(append(between, text[kept:])), calls
+}
+
+// codeBlock returns the length of the fenced block that text starts with, if it
+// holds code. What looks like a call there is part of that code.
+func (f *callFinder) codeBlock(text string) int {
+	block, _, closed := strings.Cut(text, "\n```")
+	fence, body, _ := strings.Cut(block, "\n")
+	if !closed || strings.TrimSpace(fence) == "```json" {
+		return 0
+	}
+	if _, n := f.call("", trimWrappers(body, strings.TrimPrefix)); n > 0 {
+		return 0
+	}
+	return len(block) + len("\n```")
+}
+
+// call reads a call from the start of text, and returns its length, or 0.
+func (f *callFinder) call(before, text string) (Call, int) {
+	parse := f.parserFor(before, text)
+	if parse == nil || f.budget < 0 {
+		return Call{}, 0
+	}
+	// A call stands on its own. One that follows code on its line is a literal in
+	// that code.
+	line := strings.TrimRight(before, " \t")
+	if strings.HasSuffix(line, "=") || strings.HasSuffix(line, "(") || strings.HasSuffix(line, "return") {
+		return Call{}, 0
+	}
+	call, read := parse(text)
+	if call.Name == "" {
+		f.budget -= read
+		return Call{}, 0
+	}
+	return call, read
+}
+
+// A callParser reads one form of call from the start of text. It returns a call
+// with no name if there is none, and either way how many bytes it read.
+type callParser func(text string) (call Call, read int)
+
+func (f *callFinder) parserFor(before, text string) callParser {
+	switch {
+	case strings.HasPrefix(text, "{") && strings.HasPrefix(strings.TrimLeft(text[1:], blanks), `"`):
+		return f.jsonCall
+	case strings.HasPrefix(text, "<function="), strings.HasPrefix(text, "<invoke name="):
+		return xmlCall
+	case !slices.ContainsFunc(f.tools, func(name string) bool { return strings.HasPrefix(text, name) }):
+		return nil
+	case before == "", strings.IndexByte("\n[]>", before[len(before)-1]) >= 0, strings.HasSuffix(before, "), "):
+		return f.namedCall
+	}
+	return nil
+}
+
+// withoutWrappers joins the texts between calls.
+func withoutWrappers(parts []string) string {
+	for i := range parts {
+		if i > 0 {
+			parts[i] = trimWrappers(parts[i], strings.TrimPrefix)
+		}
+		if i < len(parts)-1 {
+			parts[i] = trimWrappers(parts[i], strings.TrimSuffix)
+		}
 	}
 	return strings.TrimSpace(strings.Join(parts, "\n"))
 }
 
-// jsonCall reads {"name": …, "arguments": …} from the start of text, and
-// returns its length, or 0.
-func jsonCall(text string) (Call, int) {
-	value, n := leadingJSON(text)
-	var call struct {
-		Name                            string
-		Arguments, Parameters, Function json.RawMessage
-	}
-	if n == 0 || json.Unmarshal(value, &call) != nil {
-		return Call{}, 0
-	}
-	if inner, size := jsonCall(string(call.Function)); size > 0 {
-		return inner, n
-	}
-	args := cmp.Or(string(call.Arguments), string(call.Parameters))
-	// A small model may echo a tool's schema, which has the same keys.
-	var schema struct{ Properties json.RawMessage }
-	if call.Name == "" || args == "" || json.Unmarshal([]byte(args), &schema) == nil && schema.Properties != nil {
-		return Call{}, 0
-	}
-	return Call{Name: call.Name, Arguments: arguments([]byte(args))}, n
-}
-
-// leadingJSON returns the JSON object or list at the start of text and its
-// length, or 0. It accepts raw newlines and tabs in strings, which small models
-// write when a string holds code.
-func leadingJSON(text string) (json.RawMessage, int) {
-	var value []byte
-	depth, quoted := 0, false
-	for i := 0; i < len(text); i++ {
-		c := text[i]
-		if escape := strings.IndexByte("\n\r\t", c); quoted && escape >= 0 {
-			value = append(value, '\\', "nrt"[escape])
-			continue
-		}
-		value = append(value, c)
-		switch {
-		case quoted && c == '\\' && i+1 < len(text):
-			i++
-			value = append(value, text[i])
-		case c == '"':
-			quoted = !quoted
-		case quoted:
-		case c == '{' || c == '[':
-			depth++
-		case c == '}' || c == ']':
-			depth--
-		}
-		if depth <= 0 {
-			if !json.Valid(value) {
-				break
-			}
-			return value, i + 1
+func trimWrappers(text string, trim func(text, wrapper string) string) string {
+	for size := -1; size != len(text); {
+		size = len(text)
+		text = strings.TrimSpace(text)
+		for _, wrapper := range callWrappers {
+			text = trim(text, wrapper)
 		}
 	}
-	return nil, 0
-}
-
-// xmlCall reads <function=NAME><parameter=KEY>VALUE</parameter></function> from
-// the start of text, and returns its length, or 0.
-func xmlCall(text string) (Call, int) {
-	whole, _, closed := strings.Cut(text, "</function>")
-	name, body, named := strings.Cut(strings.TrimPrefix(whole, "<function="), ">")
-	if !closed || !named {
-		return Call{}, 0
-	}
-	args := map[string]string{}
-	for _, parameter := range strings.Split(body, "<parameter=")[1:] {
-		key, value, _ := strings.Cut(parameter, ">")
-		value, _, _ = strings.Cut(value, "</parameter>")
-		args[key] = strings.TrimSuffix(strings.TrimPrefix(value, "\n"), "\n")
-	}
-	raw, _ := json.Marshal(args) // strings always encode
-	if len(args) == 0 {
-		raw = arguments([]byte(body))
-	}
-	return Call{Name: strings.TrimSpace(name), Arguments: raw}, len(whole) + len("</function>")
+	return text
 }
