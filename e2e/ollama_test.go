@@ -36,6 +36,9 @@ type scripted struct {
 	Thinking     any
 	Template     string
 	Only         string // the one model that it has, if not every one
+	Parameters   float64
+	// Lines is how a raw prompt is continued, by how it ends.
+	Lines map[string]string
 
 	replies []reply
 	record  func(n int, request []byte)
@@ -59,6 +62,8 @@ func (s *scripted) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var request struct {
 		Model    string
 		Messages []any
+		Prompt   string
+		Raw      bool
 	}
 	_ = json.Unmarshal(body, &request)
 	s.mu.Lock()
@@ -72,8 +77,18 @@ func (s *scripted) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.URL.Path == "/api/show":
 		send(w, map[string]any{
 			"capabilities": s.Capabilities, "remote_host": s.RemoteHost, "thinking": s.Thinking, "template": s.Template,
-			"model_info": map[string]any{"general.architecture": "t", "t.context_length": s.Context},
+			"model_info": map[string]any{"general.architecture": "t", "t.context_length": s.Context, "general.parameter_count": s.Parameters},
 		})
+	case r.URL.Path == "/api/generate" && s.Lines == nil:
+		http.NotFound(w, r)
+	case r.URL.Path == "/api/generate" && request.Raw:
+		rest := " # nothing"
+		for end, line := range s.Lines {
+			if strings.HasSuffix(request.Prompt, end) {
+				rest = line
+			}
+		}
+		send(w, map[string]any{"done": true, "response": rest, "prompt_eval_count": len(request.Prompt) / 4, "eval_count": 8})
 	case len(request.Messages) == 0:
 		send(w, map[string]any{"done": true, "done_reason": "load"})
 	case len(s.replies) == 0:

@@ -149,9 +149,10 @@ type Speed struct{ Reading, Writing float64 }
 type Info struct {
 	Name            string // of the model that requests go to; it is set even beside an error
 	Tools, Thinking bool
-	AlwaysThinks    bool   // thinking cannot be turned off, so every reply needs room for it
-	Context         int    // tokens, as requests will set it
-	RemoteHost      string // where a local server forwards requests to, if anywhere
+	AlwaysThinks    bool    // thinking cannot be turned off, so every reply needs room for it
+	Parameters      float64 // how many it has, or 0 if the server does not say
+	Context         int     // tokens, as requests will set it
+	RemoteHost      string  // where a local server forwards requests to, if anywhere
 }
 
 // Options name a model and say how to reach it.

@@ -100,6 +100,7 @@ func (o *Ollama) show(ctx context.Context) error {
 	if most, _ := shown.ModelInfo[fmt.Sprint(shown.ModelInfo["general.architecture"], ".context_length")].(float64); most > 0 {
 		o.info.Context = min(o.info.Context, int(most))
 	}
+	o.info.Parameters, _ = shown.ModelInfo["general.parameter_count"].(float64)
 	return nil
 }
 
