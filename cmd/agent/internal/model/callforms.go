@@ -128,7 +128,7 @@ func nameIn(tag string) string {
 
 var (
 	callHead = regexp.MustCompile(`^(\w+)(?:\[ARGS\])?\s*(\(?)\s*`)
-	keyword  = regexp.MustCompile(`^(?s)(\w+)\s*=\s*(""".*?"""|'''.*?'''|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\d+|[Tt]rue|[Ff]alse)\s*,?\s*`)
+	keyword  = regexp.MustCompile(`^(?s)(\w+)\s*=\s*(""".*?"""|'''.*?'''|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\d+|(?i:true|false))\s*,?\s*`)
 )
 
 // namedCall reads a tool's name and then its arguments: NAME{…}, NAME[ARGS]{…},
