@@ -24,7 +24,6 @@ import (
 
 const (
 	maxDepartures = 3 // from one line, that are followed
-	maxBlockLines = 4 // below a new line that opens a block
 	maxSilence    = 3 // empty answers that a server may start with
 )
 
@@ -33,7 +32,7 @@ var ErrCannot = errors.New("the model cannot be asked line by line")
 
 // A Model finishes a line.
 type Model interface {
-	Continue(context.Context, model.Opening) (model.Reply, error)
+	Continue(context.Context, model.Opening) (model.Line, error)
 }
 
 // An Edit is a file with one place written afresh.
@@ -65,10 +64,7 @@ type Asker struct {
 // Ask goes through the stretch. For each line it asks for so many versions, drawn at
 // random, or with 0 for the likeliest.
 func (a *Asker) Ask(ctx context.Context, s Stretch, versions int) error {
-	a.lines, a.check = nil, nil
-	for _, n := range s.Lines {
-		a.lines = append(a.lines, s.at(n, a.Failure))
-	}
+	a.lines, a.check = s.lines(a.Failure), nil
 	if newCheck := lang.Of(s.File.Path).NewCheck; newCheck != nil {
 		a.check = newCheck([]*syntax.File{s.File})
 	}
@@ -92,36 +88,31 @@ func (a *Asker) draw(ctx context.Context, l *line) error {
 	if err != nil {
 		return err
 	}
-	return a.offerAll(ctx, l, written)
+	return a.offerAll(ctx, l, written.Text)
 }
 
 // follow has the model write a line. Where it departs from the file's, its version
 // is tried, and it is put back on the file's line just past that point. Most of a
 // faulty line is right, so the fault is often at a later departure.
 func (a *Asker) follow(ctx context.Context, l *line) error {
-	written, err := a.ask(ctx, model.Opening{Text: l.above + l.lead()})
-	if err != nil {
-		return err
-	}
-	if err := a.offerAll(ctx, l, written); err != nil {
-		return err
-	}
-	given := 0 // tokens of the file's line
-	for range maxDepartures {
-		if given = max(l.agreement(written), given) + 1; given >= len(l.tokens) {
-			break
+	start := l.lead()
+	for round, given := 0, 0; round <= maxDepartures; round++ {
+		rest, err := a.ask(ctx, model.Opening{Text: l.above + start})
+		switch {
+		case err != nil:
+		case round == 0:
+			err = a.offerAll(ctx, l, rest.Text)
+		case rest.Text != "":
+			err = a.offer(l, l.replacements(start+rest.Text)...)
 		}
-		start := l.upTo(given)
-		rest, err := a.ask(ctx, model.Opening{Text: l.above + l.indent + start})
-		if err != nil {
+		if err == nil {
+			err = a.offer(l, l.swaps(start, rest)...)
+		}
+		// Given counts the tokens of the file's line that the next prompt ends with.
+		if given = max(l.agreement(start+rest.Text), given) + 1; err != nil || given >= len(l.tokens) {
 			return err
 		}
-		if written = start + rest; rest == "" {
-			continue
-		}
-		if err := a.offer(l, l.replacements(written)...); err != nil {
-			return err
-		}
+		start = l.indent + l.upTo(given)
 	}
 	return nil
 }
@@ -149,25 +140,18 @@ func (a *Asker) offerAll(ctx context.Context, l *line, written string) error {
 	return a.offer(l, l.insertion(statement)...)
 }
 
-// finishBlock has the model go on below a line that opens a block. It returns ""
-// if the block is long.
-func (a *Asker) finishBlock(ctx context.Context, l *line, block string) (string, error) {
-	for range maxBlockLines {
-		written, err := a.ask(ctx, model.Opening{Text: l.above + block + "\n" + l.lead()})
-		if err != nil {
-			return "", err
-		}
-		next := l.lead() + written
-		switch {
-		case l.isInside(next):
-			block += "\n" + next
-		case l.file.Grammar.Indented:
-			return block, nil
-		default:
-			return block + "\n" + next, nil // the closing bracket
-		}
+// finishBlock has the model write one statement below a line that opens a block.
+// It returns "" if that is not the whole of it.
+func (a *Asker) finishBlock(ctx context.Context, l *line, opener string) (string, error) {
+	block := opener + "\n" + allButLast(l.indent+l.step())
+	body, err := a.ask(ctx, model.Opening{Text: l.above + block})
+	switch {
+	case err != nil || !l.isNew(body.Text) || l.opensBlock(body.Text):
+		return "", err
+	case l.file.Grammar.Indented:
+		return block + body.Text, nil
 	}
-	return "", nil
+	return block + body.Text + "\n" + l.indent + "}", nil
 }
 
 func (a *Asker) offer(l *line, edits ...Edit) error {
@@ -186,30 +170,31 @@ func (a *Asker) offer(l *line, edits ...Edit) error {
 	return nil
 }
 
-// ask returns the rest of the opening's line, or "" if it has no end.
-func (a *Asker) ask(ctx context.Context, opening model.Opening) (string, error) {
+// ask returns the rest of the opening's line. It is empty if it has no end.
+func (a *Asker) ask(ctx context.Context, opening model.Opening) (model.Line, error) {
 	reply, err := a.Model.Continue(ctx, opening)
 	a.answered = a.answered || err == nil && reply.Text != ""
 	switch {
 	case err != nil && !a.answered && ctx.Err() == nil:
-		return "", fmt.Errorf("%w: %w", ErrCannot, err)
+		return model.Line{}, fmt.Errorf("%w: %w", ErrCannot, err)
 	case err != nil:
-		return "", err
+		return model.Line{}, err
 	case !a.answered && a.Samples+1 >= maxSilence:
-		return "", ErrCannot
+		return model.Line{}, ErrCannot
 	}
 	a.count(opening.Text, reply)
 	if reply.Truncated {
-		return "", nil
+		return model.Line{}, nil
 	}
 	written, _, _ := strings.Cut(reply.Text, "\n") // a server may ignore the stop
-	return strings.TrimRight(written, " \t\r"), nil
+	reply.Text = strings.TrimRight(written, " \t\r")
+	return reply, nil
 }
 
 // Answered reports whether the model has written anything.
 func (a *Asker) Answered() bool { return a.answered }
 
-func (a *Asker) count(prompt string, reply model.Reply) {
+func (a *Asker) count(prompt string, reply model.Line) {
 	shared := 0
 	for shared < min(len(prompt), len(a.last)) && prompt[shared] == a.last[shared] {
 		shared++

@@ -15,18 +15,19 @@ import (
 // A scripted model goes on from the end of a prompt, as its table says.
 type scripted struct {
 	after   map[string]string
+	forks   []model.Fork
 	err     error
 	prompts []string
 }
 
-func (s *scripted) Continue(_ context.Context, opening model.Opening) (model.Reply, error) {
+func (s *scripted) Continue(_ context.Context, opening model.Opening) (model.Line, error) {
 	s.prompts = append(s.prompts, opening.Text)
 	for end, rest := range s.after {
 		if strings.HasSuffix(opening.Text, end) {
-			return model.Reply{Text: rest, PromptTokens: len(opening.Text), ReplyTokens: 1}, nil
+			return model.Line{Text: rest, Forks: s.forks, PromptTokens: len(opening.Text), ReplyTokens: 1}, nil
 		}
 	}
-	return model.Reply{}, s.err
+	return model.Line{}, s.err
 }
 
 func ask(m *scripted, path, text string, lines ...int) (texts []string, asker *Asker, err error) {
@@ -70,14 +71,14 @@ func TestEdits(t *testing.T) {
 			map[string]string{"a):\n   ": " a.sort()"},
 			[]string{"def f(a):\n    a.sort()\n", "def f(a):\n    a.sort()\n    return a\n"},
 		},
-		"an indented block is written to its end": {
+		"an indented block gets its statement": {
 			"a.py", "def f(a):\n    return 1\n", 2,
-			map[string]string{"f(a):\n   ": " if not a:", "not a:\n   ": "     return 0", "return 0\n   ": " return 1"},
+			map[string]string{"f(a):\n   ": " if not a:", "not a:\n       ": " return 0"},
 			[]string{"def f(a):\n    if not a:\n        return 0\n    return 1\n"},
 		},
 		"a block in braces is closed": {
 			"a.go", "package a\nfunc f(a int) int {\n\treturn 1\n}\n", 3,
-			map[string]string{"int {\n": "\tif a < 0 {", "< 0 {\n": "\t\treturn 0", "return 0\n": "\t}"},
+			map[string]string{"int {\n": "\tif a < 0 {", "< 0 {\n\t": "\treturn 0"},
 			[]string{"package a\nfunc f(a int) int {\n\tif a < 0 {\n\t\treturn 0\n\t}\n\treturn 1\n}\n"},
 		},
 		"a line that cannot compile is dropped": {
@@ -114,7 +115,7 @@ func TestPromptsGrowAndNeverHoldTheLineThatIsAskedFor(t *testing.T) {
 }
 
 func TestALongFileIsShownFromTheFunctionAndItsClass(t *testing.T) {
-	text := "class Cart:\n" + strings.Repeat("    def other(self):\n        return 0\n", 100) + "    # The sum.\n    def total(self):\n        return 1\n"
+	text := "class Cart:\n" + strings.Repeat("    other = 0\n    another = 1\n", 100) + "    # The sum.\n    def total(self):\n        return 1\n"
 	m := &scripted{after: map[string]string{"   ": " return 1"}}
 	if _, _, err := ask(m, "a.py", text, 204); err != nil || !strings.HasSuffix(m.prompts[0], "```python\nclass Cart:\n    # The sum.\n    def total(self):\n       ") {
 		t.Errorf("asked %q: %v", m.prompts, err)
@@ -147,5 +148,30 @@ func TestALineThatSkipsAheadIsTriedWhereItBelongs(t *testing.T) {
 	got, _, err := ask(m, "a.py", "def f(a, b):\n    check(b)\n    return a // b\n", 2, 3)
 	if err != nil || got[0] != "def f(a, b):\n    check(b)\n    return a / b\n" {
 		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestTokensThatTheModelNearlyWroteAreTriedInPlace(t *testing.T) {
+	m := &scripted{after: map[string]string{"width):\n   ": " return min(height, 2)"}, forks: []model.Fork{
+		{At: 12, Text: "wid", Probability: 0.1},  // the start of a name
+		{At: 7, Text: " max", Probability: 0.3},  // a library's function
+		{At: 12, Text: "size", Probability: 0.3}, // no name of the file
+		{At: 12, Text: "hei", Probability: 0.3},  // the start of the same name
+		{At: 18, Text: " +", Probability: 0.3},   // cannot stand for a comma
+		{At: 20, Text: "1", Probability: 0.01},
+	}}
+	got, _, err := ask(m, "a.py", "def f(height, width):\n    return min(height, 2)\n", 2)
+	want := []string{"def f(height, width):\n    return max(height, 2)\n", "def f(height, width):\n    return min(width, 2)\n"}
+	if err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestOtherFunctionsAreLeftOutOfThePrompt(t *testing.T) {
+	text := "LIMIT = 3\n\nclass A:\n    def __init__(self):\n        self.n = 0\n\n    # Other.\n    def g(self):\n        pass\n\n    def f(self):\n        return 1\n"
+	m := &scripted{after: map[string]string{"   ": " return 1"}}
+	const want = "```python\nLIMIT = 3\n\nclass A:\n    def __init__(self):\n        self.n = 0\n\n    def f(self):\n       "
+	if _, _, err := ask(m, "a.py", text, 12); err != nil || !strings.HasSuffix(m.prompts[0], want) {
+		t.Errorf("asked %q: %v", m.prompts, err)
 	}
 }

@@ -24,7 +24,19 @@ type line struct {
 
 // lead is the indentation but for its last character. A model's token for a word
 // takes in the space before it, so a prompt that ends in that space misleads it.
-func (l *line) lead() string { return l.indent[:max(len(l.indent)-1, 0)] }
+func (l *line) lead() string { return allButLast(l.indent) }
+
+func allButLast(indent string) string { return indent[:max(len(indent)-1, 0)] }
+
+// step returns one level of the file's indentation.
+func (l *line) step() string {
+	for i := range l.file.Len() {
+		if l.file.StartsLine(i) && l.file.Indent(i) != "" {
+			return l.file.Indent(i)
+		}
+	}
+	return "    "
+}
 
 // upTo returns the line's first n tokens, as they are written.
 func (l *line) upTo(n int) string { return l.file.Text[l.tokens[0].Offset:l.tokens[n-1].End()] }
@@ -94,11 +106,10 @@ func (l *line) replacements(written string) (edits []Edit) {
 	}
 	theirs := l.tokenize(written)
 	whole := written[theirs[0].Offset:theirs[len(theirs)-1].End()]
-	from, to := l.tokens[0].Offset, l.tokens[len(l.tokens)-1].End()
 	for _, code := range []string{l.firstDeparture(written), whole} {
 		tokens := l.tokenize(code)
 		if l.isNew(code) && depth(tokens) == depth(l.tokens) && l.opens(tokens) == l.opens(l.tokens) {
-			edits = append(edits, l.edit(from, to, code, "it becomes"))
+			edits = append(edits, l.replacement(code))
 		}
 	}
 	return edits
@@ -112,7 +123,7 @@ func (l *line) firstDeparture(written string) string {
 		for dropped := max(0, span-maxSwap); dropped <= min(span, maxSwap); dropped++ {
 			i, j := at+dropped, at+span-dropped
 			if i < len(l.tokens) && 0 < j && j < len(theirs) && same(l.tokens[i], theirs[j]) {
-				return written[theirs[0].Offset:theirs[j].Offset] + l.file.Text[l.tokens[i].Offset:l.tokens[len(l.tokens)-1].End()]
+				return written[theirs[0].Offset:theirs[j].Offset] + l.file.Text[l.tokens[i].Offset:l.end()]
 			}
 		}
 	}
@@ -132,6 +143,13 @@ func (l *line) insertion(statement string) []Edit {
 		return nil // the line would undo it
 	}
 	return []Edit{l.edit(l.start, l.start, statement+"\n", "above it goes")}
+}
+
+// end is the offset past the line's code.
+func (l *line) end() int { return l.tokens[len(l.tokens)-1].End() }
+
+func (l *line) replacement(code string) Edit {
+	return l.edit(l.tokens[0].Offset, l.end(), code, "it becomes")
 }
 
 func (l *line) edit(from, to int, code, how string) Edit {

@@ -14,7 +14,7 @@ import (
 var prompt string
 
 const (
-	maxHeadBytes = 1200 // of a file, above the function, for all of it to be shown
+	maxHeadBytes = 1200 // of what is shown from above the function
 	maxRunUp     = 25   // lines that are shown above a suspect one
 	maxLineBytes = 200
 )
@@ -59,39 +59,70 @@ func (s Stretch) takes(l locate.Line) bool {
 	return s.File == l.File && s.File.FuncAt(s.Lines[0]) == s.File.FuncAt(l.Line) && slices.ContainsFunc(s.Lines, near)
 }
 
-// at returns one of the stretch's lines.
-func (s Stretch) at(n int, failure string) *line {
-	f, span := s.File, s.File.OnLine(n)
-	l := &line{file: f, number: n, indent: f.Indent(span.Lo), start: f.LineStart(span.Lo)}
+// lines returns the stretch's lines, each with its prompt.
+func (s Stretch) lines(failure string) (all []*line) {
+	head, from := s.head()
+	fill := strings.NewReplacer("FAILURE", strings.TrimSpace(failure+"\n"+s.Values), "PATH", s.File.Path, "LANGUAGE", lang.Of(s.File.Path).Name)
+	for _, n := range s.Lines {
+		all = append(all, lineAt(s.File, n, fill.Replace(prompt)+head, from))
+	}
+	return all
+}
+
+// lineAt returns line n, whose prompt is the opening and then the file from an offset.
+func lineAt(f *syntax.File, n int, opening string, from int) *line {
+	span := f.OnLine(n)
+	l := &line{file: f, number: n, above: opening + f.Text[from:f.LineStart(span.Lo)], indent: f.Indent(span.Lo), start: f.LineStart(span.Lo)}
 	for i := span.Lo; i < span.Hi; i++ {
 		l.tokens = append(l.tokens, f.At(i))
 	}
-	head, from := s.head()
-	fill := strings.NewReplacer("FAILURE", strings.TrimSpace(failure+"\n"+s.Values), "PATH", f.Path, "LANGUAGE", lang.Of(f.Path).Name)
-	l.above = fill.Replace(prompt) + head + f.Text[from:l.start]
 	return l
 }
 
-// head returns the offset from which the file is shown, and the lines above it that
-// say where that is: the first of each class and function that holds it.
+// head returns the offset from which the file is shown whole, and what is shown of
+// the text above that.
 func (s Stretch) head() (text string, from int) {
 	f, highest := s.File, slices.Min(s.Lines)
-	first, top := f.OnLine(highest).Lo, highest-maxRunUp
+	top := highest - maxRunUp
 	if fn := f.FuncAt(highest); fn != nil && fn.Line > top {
 		top = commentAbove(f, fn.Line)
 	}
-	for n := 1; n < top; n++ {
-		from += strings.IndexByte(f.Text[from:], '\n') + 1
+	from = offsetOf(f, top)
+	if text = declarations(f, from); len(text) <= maxHeadBytes {
+		return text, from
 	}
-	if from <= maxHeadBytes {
-		return "", 0
-	}
-	for holder := f.NodeAt(first); holder != nil; holder = holder.Parent {
+	text = ""
+	for holder := f.NodeAt(f.OnLine(highest).Lo); holder != nil; holder = holder.Parent {
 		if holder.Is(syntax.Class, syntax.Function) && f.LineEnd(holder.Lo) <= from {
 			text = f.Text[f.LineStart(holder.Lo):f.LineEnd(holder.Lo)] + text
 		}
 	}
 	return text, from
+}
+
+// declarations returns the file up to an offset, without the functions that end
+// before it. Constructors stay, since they name the fields.
+func declarations(f *syntax.File, end int) string {
+	var kept strings.Builder
+	at := 0
+	for _, fn := range f.Funcs {
+		start := offsetOf(f, commentAbove(f, fn.Line))
+		if fn.End <= end && start >= at && !lang.Of(f.Path).Constructors.Has(fn.Name) {
+			kept.WriteString(f.Text[at:start])
+			at = end - len(strings.TrimLeft(f.Text[fn.End:end], "\n"))
+		}
+		if kept.Len() > maxHeadBytes || fn.Start >= end {
+			break
+		}
+	}
+	return kept.String() + f.Text[at:end]
+}
+
+func offsetOf(f *syntax.File, line int) (offset int) {
+	for range line - 1 {
+		offset += strings.IndexByte(f.Text[offset:], '\n') + 1
+	}
+	return offset
 }
 
 // commentAbove returns the first line of the comments that end just above line n,

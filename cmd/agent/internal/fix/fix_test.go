@@ -68,8 +68,8 @@ func (m fakeModel) AskByLine(asker *byline.Asker, work func() error) error {
 	return work()
 }
 
-func (m fakeModel) Continue(context.Context, model.Opening) (model.Reply, error) {
-	return model.Reply{Text: m.line}, nil
+func (m fakeModel) Continue(context.Context, model.Opening) (model.Line, error) {
+	return model.Line{Text: m.line}, nil
 }
 
 func (m fakeModel) IsSmall() bool                          { return m.small }

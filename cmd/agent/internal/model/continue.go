@@ -4,13 +4,17 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"math"
 	"net/http"
+	"strings"
 
 	"github.com/ollama/ollama/api"
 )
 
 // maxLineTokens is more than a line of code needs.
 const maxLineTokens = 48
+
+const maxForks = 5 // at one token
 
 // An Opening is a text for the model to go on with, to the end of its line. No
 // chat template is put round it, so even a model that only thinks answers at once.
@@ -20,8 +24,24 @@ type Opening struct {
 	Seed        int // the same one gives the same sample again
 }
 
-// Continue returns the rest of the opening's last line.
-func (o *Ollama) Continue(ctx context.Context, opening Opening) (Reply, error) {
+// A Line is the rest of an opening's last line.
+type Line struct {
+	Text      string
+	Truncated bool
+	// Forks are what else the model might have written. Not every server says.
+	Forks                     []Fork
+	PromptTokens, ReplyTokens int
+}
+
+// A Fork is another token that could have stood at some offset of a line.
+type Fork struct {
+	At          int
+	Text        string
+	Probability float64
+}
+
+// Continue has the model finish the opening's last line.
+func (o *Ollama) Continue(ctx context.Context, opening Opening) (Line, error) {
 	chat := o.request()
 	options := chat.Options
 	options["num_predict"], options["stop"] = maxLineTokens, []string{"\n"}
@@ -29,28 +49,45 @@ func (o *Ollama) Continue(ctx context.Context, opening Opening) (Reply, error) {
 	req := &api.GenerateRequest{
 		Model: chat.Model, Truncate: chat.Truncate, Shift: chat.Shift, Options: options,
 		Prompt: opening.Text, Raw: true, Stream: new(false), Think: &api.ThinkValue{Value: false},
+		Logprobs: true, TopLogprobs: maxForks,
 	}
-	var reply Reply
+	var line Line
 	err := o.call(ctx, o.Stall, func(ctx context.Context) error {
 		return o.client.Generate(ctx, req, func(whole api.GenerateResponse) error {
-			reply = Reply{
-				Text: whole.Response, Truncated: whole.DoneReason == "length",
+			line = Line{
+				Text: whole.Response, Truncated: whole.DoneReason == "length", Forks: forksIn(whole),
 				PromptTokens: whole.PromptEvalCount, ReplyTokens: whole.EvalCount,
 			}
 			return nil
 		})
 	})
-	return reply, err
+	return line, err
 }
 
-// Continue returns the rest of the opening's last line. Few hosted services can.
-func (o *OpenAI) Continue(ctx context.Context, opening Opening) (Reply, error) {
+func forksIn(whole api.GenerateResponse) (forks []Fork) {
+	at := 0
+	for _, chosen := range whole.Logprobs {
+		for _, other := range chosen.TopLogprobs {
+			if other.Token != chosen.Token {
+				forks = append(forks, Fork{At: at, Text: other.Token, Probability: math.Exp(other.Logprob)})
+			}
+		}
+		if !strings.HasPrefix(whole.Response[at:], chosen.Token) {
+			break // the stop, or a part of a character
+		}
+		at += len(chosen.Token)
+	}
+	return forks
+}
+
+// Continue has the model finish the opening's last line. Few hosted services can.
+func (o *OpenAI) Continue(ctx context.Context, opening Opening) (Line, error) {
 	body, err := json.Marshal(map[string]any{
 		"model": o.Model, "prompt": opening.Text, "stop": []string{"\n"}, "max_tokens": maxLineTokens,
 		"temperature": opening.Temperature, "seed": opening.Seed,
 	})
 	if err != nil {
-		return Reply{}, err
+		return Line{}, err
 	}
 	var whole struct {
 		Choices [1]struct {
@@ -68,7 +105,7 @@ func (o *OpenAI) Continue(ctx context.Context, opening Opening) (Reply, error) {
 		})
 	})
 	choice := whole.Choices[0]
-	return Reply{
+	return Line{
 		Text: choice.Text, Truncated: choice.Finish == "length",
 		PromptTokens: whole.Usage.Prompt, ReplyTokens: whole.Usage.Completion,
 	}, err
