@@ -41,7 +41,7 @@ func (c *Chat) newAttempt(task Task) (*attempt, error) {
 	a := &attempt{Chat: c, base: task.Base}
 	// Greedy at first. Later attempts need other words than the last.
 	a.options = model.Request{MaxTokens: fixTokens, Temperature: 0.4 * float64(task.Attempt), Think: task.Attempt > 0}
-	a.chooseForm(shown)
+	a.chooseForm(task, shown)
 	for _, e := range shown {
 		a.paths = append(a.paths, e.Path)
 		a.options.MaxTokens = max(a.options.MaxTokens, fixTokens/2+16*(e.EndLine-e.Line))
@@ -65,25 +65,33 @@ func (c *Chat) page(task Task) (brief string, shown []locate.Excerpt) {
 }
 
 // chooseForm sets how the model is asked to answer, and its tools.
-func (a *attempt) chooseForm(shown []locate.Excerpt) {
+func (a *attempt) chooseForm(task Task, shown []locate.Excerpt) {
 	// With no code to rewrite, the model must find it first.
 	if a.Info.Tools && (a.Form == Tools || len(shown) == 0) {
 		a.options.Tools = a.Tools.Specs("read_file", "search_files", "propose_patch")
 		a.request = strings.TrimSpace(askTools)
 		return
 	}
-	if a.Info.Tools {
+	// Their schemas cost as much as a function, so they wait for a miss.
+	if a.Info.Tools && task.Attempt > 0 {
 		a.options.Tools = a.Tools.Specs("read_file", "search_files")
 	}
-	// Unless it is pointed at a function, a small model rewrites the test.
-	suspect := "the code"
-	if len(shown) > 0 {
-		suspect = cmp.Or(shown[0].Name, shown[0].Path)
-	}
-	a.request = strings.Replace(strings.TrimSpace(askCode), "SUSPECT", suspect, 1)
+	a.request = strings.Replace(strings.TrimSpace(askCode), "WHERE", where(task.Evidence, shown), 1)
 	if slices.ContainsFunc(shown, func(e locate.Excerpt) bool { return e.Cut }) {
 		a.request += " " + strings.TrimSpace(askCut)
 	}
+}
+
+// where says where to look. Unless it is pointed at the code, a small model
+// rewrites the test; pointed at a function, it looks at no other.
+func where(evidence *locate.Evidence, shown []locate.Excerpt) string {
+	if len(shown) == 0 {
+		return "in the code"
+	}
+	if leader := evidence.Suspects()[0]; evidence.Leads() && shown[0].Path == leader.Path && shown[0].Line == leader.Line {
+		return "most likely in " + cmp.Or(leader.Name, leader.Path)
+	}
+	return "in the code after the test"
 }
 
 func (c *Chat) showPlaces(shown []locate.Excerpt) {

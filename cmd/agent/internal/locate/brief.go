@@ -3,69 +3,76 @@ package locate
 import (
 	"cmp"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 )
 
 const (
-	enough       = 0.985 // a page ends when it holds this share of the suspicion that is left
-	unlikely     = 0.002 // and leaves out a piece with less than this share
-	windowReach  = 3     // lines on either side of a hot one
-	maxPieces    = 400   // on all pages together
-	maxCommented = 3     // suspects of a page that keep the comment above them
+	// A first page is read before anything is known to be missing from it, so it is
+	// small. A piece gets in if it has this share of the suspicion for each byte.
+	firstPageBytes, firstPagePrice = 6000, 0.02 / 1000
+	laterPagePrice                 = 0.004 / 1000
+	failureBytes                   = 1700 // at most, on a first page
+
+	headingBytes = 60
+	windowReach  = 3   // lines on either side of a hot one
+	maxPieces    = 400 // on all pages together
+	maxCommented = 2   // suspects of a page that keep the comment above them
 )
 
-// Brief returns the failure, the failing test and the likeliest suspects. Pages
-// 1, 2 and so on repeat the first two with the next suspects; shown is empty
-// when there are no more. The text takes at most budget bytes inside a JSON string.
+// Brief returns the failure, the failing test and the likeliest suspects with
+// their values. Page 0 is small, whatever the budget. Pages 1, 2 and so on repeat
+// the first two with the next suspects; shown is empty when there are no more. The
+// text takes at most budget bytes inside a JSON string.
 func (e *Evidence) Brief(budget, page int) (text string, shown []Excerpt) {
-	text = e.account.text(budget * 3 / 10)
-	room := budget - cost(text)
+	text = e.account.text(min(budget*3/10, failureBytes))
+	room := min(budget, firstPageBytes) - cost(text)
 	pieces := e.pieces(room)
-	var s *promptPage
-	for n := 0; s == nil || n <= page; n++ {
-		s = &promptPage{Evidence: e, room: room, lines: map[*section]selection{}, texts: map[*section]string{}}
-		if pieces = s.fill(pieces); len(s.lines) == 0 {
-			break
-		}
+	s := e.newPage(room)
+	pieces = s.fill(pieces, firstPagePrice)
+	for n := 1; n <= page && len(s.lines) > 0; n++ {
+		text = e.account.text(budget * 3 / 10)
+		s = e.newPage(budget - cost(text))
+		pieces = s.fill(pieces, laterPagePrice)
 	}
 	for _, sec := range s.order() {
 		excerpt := sec.excerpt()
-		excerpt.Cut = !s.lines[sec].whole(sec)
+		excerpt.Cut = !s.lines[sec].has(sec.allLines())
 		text += s.texts[sec]
 		shown = append(shown, excerpt)
 	}
 	return text, shown
 }
 
-// A piece is a whole section, or a window of a huge one.
+// A piece is the code of a section, or a window of a huge one.
 type piece struct {
-	section     *section
-	first, last int
-	score       float64
-	value       float64 // score, discounted for size
+	section *section
+	lines   selection
+	score   float64
+	size    int
 }
 
-// pieces returns what could be shown, the best value first.
+// pieces returns what could be shown, the most suspicion for its size first.
 func (e *Evidence) pieces(room int) []piece {
 	var all []piece
-	for _, sec := range e.suspects[:min(len(e.suspects), maxPieces)] {
-		if cost(sec.file.slice(sec.line, sec.endLine)) <= room/4 {
-			all = append(all, piece{section: sec, first: sec.line, last: sec.endLine, score: sec.score})
+	for i, sec := range e.suspects[:min(len(e.suspects), maxPieces)] {
+		whole := piece{section: sec, lines: sec.code(), score: sec.score}
+		// A function is best rewritten whole, so the first may take most of the page.
+		if size := cost(sec.fenced(whole.lines)); size <= room/3 || i == 0 && size <= room*2/3 {
+			all = append(all, whole)
 		} else {
 			all = append(all, sec.windows()...)
 		}
 	}
 	for i, p := range all {
-		const heading = 60
-		size := heading + cost(p.section.file.slice(p.first, p.last))
-		all[i].value = truth(size <= room) * p.score / math.Pow(float64(size), 0.8)
+		all[i].size = headingBytes + cost(p.section.fenced(p.lines))
 	}
-	all = slices.DeleteFunc(all, func(p piece) bool { return p.value == 0 })
-	slices.SortStableFunc(all, func(a, b piece) int { return cmp.Compare(b.value, a.value) })
+	all = slices.DeleteFunc(all, func(p piece) bool { return p.size > room })
+	slices.SortStableFunc(all, func(a, b piece) int { return cmp.Compare(b.value(), a.value()) })
 	return all[:min(len(all), maxPieces)]
 }
+
+func (p piece) value() float64 { return p.score / float64(p.size) }
 
 // windows divides the suspect lines of a section among windows round the hottest.
 func (sec *section) windows() []piece {
@@ -78,18 +85,20 @@ func (sec *section) windows() []piece {
 	}
 	slices.SortStableFunc(hot, func(a, b int) int { return cmp.Compare(lines[b].score, lines[a].score) })
 	var windows []piece
-	taken := selection{}
+	taken, code := selection{}, sec.code()
 	for _, n := range hot {
 		if taken[n] {
 			continue
 		}
-		w := piece{section: sec, first: max(n-windowReach, sec.line), last: min(n+windowReach, sec.endLine)}
-		for m := w.first; m <= w.last; m++ {
+		w := piece{section: sec, lines: selection{}}
+		for m := max(n-windowReach, sec.line); m <= min(n+windowReach, sec.endLine); m++ {
 			if !taken[m] && lines[m].section == sec {
 				w.score += lines[m].score
 			}
+			if code[m] {
+				w.lines[m], taken[m] = true, true
+			}
 		}
-		taken.add(w.first, w.last)
 		windows = append(windows, w)
 	}
 	return windows
@@ -103,59 +112,59 @@ type promptPage struct {
 	texts map[*section]string
 }
 
-// fill takes pieces until the rest are unlikely or do not fit, and returns the rest.
-func (s *promptPage) fill(pieces []piece) []piece {
-	total, taken := 0.0, 0.0
+func (e *Evidence) newPage(room int) *promptPage {
+	return &promptPage{Evidence: e, room: room, lines: map[*section]selection{}, texts: map[*section]string{}}
+}
+
+// fill takes the pieces that fit and are worth their price, and returns the rest.
+// The price is a share of the suspicion in all of them, for each byte.
+func (s *promptPage) fill(pieces []piece, price float64) []piece {
+	if len(pieces) == 0 {
+		return nil
+	}
+	total := 0.0
 	for _, p := range pieces {
 		total += p.score
 	}
+	first := slices.MaxFunc(pieces, func(a, b piece) int { return cmp.Compare(a.section.score, b.section.score) })
+	s.show(first.section, first.lines)
 	for _, p := range pieces {
-		if taken < enough*total && (p.score >= unlikely*total || taken == 0) && s.show(p.section, p.first, p.last) {
-			taken += p.score
+		if p.value() >= price*total || len(s.lines) == 0 {
+			s.show(p.section, p.lines)
 		}
 	}
-	// A whole function can be rewritten, and its comment says what it is meant to do.
 	for i, sec := range s.order() {
-		if sec.function && (i == 0 || cost(sec.file.slice(sec.line, sec.endLine)) < s.room/2) {
-			s.show(sec, sec.line, sec.endLine)
+		// Where little of a function is left out, the rest is worth having.
+		if sec.function && 3*len(s.lines[sec]) >= 2*len(sec.code()) {
+			s.show(sec, sec.code())
 		}
 		if i < maxCommented {
-			s.show(sec, sec.commentAbove(), sec.line)
+			s.show(sec, span(sec.commentAbove(), sec.line))
 		}
 	}
-	return slices.DeleteFunc(pieces, func(p piece) bool {
-		for n := p.first; n <= p.last; n++ {
-			if !s.lines[p.section][n] {
-				return false
-			}
-		}
-		return true
-	})
+	return slices.DeleteFunc(pieces, func(p piece) bool { return s.lines[p.section].has(p.lines) })
 }
 
 // show adds lines of a section to the page, if there is room.
-func (s *promptPage) show(sec *section, first, last int) bool {
-	lines := selection{sec.line: true}
+func (s *promptPage) show(sec *section, added selection) {
+	lines := span(sec.line, sec.line)
 	maps.Copy(lines, s.lines[sec])
-	lines.add(first, last)
+	maps.Copy(lines, added)
 	for n := sec.line + 1; n <= sec.endLine; n++ { // a mark takes as much room as a line
 		if lines[n-1] && (lines[n+1] || n == sec.endLine) && len(sec.file.slice(n, n)) < 100 {
 			lines[n] = true
 		}
 	}
 	text := "\n" + s.heading(sec, lines) + ":\n" + sec.fenced(lines) + s.valuesOf(sec)
-	more := cost(text) - cost(s.texts[sec])
-	if more > s.room {
-		return false
+	if more := cost(text) - cost(s.texts[sec]); more <= s.room {
+		s.lines[sec], s.texts[sec] = lines, text
+		s.room -= more
 	}
-	s.lines[sec], s.texts[sec] = lines, text
-	s.room -= more
-	return true
 }
 
 // valuesOf gives a suspect's values room by how likely it is.
 func (e *Evidence) valuesOf(sec *section) string {
-	const least, most = 200, 500
+	const least, most = 120, 500
 	return e.account.shown.values(sec, least+int(sec.share*(most-least)))
 }
 
@@ -167,12 +176,12 @@ func (s *promptPage) order() []*section {
 // line that the first error or stack names.
 func (e *Evidence) heading(sec *section, lines selection) string {
 	text := sec.title()
-	if !lines.whole(sec) {
+	if !lines.has(sec.code()) {
 		text += " (cut: only parts are shown)"
 	}
 	for _, place := range e.account.places {
-		if f := sec.file; place.Path == f.path && f.has(place.Line) && f.lines[place.Line].section == sec && f.trimmed(place.Line) != "" {
-			return text + ", fails at " + f.quote(place.Line)
+		if sec.holds(place) && sec.file.trimmed(place.Line) != "" {
+			return text + ", fails at " + sec.file.quote(place.Line)
 		}
 	}
 	return text
@@ -181,7 +190,7 @@ func (e *Evidence) heading(sec *section, lines selection) string {
 // commentAbove returns the first line of a short comment just above the section,
 // or else the section's own.
 func (sec *section) commentAbove() int {
-	const longest = 400
+	const longest = 300
 	f, n := sec.file, sec.line
 	for f.src != nil && n > 1 && f.lines[n-1].head == 0 && !f.lines[n-1].test && strings.TrimSpace(f.slice(n-1, n-1)) != "" {
 		n--

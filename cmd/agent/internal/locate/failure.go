@@ -20,6 +20,7 @@ type failure struct {
 	test          *section   // nil if its code was not found
 	line          int        // the line of test that failed, or 0
 	tables        []*section // that the test takes its rows from
+	setUp         []*section // functions that it relies on
 	helper        *section   // that it failed in, or nil
 	helperLine    int
 	steps         []testrun.Step
@@ -64,6 +65,7 @@ func (p *project) newAccount(ctx context.Context) *account {
 	a.shown, a.places = a.listed[0], slices.Concat(tests[0].Frames, a.places)
 	if a.shown.test, a.shown.line = p.testCode(ctx, tests[0]); a.shown.test != nil {
 		a.shown.tables = p.tablesOf(a.shown.test)
+		a.shown.setUp = p.setUpOf(ctx, tests[0], a.shown.test, a.shown.line)
 		a.shown.helper, a.shown.helperLine = p.helperOf(ctx, tests[0], a.shown.test)
 	}
 	return a
@@ -125,7 +127,7 @@ func (a *account) summary(budget int) string {
 	for i, f := range a.listed {
 		name := "FAIL " + clip(f.name, 100)
 		if i == 0 {
-			text += clip(strings.TrimSpace(name+"\n"+complaints(f.message, 2)), budget/5) + "\n"
+			text += clip(strings.TrimSpace(name+"\n"+complaints(f.message, 2)), budget/4) + "\n"
 		} else {
 			text += clip(name+": "+complaints(f.message, 1), budget/14) + "\n"
 		}

@@ -40,9 +40,10 @@ type section struct {
 	defines       []string
 	line, endLine int
 	function      bool
-	stub          bool  // a function with no code of its own
-	clues         clues // these hold for each of its lines
-	implicated    bool  // something ties it to the failure
+	doc           *syntax.Node // a function's documentation, if that is in its body
+	stub          bool         // a function with no code of its own
+	clues         clues        // these hold for each of its lines
+	implicated    bool         // something ties it to the failure
 	score, share  float64
 }
 

@@ -91,8 +91,11 @@ func (f *file) assignmentsFor(n int) []int {
 }
 
 // isChanged reports whether a name is assigned to, in whole or in part, or has
-// a method called for its effect.
+// a method called for its effect, or is being defined.
 func isChanged(name *syntax.Node) bool {
+	if name.Plays(syntax.Key) && name.Parent.Is(syntax.Class, syntax.Function) {
+		return true
+	}
 	for name.Plays(syntax.Subject) && !name.IsWritten() {
 		name = name.Parent
 	}

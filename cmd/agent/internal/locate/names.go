@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"strings"
 
 	"countersign/cmd/agent/internal/testrun"
 )
@@ -118,8 +117,7 @@ func (g graph) seeds(ctx context.Context, t testrun.Test) weights {
 		}
 	}
 	for _, sec := range f.sections {
-		setUp := strings.HasPrefix(strings.ToLower(sec.name), "setup") || strings.HasPrefix(sec.name, "before") || !sec.function && sec.name == ""
-		if setUp && sec.isTest() && (sec.owner == "" || sec.owner == test.owner) {
+		if sec.isSetUpOf(test) || sec.isTest() && !sec.function && sec.name == "" && sec.owner == "" {
 			seeds.raise(sec, 0.1)
 		}
 	}

@@ -17,10 +17,14 @@ func (f *file) divide() {
 			outer.defines = append(outer.defines, fn.Name)
 			continue
 		}
-		f.add(&section{
+		sec := &section{
 			file: f, name: fn.Name, owner: fn.Owner, defines: []string{fn.Name},
 			line: fn.Line, endLine: fn.EndLine, function: true, stub: isStub(fn.Node, f.language),
-		})
+		}
+		if first := fn.Node.Kid(syntax.Body).Kid(syntax.None); first.IsBareString() {
+			sec.doc = first
+		}
+		f.add(sec)
 	}
 	f.findStatements()
 	for n := 1; f.has(n); n++ {

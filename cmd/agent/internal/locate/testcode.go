@@ -2,9 +2,12 @@ package locate
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
+	"countersign/cmd/agent/internal/lang"
+	"countersign/cmd/agent/internal/syntax"
 	"countersign/cmd/agent/internal/testrun"
 )
 
@@ -75,6 +78,40 @@ func (p *project) tablesOf(test *section) []*section {
 		}
 	}
 	return tables
+}
+
+// isSetUpOf reports whether a function of a test's file runs before that test, going by its name.
+func (sec *section) isSetUpOf(test *section) bool {
+	name := strings.ToLower(sec.name)
+	if !sec.isTest() || !sec.function || !strings.HasPrefix(name, "setup") && !strings.HasPrefix(name, "before") {
+		return false
+	}
+	suite := sec.file.lines[sec.line].statement.Enclosing(syntax.Class, syntax.Function)
+	return suite == nil || suite.Line() <= test.line && test.line <= suite.EndLine()
+}
+
+// setUpOf returns the functions of test code that a test relies on: its set-up,
+// the fixtures that its parameters name, and the helpers that its check calls.
+func (p *project) setUpOf(ctx context.Context, t testrun.Test, test *section, failed int) []*section {
+	for _, path := range slices.Sorted(maps.Keys(t.Lines)) {
+		if lang.IsTest(path) {
+			p.load(ctx, path)
+		}
+	}
+	f := test.file
+	found := slices.DeleteFunc(slices.Clone(f.sections), func(sec *section) bool { return !sec.isSetUpOf(test) })
+	for _, n := range slices.Concat([]int{max(failed, test.line)}, f.sourcesOf(max(failed, test.line)), []int{test.line}) {
+		for holder, token := range f.tokens(f.statement(n)) {
+			defs := slices.DeleteFunc(slices.Clone(p.defs[token.Text]), func(sec *section) bool {
+				isOthers := sec.owner != "" && sec.owner != test.owner || !holder.IsCalled() && !holder.Is(syntax.Binding)
+				return !sec.isTest() || !sec.function || sec == test || sec.name != token.Text || isOthers
+			})
+			if i := max(0, slices.IndexFunc(defs, func(sec *section) bool { return sec.file == f })); len(defs) > 0 && !slices.Contains(found, defs[i]) {
+				found = append(found, defs[i])
+			}
+		}
+	}
+	return found
 }
 
 // helperOf returns the function and line of test code, outside the test itself, where it failed.

@@ -9,7 +9,9 @@ import (
 	"countersign/cmd/agent/internal/syntax"
 )
 
-// code shows the failing test and its tables, at a cost of at most budget.
+const setUpBytes = 450
+
+// code shows the failing test with its tables and set-up, at a cost of at most budget.
 func (f failure) code(budget int) string {
 	if f.test == nil {
 		return ""
@@ -31,14 +33,22 @@ func (f failure) code(budget int) string {
 	}
 	hot := f.rows(f.test)
 	if f.line > 0 {
-		hot = slices.Concat([]int{f.line}, hot, f.test.file.assignmentsFor(f.line))
+		hot = slices.Concat([]int{f.line}, hot, f.test.file.sourcesOf(f.line))
 	}
-	code := f.test.around(hot, budget-cost(tables), 8)
+	code := f.test.around(hot, budget-cost(tables), 4)
 	if code == "" {
 		return ""
 	}
-	if code = tables + code; f.helper != nil && f.test.endLine-f.test.line < 5 { // the test says too little alone
-		code += f.helper.around([]int{f.helperLine}, budget-cost(code), 8)
+	code = tables + code
+	showsHelper := f.helper != nil && f.test.endLine-f.test.line < 5 // the test says too little alone
+	if showsHelper {
+		code += f.helper.around([]int{f.helperLine}, budget-cost(code), 4)
+	}
+	room := min(budget-cost(code), setUpBytes)
+	for _, sec := range f.setUp {
+		if more := sec.fenced(sec.code()); cost(more) <= room && (sec != f.helper || !showsHelper) {
+			code, room = more+code, room-cost(more)
+		}
 	}
 	return text + code
 }
@@ -70,10 +80,8 @@ func (f failure) rows(sec *section) []int {
 // around shows a section whole if it is short. Else it shows its first line, the
 // hot ones in order, and up to reach lines round the hottest, as far as budget allows.
 func (sec *section) around(hot []int, budget, reach int) string {
-	const short = 900
-	lines := selection{}
-	lines.add(sec.line, sec.endLine)
-	if text := sec.fenced(lines); cost(text) <= min(budget, short) {
+	const short = 700
+	if text := sec.fenced(span(sec.attributesAbove(), sec.endLine)); cost(text) <= min(budget, short) {
 		return text
 	}
 	lines, text := selection{}, ""
@@ -106,11 +114,25 @@ func (sec *section) around(hot []int, budget, reach int) string {
 	return text
 }
 
+// attributesAbove returns the first line of the attributes on a function, or
+// its own if they are long, as a table of rows is.
+func (sec *section) attributesAbove() int {
+	const longest = 200
+	f, n := sec.file, sec.line
+	for n > 1 && f.lines[f.lines[n-1].head].statement.Is(syntax.Attribute) && len(f.slice(f.lines[n-1].head, sec.line-1)) <= longest {
+		n = f.lines[n-1].head
+	}
+	return n
+}
+
 // row returns the lines of the statement or short table row that holds line n.
 func (f *file) row(n int) (first, last int) {
 	const longest = 12
 	first, last = f.statement(n)
-	if last-first > longest {
+	if definition := f.lines[n].statement; definition.Is(syntax.Class, syntax.Function) {
+		last = definition.EndLine()
+	}
+	if last-first > 2*longest {
 		first, last = n, n
 	}
 	// A field of a row says little without the others.

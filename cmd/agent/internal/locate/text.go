@@ -54,13 +54,40 @@ func (s selection) add(first, last int) {
 	}
 }
 
-func (s selection) whole(sec *section) bool {
-	for n := sec.line; n <= sec.endLine; n++ {
+func span(first, last int) selection {
+	s := selection{}
+	s.add(first, last)
+	return s
+}
+
+func (s selection) has(other selection) bool {
+	for n := range other {
 		if !s[n] {
 			return false
 		}
 	}
 	return true
+}
+
+func (sec *section) allLines() selection { return span(sec.line, sec.endLine) }
+
+// code returns a section's lines, less all but the start of long documentation.
+// That costs its reading, and again its copying.
+func (sec *section) code() selection {
+	const longest = 300
+	f, lines := sec.file, sec.allLines()
+	if sec.doc == nil || len(sec.doc.Text()) <= longest {
+		return lines
+	}
+	first, last := sec.doc.Line(), sec.doc.EndLine()
+	cut := first + 1
+	for cut < last && len(f.slice(first, cut)) <= longest && f.trimmed(cut) != "" {
+		cut++
+	}
+	for n := cut; n < last; n++ {
+		delete(lines, n)
+	}
+	return lines
 }
 
 // fenced returns the selected lines verbatim in a code fence. A gap gets a mark

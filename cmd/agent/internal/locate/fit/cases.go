@@ -169,8 +169,12 @@ func (p project) faults(ctx context.Context, m manifest, seed string, injections
 	if err != nil {
 		return nil, err
 	}
-	if f.Report, f.Sample, err = p.suite.Trace(ctx, p.box, req, report.Keep(matches), tracing()); err != nil || !f.IsReal {
-		return []fault{f}, err
+	if f.Report, f.Sample, err = p.suite.Trace(ctx, p.box, req, report.Keep(matches), tracing()); err != nil {
+		return nil, err
+	}
+	// The traces that have no steps need a build each, or have no lines to choose from.
+	if !f.IsReal || !slices.ContainsFunc(f.Report.Tests, func(t testrun.Test) bool { return len(t.Steps) > 0 }) {
+		return []fault{f}, nil
 	}
 	injected, err := p.inject(ctx, f.Sample, seed, injections)
 	return append([]fault{f}, injected...), err
