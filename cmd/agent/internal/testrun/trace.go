@@ -69,8 +69,13 @@ func (s *Suite) TraceOnly(ctx context.Context, executor Executor, req Request, t
 	return ran, nil
 }
 
-// AddTo returns the report with the lines of its failing tests, and the sample of
-// passing ones.
+// Reproduces reports whether each failure of a report was traced to its end.
+func (ran Traced) Reproduces(report *Report) bool {
+	return !slices.ContainsFunc(report.OwnFailures(), func(t Test) bool { return ran[t.Name].Outcome != Fail })
+}
+
+// AddTo returns the report with what was traced of its failing tests, and the
+// sample of passing ones.
 func (ran Traced) AddTo(report *Report) (traced *Report, sample []Test) {
 	ran = maps.Clone(ran)
 	traced = new(*report)

@@ -17,6 +17,8 @@ const (
 	slowSuite = 5 * time.Second
 	// hurriedTrace is the least time that failing tests get, once they are loaded.
 	hurriedTrace = 500 * time.Millisecond
+	// sampleShare lets a hurried trace end before the control run beside it does.
+	sampleShare = 0.4
 )
 
 // Trace returns the report of a draft's run with the lines that its failing
@@ -28,15 +30,18 @@ func (t *Tester) Trace(ctx context.Context, draft patch.Draft, report *testrun.R
 	if suite == nil {
 		return report, nil, nil
 	}
-	if early := t.base.early; early != nil && hurry && len(draft.Files()) == 0 && report.Elapsed <= 2*hurriedTrace && len(early()) > 0 {
-		traced, sample := early().AddTo(report)
-		return traced, sample, nil
+	if early := t.base.early; early != nil && hurry && len(draft.Files()) == 0 && len(early()) > 0 {
+		// After a quick run, a second trace would have no more time than that one had.
+		if early().Reproduces(report) || report.Elapsed <= 2*hurriedTrace {
+			traced, sample := early().AddTo(report)
+			return traced, sample, nil
+		}
 	}
 	defer t.Console.Wait("tracing the failure").Done()
 	tracing := testrun.Tracing{BuildTime: traceLimit, FailingTime: 5 * time.Second, SampleTime: time.Second}
 	switch {
 	case hurry && report.Partial: // that run was mostly the failing tests
-		tracing.BuildTime = 0
+		tracing.BuildTime, tracing.SampleShare = report.Elapsed*5/4, sampleShare
 		tracing.FailingTime = min(tracing.FailingTime, max(report.Elapsed/2, hurriedTrace))
 		tracing.SampleTime = min(tracing.SampleTime, report.Elapsed/6)
 	case hurry && report.Elapsed > slowSuite:
@@ -53,7 +58,7 @@ func (t *Tester) Trace(ctx context.Context, draft patch.Draft, report *testrun.R
 func (t *Tester) traceEarly(ctx context.Context, suite *testrun.Suite, only []testrun.Test) {
 	request := t.request(patch.Draft{}, only, traceLimit)
 	t.base.early = sync.OnceValue(func() testrun.Traced {
-		limits := testrun.Tracing{FailingTime: hurriedTrace, SampleTime: hurriedTrace / 10}
+		limits := testrun.Tracing{FailingTime: hurriedTrace, SampleTime: hurriedTrace / 10, SampleShare: sampleShare}
 		traced, _ := suite.TraceOnly(ctx, t.Box, request, limits) // Trace tries again, and reports an error
 		return traced
 	})

@@ -184,9 +184,9 @@ class Reporter:
         """Keep what a slow test has run so far, and leave."""
         while _clock() < self.deadline:
             _sleep(0.01)
-        for name, test in list(self.running.items()):
+        for test in list(self.running.values()):
             self.collect(test)
-            self.finish(dict(test, outcome="skip" if name in self.sample else "fail"), test["lines"])
+            self.finish(dict(test, outcome="skip"), test["lines"])
         self.done()
 
     def choose(self, tests: list, identify: object) -> list:
