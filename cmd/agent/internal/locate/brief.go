@@ -57,8 +57,8 @@ func (e *Evidence) pieces(room int) []piece {
 	var all []piece
 	for i, sec := range e.suspects[:min(len(e.suspects), maxPieces)] {
 		whole := piece{section: sec, lines: sec.code(), score: sec.score}
-		// A function is best rewritten whole, so the first may take most of the page.
-		if size := cost(sec.fenced(whole.lines)); size <= room/3 || i == 0 && size <= room*2/3 {
+		// A function is best rewritten whole, so the first may take the whole page.
+		if size := cost(sec.fenced(whole.lines)); size <= room/2 || i == 0 && size+2*headingBytes <= room {
 			all = append(all, whole)
 		} else {
 			all = append(all, sec.windows()...)
@@ -91,7 +91,9 @@ func (sec *section) windows() []piece {
 			continue
 		}
 		w := piece{section: sec, lines: selection{}}
-		for m := max(n-windowReach, sec.line); m <= min(n+windowReach, sec.endLine); m++ {
+		first, _ := sec.file.shortStatement(max(n-windowReach, sec.line))
+		_, last := sec.file.shortStatement(min(n+windowReach, sec.endLine))
+		for m := max(first, sec.line); m <= min(last, sec.endLine); m++ {
 			if !taken[m] && lines[m].section == sec {
 				w.score += lines[m].score
 			}
@@ -147,7 +149,8 @@ func (s *promptPage) fill(pieces []piece, price float64) []piece {
 
 // show adds lines of a section to the page, if there is room.
 func (s *promptPage) show(sec *section, added selection) {
-	lines := span(sec.line, sec.line)
+	_, header := sec.file.shortStatement(sec.line)
+	lines := span(sec.line, min(header, sec.endLine))
 	maps.Copy(lines, s.lines[sec])
 	maps.Copy(lines, added)
 	for n := sec.line + 1; n <= sec.endLine; n++ { // a mark takes as much room as a line
@@ -155,16 +158,22 @@ func (s *promptPage) show(sec *section, added selection) {
 			lines[n] = true
 		}
 	}
-	text := "\n" + s.heading(sec, lines) + ":\n" + sec.fenced(lines) + s.valuesOf(sec)
-	if more := cost(text) - cost(s.texts[sec]); more <= s.room {
-		s.lines[sec], s.texts[sec] = lines, text
-		s.room -= more
+	code := "\n" + s.heading(sec, lines) + ":\n" + sec.fenced(lines)
+	for _, text := range []string{code + s.valuesOf(sec), code} {
+		if more := cost(text) - cost(s.texts[sec]); more <= s.room {
+			s.lines[sec], s.texts[sec] = lines, text
+			s.room -= more
+			return
+		}
 	}
 }
 
 // valuesOf gives a suspect's values room by how likely it is.
 func (e *Evidence) valuesOf(sec *section) string {
-	const least, most = 120, 500
+	const least, most, unlikely = 200, 500, 0.1
+	if sec.share < unlikely && sec != e.suspects[0] {
+		return ""
+	}
 	return e.account.shown.values(sec, least+int(sec.share*(most-least)))
 }
 

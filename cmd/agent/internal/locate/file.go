@@ -109,6 +109,15 @@ func (f *file) statement(n int) (first, last int) {
 	return first, last
 }
 
+// shortStatement is like statement, but of a long one it returns just line n.
+func (f *file) shortStatement(n int) (first, last int) {
+	const longest = 12
+	if first, last = f.statement(n); last-first > longest {
+		return n, n
+	}
+	return first, last
+}
+
 // sectionAt returns the section that holds line n. Where there is none, as in an
 // unknown language, it makes one of the lines round about.
 func (f *file) sectionAt(n int) *section {

@@ -2,6 +2,7 @@ package locate
 
 import (
 	"context"
+	"slices"
 
 	"countersign/cmd/agent/internal/syntax"
 )
@@ -83,11 +84,20 @@ func (f *file) assignmentsFor(n int) []int {
 		for holder, t := range f.tokens(m, m) {
 			if used[t.Text] && isChanged(holder) {
 				found = append(found, m)
+				// What was set before this is of no account, unless this may be skipped or uses it.
+				used[t.Text] = !holder.IsWritten() || f.lines[m].parent > f.lines[first].parent || f.readsOwnTarget(m, holder)
 				break
 			}
 		}
 	}
 	return found
+}
+
+// readsOwnTarget reports whether the statement at line n builds on the value that it replaces.
+func (f *file) readsOwnTarget(n int, target *syntax.Node) bool {
+	names := f.namesOn(f.statement(n))
+	uses := len(names) - len(slices.DeleteFunc(names, func(name string) bool { return name == target.Word() }))
+	return uses > 1 || target.Parent.Is(syntax.Assign) && target.Parent.Word() != "="
 }
 
 // isChanged reports whether a name is assigned to, in whole or in part, or has

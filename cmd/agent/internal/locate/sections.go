@@ -30,6 +30,8 @@ func (f *file) divide() {
 	for n := 1; f.has(n); n++ {
 		if l := &f.lines[n]; l.section == nil && l.statement != nil {
 			f.addDeclaration(n)
+		} else if l.test && l.section != nil && l.section.line < n {
+			f.addSubtest(n)
 		}
 	}
 }
@@ -79,6 +81,19 @@ func (f *file) startStatement(l *line, i int) bool {
 // as one. The rows of such a table are ranked as statements are.
 func (f *file) holdsStatements(n *syntax.Node) bool {
 	return n.Is(syntax.Block) || n.Is(syntax.List) && n.Word() == "{" && !f.src.Grammar.Indented
+}
+
+// addSubtest makes a section of the statement at line n, if it declares a test
+// inside a long one.
+func (f *file) addSubtest(n int) {
+	statement, outer := f.lines[n].statement, f.lines[n].section
+	call := statement.Kid(syntax.Effect)
+	if !call.Is(syntax.Call) || outer.endLine-outer.line < shortTest || !f.language.TestCalls.Has(call.Kid(syntax.Subject).Word()) {
+		return
+	}
+	if items := call.KidsIn(syntax.Item); len(items) > 1 && items[0].Is(syntax.Literal, syntax.Template) {
+		f.add(&section{file: f, name: strings.Trim(items[0].Text(), "'\"`"), line: n, endLine: min(statement.EndLine(), outer.endLine), function: true})
+	}
 }
 
 // addDeclaration makes a section of the statement at line n, outside any function:

@@ -60,7 +60,7 @@ func (f failure) rows(sec *section) []int {
 	matches, uses := map[int][]string{}, map[string]int{}
 	for _, t := range sec.file.tokens(sec.line, sec.endLine) {
 		text := strings.Trim(t.Text, "\"'`")
-		if (t.Kind == syntax.String || t.Kind == syntax.Number) && len(text) > 1 && strings.Contains(said, text) {
+		if (t.Kind == syntax.String || t.Kind == syntax.Number) && len(text) > 1 && strings.Contains(said, text) && !sec.file.isCheck(t.Line) {
 			matches[t.Line] = append(matches[t.Line], text)
 			uses[text]++
 		}
@@ -128,13 +128,10 @@ func (sec *section) attributesAbove() int {
 // row returns the lines of the statement or short table row that holds line n.
 func (f *file) row(n int) (first, last int) {
 	const longest = 12
-	first, last = f.statement(n)
 	if definition := f.lines[n].statement; definition.Is(syntax.Class, syntax.Function) {
-		last = definition.EndLine()
+		return n, min(definition.EndLine(), n+longest)
 	}
-	if last-first > 2*longest {
-		first, last = n, n
-	}
+	first, last = f.shortStatement(n)
 	// A field of a row says little without the others.
 	field := f.lines[n].statement
 	if field.Plays(syntax.Item) && field.Parent.Plays(syntax.Item, syntax.Value) && !field.Is(syntax.List) {

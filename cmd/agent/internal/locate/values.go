@@ -8,7 +8,11 @@ import (
 	"countersign/cmd/agent/internal/testrun"
 )
 
-const maxShownCalls = 3
+const (
+	maxShownCalls = 3
+	callBytes     = 300
+	manyVariables = 6
+)
 
 // Values returns plain lines on a suspect's calls in the failing test, and on its
 // variables if the failure lies in it. They quote none of its code, and cost at
@@ -26,7 +30,7 @@ func (f failure) values(sec *section, budget int) string {
 	calls := f.callsOf(sec)
 	var lines []string
 	for _, call := range calls {
-		lines = append(lines, describeCall(sec, call, budget*2/3))
+		lines = append(lines, describeCall(sec, call, min(budget-len("\\n"), callBytes)))
 	}
 	if locals := f.localsOf(sec, calls); locals != nil {
 		lines = slices.Insert(lines, min(1, len(lines)), "When it failed: "+listVariables(locals, budget/2))
@@ -89,12 +93,12 @@ func hasValue(text, value string) bool {
 
 func describeCall(sec *section, call testrun.Call, budget int) string {
 	ending := ""
-	switch {
+	switch language := sec.file.language; {
 	case call.Error != "":
 		ending = " raised " + call.Error
 	case len(call.Yields) > 0:
 		ending = " yielded " + strings.Join(call.Yields, ", ")
-	case call.Result != "":
+	case call.Result != "" && (language == nil || !language.Constructors.Has(call.Name)):
 		ending = " returned " + call.Result
 	}
 	ending = clip(ending, budget/2)
@@ -102,14 +106,16 @@ func describeCall(sec *section, call testrun.Call, budget int) string {
 }
 
 // telling returns the variables that are worth their room: first those with these
-// names, and last a method's own object, which is long.
+// names, and last those that are unset and a method's own object, which is long.
 func (sec *section) telling(variables []testrun.Variable, first []string) []testrun.Variable {
 	rank := func(v testrun.Variable) int {
 		switch {
 		case sec.isReceiver(v.Name):
-			return 2
+			return 3
 		case slices.Contains(first, v.Name):
 			return 0
+		case len(variables) > manyVariables && sec.file.language != nil && (v.Value == sec.file.language.Null || v.Value == sec.file.language.False):
+			return 2
 		}
 		return 1
 	}
@@ -144,16 +150,21 @@ func (f failure) localsOf(sec *section, calls []testrun.Call) []testrun.Variable
 	return locals
 }
 
-// row returns the values that the failing check, and what feeds it, took from a
-// parameter or a loop of the test.
+// row returns the values that the failing check has from the test's parameters,
+// and from the loops round it.
 func (f failure) row() []testrun.Variable {
 	if f.test == nil || f.line == 0 {
 		return nil
 	}
 	given := map[string]bool{}
 	for n, t := range f.test.file.tokens(f.test.line, f.line) {
-		loops := n.IsWritten() && n.Enclosing(syntax.Declaration).Kid(syntax.Source) != nil
-		given[t.Text] = given[t.Text] || loops || n.Is(syntax.Binding) && n.Enclosing(syntax.Function, syntax.Block).Is(syntax.Function)
+		holder := n.Enclosing(syntax.Loop, syntax.Function, syntax.Block)
+		if (n.IsWritten() || n.Is(syntax.Binding)) && holder.Is(syntax.Loop, syntax.Function) && holder.EndLine() >= f.line {
+			given[t.Text] = true
+		}
+	}
+	for _, fixture := range f.setUp {
+		delete(given, fixture.name)
 	}
 	var row []testrun.Variable
 	for _, frame := range f.locals {
@@ -181,12 +192,12 @@ func listVariables(variables []testrun.Variable, budget int) string {
 	const more = "..."
 	var parts []string
 	for _, v := range variables {
-		part := v.Name + "=" + strings.ReplaceAll(v.Value, "\n", " ")
-		if budget -= cost(part + ", "); budget < len(more) {
-			parts = append(parts, more)
-			break
+		if part := v.Name + "=" + strings.ReplaceAll(v.Value, "\n", " "); cost(part+", "+more) <= budget {
+			parts, budget = append(parts, part), budget-cost(part+", ")
 		}
-		parts = append(parts, part)
+	}
+	if len(parts) < len(variables) {
+		parts = append(parts, more)
 	}
 	return strings.Join(parts, ", ")
 }

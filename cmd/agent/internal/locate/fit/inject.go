@@ -106,15 +106,17 @@ func (p project) show(ctx context.Context, f *fault, goal testrun.Test) (bool, e
 	for path, text := range f.Patched {
 		req.Patch = append(req.Patch, sandbox.File{Path: path, Bytes: []byte(text)})
 	}
-	report, err := p.suite.Run(ctx, p.box, req)
-	if err != nil {
+	ran, err := p.suite.TraceOnly(ctx, p.box, req, tracing())
+	all := &testrun.Report{Tests: slices.Collect(maps.Values(ran))}
+	if err != nil || ran[goal.Name].Outcome != testrun.Fail || all.Count(testrun.Fail) > mostBroken {
 		return false, err
 	}
-	broken := report.Count(testrun.Fail)
-	report = report.Keep(func(t testrun.Test) bool { return t.Name == goal.Name })
-	if report.Status != testrun.Failed || report.Count(testrun.Fail) == 0 || broken > mostBroken {
-		return false, nil
+	report := &testrun.Report{Status: testrun.Failed, Tests: []testrun.Test{ran[goal.Name]}}
+	if ran[goal.Name].Message == "" { // this runner's trace does not give it
+		if report, err = p.suite.Run(ctx, p.box, req); err != nil {
+			return false, err
+		}
 	}
-	f.Report, f.Sample, err = p.suite.Trace(ctx, p.box, req, report, tracing())
-	return true, err
+	f.Report, f.Sample = ran.AddTo(report.Keep(func(t testrun.Test) bool { return t.Name == goal.Name }))
+	return f.Report.Count(testrun.Fail) > 0, nil
 }

@@ -71,13 +71,17 @@ func selectTests(file, _ string, name testrun.Name) []testrun.Test {
 	return []testrun.Test{{Group: file, Key: cmp.Or(strings.ReplaceAll(string(name), "\n", " "), file)}}
 }
 
-// trace takes its sample from the failing tests' files, and from a few others.
+// otherFiles is how many files join those of the failing tests, for the sample of a trace.
+const otherFiles = 3
+
 func (py command) trace(ctx context.Context, run *testrun.Run) error {
-	const otherFiles = 3
 	others := slices.DeleteFunc(testrun.Groups(run.Tracing.Known), func(file string) bool {
 		return slices.Contains(testrun.Groups(run.Only), file)
 	})
 	py.moreFiles = testrun.Spread(others, otherFiles)
+	if len(others) == 0 {
+		py.moreFiles = siblings(py.project, testrun.Groups(run.Only))
+	}
 	py.env = append(slices.Clip(py.env), run.Tracing.Setting())
 	return py.run(ctx, run)
 }

@@ -10,7 +10,7 @@ const awaited = new Set(wanted.map((test) => test.name).filter(Boolean));
 const left = { wanted: failingTime, sample: undefined, tests: sampleSize };
 let hasFailed = false;
 let prepared = false;
-let current;
+let current, allowance;
 
 function isWanted(test) {
   return wanted.some(({ group, short }) => (!group || group === test.group) && test.name.includes(short));
@@ -24,11 +24,13 @@ function prepare() {
 
 function begin(test) {
   const kind = isWanted(test) ? "wanted" : "sample";
-  left.sample ??= Math.max(sampleTime, sampleShare * uptime());
+  allowance ??= left.sample = Math.max(sampleTime, sampleShare * uptime());
   const isSpent = left[kind] <= 0 || (kind === "sample" && left.tests <= 0);
   if (isSpent && hasFailed && (kind === "wanted" || awaited.size === 0)) exit(0);
   const began = uptime();
-  const isTraced = kind === "wanted" || (!isSpent && (hasFailed || neighbours.includes(test.short)));
+  // The tests before the failure leave two thirds of the sample for its neighbours.
+  const hasPlenty = left.sample > (allowance * 2) / 3 && left.tests > (sampleSize * 2) / 3;
+  const isTraced = kind === "wanted" || (!isSpent && (hasFailed || hasPlenty || neighbours.includes(test.short)));
   if (isTraced) prepare();
   current = isTraced ? { test, kind, began, steps: [] } : undefined;
   prepared = false;

@@ -16,11 +16,17 @@ def settrace(tracer: object) -> None:
         sys.modules["threading"].settrace(tracer)
 
 
+def is_for_report(frame: "FrameType") -> bool:
+    """Tell whether the framework made this call, to describe a failure."""
+    caller = frame.f_back.f_globals.get("__name__", "") if frame.f_back else ""
+    return caller.startswith(("_pytest.", "unittest.", "pprint", "reprlib"))
+
+
 class Tracer:
     def __init__(self) -> None:
         self.lines: "dict[str, set[int]]" = {}
         self.tracers: dict = {}
-        self.importing = 0
+        self.aside = False  # what is running is no part of the test
         self.recorder: "Recorder | None" = None
         self.steps: list = []  # of the lines that were taken last
 
@@ -30,17 +36,17 @@ class Tracer:
             tracer = self.tracers[code.co_filename]
         except KeyError:
             tracer = self.tracers[code.co_filename] = self.tracer_for(code.co_filename)
-        if tracer is None or self.importing:
+        if tracer is None or self.aside:
             return None
-        if code.co_name == "<module>":
-            self.importing += 1
-            return self.on_import
+        if code.co_name == "<module>" or code.co_name == "__repr__" and is_for_report(frame):
+            self.aside = True
+            return self.on_aside
         return self.recorder.enter(frame) if self.recorder else tracer
 
-    def on_import(self, _frame: object, event: str, _arg: object) -> object:
+    def on_aside(self, _frame: object, event: str, _arg: object) -> object:
         if event == "return":
-            self.importing = 0
-        return self.on_import
+            self.aside = False
+        return self.on_aside
 
     def tracer_for(self, file: str) -> object:
         if not is_own(file):
@@ -64,7 +70,7 @@ class Tracer:
     def start(self) -> None:
         """Trace, unless another tool does."""
         if sys.gettrace() is None:
-            self.importing = 0
+            self.aside = False
             settrace(self.on_call)
 
     def stop(self) -> None:
