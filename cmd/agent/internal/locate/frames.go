@@ -2,6 +2,7 @@ package locate
 
 import (
 	"context"
+	"slices"
 
 	"countersign/cmd/agent/internal/syntax"
 )
@@ -83,6 +84,8 @@ func (f *file) assignmentsFor(n int) []int {
 		for holder, t := range f.tokens(m, m) {
 			if used[t.Text] && isChanged(holder) {
 				found = append(found, m)
+				// What was set before this is of no account, unless this may be skipped or uses it.
+				used[t.Text] = !holder.IsWritten() || f.lines[m].parent > f.lines[first].parent || f.readsOwnTarget(m, holder)
 				break
 			}
 		}
@@ -90,9 +93,19 @@ func (f *file) assignmentsFor(n int) []int {
 	return found
 }
 
+// readsOwnTarget reports whether the statement at line n builds on the value that it replaces.
+func (f *file) readsOwnTarget(n int, target *syntax.Node) bool {
+	names := f.namesOn(f.statement(n))
+	uses := len(names) - len(slices.DeleteFunc(names, func(name string) bool { return name == target.Word() }))
+	return uses > 1 || target.Parent.Is(syntax.Assign) && target.Parent.Word() != "="
+}
+
 // isChanged reports whether a name is assigned to, in whole or in part, or has
-// a method called for its effect.
+// a method called for its effect, or is being defined.
 func isChanged(name *syntax.Node) bool {
+	if name.Plays(syntax.Key) && name.Parent.Is(syntax.Class, syntax.Function) {
+		return true
+	}
 	for name.Plays(syntax.Subject) && !name.IsWritten() {
 		name = name.Parent
 	}
