@@ -28,6 +28,8 @@ type Task struct {
 	Hint     string
 	Attempt  int // how many attempts in a row have come to nothing
 	Page     int // of the evidence
+	// FormCounts says that the goal may be about spacing, comments or quotes.
+	FormCounts bool
 }
 
 // An Outcome is how an attempt ended.
@@ -55,7 +57,7 @@ type attempt struct {
 	base    patch.Draft
 	request string // how to answer
 	options model.Request
-	paths   []string // where a code block may belong, likeliest first
+	scope   patch.Scope // where a code block may belong
 	misses  int
 	last    string // the text of the reply before
 }
@@ -124,7 +126,7 @@ func (a *attempt) use(ctx context.Context, reply model.Reply) (_ Ending, ended b
 		return ending, ended, err
 	}
 	blocks, prose := patch.Blocks(reply.Text)
-	tried, refusal := a.submit(ctx, blocks, prose)
+	tried, unused, refusal := a.submit(ctx, blocks, prose)
 	if ending, ended := endingAfter(tried); ended {
 		return ending, true, nil
 	}
@@ -135,11 +137,11 @@ func (a *attempt) use(ctx context.Context, reply model.Reply) (_ Ending, ended b
 		return ending, true, nil
 	}
 	if refusal != nil {
-		a.missed("not used: "+advice.Cause(refusal), "That was not used: "+refusal.Error()+".")
+		a.missed("not used: "+advice.Cause(refusal), "That was not used: "+refusal.Error()+"."+unused)
 		return Ending{}, false, a.Tools.Audit.Write(audit.Entry{Event: "refused", Detail: advice.Cause(refusal)})
 	}
 	a.misses++
-	a.add(model.User, tools.Account(tried, accountBytes)+"\nTry something else. "+a.request)
+	a.add(model.User, tools.Account(tried, accountBytes)+unused+"\nTry something else. "+a.request)
 	return Ending{}, false, nil
 }
 
@@ -172,18 +174,36 @@ func (a *attempt) useCalls(ctx context.Context, calls []model.Call) (*trial.Trie
 	return tried, err
 }
 
-// submit works the blocks of a reply into the best draft, and has that tried.
-func (a *attempt) submit(ctx context.Context, blocks []patch.Block, prose string) (*trial.TriedPatch, error) {
-	guard := a.Tools.Guard
+// submit works the blocks of a reply into the best draft, and has that tried. It
+// also returns what to tell the model of the code that was not used.
+func (a *attempt) submit(ctx context.Context, blocks []patch.Block, prose string) (best *trial.TriedPatch, unused string, err error) {
+	scope := a.scope
+	scope.Workspace, scope.Editable = a.Tools.Workspace, a.Tools.Guard.Editable
 	// The model may have read further, or have guessed at a suspect not shown.
-	paths := slices.Concat(a.paths, slices.Sorted(maps.Keys(guard.Seen())))
-	paths = slices.DeleteFunc(paths, func(path string) bool { return !guard.Editable(path) })
-	draft, err := a.base.Merge(a.Tools.Workspace, paths, blocks)
+	for _, path := range slices.Sorted(maps.Keys(a.Tools.Guard.Seen())) {
+		scope.Places = append(slices.Clip(scope.Places), patch.Place{Path: path})
+	}
+	merged, err := a.base.Merge(ctx, scope, blocks)
+	unused = a.reportMerge(merged)
 	if err != nil {
-		return nil, err
+		return nil, unused, err
 	}
-	if len(draft.Files()) > 0 && draft.Key() == a.base.Key() {
-		return nil, advice.With(errors.New("the reply changes nothing more"), "send code that differs from what is shown")
+	for _, draft := range merged.Drafts {
+		if len(draft.Files()) > 0 && draft.Key() == a.base.Key() {
+			return nil, unused, advice.With(errors.New("the reply changes nothing more"), "send code that differs from what is shown")
+		}
+		if best != nil {
+			a.Console.Step("model", "trying the reply just as it is written")
+		}
+		tried, err := a.Tools.Proposer.Submit(ctx, draft.Because(rationaleIn(prose)))
+		switch {
+		case err != nil && (best == nil || ctx.Err() != nil):
+			return nil, unused, err
+		case tried.Achieved():
+			return tried, unused, nil
+		case best == nil, err == nil && tried.Progress:
+			best = tried
+		}
 	}
-	return a.Tools.Proposer.Submit(ctx, draft.Because(rationaleIn(prose)))
+	return best, unused, nil
 }

@@ -1,9 +1,11 @@
 package chat
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 
+	"countersign/cmd/agent/internal/patch"
 	"countersign/internal/safetext"
 )
 
@@ -38,4 +40,23 @@ func rationaleIn(prose string) string {
 		return "The model gave no reason."
 	}
 	return first
+}
+
+// reportMerge shows the user where a patch departs from the reply. It returns the
+// lines that tell the model.
+func (a *attempt) reportMerge(merged patch.Merged) string {
+	const most = 4
+	for _, gap := range merged.Kept[:min(len(merged.Kept), most)] {
+		a.Console.Step("model", fmt.Sprintf("kept %s, for which the reply has only a comment", gap))
+	}
+	unused := merged.Unused
+	if len(unused) > most {
+		unused = append(unused[:most-1:most-1], fmt.Sprintf("%d more pieces of code", len(unused)-most+1))
+	}
+	var told strings.Builder
+	for _, what := range unused {
+		a.Console.Step("model", "not used: "+what)
+		told.WriteString("\nNot used: " + what + ".")
+	}
+	return told.String()
 }

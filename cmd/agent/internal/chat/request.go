@@ -8,6 +8,7 @@ import (
 
 	"countersign/cmd/agent/internal/locate"
 	"countersign/cmd/agent/internal/model"
+	"countersign/cmd/agent/internal/patch"
 	"countersign/internal/audit"
 )
 
@@ -38,19 +39,20 @@ func (c *Chat) newAttempt(task Task) (*attempt, error) {
 	if task.Hint != "" {
 		brief += "\nThe user says: " + task.Hint + "\n"
 	}
-	a := &attempt{Chat: c, base: task.Base}
+	a := &attempt{Chat: c, base: task.Base, scope: patch.Scope{FormCounts: task.FormCounts}}
 	// Greedy at first. Later attempts need other words than the last.
 	a.options = model.Request{MaxTokens: fixTokens, Temperature: 0.4 * float64(task.Attempt), Think: task.Attempt > 0}
 	a.chooseForm(shown)
+	var paths []string
 	for _, e := range shown {
-		a.paths = append(a.paths, e.Path)
+		paths = append(paths, e.Path)
+		a.scope.Places = append(a.scope.Places, patch.Place{Path: e.Path, Line: e.Line, EndLine: e.EndLine})
 		a.options.MaxTokens = max(a.options.MaxTokens, fixTokens/2+16*(e.EndLine-e.Line))
 	}
 	c.showPlaces(shown)
 	a.add(model.System, strings.TrimSpace(fixPrompt))
 	a.add(model.User, c.news+c.notes(maxFixNotes)+strings.TrimSpace(brief)+"\n\n"+a.request)
-	paths := strings.Join(slices.Compact(slices.Clone(a.paths)), ", ")
-	return a, c.Tools.Audit.Write(audit.Entry{Event: "shown", Bytes: len(brief), Detail: paths})
+	return a, c.Tools.Audit.Write(audit.Entry{Event: "shown", Bytes: len(brief), Detail: strings.Join(slices.Compact(paths), ", ")})
 }
 
 // page returns the evidence for an attempt: the next suspects, or the first ones

@@ -57,7 +57,7 @@ func (f *Fix) attempts(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		ending, err := f.Model.Attempt(ctx, chat.Task{Evidence: e.Evidence, Base: e.draft, Hint: f.Hint, Attempt: n, Page: e.pages})
+		ending, err := f.Model.Attempt(ctx, chat.Task{Evidence: e.Evidence, Base: e.draft, Hint: f.Hint, Attempt: n, Page: e.pages, FormCounts: f.Tester.Goal.Command != nil})
 		e.pages++
 		f.ending.Reason = ending.Reason
 		switch {

@@ -25,6 +25,7 @@ type Tester interface {
 	Try(context.Context, patch.Draft) (trial.Result, error)
 	TryEdit(context.Context, patch.Draft) (trial.Result, error)
 	ExplainDenial(*testrun.Report) string
+	Screener() trial.Screener
 }
 
 // A Proposer checks drafts, tries them and files them as proposals. A
@@ -111,6 +112,9 @@ func (p *Proposer) tryAndFile(ctx context.Context, draft patch.Draft, made *prop
 		return nil, err
 	}
 	p.show(result)
+	if !by.searched {
+		by.caveats = slices.Concat(by.caveats, p.diffCaveats(ctx, draft, result))
+	}
 	result.Caveats = slices.Concat(result.Caveats, by.caveats)
 	made.Trial = result.Trial
 	tried := &trial.TriedPatch{ID: made.ID(), Draft: draft, Result: result, Searched: by.searched}

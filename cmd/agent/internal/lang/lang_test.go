@@ -33,8 +33,8 @@ func TestInnerTests(t *testing.T) {
 func TestEachLanguageIsComplete(t *testing.T) {
 	for _, l := range All() {
 		g := l.Grammar
-		if g.Token == nil || g.Statement == nil || g.Declare == nil || g.Operand == nil || g.Suffix == nil || l.IsTestFile == nil || l.Implicit == nil {
-			t.Errorf("%s lacks a function", l.Name)
+		if g.Token == nil || g.Statement == nil || g.Declare == nil || g.Operand == nil || g.Suffix == nil || l.IsTestFile == nil || l.Implicit == nil || l.CommentSigns == nil {
+			t.Errorf("%s lacks a function, or its comment signs", l.Name)
 		}
 		if g.Precedence(l.Or) == 0 || g.Precedence(l.And) <= g.Precedence(l.Or) || g.Precedence(l.Equal) == 0 || l.Startup == 0 {
 			t.Errorf("%s spells an operator that it cannot parse, or has no start-up time", l.Name)

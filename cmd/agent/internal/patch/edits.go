@@ -2,6 +2,7 @@ package patch
 
 import (
 	"bytes"
+	"index/suffixarray"
 
 	"countersign/internal/diff"
 	"countersign/proposal"
@@ -20,13 +21,19 @@ func exactEdits(before, after []byte) []proposal.Edit {
 	if len(before) == 0 {
 		return []proposal.Edit{{New: string(after)}}
 	}
+	changes := diff.Lines(string(before), string(after))
+	isUnique := uniqueIn(before, len(changes))
 	var regions []region
-	for _, c := range diff.Lines(string(before), string(after)) {
+	for _, c := range changes {
 		r := region{c.Old.Start, c.Old.End, c.New.Start - c.Old.Start, c.New.End - c.Old.End}
 		if r.end-r.start > longLine {
 			r = r.narrowed(before, after)
 		}
-		r = r.widened(before)
+		taken := 0
+		if n := len(regions); n > 0 {
+			taken = regions[n-1].end
+		}
+		r = r.widened(before, taken, isUnique)
 		for n := len(regions); n > 0 && r.start < regions[n-1].end; n-- {
 			last := regions[n-1]
 			r.start, r.end, r.startShift = min(r.start, last.start), max(r.end, last.end), last.startShift
@@ -54,18 +61,29 @@ func (r region) narrowed(before, after []byte) region {
 }
 
 // widened takes in more and more of the surroundings, in whole lines where they
-// are short, until the region occurs once. The whole file always does.
-func (r region) widened(before []byte) region {
-	for step := 1; ; step *= 2 {
-		if _, err := proposal.Locate(before, string(before[r.start:r.end])); err == nil {
-			return r
-		}
+// are short, until the region occurs once. The whole file always does. So does a
+// region that starts before taken, once it is joined with the one that ends there.
+func (r region) widened(before []byte, taken int, isUnique func([]byte) bool) region {
+	for step := 1; r.start >= taken && !isUnique(before[r.start:r.end]); step *= 2 {
 		r.start, r.end = max(r.start-step, 0), min(r.end+step, len(before))
-		if start := bytes.LastIndexByte(before[:r.start], '\n') + 1; r.start-start < longLine {
-			r.start = start
+		from := max(r.start-longLine, 0)
+		if at := bytes.LastIndexByte(before[from:r.start], '\n'); at >= 0 || from == 0 {
+			r.start = from + at + 1
 		}
-		if rest := bytes.IndexByte(before[r.end-1:], '\n'); rest >= 0 && rest < longLine {
+		if rest := bytes.IndexByte(before[r.end-1:min(r.end-1+longLine, len(before))], '\n'); rest >= 0 {
 			r.end += rest
 		}
 	}
+	return r
+}
+
+// uniqueIn returns a test of whether a part of text occurs there only once. For
+// many changes an index is quicker than a pass over the text for each.
+func uniqueIn(text []byte, changes int) func(part []byte) bool {
+	const few = 32
+	if changes > few {
+		index := suffixarray.New(text)
+		return func(part []byte) bool { return len(index.Lookup(part, 2)) == 1 }
+	}
+	return func(part []byte) bool { return len(part) > 0 && len(occurrences(text, part, 2)) == 1 }
 }

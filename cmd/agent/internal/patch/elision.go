@@ -1,73 +1,301 @@
 package patch
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
+	"countersign/cmd/agent/internal/lang"
 	"countersign/cmd/agent/internal/lang/spec"
-	"countersign/internal/diff"
 )
 
-// elision is the one spelling of a line that stands for code left out. It is no
-// comment, so that a function which ends with it keeps it.
-const elision = "..."
+const (
+	ellipsis = "..."
+	cutMark  = "[... cut ...]" // as the evidence writes it
+	// A pair of rows that are less alike than this may be a new line and an old one.
+	closeCopy = 0.65
+)
 
-// markElisions respells lines such as "// ... rest unchanged" as elision, unless
-// they are the files' own.
-func markElisions(files []File, code string) string {
-	lines, inside := strings.Split(code, "\n"), ""
-	for i, line := range lines {
-		text := strings.TrimSpace(line)
-		words := strings.ToLower(strings.TrimSpace(strings.TrimLeft(text, "#/*")))
-		comment := len(words) < len(text)
-		switch {
-		case text == "[... cut ...]": // the evidence puts it at the margin
-			lines[i] = inside + elision
-		case text == "…", comment && spec.Phrases{"...", "…", "rest of the", "existing code"}.Start(words):
-			if !slices.ContainsFunc(files, func(f File) bool { return strings.Contains(f.OldText, text) }) {
-				lines[i] = indentOf(line) + elision
-			}
-		case strings.HasSuffix(text, ":"):
-			inside = indentOf(line) + "    "
-		case text != "":
-			inside = indentOf(line)
-		}
+var (
+	// Words only raise a suspicion that the structure gives. They are never needed.
+	omissionWords = regexp.MustCompile(`(?i)\b(unchanged|unmodified|omitted|snip|as (before|above)|(stays?|remains?) the same|same as|` +
+		`rest of|(existing|previous|original|remaining|other|same)( \w+)? (code|logic|lines|checks|methods|implementation|body))\b`)
+	anyComment = regexp.MustCompile(`(?s)^(\{?/\*+|//+|#+|--|<!--|;+|%+)?\s*(.*?)\s*(\*/\}?|-->)?$`)
+)
+
+// A suspicion is how surely a comment stands for code that was left out.
+type suspicion int
+
+const (
+	innocent suspicion = iota
+	possible           // it more likely explains the code that follows
+	likely
+	certain
+)
+
+// wording returns what the words of a comment alone suggest.
+func wording(comment string) suspicion {
+	const longest = 200
+	if len(comment) > longest {
+		return innocent
 	}
-	return strings.Join(lines, "\n")
+	words := anyComment.FindStringSubmatch(comment)[2]
+	words = strings.ReplaceAll(strings.Trim(words, `()[]<>"' `), "…", ellipsis)
+	opens, closes := strings.HasPrefix(words, ellipsis), strings.HasSuffix(words, ellipsis)
+	omits := omissionWords.MatchString(words)
+	switch {
+	case opens && closes, (opens || closes) && omits:
+		return certain
+	case opens, closes, omits:
+		return likely
+	}
+	return innocent
 }
 
-func isElision(line string) bool { return sameCode(line, elision) }
+// A Gap is lines of a file that vanish where a new comment stands.
+type Gap struct {
+	Path          string
+	Line, EndLine int // in the old text
+}
 
-// restoreElided puts the lines of actual back where replacement elides them.
-// Models abridge a long function, and are shown a huge one abridged.
-func restoreElided(actual, replacement []string) []string {
-	var out []string
-	done := 0
-	for _, c := range diff.Lines(joinLines(actual), joinLines(replacement)) {
-		out = append(out, replacement[done:c.New.Line-1]...)
-		done = c.New.Line - 1 + c.New.Count
-		old, written := actual[c.Old.Line-1:][:c.Old.Count], replacement[c.New.Line-1:done]
-		for i, line := range written {
-			if !isElision(line) {
-				// A line beside an elision replaces its like, and is otherwise new.
-				out = append(out, line)
-				if len(old) > 0 && likeness(line)(old[0]) >= 0.5 {
-					old = old[1:]
-				}
-				continue
-			}
-			skip := len(old)
-			if next := written[i+1:]; len(next) > 0 {
-				end := slices.IndexFunc(next, isElision)
-				if end < 0 {
-					end = len(next)
-				}
-				if at, score := closest(old, next[:end]); score >= 0.5 {
-					skip = at
-				}
-			}
-			out, old = append(out, old[:skip]...), old[skip:]
+func (g Gap) String() string { return lineRange(g.Path, g.Line, g.EndLine) }
+
+// restoreCertain puts back the lines of old for which text has a placeholder
+// that can be nothing else. It needs no lexer, so a cut may run through a string.
+func restoreCertain(path, old, text string) string {
+	known := lang.Of(path) != nil
+	isPlaceholder := func(line string) bool {
+		if line == cutMark || line == "…" {
+			return true
+		}
+		// The lexer tells a lone ellipsis from one in a string.
+		if line == ellipsis {
+			return !known
+		}
+		if !(spec.Phrases{"#", "/", "{/*", "--", "<!--", ";", "%", ellipsis, "[" + ellipsis, "(" + ellipsis}).Start(line) {
+			return false
+		}
+		return wording(line) == certain && (!known || !strings.HasPrefix(line, ellipsis+" ") || strings.HasSuffix(line, ellipsis))
+	}
+	if !slices.ContainsFunc(strings.Split(text, "\n"), func(line string) bool { return isPlaceholder(strings.TrimSpace(line)) }) {
+		return text
+	}
+	e := elisions{path: path, steps: align(plainRows(old, isPlaceholder), plainRows(text, isPlaceholder))}
+	restored, _ := e.restore(possible)
+	return endedAs(text, restored)
+}
+
+// elisions is an alignment, read for the places where a reply left code out.
+type elisions struct {
+	path   string
+	filler string // the statement that does nothing
+	steps  []step
+	added  set // the code of the new rows
+}
+
+// findElisions compares two texts of a file in any language.
+func findElisions(path, old, text string) elisions {
+	if language := lang.Of(path); language != nil {
+		return elisions{path: path, filler: language.Pass, steps: align(codeRows(path, old), codeRows(path, text))}
+	}
+	// Here a sign may as well start a heading, so the words must tell.
+	isPlaceholder := func(line string) bool {
+		return spec.Phrases{"# ", "//", "/*", "-- ", "<!--"}.Start(line) && wording(line) != innocent
+	}
+	return elisions{path: path, steps: align(plainRows(old, isPlaceholder), plainRows(text, isPlaceholder))}
+}
+
+// restore returns the new text with the old lines back at each comment that is at
+// least so suspect, and the places of those that were not certain.
+func (e elisions) restore(least suspicion) (string, []Gap) {
+	e.unpairStrangers()
+	e.added = set{}
+	for _, s := range e.steps {
+		for _, r := range s.new {
+			e.added[r.code()] = true
 		}
 	}
-	return append(out, replacement[done:]...)
+	var text strings.Builder
+	var gaps []Gap
+	for i, s := range e.steps {
+		rows := s.new
+		switch how := e.suspicionAt(i); {
+		case how >= least:
+			rows = e.refill(s)
+			if code := codeIndexes(s.old); how != certain {
+				gaps = append(gaps, Gap{e.path, s.old[code[0]].line, s.old[code[len(code)-1]].line})
+			}
+		case strongest(s.new) == certain: // it stands for nothing but comments
+			rows = e.refill(s)
+		}
+		text.WriteString(textOf(rows) + s.is.text)
+	}
+	return text.String(), gaps
+}
+
+// strongest returns the most that the words of the rows' fresh comments suggest.
+func strongest(rows []row) suspicion {
+	most := innocent
+	for _, r := range rows {
+		if r.fresh {
+			most = max(most, wording(r.comment), possible)
+		}
+	}
+	return most
+}
+
+// unpairStrangers finds the placeholders that stand for nothing only because the
+// new lines after them were taken for rough copies of the old.
+func (e *elisions) unpairStrangers() {
+	var steps []step
+	for i := 0; i < len(e.steps); i++ {
+		s, end, rough := e.steps[i], i, false
+		if strongest(s.new) >= likely && !slices.ContainsFunc(s.old, row.isCode) {
+			for ; e.steps[end].changesLine(); end++ {
+				rough = rough || isRoughCopy(e.steps[end]) && end > i
+			}
+		}
+		// One changed line is the fix itself.
+		if !rough && (end < i+2 || !isRoughCopy(s)) {
+			steps = append(steps, s)
+			continue
+		}
+		if end > i+2 && !isRoughCopy(e.steps[end-1]) {
+			end--
+		}
+		joined := step{was: e.steps[end].was, is: e.steps[end].is}
+		for _, each := range e.steps[i:end] {
+			joined.old = append(append(joined.old, each.old...), each.was)
+			joined.new = append(append(joined.new, each.new...), each.is)
+		}
+		joined.old, joined.new = append(joined.old, e.steps[end].old...), append(joined.new, e.steps[end].new...)
+		steps, i = append(steps, joined), end
+	}
+	e.steps = steps
+}
+
+func isRoughCopy(s step) bool {
+	return s.changesLine() && bagOfWords(s.was.words).likeness(bagOfWords(s.is.words)) < closeCopy
+}
+
+// suspicionAt judges the code that vanishes in a step.
+func (e elisions) suspicionAt(i int) suspicion {
+	s := e.steps[i]
+	if !slices.ContainsFunc(s.old, row.isCode) {
+		return innocent
+	}
+	around := append(slices.Clip(s.new), s.is)
+	if i > 0 {
+		around = append(around, e.steps[i-1].is)
+	}
+	if slices.ContainsFunc(s.old, isDoc) { // a docstring may be reworded
+		around = only(around, func(r row) bool { return !r.doc || wording(r.comment) != innocent })
+	}
+	if strongest(s.new) == certain {
+		return certain
+	}
+	how, lost := strongest(around), e.lost(s)
+	if how == innocent || len(lost) == 0 {
+		return innocent
+	}
+	if how >= likely {
+		return likely
+	}
+	written := slices.DeleteFunc(slices.Clone(s.new), func(r row) bool { return !r.isCode() || e.isFiller(r) })
+	if len(written) > 0 && len(lost) == 1 {
+		return innocent // one line for another
+	}
+	if isRoughCopy(s) {
+		written = append(written, s.is)
+	}
+	// A rewrite works on the same things, and its comment stands right above it.
+	switch reused := names(written...); {
+	case standsApart(s.new), !slices.ContainsFunc(lost, func(r row) bool { return shareOf(names(r), reused) > 0 }):
+		return likely
+	case slices.ContainsFunc(lost, func(r row) bool { return shareOf(names(r), reused) < 0.5 }):
+		return possible
+	}
+	return innocent
+}
+
+// lost returns the old code of a step that has not been moved, nor made a comment.
+func (e elisions) lost(s step) []row {
+	commented := set{}
+	for _, r := range s.new {
+		commented[strings.TrimSpace(strings.Trim(r.comment, "#/*"))] = true
+	}
+	return slices.DeleteFunc(slices.Clone(s.old), func(r row) bool {
+		return len(names(r)) == 0 || e.isFiller(r) || e.added[r.code()] || commented[strings.TrimSpace(r.text)]
+	})
+}
+
+func (e elisions) isFiller(r row) bool {
+	return len(r.words) == 1 && !r.quoted && r.words[0].key == e.filler
+}
+
+// standsApart reports whether a blank line follows a fresh comment.
+func standsApart(rows []row) bool {
+	for i := 1; i < len(rows); i++ {
+		if rows[i-1].fresh && !rows[i-1].doc && rows[i].isBlank() {
+			return true
+		}
+	}
+	return false
+}
+
+func shareOf(these, among set) float64 {
+	n := 0
+	for name := range these {
+		if among[name] {
+			n++
+		}
+	}
+	return float64(n) / float64(max(len(these), 1))
+}
+
+// refill returns the new rows of a step, with the old ones in place of the placeholder.
+func (e elisions) refill(s step) []row {
+	at, most := 0, innocent
+	for i, r := range s.new {
+		if how := strongest(s.new[i : i+1]); how > most && (!r.isCode() || e.isFiller(r)) {
+			at, most = i, how
+		}
+	}
+	keep := func(rows []row) []row {
+		_, code, _ := divide(only(rows, func(r row) bool { return !e.isFiller(r) && (r.isCode() || wording(r.comment) != certain) }))
+		return code
+	}
+	if most == innocent {
+		return slices.Concat(s.old, keep(s.new))
+	}
+	before, old, after := keep(s.new[:at]), s.old, keep(s.new[at+1:])
+	// New code may wrap what it leaves out.
+	if code, depth := codeIndexes(old), s.new[at].indent(); before != nil && code != nil && len(depth) > len(before[len(before)-1].indent()) {
+		old = moved(old, old[code[0]].indent(), depth)
+	}
+	return slices.Concat(before, old, after)
+}
+
+// moved returns the rows with one indentation for another.
+func moved(rows []row, from, to string) []row {
+	rows = slices.Clone(rows)
+	for i, r := range rows {
+		if rest, ok := strings.CutPrefix(r.text, from); ok && !r.quoted && strings.TrimSpace(rest) != "" {
+			rows[i].text = to + rest
+		}
+	}
+	return rows
+}
+
+// Gaps returns the places where the draft removes code and puts a comment there,
+// which may have been meant to stand for it.
+func (d Draft) Gaps() []Gap {
+	var all []Gap
+	for _, f := range d.files {
+		if f.OldText != "" && f.NewText != "" {
+			_, gaps := findElisions(f.Path, f.OldText, f.NewText).restore(possible)
+			all = append(all, gaps...)
+		}
+	}
+	return all
 }

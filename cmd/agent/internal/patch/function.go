@@ -1,173 +1,227 @@
 package patch
 
 import (
-	"cmp"
-	"fmt"
+	"context"
+	"maps"
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/advice"
 	"countersign/cmd/agent/internal/lang"
+	"countersign/cmd/agent/internal/lang/spec"
 	"countersign/cmd/agent/internal/syntax"
-	"countersign/internal/diff"
 )
 
-// A function of more lines than this that comes back at half its length was
-// abridged, not corrected.
-const longFunction = 30
-
-// A splice replaces a range of a file's text.
-type splice struct {
-	start, end int
-	text       string
-}
+// maxCopies bounds the functions of one name and owner in a block, each of which
+// is compared with all its namesakes.
+const maxCopies = 32
 
 // A rewrite is a function of a block, with the one in a file that it stands for.
 type rewrite struct {
-	fn   syntax.Func
-	file *syntax.File
-	old  syntax.Func
+	fn     syntax.Func
+	target *target
+	old    syntax.Func
 }
 
-// mergeFunctions replaces, in files, the namesakes of the functions in code, and
-// returns the new texts by path. What else the functions need from the block
-// goes to the first file that changes.
-func mergeFunctions(files []File, code string) (map[string]string, error) {
-	var parsed []*syntax.File
-	for _, f := range files {
-		if file := lang.Parse(f.Path, f.NewText); file != nil {
-			parsed = append(parsed, file)
-		}
+// placeFunctions replaces the namesakes of a piece's functions. It reads the
+// piece in the language of the first file that has any.
+func (m *merger) placeFunctions(ctx context.Context, p *piece) error {
+	if p.isEdit {
+		return nil
 	}
-	for _, file := range parsed {
-		block := lang.Parse(file.Path, code)
-		var rewrites []rewrite
-		for _, fn := range outermost(block) {
-			if r := namesake(parsed, block, fn); r.file != nil {
-				rewrites = append(rewrites, r)
-			}
-		}
-		if rewrites != nil {
-			return mergeRewrites(block, rewrites)
-		}
+	files := m.candidates(p)
+	if slices.ContainsFunc(files, func(t *target) bool { return t.quotesOriginal(p.Code) }) {
+		p.placed = true
+		return nil
 	}
-	return nil, nil
-}
-
-func mergeRewrites(block *syntax.File, rewrites []rewrite) (map[string]string, error) {
-	splices, first := map[*syntax.File][]splice{}, rewrites[0]
-	for _, r := range rewrites {
-		was, text := r.file.Text[r.old.Start:r.old.End], r.fit(block, r.fn)
-		if lines := strings.Count(was, "\n"); lines > longFunction && 2*strings.Count(text, "\n") < lines {
-			return nil, advice.With(fmt.Errorf("that would drop most of %s", r.old.Name), "write a line with only ... for each part that stays as it is")
-		}
-		if text == was {
+	tried := map[*spec.Language]bool{nil: true}
+	for _, t := range files {
+		language := lang.Of(t.Path)
+		if tried[language] {
 			continue
 		}
-		if len(splices) == 0 {
-			first = r
+		tried[language] = true
+		block := parseBlock(t.Path, p.Code)
+		same := slices.DeleteFunc(slices.Clone(files), func(t *target) bool { return lang.Of(t.Path) != language })
+		rewrites, err := m.findRewrites(ctx, p, block, same)
+		if err != nil {
+			return err
 		}
-		splices[r.file] = append(splices[r.file], splice{r.old.Start, r.old.End, text})
+		if rewrites == nil {
+			continue
+		}
+		p.outline, p.rewrites, p.placed = block, rewrites, true
+		m.rewriteAll(p)
+		break
 	}
-	needed := slices.Concat(newImports(first.file, block), changedConstants(first.file, block), additions(block, first, rewrites))
-	splices[first.file] = append(splices[first.file], needed...)
-	texts := map[string]string{}
-	for file, all := range splices {
-		texts[file.Path] = applySplices(file.Text, all)
-	}
-	return texts, nil
+	return nil
 }
 
-// applySplices applies the splices in the order of their places. Of two that
-// overlap, the later in the list is kept.
-func applySplices(text string, all []splice) string {
-	slices.Reverse(all)
-	slices.SortStableFunc(all, func(a, b splice) int { return cmp.Or(cmp.Compare(b.start, a.start), cmp.Compare(b.end, a.end)) })
-	limit := len(text)
-	for _, s := range all {
-		if s.end <= limit {
-			text, limit = text[:s.start]+s.text+text[s.end:], s.start
+func (m *merger) rewriteAll(p *piece) {
+	changed := false
+	for i, r := range p.rewrites {
+		splices := r.splices(p)
+		if splices != nil && !changed {
+			p.changing, changed = i, true
+		}
+		r.target.splices = append(r.target.splices, splices...)
+		for _, n := range append(attributes(r.fn.Node), r.fn.Node) {
+			maps.Copy(m.needed, p.outline.freeNames(n))
 		}
 	}
-	return text
 }
 
-func outermost(f *syntax.File) []syntax.Func {
-	var funcs []syntax.Func
-	for _, fn := range f.Funcs {
-		if len(funcs) == 0 || fn.Start >= funcs[len(funcs)-1].End {
-			funcs = append(funcs, fn)
+// parseBlock reads a block, which may hold a function without what it stands in.
+func parseBlock(path, code string) *outline {
+	code = markCuts(code)
+	block := newOutline(path, code)
+	// A table's entry, as in "name: function () {}", is no statement.
+	if block.Is(1, ":") && !block.Grammar.Indented {
+		if table := newOutline(path, "({\n"+code+"})\n"); len(table.Funcs) > 0 && table.Funcs[0].Name == block.At(0).Text {
+			return table
 		}
 	}
-	return funcs
+	return block
 }
 
-// namesake finds the function that fn is a rewrite of, if any. Among several of
-// its name and owner, the share of common lines decides, then the files' order.
-func namesake(files []*syntax.File, block *syntax.File, fn syntax.Func) rewrite {
-	found, lines, best := rewrite{fn: fn}, codeLines(block.Text[fn.Start:fn.End]), -1.0
-	for _, file := range files {
-		for _, candidate := range file.Funcs {
-			if file.Grammar != block.Grammar || candidate.Name != fn.Name || fn.Owner != "" && fn.Owner != candidate.Owner {
-				continue
-			}
-			theirs, score := codeLines(file.Text[candidate.Start:candidate.End]), 0.0
-			for _, line := range lines {
-				if slices.ContainsFunc(theirs, func(their string) bool { return sameCode(their, line) }) {
-					score += 1 / float64(max(len(lines), len(theirs)))
-				}
-			}
-			if score > best {
-				found.file, found.old, best = file, candidate, score
-			}
+// markCuts indents the evidence's marks of a cut, so that none ends a function.
+func markCuts(code string) string {
+	lines, inside := strings.Split(code, "\n"), ""
+	for i, line := range lines {
+		switch text := strings.TrimSpace(line); {
+		case text == cutMark:
+			lines[i] = inside + cutMark
+		case strings.HasSuffix(text, ":"):
+			inside = indentOf(line) + "    "
+		case text != "":
+			inside = indentOf(line)
 		}
 	}
-	return found
+	return strings.Join(lines, "\n")
 }
 
-// fit returns the text of the block's fn, indented to stand where r.old does.
-func (r rewrite) fit(block *syntax.File, fn syntax.Func) string {
-	was := r.file.Text[r.old.Start:r.old.End]
-	lines := fit(strings.Split(r.file.Text, "\n"), codeLines(was), codeLines(block.Text[fn.Start:fn.End]))
-	if fn == r.fn && !slices.Contains(commentLines(block, fn), true) {
-		lines = restoreComments(codeLines(was), lines, commentLines(r.file, r.old))
-	}
-	text := strings.Join(lines, "\n")
-	if strings.HasSuffix(was, "\n") {
-		text += "\n"
-	}
-	return text
-}
-
-// commentLines marks the lines of fn that hold only a comment or its documentation.
-func commentLines(f *syntax.File, fn syntax.Func) []bool {
-	marks := make([]bool, fn.EndLine-fn.Line+1)
-	mark := func(t syntax.Token, comment bool) {
-		for line := max(t.Line, fn.Line); line <= min(t.EndLine(), fn.EndLine); line++ {
-			marks[line-fn.Line] = comment
+func (m *merger) findRewrites(ctx context.Context, p *piece, block *outline, files []*target) ([]rewrite, error) {
+	var rewrites []rewrite
+	funcs, copies := block.outermost(), map[member]int{}
+	for _, fn := range funcs {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		key := member{fn.Owner, fn.Name}
+		if copies[key]++; copies[key] > maxCopies || isStub(block, fn) && len(funcs) > 1 || !isClosed(block, fn) {
+			continue
+		}
+		q := query{piece: p, block: block, fn: fn, alone: len(funcs) == 1 && len(m.pieces) == 1, places: m.Places}
+		r, err := q.namesake(files)
+		if err != nil {
+			return nil, err
+		}
+		if r.target != nil {
+			rewrites = append(rewrites, r)
 		}
 	}
-	for _, comment := range f.Comments {
-		mark(comment, true)
-	}
-	first := fn.Node.Kid(syntax.Body).Kid(syntax.None)
-	for i := fn.Node.Lo; i < fn.Node.Hi; i++ {
-		mark(f.At(i), first.IsBareString() && first.Has(i) && f.StartsLine(first.Lo))
-	}
-	return marks
+	return rewrites, nil
 }
 
-// restoreComments puts back the comments that start each changed run of actual. A
-// model that wrote none was saving words, not asking to delete them.
-func restoreComments(actual, replacement []string, comment []bool) []string {
-	for _, c := range slices.Backward(diff.Lines(joinLines(actual), joinLines(replacement))) {
-		first, n := c.Old.Line-1, 0
-		for i := 0; i < c.Old.Count && (comment[first+i] || sameCode(actual[first+i], "")); i++ {
-			if comment[first+i] {
-				n = i + 1
-			}
-		}
-		replacement = slices.Insert(replacement, c.New.Line-1, actual[first:first+n]...)
+// isStub reports whether a function's body has nothing that runs.
+func isStub(block *outline, fn syntax.Func) bool {
+	body := fn.Node.Kid(syntax.Body)
+	return body.Is(syntax.Block) && !slices.ContainsFunc(body.Kids, func(n *syntax.Node) bool {
+		return !n.IsBareString() && !slices.Contains([]string{block.language.Pass, ellipsis, "…", cutMark}, n.Text())
+	})
+}
+
+// isClosed tells a function from the first half of one.
+func isClosed(block *outline, fn syntax.Func) bool {
+	body := fn.Node.Kid(syntax.Body)
+	return !block.Is(body.Lo, "{") || block.Partner(body.Lo) != body.Lo || strings.Contains(block.slice(fn.Range), cutMark)
+}
+
+// splices returns what turns r.old into the block's function.
+func (r rewrite) splices(p *piece) []splice {
+	file, old := r.target.parsed(), r.extent()
+	was := file.slice(old)
+	text := endedAs(was, r.fitted(p.outline, r.withSurroundings(p.outline)))
+	splices := r.newAttributes(p)
+	if text != was {
+		splices = append(splices, splice{old.Start, old.End, text, p})
 	}
-	return replacement
+	return splices
+}
+
+// fitted returns some code of the block, indented to stand where r.old does.
+func (r rewrite) fitted(block *outline, code string) string {
+	actual := codeLines(r.target.parsed().slice(r.old.Range))
+	return strings.Join(r.target.fit(actual, codeLines(code), quotedLines(block.Path, code)), "\n") + "\n"
+}
+
+// extent returns the lines of r.old. A missing or stray brace, which may be the
+// very fault, moves the end that the parser finds but not the indentation.
+func (r rewrite) extent() syntax.Range {
+	file, extent := r.target.parsed(), r.old.Range
+	body := r.old.Node.Kid(syntax.Body)
+	margin := indentOf(file.slice(extent))
+	if !file.Is(body.Lo, "{") || file.At(body.Lo).Line == file.At(body.Lo+1).Line || file.Partner(body.Lo) > body.Lo && file.Indent(body.Hi-1) == margin {
+		return extent
+	}
+	for i := body.Lo + 1; i < file.Len(); i++ {
+		if !file.StartsLine(i) || len(file.Indent(i)) > len(margin) {
+			continue
+		}
+		if file.Is(i, "}") && file.Indent(i) == margin {
+			extent.End = file.LineEnd(i)
+		}
+		break
+	}
+	return extent
+}
+
+// withSurroundings returns the lines of the block's function. Where r.old is a
+// value, they get what binds it and what follows it, unless they have their own.
+func (r rewrite) withSurroundings(block *outline) string {
+	file, fn, old := r.target.parsed(), r.fn.Node, r.old.Node
+	code := block.slice(r.fn.Range)
+	start, end := block.At(fn.Lo).Offset-r.fn.Start, block.At(fn.Hi-1).End()-r.fn.Start
+	if r.extent() == r.old.Range && !file.StartsLine(old.Hi) && old.Hi < file.Len() && (block.StartsLine(fn.Hi) || fn.Hi == block.Len()) && !file.Grammar.Indented {
+		code = code[:end] + file.Text[file.At(old.Hi-1).End():r.old.End]
+	}
+	if old.Plays(syntax.Value) && fn.IsStatement() && file.Is(old.Lo, block.At(fn.Lo).Text) && block.StartsLine(fn.Lo) {
+		code = code[:start] + strings.TrimLeft(file.Text[r.old.Start:file.At(old.Lo).Offset], " \t") + code[start:]
+	}
+	return code
+}
+
+// newAttributes returns the splices for the attributes that the block adds or
+// changes. One that it lacks stays, since the model may not have been shown it.
+func (r rewrite) newAttributes(p *piece) []splice {
+	file, block := r.target.parsed(), p.outline
+	theirs, ours := attributes(r.old.Node), attributes(r.fn.Node)
+	if len(ours)*len(theirs) > maxCopies*maxCopies {
+		return nil
+	}
+	has := func(o *outline, all []*syntax.Node, tokens string) int {
+		return slices.IndexFunc(all, func(n *syntax.Node) bool { return o.tokens(n.Span) == tokens })
+	}
+	var splices []splice
+	at := file.LineStart(append(theirs, r.old.Node)[0].Lo)
+	for _, attribute := range ours {
+		if i := has(file, theirs, block.tokens(attribute.Span)); i >= 0 {
+			at = file.LineEnd(theirs[i].Hi - 1)
+			continue
+		}
+		s := splice{at, at, r.fitted(block, block.Indent(attribute.Lo)+attribute.Text()), p}
+		isVersion := func(n *syntax.Node) bool {
+			return attributeName(n) == attributeName(attribute) && has(block, ours, file.tokens(n.Span)) < 0
+		}
+		if i := slices.IndexFunc(theirs, isVersion); i >= 0 {
+			s.start, s.end = file.LineStart(theirs[i].Lo), file.LineEnd(theirs[i].Hi-1)
+			at = s.end
+		}
+		splices = append(splices, s)
+	}
+	return splices
+}
+
+func attributeName(attribute *syntax.Node) string {
+	name, _, _ := strings.Cut(attribute.Text(), "(")
+	return name
 }

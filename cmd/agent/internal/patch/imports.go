@@ -1,7 +1,6 @@
 package patch
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -9,34 +8,89 @@ import (
 	"countersign/cmd/agent/internal/syntax"
 )
 
-// newImports returns the splices for the block's imports that file lacks.
-func newImports(file, block *syntax.File) []splice {
-	var splices []splice
-	known := imports(file)
-	for _, entry := range imports(block) {
-		same := func(other *syntax.Node) bool { return bare(other) == bare(entry) }
-		if !slices.ContainsFunc(known, same) && !importsOwn(file, block, entry) {
-			splices = append(splices, addImport(file, block, entry))
-			known = append(known, entry)
+// maxImports bounds those that one reply adds, since each is compared with all the file's.
+const maxImports = 100
+
+// addImports gives the file what it lacks of an import, unless only an example needs that.
+func (m *merger) addImports(l *leftover, alone bool) {
+	file, block := l.target.parsed(), l.outline
+	if l.target.NewText == "" {
+		if l.taken {
+			l.target.splices = append(l.target.splices, splice{0, 0, block.slice(block.wholeLines(l.statement)), l.piece})
+		}
+		return
+	}
+	onlyImports := len(block.used) == 0
+	for _, entry := range entries(block.File, l.statement) {
+		names := importedNames(block, entry)
+		needed := slices.ContainsFunc(names, func(name string) bool { return m.needed[name] || file.lacks(name) })
+		// What an import brings in need not be named where it is used.
+		unnamed := !slices.ContainsFunc(names, func(name string) bool { return block.used[name] })
+		switch {
+		case l.target.knowsImport(bare(entry)):
+			l.placed = l.placed || onlyImports
+		case (l.placed || onlyImports) && (needed || unnamed && (l.placed || !alone)) && !importsOwn(file, entry, block) && m.imports < maxImports:
+			s := addImport(file.File, block.File, entry)
+			s.from, l.placed, l.target.imports[bare(entry)] = l.piece, true, true
+			l.target.splices = append(l.target.splices, s)
+			m.imports++
+		case l.placed:
+			m.leaveOut(l.piece, entry.Text(), "which the fix does not need")
 		}
 	}
-	return splices
+}
+
+// knowsImport reports whether the file has an import, or has been given it.
+func (t *target) knowsImport(text string) bool {
+	if t.imports == nil {
+		t.imports = set{}
+		for _, entry := range imports(t.parsed().File) {
+			t.imports[bare(entry)] = true
+		}
+	}
+	return t.imports[text]
+}
+
+// importedNames returns the words of an import that code could use it by.
+func importedNames(block *outline, entry *syntax.Node) []string {
+	var names []string
+	for _, w := range fields(entry.Text()) {
+		if syntax.IsLetter(w.key[0]) && !block.Grammar.Keywords.Has(w.key) {
+			names = append(names, w.key)
+		}
+	}
+	return names
 }
 
 // imports returns a file's imports. One that lists others gives way to them.
 func imports(f *syntax.File) []*syntax.Node {
 	var all []*syntax.Node
 	for _, statement := range f.Root.Kids {
-		if statement.Kid(syntax.None).Is(syntax.Import) {
-			all = append(all, statement.Kids...)
-		} else if lang.Of(f.Path).IsImport(statement) && !isPreamble(f, statement) {
-			all = append(all, statement)
-		}
+		all = append(all, entries(f, statement)...)
 	}
 	return all
 }
 
-func bare(entry *syntax.Node) string { return strings.TrimSuffix(entry.Text(), ";") }
+func entries(f *syntax.File, statement *syntax.Node) []*syntax.Node {
+	switch {
+	case statement.Kid(syntax.None).Is(syntax.Import):
+		return statement.Kids
+	case lang.Of(f.Path).IsImport(statement) && !isPreamble(f, statement):
+		return []*syntax.Node{statement}
+	}
+	return nil
+}
+
+// bare returns an import without its punctuation, in which models differ from files.
+func bare(entry *syntax.Node) string {
+	return strings.Join(strings.FieldsFunc(entry.Text(), func(r rune) bool { return strings.ContainsRune(" \t\n;,'\"(){}", r) }), " ")
+}
+
+// extends reports whether an import is old with more names in its list.
+func extends(entry, old *syntax.Node) bool {
+	is, was := bagOf(bare(entry)), bagOf(bare(old))
+	return strings.Count(entry.Text(), ",") > strings.Count(old.Text(), ",") && entry.Word() == old.Word() && is.distance(was) == len(is)-len(was)
+}
 
 func isPreamble(f *syntax.File, statement *syntax.Node) bool {
 	return statement.IsBareString() || lang.Of(f.Path).Preamble.Start(statement.Text())
@@ -44,10 +98,10 @@ func isPreamble(f *syntax.File, statement *syntax.Node) bool {
 
 // importsOwn reports whether an import names the file's own functions, as that
 // of an echoed test does.
-func importsOwn(file, block *syntax.File, entry *syntax.Node) bool {
+func importsOwn(file *outline, entry *syntax.Node, block *outline) bool {
 	for i := entry.Lo; i < entry.Hi; i++ {
-		named := func(fn syntax.Func) bool { return block.Is(i, cmp.Or(fn.Owner, fn.Name)) }
-		if slices.ContainsFunc(file.Funcs, named) && !block.Is(i-1, ".", "::") && !block.Is(i+1, ".", "::") {
+		own := file.declared[member{name: block.At(i).Text}]
+		if own != nil && !file.language.IsImport(own) && !block.Is(i-1, ".", "::") && !block.Is(i+1, ".", "::") {
 			return true
 		}
 	}
@@ -58,6 +112,11 @@ func importsOwn(file, block *syntax.File, entry *syntax.Node) bool {
 // no list, it goes before the first statement that an import may precede.
 func addImport(file, block *syntax.File, entry *syntax.Node) splice {
 	code := entry.Text()
+	for _, old := range imports(file) {
+		if extends(entry, old) {
+			return splice{start: file.At(old.Lo).Offset, end: file.At(old.Hi - 1).End(), text: code}
+		}
+	}
 	if list := entry.Parent; list.Is(syntax.Import) {
 		for _, statement := range file.Root.Kids {
 			if statement.Is(syntax.Import) && len(statement.Kids) > 0 && file.StartsLine(statement.Kids[0].Lo) {
@@ -70,13 +129,13 @@ func addImport(file, block *syntax.File, entry *syntax.Node) splice {
 		switch at := file.LineStart(statement.Lo); {
 		case isPreamble(file, statement):
 		case lang.Of(file.Path).IsImport(statement):
-			return splice{at, at, code + "\n"}
+			return splice{start: at, end: at, text: code + "\n"}
 		default:
 			at = paragraphStart(file.Text, at)
-			return splice{at, at, code + "\n\n"}
+			return splice{start: at, end: at, text: code + "\n\n"}
 		}
 	}
-	return splice{len(file.Text), len(file.Text), code + "\n"}
+	return splice{start: len(file.Text), end: len(file.Text), text: code + "\n"}
 }
 
 // addToList keeps the first paragraph of a list of imports sorted.
@@ -88,5 +147,5 @@ func addToList(file *syntax.File, list *syntax.Node, code string) splice {
 		}
 		at = file.LineEnd(entry.Hi - 1)
 	}
-	return splice{at, at, file.Indent(list.Kids[0].Lo) + code + "\n"}
+	return splice{start: at, end: at, text: file.Indent(list.Kids[0].Lo) + code + "\n"}
 }

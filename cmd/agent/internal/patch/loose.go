@@ -5,28 +5,27 @@ import (
 	"strings"
 
 	"countersign/internal/diff"
-	"countersign/proposal"
 )
 
 // replaceLoose replaces the one run of lines that equals old but for the space
 // at the ends of each line, and indents the replacement as the file does.
 func replaceLoose(text, old, replacement string) (string, error) {
 	lines, want := strings.Split(text, "\n"), codeLines(old)
-	match := &proposal.MatchError{}
-	for at := 0; len(want) > 0 && at+len(want) <= len(lines); at++ {
-		if slices.EqualFunc(lines[at:at+len(want)], want, sameCode) {
-			match.Count++
-			if match.Count <= 10 {
-				match.Lines = append(match.Lines, at+1)
-			}
-		}
+	found := occurrences(trimmed(lines), trimmed(want), maxMatches)
+	if len(found) != 1 {
+		return "", matchError(found, func(at int) int { return at + 1 })
 	}
-	if match.Count != 1 {
-		return "", match
-	}
-	at := match.Lines[0] - 1
+	at := found[0]
 	fitted := reindent(lines, lines[at:at+len(want)], want, codeLines(replacement))
 	return strings.Join(slices.Replace(lines, at, at+len(want), fitted...), "\n"), nil
+}
+
+func trimmed(lines []string) []string {
+	out := make([]string, len(lines))
+	for i, line := range lines {
+		out[i] = strings.TrimSpace(line)
+	}
+	return out
 }
 
 func sameCode(a, b string) bool { return strings.TrimSpace(a) == strings.TrimSpace(b) }
@@ -72,7 +71,8 @@ func joinLines(lines []string) string {
 // nearestLike returns the line of old, nearest to at, that is indented like
 // line; or else the first, which is never blank.
 func nearestLike(old []string, at int, line string) int {
-	for distance := range old {
+	const farthest = 200
+	for distance := range min(len(old), farthest) {
 		for _, i := range []int{at - distance, at + distance} {
 			if i >= 0 && i < len(old) && !sameCode(old[i], "") && indentOf(old[i]) == indentOf(line) {
 				return i

@@ -12,8 +12,22 @@ import (
 )
 
 // Replace returns the text of f with the one place that old stands for replaced.
-// An empty old stands for an empty or new file.
+// An empty old stands for an empty or new file. The replacement is taken to the
+// letter, but for a placeholder.
 func Replace(f File, old, replacement string) (string, error) {
+	text, err := replace(f, old, replacement)
+	if err != nil || old == "" {
+		return text, err
+	}
+	restored, gaps := findElisions(f.Path, f.NewText, restoreCertain(f.Path, f.NewText, text)).restore(likely)
+	if gaps != nil {
+		return "", advice.With(fmt.Errorf("new_text has a comment where %s has code, which would be lost", gaps[0]),
+			"write that code out; or, to delete it, put no new comment in its place")
+	}
+	return endedAs(text, restored), nil
+}
+
+func replace(f File, old, replacement string) (string, error) {
 	old, replacement = strings.ReplaceAll(old, "\r\n", "\n"), strings.ReplaceAll(replacement, "\r\n", "\n")
 	text := f.NewText
 	// In a text that has no fence, one round the whole replacement is a wrapper.
@@ -57,10 +71,14 @@ func isAbsent(err error) bool {
 }
 
 func replaceExact(path, text, old, replacement string) (string, error) {
-	at, err := proposal.Locate([]byte(text), old)
-	if err != nil {
-		return "", err
+	if old == "" {
+		return replacement, nil
 	}
+	found := occurrences([]byte(text), []byte(old), maxMatches)
+	if len(found) != 1 {
+		return "", matchError(found, func(at int) int { return strings.Count(text[:at], "\n") + 1 })
+	}
+	at := found[0]
 	result := text[:at] + replacement + text[at+len(old):]
 	if unescaped(replacement) != replacement && strayEscape(lang.Parse(path, result), at, at+len(replacement)) {
 		result = text[:at] + unescaped(replacement) + text[at+len(old):]

@@ -1,9 +1,19 @@
 package patch
 
 import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
+
+	"countersign/cmd/agent/internal/advice"
+	"countersign/cmd/agent/internal/lang/spec"
 )
+
+// maxHunks bounds the work on one reply, since each is looked for in whole files.
+const maxHunks = 200
 
 // isDiff reports whether code is a diff, which models write unasked.
 func isDiff(code string) bool {
@@ -14,47 +24,147 @@ func isDiff(code string) bool {
 	return marked("+") && (marked("-") || marked("@@"))
 }
 
-// mergeDiff applies each hunk to the first file that it fits, and returns the
-// new texts by path, or none if a hunk fits nowhere.
-func mergeDiff(files []File, code string) map[string]string {
-	texts := map[string]string{}
-	for _, hunk := range hunks(code) {
-		placed := slices.ContainsFunc(files, func(f File) bool {
-			if text, ok := texts[f.Path]; ok {
-				f.NewText = text
-			}
-			text, err := replaceLoose(f.NewText, hunk.old, hunk.new)
-			if err == nil {
-				texts[f.Path] = text
-			}
-			return err == nil
-		})
-		if !placed {
-			return nil
-		}
+// readsAsDiff is isDiff, but for the lines inside a string of the block's language.
+func readsAsDiff(block Block) bool {
+	language := languageOf(block.Tag)
+	if language == nil || !isDiff(block.Code) {
+		return isDiff(block.Code)
 	}
-	return texts
+	extension, _, _ := strings.Cut(string(language.Extensions), " ")
+	return isDiff(joinLines(outside(codeLines(block.Code), quotedLines(extension, block.Code))))
 }
 
-type hunk struct{ old, new string }
+// noteEdit notes the names that an edit needs, before it is applied.
+func (m *merger) noteEdit(_ context.Context, p *piece) error {
+	if p.isEdit {
+		m.need(p.Code)
+	}
+	return nil
+}
 
-func hunks(code string) []hunk {
-	all := []hunk{{}}
-	for line := range strings.Lines(code) {
-		last := &all[len(all)-1]
+// applyEdit applies a diff or a SEARCH/REPLACE block to the texts so far. One that
+// fits nowhere fails the reply: half a patch is worse than none.
+func (m *merger) applyEdit(ctx context.Context, p *piece) error {
+	if !p.isEdit {
+		return nil
+	}
+	all := hunks(p)
+	if m.hunks += len(all); m.hunks > maxHunks {
+		return advice.With(fmt.Errorf("the reply has over %d hunks", maxHunks), "change less at once")
+	}
+	for _, h := range all {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := m.applyHunk(p, h); err != nil {
+			return fmt.Errorf("block %d: %w", p.number, err)
+		}
+	}
+	p.placed = true
+	return nil
+}
+
+func (m *merger) applyHunk(p *piece, h hunk) error {
+	named := p.named
+	if h.path != "" {
+		named = cmp.Or(m.find(h.path), m.find(strings.TrimPrefix(h.path, "b/")))
+		if named == nil && h.old == "" {
+			if named = m.openAny(strings.TrimPrefix(h.path, "b/")); named != nil {
+				m.include(named)
+			}
+		}
+	}
+	if strings.TrimSpace(h.old) == "" {
+		if named == nil || named.text != "" && p.Search == nil {
+			return advice.With(errors.New("it does not say where its lines go"), "give some lines that are there already")
+		}
+		if named.text != "" {
+			named.text = terminated(named.text) + "\n"
+		}
+		named.text += h.written
+		return nil
+	}
+	var first error
+	for _, t := range m.candidates(&piece{named: named}) {
+		text, err := t.replace(h, p.Search != nil)
+		if err == nil {
+			t.text = text
+			return nil
+		}
+		if !isAbsent(err) {
+			return advice.With(fmt.Errorf("%s: %w", t.Path, err), "add a neighbouring line")
+		}
+		if first == nil {
+			first = advice.With(fmt.Errorf("%s: %w", t.Path, err), "%s", suggest(t.text, h.old))
+		}
+	}
+	return cmp.Or(first, ErrNoPlace)
+}
+
+// replace returns the text with a hunk applied. If that fits several places, the
+// first shown one decides.
+func (t *target) replace(h hunk, inLine bool) (string, error) {
+	in := func(text string) (string, error) {
+		if h.old == h.new && quotes(strings.Split(text, "\n"), h.old) {
+			return text, nil
+		}
+		result, err := replaceLoose(text, h.old, h.new)
+		if isAbsent(err) && inLine {
+			return replaceExact(t.Path, text, strings.TrimSpace(h.old), strings.TrimSpace(h.new))
+		}
+		return result, err
+	}
+	result, err := in(t.text)
+	for _, place := range t.shown {
+		if err == nil || isAbsent(err) || place.EndLine > len(t.lines) {
+			break
+		}
+		shown := strings.Join(t.lines[place.Line-1:place.EndLine], "\n")
+		if part, partErr := in(shown); partErr == nil {
+			return replaceExact(t.Path, t.text, shown, part)
+		}
+	}
+	return result, err
+}
+
+// A hunk replaces old by new. Written is new, to the letter.
+type hunk struct{ path, old, new, written string }
+
+func hunks(p *piece) []hunk {
+	if p.Search != nil {
+		return []hunk{{old: *p.Search, new: p.Code, written: p.Code}}
+	}
+	var all []hunk
+	var path string
+	var old, new, written strings.Builder
+	end := func() {
+		if old.String() != new.String() {
+			all = append(all, hunk{path, old.String(), new.String(), written.String()})
+		}
+		old.Reset()
+		new.Reset()
+		written.Reset()
+	}
+	for line := range strings.Lines(p.Code) {
 		switch {
-		case strings.HasPrefix(line, "--- "), strings.HasPrefix(line, "+++ "), strings.HasPrefix(line, "diff "), strings.HasPrefix(line, "index "):
+		case strings.HasPrefix(line, "+++ "):
+			end()
+			path, _, _ = strings.Cut(strings.TrimSpace(line[len("+++ "):]), "\t")
+		case spec.Phrases{"--- ", "diff ", "index ", "new file mode", `\ No newline`}.Start(line):
 		case strings.HasPrefix(line, "@@"):
-			all = append(all, hunk{})
+			end()
 		// The sign becomes a space, since models leave out that of a context line
 		// as often as not, and indentation is fitted anyway.
 		case line[0] == '-':
-			last.old += " " + line[1:]
+			old.WriteString(" " + line[1:])
 		case line[0] == '+':
-			last.new += " " + line[1:]
+			new.WriteString(" " + line[1:])
+			written.WriteString(line[1:])
 		default:
-			last.old, last.new = last.old+line, last.new+line
+			old.WriteString(line)
+			new.WriteString(line)
 		}
 	}
-	return slices.DeleteFunc(all, func(h hunk) bool { return h.old == h.new })
+	end()
+	return all
 }

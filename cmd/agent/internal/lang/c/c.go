@@ -23,6 +23,10 @@ func Language() *spec.Language {
 			OutputNames: "CMakeFiles _deps third_party",
 			Startup:     20 * time.Second,
 		},
+		Style: spec.Style{
+			CommentSigns: spec.Phrases{"//", "/*"},
+			Directives:   spec.Phrases{"NOLINT", "clang-format", "cppcheck-", "IWYU", "LCOV_", "FALLTHR", "fallthrough", "fall through", "falls through"},
+		},
 		Semantics: spec.Semantics{
 			Static:           true,
 			DefinedBeforeUse: true,

@@ -21,6 +21,10 @@ func Language() *spec.Language {
 			Preamble:    spec.Phrases{"package "},
 			Startup:     5 * time.Second,
 		},
+		Style: spec.Style{
+			CommentSigns: spec.Phrases{"//", "/*"},
+			Directives:   spec.Phrases{"//go:", "//export ", "//line ", "//lint:", "nolint", "#nosec", "+build", "#cgo", "#include", "Output:"},
+		},
 		Semantics: spec.Semantics{
 			Static:          true,
 			UntypedNumerals: true,

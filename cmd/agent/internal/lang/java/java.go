@@ -22,6 +22,10 @@ func Language() *spec.Language {
 			Preamble:    spec.Phrases{"package "},
 			Startup:     20 * time.Second,
 		},
+		Style: spec.Style{
+			CommentSigns: spec.Phrases{"//", "/*"},
+			Directives:   spec.Phrases{"NOPMD", "NOSONAR", "CHECKSTYLE", "noinspection", "@formatter:", "@deprecated", "fall through"},
+		},
 		Semantics: spec.Semantics{
 			Static:          true,
 			ImplicitSelf:    true,

@@ -23,6 +23,11 @@ func Language() *spec.Language {
 			ImportCalls: spec.Phrases{"= require("},
 			Startup:     2 * time.Second,
 		},
+		Style: spec.Style{
+			CommentSigns: spec.Phrases{"//", "/*"},
+			Directives:   spec.Phrases{"@ts-", "@type", "@jsx", "@flow", "-environment", "eslint", "-ignore", " ignore ", "__PURE__", "webpack", "<reference", "falls through"},
+			EitherQuote:  true,
+		},
 		Semantics: spec.Semantics{
 			Receivers:    "this",
 			Raises:       "throw",

@@ -23,6 +23,12 @@ func Language() *spec.Language {
 			Preamble:    spec.Phrases{"from __future__"},
 			Startup:     time.Second,
 		},
+		Style: spec.Style{
+			CommentSigns: spec.Phrases{"#"},
+			Directives:   spec.Phrases{"type:", "noqa", "nosec", "pragma", "pylint:", "pyright:", "mypy:", "ruff:", "fmt:", "isort:", "coding:", "coding=", "#!"},
+			Docstrings:   true,
+			EitherQuote:  true,
+		},
 		Semantics: spec.Semantics{
 			AssignmentBinds:   true,
 			KeywordArguments:  true,

@@ -22,6 +22,10 @@ func Language() *spec.Language {
 			Preamble:    spec.Phrases{"#!["},
 			Startup:     8 * time.Second,
 		},
+		Style: spec.Style{
+			CommentSigns: spec.Phrases{"//", "/*"},
+			Directives:   spec.Phrases{"SAFETY:", "```"},
+		},
 		Semantics: spec.Semantics{
 			Static:         true,
 			MostlyUnsigned: true,

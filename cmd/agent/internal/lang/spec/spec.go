@@ -1,8 +1,8 @@
 // Package spec is the form that each language fills in. The rest of the agent
 // asks for one of these properties or spellings, and never which language it has.
 //
-// A field that is left empty is a thing that the language lacks. Only the
-// functions IsTestFile and Implicit must be there.
+// A field that is left empty is a thing that the language lacks. Only
+// IsTestFile, Implicit and CommentSigns must be there.
 package spec
 
 import (
@@ -19,6 +19,7 @@ type Language struct {
 	Extensions syntax.Words
 	Grammar    syntax.Grammar
 	Layout
+	Style
 	Semantics
 	Spelling
 	Library
@@ -39,6 +40,14 @@ type Layout struct {
 	Preamble    Phrases      // start the statements that must come before imports
 
 	Startup time.Duration // ample for a small project to build and run one test
+}
+
+// Style is what may change in code without changing what it does.
+type Style struct {
+	CommentSigns Phrases // start a comment. The lexer passes over other things too
+	Directives   Phrases // mark a comment that a tool obeys
+	Docstrings   bool    // a string that stands alone is documentation
+	EitherQuote  bool    // 'a' and "a" are the same
 }
 
 // Semantics is how code behaves.

@@ -107,10 +107,14 @@ func TestMerge(t *testing.T) {
 			}
 			defer ws.Close()
 			blocks, _ := Blocks(c.reply)
-			draft, err := Draft{}.Merge(ws, []string{c.path}, blocks)
+			merged, err := Draft{}.Merge(t.Context(), Scope{Workspace: ws, Places: []Place{{Path: c.path}}, Editable: func(string) bool { return true }}, blocks)
 			if c.want == "" && errors.Is(err, ErrNoPlace) {
 				return
 			}
+			if err != nil {
+				t.Fatal(err)
+			}
+			draft := merged.Drafts[0]
 			if err != nil || len(draft.Files()) != 1 || string(draft.Files()[0].After) != c.want {
 				t.Errorf("%v\n%s", err, draft.Listing())
 			}

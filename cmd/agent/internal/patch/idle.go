@@ -1,0 +1,231 @@
+package patch
+
+import (
+	"slices"
+	"strings"
+
+	"countersign/cmd/agent/internal/lang"
+	"countersign/cmd/agent/internal/lang/spec"
+)
+
+// A tidier writes a new text with the old one's spacing, comments and quotes.
+type tidier struct {
+	directives spec.Phrases
+	out        strings.Builder
+	// unsettled says that the row before was changed or moved, so that this one may
+	// have a reason to move too.
+	unsettled bool
+	// doubtful says that it kept a directive or a docstring that the reply changed.
+	doubtful bool
+}
+
+// withoutIdleChanges returns text without the changes to old that do nothing. It
+// reports whether any of those might do something after all.
+func withoutIdleChanges(path, old, text string) (_ string, doubtful bool) {
+	language := lang.Of(path)
+	if language == nil || old == "" {
+		return text, false
+	}
+	t := tidier{directives: language.Directives}
+	steps := align(codeRows(path, old), codeRows(path, text))
+	for len(steps) > 0 {
+		n := 1 + slices.IndexFunc(steps, func(s step) bool { return !s.changesLine() })
+		t.stretch(steps[:n])
+		steps = steps[n:]
+	}
+	return endedAs(old, t.out.String()), t.doubtful
+}
+
+// stretch writes some steps that end with an unchanged line.
+func (t *tidier) stretch(steps []step) {
+	last := steps[len(steps)-1]
+	if len(steps) > 1 || last.changesGap() {
+		var old, new []row
+		for _, s := range steps {
+			old, new = append(append(old, s.old...), s.was), append(append(new, s.new...), s.is)
+		}
+		if stream(old) == stream(new) && !t.addsDirective(new...) {
+			t.out.WriteString(textOf(old)) // the lines were only broken elsewhere
+			return
+		}
+	}
+	for _, s := range steps {
+		t.step(s)
+	}
+}
+
+// stream returns the code of the rows, with only the line breaks that have a meaning.
+func stream(rows []row) string {
+	var text strings.Builder
+	for _, r := range rows {
+		if r.isCode() && (r.opens || r.quoted) {
+			text.WriteString("\n" + strings.Repeat(" ", r.level.indent))
+		}
+		text.WriteString(r.code())
+	}
+	return text.String()
+}
+
+func (t *tidier) step(s step) {
+	indent := s.was.indent()
+	if s.was.level != s.is.level || s.was.quoted != s.is.quoted || t.unsettled || s.changesGap() {
+		indent = s.is.indent()
+	}
+	switch {
+	case s.changesGap():
+		t.out.WriteString(textOf(t.aroundNewCode(s)))
+	case t.addsDirective(s.new...), s.changesLine() && rewords(s.old, s.new):
+		t.out.WriteString(textOf(s.new))
+	case indent != s.was.indent():
+		t.out.WriteString(textOf(moved(t.keep(s.old, s.new), s.was.indent(), indent)))
+	default:
+		t.out.WriteString(textOf(t.keep(s.old, s.new)))
+	}
+	if s.is.isCode() {
+		t.out.WriteString(indent + t.line(s))
+	}
+	t.unsettled = s.changesLine() || indent != s.was.indent()
+}
+
+func (t *tidier) addsDirective(rows ...row) bool {
+	return slices.ContainsFunc(rows, func(r row) bool { return r.fresh && !r.doc && t.directives.In(r.comment) })
+}
+
+// keep returns old, and notes whether more than a remark is at stake.
+func (t *tidier) keep(old, new []row) []row {
+	directs := func(r row) bool { return !r.doc && t.directives.In(r.comment) }
+	dropsDirective := slices.ContainsFunc(old, directs) && comments(old) != comments(new)
+	changesDoc := slices.ContainsFunc(new, isDoc) && comments(only(new, isDoc)) != comments(only(old, isDoc))
+	t.doubtful = t.doubtful || dropsDirective || changesDoc
+	return old
+}
+
+func isDoc(r row) bool { return r.doc }
+
+func only(rows []row, keep func(row) bool) []row {
+	return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !keep(r) })
+}
+
+func comments(rows []row) string {
+	var text strings.Builder
+	for _, r := range rows {
+		if r.comment != "" {
+			text.WriteString(r.comment + "\n")
+		}
+	}
+	return text.String()
+}
+
+// rewords reports whether new has another version of old's comment. On code that
+// changes, the old version may no longer be true.
+func rewords(old, new []row) bool {
+	was, is := comments(old), comments(new)
+	return was != is && !slices.ContainsFunc(old, isDoc) && bagOf(was).likeness(bagOf(is)) >= sameLine
+}
+
+// aroundNewCode returns the new rows of a step in which code comes or goes, with
+// the old comments that were not on the code that goes.
+func (t *tidier) aroundNewCode(s step) []row {
+	oldLead, oldCode, oldTrail := divide(s.old)
+	lead, code, trail := divide(s.new)
+	written := set{}
+	for _, r := range s.new {
+		written[r.comment] = true
+	}
+	dropped := func(old []row) bool {
+		return slices.ContainsFunc(old, func(r row) bool { return r.comment != "" && !written[r.comment] })
+	}
+	oldDoc, oldLead := cutDoc(oldLead)
+	doc, lead := cutDoc(lead)
+	if oldDoc != nil {
+		doc = t.keep(oldDoc, doc)
+	}
+	if oldCode != nil && code != nil && dropped(oldLead) && comments(lead) == "" {
+		lead = oldLead
+	}
+	if dropped(oldTrail) && !rewords(oldTrail, s.new) && !t.addsDirective(trail...) {
+		// A fresh comment where code has only gone is what Gaps looks for.
+		fresh := only(trail, func(r row) bool { return r.fresh && code == nil })
+		trail = slices.Concat(fresh, moved(oldTrail, s.was.indent(), s.is.indent()))
+	}
+	return slices.Concat(doc, lead, code, trail)
+}
+
+// divide returns the rows before the first line of code, those up to the last, and
+// the rest. With no code, only a docstring comes before.
+func divide(rows []row) (lead, code, trail []row) {
+	at := codeIndexes(rows)
+	if at == nil {
+		lead, trail = cutDoc(rows)
+		return lead, nil, trail
+	}
+	first, end := at[0], at[len(at)-1]+1
+	return rows[:first], rows[first:end], rows[end:]
+}
+
+// cutDoc cuts rows after the last one that is part of a docstring.
+func cutDoc(rows []row) (doc, rest []row) {
+	for i, r := range slices.Backward(rows) {
+		if r.doc {
+			return rows[:i+1], rows[i+1:]
+		}
+	}
+	return nil, rows
+}
+
+// line returns the step's line, without its indentation.
+func (t *tidier) line(s step) string {
+	old, new := []row{s.was}, []row{s.is}
+	switch {
+	case t.addsDirective(s.is), s.was.quoted != s.is.quoted, s.changesLine() && rewords(old, new):
+		return s.is.text[len(s.is.indent()):]
+	case !s.changesLine():
+		return t.keep(old, new)[0].text[len(s.was.indent()):]
+	case s.was.comment == "" && s.is.comment == "":
+		return respelled(s.was, s.is) + "\n"
+	case !trails(s.was) || !trails(s.is):
+		return s.is.text[len(s.is.indent()):]
+	}
+	return respelled(s.was, s.is) + afterCode(t.keep(old, new)[0])
+}
+
+func afterCode(r row) string { return r.text[r.words[len(r.words)-1].end:] }
+
+// trails reports whether all of a row's comment follows its code, and could follow other code.
+func trails(r row) bool {
+	return strings.TrimSpace(afterCode(r)) == r.comment && !r.quoted && r.words[len(r.words)-1].end < len(r.text)-len(r.comment)
+}
+
+// respelled returns the code of is, written as in was wherever the two agree.
+func respelled(was, is row) string {
+	a, b := was.words, is.words
+	head, tail := 0, 0
+	for head < min(len(a), len(b)) && a[head].key == b[head].key {
+		head++
+	}
+	for tail < min(len(a), len(b))-head && a[len(a)-1-tail].key == b[len(b)-1-tail].key {
+		tail++
+	}
+	spellings := map[string]string{}
+	for _, w := range a {
+		spellings[w.key] = was.spelling(w)
+	}
+	var code strings.Builder
+	at := b[0].start
+	if head > 0 {
+		code.WriteString(was.text[a[0].start:a[head-1].end])
+		at = b[head-1].end
+	}
+	for _, w := range b[head : len(b)-tail] {
+		spelling, known := spellings[w.key]
+		if !known {
+			spelling = is.spelling(w)
+		}
+		code.WriteString(is.text[at:w.start] + spelling)
+		at = w.end
+	}
+	if tail > 0 {
+		code.WriteString(is.text[at:b[len(b)-tail].start] + was.text[a[len(a)-tail].start:a[len(a)-1].end])
+	}
+	return code.String()
+}
