@@ -125,7 +125,8 @@ func (m *merger) leftovers(p *piece) []*leftover {
 		if holders[statement] || entered || statement.Is(syntax.Attribute) || statement.Size() == 0 {
 			continue
 		}
-		if all = append(all, l); l.isExample() {
+		all = append(all, l)
+		if l.isExample() || l.callsFix() {
 			maps.Copy(d.examples, p.outline.freeNames(statement))
 		}
 	}
@@ -159,6 +160,15 @@ func (m *merger) needsFile(d *donor) bool {
 func (l *leftover) isExample() bool {
 	names := declares(l.statement)
 	return (len(names) == 0 || names[0] == "main") && !l.outline.language.IsImport(l.statement) && !isPreamble(l.outline.File, l.statement)
+}
+
+// followsFix reports whether it stands where an example would. An export does too, but is none.
+func (l *leftover) followsFix() bool {
+	return l.rewrites != nil && l.statement.Lo > l.rewrites[0].fn.Node.Lo && !isProperty(l.statement)
+}
+
+func (l *leftover) callsFix() bool {
+	return l.followsFix() && l.outline.freeNames(l.statement)[l.firstChange().fn.Name]
 }
 
 // old returns the file's statement that declares the same, or nil.
@@ -202,15 +212,8 @@ func (l *leftover) changesDeclaration() bool {
 	if l.rewrites == nil && l.named == nil {
 		return false
 	}
-	if l.rewrites != nil && l.statement.Lo > l.rewrites[0].fn.Node.Lo && !isProperty(l.statement) {
-		for name := range l.outline.freeNames(l.statement) {
-			if name == l.firstChange().fn.Name {
-				return false
-			}
-		}
-		if l.examples[declares(old)[0]] {
-			return false
-		}
+	if l.followsFix() && (l.callsFix() || l.examples[declares(old)[0]]) {
+		return false
 	}
 	oneLine := old.Line() == old.EndLine() && l.statement.Line() == l.statement.EndLine()
 	return oneLine || bagOf(old.Text()).likeness(bagOf(l.statement.Text())) >= closeCopy

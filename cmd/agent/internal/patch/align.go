@@ -34,6 +34,21 @@ func (s step) changesGap() bool {
 	return slices.ContainsFunc(s.old, row.isCode) || slices.ContainsFunc(s.new, row.isCode)
 }
 
+// likeness returns that of the two versions of the step's line.
+func (s step) likeness() float64 { return bagOfWords(s.was.words).likeness(bagOfWords(s.is.words)) }
+
+// joined returns some steps as one, in which only the last line is paired.
+func joined(steps []step) step {
+	var all step
+	for i, s := range steps {
+		if i > 0 {
+			all.old, all.new = append(all.old, all.was), append(all.new, all.is)
+		}
+		all = step{append(all.old, s.old...), append(all.new, s.new...), s.was, s.is}
+	}
+	return all
+}
+
 // A pair is the index of a row in each text.
 type pair struct{ old, new int }
 
@@ -156,7 +171,7 @@ func dropCosts(rows []row, code []int) []float32 {
 	from := 0
 	for j, to := range append(slices.Clip(code), len(rows)-1) {
 		if !slices.ContainsFunc(rows[from:to+1], func(r row) bool { return r.fresh }) {
-			costs[j] = 0.01
+			costs[j] = 0.07
 		}
 		from = to
 	}
@@ -176,6 +191,7 @@ func likenesses(old, new []row) func(i, j int) float32 {
 	a, b := bags(old), bags(new)
 	return func(i, j int) float32 {
 		score := a[i].likeness(b[j])
+		same := score == 1
 		sameLevel := old[i].level == new[j].level
 		if sameLevel && old[i].words[0].key == new[j].words[0].key {
 			score += 0.2
@@ -186,7 +202,11 @@ func likenesses(old, new []row) func(i, j int) float32 {
 		if sameLevel {
 			score += 0.1
 		}
-		return float32(score * score)
+		if same {
+			return float32(1 + score)
+		}
+		// Between two rough pairs, a placeholder's position counts for more than their likeness.
+		return float32(0.5 + 0.3*score)
 	}
 }
 

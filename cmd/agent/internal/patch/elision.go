@@ -80,29 +80,29 @@ func restoreCertain(path, old, text string) string {
 	if !slices.ContainsFunc(strings.Split(text, "\n"), func(line string) bool { return isPlaceholder(strings.TrimSpace(line)) }) {
 		return text
 	}
-	e := elisions{path: path, steps: align(plainRows(old, isPlaceholder), plainRows(text, isPlaceholder))}
+	e := elisions{path: path, language: &spec.Language{}, steps: align(plainRows(old, isPlaceholder), plainRows(text, isPlaceholder))}
 	restored, _ := e.restore(possible)
 	return endedAs(text, restored)
 }
 
 // elisions is an alignment, read for the places where a reply left code out.
 type elisions struct {
-	path   string
-	filler string // the statement that does nothing
-	steps  []step
-	added  set // the code of the new rows
+	path     string
+	language *spec.Language // empty if it is not known
+	steps    []step
+	added    set // the code of the new rows
 }
 
 // findElisions compares two texts of a file in any language.
 func findElisions(path, old, text string) elisions {
 	if language := lang.Of(path); language != nil {
-		return elisions{path: path, filler: language.Pass, steps: align(codeRows(path, old), codeRows(path, text))}
+		return elisions{path: path, language: language, steps: align(codeRows(path, old), codeRows(path, text))}
 	}
 	// Here a sign may as well start a heading, so the words must tell.
 	isPlaceholder := func(line string) bool {
 		return spec.Phrases{"# ", "//", "/*", "-- ", "<!--"}.Start(line) && wording(line) != innocent
 	}
-	return elisions{path: path, steps: align(plainRows(old, isPlaceholder), plainRows(text, isPlaceholder))}
+	return elisions{path: path, language: &spec.Language{}, steps: align(plainRows(old, isPlaceholder), plainRows(text, isPlaceholder))}
 }
 
 // restore returns the new text with the old lines back at each comment that is at
@@ -145,37 +145,24 @@ func strongest(rows []row) suspicion {
 }
 
 // unpairStrangers finds the placeholders that stand for nothing only because the
-// new lines after them were taken for rough copies of the old.
+// new lines after them were taken for copies of the old. One such line is the fix.
 func (e *elisions) unpairStrangers() {
+	const surelyCopied = 0.8
 	var steps []step
 	for i := 0; i < len(e.steps); i++ {
-		s, end, rough := e.steps[i], i, false
+		s, end := e.steps[i], i
 		if strongest(s.new) >= likely && !slices.ContainsFunc(s.old, row.isCode) {
-			for ; e.steps[end].changesLine(); end++ {
-				rough = rough || isRoughCopy(e.steps[end]) && end > i
+			for e.steps[end].likeness() < surelyCopied {
+				end++
 			}
 		}
-		// One changed line is the fix itself.
-		if !rough && (end < i+2 || !isRoughCopy(s)) {
-			steps = append(steps, s)
-			continue
+		if end >= i+2 {
+			s = joined(e.steps[i : end+1])
+			i = end
 		}
-		if end > i+2 && !isRoughCopy(e.steps[end-1]) {
-			end--
-		}
-		joined := step{was: e.steps[end].was, is: e.steps[end].is}
-		for _, each := range e.steps[i:end] {
-			joined.old = append(append(joined.old, each.old...), each.was)
-			joined.new = append(append(joined.new, each.new...), each.is)
-		}
-		joined.old, joined.new = append(joined.old, e.steps[end].old...), append(joined.new, e.steps[end].new...)
-		steps, i = append(steps, joined), end
+		steps = append(steps, s)
 	}
 	e.steps = steps
-}
-
-func isRoughCopy(s step) bool {
-	return s.changesLine() && bagOfWords(s.was.words).likeness(bagOfWords(s.is.words)) < closeCopy
 }
 
 // suspicionAt judges the code that vanishes in a step.
@@ -201,21 +188,26 @@ func (e elisions) suspicionAt(i int) suspicion {
 	if how >= likely {
 		return likely
 	}
-	written := slices.DeleteFunc(slices.Clone(s.new), func(r row) bool { return !r.isCode() || e.isFiller(r) })
-	if len(written) > 0 && len(lost) == 1 {
-		return innocent // one line for another
-	}
-	if isRoughCopy(s) {
+	written := only(s.new, func(r row) bool { return r.isCode() && !e.isFiller(r) })
+	oneForAnother := len(written) > 0 && len(lost) == 1
+	if s.likeness() < closeCopy {
 		written = append(written, s.is)
 	}
 	// A rewrite works on the same things, and its comment stands right above it.
-	switch reused := names(written...); {
-	case standsApart(s.new), !slices.ContainsFunc(lost, func(r row) bool { return shareOf(names(r), reused) > 0 }):
+	reused := names(written...)
+	switch {
+	case standsApart(s.new), e.raises(lost) && !e.raises(written):
 		return likely
-	case slices.ContainsFunc(lost, func(r row) bool { return shareOf(names(r), reused) < 0.5 }):
+	case !oneForAnother && shareOf(names(lost...), reused) == 0:
+		return likely
+	case slices.ContainsFunc(lost, func(r row) bool { return shareOf(names(r), reused) <= 0.5 }):
 		return possible
 	}
 	return innocent
+}
+
+func (e elisions) raises(rows []row) bool {
+	return slices.ContainsFunc(rows, func(r row) bool { return e.language.Raises.Has(r.words[0].key) })
 }
 
 // lost returns the old code of a step that has not been moved, nor made a comment.
@@ -229,8 +221,9 @@ func (e elisions) lost(s step) []row {
 	})
 }
 
+// isFiller reports whether a row is the statement that does nothing.
 func (e elisions) isFiller(r row) bool {
-	return len(r.words) == 1 && !r.quoted && r.words[0].key == e.filler
+	return len(r.words) == 1 && !r.quoted && r.words[0].key == e.language.Pass
 }
 
 // standsApart reports whether a blank line follows a fresh comment.

@@ -301,7 +301,7 @@ func isProse(lines []string, i int) bool {
 		return true
 	case !unicode.IsLetter(first) && !unicode.IsDigit(first) && first != '`':
 		return false
-	case spec.Phrases{"{", "}", ";", "(", "[", ","}.End(line), strings.Contains(line, " = ") && !strings.Contains(line, "`"):
+	case !strings.ContainsAny(line, " .:!"), spec.Phrases{"{", "}", ";", "(", "[", ",", "::", "*", "&", ">"}.End(line), strings.Contains(line, " = ") && !strings.Contains(line, "`"):
 		return false
 	case strings.Contains(line, "(") && i+1 < len(lines) && strings.TrimSpace(lines[i+1]) == "{":
 		return false

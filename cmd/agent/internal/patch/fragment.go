@@ -117,7 +117,7 @@ func (t *target) locate(fragment []string) (at, end int, score float64) {
 	}
 	first, after, headScore := t.locateRun(codeLines(joinLines(fragment[:cut])), 0)
 	_, last, tailScore := t.locateRun(codeLines(joinLines(fragment[tail:])), after)
-	if apart := min(headScore, tailScore); apart > leastLikeness && (headScore+tailScore)/2 > score {
+	if min(headScore, tailScore) > leastLikeness/2 && (headScore+tailScore)/2 > score {
 		return first, last, (headScore + tailScore) / 2
 	}
 	return at, end, score
@@ -141,11 +141,12 @@ func (t *target) locateRun(fragment []string, from int) (at, end int, score floa
 	}
 	if len(fragment) > 2 {
 		// Lines that come or go near its start shift the rest.
+		first := at
 		if starts := occurrences(trimmed(t.lines[from:]), trimmed(fragment[:1]), 2); len(starts) == 1 && len(fields(fragment[0])) > 3 {
-			at = from + starts[0]
+			first = from + starts[0]
 		}
-		if last := endOf(t.lines, at, fragment); last > 0 && sameCode(t.lines[at], fragment[0]) {
-			return at, last, (score + 1) / 2
+		if last := endOf(t.lines, first, fragment); last > 0 && sameCode(t.lines[first], fragment[0]) {
+			return first, last, (score + 1) / 2
 		}
 	}
 	return at, min(at+len(fragment), len(t.lines)), score

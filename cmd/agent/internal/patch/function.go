@@ -75,8 +75,9 @@ func parseBlock(path, code string) *outline {
 	code = markCuts(code)
 	block := newOutline(path, code)
 	// A table's entry, as in "name: function () {}", is no statement.
-	if block.Is(1, ":") && !block.Grammar.Indented {
-		if table := newOutline(path, "({\n"+code+"})\n"); len(table.Funcs) > 0 && table.Funcs[0].Name == block.At(0).Text {
+	startsWithFunction := func(o *outline, line int) bool { return len(o.Funcs) > 0 && o.Funcs[0].Line == line }
+	if first := block.At(0).Line; !block.Grammar.Indented && !startsWithFunction(block, first) {
+		if table := newOutline(path, "({\n"+code+"})\n"); startsWithFunction(table, first+1) {
 			return table
 		}
 	}
@@ -139,8 +140,12 @@ func isClosed(block *outline, fn syntax.Func) bool {
 // splices returns what turns r.old into the block's function.
 func (r rewrite) splices(p *piece) []splice {
 	file, old := r.target.parsed(), r.extent()
+	code := r.withSurroundings(p.outline)
+	if remarks := p.outline.remarksAfter(r.fn); remarks != "" {
+		code, old.End = code+remarks, old.End+len(file.remarksAfter(r.old))
+	}
 	was := file.slice(old)
-	text := endedAs(was, r.fitted(p.outline, r.withSurroundings(p.outline)))
+	text := endedAs(was, r.fitted(p.outline, code))
 	splices := r.newAttributes(p)
 	if text != was {
 		splices = append(splices, splice{old.Start, old.End, text, p})
@@ -154,24 +159,22 @@ func (r rewrite) fitted(block *outline, code string) string {
 	return strings.Join(r.target.fit(actual, codeLines(code), quotedLines(block.Path, code)), "\n") + "\n"
 }
 
-// extent returns the lines of r.old. A missing or stray brace, which may be the
+// extent returns the lines of r.old. A missing or stray bracket, which may be the
 // very fault, moves the end that the parser finds but not the indentation.
 func (r rewrite) extent() syntax.Range {
 	file, extent := r.target.parsed(), r.old.Range
-	body := r.old.Node.Kid(syntax.Body)
-	margin := indentOf(file.slice(extent))
-	if !file.Is(body.Lo, "{") || file.At(body.Lo).Line == file.At(body.Lo+1).Line || file.Partner(body.Lo) > body.Lo && file.Indent(body.Hi-1) == margin {
+	if !file.unbalanced {
 		return extent
 	}
-	for i := body.Lo + 1; i < file.Len(); i++ {
-		if !file.StartsLine(i) || len(file.Indent(i)) > len(margin) {
-			continue
-		}
-		if file.Is(i, "}") && file.Indent(i) == margin {
-			extent.End = file.LineEnd(i)
-		}
-		break
+	margin := width(indentOf(file.slice(extent)))
+	end := r.old.Node.Kid(syntax.Body).Lo + 1
+	for end < file.Len() && (!file.StartsLine(end) || width(file.Indent(end)) > margin) {
+		end++
 	}
+	if end == file.Len() || !file.Is(end, "}") || width(file.Indent(end)) < margin {
+		end--
+	}
+	extent.End = file.LineEnd(end)
 	return extent
 }
 

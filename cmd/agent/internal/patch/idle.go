@@ -27,23 +27,25 @@ func withoutIdleChanges(path, old, text string) (_ string, doubtful bool) {
 		return text, false
 	}
 	t := tidier{directives: language.Directives}
-	steps := align(codeRows(path, old), codeRows(path, text))
-	for len(steps) > 0 {
+	rows := codeRows(path, text)
+	for steps := align(codeRows(path, old), rows); len(steps) > 0; {
 		n := 1 + slices.IndexFunc(steps, func(s step) bool { return !s.changesLine() })
 		t.stretch(steps[:n])
 		steps = steps[n:]
 	}
-	return endedAs(old, t.out.String()), t.doubtful
+	// In a file that does not parse, old and new rows may not fit together.
+	if tidy := t.out.String(); stream(codeRows(path, tidy)) == stream(rows) {
+		return endedAs(old, tidy), t.doubtful
+	}
+	return text, false
 }
 
 // stretch writes some steps that end with an unchanged line.
 func (t *tidier) stretch(steps []step) {
 	last := steps[len(steps)-1]
 	if len(steps) > 1 || last.changesGap() {
-		var old, new []row
-		for _, s := range steps {
-			old, new = append(append(old, s.old...), s.was), append(append(new, s.new...), s.is)
-		}
+		all := joined(steps)
+		old, new := append(all.old, all.was), append(all.new, all.is)
 		if stream(old) == stream(new) && !t.addsDirective(new...) {
 			t.out.WriteString(textOf(old)) // the lines were only broken elsewhere
 			return
@@ -100,7 +102,8 @@ func (t *tidier) keep(old, new []row) []row {
 	return old
 }
 
-func isDoc(r row) bool { return r.doc }
+func isDoc(r row) bool    { return r.doc }
+func isRemark(r row) bool { return !r.doc }
 
 func only(rows []row, keep func(row) bool) []row {
 	return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !keep(r) })
@@ -126,8 +129,8 @@ func rewords(old, new []row) bool {
 // aroundNewCode returns the new rows of a step in which code comes or goes, with
 // the old comments that were not on the code that goes.
 func (t *tidier) aroundNewCode(s step) []row {
-	oldLead, oldCode, oldTrail := divide(s.old)
-	lead, code, trail := divide(s.new)
+	oldLead, oldCode, oldTrail := divide(only(s.old, isRemark))
+	lead, code, trail := divide(t.withOldDocstring(s))
 	written := set{}
 	for _, r := range s.new {
 		written[r.comment] = true
@@ -135,42 +138,65 @@ func (t *tidier) aroundNewCode(s step) []row {
 	dropped := func(old []row) bool {
 		return slices.ContainsFunc(old, func(r row) bool { return r.comment != "" && !written[r.comment] })
 	}
-	oldDoc, oldLead := cutDoc(oldLead)
-	doc, lead := cutDoc(lead)
-	if oldDoc != nil {
-		doc = t.keep(oldDoc, doc)
-	}
-	if oldCode != nil && code != nil && dropped(oldLead) && comments(lead) == "" {
-		lead = oldLead
+	if oldCode != nil && code != nil && dropped(oldLead) && comments(only(lead, isRemark)) == "" {
+		lead = slices.Concat(only(lead, isDoc), moved(oldLead, oldCode[0].indent(), code[0].indent()))
 	}
 	if dropped(oldTrail) && !rewords(oldTrail, s.new) && !t.addsDirective(trail...) {
 		// A fresh comment where code has only gone is what Gaps looks for.
-		fresh := only(trail, func(r row) bool { return r.fresh && code == nil })
-		trail = slices.Concat(fresh, moved(oldTrail, s.was.indent(), s.is.indent()))
+		stays := only(trail, func(r row) bool { return r.doc || r.fresh && code == nil })
+		trail = slices.Concat(stays, moved(oldTrail, s.was.indent(), s.is.indent()))
 	}
-	return slices.Concat(doc, lead, code, trail)
+	return slices.Concat(lead, code, trail)
 }
 
-// divide returns the rows before the first line of code, those up to the last, and
-// the rest. With no code, only a docstring comes before.
+// withOldDocstring returns the new rows of a step, with the docstring of the old.
+func (t *tidier) withOldDocstring(s step) []row {
+	before, doc, _ := cutDoc(s.old)
+	head, own, tail := cutDoc(s.new)
+	starts := func(r row) bool { return r.isCode() && r.opens }
+	if doc == nil || slices.ContainsFunc(before, starts) && own == nil { // it went with its function
+		return s.new
+	}
+	if own != nil {
+		if own[0].indent() != doc[0].indent() {
+			return s.new
+		}
+		return slices.Concat(head, t.keep(doc, own), tail)
+	}
+	// It goes after what remains of the signature.
+	at := 0
+	for i, r := range s.new {
+		if starts(r) {
+			break
+		}
+		if r.isCode() {
+			at = i + 1
+		}
+	}
+	return slices.Concat(s.new[:at], doc, s.new[at:])
+}
+
+// divide returns the rows before the first line of code, those up to the last, and the rest.
 func divide(rows []row) (lead, code, trail []row) {
 	at := codeIndexes(rows)
 	if at == nil {
-		lead, trail = cutDoc(rows)
-		return lead, nil, trail
+		return nil, nil, rows
 	}
 	first, end := at[0], at[len(at)-1]+1
 	return rows[:first], rows[first:end], rows[end:]
 }
 
-// cutDoc cuts rows after the last one that is part of a docstring.
-func cutDoc(rows []row) (doc, rest []row) {
-	for i, r := range slices.Backward(rows) {
-		if r.doc {
-			return rows[:i+1], rows[i+1:]
-		}
+// cutDoc cuts rows round their first docstring.
+func cutDoc(rows []row) (before, doc, after []row) {
+	first := slices.IndexFunc(rows, isDoc)
+	if first < 0 {
+		return rows, nil, nil
 	}
-	return nil, rows
+	end := first
+	for end < len(rows) && rows[end].doc {
+		end++
+	}
+	return rows[:first], rows[first:end], rows[end:]
 }
 
 // line returns the step's line, without its indentation.

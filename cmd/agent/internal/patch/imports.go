@@ -135,7 +135,7 @@ func addImport(file, block *syntax.File, entry *syntax.Node) splice {
 			return splice{start: at, end: at, text: code + "\n\n"}
 		}
 	}
-	return splice{start: len(file.Text), end: len(file.Text), text: code + "\n"}
+	return splice{start: len(file.Text), end: len(file.Text), text: lineBreakAt(file.Text, len(file.Text)) + "\n" + code + "\n"}
 }
 
 // addToList keeps the first paragraph of a list of imports sorted.

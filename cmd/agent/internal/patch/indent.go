@@ -19,7 +19,7 @@ func (t *target) fit(actual, replacement []string, quoted map[int]bool) []string
 		to = indentStep(own)
 	}
 	slide := func(line string) string {
-		if rest, ok := strings.CutPrefix(line, was); ok && strings.TrimSpace(line) != "" {
+		if rest, ok := strings.CutPrefix(line, was); ok && strings.TrimSpace(line) != "" && !mixes(base, rest) {
 			return base + rest
 		}
 		return line
@@ -66,6 +66,11 @@ func (t *target) fit(actual, replacement []string, quoted map[int]bool) []string
 		}
 	}
 	return out
+}
+
+// mixes reports whether a space would come before a tab.
+func mixes(indent, rest string) bool {
+	return strings.HasSuffix(indent, " ") && strings.HasPrefix(rest, "\t")
 }
 
 func outside(lines []string, quoted map[int]bool) []string {

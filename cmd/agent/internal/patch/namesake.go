@@ -177,10 +177,12 @@ func (q query) commentAbove() string {
 	return ""
 }
 
-// mostAlike returns the nearest. Of those that were shown, the likelier suspect
-// wins if it is no more than one changed word further.
+// mostAlike returns the nearest of those that have most of the function's lines.
+// The likelier suspect wins if it is no more than one changed word further.
 func (q query) mostAlike(all []candidate) (rewrite, error) {
 	const oneWord = 2
+	most := slices.MaxFunc(all, func(a, b candidate) int { return a.shared - b.shared }).shared
+	all = slices.DeleteFunc(all, func(c candidate) bool { return c.shared < most })
 	slices.SortStableFunc(all, func(a, b candidate) int { return a.distance - b.distance })
 	best := all[0]
 	for _, c := range all {

@@ -21,6 +21,8 @@ type outline struct {
 	bound    set                      // each name that anything in it declares
 	imported set                      // each word of its imports
 	written  set                      // the tokens of each statement outside a function
+
+	unbalanced bool // a bracket has no partner
 }
 
 // A member is a name in a class, or outside any.
@@ -70,6 +72,9 @@ func newOutline(path, text string) *outline {
 		}
 	}
 	o.bound = o.boundNames(f.Root)
+	for i := range f.Len() {
+		o.unbalanced = o.unbalanced || f.Partner(i) == i && f.At(i).Kind == syntax.Operator && f.Is(i, "(", ")", "[", "]", "{", "}")
+	}
 	return o
 }
 
@@ -164,6 +169,28 @@ func (o *outline) freeNames(n *syntax.Node) set {
 		}
 	}
 	return free
+}
+
+// remarksAfter returns the lines of comment that end a function, where no brace
+// does. They may stand for the rest of it.
+func (o *outline) remarksAfter(fn syntax.Func) string {
+	if !o.Grammar.Indented {
+		return ""
+	}
+	rest, margin := o.Text[fn.End:], indentOf(o.slice(fn.Range))
+	seen, end := 0, 0
+	for line := range strings.Lines(rest) {
+		seen += len(line)
+		text := strings.TrimSpace(line)
+		if text == "" {
+			continue
+		}
+		if !o.language.CommentSigns.Start(text) || len(indentOf(line)) <= len(margin) {
+			break
+		}
+		end = seen
+	}
+	return rest[:end]
 }
 
 // attributes returns those on the lines above a statement.

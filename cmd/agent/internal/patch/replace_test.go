@@ -28,6 +28,10 @@ func TestReplace(t *testing.T) {
 		{name: "an escape in a string", text: "p('')\n", old: "''", new: `'\n'`, want: "p('\\n')\n"},
 		{name: "fenced", text: "x = 1\n", old: "```py\nx = 1\n```", new: "```py\nx = 2\n```", want: "x = 2\n"},
 		{name: "a fence meant for Markdown", path: "a.md", text: "x\n", old: "x", new: "```\nx\n```", want: "```\nx\n```\n"},
+		{name: "a comment", text: "x = 1  # a\n# b\n", old: "# b", new: "# c", want: "x = 1  # a\n# c\n"},
+		{name: "code made a comment", text: "a()\nb()\n", old: "a()", new: "# a()", want: "# a()\nb()\n"},
+		{name: "a heading for a line", path: "a.md", text: "x\ny\n", old: "x", new: "# Title", want: "# Title\ny\n"},
+		{name: "a near miss among repeats", text: strings.Repeat("pass\n", 200_000), old: strings.Repeat(" pass\n", 20_000) + "nope", new: "y", refusal: "occurs 0 times"},
 		{name: "overlap", text: "aaa", old: "aa", new: "b", refusal: "occurs 2 times"},
 		{name: "two loose places", text: " a\n b\n\ta\n\tb\n", old: "a\nb", new: "c", refusal: "occurs 2 times (lines 1, 3)"},
 		{name: "a wrong name", text: "pass\nsize = width * height\n", old: "size = w * height", new: "0", refusal: "start at line 2:\nsize = width * height"},
@@ -63,7 +67,7 @@ func TestExactEditsGiveTheNewBytes(t *testing.T) {
 		t.Fatal(err)
 	}
 	// Few and repeated pieces make unique surroundings hard to find.
-	text := rapid.SliceOfN(rapid.SampledFrom([]string{"a\n", "a\n", "b\r\n", "\n", "\xe9", "a", strings.Repeat("x", longLine)}), 0, 14)
+	text := rapid.SliceOfN(rapid.SampledFrom([]string{"a\n", "a\n", "b\r\n", "\n", "\xe9", "a", strings.Repeat("x", longLine), strings.Repeat("a\nc\n", 40), strings.Repeat("a\nd\n", 40)}), 0, 14)
 	rapid.Check(t, func(t *rapid.T) {
 		before, after := []byte(strings.Join(text.Draw(t, "before"), "")), []byte(strings.Join(text.Draw(t, "after"), ""))
 		if string(before) == string(after) {

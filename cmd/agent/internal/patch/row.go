@@ -154,11 +154,22 @@ func codeRows(path, text string) []row {
 		r.readComment(comment)
 	}
 	for i := range r.rows {
-		if only := r.rows[i].words; len(only) == 1 && only[0].key == ellipsis && !r.rows[i].quoted {
-			r.rows[i].words, r.rows[i].comment = nil, ellipsis+r.rows[i].comment
-		}
+		r.rows[i].reconsider()
 	}
 	return r.rows
+}
+
+// reconsider makes a comment of a lone ellipsis, and one word of a macro, in which space counts.
+func (r *row) reconsider() {
+	switch {
+	case !r.isCode() || r.quoted:
+	case len(r.words) == 1 && r.words[0].key == ellipsis:
+		r.words, r.comment = nil, ellipsis+r.comment
+	case len(r.words[0].key) > 1 && r.words[0].key[0] == '#':
+		whole := word{start: r.words[0].start, end: r.words[len(r.words)-1].end}
+		whole.key = r.spelling(whole)
+		r.words = []word{whole}
+	}
 }
 
 func (r *rowReader) readTokens() {
