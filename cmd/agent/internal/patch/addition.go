@@ -283,6 +283,8 @@ func (l *leftover) splice() splice {
 	}
 	neighbour, inClass := l.neighbour()
 	end := len(file.Text)
+	// A few lines show how the neighbour is indented.
+	startOf := func(start int) syntax.Range { return syntax.Range{Start: start, End: min(start+500, neighbour.End)} }
 	switch isFunction := l.statement.Is(syntax.Function); {
 	case neighbour.Node == nil, isProperty(l.statement) && l.rewrites == nil:
 		code = strings.Join(l.target.fit([]string{"."}, codeLines(code), quotedLines(file.Path, code)), "\n") + "\n"
@@ -292,7 +294,7 @@ func (l *leftover) splice() splice {
 		return splice{end, end, lineBreakAt(file.Text, end) + code, l.piece}
 	case isFunction && !file.language.DefinedBeforeUse && (inClass || l.anchor.target == nil || neighbour.Node.Parent == file.Root):
 		at := file.wholeLines(statementOf(neighbour.Node)).End
-		return splice{at, at, lineBreakAt(file.Text, at) + "\n" + like(neighbour.Range), l.piece}
+		return splice{at, at, lineBreakAt(file.Text, at) + "\n" + like(startOf(neighbour.Start)), l.piece}
 	}
 	above := statementOf(neighbour.Node)
 	for !inClass && above.Parent != file.Root {
@@ -300,7 +302,7 @@ func (l *leftover) splice() splice {
 	}
 	lines := file.wholeLines(above)
 	at := max(paragraphStart(file.Text, lines.Start), min(file.endBefore(above), lines.Start))
-	return splice{at, at, like(syntax.Range{Start: lines.Start, End: min(lines.End, neighbour.End)}) + "\n", l.piece}
+	return splice{at, at, like(startOf(lines.Start)) + "\n", l.piece}
 }
 
 // neighbour returns the function of the file that a leftover goes beside, if there

@@ -95,7 +95,7 @@ type elisions struct {
 
 // findElisions compares two texts of a file in any language.
 func findElisions(path, old, text string) elisions {
-	if language := lang.Of(path); language != nil {
+	if language := lang.Of(path); language != nil && len(text) <= maxParsed {
 		return elisions{path: path, language: language, steps: align(codeRows(path, old), codeRows(path, text))}
 	}
 	// Here a sign may as well start a heading, so the words must tell.
@@ -152,7 +152,8 @@ func (e *elisions) unpairStrangers() {
 	for i := 0; i < len(e.steps); i++ {
 		s, end := e.steps[i], i
 		if strongest(s.new) >= likely && !slices.ContainsFunc(s.old, row.isCode) {
-			for e.steps[end].likeness() < surelyCopied {
+			below := func(next step) bool { return next.changesLine() && len(next.is.indent()) > len(s.is.indent()) }
+			for e.steps[end].likeness() < surelyCopied || below(e.steps[end]) {
 				end++
 			}
 		}

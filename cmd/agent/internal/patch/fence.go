@@ -17,6 +17,8 @@ const (
 	maxBlocks = 100
 	// maxLexed is how far past its opening fence a block's strings are looked for.
 	maxLexed = 64 << 10
+	// maxLexedInAll bounds that work, which is done again for each fence.
+	maxLexedInAll = 1 << 20
 )
 
 // A Block is a piece of code in a model's reply.
@@ -47,6 +49,8 @@ type splitter struct {
 	wrapped bool
 	// longest is, for each line, the longest lone fence from there on.
 	longest []int
+	// Neither is near its bound in a reply that makes sense.
+	opened, lexed int
 }
 
 // Blocks splits a whole reply into its blocks of code and the prose round them.
@@ -80,7 +84,7 @@ func (s *splitter) read(i int) int {
 	}
 	f, opens := opening(s.lines[i])
 	switch {
-	case !opens:
+	case !opens, s.opened > 2*maxBlocks:
 		s.prose = append(s.prose, s.lines[i])
 	case s.wrapped && line == f.mark:
 		s.wrapped = false
@@ -140,6 +144,7 @@ func (s *splitter) readFenced(i int, f fence) int {
 	if strings.TrimSpace(f.before) != "" {
 		s.prose = append(s.prose, f.before)
 	}
+	s.opened++
 	first := i + 1
 	if f.code != "" {
 		first, s.lines[i] = i, f.code
@@ -159,10 +164,7 @@ func (s *splitter) readFenced(i int, f fence) int {
 
 // body returns the code of the block whose first line is at first, and the line after the block.
 func (s *splitter) body(first int, f fence) (code []string, next int) {
-	var quoted map[int]bool
-	if len(s.blocks) <= maxBlocks {
-		quoted = quotedFences(s.lines[first:], f)
-	}
+	quoted := s.quotedFences(s.lines[first:], f)
 	short := f.mark[:3]
 	for i := first; i < len(s.lines); i++ {
 		line := strings.TrimSpace(s.lines[i])
@@ -192,14 +194,15 @@ func (s *splitter) body(first int, f fence) (code []string, next int) {
 
 // quotedFences marks the lines that lie in a string or a comment of the code that
 // they start with. A fence there is part of the code.
-func quotedFences(lines []string, f fence) map[int]bool {
+func (s *splitter) quotedFences(lines []string, f fence) map[int]bool {
 	var text strings.Builder
 	for _, line := range lines {
-		if text.Len()+len(line) > maxLexed {
+		if text.Len()+len(line) > min(maxLexed, maxLexedInAll-s.lexed) {
 			break
 		}
 		text.WriteString(line + "\n")
 	}
+	s.lexed += text.Len()
 	languages, sure := lang.All(), false
 	if named := languageOf(f.tag); named != nil {
 		languages, sure = []*spec.Language{named}, true

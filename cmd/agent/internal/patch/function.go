@@ -11,9 +11,11 @@ import (
 	"countersign/cmd/agent/internal/syntax"
 )
 
-// maxCopies bounds the functions of one name and owner in a block, each of which
-// is compared with all its namesakes.
-const maxCopies = 32
+// Bounds on the things of which each is compared with all of its kind in the file.
+const (
+	maxCopies     = 32 // functions of one name and owner in a block
+	maxAttributes = 32 // of one function
+)
 
 // A rewrite is a function of a block, with the one in a file that it stands for.
 type rewrite struct {
@@ -198,7 +200,7 @@ func (r rewrite) withSurroundings(block *outline) string {
 func (r rewrite) newAttributes(p *piece) []splice {
 	file, block := r.target.parsed(), p.outline
 	theirs, ours := attributes(r.old.Node), attributes(r.fn.Node)
-	if len(ours)*len(theirs) > maxCopies*maxCopies {
+	if max(len(ours), len(theirs)) > maxAttributes {
 		return nil
 	}
 	has := func(o *outline, all []*syntax.Node, tokens string) int {

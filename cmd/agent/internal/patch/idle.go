@@ -23,7 +23,7 @@ type tidier struct {
 // reports whether any of those might do something after all.
 func withoutIdleChanges(path, old, text string) (_ string, doubtful bool) {
 	language := lang.Of(path)
-	if language == nil || old == "" {
+	if language == nil || len(text) > maxParsed {
 		return text, false
 	}
 	t := tidier{directives: language.Directives}

@@ -37,6 +37,9 @@ func (q query) namesake(files []*target) (rewrite, error) {
 		own := len(codeLines(q.block.slice(q.fn.Range)))
 		all = slices.DeleteFunc(all, func(c candidate) bool { return !shown(c) && 3*c.shared < 2*own })
 	}
+	if len(all) == 1 {
+		return all[0].rewrite, nil
+	}
 	if len(all) == 0 {
 		return rewrite{}, nil
 	}
@@ -65,7 +68,8 @@ func (q query) namesake(files []*target) (rewrite, error) {
 	}
 	prefer(func(c candidate) bool { return c.shared >= mostShown+2 && slices.ContainsFunc(all, shown) })
 	prefer(shown)
-	said := q.Lead + "\n" + q.Trail + "\n" + q.commentAbove()
+	const near = 2000 // bytes of prose
+	said := q.Lead[max(len(q.Lead)-near, 0):] + "\n" + q.Trail[:min(len(q.Trail), near)] + "\n" + q.commentAbove()
 	words := wordsOf(said)
 	for _, selector := range []string{".", "::", "#"} {
 		prefer(func(c candidate) bool {
@@ -192,7 +196,7 @@ func (q query) mostAlike(all []candidate) (rewrite, error) {
 	}
 	var equals []string
 	for _, c := range all {
-		if c.distance == best.distance && c.rank == best.rank && q.changes(c) {
+		if c.distance == best.distance && c.rank == best.rank && (c.distance > 0 || q.changes(c)) {
 			equals = append(equals, fmt.Sprintf("%s:%d", c.target.Path, c.old.Line)+strings.TrimSuffix(" in "+c.old.Owner, " in "))
 		}
 	}

@@ -3,10 +3,12 @@ package patch
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"countersign/cmd/agent/internal/advice"
 	"countersign/cmd/agent/internal/lang"
+	"countersign/cmd/agent/internal/lang/spec"
 	"countersign/cmd/agent/internal/syntax"
 	"countersign/proposal"
 )
@@ -16,7 +18,7 @@ import (
 // letter, but for a placeholder.
 func Replace(f File, old, replacement string) (string, error) {
 	text, err := replace(f, old, replacement)
-	if err != nil || old == "" {
+	if err != nil || old == "" || !addsRemark(old, replacement) {
 		return text, err
 	}
 	restored, gaps := findElisions(f.Path, f.NewText, restoreCertain(f.Path, f.NewText, text)).restore(likely)
@@ -25,6 +27,17 @@ func Replace(f File, old, replacement string) (string, error) {
 			"write that code out; or, to delete it, put no new comment in its place")
 	}
 	return endedAs(text, restored), nil
+}
+
+// addsRemark reports whether a new line looks like a comment in any language. It
+// spares most edits the parsing of their file.
+func addsRemark(old, replacement string) bool {
+	known := set{}
+	for _, line := range trimmed(codeLines(old)) {
+		known[line] = true
+	}
+	signs := spec.Phrases{"#", "//", "/*", "--", ellipsis, "…", `"""`, "'''"}
+	return slices.ContainsFunc(trimmed(codeLines(replacement)), func(line string) bool { return !known[line] && signs.In(line) })
 }
 
 func replace(f File, old, replacement string) (string, error) {

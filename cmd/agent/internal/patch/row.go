@@ -9,6 +9,9 @@ import (
 	"countersign/cmd/agent/internal/syntax"
 )
 
+// maxParsed is the size of the largest file whose rows are read by its language's lexer.
+const maxParsed = 2 << 20
+
 // A row is a line, divided into code and comment.
 type row struct {
 	text    string // with its newline
@@ -233,7 +236,9 @@ func (r *rowReader) readCode(t syntax.Token) {
 func (r *rowReader) readComment(t syntax.Token) {
 	first, last := &r.rows[t.Line-1], &r.rows[t.EndLine()-1]
 	if r.style.CommentSigns.Start(t.Text) && (first == last || !first.isCode() && !last.isCode()) {
-		r.spread(t, func(to *row, w word) { to.comment += strings.TrimSpace(w.key) })
+		r.spread(t, func(to *row, w word) {
+			to.comment = to.comment[max(len(to.comment)-longLine, 0):] + strings.TrimSpace(w.key)
+		})
 		return
 	}
 	r.readCode(t)
