@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"countersign/cmd/agent/internal/locate"
 	"countersign/cmd/agent/internal/patch"
 	"countersign/internal/safetext"
 )
@@ -59,4 +60,12 @@ func (a *attempt) reportMerge(merged patch.Merged) string {
 		told.WriteString("\nNot used: " + what + ".")
 	}
 	return told.String()
+}
+
+func placesOf(shown []locate.Excerpt) []patch.Place {
+	places := make([]patch.Place, len(shown))
+	for i, e := range shown {
+		places[i] = patch.Place{Path: e.Path, Line: e.Line, EndLine: e.EndLine}
+	}
+	return places
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"countersign/cmd/agent/internal/console"
 	"countersign/cmd/agent/internal/locate"
 	"countersign/cmd/agent/internal/model"
 	"countersign/cmd/agent/internal/patch"
@@ -39,20 +40,17 @@ func (c *Chat) newAttempt(task Task) (*attempt, error) {
 	if task.Hint != "" {
 		brief += "\nThe user says: " + task.Hint + "\n"
 	}
-	a := &attempt{Chat: c, base: task.Base, scope: patch.Scope{FormCounts: task.FormCounts}}
+	a := &attempt{Chat: c, base: task.Base, scope: patch.Scope{Places: placesOf(shown), FormCounts: task.FormCounts}}
 	// Greedy at first. Later attempts need other words than the last.
 	a.options = model.Request{MaxTokens: fixTokens, Temperature: 0.4 * float64(task.Attempt), Think: task.Attempt > 0}
 	a.chooseForm(shown)
-	var paths []string
 	for _, e := range shown {
-		paths = append(paths, e.Path)
-		a.scope.Places = append(a.scope.Places, patch.Place{Path: e.Path, Line: e.Line, EndLine: e.EndLine})
 		a.options.MaxTokens = max(a.options.MaxTokens, fixTokens/2+16*(e.EndLine-e.Line))
 	}
-	c.showPlaces(shown)
+	ShowPlaces(c.Console, shown)
 	a.add(model.System, strings.TrimSpace(fixPrompt))
 	a.add(model.User, c.news+c.notes(maxFixNotes)+strings.TrimSpace(brief)+"\n\n"+a.request)
-	return a, c.Tools.Audit.Write(audit.Entry{Event: "shown", Bytes: len(brief), Detail: strings.Join(slices.Compact(paths), ", ")})
+	return a, c.Tools.Audit.Write(audit.Entry{Event: "shown", Bytes: len(brief), Detail: pathsOf(shown)})
 }
 
 // page returns the evidence for an attempt: the next suspects, or the first ones
@@ -88,7 +86,8 @@ func (a *attempt) chooseForm(shown []locate.Excerpt) {
 	}
 }
 
-func (c *Chat) showPlaces(shown []locate.Excerpt) {
+// ShowPlaces prints the step that lists the suspects.
+func ShowPlaces(to *console.Console, shown []locate.Excerpt) {
 	const most = 3
 	var places []string
 	for _, e := range shown[:min(len(shown), most)] {
@@ -98,6 +97,6 @@ func (c *Chat) showPlaces(shown []locate.Excerpt) {
 		places = append(places, fmt.Sprintf("and %d more", len(shown)-most))
 	}
 	if places != nil {
-		c.Console.Step("read", strings.Join(places, ", "))
+		to.Step("read", strings.Join(places, ", "))
 	}
 }
