@@ -53,27 +53,27 @@ func joined(steps []step) step {
 type pair struct{ old, new int }
 
 // align finds what became of each line of code, and marks the fresh comments.
-func align(old, new []row) []step {
+func align(old, now []row) []step {
 	var steps []step
 	var next pair
 	add := func(p pair) {
-		steps = append(steps, step{old[next.old:p.old], new[next.new:p.new], old[p.old], new[p.new]})
+		steps = append(steps, step{old[next.old:p.old], now[next.new:p.new], old[p.old], now[p.new]})
 		next = pair{p.old + 1, p.new + 1}
 	}
-	end := pair{len(old), len(new)}
+	end := pair{len(old), len(now)}
 	var at pair
-	for _, w := range append(windows(old, new), window{end, end}) {
+	for _, w := range append(windows(old, now), window{end, end}) {
 		for ; at.old < w.from.old; at = (pair{at.old + 1, at.new + 1}) {
 			if old[at.old].isCode() {
 				add(at)
 			}
 		}
-		for _, p := range pairUp(old[w.from.old:w.to.old], new[w.from.new:w.to.new]) {
+		for _, p := range pairUp(old[w.from.old:w.to.old], now[w.from.new:w.to.new]) {
 			add(pair{w.from.old + p.old, w.from.new + p.new})
 		}
 		at = w.to
 	}
-	return append(steps, step{old: old[next.old:], new: new[next.new:]})
+	return append(steps, step{old: old[next.old:], new: now[next.new:]})
 }
 
 // A window is a stretch of both texts, outside which they are the same.
@@ -81,9 +81,9 @@ type window struct{ from, to pair }
 
 func (w window) cells() int { return (w.to.old - w.from.old) * (w.to.new - w.from.new) }
 
-func windows(old, new []row) []window {
+func windows(old, now []row) []window {
 	var all []window
-	for _, c := range diff.Lines(keys(old), keys(new)) {
+	for _, c := range diff.Lines(keys(old), keys(now)) {
 		from := pair{c.Old.Line - 1, c.New.Line - 1}
 		w := window{from, pair{from.old + c.Old.Count, from.new + c.New.Count}}
 		if n := len(all) - 1; n >= 0 && from.old-all[n].to.old <= nearRows && (window{all[n].from, w.to}).cells() <= maxCells {
@@ -108,13 +108,13 @@ func keys(rows []row) string {
 
 // pairUp pairs the code of a window, in order, so that the pairs are most alike.
 // Where there is a choice, the rows that vanish are those at a fresh comment.
-func pairUp(old, new []row) []pair {
-	markFresh(old, new)
-	a, b := codeIndexes(old), codeIndexes(new)
+func pairUp(old, now []row) []pair {
+	markFresh(old, now)
+	a, b := codeIndexes(old), codeIndexes(now)
 	if len(a) == 0 || len(b) == 0 || len(a)*len(b) > maxCells {
 		return nil
 	}
-	likeness, dropCost := likenesses(old, new), dropCosts(new, b)
+	likeness, dropCost := likenesses(old, now), dropCosts(now, b)
 	// best[i][j] is the score of the best pairing of a[i:] with b[j:].
 	best := make([][]float32, len(a)+1)
 	best[len(a)] = make([]float32, len(b)+1)
@@ -143,14 +143,14 @@ func pairUp(old, new []row) []pair {
 	return pairs
 }
 
-func markFresh(old, new []row) {
+func markFresh(old, now []row) {
 	known := map[string]int{}
 	for _, r := range old {
 		known[r.comment]++
 	}
-	for i, r := range new {
+	for i, r := range now {
 		known[r.comment]--
-		new[i].fresh = r.comment != "" && known[r.comment] < 0
+		now[i].fresh = r.comment != "" && known[r.comment] < 0
 	}
 }
 
@@ -179,7 +179,7 @@ func dropCosts(rows []row, code []int) []float32 {
 }
 
 // likenesses returns a measure of how well two rows pair. It is 0 if they do not.
-func likenesses(old, new []row) func(i, j int) float32 {
+func likenesses(old, now []row) func(i, j int) float32 {
 	bags := func(rows []row) []bag {
 		const longest = 64
 		all := make([]bag, len(rows))
@@ -188,12 +188,12 @@ func likenesses(old, new []row) func(i, j int) float32 {
 		}
 		return all
 	}
-	a, b := bags(old), bags(new)
+	a, b := bags(old), bags(now)
 	return func(i, j int) float32 {
 		score := a[i].likeness(b[j])
 		same := score == 1
-		sameLevel := old[i].level == new[j].level
-		if sameLevel && old[i].words[0].key == new[j].words[0].key {
+		sameLevel := old[i].level == now[j].level
+		if sameLevel && old[i].words[0].key == now[j].words[0].key {
 			score += 0.2
 		}
 		if score < sameLine {

@@ -17,10 +17,11 @@ const (
 )
 
 var (
-	// Words only raise a suspicion that the structure gives. They are never needed.
+	// In a known language these words only settle what the structure leaves open.
 	omissionWords = regexp.MustCompile(`(?i)\b(unchanged|unmodified|omitted|snip|as (before|above)|(stays?|remains?) the same|same as|` +
 		`rest of|(existing|previous|original|remaining|other|same)( \w+)? (code|logic|lines|checks|methods|implementation|body))\b`)
-	anyComment = regexp.MustCompile(`(?s)^(\{?/\*+|//+|#+|--|<!--|;+|%+)?\s*(.*?)\s*(\*/\}?|-->)?$`)
+	placeholderSigns = spec.Phrases{"#", "/", "{/*", "--", "<!--", ";", "%", ellipsis, "[" + ellipsis, "(" + ellipsis}
+	anyComment       = regexp.MustCompile(`(?s)^(\{?/\*+|//+|#+|--|<!--|;+|%+)?\s*(.*?)\s*(\*/\}?|-->)?$`)
 )
 
 // A suspicion is how surely a comment stands for code that was left out.
@@ -72,10 +73,10 @@ func restoreCertain(path, old, text string) string {
 		if line == ellipsis {
 			return !known
 		}
-		if !(spec.Phrases{"#", "/", "{/*", "--", "<!--", ";", "%", ellipsis, "[" + ellipsis, "(" + ellipsis}).Start(line) {
+		if known && strings.HasPrefix(line, ellipsis) && !strings.HasSuffix(line, ellipsis) { // it may spread a list
 			return false
 		}
-		return wording(line) == certain && (!known || !strings.HasPrefix(line, ellipsis+" ") || strings.HasSuffix(line, ellipsis))
+		return placeholderSigns.Start(line) && wording(line) == certain
 	}
 	if !slices.ContainsFunc(strings.Split(text, "\n"), func(line string) bool { return isPlaceholder(strings.TrimSpace(line)) }) {
 		return text
@@ -125,12 +126,19 @@ func (e elisions) restore(least suspicion) (string, []Gap) {
 			if code := codeIndexes(s.old); how != certain {
 				gaps = append(gaps, Gap{e.path, s.old[code[0]].line, s.old[code[len(code)-1]].line})
 			}
-		case strongest(s.new) == certain: // it stands for nothing but comments
+		case strongest(s.new) == certain && !e.addsStub(s): // it stands for nothing but comments
 			rows = e.refill(s)
 		}
 		text.WriteString(textOf(rows) + s.is.text)
 	}
 	return text.String(), gaps
+}
+
+// addsStub reports whether an ellipsis in a step may be the body of new code.
+func (e elisions) addsStub(s step) bool {
+	isEllipsis := func(r row) bool { return r.comment == ellipsis }
+	first := slices.IndexFunc(s.new, row.isCode)
+	return e.language.Grammar.Constants.Has(ellipsis) && first >= 0 && slices.ContainsFunc(s.new[first:], isEllipsis)
 }
 
 // strongest returns the most that the words of the rows' fresh comments suggest.

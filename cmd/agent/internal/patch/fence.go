@@ -120,7 +120,7 @@ func opening(line string) (f fence, ok bool) {
 	f = fence{before: m[1], mark: m[2], tag: m[3], info: m[4]}
 	startsLine := strings.TrimSpace(f.before) == ""
 	switch closed := strings.Contains(f.info, f.mark[:3]); {
-	case closed && !(startsLine && strings.HasSuffix(f.info, f.mark)):
+	case closed && (!startsLine || !strings.HasSuffix(f.info, f.mark)):
 		return f, false // a few words in a sentence
 	case closed, strings.Contains(f.info, "(") && !strings.HasSuffix(f.info, ")") && !strings.Contains(f.info, "`"):
 		if languageOf(f.tag) == nil {

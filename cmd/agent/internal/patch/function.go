@@ -168,12 +168,14 @@ func (r rewrite) extent() syntax.Range {
 	if !file.unbalanced {
 		return extent
 	}
-	margin := width(indentOf(file.slice(extent)))
+	// Where tabs and spaces are mixed, a tab is eight columns.
+	columns := func(indent string) int { return len(indent) + 7*strings.Count(indent, "\t") }
+	margin := columns(indentOf(file.slice(extent)))
 	end := r.old.Node.Kid(syntax.Body).Lo + 1
-	for end < file.Len() && (!file.StartsLine(end) || width(file.Indent(end)) > margin) {
+	for end < file.Len() && (!file.StartsLine(end) || columns(file.Indent(end)) > margin) {
 		end++
 	}
-	if end == file.Len() || !file.Is(end, "}") || width(file.Indent(end)) < margin {
+	if end == file.Len() || !file.Is(end, "}") || columns(file.Indent(end)) < margin {
 		end--
 	}
 	extent.End = file.LineEnd(end)
@@ -186,7 +188,8 @@ func (r rewrite) withSurroundings(block *outline) string {
 	file, fn, old := r.target.parsed(), r.fn.Node, r.old.Node
 	code := block.slice(r.fn.Range)
 	start, end := block.At(fn.Lo).Offset-r.fn.Start, block.At(fn.Hi-1).End()-r.fn.Start
-	if r.extent() == r.old.Range && !file.StartsLine(old.Hi) && old.Hi < file.Len() && (block.StartsLine(fn.Hi) || fn.Hi == block.Len()) && !file.Grammar.Indented {
+	endsLine := func(o *outline, n *syntax.Node) bool { return n.Hi == o.Len() || o.StartsLine(n.Hi) }
+	if endsLine(block, fn) && !endsLine(file, old) && !file.unbalanced && !file.Grammar.Indented {
 		code = code[:end] + file.Text[file.At(old.Hi-1).End():r.old.End]
 	}
 	if old.Plays(syntax.Value) && fn.IsStatement() && file.Is(old.Lo, block.At(fn.Lo).Text) && block.StartsLine(fn.Lo) {

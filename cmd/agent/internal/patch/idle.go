@@ -45,8 +45,8 @@ func (t *tidier) stretch(steps []step) {
 	last := steps[len(steps)-1]
 	if len(steps) > 1 || last.changesGap() {
 		all := joined(steps)
-		old, new := append(all.old, all.was), append(all.new, all.is)
-		if stream(old) == stream(new) && !t.addsDirective(new...) {
+		old, now := append(all.old, all.was), append(all.new, all.is)
+		if stream(old) == stream(now) && !t.addsDirective(now...) {
 			t.out.WriteString(textOf(old)) // the lines were only broken elsewhere
 			return
 		}
@@ -94,10 +94,10 @@ func (t *tidier) addsDirective(rows ...row) bool {
 }
 
 // keep returns old, and notes whether more than a remark is at stake.
-func (t *tidier) keep(old, new []row) []row {
+func (t *tidier) keep(old, now []row) []row {
 	directs := func(r row) bool { return !r.doc && t.directives.In(r.comment) }
-	dropsDirective := slices.ContainsFunc(old, directs) && comments(old) != comments(new)
-	changesDoc := slices.ContainsFunc(new, isDoc) && comments(only(new, isDoc)) != comments(only(old, isDoc))
+	dropsDirective := slices.ContainsFunc(old, directs) && comments(old) != comments(now)
+	changesDoc := slices.ContainsFunc(now, isDoc) && comments(only(now, isDoc)) != comments(only(old, isDoc))
 	t.doubtful = t.doubtful || dropsDirective || changesDoc
 	return old
 }
@@ -119,10 +119,10 @@ func comments(rows []row) string {
 	return text.String()
 }
 
-// rewords reports whether new has another version of old's comment. On code that
+// rewords reports whether now has another version of old's comment. On code that
 // changes, the old version may no longer be true.
-func rewords(old, new []row) bool {
-	was, is := comments(old), comments(new)
+func rewords(old, now []row) bool {
+	was, is := comments(old), comments(now)
 	return was != is && !slices.ContainsFunc(old, isDoc) && bagOf(was).likeness(bagOf(is)) >= sameLine
 }
 
@@ -201,18 +201,18 @@ func cutDoc(rows []row) (before, doc, after []row) {
 
 // line returns the step's line, without its indentation.
 func (t *tidier) line(s step) string {
-	old, new := []row{s.was}, []row{s.is}
+	old, now := []row{s.was}, []row{s.is}
 	switch {
-	case t.addsDirective(s.is), s.was.quoted != s.is.quoted, s.changesLine() && rewords(old, new):
+	case t.addsDirective(s.is), s.was.quoted != s.is.quoted, s.changesLine() && rewords(old, now):
 		return s.is.text[len(s.is.indent()):]
 	case !s.changesLine():
-		return t.keep(old, new)[0].text[len(s.was.indent()):]
+		return t.keep(old, now)[0].text[len(s.was.indent()):]
 	case s.was.comment == "" && s.is.comment == "":
 		return respelled(s.was, s.is) + "\n"
 	case !trails(s.was) || !trails(s.is):
 		return s.is.text[len(s.is.indent()):]
 	}
-	return respelled(s.was, s.is) + afterCode(t.keep(old, new)[0])
+	return respelled(s.was, s.is) + afterCode(t.keep(old, now)[0])
 }
 
 func afterCode(r row) string { return r.text[r.words[len(r.words)-1].end:] }

@@ -26,6 +26,7 @@ func TestWithoutIdleChanges(t *testing.T) {
 		},
 		"lines broken elsewhere": {path: "m.py", old: "f(a,\n  b)\nc()\nd(1)\n", text: "f(a, b)\nc()\nd(2)\n", want: "f(a,\n  b)\nc()\nd(2)\n"},
 		"a brace moved":          {path: "m.c", old: "int f()\n{\n  a();\n  b(1);\n}\n", text: "int f() {\n  a();\n  b(2);\n}\n", want: "int f()\n{\n  a();\n  b(2);\n}\n"},
+		"after a pragma":         {path: "m.c", old: "#pragma once\n// why\nint a = 1;\n", text: "#pragma once\nint a = 2;\n", want: "#pragma once\n// why\nint a = 2;\n"},
 		"a reworded docstring":   {path: "m.py", old: "'''A.'''\na = 1\n", text: "'''B.'''\na = 2\n", want: "'''A.'''\na = 2\n", doubtful: true},
 		"a dropped directive":    {path: "m.py", old: "a = 1  # noqa\nb = 1\n", text: "a = 1\nb = 2\n", want: "a = 1  # noqa\nb = 2\n", doubtful: true},
 

@@ -26,10 +26,11 @@ func (m *merger) addImports(l *leftover, alone bool) {
 		needed := slices.ContainsFunc(names, func(name string) bool { return m.needed[name] || file.lacks(name) })
 		// What an import brings in need not be named where it is used.
 		unnamed := !slices.ContainsFunc(names, func(name string) bool { return block.used[name] })
+		wanted := needed && (l.placed || onlyImports) || unnamed && (l.placed || onlyImports && !alone)
 		switch {
 		case l.target.knowsImport(bare(entry)):
 			l.placed = l.placed || onlyImports
-		case (l.placed || onlyImports) && (needed || unnamed && (l.placed || !alone)) && !importsOwn(file, entry, block) && m.imports < maxImports:
+		case wanted && !importsOwn(file, entry, block) && m.imports < maxImports:
 			s := addImport(file.File, block.File, entry)
 			s.from, l.placed, l.target.imports[bare(entry)] = l.piece, true, true
 			l.target.splices = append(l.target.splices, s)

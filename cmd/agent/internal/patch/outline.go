@@ -22,7 +22,7 @@ type outline struct {
 	imported set                      // each word of its imports
 	written  set                      // the tokens of each statement outside a function
 
-	unbalanced bool // a bracket has no partner
+	unbalanced bool // a bracket that could decide where a function ends has no partner
 }
 
 // A member is a name in a class, or outside any.
@@ -73,7 +73,8 @@ func newOutline(path, text string) *outline {
 	}
 	o.bound = o.boundNames(f.Root)
 	for i := range f.Len() {
-		o.unbalanced = o.unbalanced || f.Partner(i) == i && f.At(i).Kind == syntax.Operator && f.Is(i, "(", ")", "[", "]", "{", "}")
+		bounds := f.Is(i, "{", "}") || f.Grammar.Indented && f.Is(i, "(", ")", "[", "]")
+		o.unbalanced = o.unbalanced || bounds && f.Partner(i) == i && f.At(i).Kind == syntax.Operator
 	}
 	return o
 }

@@ -29,6 +29,7 @@ func TestReplace(t *testing.T) {
 		{name: "fenced", text: "x = 1\n", old: "```py\nx = 1\n```", new: "```py\nx = 2\n```", want: "x = 2\n"},
 		{name: "a fence meant for Markdown", path: "a.md", text: "x\n", old: "x", new: "```\nx\n```", want: "```\nx\n```\n"},
 		{name: "a comment", text: "x = 1  # a\n# b\n", old: "# b", new: "# c", want: "x = 1  # a\n# c\n"},
+		{name: "a new stub", text: "a()\n", old: "a()", new: "def f():\n    ...\na()", want: "def f():\n    ...\na()\n"},
 		{name: "code made a comment", text: "a()\nb()\n", old: "a()", new: "# a()", want: "# a()\nb()\n"},
 		{name: "a heading for a line", path: "a.md", text: "x\ny\n", old: "x", new: "# Title", want: "# Title\ny\n"},
 		{name: "a near miss among repeats", text: strings.Repeat("pass\n", 200_000), old: strings.Repeat(" pass\n", 20_000) + "nope", new: "y", refusal: "occurs 0 times"},

@@ -243,9 +243,6 @@ func (r *rowReader) readComment(t syntax.Token) {
 	}
 	r.readCode(t)
 	first.opens = true
-	if last.line < len(r.rows) {
-		r.rows[last.line].opens = true
-	}
 }
 
 // spread gives each row its part of a token.

@@ -136,13 +136,13 @@ func hunks(p *piece) []hunk {
 	}
 	var all []hunk
 	var path string
-	var old, new, written strings.Builder
+	var old, now, written strings.Builder
 	end := func() {
-		if old.String() != new.String() {
-			all = append(all, hunk{path, old.String(), new.String(), written.String()})
+		if old.String() != now.String() {
+			all = append(all, hunk{path, old.String(), now.String(), written.String()})
 		}
 		old.Reset()
-		new.Reset()
+		now.Reset()
 		written.Reset()
 	}
 	for line := range strings.Lines(p.Code) {
@@ -158,11 +158,11 @@ func hunks(p *piece) []hunk {
 		case line[0] == '-':
 			old.WriteString(" " + line[1:])
 		case line[0] == '+':
-			new.WriteString(" " + line[1:])
+			now.WriteString(" " + line[1:])
 			written.WriteString(line[1:])
 		default:
 			old.WriteString(line)
-			new.WriteString(line)
+			now.WriteString(line)
 		}
 	}
 	end()
