@@ -54,7 +54,12 @@ func (q query) namesake(files []*target) (rewrite, error) {
 	})
 	prefer(func(c candidate) bool { return c.old.Name == q.fn.Name })
 	prefer(func(c candidate) bool { return q.fn.Owner != "" && heading(c.file, c.old) == heading(q.block, q.fn) })
-	prefer(func(c candidate) bool { return q.isMethod(c.old) == q.isMethod(q.fn) })
+	prefer(func(c candidate) bool {
+		if q.isMethod(q.fn) { // the fault may be that the old one is not written as a method
+			return q.isMethod(c.old) || c.old.Node.Enclosing(syntax.Class) != nil
+		}
+		return !q.isMethod(c.old)
+	})
 	prefer(func(c candidate) bool { return c.target == q.named && strings.Contains(q.Label, c.target.Path) })
 	prefer(q.overloadAmong(all))
 	// An exact copy is a quotation, unless it is all that the reply has to offer.
@@ -66,7 +71,7 @@ func (q query) namesake(files []*target) (rewrite, error) {
 			mostShown = max(mostShown, c.shared)
 		}
 	}
-	prefer(func(c candidate) bool { return c.shared >= mostShown+2 && slices.ContainsFunc(all, shown) })
+	prefer(func(c candidate) bool { return c.shared > max(2*mostShown, mostShown+1) && slices.ContainsFunc(all, shown) })
 	prefer(shown)
 	const near = 2000 // bytes of prose
 	said := q.Lead[max(len(q.Lead)-near, 0):] + "\n" + q.Trail[:min(len(q.Trail), near)] + "\n" + q.commentAbove()
@@ -83,7 +88,7 @@ func (q query) namesake(files []*target) (rewrite, error) {
 func (q query) candidates(files []*target) []candidate {
 	var all []candidate
 	code := q.block.slice(q.fn.Range)
-	words, lines := bagOf(code), set{}
+	words, lines := codeBag(q.block, q.fn), set{}
 	for _, line := range trimmed(codeLines(code)) {
 		lines[line] = true
 	}
@@ -93,7 +98,7 @@ func (q query) candidates(files []*target) []candidate {
 			if q.fn.Owner != "" && q.fn.Owner != old.Owner {
 				continue
 			}
-			c := candidate{rewrite: rewrite{q.fn, t, old}, file: file, distance: words.distance(bagOf(file.slice(old.Range)))}
+			c := candidate{rewrite: rewrite{q.fn, t, old}, file: file, distance: words.distance(codeBag(file, old))}
 			c.rank = slices.IndexFunc(q.places, func(p Place) bool { return p.Path == t.Path && p.Line <= old.EndLine && old.Line <= p.EndLine })
 			if c.rank < 0 {
 				c.rank = len(q.places)
@@ -108,6 +113,17 @@ func (q query) candidates(files []*target) []candidate {
 		}
 	}
 	return all
+}
+
+// codeBag leaves out comments and docstrings, as a model often does.
+func codeBag(o *outline, fn syntax.Func) bag {
+	var words []word
+	for i := fn.Node.Lo; i < fn.Node.Hi; i++ {
+		if !o.NodeAt(i).Parent.IsBareString() {
+			words = append(words, word{key: o.At(i).Text})
+		}
+	}
+	return bagOfWords(words)
 }
 
 // changes reports whether the block's function differs from a candidate.
