@@ -72,11 +72,8 @@ func (c *Chat) TryLastAnswer(ctx context.Context) (declined bool) {
 	}
 	blocks, prose := patch.Blocks(last.Content)
 	if blocks != nil {
-		a := &attempt{Chat: c}
-		for _, e := range c.shown {
-			a.paths = append(a.paths, e.Path)
-		}
-		if _, refusal := a.submit(ctx, blocks, prose); refusal != nil {
+		a := &attempt{Chat: c, scope: patch.Scope{Places: placesOf(c.shown)}}
+		if _, _, refusal := a.submit(ctx, blocks, prose); refusal != nil {
 			c.Console.Step("model", "not used: "+advice.Cause(refusal))
 		}
 	}
