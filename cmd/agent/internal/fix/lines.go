@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"countersign/cmd/agent/internal/byline"
+	"countersign/cmd/agent/internal/chat"
 	"countersign/cmd/agent/internal/lang"
 	"countersign/cmd/agent/internal/locate"
 	"countersign/cmd/agent/internal/testrun"
@@ -65,19 +67,28 @@ func (l *lineAsker) nextRound(ctx context.Context, hurry bool) error {
 }
 
 func (l *lineAsker) ask(ctx context.Context, e *evidence, stretches []byline.Stretch, versions int) error {
+	var suspects []locate.Excerpt
+	for _, s := range stretches {
+		suspects = append(suspects, suspectAt(e, s))
+	}
 	wait := l.Console.Wait("asking for one line at a time")
 	defer wait.Done()
 	var found byline.Edit
+	shown := false
 	edits := l.editTester(e)
 	l.asker.Try = func(edit byline.Edit) error {
-		l.tried++
+		if l.tried++; !shown {
+			// Only now is it known that the server continues a text.
+			chat.ShowPlaces(l.Console, slices.Compact(slices.Clone(suspects)))
+			shown = true
+		}
 		found = edit
 		return try(ctx, edits, e.failure, edit)
 	}
 	err := l.Model.AskByLine(l.asker, func() (err error) {
 		for i := 0; i < len(stretches) && err == nil; i++ {
 			s := stretches[i]
-			s.Values = e.Values(suspectAt(e, s), valuesBytes)
+			s.Values = e.Values(suspects[i], valuesBytes)
 			wait.Progress(int64(i), int64(len(stretches)), fmt.Sprintf("%s:%d,", s.File.Path, s.Lines[0]))
 			err = l.asker.Ask(l.asking, s, versions)
 		}

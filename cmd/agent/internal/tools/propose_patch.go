@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,8 +37,8 @@ func proposePatch() tool {
 
 // draft works the jobs' edits into one draft. If any fails, they all do: half a
 // patch is worse than none.
-func (b *Toolbox) draft(jobs []*job) (draft patch.Draft, ready bool) {
-	draft, errs := b.start(jobs)
+func (b *Toolbox) draft(ctx context.Context, jobs []*job) (draft patch.Draft, ready bool) {
+	draft, errs := b.start(ctx, jobs)
 	ready = len(jobs) > 0 && errors.Join(errs...) == nil
 	for i, j := range jobs {
 		if j.err = errs[i]; j.err == nil && !ready {
@@ -48,18 +49,18 @@ func (b *Toolbox) draft(jobs []*job) (draft patch.Draft, ready bool) {
 }
 
 // start chooses the draft that the edits are for, and makes them.
-func (b *Toolbox) start(jobs []*job) (patch.Draft, []error) {
+func (b *Toolbox) start(ctx context.Context, jobs []*job) (patch.Draft, []error) {
 	if slices.ContainsFunc(jobs, extends) {
 		pending, err := b.Proposer.PendingDraft()
 		if err != nil {
 			return pending, slices.Repeat([]error{err}, len(jobs))
 		}
-		return b.editAll(pending, jobs)
+		return b.editAll(ctx, pending, jobs)
 	}
-	draft, errs := b.editAll(b.Base, jobs)
+	draft, errs := b.editAll(ctx, b.Base, jobs)
 	if len(b.Base.Files()) > 0 && errors.Join(errs...) != nil {
 		// The model may have sent the whole patch again, against the files as they are.
-		if whole, wholeErrs := b.editAll(patch.Draft{}, jobs); errors.Join(wholeErrs...) == nil {
+		if whole, wholeErrs := b.editAll(ctx, patch.Draft{}, jobs); errors.Join(wholeErrs...) == nil {
 			return whole, wholeErrs
 		}
 	}
@@ -67,12 +68,12 @@ func (b *Toolbox) start(jobs []*job) (patch.Draft, []error) {
 }
 
 // editAll returns the draft with the jobs' edits, and each job's error.
-func (b *Toolbox) editAll(draft patch.Draft, jobs []*job) (patch.Draft, []error) {
+func (b *Toolbox) editAll(ctx context.Context, draft patch.Draft, jobs []*job) (patch.Draft, []error) {
 	errs := make([]error, len(jobs))
 	for i, j := range jobs {
-		if errs[i] = j.err; j.err == nil {
+		if errs[i] = cmp.Or(j.err, ctx.Err()); errs[i] == nil {
 			errs[i] = recovering(func() (err error) {
-				draft, err = b.edit(draft, j.args)
+				draft, err = b.edit(ctx, draft, j.args)
 				return err
 			})
 		}
@@ -84,7 +85,7 @@ func (b *Toolbox) editAll(draft patch.Draft, jobs []*job) (patch.Draft, []error)
 func extends(j *job) bool { return j.args.flag("extend") }
 
 // edit returns draft with one call's edit in it, or unchanged with an error.
-func (b *Toolbox) edit(draft patch.Draft, a args) (patch.Draft, error) {
+func (b *Toolbox) edit(ctx context.Context, draft patch.Draft, a args) (patch.Draft, error) {
 	name := a.text("relative_path")
 	f, err := draft.Open(b.Workspace, name)
 	if err != nil {
@@ -94,7 +95,7 @@ func (b *Toolbox) edit(draft patch.Draft, a args) (patch.Draft, error) {
 		return draft, err
 	}
 	if f.Action == proposal.ActionCreate && f.NewText == "" && (a.text("old_text") != "" || a.flag("delete")) {
-		return draft, b.withSuggestion(context.Background(), f.Path, fmt.Errorf("%s: %w", f.Path, fs.ErrNotExist))
+		return draft, b.withSuggestion(ctx, f.Path, fmt.Errorf("%s: %w", f.Path, fs.ErrNotExist))
 	}
 	if a.flag("delete") {
 		link := filepath.Join(b.Workspace.Dir(), strings.ReplaceAll(name, `\`, "/"))

@@ -169,7 +169,7 @@ func (b *Toolbox) Run(ctx context.Context, calls []model.Call) ([]Result, error)
 	// A patch rests on what the model knew when it wrote it, not on the reads
 	// that it asked for in the same breath.
 	patches := slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return !j.tool.effects.Proposes })
-	draft, ready := b.draft(patches)
+	draft, ready := b.draft(ctx, patches)
 	b.runReads(ctx, jobs)
 	results := make([]Result, len(jobs))
 	for i, j := range jobs {
