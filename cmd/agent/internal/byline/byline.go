@@ -10,6 +10,7 @@
 package byline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,6 +42,10 @@ type Edit struct {
 	Line    int
 	Text    string // the whole new clean text
 	Summary string // such as "it becomes `return a / b`"
+
+	// doubtful is set if the model gave it little support. Such an edit often passes
+	// by chance, so it is tried after all others.
+	doubtful bool
 }
 
 // An Asker turns a model's lines into edits. It offers no edit twice.
@@ -55,10 +60,11 @@ type Asker struct {
 	PromptTokens, ReplyTokens int
 
 	answered bool
-	last     string // the latest prompt
-	offered  map[Edit]bool
-	lines    []*line    // of the stretch at hand
-	check    spec.Check // of its file, or nil
+	last     string          // the latest prompt
+	offered  map[string]bool // by path and text
+	held     []Edit          // the doubtful ones
+	lines    []*line         // of the stretch at hand
+	check    spec.Check      // of its file, or nil
 }
 
 // Ask goes through the stretch. For each line it asks for so many versions, drawn at
@@ -156,18 +162,38 @@ func (a *Asker) finishBlock(ctx context.Context, l *line, opener string) (string
 
 func (a *Asker) offer(l *line, edits ...Edit) error {
 	for _, edit := range edits {
-		if a.offered[edit] || a.check != nil && !a.check(l.file, l.number, edit.Text) {
-			continue
-		}
-		if a.offered == nil {
-			a.offered = map[Edit]bool{}
-		}
-		a.offered[edit] = true
-		if err := a.Try(edit); err != nil {
-			return err
+		switch {
+		case a.check != nil && !a.check(l.file, l.number, edit.Text):
+		case edit.doubtful:
+			a.held = append(a.held, edit)
+		default:
+			if err := a.tryOnce(edit); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
+}
+
+// Finish offers the edits that have been held back as doubtful.
+func (a *Asker) Finish(ctx context.Context) (err error) {
+	for len(a.held) > 0 && err == nil {
+		err = cmp.Or(a.tryOnce(a.held[0]), ctx.Err())
+		a.held = a.held[1:]
+	}
+	return err
+}
+
+func (a *Asker) tryOnce(edit Edit) error {
+	key := edit.Path + "\x00" + edit.Text
+	if a.offered[key] {
+		return nil
+	}
+	if a.offered == nil {
+		a.offered = map[string]bool{}
+	}
+	a.offered[key] = true
+	return a.Try(edit)
 }
 
 // ask returns the rest of the opening's line. It is empty if it has no end.

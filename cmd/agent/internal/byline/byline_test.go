@@ -36,6 +36,9 @@ func ask(m *scripted, path, text string, lines ...int) (texts []string, asker *A
 		return nil
 	}}
 	err = asker.Ask(context.Background(), Stretch{File: lang.Parse(path, text), Lines: lines}, 0)
+	if err == nil {
+		err = asker.Finish(context.Background())
+	}
 	return texts, asker, err
 }
 
@@ -173,5 +176,17 @@ func TestOtherFunctionsAreLeftOutOfThePrompt(t *testing.T) {
 	const want = "```python\nLIMIT = 3\n\nclass A:\n    def __init__(self):\n        self.n = 0\n\n    def f(self):\n       "
 	if _, _, err := ask(m, "a.py", text, 12); err != nil || !strings.HasSuffix(m.prompts[0], want) {
 		t.Errorf("asked %q: %v", m.prompts, err)
+	}
+}
+
+func TestWhatTheModelBarelySupportsIsTriedLast(t *testing.T) {
+	m := &scripted{
+		after: map[string]string{"b):\n   ": " a += b", "+= b\n   ": " return b"},
+		forks: []model.Fork{{At: 2, Text: " -=", Probability: 0.3}},
+	}
+	got, _, err := ask(m, "a.py", "def f(a, b):\n    a += b\n    return a\n", 2, 3)
+	want := []string{"def f(a, b):\n    a += b\n    return b\n", "def f(a, b):\n    a -= b\n    return a\n"}
+	if err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q, %v", got, err)
 	}
 }

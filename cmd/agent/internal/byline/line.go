@@ -105,29 +105,33 @@ func (l *line) replacements(written string) (edits []Edit) {
 		return nil
 	}
 	theirs := l.tokenize(written)
-	whole := written[theirs[0].Offset:theirs[len(theirs)-1].End()]
-	for _, code := range []string{l.firstDeparture(written), whole} {
+	add := func(code string, doubtful bool) {
 		tokens := l.tokenize(code)
 		if l.isNew(code) && depth(tokens) == depth(l.tokens) && l.opens(tokens) == l.opens(l.tokens) {
-			edits = append(edits, l.replacement(code))
+			edits = append(edits, l.replacement(code, doubtful))
 		}
 	}
+	if i, j, meet := l.meeting(theirs, l.agreement(written)); meet {
+		// One token in common, such as a bracket, may be chance.
+		staysOn := i+1 < len(l.tokens) && j+1 < len(theirs) && same(l.tokens[i+1], theirs[j+1])
+		add(written[theirs[0].Offset:theirs[j].Offset]+l.file.Text[l.tokens[i].Offset:l.end()], !staysOn)
+	}
+	add(written[theirs[0].Offset:theirs[len(theirs)-1].End()], false)
 	return edits
 }
 
-// firstDeparture returns the written line up to where it meets the file's again,
-// and the file's from there. It returns "" if they do not meet soon.
-func (l *line) firstDeparture(written string) string {
-	theirs, at := l.tokenize(written), l.agreement(written)
+// meeting returns the tokens, of the file's line and of a written one, at which they
+// agree again after departing, if that is soon.
+func (l *line) meeting(theirs []syntax.Token, departure int) (i, j int, meet bool) {
 	for span := 1; span <= 2*maxSwap; span++ {
 		for dropped := max(0, span-maxSwap); dropped <= min(span, maxSwap); dropped++ {
-			i, j := at+dropped, at+span-dropped
+			i, j = departure+dropped, departure+span-dropped
 			if i < len(l.tokens) && 0 < j && j < len(theirs) && same(l.tokens[i], theirs[j]) {
-				return written[theirs[0].Offset:theirs[j].Offset] + l.file.Text[l.tokens[i].Offset:l.end()]
+				return i, j, true
 			}
 		}
 	}
-	return ""
+	return 0, 0, false
 }
 
 // insertion returns the edit that puts a statement above the line, if it can stand there.
@@ -148,8 +152,10 @@ func (l *line) insertion(statement string) []Edit {
 // end is the offset past the line's code.
 func (l *line) end() int { return l.tokens[len(l.tokens)-1].End() }
 
-func (l *line) replacement(code string) Edit {
-	return l.edit(l.tokens[0].Offset, l.end(), code, "it becomes")
+func (l *line) replacement(code string, doubtful bool) Edit {
+	edit := l.edit(l.tokens[0].Offset, l.end(), code, "it becomes")
+	edit.doubtful = doubtful
+	return edit
 }
 
 func (l *line) edit(from, to int, code, how string) Edit {

@@ -28,10 +28,10 @@ func (l *line) swaps(start string, rest model.Line) (edits []Edit) {
 		if at != len(theirs)-1 || at >= len(l.tokens) {
 			continue
 		}
-		old := l.tokens[at]
+		old, preferred := l.tokens[at], l.agreement(start+rest.Text) > at // the model, too, chose the old token
 		for _, word := range l.standIns(at, theirs[at]) {
 			code := l.file.Text[l.tokens[0].Offset:old.Offset] + word + l.file.Text[old.End():l.end()]
-			edits = append(edits, l.replacement(code))
+			edits = append(edits, l.replacement(code, preferred))
 		}
 	}
 	return edits

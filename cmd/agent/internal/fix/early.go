@@ -11,12 +11,13 @@ import (
 type Patience struct {
 	HeadStart time.Duration // that the model has alone; a quick one needs no more
 	Search    time.Duration // that the search then has beside it, at most
+	Rest      time.Duration // that the model has alone again, before the search spends its budget
 	Grace     time.Duration // that the model still has once the search has a patch
 }
 
-// UsualPatience keeps the search short, since it may take its cores from the model.
+// UsualPatience keeps the first search short, since it may take its cores from the model.
 func UsualPatience() Patience {
-	return Patience{HeadStart: 2 * time.Second, Search: 10 * time.Second, Grace: 30 * time.Second}
+	return Patience{HeadStart: 2 * time.Second, Search: 10 * time.Second, Rest: time.Minute, Grace: 30 * time.Second}
 }
 
 // An earlySearch runs while the model is being waited for.
@@ -36,22 +37,31 @@ func (f *Fix) searchEarly(ctx context.Context, e *evidence, timeUp func()) *earl
 	edits := f.editTester(e)
 	go func() {
 		defer close(s.done)
-		if !sleep(ctx, f.Patience.HeadStart) {
+		s.runAfter(ctx, f.Patience.HeadStart, edits, min(f.Patience.Search, f.Budget/2))
+		if s.found == nil {
+			s.runAfter(ctx, f.Patience.Rest, edits, f.Budget-s.spent)
+		}
+		if s.found == nil {
 			return
 		}
-		start, budget := time.Now(), min(f.Patience.Search, f.Budget/2)
-		found, err := search.Search(ctx, edits, search.Options{Lines: e.Lines(), Baseline: e.failure, Budget: budget})
-		s.spent = min(time.Since(start), budget)
-		if err != nil || found.Fix == nil {
-			return
-		}
-		s.found = found
 		f.Console.Notice("the search has a patch that passes; the model gets %s more, and Ctrl-C takes the patch now", f.Patience.Grace)
 		if sleep(ctx, f.Patience.Grace) {
 			timeUp()
 		}
 	}()
 	return s
+}
+
+func (s *earlySearch) runAfter(ctx context.Context, pause time.Duration, edits editTester, budget time.Duration) {
+	if !sleep(ctx, pause) {
+		return
+	}
+	start := time.Now()
+	found, err := search.Search(ctx, edits, search.Options{Lines: s.evidence.Lines(), Baseline: s.evidence.failure, Budget: budget})
+	s.spent += min(time.Since(start), budget)
+	if err == nil && found.Fix != nil {
+		s.found = found
+	}
 }
 
 func (s *earlySearch) stop() {

@@ -92,7 +92,10 @@ func (l *lineAsker) ask(ctx context.Context, e *evidence, stretches []byline.Str
 			wait.Progress(int64(i), int64(len(stretches)), fmt.Sprintf("%s:%d,", s.File.Path, s.Lines[0]))
 			err = l.asker.Ask(l.asking, s, versions)
 		}
-		return err
+		if err != nil {
+			return err
+		}
+		return l.asker.Finish(l.asking)
 	})
 	switch {
 	case errors.Is(err, errFound):

@@ -31,7 +31,9 @@ func (f *Fix) search(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	wait, start, budget := f.Console.Wait("searching"), time.Now(), f.Budget-f.searched.spent
+	// The evidence may be better than the early search had, so some time is always left.
+	budget := max(f.Budget-f.searched.spent, f.Budget/4)
+	wait, start := f.Console.Wait("searching"), time.Now()
 	found, err := search.Search(ctx, f.editTester(e), search.Options{
 		Lines: e.Lines(), Baseline: e.failure, Budget: budget,
 		Progress: func(tried, total int) {
