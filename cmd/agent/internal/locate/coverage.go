@@ -30,9 +30,13 @@ func (s *testSet) len() (n int) {
 }
 
 // A spectrum is the tests that ran a statement.
-type spectrum struct{ failing, passing testSet }
+type spectrum struct {
+	failing, passing testSet
+	recurs           bool // a failing test ran it each time
+}
 
 func (s *spectrum) merge(other *spectrum) {
+	s.recurs = s.recurs || other.recurs
 	for i := range s.failing {
 		s.failing[i] |= other.failing[i]
 		s.passing[i] |= other.passing[i]
@@ -91,6 +95,8 @@ func (c *coverage) record(f *file, path string) {
 				continue
 			}
 			if s := c.at(f, n); i < len(c.failing) {
+				_, again := slices.BinarySearch(t.Again[path], n)
+				s.recurs = s.recurs || again || t.Again == nil
 				s.failing.add(i)
 			} else {
 				s.passing.add(i - len(c.failing))
@@ -136,16 +142,18 @@ func (p *project) markCoverage(c *coverage) {
 func (p *project) markBest() {
 	best := math.Inf(-1)
 	for sec := range p.sections {
-		if sec.clues[sectionRan] > 0 {
+		if sec.clues[sectionRan] > 0 && !sec.onlyOnce() {
 			best = max(best, sec.clues[bestInSection])
 		}
 	}
 	for sec := range p.sections {
 		for _, l := range sec.own {
-			l.clues[bestOfAll] = l.clues[ran] * truth(l.clues[explains]+l.clues[specific] >= best-0.01)
+			l.clues[bestOfAll] = (l.clues[ran] - l.clues[ranOnce]) * truth(l.clues[explains]+l.clues[specific] >= best-0.01)
 		}
 	}
 }
+
+func (sec *section) onlyOnce() bool { return sec.file.lines[sec.line].clues[ranOnce] > 0 }
 
 // fillIn credits the lines that no tool records although they take effect: a
 // signature with its defaults, and a case that was weighed but not taken.
@@ -207,10 +215,10 @@ func (c *coverage) mark(sec *section) {
 		}
 		s := c.at(f, c.keyLine(sec, n))
 		if s.failing.len() > 0 {
-			l.clues[ran] = 1
+			l.clues[ran], l.clues[ranOnce] = 1, truth(!s.recurs)
 			l.clues[explains], l.clues[specific] = c.suspicion(s)
 			l.clues[explainsAll] = truth(s.failing.len() == len(c.failing))
-			l.clues[onlyFailing] = truth(s.passing.len() == 0)
+			l.clues[onlyFailing] = truth(s.passing.len() == 0 && s.recurs)
 			best = max(best, l.clues[explains]+l.clues[specific])
 		}
 		if l.head == n && sec.function && !f.closes(n) {

@@ -33,6 +33,7 @@ const (
 	failingBranch                 // log: how much more suspect the code is that it decides on
 	sectionSpecific               // log: the share of the tests that ran its function that fail
 	newPath                       // no passing test took the same way through its function
+	ranOnce                       // a second run of the failing test did without it, as when it fills a cache
 	heldBefore                    // the failing check ran it, and so did an earlier one that held
 	newToFailure                  // the failing check ran it, and the earlier ones did not
 	besideFailure                 // only other parts of the failing test ran its function
@@ -47,11 +48,14 @@ const (
 	sectionTestWords              // its function has
 	usesTitleWord                 // it has a rare word of the test's name
 	sectionTitleWords             // its function has
+	likeTestText                  // its function has the words that set the failing test apart
 	sectionMentioned              // a failure names its function
 	sectionQuoted                 // a failure quotes a string of its function
 	guardsQuoted                  // the condition of that string
 	mentioned                     // a failure mentions a rare name on it
 	sectionLength                 // log: the lines of its function
+	excessLength                  // log: by how much that is longer than most
+	tableLength                   // log: the lines of its declaration
 	declaration                   // it is outside any function
 	declaresType                  // and gives no value
 	signature                     // it opens a function

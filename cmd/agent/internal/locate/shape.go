@@ -11,11 +11,20 @@ import (
 	"countersign/cmd/agent/internal/syntax"
 )
 
+// usualFunc is the number of lines that most functions stay under.
+const usualFunc = 30
+
 // markShapes marks how much room for a mistake each line has, whatever the failure.
 func (p *project) markShapes() {
 	for sec := range p.sections {
 		f := sec.file
-		sec.clues[sectionLength] = math.Log(float64(min(sec.endLine-sec.line+1, longFunc)))
+		length := float64(sec.endLine - sec.line + 1)
+		if sec.function {
+			sec.clues[sectionLength] = math.Log(min(length, usualFunc))
+			sec.clues[excessLength] = math.Log(max(length/usualFunc, 1))
+		} else {
+			sec.clues[tableLength] = math.Log(length)
+		}
 		sec.clues[declaration] = truth(!sec.function)
 		sec.clues[declaresType] = truth(!sec.function && !givesValue(f.lines[sec.line].statement))
 		sec.clues[unusedName] = truth(sec.function && sec.hasUnusedName())

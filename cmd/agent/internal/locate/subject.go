@@ -1,9 +1,12 @@
 package locate
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"math"
 	"path"
+	"slices"
 	"strings"
 
 	"countersign/cmd/agent/internal/syntax"
@@ -11,14 +14,16 @@ import (
 
 // A subject is what the failing tests are about, going by their words.
 type subject struct {
-	titles map[string]bool // the stems of their own names
-	groups map[string]bool // and of the classes and suites round them
-	files  map[string]bool // and of their files' names
-	used   map[string]bool // the words in their failing checks, and in what feeds those
+	titles   map[string]bool    // the stems of their own names
+	groups   map[string]bool    // and of the classes and suites round them
+	files    map[string]bool    // and of their files' names
+	used     map[string]bool    // the words in their failing checks, and in what feeds those
+	peculiar map[string]float64 // how far each stem of their code sets them apart from the tests beside them
 }
 
 func (p *project) newSubject(ctx context.Context) subject {
 	var titles, groups, files, used []string
+	peculiar := map[string]float64{}
 	for _, t := range sample(p.failures, maxFollowedTests) {
 		test, failed := p.testCode(ctx, t)
 		titles = append(titles, t.Short)
@@ -39,9 +44,69 @@ func (p *project) newSubject(ctx context.Context) subject {
 		for _, span := range lines {
 			used = append(used, f.slice(span[0], span[1]))
 		}
+		if len(files) <= maxShownFailures {
+			addPeculiar(peculiar, test, t.Name)
+		}
 	}
 	joined := func(texts []string) string { return strings.Join(texts, " ") }
-	return subject{stems(joined(titles)), stems(joined(groups)), stems(joined(files)), wordSet(joined(used))}
+	return subject{stems(joined(titles)), stems(joined(groups)), stems(joined(files)), wordSet(joined(used)), peculiar}
+}
+
+func addPeculiar(peculiar map[string]float64, test *section, name string) {
+	const inName = 2
+	others := sample(slices.DeleteFunc(slices.Clone(test.file.sections), func(sec *section) bool { return !sec.function || !sec.isTest() }), 100)
+	rarity, named := rarities(others), stems(name)
+	for stem := range stems(name + " " + test.text()) {
+		weight := cmp.Or(rarity[stem], math.Log(float64(len(others)+1)))
+		if named[stem] {
+			weight *= inName
+		}
+		peculiar[stem] = max(peculiar[stem], weight)
+	}
+}
+
+func (sec *section) text() string { return sec.file.slice(sec.line, sec.endLine) }
+
+// rarities returns, for each stem in the sections, the logarithm of how few of them have it.
+func rarities(sections []*section) map[string]float64 {
+	holders := map[string]float64{}
+	for _, sec := range sections {
+		for stem := range stems(sec.text()) {
+			holders[stem]++
+		}
+	}
+	for stem, count := range holders {
+		holders[stem] = math.Log(float64(len(sections)+1) / count)
+	}
+	return holders
+}
+
+// markLikeness marks each function by the rare stems that it shares with the
+// failing tests, comments included, against the function that shares most.
+func (p *project) markLikeness(peculiar map[string]float64) {
+	var functions, ran []*section
+	for sec := range p.sections {
+		if sec.function && sec.implicated {
+			functions = append(functions, sec)
+		}
+		if sec.function && sec.clues[sectionRan] > 0 {
+			ran = append(ran, sec)
+		}
+	}
+	if ran != nil {
+		functions = ran
+	}
+	rarity, best := rarities(functions), 0.0
+	for _, sec := range functions {
+		own := stems(sec.text())
+		for _, stem := range slices.Sorted(maps.Keys(own)) { // so that the sum is the same each time
+			sec.clues[likeTestText] += peculiar[stem] * rarity[stem] / math.Sqrt(float64(len(own)+10))
+		}
+		best = max(best, sec.clues[likeTestText])
+	}
+	for _, sec := range functions {
+		sec.clues[likeTestText] /= cmp.Or(best, 1)
+	}
 }
 
 // shortTest is the most lines of a test that is taken to be about one thing.
@@ -83,6 +148,7 @@ func (p *project) markSubject(ctx context.Context) {
 			}
 		}
 	}
+	p.markLikeness(s.peculiar)
 	markRare(usedBy, usesTestWord, sectionTestWords)
 	markRare(titledBy, usesTitleWord, sectionTitleWords)
 }

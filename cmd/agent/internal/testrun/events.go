@@ -23,6 +23,7 @@ const EventsFile = sandbox.Scratch + "/events.jsonl"
 //	stop     a test ended, and its result comes later
 //	stack    this is where the run is at present
 //	result   a test or subtest ended
+//	again    a trace ran it a second time
 //	broken   a file does not compile or load
 //	problem  something else failed outside any test
 //	missing  something is not installed; it may be named
@@ -76,6 +77,10 @@ func (run *Run) ReadEvents() {
 		case "result":
 			maps.DeleteFunc(running, func(_ string, started event) bool { return started.Name == e.Name })
 			run.Tests = append(run.Tests, run.testOf(e))
+		case "again":
+			if i := slices.IndexFunc(run.Tests, func(t Test) bool { return t.Name == e.Name }); i >= 0 && e.Outcome == Fail {
+				run.Tests[i].Again = run.ownLines(e.Lines)
+			}
 		case "broken":
 			run.note(&run.BuildError, e)
 		case "problem":

@@ -50,6 +50,7 @@ type Test struct {
 
 	// These come from Suite.Trace, as far as the runner can tell them.
 	Lines  map[string][]int // executed lines by file, sorted
+	Again  map[string][]int // the same, from a second run in that process, if it failed too
 	Steps  []Step           // of a failing test, in order
 	Locals []Locals         // at its failure, innermost first
 

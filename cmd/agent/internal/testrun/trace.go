@@ -82,10 +82,10 @@ func (ran Traced) AddTo(report *Report) (traced *Report, sample []Test) {
 	traced.Tests = slices.Clone(report.Tests)
 	for i, t := range traced.Tests {
 		if t.Outcome == Fail {
-			again := ran[t.Name]
-			traced.Tests[i].Lines = again.Lines
-			if again.Outcome == Fail { // or else they are not the values of a failure
-				traced.Tests[i].Steps, traced.Tests[i].Locals = again.Steps, again.Locals
+			run := ran[t.Name]
+			traced.Tests[i].Lines = run.Lines
+			if run.Outcome == Fail { // or else they are not those of a failure
+				traced.Tests[i].Again, traced.Tests[i].Steps, traced.Tests[i].Locals = run.Again, run.Steps, run.Locals
 			}
 			delete(ran, t.Name)
 		}

@@ -103,7 +103,7 @@ func (f fault) untraced() fault {
 	f.Report.Tests = slices.Clone(f.Report.Tests)
 	for i := range f.Report.Tests {
 		t := &f.Report.Tests[i]
-		t.Lines, t.Steps, t.Locals = nil, nil, nil
+		t.Lines, t.Again, t.Steps, t.Locals = nil, nil, nil, nil
 	}
 	return f
 }

@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	pull           = 2.0 // towards the priors: moving a weight by 1 costs as much as one real fault made e times less likely
+	pull           = 3.0 // towards the priors: it times the square of a move is set against the log-likelihood
 	injectedWorth  = 0.3 // of an injected fault, beside a real one
 	lineWorth      = 0.5 // of finding the line, beside finding the function
-	rounds         = 150
+	rounds         = 60
 	keptCandidates = 40 // the sections that the priors rank below these play no part
 )
 

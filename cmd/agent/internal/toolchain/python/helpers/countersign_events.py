@@ -15,6 +15,7 @@ SCRATCH = os.path.dirname(os.path.abspath(__file__))
 ROOT = os.path.join(os.getcwd(), "")
 MAX_TEXT = 4000
 MAX_SUBTESTS = 100
+RUN_AGAIN_AFTER = 6  # tests of the sample
 ENDED, FAILED = b"\x06", b"\x15"  # the marks of progress.go
 ESCAPES = {code: "\\u%04x" % code for code in (*range(32), ord('"'), ord("\\"))}
 
@@ -175,6 +176,7 @@ class Reporter:
 
         self.tracer = Tracer()
         self.sample: "set[str]" = set()
+        self.begun: "set[str]" = set()
         self.sample_size, self.sample_share = sample_size, sample_share
         self.times = {False: failing_time, True: sample_time}  # not yet begun, by whether it is the sample's
         self.deadline = float("inf")
@@ -200,7 +202,8 @@ class Reporter:
         if self.tracer:
             sample = [tests[i] for i in nearest([identify(test)[0] for test in tests], wanted, self.sample_size)]
             self.sample = {identify(test)[0] for test in sample}
-            chosen += sample
+            # The first test also fills the caches. A second run of it tells those lines apart.
+            chosen += sample[:RUN_AGAIN_AFTER] + (chosen[:1] if sample else []) + sample[RUN_AGAIN_AFTER:]
         return chosen
 
     def done(self) -> None:
@@ -232,10 +235,13 @@ class Reporter:
 
     def start(self, name: str, file: str, short: str, where: dict) -> None:
         test = {"name": name, "key": name, "group": file, "short": short, "place": where}
-        self.emit("start", **test)
-        self.running[name] = dict(test, outcome="", subtests=0, lines={})
+        again = bool(self.tracer) and name in self.begun
+        if not again:
+            self.emit("start", **test)
+        self.running[name] = dict(test, outcome="", subtests=0, lines={}, again=again)
         if self.tracer:
-            sampled = name in self.sample
+            self.begun.add(name)
+            sampled = name in self.sample or again
             if sampled in self.times:
                 self.deadline = _clock() + max(self.times.pop(sampled), sampled * self.sample_share * (_clock() - BEGAN))
             self.tracer.prepare(short, where.get("path", ""), in_detail=not sampled)
@@ -292,4 +298,4 @@ class Reporter:
         return dict(test, steps=[step.account() for step in self.tracer.steps if test["outcome"] == "fail"])
 
     def finish(self, test: dict, lines: dict) -> None:
-        self.emit("result", **dict(test, lines={file: sorted(numbers) for file, numbers in list(lines.items())}))
+        self.emit("again" if test["again"] else "result", **dict(test, lines={file: sorted(numbers) for file, numbers in list(lines.items())}))
