@@ -28,7 +28,7 @@ Ctrl-C stops a turn. To apply a proposal, run approve in another terminal.`
 func converse(ctx context.Context, s *session) error {
 	interactive := s.console.Interactive()
 	if interactive {
-		s.console.Say("Talking to %s about %s.\n/help lists the commands, and quit leaves.", s.model.Model, s.tools.Workspace.Dir())
+		s.console.Say("Talking to %s about %s.\n/help lists the commands, and quit leaves.", s.modelName(ctx), s.tools.Workspace.Dir())
 	}
 	for {
 		line, err := s.console.ReadLine(ctx, s.state.Path("history"))
@@ -76,10 +76,7 @@ func (s *session) obey(ctx context.Context, line string) error {
 		return s.chatTests(ctx, cmp.Or(rest, trial.All))
 	case "/fix":
 		err := s.fix(ctx, rest)
-		if best := s.proposer.Best(); best != nil {
-			s.chat.Record(fmt.Sprintf("The user ran /fix, which proposed this (%s):\n%s", best.Result, safetext.Cut(best.Draft.Listing(), 2000)))
-			s.save()
-		}
+		s.recordFix()
 		return err
 	case "/approve":
 		return usage(fmt.Errorf("agent cannot apply a patch; run %q in another terminal", cli.Command(s.flags, "approve")))
