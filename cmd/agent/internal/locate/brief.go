@@ -10,7 +10,7 @@ import (
 const (
 	// A first page is read before anything is known to be missing from it, so it is
 	// small. A piece gets in if it has this share of the suspicion for each byte.
-	firstPageBytes, firstPagePrice = 6000, 0.02 / 1000
+	firstPageBytes, firstPagePrice = 7500, 0.033 / 1000
 	laterPagePrice                 = 0.004 / 1000
 	failureBytes                   = 1700 // at most, on a first page
 
@@ -58,7 +58,7 @@ func (e *Evidence) pieces(room int) []piece {
 	for i, sec := range e.suspects[:min(len(e.suspects), maxPieces)] {
 		whole := piece{section: sec, lines: sec.code(), score: sec.score}
 		// A function is best rewritten whole, so the first may take the whole page.
-		if size := cost(sec.fenced(whole.lines)); size <= room/2 || i == 0 && size+2*headingBytes <= room {
+		if size := cost(sec.fenced(whole.lines)); size <= room/3 || i == 0 && size+2*headingBytes <= room {
 			all = append(all, whole)
 		} else {
 			all = append(all, sec.windows()...)

@@ -113,6 +113,6 @@ func (sec *section) excerpt() Excerpt {
 
 // Leads reports whether the first suspect is clearly the likeliest.
 func (e *Evidence) Leads() bool {
-	const clearShare = 0.6
+	const clearShare = 0.8
 	return len(e.suspects) > 0 && e.suspects[0].share >= clearShare
 }

@@ -162,6 +162,9 @@ func account(r *testrun.Report) string {
 		if t.Lines != nil {
 			text += fmt.Sprintf("lines %s: %v\n", t.Name, t.Lines)
 		}
+		if t.Again != nil {
+			text += fmt.Sprintf("again %s: %v\n", t.Name, t.Again)
+		}
 		for _, step := range t.Steps {
 			text += fmt.Sprintf("step %v: %v\n", step.Place, step.Lines)
 			for _, call := range step.Calls {
