@@ -9,6 +9,7 @@ import (
 	"countersign/cmd/agent/internal/console"
 	"countersign/cmd/agent/internal/locate"
 	"countersign/cmd/agent/internal/model"
+	"countersign/cmd/agent/internal/patch"
 	"countersign/internal/audit"
 )
 
@@ -39,12 +40,11 @@ func (c *Chat) newAttempt(task Task) (*attempt, error) {
 	if task.Hint != "" {
 		brief += "\nThe user says: " + task.Hint + "\n"
 	}
-	a := &attempt{Chat: c, base: task.Base}
+	a := &attempt{Chat: c, base: task.Base, scope: patch.Scope{Places: placesOf(shown), FormCounts: task.FormCounts}}
 	// Greedy at first. Later attempts need other words than the last.
 	a.options = model.Request{MaxTokens: fixTokens, Temperature: 0.4 * float64(task.Attempt), Think: task.Attempt > 0}
 	a.chooseForm(task, shown)
 	for _, e := range shown {
-		a.paths = append(a.paths, e.Path)
 		a.options.MaxTokens = max(a.options.MaxTokens, fixTokens/2+16*(e.EndLine-e.Line))
 	}
 	ShowPlaces(c.Console, shown)

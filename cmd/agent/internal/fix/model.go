@@ -104,7 +104,10 @@ func (f *Fix) attempts(ctx, asking context.Context) error {
 		if err != nil {
 			return err
 		}
-		ending, err := f.Model.Attempt(ctx, chat.Task{Evidence: e.Evidence, Base: e.draft, Hint: f.Hint, Attempt: n, Page: e.pages, Asking: asking})
+		ending, err := f.Model.Attempt(ctx, chat.Task{
+			Evidence: e.Evidence, Base: e.draft, Hint: f.Hint, Attempt: n, Page: e.pages, Asking: asking,
+			FormCounts: f.Tester.Goal.Command != nil,
+		})
 		e.pages++
 		f.ending.Reason = ending.Reason
 		switch {

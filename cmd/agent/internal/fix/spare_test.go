@@ -1,0 +1,45 @@
+package fix
+
+import (
+	"slices"
+	"testing"
+
+	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/sandbox"
+	"countersign/cmd/agent/internal/testproject/fakesuite"
+	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/trial"
+)
+
+func TestAHunkThatTheGoalDoesNotNeedIsACaveat(t *testing.T) {
+	const spare = "the tests that failed also pass without the change at " + fakesuite.CodeFile + ":5"
+	for text, want := range map[string][]string{
+		"a\nc\nb\n-\nz\n": {spare},
+		"a\nc\nb\n-\n3\n": nil,
+		"a\nc\n2\n-\nz\n": nil, // it does not pass
+	} {
+		f := newFix(t, "1\nc\n2\n-\n3\n")
+		file, err := patch.Draft{}.Open(f.Proposer.Workspace, fakesuite.CodeFile)
+		must(t, err)
+		draft, err := patch.Draft{}.Rewrite(file, text)
+		must(t, err)
+		tried, err := f.Proposer.Submit(t.Context(), draft.Because("why"))
+		must(t, err)
+		if got := f.Proposer.diffCaveats(t.Context(), draft, tried.Result); !slices.Equal(got, want) || slices.Contains(onlyPending(t, f).Trial.Caveats, spare) != (want != nil) {
+			t.Errorf("%q has the caveats %q", text, tried.Caveats)
+		}
+		tried.Sandbox = string(sandbox.None)
+		if got := f.Proposer.spareHunks(t.Context(), draft, tried.Result); got != nil {
+			t.Errorf("with no sandbox, parts of %q were run", text)
+		}
+	}
+}
+
+func TestASlowSuiteIsNotRunForEachHunk(t *testing.T) {
+	for key, want := range map[string]bool{"a": true, "": false} {
+		report := &testrun.Report{Elapsed: 2 * quickRun, Tests: []testrun.Test{{Name: "a", Key: key}, {Name: "b", Key: "b"}}}
+		if only, cheap := goalTests(trial.Result{Report: report, Fixed: []string{"a"}}); cheap != want || cheap && len(only) != 1 {
+			t.Errorf("with the key %q, got %v, %v", key, only, cheap)
+		}
+	}
+}
