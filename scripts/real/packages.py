@@ -12,6 +12,12 @@ from pathlib import Path
 from product import REPOSITORY
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "countersign-packages"
+BACK_ENDS = ["setuptools==75.8.0", "setuptools-scm==8.1.0", "wheel==0.45.1", "flit-core==3.12.0", "hatchling==1.27.0", "hatch-vcs==0.4.0", "poetry-core==2.1.3"]
+INSTALLERS = {
+    "npm": ["npm", "install", "--silent", "--no-audit", "--no-fund", "--ignore-scripts"],
+    "go": ["go", "mod", "download"],
+    "crates": ["cargo", "fetch", "-q"],
+}
 
 
 def run(*argv: object, cwd: Path) -> str:
@@ -21,13 +27,26 @@ def run(*argv: object, cwd: Path) -> str:
     return done.stdout
 
 
-def unpack(registry: str, name: str, version: str, to: Path) -> None:
-    """Puts a package's source in a new folder. It is downloaded only once."""
-    kept = CACHE / f"{registry}-{name.replace('/', '-')}-{version}"
+def source(registry: str, name: str, version: str) -> Path:
+    """Returns the folder of a release as it was published. It is downloaded only once."""
+    kept = CACHE / "sources" / f"{registry}-{name.replace('/', '-')}-{version}"
     if not kept.exists():
-        CACHE.mkdir(parents=True, exist_ok=True)
+        kept.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=CACHE) as work:
             FETCHERS[registry](name, version, Path(work)).rename(kept)
+    return kept
+
+
+def unpack(registry: str, name: str, version: str, to: Path) -> None:
+    """Puts a package's source in a new folder, with what its tests depend on."""
+    kept = CACHE / f"{registry}-{name.replace('/', '-')}-{version}"
+    if not kept.exists():
+        published = source(registry, name, version)
+        with tempfile.TemporaryDirectory(dir=CACHE) as work:
+            root = Path(shutil.copytree(published, Path(work) / "source", symlinks=True))
+            if registry in INSTALLERS:
+                run(*INSTALLERS[registry], cwd=root)
+            root.rename(kept)
     shutil.copytree(kept, to, symlinks=True)
 
 
@@ -37,25 +56,34 @@ def extract(work: Path) -> Path:
     return next((work / "source").iterdir())
 
 
+def builder() -> Path:
+    """Returns a Python that has the build back ends, which pip would otherwise install for each download."""
+    kept = CACHE / "builder"
+    if not kept.exists():
+        with tempfile.TemporaryDirectory(dir=CACHE) as work:
+            run(sys.executable, "-m", "venv", "venv", cwd=Path(work))
+            run("venv/bin/python", "-m", "pip", "install", "-q", *BACK_ENDS, cwd=Path(work))
+            (Path(work) / "venv").rename(kept)
+    return kept / "bin" / "python"
+
+
 def from_pypi(name: str, version: str, work: Path) -> Path:
-    run(sys.executable, "-m", "pip", "download", "-q", "--no-deps", "--no-binary", name, f"{name}=={version}", cwd=work)
+    pip = [builder(), "-m", "pip", "--disable-pip-version-check"]
+    run(*pip, "download", "-q", "--no-deps", "--no-build-isolation", "--no-binary", name, f"{name}=={version}", cwd=work)
     return extract(work)
 
 
 def from_npm(name: str, version: str, work: Path) -> Path:
     run("npm", "pack", "--silent", f"{name}@{version}", cwd=work)
-    source = extract(work)
-    run("npm", "install", "--silent", "--no-audit", "--no-fund", "--ignore-scripts", cwd=source)
-    return source
+    return extract(work)
 
 
 def from_go(name: str, version: str, work: Path) -> Path:
     module = json.loads(run("go", "mod", "download", "-json", f"{name}@{version}", cwd=REPOSITORY))
-    source = Path(shutil.copytree(module["Dir"], work / "source", copy_function=shutil.copyfile))
-    for folder, _, _ in os.walk(source):
+    root = Path(shutil.copytree(module["Dir"], work / "source", copy_function=shutil.copyfile))
+    for folder, _, _ in os.walk(root):
         os.chmod(folder, 0o755)
-    run("go", "mod", "download", cwd=source)
-    return source
+    return root
 
 
 def from_crates(name: str, version: str, work: Path) -> Path:
@@ -63,9 +91,7 @@ def from_crates(name: str, version: str, work: Path) -> Path:
     run("cargo", "add", "-q", f"{name}@={version}", cwd=work / "user")
     found = json.loads(run("cargo", "metadata", "-q", "--format-version", "1", cwd=work / "user"))["packages"]
     manifest = next(Path(package["manifest_path"]) for package in found if package["name"] == name)
-    source = Path(shutil.copytree(manifest.parent, work / "source"))
-    run("cargo", "fetch", "-q", cwd=source)
-    return source
+    return Path(shutil.copytree(manifest.parent, work / "source"))
 
 
 def make_environment(root: Path, needs: list[str]) -> None:

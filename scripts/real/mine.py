@@ -1,0 +1,187 @@
+#!/usr/bin/env python3
+"""Looks for real faults in the packages of subjects.py, and adds them to cases.tsv.
+
+usage: scripts/real/mine.py [PACKAGE...]
+
+Each function that a release changed is put back as the release before had it, in the
+order of the files, until the package has its share. README.md says which are kept.
+"""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice, pairwise
+from pathlib import Path
+
+sys.dont_write_bytecode = True
+import cases  # noqa: E402
+import packages  # noqa: E402
+import projects  # noqa: E402
+from functions import Function, functions, replace  # noqa: E402
+from subjects import SUBJECTS, Subject  # noqa: E402
+
+MOST_CHANGED_LINES = 30
+MOST_CHANGED_FUNCTIONS = 40  # a release with more is a rewrite
+MOST_RED_TESTS = 8
+MOST_OF_A_RELEASE = 3
+TIME_LIMIT = 120
+# Signs that the earlier function does not fit the code round it.
+MISMATCH = re.compile(
+    r"NameError|ImportError|ReferenceError|\[build failed\]|could not compile"
+    r"|unexpected keyword argument|required positional argument|'(?!NoneType)[A-Z_]\w*' object has no attribute"
+)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    green: bool
+    red: list[str]
+    output: str
+
+
+def run_tests(toolchain: projects.Toolchain, argv: list[str], root: Path) -> Outcome:
+    """A run that hangs names no test."""
+    env = os.environ | {"PYTHONDONTWRITEBYTECODE": "1", "GOWORK": "off", "NO_COLOR": "1", "CARGO_TARGET_DIR": str(root.parent / "target")}
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(argv, cwd=root, env=env, text=True, errors="replace", start_new_session=True, **streams) as process:
+        try:
+            output = process.communicate(timeout=TIME_LIMIT)[0]
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            return Outcome(False, [], "")
+    return Outcome(process.returncode == 0, list(dict.fromkeys(toolchain.failures(output))), output)
+
+
+def words(text: str) -> set[str]:
+    return set(re.findall(r"[A-Za-z_]\w*", text))
+
+
+def changed_functions(toolchain: projects.Toolchain, new: Path, old: Path) -> Iterator[tuple[str, Function, Function]]:
+    """Yields each file, function and earlier function that is worth a run."""
+    paths = toolchain.files(new, tests=False)
+    known = words("".join((new / path).read_text() for path in paths))
+    for path in paths:
+        if not (old / path).exists() or (old / path).read_bytes() == (new / path).read_bytes():
+            continue
+        before = functions(old / path)
+        removed = {name.split(".")[-1] for name in before} - known
+        inline_tests = (new / path).read_text().partition("\nmod test")[2]
+        # The shortest come first, so that an inner function is tried before the one round it.
+        for now in sorted(functions(new / path).values(), key=lambda function: len(function.text)):
+            then = before.get(now.name)
+            if not then or then.behaviour() == now.behaviour() or then.parameters() != now.parameters() or words(then.text) & removed:
+                continue
+            if 0 < then.changes_to(now)[1] <= MOST_CHANGED_LINES and now.text not in inline_tests:
+                yield path, now, then
+
+
+def likely_tests(toolchain: projects.Toolchain, new: Path, old: Path) -> list[str] | None:
+    """Returns a command for the tests that came or changed with the release, or a quick one that includes them."""
+    paths = [path for path in toolchain.files(new, tests=True) if not (old / path).exists() or (old / path).read_bytes() != (new / path).read_bytes()]
+    if toolchain.runner == "cargo":
+        return [*toolchain.suite, "--tests"]
+    if toolchain.runner != "pytest":
+        return toolchain.suite if paths else None
+    tests = []
+    for path in (path for path in paths if Path(path).name.startswith("test_")):
+        before = {name: function.text for name, function in functions(old / path).items()} if (old / path).exists() else {}
+        for name, function in functions(new / path).items():
+            if re.fullmatch(r"(\w*Test\w*\.)?test\w*", name) and before.get(name) != function.text:
+                tests.append(f"{path}::{name.replace('.', '::')}")
+    files = sorted({test.split("::")[0] for test in tests})
+    names = sorted({test.split("::")[-1] for test in tests})
+    return [*toolchain.suite, "--assert=plain", *files, "-k", " or ".join(names[:300])] if tests else None
+
+
+def newly_red(baseline: Outcome, outcome: Outcome) -> list[str]:
+    """Returns none if the earlier function does not fit the release."""
+    red = [test for test in outcome.red if test not in baseline.red]
+    mismatches = set(MISMATCH.findall(outcome.output)) - set(MISMATCH.findall(baseline.output))
+    unloaded = any(test.endswith(".py") for test in red)
+    return [] if mismatches or unloaded or len(red) > MOST_RED_TESTS else red
+
+
+def is_old(toolchain: projects.Toolchain, test: str, new: Path, old: Path) -> bool:
+    """The earlier release passed such a test, so its function fails only among the wrong neighbours."""
+    path, _ = toolchain.declaration(new, test) or ("", "")
+    return (old / path).is_file() and (old / path).read_bytes() == (new / path).read_bytes()
+
+
+def held_back(toolchain: projects.Toolchain, root: Path, red: list[str]) -> list[str] | None:
+    """Returns the tests to keep out of the project, or None if the first does not fail alone."""
+    others = [test for test in red[1:] if toolchain.declaration(root, test)]
+    if others and fails_without(toolchain, root, red[0], others):
+        return others
+    return [] if fails_without(toolchain, root, red[0], []) else None
+
+
+def fails_without(toolchain: projects.Toolchain, root: Path, goal: str, others: list[str]) -> bool:
+    """Reports whether the goal still fails, and its file still loads, without the others."""
+    hidden = root.parent / "hidden"
+    try:
+        cases.hold_back(toolchain, others, root, hidden)
+        return goal in run_tests(toolchain, toolchain.alone(root, goal), root).red
+    except (SyntaxError, TypeError):  # a class is left empty, or one test was inside another
+        return False
+    finally:
+        if hidden.exists():
+            shutil.copytree(hidden, root, dirs_exist_ok=True, copy_function=shutil.copyfile)
+            shutil.rmtree(hidden)
+
+
+def mine_release(s: Subject, release: str, earlier: str, work: Path, goals: set[str]) -> Iterator[cases.Fault]:
+    toolchain, root = projects.TOOLCHAINS[s.registry], work / "project"
+    new, old = (packages.source(s.registry, s.name, version) for version in (release, earlier))
+    candidates = list(changed_functions(toolchain, new, old))
+    command = likely_tests(toolchain, new, old) if 0 < len(candidates) <= MOST_CHANGED_FUNCTIONS else None
+    if not command:
+        return
+    shutil.rmtree(root, ignore_errors=True)
+    projects.make(s, release, root)
+    baseline = run_tests(toolchain, command, root)
+    print(f"{s.name} {release}: {len(candidates)} functions", flush=True)
+    # Only pytest's red tests can be told apart when a patch is judged.
+    if not baseline.green and not (toolchain.runner == "pytest" and baseline.red):
+        print(f"  the release is not green:\n{baseline.output[-400:]}", flush=True)
+        return
+    for path, now, then in candidates:
+        text = (root / path).read_text()
+        replace(root / path, now, then.text)
+        red = newly_red(baseline, run_tests(toolchain, command, root))
+        fits = red and red[0] not in goals and not is_old(toolchain, red[0], new, old)
+        others = held_back(toolchain, root, red) if fits else None
+        (root / path).write_text(text)
+        if others is not None:
+            goals.add(red[0])
+            yield cases.Fault(s.half, s.registry, s.name, release, earlier, path, now.name, red[0], " | ".join(others))
+
+
+def mine(s: Subject, known: list[cases.Fault]) -> Iterator[cases.Fault]:
+    """Goes on below the oldest release that the list has."""
+    releases = s.releases.split()
+    start = max((releases.index(fault.earlier) for fault in known), default=0)
+    goals = {fault.goal for fault in known}
+    with tempfile.TemporaryDirectory(dir=packages.CACHE) as work:
+        for release, earlier in pairwise(releases[start:]):
+            yield from islice(mine_release(s, release, earlier, Path(work), goals), MOST_OF_A_RELEASE)
+
+
+def main() -> None:
+    packages.CACHE.mkdir(parents=True, exist_ok=True)
+    for s in SUBJECTS:
+        if sys.argv[1:] and s.name not in sys.argv[1:]:
+            continue
+        known = [fault for fault in cases.read_list() if fault.package == s.name]
+        for fault in islice(mine(s, known), max(s.most - len(known), 0)):
+            cases.append_to_list(fault)
+            print(f"  {fault.name()}: {fault.goal}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
