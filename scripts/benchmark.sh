@@ -1,16 +1,24 @@
 #!/usr/bin/env bash
 # Reproduces the figures in docs/benchmarks.md, each beside its peer, on Linux.
 #
-# usage: scripts/benchmark.sh [speed|size|kill|goals|verdicts|search|locate|injected|model]...
+# usage: scripts/benchmark.sh [speed|size|kill|goals|verdicts|search|locate|oracle|injected|model]...
 #
-# With no argument it runs every part, which can take two hours. The peers are
-# git, rg, bwrap and GNU time. The model part needs scripts/real-model.sh to be
-# serving, or HOST and MODEL to name another.
+# With no argument it runs every part, which takes hours. The peers are git, rg,
+# bwrap, GNU time and aider.
+#
+# The model part needs scripts/real-model.sh to be serving, and goes on where it
+# was stopped.
+#
+#   HOST, MODEL  another Ollama server and model
+#   RELEASED     a folder with the first release's agent and approve, to compare
+#   TIMEOUT      the time for each case and system
+#   RESULTS      where results are kept; by default, one folder for each commit
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
+cache=${XDG_CACHE_HOME:-$HOME/.cache}
 export CGO_ENABLED=0
 go build -trimpath -ldflags='-s -w' -tags urfave_cli_no_docs -o "$work/bin/" ./cmd/...
 go build -o "$work/eval" ./scripts/eval
@@ -24,7 +32,7 @@ faults() {
 	echo "$work/$1"
 }
 
-[ $# -gt 0 ] || set -- speed size kill goals verdicts search locate injected model
+[ $# -gt 0 ] || set -- speed size kill goals verdicts search locate oracle injected model
 for part in "$@"; do
 	printf '\n== %s\n' "$part"
 	case $part in
@@ -46,16 +54,23 @@ for part in "$@"; do
 			"$work/eval" run -bin "$work/bin" -kind $kind -language python -budget 10s
 		done
 		;;
-	locate)
-		for language in python go; do "$work/eval" locate -bin "$work/bin" -cases "$(faults $language)"; done
+	locate | oracle)
+		scripts/real/cases.py >&2
+		for half in tune report; do
+			printf '\n-- %s\n' $half
+			"$work/eval" "$part" -bin "$work/bin" -cases "$cache/countersign-cases/$half"
+		done
 		;;
 	injected)
 		for language in python go; do "$work/eval" run -bin "$work/bin" -cases "$(faults $language)" -name '00[0-9]'; done
 		;;
 	model)
-		"$work/eval" run -bin "$work/bin" -engines model-code,model-tools,loop -limit "${LIMIT:-1h}" \
-			-language python -agent-flags '--max-steps 3' \
-			-host "${HOST:-127.0.0.1:11500}" -model "${MODEL:-countersign-test}"
+		scripts/real/cases.py >&2
+		scripts/prepare-aider.sh
+		"$work/eval" run -set headline -bin "$work/bin" -released "${RELEASED:-}" \
+			-engines "${RELEASED:+released,}model,auto,aider" -timeout "${TIMEOUT:-3m}" \
+			-host "${HOST:-127.0.0.1:11500}" -model "${MODEL:-countersign-test}" \
+			-results "${RESULTS:-$cache/countersign-results/$(git describe --always --dirty)}"
 		;;
 	*)
 		echo "there is no part called $part" >&2

@@ -2,41 +2,44 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
-	"flag"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
 )
 
 const (
 	singleToken = "single-token"
 	oneLine     = "one-line"
 	wrongTest   = "wrong-test"
+	realKind    = "real"
 )
 
 func kinds() []string {
-	return []string{singleToken, oneLine, "distant", "missing-logic", "two-file", wrongTest}
+	return []string{singleToken, oneLine, "distant", "missing-logic", "two-file", wrongTest, realKind}
 }
 
 // A testCase is a folder with a broken project; fixtures/cases/README.md has
 // the layout.
 type testCase struct {
-	Language    string   `json:"language"`
-	Runner      string   `json:"runner"`
-	Kind        string   `json:"kind"`
-	SingleToken bool     `json:"single_token,omitempty"`
-	Summary     string   `json:"summary"`
-	Command     []string `json:"command"`
-	Fix         []edit   `json:"fix"`
-	Fault       *fault   `json:"fault,omitempty"` // injected cases only
+	Language    string     `json:"language"`
+	Runner      string     `json:"runner"`
+	Kind        string     `json:"kind"`
+	SingleToken bool       `json:"single_token,omitempty"`
+	Summary     string     `json:"summary"`
+	Command     []string   `json:"command"`
+	Fix         []edit     `json:"fix"`
+	Fault       *fault     `json:"fault,omitempty"` // injected cases only
+	Real        *realFault `json:"real,omitempty"`
 
 	dir string
 }
@@ -72,69 +75,19 @@ func loadCase(dir string) (*testCase, error) {
 		return nil, fmt.Errorf("unknown kind %q: use one of %s", c.Kind, strings.Join(kinds(), ", "))
 	case len(c.Command) == 0 || len(c.Fix) == 0:
 		return nil, errors.New("case.json needs a command and a fix")
+	case (c.Kind == realKind) != (c.Real != nil):
+		return nil, errors.New("the kind real and the key real go together")
 	}
 	_, err = c.fixed()
 	return c, err
 }
 
-// A selection is the flags that choose cases.
-type selection struct{ dir, name, kind, language string }
-
-func (s *selection) register(flags *flag.FlagSet) {
-	flags.StringVar(&s.dir, "cases", "fixtures/cases", "the `folder` of cases")
-	flags.StringVar(&s.name, "name", "", "only cases whose name matches this `regexp`")
-	flags.StringVar(&s.kind, "kind", "", "only these kinds, with commas between: "+strings.Join(kinds(), ", "))
-	flags.StringVar(&s.language, "language", "", "only these languages, with commas between")
-}
-
-func (s *selection) load() ([]*testCase, error) {
-	name, err := regexp.Compile(s.name)
-	if err != nil {
-		return nil, fmt.Errorf("-name: %w", err)
-	}
-	entries, err := os.ReadDir(s.dir)
-	if err != nil {
-		return nil, fmt.Errorf("%w: run this in the repository's root, or give -cases", err)
-	}
-	listed := func(list, item string) bool { return list == "" || slices.Contains(strings.Split(list, ","), item) }
-	var cases []*testCase
-	for _, entry := range entries {
-		if !entry.IsDir() || !name.MatchString(entry.Name()) {
-			continue
-		}
-		c, err := loadCase(filepath.Join(s.dir, entry.Name()))
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", entry.Name(), err)
-		}
-		if listed(s.kind, c.Kind) && listed(s.language, c.Language) {
-			cases = append(cases, c)
-		}
-	}
-	if len(cases) == 0 {
-		return nil, fmt.Errorf("no case in %s is selected: check -name, -kind and -language", s.dir)
-	}
-	return cases, nil
-}
-
-// runnable leaves out, by name, the selected cases whose toolchain is missing.
-func (s *selection) runnable(log io.Writer) ([]*testCase, error) {
-	cases, err := s.load()
-	cases = slices.DeleteFunc(cases, func(c *testCase) bool {
-		why := c.missing()
-		if why != "" {
-			fmt.Fprintf(log, "%s: skipped, because %s\n", c.name(), why)
-		}
-		return why != ""
-	})
-	if err == nil && len(cases) == 0 {
-		err = errors.New("every selected case was skipped: install a toolchain named above")
-	}
-	return cases, err
-}
-
 // missing says what this machine lacks to run the case's tests, if anything.
 func (c *testCase) missing() string {
 	const unprepared = "its packages are missing: run scripts/prepare-cases.sh"
+	if exists(filepath.Join(c.project(), c.Command[0])) { // the case's own environment
+		return ""
+	}
 	if _, err := exec.LookPath(c.Command[0]); err != nil {
 		return c.Command[0] + " is not installed"
 	}
@@ -163,18 +116,71 @@ func exists(path string) bool {
 // inCopy calls f with a copy of the case's project, and a private folder that
 // is not inside it.
 func (c *testCase) inCopy(f func(project, private string) error) error {
-	return inTemp(func(dir string) error {
-		project := filepath.Join(dir, "project")
-		if err := os.CopyFS(project, os.DirFS(c.project())); err != nil {
-			return err
-		}
-		return f(project, dir)
-	})
+	return inTemp(func(dir string) error { return c.copyTo(dir, f) })
 }
 
-// addHidden copies the hidden tests into a copy of the project.
+// inFixedCopy is inCopy at the same path each time, since a path in a request is
+// part of its key. The path hides the case's name, which can tell the fault.
+func (c *testCase) inFixedCopy(ctx context.Context, f func(project, private string) error) error {
+	dir := filepath.Join(os.TempDir(), "countersign-eval-"+hash(c.name())[:8])
+	lock := flock.New(dir + ".lock")
+	if _, err := lock.TryLockContext(ctx, time.Second); err != nil {
+		return err
+	}
+	defer lock.Close()
+	if err := os.RemoveAll(dir); err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	return c.copyTo(dir, f)
+}
+
+func (c *testCase) copyTo(dir string, f func(project, private string) error) error {
+	project := filepath.Join(dir, "project")
+	if err := os.CopyFS(project, os.DirFS(c.project())); err != nil {
+		return err
+	}
+	return f(project, dir)
+}
+
+// addHidden copies the hidden tests over a copy of the project.
 func (c *testCase) addHidden(project string) error {
-	return os.CopyFS(project, os.DirFS(filepath.Join(c.dir, "hidden")))
+	return overwrite(project, filepath.Join(c.dir, "hidden"), func(string) bool { return true })
+}
+
+// overwrite copies the chosen files of one folder into another, dependencies apart.
+func overwrite(to, from string, chosen func(path string) bool) error {
+	paths, err := ownFiles(from)
+	if err != nil {
+		return err
+	}
+	files := map[string]string{}
+	for _, path := range filter(paths, chosen) {
+		b, err := os.ReadFile(filepath.Join(from, path))
+		if err != nil {
+			return err
+		}
+		files[path] = string(b)
+	}
+	return writeFiles(to, files)
+}
+
+func dependencyFolders() []string { return []string{".venv", "node_modules", "target"} }
+
+// ownFiles lists a project's files, without what it depends on or builds.
+func ownFiles(dir string) (paths []string, err error) {
+	err = fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && slices.Contains(dependencyFolders(), path):
+			return fs.SkipDir
+		case entry.Type().IsRegular():
+			paths = append(paths, path)
+		}
+		return nil
+	})
+	return paths, err
 }
 
 // once reports whether part occurs exactly once in text, overlaps counted.
@@ -202,6 +208,14 @@ func (c *testCase) fixed() (map[string]string, error) {
 		files[e.Path] = strings.Replace(text, e.OldText, e.NewText, 1)
 	}
 	return files, nil
+}
+
+func (c *testCase) applyFix(project string) error {
+	fixed, err := c.fixed()
+	if err != nil {
+		return err
+	}
+	return writeFiles(project, fixed)
 }
 
 func writeFiles(dir string, files map[string]string) error {

@@ -47,6 +47,9 @@ func checkCommand(ctx context.Context, flags *flag.FlagSet, args []string, stdou
 // check takes a copy of the project from broken to fixed, and expects the tests
 // to fail until the last file is mended.
 func (c *testCase) check(ctx context.Context, project string) error {
+	if c.Real != nil {
+		return c.checkReal(ctx, project)
+	}
 	expect := func(pass bool, when string) error {
 		got, err := runTests(ctx, project, c.Command, testLimit)
 		switch {

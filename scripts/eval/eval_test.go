@@ -5,9 +5,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"pgregory.net/rapid"
 )
@@ -48,7 +48,7 @@ func TestCaseFiles(t *testing.T) {
 		}
 	}
 	for _, want := range append(kinds(), "unittest", "pytest", "go", "node", "jest", "vitest", "cargo", "maven") {
-		if !seen[want] {
+		if !seen[want] && want != realKind {
 			t.Errorf("no case is for %s", want)
 		}
 	}
@@ -56,13 +56,18 @@ func TestCaseFiles(t *testing.T) {
 
 func TestBadCommandLines(t *testing.T) {
 	for line, want := range map[string]string{
-		"":                                  "usage:",
-		"run -engines magic":                `unknown or repeated engine "magic"`,
-		"run search":                        "unexpected argument",
-		"inject -language cobol -out x":     "go or python",
-		"check -cases nowhere":              "give -cases",
-		"check -kind x -cases " + fixtures:  "no case",
-		"locate -name ( -cases " + fixtures: "-name:",
+		"":                                      "usage:",
+		"run -engines magic":                    `unknown or repeated engine "magic"`,
+		"run search":                            "unexpected argument",
+		"inject -language cobol -out x":         "go or python",
+		"list -set all -cases " + fixtures:      `unknown set "all"`,
+		"table -cases " + fixtures:              "no selected case has a result",
+		"oracle -name roman -cases " + fixtures: "only a real fault",
+		"run -engines model -name roman -cases " + fixtures:    "give -host and -model",
+		"run -engines released -name roman -cases " + fixtures: "give -released",
+		"check -cases nowhere":                                 "give -cases",
+		"check -kind x -cases " + fixtures:                     "no case",
+		"locate -name ( -cases " + fixtures:                    "-name:",
 	} {
 		var out bytes.Buffer
 		if code := run(strings.Fields(line), &out, &out); code == 0 || !strings.Contains(out.String(), want) {
@@ -75,10 +80,11 @@ func TestWithTheBinaries(t *testing.T) {
 	needPython(t)
 	bin := t.TempDir()
 	must(output(t.Context(), "go", "build", "-o", bin, "countersign/cmd/agent", "countersign/cmd/approve"))(t)
+	t.Run("real fault", func(t *testing.T) { testRealFault(t, bin) })
 	for line, want := range map[string]string{
 		"run":            "| search | **all** | 1 | 1 | 0 | 0 | 0 | 0 |",
 		"run -limit 1ns": "0 of 1 selected cases ran",
-		"locate":         "| python | 1 | 1 | 1 (100%) |",
+		"locate":         "| python | 1 | 1 (100%) | 1 (100%) |",
 	} {
 		var out bytes.Buffer
 		args := append(strings.Fields(line), "-bin", bin, "-cases", fixtures, "-name", "py-gradebook")
@@ -193,10 +199,10 @@ func TestShowsLine(t *testing.T) {
 func TestTable(t *testing.T) {
 	c := &testCase{Kind: oneLine}
 	scores := []score{
-		{c: c, engine: "search", grade: right, elapsed: time.Second},
-		{c: c, engine: "loop", grade: passing, result: result{Calls: 3, PromptTokens: 100, ReplyTokens: 20}},
-		{c: c, engine: "search", grade: unfixed, elapsed: 2 * time.Second},
-		{c: c, engine: "loop", grade: failing, result: result{Calls: 4, PromptTokens: 80}},
+		{c: c, Engine: "search", Grade: right, Seconds: 1},
+		{c: c, Engine: "loop", Grade: passing, spending: spending{Calls: 3, PromptTokens: 100, ReplyTokens: 20}},
+		{c: c, Engine: "search", Grade: unfixed, Seconds: 2},
+		{c: c, Engine: "loop", Grade: failing, spending: spending{Calls: 4, PromptTokens: 80}},
 	}
 	var out strings.Builder
 	writeTable(&out, []string{"search", "loop"}, scores, 5)
@@ -212,7 +218,21 @@ func TestTable(t *testing.T) {
 	if err := trouble(scores); err != nil {
 		t.Errorf("a model's failing proposal is trouble: %v", err)
 	}
-	if scores[0].grade = failing; trouble(scores) == nil {
+	if scores[0].Grade = failing; trouble(scores) == nil {
 		t.Error("the search's failing proposal is no trouble")
+	}
+}
+
+// A new fixture may change these, and with them the published table.
+func TestHeadlineIsFixed(t *testing.T) {
+	var names []string
+	for _, c := range headline(must(loadFolder(fixtures))(t)) {
+		names = append(names, c.name())
+	}
+	slices.Sort(names)
+	want := strings.Fields(`go-notes go-ratelimit go-semver js-router js-theme js-undo py-bookings py-contacts
+		py-leaderboard py-permissions py-settings py-tasks rs-bitmap rs-maze rs-varint`)
+	if !slices.Equal(names, want) {
+		t.Errorf("the headline has %v", names)
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"regexp"
+	"slices"
 )
 
 type grade string
@@ -18,7 +20,14 @@ const (
 )
 
 // judge grades a copy of the project in which a patch has been applied.
+// The tests are put back first, since not every system leaves them alone.
 func (c *testCase) judge(ctx context.Context, project string) (grade, error) {
+	if err := overwrite(project, c.project(), c.decidesTests); err != nil {
+		return failing, err
+	}
+	if c.Real != nil {
+		return c.judgeReal(ctx, project)
+	}
 	if visible, err := runTests(ctx, project, c.Command, testLimit); err != nil || !visible.ok() {
 		return failing, err
 	}
@@ -33,6 +42,14 @@ func (c *testCase) judge(ctx context.Context, project string) (grade, error) {
 		return passing, err
 	}
 	return right, nil
+}
+
+var testFile = regexp.MustCompile(`(^|/)(tests?/|test_|conftest\.py$|package\.json$|pyproject\.toml$)|[._]test\.\w+$`)
+
+// decidesTests reports whether a file is a test or its runner's config, and is no
+// part of the fault.
+func (c *testCase) decidesTests(path string) bool {
+	return testFile.MatchString(path) && !slices.ContainsFunc(c.Fix, func(e edit) bool { return e.Path == path })
 }
 
 func (c *testCase) passesHidden(ctx context.Context, project string) (bool, error) {

@@ -1,36 +1,28 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"flag"
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 )
 
-// requestLimit is the size that a first request should stay under.
-const requestLimit = 12_000
-
-// A request is the first one with messages that agent sends.
-type request struct {
-	size int    // of the whole body, tool schemas included
-	text string // of its messages
-}
-
-// Error lets a request be the cause for which agent is stopped.
-func (request) Error() string { return "the first request has come" }
-
+// A sighting is what the first request shows of one case.
 type sighting struct {
-	c    *testCase
-	hit  bool
-	size int // 0 if agent sent no request
+	c     *testCase
+	shown bool // the request holds the place to change
+	first bool // the first suspect does
+	size  int  // 0 if agent sent no request
 }
 
 func locateCommand(ctx context.Context, flags *flag.FlagSet, args []string, stdout io.Writer) error {
@@ -39,7 +31,7 @@ func locateCommand(ctx context.Context, flags *flag.FlagSet, args []string, stdo
 	chosen.register(flags)
 	p.register(flags)
 	form := flags.String("form", "", "the form of answer that agent asks for: code or tools (default: agent's own)")
-	logs := flags.String("logs", "", "a `folder` in which to keep each request's messages")
+	logs := flags.String("logs", "", "a `folder` in which to keep each request's text, and what agent printed")
 	if err := parse(flags, args); err != nil {
 		return err
 	}
@@ -51,84 +43,96 @@ func locateCommand(ctx context.Context, flags *flag.FlagSet, args []string, stdo
 		var all []sighting
 		defer func() { writeSightings(stdout, all) }()
 		for _, c := range cases {
-			first, why, err := p.firstRequest(ctx, c, *form)
+			asked, got, err := p.firstRequest(ctx, c, *form)
 			if err == nil && *logs != "" {
-				err = writeFiles(*logs, map[string]string{c.name() + ".txt": first.text})
+				err = writeFiles(*logs, map[string]string{c.name() + ".txt": asked.text, c.name() + ".log": got.output()})
 			}
 			if err != nil {
 				return fmt.Errorf("%s: %w", c.name(), err)
 			}
-			hit, err := c.shownIn(first.text)
+			s, err := c.sight(asked, firstSuspect(got.stdout))
 			if err != nil {
 				return err
 			}
-			all = append(all, sighting{c, hit, first.size})
-			word := map[bool]string{true: "hit", false: "miss"}[hit]
-			fmt.Fprintln(stdout, strings.TrimSpace(fmt.Sprintf("%-40s %-4s %6d bytes  %s", c.name(), word, first.size, why)))
+			all = append(all, s)
+			if asked.size == 0 {
+				fmt.Fprintf(stdout, "%-56s no request (exit %d) %s\n", c.name(), got.code, gist(got.stderr))
+			} else {
+				fmt.Fprintln(stdout, s)
+			}
 		}
 		return nil
 	})
 }
 
-// firstRequest runs agent until it asks the model. If it never does, why says so.
-func (p *product) firstRequest(ctx context.Context, c *testCase, form string) (first request, why string, err error) {
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	server := httptest.NewServer(modelServer(func(r request) { stop(r) }))
-	defer server.Close()
+func (s sighting) String() string {
+	shown := map[bool]string{true: "hit", false: "miss"}[s.shown]
+	first := map[bool]string{true: "first", false: "-"}[s.first]
+	return fmt.Sprintf("%-56s %-4s %-5s %6d bytes", s.c.name(), shown, first, s.size)
+}
+
+// firstRequest runs agent until it asks the model, if it ever does.
+func (p *product) firstRequest(ctx context.Context, c *testCase, form string) (first request, got exit, err error) {
+	clock := startClock(p.timeout)
+	var once sync.Once
+	server := startMock(func(_ http.ResponseWriter, r *http.Request, asked request) {
+		once.Do(func() { first = asked })
+		clock.expire()
+		<-r.Context().Done()
+	})
 	err = c.inCopy(func(project, private string) error {
-		got, err := p.agent(ctx, project, private, form, []string{"--host", server.URL, "fix", "--engine", "model"})
-		why = fmt.Sprintf("no request (exit %d) %s", got.code, gist(got.stderr))
+		got, err = p.agent(ctx, attempt{c, project, private, clock}, modelEngine(form), "--host", server.URL, "--model", mockModel)
 		return err
 	})
-	if first, ok := errors.AsType[request](context.Cause(ctx)); ok {
-		return first, "", nil
+	server.Close()
+	return first, got, err
+}
+
+// A place is some lines of a file.
+type place struct {
+	path        string
+	first, last int
+}
+
+var placePattern = regexp.MustCompile(`^(.+?):(\d+)(?:-(\d+))?`)
+
+// firstSuspect is the first place of the first read step in agent's events.
+func firstSuspect(events string) place {
+	for line := range strings.Lines(events) {
+		var event struct{ Event, Kind, Text string }
+		if json.Unmarshal([]byte(line), &event) != nil || event.Event != "step" || event.Kind != "read" {
+			continue
+		}
+		if match := placePattern.FindStringSubmatch(event.Text); match != nil {
+			first, _ := strconv.Atoi(match[2])
+			last, _ := strconv.Atoi(cmp.Or(match[3], match[2]))
+			return place{match[1], first, last}
+		}
 	}
-	return request{}, why, err
+	return place{}
 }
 
-// modelServer speaks enough of Ollama's protocol to be asked a question.
-func modelServer(asked func(request)) http.Handler {
-	mux := http.NewServeMux()
-	mux.HandleFunc("/api/version", func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprintln(w, `{"version":"0.24.0"}`)
-	})
-	mux.HandleFunc("/api/show", func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprintln(w, `{"capabilities":["completion","tools"],"model_info":{"general.architecture":"llama","llama.context_length":32768}}`)
-	})
-	mux.HandleFunc("/api/chat", func(w http.ResponseWriter, r *http.Request) {
-		var chat struct {
-			Messages []struct{ Content string }
-		}
-		body, err := io.ReadAll(r.Body)
-		if err = errors.Join(err, json.Unmarshal(body, &chat)); err != nil {
-			http.Error(w, err.Error(), http.StatusBadRequest)
-			return
-		}
-		if len(chat.Messages) > 0 { // without any, it only loads the model
-			var text strings.Builder
-			for _, message := range chat.Messages {
-				text.WriteString(message.Content + "\n")
-			}
-			asked(request{size: len(body), text: text.String()})
-		}
-		fmt.Fprintln(w, `{"message":{"role":"assistant","content":""},"done":true,"done_reason":"stop"}`)
-	})
-	return mux
-}
-
-// shownIn reports whether text shows a line that the fix changes, in each of
-// the files that it changes.
-func (c *testCase) shownIn(text string) (bool, error) {
+// sight needs a changed line to be shown in each file that the fix changes, and
+// the suspect to hold one of them.
+func (c *testCase) sight(asked request, suspect place) (sighting, error) {
+	s := sighting{c: c, size: asked.size}
 	shown := map[string]bool{}
 	for _, e := range c.Fix {
 		b, err := os.ReadFile(filepath.Join(c.project(), e.Path))
 		if err != nil {
-			return false, err
+			return s, err
 		}
-		shown[e.Path] = shown[e.Path] || showsLine(text, string(b), e.line(string(b)))
+		lines := []int{e.line(string(b))}
+		if c.Real != nil {
+			lines = c.Real.ChangedLines
+		}
+		for _, line := range lines {
+			shown[e.Path] = shown[e.Path] || showsLine(asked.text, string(b), line)
+			s.first = s.first || suspect.path == e.Path && suspect.first <= line && line <= suspect.last
+		}
 	}
-	return !slices.ContainsFunc(c.Fix, func(e edit) bool { return !shown[e.Path] }), nil
+	s.shown = !slices.ContainsFunc(c.Fix, func(e edit) bool { return !shown[e.Path] })
+	return s, nil
 }
 
 // line is the first line of file that e changes.
@@ -179,7 +183,7 @@ func solidLines(text string) (lines []string) {
 }
 
 func writeSightings(w io.Writer, all []sighting) {
-	fmt.Fprintf(w, "\n| language | cases | faulty line shown | and under %d bytes | median bytes | most bytes |\n", requestLimit)
+	fmt.Fprint(w, "\n| language | cases | in the first request | the first suspect | median bytes | most bytes |\n")
 	fmt.Fprint(w, "|---|--:|--:|--:|--:|--:|\n")
 	row := func(name string, group []sighting) {
 		var sizes []int
@@ -189,10 +193,14 @@ func writeSightings(w io.Writer, all []sighting) {
 		if slices.Sort(sizes); len(sizes) == 0 {
 			sizes = []int{0}
 		}
-		hits := filter(group, func(s sighting) bool { return s.hit })
-		small := filter(hits, func(s sighting) bool { return s.size < requestLimit })
-		fmt.Fprintf(w, "| %s | %d | %d | %d (%.0f%%) | %d | %d |\n", name, len(group), len(hits), len(small),
-			100*float64(len(small))/float64(max(1, len(group))), sizes[len(sizes)/2], sizes[len(sizes)-1])
+		share := func(holds func(sighting) bool) string {
+			n := len(filter(group, holds))
+			return fmt.Sprintf("%d (%.0f%%)", n, 100*float64(n)/float64(max(1, len(group))))
+		}
+		shown := share(func(s sighting) bool { return s.shown })
+		first := share(func(s sighting) bool { return s.first })
+		median := (sizes[(len(sizes)-1)/2] + sizes[len(sizes)/2]) / 2
+		fmt.Fprintf(w, "| %s | %d | %s | %s | %d | %d |\n", name, len(group), shown, first, median, sizes[len(sizes)-1])
 	}
 	var languages []string
 	for _, s := range all {

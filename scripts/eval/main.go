@@ -18,8 +18,11 @@ import (
 
 const usage = `usage: go run ./scripts/eval COMMAND [flags]
 
-  run     let agent repair each case, and judge its patch
-  locate  count how often agent's first request holds the faulty line
+  run     let each engine repair each case, and judge its patch
+  table   print the results that run has kept so far
+  locate  count how often agent's first request holds the place to change
+  oracle  reply with the maintainers' own function, and count the verdicts of passes
+  list    name the selected cases
   inject  write cases: standard-library packages with one random fault each
   check   verify that each case fails as it is, and passes with its fix
 
@@ -36,7 +39,10 @@ func main() {
 func run(args []string, stdout, stderr io.Writer) int {
 	commands := map[string]func(context.Context, *flag.FlagSet, []string, io.Writer) error{
 		"run":    runCommand,
+		"table":  tableCommand,
 		"locate": locateCommand,
+		"oracle": oracleCommand,
+		"list":   listCommand,
 		"inject": injectCommand,
 		"check":  checkCommand,
 	}

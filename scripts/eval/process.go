@@ -14,11 +14,16 @@ import (
 // keptOutput bounds what is kept of a stream: a faulty loop can print for ever.
 const keptOutput = 1 << 20
 
+// grace is how long an interrupted program has to end.
+const grace = 30 * time.Second
+
 type process struct {
 	argv  []string
 	dir   string
 	env   []string
 	limit time.Duration
+
+	interrupt <-chan struct{} // if it closes, the process gets a Ctrl-C
 }
 
 type exit struct {
@@ -43,7 +48,11 @@ func (p process) run(ctx context.Context) (exit, error) {
 	cmd.WaitDelay = 5 * time.Second
 	cancelTree(cmd)
 	start := time.Now()
-	err := cmd.Run()
+	err := cmd.Start()
+	if err == nil {
+		go p.interruptInTime(limited, cmd, cancel)
+		err = cmd.Wait()
+	}
 	if ctx.Err() != nil {
 		return exit{}, ctx.Err()
 	}
@@ -52,19 +61,46 @@ func (p process) run(ctx context.Context) (exit, error) {
 	}
 	return exit{
 		code:     cmd.ProcessState.ExitCode(),
-		timedOut: limited.Err() != nil,
+		timedOut: limited.Err() != nil || isClosed(p.interrupt),
 		stdout:   string(stdout),
 		stderr:   string(stderr),
 		elapsed:  time.Since(start),
 	}, nil
 }
 
+func (p process) interruptInTime(running context.Context, cmd *exec.Cmd, stop func()) {
+	select {
+	case <-running.Done():
+	case <-p.interrupt:
+		_ = interruptTree(cmd) // it may have just ended
+		time.AfterFunc(grace, stop)
+	}
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
+// runUntil interrupts the program when the clock's time is up, and times it by that clock.
+func (p process) runUntil(ctx context.Context, c *clock) (exit, error) {
+	p.limit, p.interrupt = c.limit+grace, c.up
+	got, err := p.run(ctx)
+	got.elapsed = c.elapsed()
+	return got, err
+}
+
 // runTests runs a plain test command. Python takes a compiled file for fresh if
 // its source has the same size and second, as it has after a one-token edit.
 func runTests(ctx context.Context, dir string, argv []string, limit time.Duration) (exit, error) {
-	env := []string{"PYTHONDONTWRITEBYTECODE=1", "GOWORK=off", "NO_COLOR=1"}
-	return process{argv: argv, dir: dir, env: env, limit: limit}.run(ctx)
+	return process{argv: argv, dir: dir, env: testEnv(), limit: limit}.run(ctx)
 }
+
+func testEnv() []string { return []string{"PYTHONDONTWRITEBYTECODE=1", "GOWORK=off", "NO_COLOR=1"} }
 
 // output returns all that a helper program prints.
 func output(ctx context.Context, argv ...string) ([]byte, error) {

@@ -11,3 +11,6 @@ func cancelTree(cmd *exec.Cmd) {
 		return exec.Command("taskkill", "/T", "/F", "/PID", strconv.Itoa(cmd.Process.Pid)).Run()
 	}
 }
+
+// interruptTree ends the command, since Windows has no interrupt for one process.
+func interruptTree(cmd *exec.Cmd) error { return cmd.Cancel() }

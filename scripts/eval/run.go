@@ -6,7 +6,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"maps"
 	"slices"
@@ -14,55 +13,66 @@ import (
 	"time"
 )
 
-// An engine is one way to ask agent for a repair.
+// An engine is one way to ask for a repair.
 type engine struct {
-	form string
+	form string // if empty, agent's default
 	args []string
 }
 
+const (
+	searchName   = "search"
+	releasedName = "released"
+	aiderName    = "aider"
+)
+
+func modelEngine(form string) engine { return engine{form, []string{"fix", "--engine", "model"}} }
+
 func engines() map[string]engine {
 	return map[string]engine{
-		"search":      {"", []string{"fix", "--engine", "search"}},
-		"model-code":  {"code", []string{"fix", "--engine", "model"}},
-		"model-tools": {"tools", []string{"fix", "--engine", "model"}},
+		searchName:    {"", []string{"fix", "--engine", "search"}},
+		"model":       modelEngine(""),
+		"model-code":  modelEngine("code"),
+		"model-tools": modelEngine("tools"),
 		"auto":        {"", []string{"fix", "--engine", "auto"}},
 		"loop":        {"", []string{"fix the failing test"}},
+		releasedName:  modelEngine(""),
+		aiderName:     {},
 	}
 }
 
 type evaluation struct {
-	product
-	engines    []string
-	agentFlags []string
-	logs       string
-	stdout     io.Writer
+	current, released product
+	aider             aider
+	upstream          upstream
+	results           results
+	engines           []string
+	realTime, budget  string
+	logs              string
+	stdout            io.Writer
 }
 
-// A score is what one engine made of one case.
-type score struct {
-	c       *testCase
-	engine  string
-	grade   grade
-	note    string
-	result  result
-	elapsed time.Duration
+// An outcome is how a system's run ended.
+type outcome struct {
+	exit
+	grade       grade
+	note, patch string
 }
 
 func runCommand(ctx context.Context, flags *flag.FlagSet, args []string, stdout io.Writer) error {
 	e := evaluation{stdout: stdout}
 	var chosen selection
 	chosen.register(flags)
-	e.register(flags)
+	e.current.register(flags)
+	e.aider.register(flags)
+	e.upstream.register(flags)
+	e.results.register(flags)
 	known := strings.Join(slices.Sorted(maps.Keys(engines())), ", ")
-	list := flags.String("engines", "search", "the engines, with commas between: "+known)
-	for _, name := range []string{"model", "host", "budget"} {
-		flags.Func(name, "passed on to agent as --"+name, func(value string) error {
-			e.agentFlags = append(e.agentFlags, "--"+name, value)
-			return nil
-		})
-	}
+	list := flags.String("engines", searchName, "the engines, with commas between: "+known)
 	limit := flags.Duration("limit", 0, "stop after this long, and report the cases that every engine finished (default: no limit)")
-	flags.StringVar(&e.logs, "logs", "", "a `folder` in which to keep what agent printed, and its patch")
+	flags.StringVar(&e.released.bin, "released", "", "a `folder` with an earlier agent and approve, for the engine of that name")
+	flags.StringVar(&e.realTime, "realtime", "auto", "the `engines` for which a cached reply is replayed in real time")
+	flags.StringVar(&e.budget, "budget", "", "passed on to agent as --budget")
+	flags.StringVar(&e.logs, "logs", "", "a `folder` in which to keep what was printed, and the patch (default: that of -results)")
 	if err := parse(flags, args); err != nil {
 		return err
 	}
@@ -76,15 +86,34 @@ func runCommand(ctx context.Context, flags *flag.FlagSet, args []string, stdout 
 	if err != nil {
 		return err
 	}
-	// A fixed shuffle, so that a run cut short is still a mix of languages.
-	slices.SortStableFunc(cases, func(a, b *testCase) int {
-		return cmp.Compare(crc32.ChecksumIEEE([]byte(a.name())), crc32.ChecksumIEEE([]byte(b.name())))
-	})
-	return e.with(ctx, func() error {
-		scores, err := e.scoreAll(ctx, cases, *limit)
+	if err := e.open(ctx); err != nil {
+		return err
+	}
+	return e.current.with(ctx, func() error {
+		// A run that is cut short is still a mix of languages.
+		scores, err := e.scoreAll(ctx, shuffled(cases), *limit)
 		writeTable(stdout, e.engines, scores, len(cases))
 		return errors.Join(err, trouble(scores))
 	})
+}
+
+// open finds what the engines need, so that nothing is missed hours into a run.
+func (e *evaluation) open(ctx context.Context) error {
+	if slices.Contains(e.engines, releasedName) {
+		if e.released.bin == "" {
+			return errors.New("the engine released needs its binaries: give -released")
+		}
+		if err := e.released.open(ctx); err != nil {
+			return err
+		}
+	}
+	if slices.Contains(e.engines, aiderName) && !exists(e.aider.program) {
+		return fmt.Errorf("there is no %s: run scripts/prepare-aider.sh", e.aider.program)
+	}
+	if slices.Equal(e.engines, []string{searchName}) {
+		return nil
+	}
+	return e.upstream.connect(ctx)
 }
 
 // scoreAll returns the scores of whole cases only, so that every engine is
@@ -99,12 +128,11 @@ func (e *evaluation) scoreAll(ctx context.Context, cases []*testCase, limit time
 	for _, c := range cases {
 		var row []score
 		for _, name := range e.engines {
-			s := score{c: c, engine: name}
-			err := c.inCopy(func(project, private string) error { return e.attempt(ctx, &s, project, private) })
+			s, err := e.scoreOnce(ctx, c, name)
 			if errors.Is(err, context.DeadlineExceeded) {
 				return scores, nil
 			} else if err != nil {
-				return scores, fmt.Errorf("%s: %w", c.name(), err)
+				return scores, fmt.Errorf("%s with %s: %w", c.name(), name, err)
 			}
 			fmt.Fprintln(e.stdout, s)
 			row = append(row, s)
@@ -114,71 +142,82 @@ func (e *evaluation) scoreAll(ctx context.Context, cases []*testCase, limit time
 	return scores, nil
 }
 
-func (e *evaluation) attempt(ctx context.Context, s *score, project, private string) error {
-	engine := engines()[s.engine]
-	got, err := e.agent(ctx, project, private, engine.form, slices.Concat(e.agentFlags, engine.args))
+// scoreOnce runs an engine on a case, unless that has been done.
+func (e *evaluation) scoreOnce(ctx context.Context, c *testCase, name string) (score, error) {
+	s := score{c: c, Engine: name, Limit: e.current.timeout.String()}
+	if name != searchName {
+		s.Model = e.upstream.model
+	}
+	switch kept, found, err := e.results.read(c, name); {
+	case err != nil:
+		return s, err
+	case found && (kept.Limit != s.Limit || kept.Model != s.Model):
+		return s, fmt.Errorf("its result is for -timeout %s and -model %q: give those, or another -results", kept.Limit, kept.Model)
+	case found:
+		return kept, nil
+	}
+	err := c.inFixedCopy(ctx, func(project, private string) error {
+		return e.score(ctx, &s, attempt{c, project, private, startClock(e.current.timeout)})
+	})
 	if err != nil {
-		return err
+		return s, err
 	}
-	if err := e.keep(s, ".log", got.output()); err != nil {
-		return err
-	}
-	r, ended := parseResult(got.stdout)
-	s.result, s.elapsed, s.note = r, got.elapsed, r.Outcome
-	switch {
-	case got.timedOut:
-		s.grade, s.note = unfixed, "stopped at -timeout"
-	case r.Outcome == "test-is-wrong" && s.c.Kind == wrongTest:
-		s.grade = right
-	case r.Proposal != "":
-		return e.apply(ctx, s, project, private)
-	case !ended || r.Outcome == "error" || r.Outcome == "nothing-fails":
-		s.grade, s.note = broken, fmt.Sprintf("%s (exit %d) %s", r.Outcome, got.code, gist(got.stderr))
-	default:
-		s.grade = unfixed
-	}
-	return nil
+	return s, e.results.write(s)
 }
 
-func (e *evaluation) apply(ctx context.Context, s *score, project, private string) error {
-	patch, err := e.run(ctx, project, private, "approve", s.result.Proposal, "--patch")
-	if err = errors.Join(err, e.keep(s, ".patch", patch.stdout)); err != nil {
+func (e *evaluation) score(ctx context.Context, s *score, a attempt) error {
+	proxy := e.upstream.startProxy(a.clock, slices.Contains(strings.Split(e.realTime, ","), s.Engine))
+	o, err := e.repair(ctx, a, s.Engine, proxy.server.URL)
+	spent, fault := proxy.finish()
+	if err = errors.Join(err, fault, e.keep(s, o)); err != nil {
 		return err
 	}
-	applied, err := e.run(ctx, project, private, "approve", s.result.Proposal, "--approve")
-	if err != nil {
-		return err
+	s.spending, s.Seconds = spent, o.elapsed.Seconds()
+	s.Grade, s.Note, s.Interrupted = o.grade, o.note, o.timedOut
+	if s.Grade == "" {
+		s.Grade, err = a.c.judge(ctx, a.project)
 	}
-	if !applied.ok() {
-		s.grade, s.note = broken, "approve refused: "+gist(applied.stderr)
-		return nil
-	}
-	s.note = "verdict " + s.result.Verdict
-	if s.result.Verdict == "drops-tests" { // which an exit code cannot show
-		s.grade = failing
-		return nil
-	}
-	s.grade, err = s.c.judge(ctx, project)
 	return err
 }
 
-func (e *evaluation) keep(s *score, extension, text string) error {
-	if e.logs == "" {
-		return nil
+func (e *evaluation) repair(ctx context.Context, a attempt, name, host string) (outcome, error) {
+	var flags []string
+	if name != searchName {
+		flags = append(flags, "--host", host, "--model", e.upstream.model)
 	}
-	return writeFiles(e.logs, map[string]string{s.c.name() + "." + s.engine + extension: text})
+	if e.budget != "" {
+		flags = append(flags, "--budget", e.budget)
+	}
+	switch name {
+	case aiderName:
+		return e.aider.repair(ctx, a, host, e.upstream.model)
+	case releasedName:
+		return e.released.repair(ctx, a, engines()[name], flags...)
+	default:
+		return e.current.repair(ctx, a, engines()[name], flags...)
+	}
 }
 
-// gist is the last two lines, which for either binary are an error and its hint.
-func gist(stderr string) string { return strings.ReplaceAll(lastLines(stderr, 2), "\n", "; ") }
+func (e *evaluation) keep(s *score, o outcome) error {
+	dir := cmp.Or(e.logs, e.results.dir)
+	if dir == "" {
+		return nil
+	}
+	stem := s.c.name() + "." + s.Engine
+	files := map[string]string{stem + ".log": o.output()}
+	if o.patch != "" {
+		files[stem+".patch"] = o.patch
+	}
+	return writeFiles(dir, files)
+}
 
 // trouble reports scores that are faults of the product or the set-up, where a
 // miss is only a measurement.
 func trouble(scores []score) error {
 	var errs []error
 	for _, s := range scores {
-		if s.grade == broken || s.grade == failing && s.engine == "search" {
-			errs = append(errs, fmt.Errorf("%s with %s: %s: %s", s.c.name(), s.engine, s.grade, s.note))
+		if s.Grade == broken || s.Grade == failing && s.Engine == searchName && !s.Interrupted {
+			errs = append(errs, fmt.Errorf("%s with %s: %s: %s", s.c.name(), s.Engine, s.Grade, s.Note))
 		}
 	}
 	return errors.Join(errs...)

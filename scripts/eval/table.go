@@ -4,13 +4,18 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 )
 
-func (s score) tokens() int { return s.result.PromptTokens + s.result.ReplyTokens }
+func (s score) tokens() int { return s.PromptTokens + s.ReplyTokens }
 
 func (s score) String() string {
-	return fmt.Sprintf("%-28s %-13s %-11s %-14s %2d calls %6d tokens %6.1f s  %s",
-		s.c.name(), s.c.Kind, s.engine, s.grade, s.result.Calls, s.tokens(), s.elapsed.Seconds(), s.note)
+	note := s.Note
+	if s.Interrupted {
+		note = "interrupted; " + note
+	}
+	return fmt.Sprintf("%-48s %-13s %-11s %-14s %2d calls (%d cached) %6d tokens %6.1f s  %s",
+		s.c.name(), s.c.Kind, s.Engine, s.Grade, s.Calls, s.Replayed, s.tokens(), s.Seconds, strings.TrimSuffix(note, "; "))
 }
 
 func filter[T any](all []T, keep func(T) bool) []T {
@@ -23,7 +28,7 @@ func writeTable(w io.Writer, engines []string, scores []score, selected int) {
 	fmt.Fprint(w, "\n| engine | kind | cases | right | merely passing | fails tests | unfixed | error | calls | tokens | seconds |\n")
 	fmt.Fprint(w, "|---|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|\n")
 	for _, engine := range engines {
-		own := filter(scores, func(s score) bool { return s.engine == engine })
+		own := filter(scores, func(s score) bool { return s.Engine == engine })
 		for _, kind := range kinds() {
 			writeRow(w, engine, kind, filter(own, func(s score) bool { return s.c.Kind == kind }))
 		}
@@ -39,6 +44,9 @@ func writeTable(w io.Writer, engines []string, scores []score, selected int) {
 	if slices.ContainsFunc(scores, func(s score) bool { return s.c.Fault != nil }) {
 		fmt.Fprintln(w, "For an injected fault, right means that the original text is restored: an equivalent repair counts as merely passing.")
 	}
+	if slices.ContainsFunc(scores, func(s score) bool { return s.c.Real != nil }) {
+		fmt.Fprintln(w, "For a real fault, right means that held-back tests pass or, where there are none, that the code is the maintainers'.")
+	}
 }
 
 func writeRow(w io.Writer, engine, kind string, scores []score) {
@@ -48,10 +56,10 @@ func writeRow(w io.Writer, engine, kind string, scores []score) {
 	grades := map[grade]int{}
 	var calls, tokens, seconds float64
 	for _, s := range scores {
-		grades[s.grade]++
-		calls += float64(s.result.Calls)
+		grades[s.Grade]++
+		calls += float64(s.Calls)
 		tokens += float64(s.tokens())
-		seconds += s.elapsed.Seconds()
+		seconds += s.Seconds
 	}
 	n := float64(len(scores))
 	fmt.Fprintf(w, "| %s | %s | %d | %d | %d | %d | %d | %d | %.1f | %.0f | %.1f |\n", engine, kind, len(scores),

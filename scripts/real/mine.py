@@ -62,10 +62,18 @@ def words(text: str) -> set[str]:
     return set(re.findall(r"[A-Za-z_]\w*", text))
 
 
+def is_half_a_change(now: Function, then: Function, source: str) -> bool:
+    """Reports whether other code reads an attribute that only the release's constructor sets."""
+    added = set(re.findall(r"self\.(\w+)(?::[^=\n]+)? = ", now.text)) - words(then.text)
+    elsewhere = source.replace(now.text, "")
+    return now.name.endswith("__init__") and any(f".{name}" in elsewhere for name in added)
+
+
 def changed_functions(toolchain: projects.Toolchain, new: Path, old: Path) -> Iterator[tuple[str, Function, Function]]:
     """Yields each file, function and earlier function that is worth a run."""
     paths = toolchain.files(new, tests=False)
-    known = words("".join((new / path).read_text() for path in paths))
+    source = "".join((new / path).read_text() for path in paths)
+    known = words(source)
     for path in paths:
         if not (old / path).exists() or (old / path).read_bytes() == (new / path).read_bytes():
             continue
@@ -75,9 +83,11 @@ def changed_functions(toolchain: projects.Toolchain, new: Path, old: Path) -> It
         # The shortest come first, so that an inner function is tried before the one round it.
         for now in sorted(functions(new / path).values(), key=lambda function: len(function.text)):
             then = before.get(now.name)
-            if not then or then.behaviour() == now.behaviour() or then.parameters() != now.parameters() or words(then.text) & removed:
+            if not then or then.behaviour() == now.behaviour() or now.text in inline_tests:
                 continue
-            if 0 < then.changes_to(now)[1] <= MOST_CHANGED_LINES and now.text not in inline_tests:
+            if then.parameters() != now.parameters() or words(then.text) & removed or is_half_a_change(now, then, source):
+                continue
+            if 0 < then.changes_to(now)[1] <= MOST_CHANGED_LINES:
                 yield path, now, then
 
 
