@@ -14,6 +14,8 @@ import (
 // smallSource is the most code, in bytes, that a user would hand to aider whole.
 const smallSource = 12_000
 
+const aiderTask = "This test fails. Find the cause and fix the code. Do not change the tests."
+
 // aider is the peer. It edits the copy itself, and runs tests with no sandbox.
 type aider struct {
 	program, extra string
@@ -32,7 +34,9 @@ func (d *aider) repair(ctx context.Context, a attempt, host, model string) (o ou
 		// Left to itself, aider sets a new context for each request, and the model is loaded again.
 		"model.yml":  fmt.Sprintf("- name: %s\n  use_repo_map: true\n  extra_params:\n    num_ctx: %d\n", model, d.context),
 		"model.json": fmt.Sprintf(`{%q: {"max_input_tokens": %d, "litellm_provider": "ollama", "mode": "chat"}}`, model, d.context),
-		"ignore":     strings.Join(append(dependencyFolders(), ".aider*", "__pycache__"), "\n"),
+		// Output in the message itself would bring in every file that it names, whatever the size.
+		"commands": "/test\n",
+		"ignore":   strings.Join(append(dependencyFolders(), ".aider*", "__pycache__"), "\n"),
 	}
 	if err := writeFiles(a.private, settings); err != nil {
 		return o, err
@@ -43,7 +47,7 @@ func (d *aider) repair(ctx context.Context, a attempt, host, model string) (o ou
 			return o, err
 		}
 	}
-	files, err := a.c.sourceIfSmall()
+	files, err := a.c.filesForAider()
 	if err != nil {
 		return o, err
 	}
@@ -52,7 +56,8 @@ func (d *aider) repair(ctx context.Context, a attempt, host, model string) (o ou
 		command = a.c.Real.GoalCommand
 	}
 	run := process{dir: a.project, env: aiderEnv(host), argv: slices.Concat(
-		[]string{d.program, "--model", model, "--test", "--auto-test", "--test-cmd", shellLine(command)},
+		[]string{d.program, "--model", model, "--auto-test", "--test-cmd", shellLine(command)},
+		[]string{"--load", filepath.Join(a.private, "commands"), "--message", aiderTask},
 		[]string{"--model-settings-file", filepath.Join(a.private, "model.yml"), "--model-metadata-file", filepath.Join(a.private, "model.json")},
 		strings.Fields("--yes-always --no-auto-commits --no-gitignore --no-pretty --no-fancy-input --no-suggest-shell-commands"),
 		strings.Fields("--no-analytics --no-check-update --no-show-release-notes --no-show-model-warnings --no-detect-urls"),
@@ -90,28 +95,29 @@ func (a attempt) git(ctx context.Context, args ...string) (string, error) {
 	return got.stdout, err
 }
 
-// sourceIfSmall lists all the code that is no test, which says nothing of where
-// the fault is. In a larger project aider has its map.
-func (c *testCase) sourceIfSmall() ([]string, error) {
+// filesForAider names all the code of a small project, which says nothing of
+// where the fault is. In a larger one aider has its map.
+func (c *testCase) filesForAider() (args []string, err error) {
 	paths, err := ownFiles(c.project())
 	if err != nil {
 		return nil, err
 	}
-	paths = filter(paths, func(path string) bool {
-		return filepath.Ext(path) == filepath.Ext(c.Fix[0].Path) && !testFile.MatchString(path)
-	})
 	var size int64
-	for _, path := range paths {
+	for _, path := range filter(paths, func(path string) bool { return filepath.Ext(path) == filepath.Ext(c.Fix[0].Path) }) {
 		info, err := os.Stat(filepath.Join(c.project(), path))
 		if err != nil {
 			return nil, err
 		}
-		size += info.Size()
+		if size += info.Size(); size > smallSource {
+			return nil, nil
+		}
+		if testFile.MatchString(path) {
+			args = append(args, "--read", path)
+		} else {
+			args = append(args, "--file", path)
+		}
 	}
-	if size > smallSource {
-		return nil, nil
-	}
-	return paths, nil
+	return args, nil
 }
 
 var plainWord = regexp.MustCompile(`^[\w./:=-]+$`)

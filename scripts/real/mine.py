@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from pathlib import Path
@@ -30,12 +31,20 @@ MOST_CHANGED_LINES = 30
 MOST_CHANGED_FUNCTIONS = 40  # a release with more is a rewrite
 MOST_RED_TESTS = 8
 MOST_OF_A_RELEASE = 3
+GROUP = 5
 TIME_LIMIT = 120
 # Signs that the earlier function does not fit the code round it.
 MISMATCH = re.compile(
-    r"NameError|ImportError|ReferenceError|\[build failed\]|could not compile"
-    r"|unexpected keyword argument|required positional argument|'(?!NoneType)[A-Z_]\w*' object has no attribute"
+    r"NameError|ImportError|ReferenceError|\bSyntaxError|\[build failed\]|could not compile"
+    r"|unexpected keyword argument|positional argument|multiple values for argument"
+    r"|'(?!NoneType)[A-Z_]\w*' object has no attribute|has no attribute '_[a-z]"
 )
+
+
+@dataclass(frozen=True)
+class Change:
+    path: str
+    earlier: Function
 
 
 @dataclass(frozen=True)
@@ -69,8 +78,8 @@ def is_half_a_change(now: Function, then: Function, source: str) -> bool:
     return now.name.endswith("__init__") and any(f".{name}" in elsewhere for name in added)
 
 
-def changed_functions(toolchain: projects.Toolchain, new: Path, old: Path) -> Iterator[tuple[str, Function, Function]]:
-    """Yields each file, function and earlier function that is worth a run."""
+def changed_functions(toolchain: projects.Toolchain, new: Path, old: Path) -> Iterator[Change]:
+    """Yields those that are worth a run."""
     paths = toolchain.files(new, tests=False)
     source = "".join((new / path).read_text() for path in paths)
     known = words(source)
@@ -88,7 +97,19 @@ def changed_functions(toolchain: projects.Toolchain, new: Path, old: Path) -> It
             if then.parameters() != now.parameters() or words(then.text) & removed or is_half_a_change(now, then, source):
                 continue
             if 0 < then.changes_to(now)[1] <= MOST_CHANGED_LINES:
-                yield path, now, then
+                yield Change(path, then)
+
+
+@contextmanager
+def put_back(root: Path, changes: list[Change]) -> Iterator[None]:
+    texts = {change.path: (root / change.path).read_text() for change in changes}
+    for change in changes:
+        # An inner function may have gone with the one round it.
+        if now := functions(root / change.path).get(change.earlier.name):
+            replace(root / change.path, now, change.earlier.text)
+    yield
+    for path, text in texts.items():
+        (root / path).write_text(text)
 
 
 def likely_tests(toolchain: projects.Toolchain, new: Path, old: Path) -> list[str] | None:
@@ -160,16 +181,22 @@ def mine_release(s: Subject, release: str, earlier: str, work: Path, goals: set[
     if not baseline.green and not (toolchain.runner == "pytest" and baseline.red):
         print(f"  the release is not green:\n{baseline.output[-400:]}", flush=True)
         return
-    for path, now, then in candidates:
-        text = (root / path).read_text()
-        replace(root / path, now, then.text)
-        red = newly_red(baseline, run_tests(toolchain, command, root))
-        fits = red and red[0] not in goals and not is_old(toolchain, red[0], new, old)
-        others = held_back(toolchain, root, red) if fits else None
-        (root / path).write_text(text)
-        if others is not None:
-            goals.add(red[0])
-            yield cases.Fault(s.half, s.registry, s.name, release, earlier, path, now.name, red[0], " | ".join(others))
+    for start in range(0, len(candidates), GROUP):
+        group = candidates[start : start + GROUP]
+        # Most changes turn no test red, and one run can show that for several.
+        if len(group) > 2:
+            with put_back(root, group):
+                outcome = run_tests(toolchain, command, root)
+            if (outcome.green, outcome.red) == (baseline.green, baseline.red):
+                continue
+        for change in group:
+            with put_back(root, [change]):
+                red = newly_red(baseline, run_tests(toolchain, command, root))
+                fits = red and red[0] not in goals and not is_old(toolchain, red[0], new, old)
+                others = held_back(toolchain, root, red) if fits else None
+            if others is not None:
+                goals.add(red[0])
+                yield cases.Fault(s.half, s.registry, s.name, release, earlier, change.path, change.earlier.name, red[0], " | ".join(others))
 
 
 def mine(s: Subject, known: list[cases.Fault]) -> Iterator[cases.Fault]:

@@ -12,7 +12,7 @@ from pathlib import Path
 from product import REPOSITORY
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "countersign-packages"
-BACK_ENDS = ["setuptools==75.8.0", "setuptools-scm==8.1.0", "wheel==0.45.1", "flit-core==3.12.0", "hatchling==1.27.0", "hatch-vcs==0.4.0", "poetry-core==2.1.3"]
+BACK_ENDS = ["setuptools==80.9.0", "setuptools-scm==8.1.0", "wheel==0.45.1", "flit-core==3.12.0", "hatchling==1.27.0", "hatch-vcs==0.4.0", "poetry-core==2.1.3"]
 INSTALLERS = {
     "npm": ["npm", "install", "--silent", "--no-audit", "--no-fund", "--ignore-scripts"],
     "go": ["go", "mod", "download"],

@@ -74,7 +74,7 @@ class Toolchain:
 
 class Python(Toolchain):
     language, runner, suffix = "python", "pytest", ".py"
-    pytest = [".venv/bin/python", "-m", "pytest", "-q", "-p", "no:cacheprovider"]
+    pytest = [".venv/bin/python", "-m", "pytest", "-q", "--color=no", "-p", "no:cacheprovider"]
     suite = [*pytest, "--continue-on-collection-errors", "--tb=short", "-rfE"]
 
     def prepare(self, s: Subject, root: Path) -> None:

@@ -37,10 +37,11 @@ SUBJECTS = [
     Subject("report", "pypi", "markdown", "3.8.2 3.8.1 3.8 3.7 3.6 3.5.2 3.5.1 3.5 3.4.4 3.4.3", "pyyaml==6.0.2", most=6),
     Subject("report", "pypi", "packaging", "25.0 24.2 24.1 24.0 23.2 23.1 23.0 22.0", "pretend==1.0.9", most=4),
     Subject("report", "npm", "minimist", "1.2.8 1.2.7 1.2.6 1.2.5 1.2.4 1.2.3 1.2.2 1.2.1 1.2.0 1.1.3 1.1.2 1.1.1 1.1.0", most=4),
-    Subject("report", "npm", "fast-uri", "3.1.0 3.0.6 3.0.5 3.0.4 3.0.3 3.0.2 3.0.1 3.0.0 2.4.0", "ajv@8.17.1 uri-js@4.4.1", "test/*.test.js", most=4),
+    Subject("report", "npm", "fast-uri", "3.1.0 3.0.6 3.0.5 3.0.4 3.0.3 3.0.2 3.0.1", "ajv@8.17.1 uri-js@4.4.1", "test/*.test.js", most=4),
+    Subject("report", "npm", "fastq", "1.19.1 1.19.0 1.18.0 1.17.1 1.17.0 1.16.0 1.15.0 1.14.0 1.13.0 1.12.0 1.11.1 1.11.0", "reusify@1.0.4", "test/{test,promise}.js", most=3),
     Subject("report", "go", "github.com/shopspring/decimal", "v1.4.0 v1.3.1 v1.3.0 v1.2.0", most=2),
     Subject("report", "go", "github.com/mattn/go-shellwords", "v1.0.12 v1.0.11 v1.0.10 v1.0.9 v1.0.8 v1.0.7 v1.0.6 v1.0.5", most=3),
-    Subject("report", "crates", "textwrap", "0.16.2 0.16.1 0.16.0 0.15.2 0.15.1 0.15.0 0.14.2 0.14.1 0.14.0", "unic-emoji-char", most=4),
+    Subject("report", "crates", "textwrap", "0.16.2 0.16.1 0.16.0 0.15.2 0.15.0 0.14.2 0.14.1 0.14.0", "termion unic-emoji-char", most=4),
 ]
 
 
