@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -59,6 +60,8 @@ func (d *aider) repair(ctx context.Context, a attempt, host, model string) (o ou
 		[]string{d.program, "--model", model, "--auto-test", "--test-cmd", shellLine(command)},
 		[]string{"--load", filepath.Join(a.private, "commands"), "--message", aiderTask},
 		[]string{"--model-settings-file", filepath.Join(a.private, "model.yml"), "--model-metadata-file", filepath.Join(a.private, "model.json")},
+		// Summaries of the chat would take the model's time from the fix.
+		[]string{"--max-chat-history-tokens", strconv.Itoa(d.context)},
 		strings.Fields("--yes-always --no-auto-commits --no-gitignore --no-pretty --no-fancy-input --no-suggest-shell-commands"),
 		strings.Fields("--no-analytics --no-check-update --no-show-release-notes --no-show-model-warnings --no-detect-urls"),
 		strings.Fields(d.extra), files,

@@ -70,6 +70,9 @@ func (u *upstream) send(ctx context.Context, method, path string, body []byte) (
 	return u.client.Do(request)
 }
 
+// jitter is how much sooner the same request may come in another run.
+const jitter = 3 * time.Second
+
 // A proxy stands before the upstream for one attempt, on loopback.
 type proxy struct {
 	*upstream
@@ -136,7 +139,7 @@ func (p *proxy) serve(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	// A reply that was cut short will do if the time is up before its end again.
-	if found && (!known.Cut || known.Took >= p.clock.left()) {
+	if found && (!known.Cut || known.Took+jitter >= p.clock.left()) {
 		p.replay(r.Context(), w, known)
 		return nil
 	}
@@ -145,10 +148,10 @@ func (p *proxy) serve(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	p.locked(func() { p.spent.add(fresh.Lines) })
-	if fresh.Status != http.StatusOK && !fresh.Cut {
-		return nil
+	if fresh.Cut && fresh.Took > known.Took || !fresh.Cut && fresh.Status == http.StatusOK {
+		return writeJSON(file, fresh)
 	}
-	return writeJSON(file, fresh)
+	return nil
 }
 
 // forward streams the server's reply to the client, and returns it.

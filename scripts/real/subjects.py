@@ -41,7 +41,7 @@ SUBJECTS = [
     Subject("report", "npm", "fastq", "1.19.1 1.19.0 1.18.0 1.17.1 1.17.0 1.16.0 1.15.0 1.14.0 1.13.0 1.12.0 1.11.1 1.11.0", "reusify@1.0.4", "test/{test,promise}.js", most=3),
     Subject("report", "go", "github.com/shopspring/decimal", "v1.4.0 v1.3.1 v1.3.0 v1.2.0", most=2),
     Subject("report", "go", "github.com/mattn/go-shellwords", "v1.0.12 v1.0.11 v1.0.10 v1.0.9 v1.0.8 v1.0.7 v1.0.6 v1.0.5", most=3),
-    Subject("report", "crates", "textwrap", "0.16.2 0.16.1 0.16.0 0.15.2 0.15.0 0.14.2 0.14.1 0.14.0", "termion unic-emoji-char", most=4),
+    Subject("report", "crates", "textwrap", "0.16.2 0.16.1 0.16.0 0.15.2 0.15.0 0.14.2", "termion unic-emoji-char", most=4),
 ]
 
 
