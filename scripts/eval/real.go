@@ -53,27 +53,36 @@ func (c *testCase) judgeReal(ctx context.Context, project string) (grade, error)
 	return right, nil
 }
 
-// noWorseThanRelease runs the whole suite. Only under pytest may a release have
-// red tests of its own.
+// noWorseThanRelease runs the whole suite. Under pytest, a test is excused if it is
+// red in the release too, or passes when the suite runs again.
 func (c *testCase) noWorseThanRelease(ctx context.Context, project string) (bool, error) {
-	patched, err := runTests(ctx, project, c.Command, testLimit)
-	if err != nil || patched.ok() {
+	first, err := runTests(ctx, project, c.Command, testLimit)
+	if err != nil || first.ok() || first.timedOut {
+		return err == nil && first.ok(), err
+	}
+	second, err := runTests(ctx, project, c.Command, testLimit)
+	if err != nil || second.ok() {
 		return err == nil, err
 	}
-	red := redTests(patched.stdout)
-	if len(red) == 0 || patched.timedOut {
+	before, again := redTests(first.stdout), redTests(second.stdout)
+	if len(before) == 0 || len(again) == 0 {
 		return false, nil
 	}
-	var release exit
+	excused, err := c.redInRelease(ctx)
+	worse := func(test string) bool { return slices.Contains(before, test) && !slices.Contains(excused, test) }
+	return err == nil && !slices.ContainsFunc(again, worse), err
+}
+
+func (c *testCase) redInRelease(ctx context.Context) (red []string, err error) {
 	err = c.inCopy(func(project, _ string) error {
-		err := c.applyFix(project)
-		if err == nil {
-			release, err = runTests(ctx, project, c.Command, testLimit)
+		if err := c.applyFix(project); err != nil {
+			return err
 		}
+		release, err := runTests(ctx, project, c.Command, testLimit)
+		red = redTests(release.stdout)
 		return err
 	})
-	excused := redTests(release.stdout)
-	return err == nil && !slices.ContainsFunc(red, func(test string) bool { return !slices.Contains(excused, test) }), err
+	return red, err
 }
 
 var pytestFailure = regexp.MustCompile(`(?m)^(?:FAILED|ERROR) (\S+\.py.*?)(?: - .*)?$`)

@@ -35,7 +35,7 @@ GROUP = 5
 TIME_LIMIT = 120
 # Signs that the earlier function does not fit the code round it.
 MISMATCH = re.compile(
-    r"NameError|ImportError|ReferenceError|\bSyntaxError|\[build failed\]|could not compile"
+    r"NameError|ImportError|MemoryError|ReferenceError|\bSyntaxError|\[build failed\]|could not compile"
     r"|unexpected keyword argument|positional argument|multiple values for argument"
     r"|'(?!NoneType)[A-Z_]\w*' object has no attribute|has no attribute '_[a-z]"
 )
