@@ -34,6 +34,7 @@ Examples:
   agent fix --command "make lint"  the same, until this command succeeds
   agent fix "it is in the parser"  the same, with a hint
   agent fix --engine search        the same, with no model
+  agent fix --explain              the diagnosis alone, with no patch
   agent "why does test_x fail?"    ask one question
   make test | agent "why?"         ask about piped text
   agent                            talk; --continue resumes the last talk
@@ -58,7 +59,7 @@ func newApp(streams cli.Streams) *urfave.App {
 				Action:      action(fixCommand),
 			},
 			{
-				Name: "doctor", Usage: "check the server, model, context, test command and sandbox", UsageText: "agent [flags] doctor",
+				Name: "doctor", Usage: "check the server, model, speed, test command and sandbox", UsageText: "agent [flags] doctor",
 				Description: "It takes every flag in \"agent --help\".\n\nExample:\n  agent doctor --model qwen3:8b",
 				Action:      action(doctor),
 			},

@@ -40,6 +40,7 @@ type session struct {
 	places   []cli.Place
 	state    state.Dir
 	tester   *trial.Tester
+	locator  *fix.Locator
 	proposer *fix.Proposer
 	chat     *chat.Chat
 	backend  backend
@@ -124,8 +125,9 @@ func (s *session) wire() error {
 		Workspace: ws, Guard: guard, Tester: s.tester, Store: proposal.NewStore(st.Pending()),
 		Audit: log, Console: s.console, Name: s.model.Model,
 	}
+	s.locator = &fix.Locator{Tester: s.tester, Guard: guard, Console: s.console}
 	s.tools = &tools.Toolbox{
-		Workspace: ws, Tester: s.tester, Guard: guard, Proposer: s.proposer,
+		Workspace: ws, Tester: s.tester, Guard: guard, Proposer: s.proposer, Locator: s.locator,
 		Audit: log, Console: s.console, Limit: tools.MaxResult,
 	}
 	s.chat = &chat.Chat{Model: s.backend, Tools: s.tools, Console: s.console, State: st, MaxSteps: s.flags.Int("max-steps"), Form: s.form}
@@ -159,6 +161,9 @@ func (s *session) newTurn() {
 func (s *session) turn(ctx context.Context, work func(context.Context) error) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
+	// Work can be stuck where no context reaches, as in a write to a full pipe. A
+	// second Ctrl-C then ends the program, unless it is only an echo of the first.
+	context.AfterFunc(ctx, func() { time.AfterFunc(500*time.Millisecond, stop) })
 	s.newTurn()
 	s.began, s.reported = time.Now(), false
 	faulted, err := s.proposer.UntilFault(ctx, work)

@@ -20,8 +20,11 @@ type failure struct {
 	test          *section   // nil if its code was not found
 	line          int        // the line of test that failed, or 0
 	tables        []*section // that the test takes its rows from
+	setUp         []*section // functions that it relies on
 	helper        *section   // that it failed in, or nil
 	helperLine    int
+	steps         []testrun.Step
+	locals        []testrun.Locals
 }
 
 // An account is what went wrong, as it is told to the model.
@@ -53,7 +56,7 @@ func (p *project) newAccount(ctx context.Context) *account {
 		tests[0], tests[i] = tests[i], tests[0]
 	}
 	for _, t := range tests {
-		f := failure{name: t.Name, message: strings.TrimSpace(t.Message)}
+		f := failure{name: t.Name, message: strings.TrimSpace(t.Message), steps: t.Steps, locals: t.Locals}
 		alike := func(other failure) bool { return firstLine(other.message) == firstLine(f.message) }
 		if len(a.listed) < maxShownFailures && !slices.ContainsFunc(a.listed, alike) {
 			a.listed = append(a.listed, f)
@@ -62,6 +65,7 @@ func (p *project) newAccount(ctx context.Context) *account {
 	a.shown, a.places = a.listed[0], slices.Concat(tests[0].Frames, a.places)
 	if a.shown.test, a.shown.line = p.testCode(ctx, tests[0]); a.shown.test != nil {
 		a.shown.tables = p.tablesOf(a.shown.test)
+		a.shown.setUp = p.setUpOf(ctx, tests[0], a.shown.test, a.shown.line)
 		a.shown.helper, a.shown.helperLine = p.helperOf(ctx, tests[0], a.shown.test)
 	}
 	return a
@@ -86,6 +90,26 @@ func (a *account) text(budget int) string {
 	return text + a.shown.code(budget-cost(text))
 }
 
+// Failure returns the failure, and the failing test with its set-up, at a cost of
+// at most budget. It has no line of a suspect, even where a message quotes one.
+func (e *Evidence) Failure(budget int) string {
+	var quoted []string
+	for _, sec := range e.suspects {
+		for _, place := range e.account.places {
+			if sec.holds(place) && sec.file.trimmed(place.Line) != "" {
+				quoted = append(quoted, sec.file.trimmed(place.Line))
+			}
+		}
+	}
+	text := ""
+	for line := range strings.Lines(e.account.summary(budget)) {
+		if !slices.ContainsFunc(quoted, func(code string) bool { return strings.HasSuffix(strings.TrimSpace(line), code) }) {
+			text += line
+		}
+	}
+	return text + e.account.shown.code(budget-cost(text))
+}
+
 func (a *account) summary(budget int) string {
 	if len(a.listed) == 0 {
 		// Text keeps both ends of the output, but counts plain bytes.
@@ -103,7 +127,7 @@ func (a *account) summary(budget int) string {
 	for i, f := range a.listed {
 		name := "FAIL " + clip(f.name, 100)
 		if i == 0 {
-			text += clip(strings.TrimSpace(name+"\n"+complaints(f.message, 2)), budget/5) + "\n"
+			text += clip(strings.TrimSpace(name+"\n"+complaints(f.message, 2)), budget/4) + "\n"
 		} else {
 			text += clip(name+": "+complaints(f.message, 1), budget/14) + "\n"
 		}

@@ -40,9 +40,11 @@ type section struct {
 	defines       []string
 	line, endLine int
 	function      bool
-	clues         clues // these hold for each of its lines
-	implicated    bool  // something ties it to the failure
-	score         float64
+	doc           *syntax.Node // a function's documentation, if that is in its body
+	stub          bool         // a function with no code of its own
+	clues         clues        // these hold for each of its lines
+	implicated    bool         // something ties it to the failure
+	score, share  float64
 }
 
 // parse finds the file's lines and, in a language that is known, its structure.
@@ -103,6 +105,15 @@ func (f *file) statement(n int) (first, last int) {
 	}
 	for last = n; f.lines[last+1].head == first; {
 		last++
+	}
+	return first, last
+}
+
+// shortStatement is like statement, but of a long one it returns just line n.
+func (f *file) shortStatement(n int) (first, last int) {
+	const longest = 12
+	if first, last = f.statement(n); last-first > longest {
+		return n, n
 	}
 	return first, last
 }

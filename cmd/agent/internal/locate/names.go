@@ -4,9 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
-	"strings"
 
-	"countersign/cmd/agent/internal/syntax"
 	"countersign/cmd/agent/internal/testrun"
 )
 
@@ -83,13 +81,7 @@ func (p *project) explore(ctx context.Context, frontier []*section) {
 
 // names returns each use of a name in the section.
 func (sec *section) names() []string {
-	var all []string
-	for _, t := range sec.file.tokens(sec.line, sec.endLine) {
-		if t.Kind == syntax.Ident {
-			all = append(all, t.Text)
-		}
-	}
-	return all
+	return sec.file.namesOn(sec.line, sec.endLine)
 }
 
 // seeds returns what a test names, above all on the line that failed and on
@@ -125,8 +117,7 @@ func (g graph) seeds(ctx context.Context, t testrun.Test) weights {
 		}
 	}
 	for _, sec := range f.sections {
-		setUp := strings.HasPrefix(strings.ToLower(sec.name), "setup") || strings.HasPrefix(sec.name, "before") || !sec.function && sec.name == ""
-		if setUp && sec.isTest() && (sec.owner == "" || sec.owner == test.owner) {
+		if sec.isSetUpOf(test) || sec.isTest() && !sec.function && sec.name == "" && sec.owner == "" {
 			seeds.raise(sec, 0.1)
 		}
 	}

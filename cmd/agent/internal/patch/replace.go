@@ -3,17 +3,44 @@ package patch
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"countersign/cmd/agent/internal/advice"
 	"countersign/cmd/agent/internal/lang"
+	"countersign/cmd/agent/internal/lang/spec"
 	"countersign/cmd/agent/internal/syntax"
 	"countersign/proposal"
 )
 
 // Replace returns the text of f with the one place that old stands for replaced.
-// An empty old stands for an empty or new file.
+// An empty old stands for an empty or new file. The replacement is taken to the
+// letter, but for a placeholder.
 func Replace(f File, old, replacement string) (string, error) {
+	text, err := replace(f, old, replacement)
+	if err != nil || old == "" || !addsRemark(old, replacement) {
+		return text, err
+	}
+	restored, gaps := findElisions(f.Path, f.NewText, restoreCertain(f.Path, f.NewText, text)).restore(likely)
+	if gaps != nil {
+		return "", advice.With(fmt.Errorf("new_text has a comment where %s has code, which would be lost", gaps[0]),
+			"write that code out; or, to delete it, put no new comment in its place")
+	}
+	return endedAs(text, restored), nil
+}
+
+// addsRemark reports whether a new line looks like a comment in any language. It
+// spares most edits the parsing of their file.
+func addsRemark(old, replacement string) bool {
+	known := set{}
+	for _, line := range trimmed(codeLines(old)) {
+		known[line] = true
+	}
+	signs := spec.Phrases{"#", "//", "/*", "--", ellipsis, "…", `"""`, "'''"}
+	return slices.ContainsFunc(trimmed(codeLines(replacement)), func(line string) bool { return !known[line] && signs.In(line) })
+}
+
+func replace(f File, old, replacement string) (string, error) {
 	old, replacement = strings.ReplaceAll(old, "\r\n", "\n"), strings.ReplaceAll(replacement, "\r\n", "\n")
 	text := f.NewText
 	// In a text that has no fence, one round the whole replacement is a wrapper.
@@ -57,10 +84,14 @@ func isAbsent(err error) bool {
 }
 
 func replaceExact(path, text, old, replacement string) (string, error) {
-	at, err := proposal.Locate([]byte(text), old)
-	if err != nil {
-		return "", err
+	if old == "" {
+		return replacement, nil
 	}
+	found := occurrences([]byte(text), []byte(old), maxMatches)
+	if len(found) != 1 {
+		return "", matchError(found, func(at int) int { return strings.Count(text[:at], "\n") + 1 })
+	}
+	at := found[0]
 	result := text[:at] + replacement + text[at+len(old):]
 	if unescaped(replacement) != replacement && strayEscape(lang.Parse(path, result), at, at+len(replacement)) {
 		result = text[:at] + unescaped(replacement) + text[at+len(old):]

@@ -84,7 +84,7 @@ func (t *Tester) findTests(ctx context.Context, suite *testrun.Suite, names []st
 	}
 	if narrow {
 		if t.wantsEvidence {
-			defer t.traceEarly(ctx, suite, s.only)()
+			t.traceEarly(ctx, suite, s.only)
 		}
 		report, err := t.runOwn(ctx, suite, s.only)
 		if err != nil {
@@ -131,6 +131,7 @@ func (s selection) unknownIn(report *testrun.Report) string {
 func (t *Tester) RunGoal(ctx context.Context, meanwhile func(*testrun.Report)) (*testrun.Report, error) {
 	t.wantsEvidence = meanwhile != nil
 	defer func() { t.wantsEvidence = false }()
+	defer t.tracing.Wait()
 	return untilSettled(func() (*testrun.Report, error) {
 		if !t.Goal.Named() {
 			return t.runScope(ctx, All, "", meanwhile)
@@ -213,6 +214,8 @@ type Screener func(ctx context.Context, draft patch.Draft, only []testrun.Test, 
 
 // Screener must follow RunGoal.
 func (t *Tester) Screener() Screener {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	suite, named, base := t.goalSuite(), t.target, t.base
 	return func(ctx context.Context, draft patch.Draft, only []testrun.Test, timeout time.Duration) (*testrun.Report, error) {
 		run := func(suite *testrun.Suite, only []testrun.Test) (*testrun.Report, error) {
@@ -220,7 +223,7 @@ func (t *Tester) Screener() Screener {
 			if err != nil {
 				return nil, err
 			}
-			return base.withoutExcused(report), nil
+			return base.withoutExcused(report, nil), nil
 		}
 		switch {
 		case suite.CanPick(only):

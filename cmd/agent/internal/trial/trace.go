@@ -17,6 +17,8 @@ const (
 	slowSuite = 5 * time.Second
 	// hurriedTrace is the least time that failing tests get, once they are loaded.
 	hurriedTrace = 500 * time.Millisecond
+	// sampleShare lets a hurried trace end before the control run beside it does.
+	sampleShare = 0.4
 )
 
 // Trace returns the report of a draft's run with the lines that its failing
@@ -24,19 +26,24 @@ const (
 // little to the time that the run took, even if it then has no lines. It must
 // follow RunGoal.
 func (t *Tester) Trace(ctx context.Context, draft patch.Draft, report *testrun.Report, hurry bool) (*testrun.Report, []testrun.Test, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	suite := t.goalSuite()
 	if suite == nil {
 		return report, nil, nil
 	}
-	if early := t.base.early; hurry && len(early) > 0 && len(draft.Files()) == 0 && report.Elapsed <= 2*hurriedTrace {
-		traced, sample := early.AddTo(report)
-		return traced, sample, nil
+	if early := t.base.early; early != nil && hurry && len(draft.Files()) == 0 && len(early()) > 0 {
+		// After a quick run, a second trace would have no more time than that one had.
+		if early().Reproduces(report) || report.Elapsed <= 2*hurriedTrace {
+			traced, sample := early().AddTo(report)
+			return traced, sample, nil
+		}
 	}
 	defer t.Console.Wait("tracing the failure").Done()
 	tracing := testrun.Tracing{BuildTime: traceLimit, FailingTime: 5 * time.Second, SampleTime: time.Second}
 	switch {
 	case hurry && report.Partial: // that run was mostly the failing tests
-		tracing.BuildTime = 0
+		tracing.BuildTime, tracing.SampleShare = report.Elapsed*5/4, sampleShare
 		tracing.FailingTime = min(tracing.FailingTime, max(report.Elapsed/2, hurriedTrace))
 		tracing.SampleTime = min(tracing.SampleTime, report.Elapsed/6)
 	case hurry && report.Elapsed > slowSuite:
@@ -49,12 +56,14 @@ func (t *Tester) Trace(ctx context.Context, draft patch.Draft, report *testrun.R
 }
 
 // traceEarly traces a named goal while it first runs, since starting the tests
-// is most of the time of both. Call wait before anything else uses the baseline.
-func (t *Tester) traceEarly(ctx context.Context, suite *testrun.Suite, only []testrun.Test) (wait func()) {
-	var tracing sync.WaitGroup
-	tracing.Go(func() {
-		limits := testrun.Tracing{FailingTime: hurriedTrace, SampleTime: hurriedTrace / 10}
-		t.base.early, _ = suite.TraceOnly(ctx, t.Box, t.request(patch.Draft{}, only, traceLimit), limits) // Trace tries again, and reports an error
+// is most of the time of both.
+func (t *Tester) traceEarly(ctx context.Context, suite *testrun.Suite, only []testrun.Test) {
+	request := t.request(patch.Draft{}, only, traceLimit)
+	t.base.early = sync.OnceValue(func() testrun.Traced {
+		limits := testrun.Tracing{FailingTime: hurriedTrace, SampleTime: hurriedTrace / 10, SampleShare: sampleShare}
+		traced, _ := suite.TraceOnly(ctx, t.Box, request, limits) // Trace tries again, and reports an error
+		return traced
 	})
-	return tracing.Wait
+	early := t.base.early
+	t.tracing.Go(func() { early() })
 }

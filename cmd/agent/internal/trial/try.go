@@ -34,11 +34,16 @@ func (t *Tester) Try(ctx context.Context, draft patch.Draft) (Result, error) {
 	if err == nil {
 		result, err = t.try(ctx, draft, usual)
 	}
-	ranBefore := t.base != nil && (t.base.whole != nil || t.base.goal != nil)
-	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, ErrMoved) || ranBefore && !keepsFromRunning(err) {
+	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, ErrMoved) || t.ranBefore() && !keepsFromRunning(err) {
 		return result, err
 	}
 	return Result{Trial: proposal.Trial{Verdict: proposal.NotTested, Reason: t.portable(err.Error())}}, nil
+}
+
+func (t *Tester) ranBefore() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.base != nil && (t.base.whole != nil || t.base.goal != nil)
 }
 
 // keepsFromRunning reports whether err is a known reason why tests do not run here.
@@ -116,24 +121,26 @@ type trial struct {
 	quickest   time.Duration   // of the runs with the draft
 	unread     []string        // the draft's files that no run has read
 
-	before, after *testrun.Report // the runs that the verdict rests on
-	onWhole       bool            // they are runs of the whole suite
-	relevant      *testrun.Report // what of after is the draft's concern
-	verdict       proposal.Verdict
-	reason        string
-	fixed         []testrun.Test // of the goal
-	caveats       []string
+	comparison                 // of the runs that the verdict rests on
+	onWhole    bool            // they are runs of the whole suite
+	relevant   *testrun.Report // what of after is the draft's concern
+	verdict    proposal.Verdict
+	reason     string
+	fixed      []testrun.Test // those of the goal that the draft is credited with
+	caveats    []string
 }
 
+// compare leaves out the tests that the sandbox breaks.
 func (tr *trial) compare(before, after *testrun.Report) comparison {
-	return compare(tr.base.withoutExcused(before), tr.base.withoutExcused(after), tr.editsTests)
+	before = tr.base.withoutExcused(before, nil)
+	return compare(before, tr.base.withoutExcused(after, before.Tests), tr.editsTests)
 }
 
 func (tr *trial) judge(before, after *testrun.Report) {
 	tr.onWhole = before == tr.base.whole
-	before, after = tr.base.withoutExcused(before), tr.base.withoutExcused(after)
-	tr.before, tr.after, tr.relevant = before, after, after
-	tr.verdict, tr.reason = judge(before, after, tr.editsTests)
+	tr.comparison = tr.compare(before, after)
+	tr.relevant = tr.after
+	tr.verdict, tr.reason = tr.comparison.judge()
 	if tr.verdict == proposal.Breaks {
 		return
 	}
@@ -175,7 +182,7 @@ func (tr *trial) allTests(ctx context.Context) error {
 	if err := tr.wholeSuite(ctx); err != nil {
 		return err
 	}
-	tr.fixed = tr.compare(tr.before, tr.after).fixed
+	tr.fixed = tr.comparison.fixed
 	if tr.verdict == proposal.Improves {
 		tr.noteOldFailures()
 	}
@@ -240,7 +247,7 @@ func (tr *trial) namedGoal(ctx context.Context) error {
 		return err
 	}
 	tr.judge(before, after)
-	tr.fixed = tr.compare(before, after).fixed
+	tr.fixed = tr.comparison.fixed
 	if tr.verdict != proposal.Passes {
 		tr.caveat("only the goal was run, so the patch may break other tests")
 		return nil
@@ -266,8 +273,8 @@ func (tr *trial) restOfSuite(ctx context.Context) error {
 		return err
 	}
 	if tr.verdict == proposal.Breaks || tr.verdict == proposal.DropsTests {
-		if broken := tr.compare(tr.before, tr.after).broken; broken != nil {
-			tr.relevant = tr.after.Keep(among(broken))
+		if tr.broken != nil {
+			tr.relevant = tr.after.Keep(among(tr.broken))
 		}
 		return nil
 	}

@@ -53,8 +53,8 @@ func (tr *trial) noteUnseen() {
 	if skipped := names(tr.after.Keep(isSkipped).Tests); len(skipped) > 0 {
 		tr.caveat(fmt.Sprintf("%s skipped: %s", testsThat(len(skipped), "was", "were"), List(skipped)))
 	}
-	if spare := tr.compare(tr.before, tr.after).spare; spare != nil {
-		tr.caveat("with the patch, some tests have fewer cases; these are gone: " + List(spare))
+	if tr.spare != nil {
+		tr.caveat("with the patch, some tests have fewer cases; these are gone: " + List(tr.spare))
 	}
 	if suite := tr.found[All].suite; suite != nil {
 		for _, why := range suite.LeftOut() {

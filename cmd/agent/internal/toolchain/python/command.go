@@ -71,15 +71,18 @@ func selectTests(file, _ string, name testrun.Name) []testrun.Test {
 	return []testrun.Test{{Group: file, Key: cmp.Or(strings.ReplaceAll(string(name), "\n", " "), file)}}
 }
 
-// trace takes its sample from the failing tests' files, and from a few others.
+// otherFiles is how many files join those of the failing tests, for the sample of a trace.
+const otherFiles = 3
+
 func (py command) trace(ctx context.Context, run *testrun.Run) error {
-	const otherFiles = 3
 	others := slices.DeleteFunc(testrun.Groups(run.Tracing.Known), func(file string) bool {
 		return slices.Contains(testrun.Groups(run.Only), file)
 	})
 	py.moreFiles = testrun.Spread(others, otherFiles)
-	setting := fmt.Sprintf("COUNTERSIGN_TRACE=%f %f %d", run.Tracing.FailingTime.Seconds(), run.Tracing.SampleTime.Seconds(), testrun.MaxSample)
-	py.env = append(slices.Clip(py.env), setting)
+	if len(others) == 0 {
+		py.moreFiles = siblings(py.project, testrun.Groups(run.Only))
+	}
+	py.env = append(slices.Clip(py.env), run.Tracing.Setting())
 	return py.run(ctx, run)
 }
 
@@ -91,7 +94,8 @@ func (py command) run(ctx context.Context, run *testrun.Run) error {
 			"PYTHONDONTWRITEBYTECODE=1", "PYTHONIOENCODING=utf-8", "UV_OFFLINE=1",
 			fmt.Sprintf("COUNTERSIGN_TIMEOUT=%f", run.Timeout.Seconds()),
 		}),
-		Helpers: testrun.Helpers(helperFiles, script, "countersign_unittest.py", "countersign_events.py", "countersign_trace.py", "countersign_watch.py"),
+		Helpers: testrun.Helpers(helperFiles, script, "countersign_unittest.py", "countersign_events.py", "countersign_watch.py",
+			"countersign_trace.py", "countersign_steps.py", "countersign_values.py"),
 		Collect: []string{testrun.EventsFile},
 	}
 	if len(run.Only) > 0 {
