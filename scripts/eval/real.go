@@ -9,7 +9,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 )
+
+// suiteLimit lets the slowest package's suite end on a busy machine.
+const suiteLimit = 10 * time.Minute
 
 // A realFault is a function as an earlier release of its package had it.
 // scripts/real/README.md describes the keys.
@@ -56,11 +60,11 @@ func (c *testCase) judgeReal(ctx context.Context, project string) (grade, error)
 // noWorseThanRelease runs the whole suite. Under pytest, a test is excused if it is
 // red in the release too, or passes when the suite runs again.
 func (c *testCase) noWorseThanRelease(ctx context.Context, project string) (bool, error) {
-	first, err := runTests(ctx, project, c.Command, testLimit)
+	first, err := runTests(ctx, project, c.Command, suiteLimit)
 	if err != nil || first.ok() || first.timedOut {
 		return err == nil && first.ok(), err
 	}
-	second, err := runTests(ctx, project, c.Command, testLimit)
+	second, err := runTests(ctx, project, c.Command, suiteLimit)
 	if err != nil || second.ok() {
 		return err == nil, err
 	}
@@ -78,7 +82,7 @@ func (c *testCase) redInRelease(ctx context.Context) (red []string, err error) {
 		if err := c.applyFix(project); err != nil {
 			return err
 		}
-		release, err := runTests(ctx, project, c.Command, testLimit)
+		release, err := runTests(ctx, project, c.Command, suiteLimit)
 		red = redTests(release.stdout)
 		return err
 	})
@@ -118,7 +122,7 @@ func (c *testCase) checkReal(ctx context.Context, project string) error {
 	case goal.ok():
 		return errors.New("the goal passes without the fix")
 	}
-	switch suite, err := runTests(ctx, project, c.Command, testLimit); {
+	switch suite, err := runTests(ctx, project, c.Command, suiteLimit); {
 	case err != nil:
 		return err
 	case suite.timedOut:
