@@ -174,7 +174,7 @@ func TestOtherFunctionsAreLeftOutOfThePrompt(t *testing.T) {
 	text := "LIMIT = 3\n\nclass A:\n    def __init__(self):\n        self.n = 0\n\n    # Other.\n    def g(self):\n        pass\n\n    def f(self):\n        return 1\n"
 	m := &scripted{after: map[string]string{"   ": " return 1"}}
 	const want = "```python\nLIMIT = 3\n\nclass A:\n    def __init__(self):\n        self.n = 0\n\n    def f(self):\n       "
-	if _, _, err := ask(m, "a.py", text, 12); err != nil || !strings.HasSuffix(m.prompts[0], want) {
+	if _, _, err := ask(m, "a.py", text, 12); err != nil || !strings.HasSuffix(m.prompts[0], want) || !strings.Contains(m.prompts[0], "also defines __init__, g.") {
 		t.Errorf("asked %q: %v", m.prompts, err)
 	}
 }

@@ -62,11 +62,31 @@ func (s Stretch) takes(l locate.Line) bool {
 // lines returns the stretch's lines, each with its prompt.
 func (s Stretch) lines(failure string) (all []*line) {
 	head, from := s.head()
-	fill := strings.NewReplacer("FAILURE", strings.TrimSpace(failure+"\n"+s.Values), "PATH", s.File.Path, "LANGUAGE", lang.Of(s.File.Path).Name)
+	description := strings.TrimSpace(failure + "\n" + s.Values + s.otherNames())
+	fill := strings.NewReplacer("FAILURE", description, "PATH", s.File.Path, "LANGUAGE", lang.Of(s.File.Path).Name)
 	for _, n := range s.Lines {
 		all = append(all, lineAt(s.File, n, fill.Replace(prompt)+head, from))
 	}
 	return all
+}
+
+// otherNames returns a sentence that names the file's other functions, which the
+// prompt leaves out. It is empty if they are many.
+func (s Stretch) otherNames() string {
+	const most = 12
+	own := s.File.FuncAt(s.Lines[0])
+	var names []string
+	for _, fn := range s.File.Funcs {
+		if (own == nil || fn.Name != own.Name) && !slices.Contains(names, fn.Name) {
+			if names = append(names, fn.Name); len(names) > most {
+				return ""
+			}
+		}
+	}
+	if names == nil {
+		return ""
+	}
+	return "The file also defines " + strings.Join(names, ", ") + "."
 }
 
 // lineAt returns line n, whose prompt is the opening and then the file from an offset.

@@ -42,6 +42,13 @@ func AsksOnlyForFix(message string) bool {
 // with a question.
 func (c *Chat) HasEvidence() bool { return c.history.holds(ranTests) }
 
+// hasAllItNeeds reports whether a small model can answer a message from the evidence.
+// It is then offered no tools, since it would call them and never answer.
+func (c *Chat) hasAllItNeeds(message string) bool {
+	followsUp := c.HasEvidence() && (IsAboutFailure(message) || AsksOnlyForFix(message))
+	return c.IsSmall() && (strings.HasPrefix(message, ranTests) || followsUp)
+}
+
 func (t *transcript) holds(text string) bool {
 	return slices.ContainsFunc(t.messages, func(m model.Message) bool { return m.Role == model.User && strings.Contains(m.Content, text) })
 }
@@ -108,6 +115,8 @@ func pathsOf(shown []locate.Excerpt) string {
 var (
 	//go:embed prompts/ask_why.txt
 	askWhy string
+	//go:embed prompts/ask_function.txt
+	askFunction string
 	//go:embed prompts/ask_explain.txt
 	askExplain string
 )

@@ -19,15 +19,20 @@ const (
 func (c *Chat) Turn(ctx context.Context, message string) error {
 	t := &c.history
 	t.calls = nil
+	request := model.Request{Tools: c.Tools.Specs(), MaxTokens: chatTokens, Temperature: temperature, OnText: c.Console.Stream}
+	if c.hasAllItNeeds(message) {
+		request.Tools, request.MaxTokens = nil, fixTokens
+		if AsksOnlyForFix(message) {
+			message += "\n" + strings.TrimSpace(askFunction)
+		}
+	}
 	news, told := News(c.State)
 	message = news + c.open() + message
 	t.add(model.User, message)
 	t.turnStart = len(t.messages) - 1
 	for misses, missedTrial := 0, false; ; {
-		reply, err := c.ask(ctx, t, model.Request{
-			Tools: c.Tools.Specs(), MaxTokens: chatTokens, Temperature: temperature,
-			Think: misses > 0 || missedTrial, OnText: c.Console.Stream,
-		})
+		request.Think = misses > 0 || missedTrial
+		reply, err := c.ask(ctx, t, request)
 		c.Console.EndStream(reply.Text)
 		if err == nil {
 			told()

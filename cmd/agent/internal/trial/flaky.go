@@ -20,7 +20,7 @@ const maxRerun = 20 * time.Second
 const maxRounds, roundsTime = 4, 1500 * time.Millisecond
 
 // recheckBroken runs again the few tests that the draft seems to break, and
-// returns the better of the whole runs.
+// returns the whole run without the failures that do not come back.
 func (tr *trial) recheckBroken(ctx context.Context, before, after *testrun.Report) (*testrun.Report, error) {
 	suite, broken := tr.found[All].suite, tr.compare(before, after).broken
 	if len(broken) == 0 || len(broken) > maxNamed || !after.Finished() {
@@ -36,10 +36,27 @@ func (tr *trial) recheckBroken(ctx context.Context, before, after *testrun.Repor
 	}
 	// The whole suite, since a test that fails only after others is not flaky.
 	again, err := tr.runPatched(ctx, suite, nil)
-	if err != nil || !again.Finished() || again.Count(testrun.Fail) >= after.Count(testrun.Fail) {
+	if err != nil || !again.Finished() {
 		return after, err
 	}
-	return again, nil
+	return steadyFailures(after, again), nil
+}
+
+// steadyFailures returns a run in which a test fails only if it did not pass in a
+// second one. Where a suite has several flaky tests, each run fails others.
+func steadyFailures(first, second *testrun.Report) *testrun.Report {
+	steady, later := new(*first), outcomesOf(first.Tests, second)
+	steady.Tests = slices.Clone(first.Tests)
+	for i, test := range steady.Tests {
+		if test.Outcome == testrun.Fail && later[test.Name] == testrun.Pass {
+			steady.Tests[i].Outcome = testrun.Pass
+		}
+	}
+	// The second run may also have failed outside its tests.
+	if steady.Count(testrun.Fail) == 0 && (second.Status == testrun.Passed || second.Count(testrun.Fail) > 0) {
+		steady.Status, steady.ExitCode = testrun.Passed, 0
+	}
+	return steady
 }
 
 // recheckFailures sees to it that what the draft mends has failed twice without

@@ -206,3 +206,21 @@ func TestConsentIsAskedForEachPatchAndOnceForTheCommand(t *testing.T) {
 		t.Errorf("got %v, then %v, after asking %q", first, second, asked)
 	}
 }
+
+func TestTwoFlakyTestsThatFailInTurnAreNotThePatchsDoing(t *testing.T) {
+	tester, suite := newTester(t, "b c", "a")
+	wholeRuns := 0
+	suite.Outcome = func(name, code string, alone bool) testrun.Outcome {
+		patchedWhole := !alone && strings.Contains(code, "a")
+		if patchedWhole && name == "a" {
+			wholeRuns++
+		}
+		if patchedWhole && (name == "b" && wholeRuns == 1 || name == "c" && wholeRuns == 2) {
+			return testrun.Fail
+		}
+		return fakesuite.ByWords(name, code, alone)
+	}
+	if got := try(t, tester, "a b c"); got.Verdict != proposal.Passes || !slices.Equal(got.Flaky, []string{"b", "c"}) {
+		t.Errorf("got %s", got)
+	}
+}
