@@ -43,7 +43,7 @@ func (t *Tester) Trace(ctx context.Context, draft patch.Draft, report *testrun.R
 	tracing := testrun.Tracing{BuildTime: traceLimit, FailingTime: 5 * time.Second, SampleTime: time.Second}
 	switch {
 	case hurry && report.Partial: // that run was mostly the failing tests
-		tracing.BuildTime, tracing.SampleShare = report.Elapsed*5/4, sampleShare
+		tracing.BuildTime, tracing.SampleShare = 0, sampleShare
 		tracing.FailingTime = min(tracing.FailingTime, max(report.Elapsed/2, hurriedTrace))
 		tracing.SampleTime = min(tracing.SampleTime, report.Elapsed/6)
 	case hurry && report.Elapsed > slowSuite:

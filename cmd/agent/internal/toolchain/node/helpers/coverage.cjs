@@ -51,13 +51,15 @@ function pointsOf(source, text) {
   return points;
 }
 
-function open({ scriptId, url }) {
+function open({ scriptId, url, functions }) {
   if (!/^(file:|\/|\w:[\\/])/.test(url) || url.includes("node_modules")) return null;
   try {
     const file = relative(url);
     if (file.startsWith("../")) return null;
     const text = readFileSync(url.startsWith("file:") ? new URL(url) : url, "utf8").replace(/^\uFEFF/, "");
-    return { file, points: pointsOf(sourceOf(scriptId), text) };
+    // Asking for the source starts the debugger, which is slow. A script of the file's length is that file.
+    const [{ startOffset, endOffset }] = functions[0].ranges;
+    return { file, points: pointsOf(startOffset === 0 && endOffset === text.length ? text : sourceOf(scriptId), text) };
   } catch {
     return null; // it is no file, or its map is broken
   }
