@@ -55,7 +55,7 @@ func (c collector) examples(ctx context.Context, folders []string, priors table)
 	for _, folder := range folders {
 		manifests, _ := filepath.Glob(filepath.Join(folder, "*", "case.json"))
 		if manifests == nil {
-			return nil, fmt.Errorf("%s has no cases; README.md says how to make them", folder)
+			return nil, fmt.Errorf("%s has no cases; docs/weights.md says how to make them", folder)
 		}
 		for _, name := range manifests {
 			examples, err := c.examplesOf(ctx, filepath.Dir(name), priors)

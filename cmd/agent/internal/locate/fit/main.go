@@ -1,5 +1,5 @@
 // Fit writes the weights by which package locate ranks lines, from cases whose
-// faults are known. README.md, beside it, says how to run it.
+// faults are known. docs/weights.md says how to run it.
 //
 // It runs the cases' tests only in the sandbox, and changes none of their files.
 package main
