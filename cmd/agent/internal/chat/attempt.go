@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 
 	"countersign/cmd/agent/internal/advice"
@@ -57,12 +56,13 @@ type Ending struct {
 type attempt struct {
 	*Chat
 	transcript
-	base    patch.Draft
-	request string // how to answer
-	options model.Request
-	scope   patch.Scope // where a code block may belong
-	misses  int
-	last    string // the text of the reply before
+	base       patch.Draft
+	request    string // how to answer
+	options    model.Request
+	shown      []locate.Excerpt // where a code block most likely belongs
+	formCounts bool             // as in Task
+	misses     int
+	last       string // the text of the reply before
 }
 
 // Attempt asks the model for drafts, and submits each, until one mends something
@@ -175,38 +175,4 @@ func (a *attempt) useCalls(ctx context.Context, calls []model.Call) (*trial.Trie
 		a.misses++
 	}
 	return tried, err
-}
-
-// submit works the blocks of a reply into the best draft, and has that tried. It
-// also returns what to tell the model of the code that was not used.
-func (a *attempt) submit(ctx context.Context, blocks []patch.Block, prose string) (best *trial.TriedPatch, unused string, err error) {
-	scope := a.scope
-	scope.Workspace, scope.Editable = a.Tools.Workspace, a.Tools.Guard.Editable
-	// The model may have read further, or have guessed at a suspect not shown.
-	for _, path := range slices.Sorted(maps.Keys(a.Tools.Guard.Seen())) {
-		scope.Places = append(slices.Clip(scope.Places), patch.Place{Path: path})
-	}
-	merged, err := a.base.Merge(ctx, scope, blocks)
-	unused = a.reportMerge(merged)
-	if err != nil {
-		return nil, unused, err
-	}
-	for _, draft := range merged.Drafts {
-		if len(draft.Files()) > 0 && draft.Key() == a.base.Key() {
-			return nil, unused, advice.With(errors.New("the reply changes nothing more"), "send code that differs from what is shown")
-		}
-		if best != nil {
-			a.Console.Step("model", "trying the reply just as it is written")
-		}
-		tried, err := a.Tools.Proposer.Submit(ctx, draft.Because(rationaleIn(prose)))
-		switch {
-		case err != nil && (best == nil || ctx.Err() != nil):
-			return nil, unused, err
-		case tried.Achieved():
-			return tried, unused, nil
-		case best == nil, err == nil && tried.Progress:
-			best = tried
-		}
-	}
-	return best, unused, nil
 }

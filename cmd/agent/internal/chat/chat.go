@@ -64,7 +64,7 @@ type Chat struct {
 	Usage    Usage
 
 	history   transcript
-	shown     []locate.Excerpt // with the latest question
+	asked     []locate.Excerpt // the code that came with the latest question
 	news      string           // that each attempt of this turn starts with
 	ranOut    bool             // thinking that was asked for has used up a reply
 	toldOfCut bool             // the user knows that the server may cut prompts

@@ -131,3 +131,13 @@ func TestASavedConversationGoesOn(t *testing.T) {
 		t.Errorf("got %d messages, %q, %v, having seen %v", n, id, err, chat.Tools.Guard.Seen())
 	}
 }
+
+func TestAFunctionThatChangesNothingIsTriedInItsTwinsPlace(t *testing.T) {
+	chat, _ := newChat(t)
+	testproject.Write(t, chat.Tools.Workspace.Dir(), testproject.Files{"b.py": "right = 0\n\n\ndef f():\n    print()\n    return 3\n"})
+	a := &attempt{Chat: chat, shown: []locate.Excerpt{{Path: "a.py", Name: "f", Line: 1, EndLine: 2}, {Path: "b.py", Name: "f", Line: 4, EndLine: 6}}}
+	blocks, prose := patch.Blocks(code("", "1 + 1").Text)
+	if tried, _, err := a.submit(t.Context(), blocks, prose); err != nil || !tried.Achieved() || tried.Draft.Summary() != "b.py +1 -2" {
+		t.Errorf("got %+v, %v", tried, err)
+	}
+}

@@ -64,7 +64,7 @@ func (c *Chat) WithEvidence(ctx context.Context, question string, report *testru
 		return question, err
 	}
 	ShowPlaces(c.Console, shown)
-	c.shown = shown
+	c.asked = shown
 	entry := audit.Entry{Event: "shown", Bytes: len(evidence), Detail: pathsOf(shown)}
 	return ranTests + " " + evidence + "\n" + question + "\n" + strings.TrimSpace(askWhy), c.Tools.Audit.Write(entry)
 }
@@ -79,7 +79,7 @@ func (c *Chat) TryLastAnswer(ctx context.Context) (declined bool) {
 	}
 	blocks, prose := patch.Blocks(last.Content)
 	if blocks != nil {
-		a := &attempt{Chat: c, scope: patch.Scope{Places: placesOf(c.shown)}}
+		a := &attempt{Chat: c, shown: c.asked}
 		if _, _, refusal := a.submit(ctx, blocks, prose); refusal != nil {
 			c.Console.Step("model", "not used: "+advice.Cause(refusal))
 		}

@@ -9,7 +9,6 @@ import (
 	"countersign/cmd/agent/internal/console"
 	"countersign/cmd/agent/internal/locate"
 	"countersign/cmd/agent/internal/model"
-	"countersign/cmd/agent/internal/patch"
 	"countersign/internal/audit"
 )
 
@@ -40,7 +39,7 @@ func (c *Chat) newAttempt(task Task) (*attempt, error) {
 	if task.Hint != "" {
 		brief += "\nThe user says: " + task.Hint + "\n"
 	}
-	a := &attempt{Chat: c, base: task.Base, scope: patch.Scope{Places: placesOf(shown), FormCounts: task.FormCounts}}
+	a := &attempt{Chat: c, base: task.Base, shown: shown, formCounts: task.FormCounts}
 	// Greedy at first. Later attempts need other words than the last.
 	a.options = model.Request{MaxTokens: fixTokens, Temperature: 0.4 * float64(task.Attempt), Think: task.Attempt > 0}
 	a.chooseForm(task, shown)
