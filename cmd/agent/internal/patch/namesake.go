@@ -71,7 +71,9 @@ func (q query) namesake(files []*target) (rewrite, error) {
 			mostShown = max(mostShown, c.shared)
 		}
 	}
-	prefer(func(c candidate) bool { return c.shared > max(2*mostShown, mostShown+1) && slices.ContainsFunc(all, shown) })
+	if slices.ContainsFunc(all, shown) {
+		prefer(func(c candidate) bool { return c.shared > max(2*mostShown, mostShown+1) })
+	}
 	prefer(shown)
 	const near = 2000 // bytes of prose
 	said := q.Lead[max(len(q.Lead)-near, 0):] + "\n" + q.Trail[:min(len(q.Trail), near)] + "\n" + q.commentAbove()
