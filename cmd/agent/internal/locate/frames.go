@@ -17,7 +17,7 @@ func (p *project) markFrames(ctx context.Context) {
 		seen := map[*section]bool{}
 		for _, frame := range t.Frames {
 			f := p.at(ctx, frame)
-			if f == nil || f.lines[frame.Line].test {
+			if f == nil || f.lines[frame.Line].test || isTestKit(f.path) {
 				continue
 			}
 			depth++

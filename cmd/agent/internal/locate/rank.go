@@ -63,7 +63,12 @@ const (
 	repeats                       // it has one name twice
 	unusedName                    // its function never reads some parameter or variable
 	branches                      // it is a condition
+	copies                        // it only stores a name or a constant
+	straight                      // its function has no condition or loop
 	constructs                    // its function is a constructor
+	describes                     // or gives a value as text
+	holdsPattern                  // it has a regular expression
+	supportsTests                 // its folder is named as a kit for tests
 	built                         // its file is the output of a build, or borrowed
 	atError                       // the output names it
 	nearError                     // or a line of its function

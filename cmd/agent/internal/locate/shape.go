@@ -2,6 +2,7 @@ package locate
 
 import (
 	"math"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -28,11 +29,15 @@ func (p *project) markShapes() {
 		sec.clues[declaration] = truth(!sec.function)
 		sec.clues[declaresType] = truth(!sec.function && !givesValue(f.lines[sec.line].statement))
 		sec.clues[unusedName] = truth(sec.function && sec.hasUnusedName())
+		sec.clues[straight] = truth(sec.function && !sec.decides())
 		sec.clues[constructs] = truth(sec.function && f.language.Constructors.Has(sec.name))
+		sec.clues[describes] = truth(sec.function && f.language.Describers.Has(sec.name))
+		sec.clues[supportsTests] = truth(isTestKit(f.path))
 		sec.clues[built] = truth(isBuilt(f.path))
 		for n, l := range sec.own {
 			f.markSize(n)
 			l.clues[branches] = truth(f.lines[l.head].statement.Is(syntax.If))
+			l.clues[copies] = truth(sec.function && onlyStores(f.lines[l.head].statement))
 			l.clues[signature] = truth(sec.function && l.head == sec.line && sec.endLine > sec.line)
 		}
 	}
@@ -52,6 +57,12 @@ func isBuilt(file string) bool {
 	return nested && outputFolders().Has(top)
 }
 
+// isTestKit reports whether a file lies in a folder of helpers for tests, which a
+// package ships as a part of itself.
+func isTestKit(file string) bool {
+	return slices.ContainsFunc(strings.Split(path.Dir(file), "/"), syntax.Words("testing testutil testutils testkit").Has)
+}
+
 // isMinified reports whether a text has lines too long for anyone to have written.
 func isMinified(text string) bool {
 	const longestMean = 250
@@ -68,15 +79,40 @@ func isStub(fn *syntax.Node, language *spec.Language) bool {
 	})
 }
 
+func onlyStores(statement *syntax.Node) bool {
+	assignment := statement.Kid(syntax.Effect)
+	return assignment.Is(syntax.Assign) && assignment.Word() == "=" && assignment.Kid(syntax.Value).Is(syntax.Name, syntax.Literal)
+}
+
+func (sec *section) decides() bool {
+	for holder := range sec.file.tokens(sec.line, sec.endLine) {
+		if holder.Is(syntax.If, syntax.Loop, syntax.Case, syntax.Conditional) {
+			return true
+		}
+	}
+	return false
+}
+
 // givesValue reports whether a statement declares a variable, or assigns to one.
 func givesValue(statement *syntax.Node) bool {
 	return statement.Kid(syntax.None).Is(syntax.Declaration) || statement.Kid(syntax.Effect).Is(syntax.Assign)
+}
+
+// isPattern guesses whether a token is a regular expression, which packs as much
+// logic as many lines do.
+func isPattern(t syntax.Token) bool {
+	signs := 0
+	for _, sign := range []string{"(?", `\s`, `\d`, `\w`, "[^", "]+", "]*", ".*", ".+", ")?", "|"} {
+		signs += strings.Count(t.Text, sign)
+	}
+	return t.Kind == syntax.String && signs >= 2
 }
 
 func (f *file) markSize(n int) {
 	const most = 12
 	parts, seen := 0, map[string]bool{}
 	for holder, t := range f.tokens(n, n) {
+		f.lines[n].clues.raise(holdsPattern, truth(isPattern(t) && !holder.Parent.IsBareString()))
 		plain := t.Kind == syntax.Operator && syntax.Words("( ) [ ] { } , . : ; = :=").Has(t.Text)
 		if plain || t.Kind == syntax.Keyword || t.Kind == syntax.String || t.Text == f.language.Self {
 			continue

@@ -26,6 +26,7 @@ func Language() *spec.Language {
 			Directives:   spec.Phrases{"//go:", "//export ", "//line ", "//lint:", "nolint", "#nosec", "+build", "#cgo", "#include", "Output:"},
 		},
 		Semantics: spec.Semantics{
+			Describers:      "GoString",
 			Static:          true,
 			UntypedNumerals: true,
 			Raises:          "panic",

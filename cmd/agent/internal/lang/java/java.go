@@ -27,6 +27,7 @@ func Language() *spec.Language {
 			Directives:   spec.Phrases{"NOPMD", "NOSONAR", "CHECKSTYLE", "noinspection", "@formatter:", "@deprecated", "fall through"},
 		},
 		Semantics: spec.Semantics{
+			Describers:      "toString",
 			Static:          true,
 			ImplicitSelf:    true,
 			UntypedNumerals: true,

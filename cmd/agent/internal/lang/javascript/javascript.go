@@ -29,6 +29,7 @@ func Language() *spec.Language {
 			EitherQuote:  true,
 		},
 		Semantics: spec.Semantics{
+			Describers:   "inspect toString",
 			Receivers:    "this",
 			Raises:       "throw",
 			Constructors: "constructor",

@@ -30,6 +30,7 @@ func Language() *spec.Language {
 			EitherQuote:  true,
 		},
 		Semantics: spec.Semantics{
+			Describers:        "__repr__",
 			AssignmentBinds:   true,
 			KeywordArguments:  true,
 			ChainsComparisons: true,

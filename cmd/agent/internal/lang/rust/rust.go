@@ -27,6 +27,7 @@ func Language() *spec.Language {
 			Directives:   spec.Phrases{"SAFETY:", "```"},
 		},
 		Semantics: spec.Semantics{
+			Describers:     "fmt",
 			Static:         true,
 			MostlyUnsigned: true,
 			IndexType:      "usize",

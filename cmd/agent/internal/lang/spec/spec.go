@@ -64,8 +64,9 @@ type Semantics struct {
 	UntypedNumerals   bool // 2.0 may stand wherever 2 does, and makes a division exact
 	IndexType         string
 
-	Receivers syntax.Words // name a method's own object or class
-	Raises    syntax.Words // raise an error on purpose
+	Receivers  syntax.Words // name a method's own object or class
+	Raises     syntax.Words // raise an error on purpose
+	Describers syntax.Words // are methods that give a value as text, for a message
 	// Constructors run when their type is used; so may Implicit ones. Neither is named there.
 	Constructors syntax.Words
 	Implicit     func(method string) bool
