@@ -13,6 +13,8 @@ const (
 	firstPageBytes, firstPagePrice = 7500, 0.033 / 1000
 	laterPagePrice                 = 0.004 / 1000
 	failureBytes                   = 1700 // at most, on a first page
+	// Past its usual size, a first page takes only pieces with a likely share.
+	usualPageBytes, likelyShare = 4300, 0.15
 
 	headingBytes = 60
 	windowReach  = 3   // lines on either side of a hot one
@@ -29,6 +31,7 @@ func (e *Evidence) Brief(budget, page int) (text string, shown []Excerpt) {
 	room := min(budget, firstPageBytes) - cost(text)
 	pieces := e.pieces(room)
 	s := e.newPage(room)
+	s.reserved = room - (usualPageBytes - cost(text))
 	pieces = s.fill(pieces, firstPagePrice)
 	for n := 1; n <= page && len(s.lines) > 0; n++ {
 		text = e.account.text(budget * 3 / 10)
@@ -109,9 +112,10 @@ func (sec *section) windows() []piece {
 // A promptPage is the suspects of one page.
 type promptPage struct {
 	*Evidence
-	room  int
-	lines map[*section]selection
-	texts map[*section]string
+	room     int
+	reserved int // of the room, for likely pieces
+	lines    map[*section]selection
+	texts    map[*section]string
 }
 
 func (e *Evidence) newPage(room int) *promptPage {
@@ -131,7 +135,8 @@ func (s *promptPage) fill(pieces []piece, price float64) []piece {
 	first := slices.MaxFunc(pieces, func(a, b piece) int { return cmp.Compare(a.section.score, b.section.score) })
 	s.show(first.section, first.lines)
 	for _, p := range pieces {
-		if p.value() >= price*total || len(s.lines) == 0 {
+		fits := p.score >= likelyShare*total || s.room-p.size >= s.reserved
+		if p.value() >= price*total && fits || len(s.lines) == 0 {
 			s.show(p.section, p.lines)
 		}
 	}

@@ -403,3 +403,25 @@ func TestPassingSampleClearsCodeAndIsNotCounted(t *testing.T) {
 		}
 	}
 }
+
+func TestShapesOfCodeThatIsSeldomOrOftenWrong(t *testing.T) {
+	s := newScene(t, `
+-- a.py --
+def words(text):
+    stored = text
+    plain = find("a word", text)
+    fancy = find(r"(?:\w+|\d+)", text)
+    return plain, fancy, stored
+-- kit/testing/checks.py --
+def same(one, other):
+    assert one == other
+-- test_a.py --
+from a import words
+from kit.testing.checks import same
+
+def test_it():
+    same(words("x"), [])
+`)
+	e := s.gather(Options{}, s.failedAt("test_it", "assert one", `same(words`))
+	s.wantOrder(e, "fancy =", "plain =", "stored = text", "assert one")
+}
