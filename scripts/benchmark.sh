@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
 # Reproduces the figures in docs/benchmarks.md, each beside its peer, on Linux.
 #
-# usage: scripts/benchmark.sh [speed|size|kill|goals|verdicts|search|locate|oracle|injected|model]...
+# usage: scripts/benchmark.sh [speed|size|kill|goals|verdicts|search|locate|oracle|injected|model|conversation]...
 #
 # With no argument it runs every part, which takes hours. The peers are git, rg,
 # bwrap, GNU time and aider.
 #
-# The model part needs scripts/real-model.sh to be serving, and goes on where it
-# was stopped.
+# The last two parts need scripts/real-model.sh to be serving. The model part goes
+# on where it was stopped.
 #
 #   HOST, MODEL  another Ollama server and model
 #   RELEASED     a folder with the first release's agent and approve, to compare
@@ -32,7 +32,7 @@ faults() {
 	echo "$work/$1"
 }
 
-[ $# -gt 0 ] || set -- speed size kill goals verdicts search locate oracle injected model
+[ $# -gt 0 ] || set -- speed size kill goals verdicts search locate oracle injected model conversation
 for part in "$@"; do
 	printf '\n== %s\n' "$part"
 	case $part in
@@ -72,6 +72,7 @@ for part in "$@"; do
 			-host "${HOST:-127.0.0.1:11500}" -model "${MODEL:-countersign-test}" \
 			-results "${RESULTS:-$cache/countersign-results/$(git describe --always --dirty)}"
 		;;
+	conversation) COUNTERSIGN_BIN=$work/bin scripts/real/conversation.py "${HOST:-127.0.0.1:11500}" "${MODEL:-countersign-test}" ;;
 	*)
 		echo "there is no part called $part" >&2
 		exit 2

@@ -26,7 +26,6 @@ SUBJECTS = [
     Subject("tune", "pypi", "mistune", "3.1.3 3.1.2 3.1.1 3.1.0 3.0.2 3.0.1 3.0.0", most=5),
     Subject("tune", "pypi", "mako", "1.3.10 1.3.9 1.3.8 1.3.6 1.3.5 1.3.3 1.3.2 1.3.1 1.3.0 1.2.4 1.2.3 1.2.2 1.2.1 1.2.0", "markupsafe==2.1.5", most=5),
     Subject("tune", "pypi", "tomlkit", "0.13.3 0.13.2 0.13.0 0.12.5 0.12.4 0.12.3 0.12.2 0.12.1 0.12.0", "pyyaml==6.0.2", most=5),
-    Subject("tune", "pypi", "markdownify", "1.1.0 1.0.0 0.14.1 0.14.0 0.13.1 0.13.0 0.12.1", "beautifulsoup4==4.12.3 soupsieve==2.6 six==1.17.0", most=4),
     Subject(
         "tune", "npm", "qs", "6.14.0 6.13.3 6.13.1 6.13.0 6.12.3 6.12.2 6.12.1 6.12.0 6.11.2 6.11.1 6.11.0 6.10.5 6.10.4 6.10.3 6.10.2 6.10.1 6.10.0",
         "es-value-fixtures@1.4.2 for-each@0.3.3 has-bigints@1.0.2 has-override-mistake@1.0.1 has-property-descriptors@1.0.2 has-proto@1.2.0 "

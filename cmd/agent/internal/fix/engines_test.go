@@ -126,3 +126,14 @@ func TestTestNamesInAQuestion(t *testing.T) {
 		}
 	}
 }
+
+func TestARoundOfSingleLinesEndsWhenItsTestsHaveUsedTheBudget(t *testing.T) {
+	f, suite := newSumFix(t)
+	suite.Elapsed = time.Hour
+	fakeModel{small: true, line: "other = 1", attempt: stuck}.join(f)
+	must(t, f.runGoal(t.Context()))
+	must(t, (&lineAsker{Fix: f, asking: t.Context()}).nextRound(t.Context(), true))
+	if runs := suite.Runs(); strings.Count(runs, "patched") != 1 {
+		t.Errorf("ran %s", runs)
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"countersign/cmd/agent/internal/byline"
 	"countersign/cmd/agent/internal/chat"
@@ -26,8 +27,11 @@ type round struct {
 
 func rounds() []round { return []round{{0, 8, 0}, {8, 20, 0}, {0, 8, 3}} }
 
-// errFound ends a round.
-var errFound = errors.New("an edit passes")
+// These end a round.
+var (
+	errFound     = errors.New("an edit passes")
+	errRoundOver = errors.New("the round's tests have used the budget")
+)
 
 // A lineAsker has the model write single lines, and lets the tests choose.
 type lineAsker struct {
@@ -75,7 +79,7 @@ func (l *lineAsker) ask(ctx context.Context, e *evidence, stretches []byline.Str
 	defer wait.Done()
 	var found byline.Edit
 	shown := false
-	edits := l.editTester(e)
+	trier := &lineTrier{editTester: l.editTester(e), failure: e.failure, left: l.Budget}
 	l.asker.Try = func(edit byline.Edit) error {
 		if l.tried++; !shown {
 			// Only now is it known that the server continues a text.
@@ -83,7 +87,7 @@ func (l *lineAsker) ask(ctx context.Context, e *evidence, stretches []byline.Str
 			shown = true
 		}
 		found = edit
-		return try(ctx, edits, e.failure, edit)
+		return trier.try(ctx, edit)
 	}
 	err := l.Model.AskByLine(l.asker, func() (err error) {
 		for i := 0; i < len(stretches) && err == nil; i++ {
@@ -99,12 +103,13 @@ func (l *lineAsker) ask(ctx context.Context, e *evidence, stretches []byline.Str
 	})
 	switch {
 	case errors.Is(err, errFound):
-		return l.file(ctx, edits, found)
+		return l.file(ctx, trier.editTester, found)
 	case errors.Is(err, byline.ErrCannot), err == nil && !l.asker.Answered(), errors.Is(err, errFlaky):
 		l.cannot = true
 		return nil
-	case err == nil:
+	case err == nil, errors.Is(err, errRoundOver):
 		l.Console.Step("model", fmt.Sprintf("none of its single lines passes: tried %d", l.tried))
+		return nil
 	}
 	return err
 }
@@ -118,18 +123,37 @@ func suspectAt(e *evidence, s byline.Stretch) locate.Excerpt {
 	return locate.Excerpt{}
 }
 
-// try returns errFound if the edit passes.
-func try(ctx context.Context, edits editTester, failure *testrun.Report, edit byline.Edit) error {
+// A lineTrier screens the edits of one round.
+type lineTrier struct {
+	editTester
+	failure *testrun.Report
+	left    time.Duration // of the round's time for tests
+	slowest time.Duration // of the runs that reached their end
+}
+
+// try returns errFound if the edit passes, and errRoundOver if the time is spent.
+func (t *lineTrier) try(ctx context.Context, edit byline.Edit) error {
 	const most = 8 // a few tests turn away nearly all that many would
-	limit := lang.Of(edit.Path).Startup
-	if failure.Status != testrun.TimedOut {
-		limit = max(limit, 2*failure.Elapsed)
+	if t.left <= 0 {
+		return errRoundOver
 	}
-	report, err := edits.Screen(ctx, edit.Path, edit.Text, testrun.Spread(failure.Failures(), most), limit)
-	if err != nil || report.Status != testrun.Passed && report.Status != testrun.NoTests {
+	// Some edits loop for ever. The first run may have been of a whole slow suite.
+	usual := t.slowest
+	if usual == 0 && t.failure.Status != testrun.TimedOut {
+		usual = t.failure.Elapsed
+	}
+	limit := max(lang.Of(edit.Path).Startup, 2*usual)
+	report, err := t.Screen(ctx, edit.Path, edit.Text, testrun.Spread(t.failure.Failures(), most), limit)
+	if err != nil {
 		return err
 	}
-	passes, _, err := edits.Confirm(ctx, edit.Path, edit.Text)
+	if t.left -= report.Elapsed; report.Finished() {
+		t.slowest = max(t.slowest, report.Elapsed)
+	}
+	if report.Status != testrun.Passed && report.Status != testrun.NoTests {
+		return nil
+	}
+	passes, _, err := t.Confirm(ctx, edit.Path, edit.Text)
 	if passes {
 		return errFound
 	}

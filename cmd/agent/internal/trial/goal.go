@@ -216,6 +216,10 @@ type Screener func(ctx context.Context, draft patch.Draft, only []testrun.Test, 
 func (t *Tester) Screener() Screener {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	// Detection is not safe beside a screening, so none is left for later.
+	for _, scope := range t.Scopes() {
+		_, _ = t.Suite(scope) // whoever needs it meets any error again
+	}
 	suite, named, base := t.goalSuite(), t.target, t.base
 	return func(ctx context.Context, draft patch.Draft, only []testrun.Test, timeout time.Duration) (*testrun.Report, error) {
 		run := func(suite *testrun.Suite, only []testrun.Test) (*testrun.Report, error) {
