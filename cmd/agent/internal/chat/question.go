@@ -8,12 +8,10 @@ import (
 	"strings"
 
 	"countersign/cmd/agent/internal/advice"
-	"countersign/cmd/agent/internal/locate"
 	"countersign/cmd/agent/internal/model"
 	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/testrun"
 	"countersign/cmd/agent/internal/trial"
-	"countersign/internal/audit"
 )
 
 // ranTests starts the part of a message that holds a run of the tests.
@@ -65,8 +63,7 @@ func (c *Chat) WithEvidence(ctx context.Context, question string, report *testru
 	}
 	ShowPlaces(c.Console, shown)
 	c.asked = shown
-	entry := audit.Entry{Event: "shown", Bytes: len(evidence), Detail: pathsOf(shown)}
-	return ranTests + " " + evidence + "\n" + question + "\n" + strings.TrimSpace(askWhy), c.Tools.Audit.Write(entry)
+	return ranTests + " " + evidence + "\n" + question + "\n" + strings.TrimSpace(askWhy), c.logShown(evidence, shown)
 }
 
 // TryLastAnswer submits the code in the model's last answer. A small model that is
@@ -90,10 +87,7 @@ func (c *Chat) TryLastAnswer(ctx context.Context) (declined bool) {
 // Explain has the model say what is wrong, in one call.
 func (c *Chat) Explain(ctx context.Context, task Task) error {
 	brief, shown := c.page(task)
-	if task.Hint != "" {
-		brief += "\nThe user says: " + task.Hint + "\n"
-	}
-	if err := c.Tools.Audit.Write(audit.Entry{Event: "shown", Bytes: len(brief), Detail: pathsOf(shown)}); err != nil {
+	if err := c.logShown(brief, shown); err != nil {
 		return err
 	}
 	var t transcript
@@ -102,14 +96,6 @@ func (c *Chat) Explain(ctx context.Context, task Task) error {
 	reply, err := c.ask(ctx, &t, model.Request{MaxTokens: explainTokens, OnText: c.Console.Stream})
 	c.Console.EndStream(reply.Text)
 	return err
-}
-
-func pathsOf(shown []locate.Excerpt) string {
-	var paths []string
-	for _, e := range shown {
-		paths = append(paths, e.Path)
-	}
-	return strings.Join(slices.Compact(paths), ", ")
 }
 
 var (

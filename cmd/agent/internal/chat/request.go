@@ -36,9 +36,6 @@ func (c *Chat) newAttempt(task Task) (*attempt, error) {
 	if len(task.Base.Files()) > 0 {
 		brief = "Your last change helped, and is kept in the code below. This still fails.\n" + brief
 	}
-	if task.Hint != "" {
-		brief += "\nThe user says: " + task.Hint + "\n"
-	}
 	a := &attempt{Chat: c, base: task.Base, shown: shown, formCounts: task.FormCounts}
 	// Greedy at first. Later attempts need other words than the last.
 	a.options = model.Request{MaxTokens: fixTokens, Temperature: 0.4 * float64(task.Attempt), Think: task.Attempt > 0}
@@ -49,18 +46,30 @@ func (c *Chat) newAttempt(task Task) (*attempt, error) {
 	ShowPlaces(c.Console, shown)
 	a.add(model.System, strings.TrimSpace(fixPrompt))
 	a.add(model.User, c.news+c.notes(maxFixNotes)+strings.TrimSpace(brief)+"\n\n"+a.request)
-	return a, c.Tools.Audit.Write(audit.Entry{Event: "shown", Bytes: len(brief), Detail: pathsOf(shown)})
+	return a, c.logShown(brief, shown)
 }
 
 // page returns the evidence for an attempt: the next suspects, or the first ones
-// again when there are no more.
+// again when there are no more. The user's hint ends it.
 func (c *Chat) page(task Task) (brief string, shown []locate.Excerpt) {
 	// No more bytes than the context has tokens leaves two thirds of it free.
 	budget := min(evidenceBytes, c.Info.Context)
 	if brief, shown = task.Evidence.Brief(budget, task.Page); len(shown) == 0 && task.Page > 0 {
-		return task.Evidence.Brief(budget, 0)
+		brief, shown = task.Evidence.Brief(budget, 0)
+	}
+	if task.Hint != "" {
+		brief += "\nThe user says: " + task.Hint + "\n"
 	}
 	return brief, shown
+}
+
+// logShown notes in the audit log which files a text for the model quotes.
+func (c *Chat) logShown(text string, shown []locate.Excerpt) error {
+	var paths []string
+	for _, e := range shown {
+		paths = append(paths, e.Path)
+	}
+	return c.Tools.Audit.Write(audit.Entry{Event: "shown", Bytes: len(text), Detail: strings.Join(slices.Compact(paths), ", ")})
 }
 
 // chooseForm sets how the model is asked to answer, and its tools.

@@ -53,7 +53,7 @@ type coverage struct {
 func (p *project) newCoverage(ctx context.Context) *coverage {
 	c := &coverage{spectra: map[*file][]*spectrum{}}
 	c.failing = slices.DeleteFunc(slices.Clone(p.failures), func(t testrun.Test) bool { return len(t.Lines) == 0 })
-	c.failing = sample(c.failing, maxCoveredTests)
+	c.failing = testrun.Spread(c.failing, maxCoveredTests)
 	share := map[string]float64{}
 	for _, t := range c.failing {
 		for path := range t.Lines {
@@ -73,7 +73,7 @@ func (p *project) newCoverage(ctx context.Context) *coverage {
 			c.passing = append(c.passing, t)
 		}
 	}
-	c.passing = sample(c.passing, maxCoveredTests)
+	c.passing = testrun.Spread(c.passing, maxCoveredTests)
 	ranked := slices.SortedFunc(maps.Keys(share), func(a, b string) int {
 		return cmp.Or(cmp.Compare(share[b], share[a]), cmp.Compare(passed[a], passed[b]), cmp.Compare(a, b))
 	})

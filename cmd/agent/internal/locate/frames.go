@@ -5,12 +5,13 @@ import (
 	"slices"
 
 	"countersign/cmd/agent/internal/syntax"
+	"countersign/cmd/agent/internal/testrun"
 )
 
 // markFrames marks the stacks of the failing tests. A frame counts for more the
 // more stacks hold it, and the nearer it is to where the error was raised.
 func (p *project) markFrames(ctx context.Context) {
-	failing := sample(p.failures, 4*maxFollowedTests)
+	failing := testrun.Spread(p.failures, 4*maxFollowedTests)
 	each := 1 / float64(len(failing))
 	for _, t := range failing {
 		depth := 0

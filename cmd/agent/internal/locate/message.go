@@ -4,12 +4,13 @@ import (
 	"strings"
 
 	"countersign/cmd/agent/internal/syntax"
+	"countersign/cmd/agent/internal/testrun"
 )
 
 // markMessages marks the code that the failures speak of: by its strings or its names.
 func (p *project) markMessages() {
 	var messages []string
-	for _, t := range sample(p.failures, maxFollowedTests) {
+	for _, t := range testrun.Spread(p.failures, maxFollowedTests) {
 		messages = append(messages, t.Message)
 	}
 	message := strings.Join(messages, "\n")

@@ -16,7 +16,7 @@ const (
 // followNames marks the code that the failing tests name, and what that names
 // in turn. It needs no record of what ran.
 func (p *project) followNames(ctx context.Context) {
-	failing := sample(p.failures, maxFollowedTests)
+	failing := testrun.Spread(p.failures, maxFollowedTests)
 	var starts []*section
 	for _, f := range p.files {
 		for _, sec := range f.sections {
@@ -148,7 +148,7 @@ func (g graph) passingReach(ctx context.Context) weights {
 		}
 	}
 	sum, seen := weights{}, map[*section]bool{}
-	for _, t := range sample(passing, 5*maxFollowedTests) {
+	for _, t := range testrun.Spread(passing, 5*maxFollowedTests) {
 		if test, _ := g.testCode(ctx, t); test != nil && !seen[test] {
 			seen[test] = true
 			for sec, weight := range g.reach(weights{test: 1}) {

@@ -145,12 +145,3 @@ func (p *project) standsIn(sec *section) bool {
 	return sec.stub && sec.clues[onStack]+sec.clues[nearError] == 0 &&
 		slices.ContainsFunc(p.defs[sec.name], func(other *section) bool { return other.function && !other.stub && !other.isTest() })
 }
-
-// sample picks at most n items, evenly.
-func sample[T any](items []T, n int) []T {
-	picked := make([]T, min(n, len(items)))
-	for i := range picked {
-		picked[i] = items[i*len(items)/len(picked)]
-	}
-	return picked
-}

@@ -96,7 +96,7 @@ func (f *file) isCheck(n int) bool {
 // markSteps marks the code by the part of each failing test that ran it.
 func (p *project) markSteps(ctx context.Context) {
 	traced := slices.DeleteFunc(slices.Clone(p.failures), func(t testrun.Test) bool { return len(t.Steps) == 0 })
-	traced = sample(traced, maxFollowedTests)
+	traced = testrun.Spread(traced, maxFollowedTests)
 	for _, t := range traced {
 		test, failed := p.testCode(ctx, t)
 		c, each := courseOf(t.Steps, test, failed), 1/float64(len(traced))

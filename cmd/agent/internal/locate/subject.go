@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"countersign/cmd/agent/internal/syntax"
+	"countersign/cmd/agent/internal/testrun"
 )
 
 // A subject is what the failing tests are about, going by their words.
@@ -24,7 +25,7 @@ type subject struct {
 func (p *project) newSubject(ctx context.Context) subject {
 	var titles, groups, files, used []string
 	peculiar := map[string]float64{}
-	for _, t := range sample(p.failures, maxFollowedTests) {
+	for _, t := range testrun.Spread(p.failures, maxFollowedTests) {
 		test, failed := p.testCode(ctx, t)
 		titles = append(titles, t.Short)
 		if test == nil {
@@ -54,7 +55,7 @@ func (p *project) newSubject(ctx context.Context) subject {
 
 func addPeculiar(peculiar map[string]float64, test *section, name string) {
 	const inName = 2
-	others := sample(slices.DeleteFunc(slices.Clone(test.file.sections), func(sec *section) bool { return !sec.function || !sec.isTest() }), 100)
+	others := testrun.Spread(slices.DeleteFunc(slices.Clone(test.file.sections), func(sec *section) bool { return !sec.function || !sec.isTest() }), 100)
 	rarity, named := rarities(others), stems(name)
 	for stem := range stems(name + " " + test.text()) {
 		weight := cmp.Or(rarity[stem], math.Log(float64(len(others)+1)))

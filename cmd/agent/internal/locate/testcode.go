@@ -15,7 +15,7 @@ import (
 // place, its words lead the way.
 func (p *project) loadTests(ctx context.Context) {
 	var unplaced []string
-	for _, t := range sample(p.failures, maxFollowedTests) {
+	for _, t := range testrun.Spread(p.failures, maxFollowedTests) {
 		if sec, _ := p.testCode(ctx, t); sec == nil {
 			unplaced = append(unplaced, t.Name, t.Message)
 		}

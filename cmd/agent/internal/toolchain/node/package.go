@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"countersign/cmd/agent/internal/sandbox"
 	"countersign/cmd/agent/internal/testrun"
 )
 
@@ -25,11 +26,8 @@ type manifest struct {
 
 // readManifest reads that of an absolute folder.
 func readManifest(dir string) (m manifest) {
-	name := filepath.Join(dir, "package.json")
-	if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() && info.Size() < 4<<20 {
-		data, _ := os.ReadFile(name)
-		_ = json.Unmarshal([]byte(strings.TrimPrefix(string(data), "\ufeff")), &m) // the tool will say what is wrong with it
-	}
+	data := sandbox.ReadSmall(filepath.Join(dir, "package.json"), 4<<20-1)
+	_ = json.Unmarshal([]byte(strings.TrimPrefix(string(data), "\ufeff")), &m) // the tool will say what is wrong with it
 	return m
 }
 

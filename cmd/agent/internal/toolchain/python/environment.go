@@ -197,9 +197,5 @@ func glob(dir, pattern string) []string {
 
 // readSmall returns the text of a small regular file, or "".
 func readSmall(name string) string {
-	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<20 {
-		return ""
-	}
-	data, _ := os.ReadFile(name)
-	return string(data)
+	return string(sandbox.ReadSmall(name, 1<<20))
 }
