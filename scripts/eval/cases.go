@@ -54,6 +54,7 @@ type fault struct {
 	Path string `json:"path"`
 	Line int    `json:"line"`
 	Kind string `json:"kind"`
+	Goal string `json:"goal,omitempty"` // a test that it turns red, if others are red without it
 }
 
 func (c *testCase) name() string    { return filepath.Base(c.dir) }

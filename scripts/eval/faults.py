@@ -160,4 +160,5 @@ def main(name: str) -> None:
     json.dump({"source": text, "tests": tests.read_text("utf-8"), "faults": faults}, sys.stdout)
 
 
-main(sys.argv[1])
+if __name__ == "__main__":
+    main(sys.argv[1])

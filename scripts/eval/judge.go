@@ -28,20 +28,30 @@ func (c *testCase) judge(ctx context.Context, project string) (grade, error) {
 	if c.Real != nil {
 		return c.judgeReal(ctx, project)
 	}
+	if c.Fault != nil {
+		return c.judgeInjected(ctx, project)
+	}
 	if visible, err := runTests(ctx, project, c.Command, testLimit); err != nil || !visible.ok() {
 		return failing, err
 	}
 	if c.Kind == wrongTest {
 		return passing, nil
 	}
-	isRight := c.passesHidden
-	if c.Fault != nil {
-		isRight = c.restored
-	}
-	if ok, err := isRight(ctx, project); !ok {
+	if ok, err := c.passesHidden(ctx, project); !ok {
 		return passing, err
 	}
 	return right, nil
+}
+
+// judgeInjected need run no test on the original code.
+func (c *testCase) judgeInjected(ctx context.Context, project string) (grade, error) {
+	if restored, err := c.restored(project); restored || err != nil {
+		return right, err
+	}
+	if ok, err := c.noWorseThanRelease(ctx, project); !ok {
+		return failing, err
+	}
+	return passing, nil
 }
 
 var testFile = regexp.MustCompile(`(^|/)(tests?/|test_|conftest\.py$|package\.json$|pyproject\.toml$)|[._]test\.\w+$`)
@@ -61,14 +71,14 @@ func (c *testCase) passesHidden(ctx context.Context, project string) (bool, erro
 }
 
 // restored reports whether every file is as it was before the fault went in.
-func (c *testCase) restored(_ context.Context, project string) (bool, error) {
+func (c *testCase) restored(project string) (bool, error) {
 	fixed, err := c.fixed()
 	if err != nil {
 		return false, err
 	}
 	before, after, same := os.DirFS(c.project()), os.DirFS(project), true
 	err = fs.WalkDir(before, ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
+		if err != nil || !entry.Type().IsRegular() {
 			return err
 		}
 		want, err := fs.ReadFile(before, path)

@@ -102,6 +102,8 @@ func (p *product) agent(ctx context.Context, a attempt, e engine, flags ...strin
 // goal returns the arguments and the config that point agent at a real fault's test.
 func (p *product) goal(c *testCase, e engine) (args []string, config string) {
 	switch {
+	case c.Fault != nil && c.Fault.Goal != "":
+		return []string{"--test", c.Fault.Goal}, ""
 	case c.Real == nil:
 		return nil, ""
 	case p.takesGoal:

@@ -40,6 +40,7 @@ type Model interface {
 type Edit struct {
 	Path    string
 	Line    int
+	Before  string // the whole old clean text
 	Text    string // the whole new clean text
 	Summary string // such as "it becomes `return a / b`"
 

@@ -161,7 +161,7 @@ func (l *line) replacement(code string, doubtful bool) Edit {
 func (l *line) edit(from, to int, code, how string) Edit {
 	quoted := safetext.Cut(strings.Join(strings.Fields(code), " "), 100)
 	return Edit{
-		Path: l.file.Path, Line: l.number,
+		Path: l.file.Path, Line: l.number, Before: l.file.Text,
 		Text:    l.file.Text[:from] + code + l.file.Text[to:],
 		Summary: fmt.Sprintf("%s `%s`", how, quoted),
 	}

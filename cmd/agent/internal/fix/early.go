@@ -34,7 +34,7 @@ type earlySearch struct {
 func (f *Fix) searchEarly(ctx context.Context, e *evidence, timeUp func()) *earlySearch {
 	ctx, cancel := context.WithCancel(ctx)
 	s := &earlySearch{evidence: e, cancel: cancel, done: make(chan struct{})}
-	edits := f.editTester(e)
+	edits := f.subject(e)
 	go func() {
 		defer close(s.done)
 		s.runAfter(ctx, f.Patience.HeadStart, edits, min(f.Patience.Search, f.Budget/2))
@@ -52,12 +52,12 @@ func (f *Fix) searchEarly(ctx context.Context, e *evidence, timeUp func()) *earl
 	return s
 }
 
-func (s *earlySearch) runAfter(ctx context.Context, pause time.Duration, edits editTester, budget time.Duration) {
+func (s *earlySearch) runAfter(ctx context.Context, pause time.Duration, edits subject, budget time.Duration) {
 	if !sleep(ctx, pause) {
 		return
 	}
 	start := time.Now()
-	found, err := search.Search(ctx, edits, search.Options{Lines: s.evidence.Lines(), Baseline: s.evidence.failure, Budget: budget})
+	found, err := search.Search(ctx, edits, search.Options{Budget: budget})
 	s.spent += min(time.Since(start), budget)
 	if err == nil && found.Fix != nil {
 		s.found = found

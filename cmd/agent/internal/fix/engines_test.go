@@ -129,7 +129,7 @@ func TestTestNamesInAQuestion(t *testing.T) {
 
 func TestARoundOfSingleLinesEndsWhenItsTestsHaveUsedTheBudget(t *testing.T) {
 	f, suite := newSumFix(t)
-	suite.Elapsed = time.Hour
+	f.Budget = time.Nanosecond
 	fakeModel{small: true, line: "other = 1", attempt: stuck}.join(f)
 	must(t, f.runGoal(t.Context()))
 	must(t, (&lineAsker{Fix: f, asking: t.Context()}).nextRound(t.Context(), true))

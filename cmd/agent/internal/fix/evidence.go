@@ -23,20 +23,20 @@ type Locator struct {
 
 // Locate ranks the code behind a run of one of the tester's scopes, with no patch.
 func (l *Locator) Locate(ctx context.Context, scope string, failure *testrun.Report, hint string) (*locate.Evidence, error) {
-	var sample []testrun.Test
+	e := &evidence{}
 	if scope == trial.All { // only those tests can be traced
 		var err error
-		if failure, sample, err = l.Tester.Trace(ctx, patch.Draft{}, failure, true); err != nil {
+		if failure, e.sample, err = l.Tester.Trace(ctx, patch.Draft{}, failure, true); err != nil {
 			return nil, err
 		}
 	}
-	return l.rank(ctx, patch.Draft{}, failure, sample, hint), nil
+	return l.rank(ctx, e, failure, hint), nil
 }
 
-func (l *Locator) rank(ctx context.Context, draft patch.Draft, traced *testrun.Report, sample []testrun.Test, hint string) *locate.Evidence {
+func (l *Locator) rank(ctx context.Context, e *evidence, traced *testrun.Report, hint string) *locate.Evidence {
 	defer l.Console.Wait("ranking the suspects").Done()
-	options := locate.Options{Hint: hint, Editable: l.Guard.Editable, Passing: sample, Patched: map[string]string{}}
-	for _, file := range draft.Files() {
+	options := locate.Options{Hint: hint, Editable: l.Guard.Editable, Passing: e.sample, Culprit: e.culprit, Patched: map[string]string{}}
+	for _, file := range e.draft.Files() {
 		options.Patched[file.Path] = file.NewText
 	}
 	return locate.Gather(ctx, l.Guard.Workspace, traced, options)
@@ -91,16 +91,19 @@ type evidence struct {
 	*locate.Evidence
 	draft   patch.Draft
 	failure *testrun.Report
-	rough   bool // it was gathered in a hurry, and has no executed lines
-	pages   int  // how many of its pages the model has seen
+	traced  *testrun.Report // the same, with executed lines
+	sample  []testrun.Test  // passing tests, with theirs
+	culprit []locate.Change // nil for a draft, which may have moved its lines
+	rough   bool            // it was gathered in a hurry, and has no executed lines
+	pages   int             // how many of its pages the model has seen
 }
 
 // locate returns the best draft so far, with the suspects of what still fails.
 // A first request is made in a hurry.
 func (f *Fix) locate(ctx context.Context, hurry bool) (*evidence, error) {
-	e := &evidence{failure: f.failure}
+	e := &evidence{failure: f.failure, culprit: f.culprit.Changes()}
 	if best := f.Proposer.Best(); best != nil && best.Verdict == proposal.Improves {
-		e.draft, e.failure = best.Draft, best.Report
+		e.draft, e.failure, e.culprit = best.Draft, best.Report, nil
 	}
 	if f.evidence != nil && f.evidence.failure == e.failure && (hurry || !f.evidence.rough) {
 		return f.evidence, nil
@@ -114,8 +117,14 @@ func (f *Fix) locate(ctx context.Context, hurry bool) (*evidence, error) {
 		f.evidence.rough = false // time has not helped
 		return f.evidence, nil
 	}
-	e.rough = hurry && !hasLines
-	e.Evidence = f.rank(ctx, e.draft, traced, sample, f.Hint)
+	e.rough, e.traced, e.sample = hurry && !hasLines, traced, sample
+	e.Evidence = f.rank(ctx, e, traced, f.Hint)
+	f.noteSeen(e)
+	f.evidence = e
+	return e, nil
+}
+
+func (f *Fix) noteSeen(e *evidence) {
 	// A patched file was read when the draft was made, and must be as it was then.
 	noted := map[string]bool{}
 	for _, file := range e.draft.Files() {
@@ -127,6 +136,4 @@ func (f *Fix) locate(ctx context.Context, hurry bool) (*evidence, error) {
 			f.Guard.Saw(suspect.Path)
 		}
 	}
-	f.evidence = e
-	return e, nil
 }

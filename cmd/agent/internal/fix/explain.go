@@ -30,6 +30,9 @@ func (f *Fix) Explain(ctx context.Context) (Ending, error) {
 	case testrun.NoTests:
 		return Ending{}, testrun.ErrNoSuite
 	}
+	if err := f.findCulprit(ctx); err != nil {
+		return f.ending, err
+	}
 	e, err := f.locate(ctx, false)
 	if err != nil {
 		return f.ending, err
@@ -53,9 +56,12 @@ func (f *Fix) Explain(ctx context.Context) (Ending, error) {
 }
 
 func diagnosis(e *locate.Evidence, suspects []locate.Excerpt) string {
-	const failureBytes, valuesBytes = 2000, 600
+	const failureBytes, culpritBytes, valuesBytes = 2000, 2000, 600
 	var b strings.Builder
 	b.WriteString(strings.TrimSpace(e.Failure(failureBytes)) + "\n\n")
+	if culprit := e.Culprit(culpritBytes); culprit != "" {
+		b.WriteString(culprit + "\n")
+	}
 	switch {
 	case len(suspects) == 0:
 		b.WriteString("The failure leads to no code that may be changed.\n")

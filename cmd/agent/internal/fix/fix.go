@@ -9,10 +9,12 @@
 package fix
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
 
+	"countersign/cmd/agent/internal/culprit"
 	"countersign/cmd/agent/internal/testrun"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/proposal"
@@ -55,13 +57,15 @@ type Fix struct {
 	Engine   Engine
 	Hint     string // the user's own words about the fault
 	Model    Model
-	Budget   time.Duration // of the search
+	Budget   time.Duration // of the search, and of the look for the culprit
 	Patience Patience
 
-	failure  *testrun.Report // of the goal, with no patch
-	evidence *evidence       // for the best draft, once an engine has needed it
-	ending   Ending
-	searched searched
+	failure   *testrun.Report // of the goal, with no patch
+	evidence  *evidence       // for the best draft, once an engine has needed it
+	ending    Ending
+	culprit   *culprit.Culprit // or nil
+	searched  time.Duration    // of the budget
+	screeners screeners
 }
 
 // An Ending is what came of a fix.
@@ -138,6 +142,10 @@ func (f *Fix) runGoal(ctx context.Context) (err error) {
 }
 
 func (f *Fix) runEngines(ctx context.Context) error {
+	defer f.screeners.close()
+	if err := f.findCulprit(ctx); err != nil {
+		return err
+	}
 	search := f.Engine == SearchOnly
 	var err error
 	if !search {
@@ -149,5 +157,5 @@ func (f *Fix) runEngines(ctx context.Context) error {
 	if searchErr := f.search(ctx); searchErr != nil {
 		return searchErr
 	}
-	return err
+	return cmp.Or(f.proposeUndo(ctx), err)
 }

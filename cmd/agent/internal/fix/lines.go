@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,13 +10,14 @@ import (
 
 	"countersign/cmd/agent/internal/byline"
 	"countersign/cmd/agent/internal/chat"
-	"countersign/cmd/agent/internal/lang"
 	"countersign/cmd/agent/internal/locate"
+	"countersign/cmd/agent/internal/screen"
 	"countersign/cmd/agent/internal/testrun"
 )
 
 const (
 	failureBytes = 1200
+	culpritBytes = 500
 	valuesBytes  = 300
 )
 
@@ -57,7 +59,7 @@ func (l *lineAsker) nextRound(ctx context.Context, hurry bool) error {
 	}
 	if l.failure != e.failure {
 		l.failure, l.round = e.failure, 0
-		l.asker = &byline.Asker{Failure: e.Failure(failureBytes)}
+		l.asker = &byline.Asker{Failure: e.Culprit(culpritBytes) + e.Failure(failureBytes)}
 		if l.Hint != "" {
 			l.asker.Failure += "\nThe user says: " + l.Hint
 		}
@@ -79,7 +81,7 @@ func (l *lineAsker) ask(ctx context.Context, e *evidence, stretches []byline.Str
 	defer wait.Done()
 	var found byline.Edit
 	shown := false
-	trier := &lineTrier{editTester: l.editTester(e), failure: e.failure, left: l.Budget}
+	trier := &lineTrier{subject: l.subject(e), left: l.Budget}
 	l.asker.Try = func(edit byline.Edit) error {
 		if l.tried++; !shown {
 			// Only now is it known that the server continues a text.
@@ -103,7 +105,7 @@ func (l *lineAsker) ask(ctx context.Context, e *evidence, stretches []byline.Str
 	})
 	switch {
 	case errors.Is(err, errFound):
-		return l.file(ctx, trier.editTester, found)
+		return l.file(ctx, e, found)
 	case errors.Is(err, byline.ErrCannot), err == nil && !l.asker.Answered(), errors.Is(err, errFlaky):
 		l.cannot = true
 		return nil
@@ -125,44 +127,39 @@ func suspectAt(e *evidence, s byline.Stretch) locate.Excerpt {
 
 // A lineTrier screens the edits of one round.
 type lineTrier struct {
-	editTester
-	failure *testrun.Report
-	left    time.Duration // of the round's time for tests
-	slowest time.Duration // of the runs that reached their end
+	subject
+	left time.Duration // of the round's time for tests
 }
 
 // try returns errFound if the edit passes, and errRoundOver if the time is spent.
-func (t *lineTrier) try(ctx context.Context, edit byline.Edit) error {
-	const most = 8 // a few tests turn away nearly all that many would
+func (t *lineTrier) try(ctx context.Context, line byline.Edit) error {
 	if t.left <= 0 {
 		return errRoundOver
 	}
-	// Some edits loop for ever. The first run may have been of a whole slow suite.
-	usual := t.slowest
-	if usual == 0 && t.failure.Status != testrun.TimedOut {
-		usual = t.failure.Elapsed
+	start := time.Now()
+	defer func() { t.left -= time.Since(start) }()
+	edit := []screen.Edit{{Path: line.Path, Before: line.Before, After: line.Text}}
+	findings, err := t.Screen(ctx, edit)
+	if err == nil && findings[0].NeedsFresh {
+		edit[0].Fresh = true
+		findings, err = t.Screen(ctx, edit)
 	}
-	limit := max(lang.Of(edit.Path).Startup, 2*usual)
-	report, err := t.Screen(ctx, edit.Path, edit.Text, testrun.Spread(t.failure.Failures(), most), limit)
-	if err != nil {
+	if err != nil || findings[0].Outcome != screen.Mends {
+		return cmp.Or(err, ctx.Err())
+	}
+	if effects, err := t.Vet(ctx, edit); err != nil || effects[0].Breaks {
 		return err
 	}
-	if t.left -= report.Elapsed; report.Finished() {
-		t.slowest = max(t.slowest, report.Elapsed)
-	}
-	if report.Status != testrun.Passed && report.Status != testrun.NoTests {
-		return nil
-	}
-	passes, _, err := t.Confirm(ctx, edit.Path, edit.Text)
+	passes, err := t.Confirm(ctx, line.Path, line.Text)
 	if passes {
 		return errFound
 	}
 	return err
 }
 
-func (l *lineAsker) file(ctx context.Context, edits editTester, edit byline.Edit) error {
+func (l *lineAsker) file(ctx context.Context, e *evidence, edit byline.Edit) error {
 	l.Console.Step("model", fmt.Sprintf("%s:%d: %s (tried %d)", edit.Path, edit.Line, edit.Summary, l.tried))
-	draft, err := edits.draft(edit.Path, edit.Text)
+	draft, err := l.rewrite(e.draft, edit.Path, edit.Text)
 	if err != nil {
 		return err
 	}

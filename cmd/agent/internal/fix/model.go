@@ -60,7 +60,7 @@ func (f *Fix) askModel(ctx context.Context) (search bool, err error) {
 			f.Console.Notice("%v; using the built-in search", err)
 		}
 		// The edit has had its trial, so it is filed even after Ctrl-C.
-		return false, f.fileEdit(context.WithoutCancel(ctx), early.evidence, early.found)
+		return false, f.fileEdits(context.WithoutCancel(ctx), early.evidence, early.found)
 	case errors.Is(err, context.Canceled):
 		return false, err
 	case err != nil:
@@ -86,7 +86,7 @@ func (f *Fix) attemptsWithSearch(ctx context.Context) (*earlySearch, error) {
 	early := f.searchEarly(ctx, e, timeUp)
 	err = f.attempts(ctx, asking)
 	early.stop()
-	f.searched.spent = early.spent
+	f.searched = early.spent
 	return early, err
 }
 

@@ -5,37 +5,28 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
+	"strings"
 	"time"
 
 	"countersign/cmd/agent/internal/mutate"
-	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/search"
-	"countersign/cmd/agent/internal/testrun"
 	"countersign/cmd/agent/internal/trial"
-	"countersign/proposal"
-	"countersign/workspace"
 )
 
-var errFlaky = errors.New("the failing tests are flaky, and also passed without any edit")
-
-// searched is what the search has done so far.
-type searched struct {
-	spent    time.Duration // of its budget
-	screened sync.Map      // reports, so that a second search need not repeat the first
-}
-
-// search looks for a small edit of the best draft that meets the goal, and files it.
+// search looks for small edits of the best draft that meet the goal, and files them.
 func (f *Fix) search(ctx context.Context) error {
 	e, err := f.locate(ctx, false)
 	if err != nil {
 		return err
 	}
 	// The evidence may be better than the early search had, so some time is always left.
-	budget := max(f.Budget-f.searched.spent, f.Budget/4)
+	budget := max(f.Budget-f.searched, f.Budget/4)
+	if f.culprit != nil { // the place is known, and there is a patch to fall back on
+		budget = min(budget, f.Budget/3)
+	}
 	wait, start := f.Console.Wait("searching"), time.Now()
-	found, err := search.Search(ctx, f.editTester(e), search.Options{
-		Lines: e.Lines(), Baseline: e.failure, Budget: budget,
+	found, err := search.Search(ctx, f.subject(e), search.Options{
+		Budget: budget,
 		Progress: func(tried, total int) {
 			f.ending.Tried = tried
 			// Whichever ends the search first: the edits or the time.
@@ -44,23 +35,29 @@ func (f *Fix) search(ctx context.Context) error {
 		},
 	})
 	wait.Done()
-	if err == nil && found.Fix == nil {
-		f.sayLimits(e)
-	}
 	switch {
 	case errors.Is(err, errFlaky):
 		f.Console.Notice("not proposed: %v (%s)", errFlaky, f.Tester.Flaky()[0])
 		return nil
 	case err != nil:
 		return err
-	case found.Fix == nil && found.Tried < found.Total:
-		f.Console.Step("search", fmt.Sprintf("no small edit passes: tried %d, of %d; the budget of %s is spent (--budget)", found.Tried, found.Total, f.Budget))
-		return nil
-	case found.Fix == nil:
-		f.Console.Step("search", fmt.Sprintf("no small edit passes: tried %d", found.Tried))
-		return nil
+	case found.Fix != nil:
+		return f.fileEdits(ctx, e, found)
 	}
-	return f.fileEdit(ctx, e, found)
+	f.sayLimits(e)
+	if edit := found.Refused; edit != nil {
+		f.Console.Notice("not proposed, since %s: %s", found.Why, describe(*edit))
+	}
+	if time.Since(start) >= budget {
+		f.Console.Step("search", fmt.Sprintf("no small edit passes: tried %d, of %d; the budget of %s is spent (--budget)", found.Tried, found.Total, f.Budget))
+	} else {
+		f.Console.Step("search", fmt.Sprintf("no small edit passes: tried %d", found.Tried))
+	}
+	return nil
+}
+
+func describe(edit search.Edit) string {
+	return fmt.Sprintf("%s:%d: %s", edit.Path, edit.Line, edit.Summary)
 }
 
 // sayLimits names the suspects that the search could not go through.
@@ -79,74 +76,29 @@ func (f *Fix) sayLimits(e *evidence) {
 	}
 }
 
-func (f *Fix) fileEdit(ctx context.Context, e *evidence, found *search.Result) error {
-	edit, edits := found.Fix, f.editTester(e)
+func (f *Fix) fileEdits(ctx context.Context, e *evidence, found *search.Result) (err error) {
 	f.ending.Tried = found.Tried
-	f.Console.Step("search", fmt.Sprintf("%s:%d: %s (tried %d)", edit.Path, edit.Line, edit.Summary, found.Tried))
-	draft, err := edits.draft(edit.Path, edit.Text)
-	if err != nil {
-		return err
-	}
-	by := origin{name: "search", searched: true}
-	if len(edits.base.Files()) > 0 {
+	draft, by := e.draft, origin{name: "search", searched: true}
+	if len(draft.Files()) > 0 {
 		by.name = f.Proposer.Name + " and the built-in search"
 	}
+	var steps, sentences []string
+	for _, edit := range found.Fix {
+		if draft, err = f.rewrite(draft, edit.Path, edit.Text); err != nil {
+			return err
+		}
+		steps = append(steps, describe(edit))
+		sentences = append(sentences, fmt.Sprintf("in %s, line %d, %s", edit.Path, edit.Line, edit.Summary))
+	}
+	f.Console.Step("search", fmt.Sprintf("%s (tried %d)", strings.Join(steps, "; "), found.Tried))
+	reason := "A search of small edits found that this makes the tests pass: " + strings.Join(sentences, "; and ") + "."
+	if found.Fix[0].Undoes {
+		reason += " It undoes your change at " + f.culprit.String() + "."
+		by.caveats = append(by.caveats, undoCaveat(e.culprit))
+	}
 	for _, rival := range found.Rivals {
-		by.caveats = append(by.caveats, "another edit of the same line passes too: "+rival.Summary)
+		by.caveats = append(by.caveats, "another edit mends the failing tests too, so they do not settle which is right: "+describe(rival))
 	}
-	const reason = "A search of small edits found that this makes the tests pass: in %s, line %d, %s. Check that it is what the code means."
-	_, err = f.Proposer.submit(ctx, draft.Because(fmt.Sprintf(reason, edit.Path, edit.Line, edit.Summary)), by)
+	_, err = f.Proposer.submit(ctx, draft.Because(reason+" Check that it is what the code means."), by)
 	return err
-}
-
-// An editTester tries small edits on top of the best draft.
-type editTester struct {
-	ws     *workspace.Workspace
-	base   patch.Draft
-	tester Tester
-	screen trial.Screener
-	known  *sync.Map
-}
-
-func (f *Fix) editTester(e *evidence) editTester {
-	return editTester{ws: f.Proposer.Workspace, base: e.draft, tester: f.Tester, screen: f.Tester.Screener(), known: &f.searched.screened}
-}
-
-func (t editTester) draft(path, text string) (patch.Draft, error) {
-	f, err := t.base.Open(t.ws, path)
-	if err != nil {
-		return t.base, err
-	}
-	return t.base.Rewrite(f, text)
-}
-
-func (t editTester) Screen(ctx context.Context, path, text string, only []testrun.Test, timeout time.Duration) (*testrun.Report, error) {
-	draft, err := t.draft(path, text)
-	if err != nil {
-		return nil, err
-	}
-	// Only a failure is kept. It turns the edit away whichever tests are asked for.
-	if report, known := t.known.Load(draft.Key()); known {
-		return report.(*testrun.Report), nil
-	}
-	report, err := t.screen(ctx, draft, only, timeout)
-	if err == nil && (report.Status == testrun.Failed || report.Status == testrun.BuildError) {
-		t.known.Store(draft.Key(), report)
-	}
-	return report, err
-}
-
-func (t editTester) Confirm(ctx context.Context, path, text string) (bool, []testrun.Test, error) {
-	draft, err := t.draft(path, text)
-	if err != nil {
-		return false, nil, err
-	}
-	result, err := t.tester.TryEdit(ctx, draft)
-	switch {
-	case err != nil:
-		return false, nil, err
-	case result.Verdict == proposal.NoChange && result.Flaky != nil && result.Report.Status == testrun.Passed:
-		return false, nil, errFlaky
-	}
-	return result.Verdict == proposal.Passes, result.Report.Failures(), nil
 }

@@ -13,6 +13,7 @@ const (
 	firstPageBytes, firstPagePrice = 7500, 0.033 / 1000
 	laterPagePrice                 = 0.004 / 1000
 	failureBytes                   = 1700 // at most, on a first page
+	culpritBytes                   = 1000
 	// Past its usual size, a first page takes only pieces with a likely share.
 	usualPageBytes, likelyShare = 4300, 0.15
 
@@ -22,19 +23,20 @@ const (
 	maxCommented = 2   // suspects of a page that keep the comment above them
 )
 
-// Brief returns the failure, the failing test and the likeliest suspects with
-// their values. Page 0 is small, whatever the budget. Pages 1, 2 and so on repeat
-// the first two with the next suspects; shown is empty when there are no more. The
+// Brief returns the culprit, the failure, the failing test and the likeliest suspects
+// with their values. Page 0 is small, whatever the budget. Pages 1, 2 and so on repeat
+// the first three with the next suspects; shown is empty when there are no more. The
 // text takes at most budget bytes inside a JSON string.
 func (e *Evidence) Brief(budget, page int) (text string, shown []Excerpt) {
-	text = e.account.text(min(budget*3/10, failureBytes))
+	culprit := e.Culprit(min(budget/8, culpritBytes))
+	text = culprit + e.account.text(min(budget*3/10, failureBytes))
 	room := min(budget, firstPageBytes) - cost(text)
 	pieces := e.pieces(room)
 	s := e.newPage(room)
 	s.reserved = room - (usualPageBytes - cost(text))
 	pieces = s.fill(pieces, firstPagePrice)
 	for n := 1; n <= page && len(s.lines) > 0; n++ {
-		text = e.account.text(budget * 3 / 10)
+		text = culprit + e.account.text(budget*3/10)
 		s = e.newPage(budget - cost(text))
 		pieces = s.fill(pieces, laterPagePrice)
 	}

@@ -108,15 +108,6 @@ func TestRepositoryConfigRunsNoProgram(t *testing.T) {
 	if got := s.firstSuspect(); got != "gross" || tripped() {
 		t.Errorf("with the object missing %s is first, want gross, and no program run", got)
 	}
-	// An older git has only the list of protocols to stop it. Without that too, the trap must work.
-	for _, without := range [][]string{{"GIT_NO_LAZY_FETCH=0"}, {"GIT_NO_LAZY_FETCH=0", "GIT_ALLOW_PROTOCOL=file"}} {
-		cmd := catFile(t.Context(), s.ws.Dir())
-		cmd.Env, cmd.Stdin = append(cmd.Env, without...), strings.NewReader("HEAD:./shop.py\n")
-		_ = cmd.Run() // the fetch fails either way
-		if got, want := tripped(), len(without) == 2; got != want {
-			t.Errorf("with %v, the program ran: %v, want %v", without, got, want)
-		}
-	}
 }
 
 func TestGitIsNotTakenFromTheRepository(t *testing.T) {

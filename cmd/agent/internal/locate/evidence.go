@@ -2,8 +2,8 @@
 // the account of it that a model reads first.
 //
 // Each signal has a file, and leaves clues on lines: stack frames, compiler
-// errors, names, executed lines, messages, the user's hint and uncommitted
-// changes. rank.go weighs them. A test is never a suspect.
+// errors, names, executed lines, messages, the user's hint, uncommitted
+// changes and the culprit. rank.go weighs them. A test is never a suspect.
 //
 // The ranking is a guess. It resolves names by their spelling alone, reads a
 // bounded part of the workspace, and passes over what it cannot read. It writes
@@ -30,6 +30,7 @@ type Options struct {
 	// Passing is a sample of other tests that pass, with the lines that they ran.
 	// They clear code of suspicion, and are no part of the account.
 	Passing []testrun.Test
+	Culprit []Change
 }
 
 // Line is a line of code that may be at fault.
@@ -37,6 +38,8 @@ type Line struct {
 	File  *syntax.File
 	Line  int
 	Score float64 // in (0,1]: its odds, against the likeliest line's
+	// Checked says that the failure shows what its function returned, and what it should have.
+	Checked bool
 }
 
 // Excerpt is a function, or some lines outside any.
@@ -51,6 +54,7 @@ type Excerpt struct {
 type Evidence struct {
 	account  *account
 	suspects []*section // best first
+	culprit  []Change
 	// TooLarge are files that the failure leads to, but that were not read.
 	TooLarge []string
 }
@@ -59,10 +63,11 @@ type Evidence struct {
 // ranking rests on what has been read so far.
 func Gather(ctx context.Context, ws *workspace.Workspace, report *testrun.Report, opts Options) *Evidence {
 	p := newProject(ws, report, opts)
+	p.markCulprit(ctx, opts.Culprit)
 	covered := p.mark(ctx, opts.Hint)
 	weights := clueWeights(covered)
 	p.markChanges(ctx, p.rank(weights))
-	return &Evidence{account: p.newAccount(ctx), suspects: p.rank(weights), TooLarge: p.finder.tooLarge}
+	return &Evidence{account: p.newAccount(ctx), suspects: p.rank(weights), culprit: opts.Culprit, TooLarge: p.finder.tooLarge}
 }
 
 // mark leaves the clues that need no ranking, and reports whether executed lines are among them.
@@ -87,10 +92,12 @@ func (p *project) mark(ctx context.Context, hint string) (covered bool) {
 // Lines returns the editable lines in the languages that are known, likeliest first.
 func (e *Evidence) Lines() []Line {
 	var lines []Line
-	for _, sec := range e.suspects {
+	for i, sec := range e.suspects {
+		const mostChecked = 8
+		checked := i < mostChecked && e.isChecked(sec)
 		for n, l := range sec.own {
 			if l.score > 0 && sec.file.src != nil {
-				lines = append(lines, Line{sec.file.src, n, l.score})
+				lines = append(lines, Line{sec.file.src, n, l.score, checked})
 			}
 		}
 	}

@@ -272,7 +272,7 @@ func TestLargeWorkspaceIsNotReadWhole(t *testing.T) {
 	s := newScene(t, farAway)
 	crowd(t, s.ws.Dir(), 2*maxFolders, 4)
 	p := newProject(s.ws, &testrun.Report{Tests: []testrun.Test{s.failedAt("test_it", "assert ration")}}, Options{})
-	e := &Evidence{suspects: p.rank(clueWeights(p.mark(t.Context(), "")))}
+	e := &Evidence{account: &account{}, suspects: p.rank(clueWeights(p.mark(t.Context(), "")))}
 	if s.score(e, "n * 100") < 0.1 {
 		t.Errorf("suspects = %q, want grams high among them", names(e.Suspects()))
 	}

@@ -75,6 +75,8 @@ const (
 	hinted                        // the user named it, or its function or file
 	changed                       // since the last commit
 	sectionChanged                // its function has such a line
+	broke                         // to undo its change meets the goal
+	sectionBroke                  // its function has such a line
 	clueCount
 )
 

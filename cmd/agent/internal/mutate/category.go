@@ -136,16 +136,16 @@ func (s *source) misfit(n *node) bool {
 }
 
 // compatibility weighs putting a value of one category where the other is.
-func compatibility(a, b spec.Category) float64 {
+func (s *source) compatibility(a, b spec.Category) float64 {
 	switch {
 	case a == spec.Unknown || b == spec.Unknown:
-		return 0.5
+		return s.prior("fit.unknown")
 	case a == b:
 		return 1
 	case min(a, b) >= spec.Text:
-		return 0.25
+		return s.prior("fit.other-object")
 	}
-	return 0.04
+	return s.prior("fit.other")
 }
 
 // clash reports whether declared types rule out putting b where a is. A

@@ -7,7 +7,7 @@ import (
 
 // offByOne weighs the edits that move a bound.
 func (l *line) offByOne() float64 {
-	return boost(l.symptoms.offByOne || l.symptoms.bounds || l.symptoms.endless, 2)
+	return l.when(l.symptoms.offByOne || l.symptoms.bounds || l.symptoms.endless, "bound.symptom")
 }
 
 // bounds offers the off-by-one edits of n's operands.
@@ -16,18 +16,18 @@ func (l *line) bounds(n *node) {
 	weight := l.offByOne()
 	switch f := l.familyOf(n); {
 	case f == sum && right.Text() == "1":
-		l.replace(n, left.Text(), .6*weight)
+		l.replace(n, left.Text(), l.prior("bound.drop-one")*weight)
 	case f == sum && left.Text() == "1" && n.Word() == "+":
-		l.replace(n, right.Text(), .5*weight)
+		l.replace(n, right.Text(), l.prior("bound.drop-first-one")*weight)
 	case f == interval:
-		l.nudge(left, .15*weight)
-		l.nudge(right, .2*weight)
+		l.nudge(left, l.prior("bound.range-start")*weight)
+		l.nudge(right, l.prior("bound.range-end")*weight)
 	case f == comparison && !l.isWordOperator(n) && min(l.categoryOf(left), l.categoryOf(right)) <= spec.Number:
 		// At "<" and its kin, one of the two directions is another operator's job.
-		l.nudge(right, .13*weight*compatibility(l.categoryOf(left), spec.Number))
+		l.nudge(right, l.prior("bound.compared")*weight*l.compatibility(l.categoryOf(left), spec.Number))
 	case f == product:
-		l.nudge(right, .05*weight)
-		l.nudge(left, .03*weight)
+		l.nudge(right, l.prior("bound.factor")*weight)
+		l.nudge(left, l.prior("bound.first-factor")*weight)
 	case l.sliceMark(n) >= 0:
 		l.slice(n)
 	case l.Counters.Has(callee(n)) && len(n.KidsIn(syntax.Item)) == 1:
@@ -39,11 +39,11 @@ func (l *line) bounds(n *node) {
 func (l *line) nudgeValue(n *node) {
 	switch {
 	case n.Parent.Is(syntax.Index), l.TakeIndex.Has(passedTo(n)):
-		l.nudge(n, .25*l.offByOne())
+		l.nudge(n, l.prior("bound.index")*l.offByOne())
 	case isAssigned(n):
-		l.nudge(n, .16*l.offByOne())
+		l.nudge(n, l.prior("bound.assigned")*l.offByOne())
 	default:
-		l.nudge(n, .1*l.offByOne())
+		l.nudge(n, l.prior("bound.value")*l.offByOne())
 	}
 }
 
@@ -57,7 +57,7 @@ func (l *line) nudge(n *node, prior float64) {
 		return
 	}
 	if category == spec.Unknown && !bracketOf(n).Is(syntax.Index) {
-		prior *= .3
+		prior *= l.prior("bound.unknown-type")
 	}
 	pastTheEnd := l.Lengths.Has(callee(n)) && !l.Counters.Has(passedTo(n))
 	for _, op := range []string{"+", "-"} {
@@ -65,7 +65,7 @@ func (l *line) nudge(n *node, prior float64) {
 		if l.familyOf(n.Parent) == product {
 			nudged = "(" + nudged + ")"
 		}
-		l.replace(n, nudged, prior*boost(op == "+" && pastTheEnd, .4))
+		l.replace(n, nudged, prior*l.when(op == "+" && pastTheEnd, "bound.past-end"))
 	}
 }
 
@@ -79,28 +79,28 @@ func (l *line) slice(n *node) {
 	switch {
 	case l.Find(mark+1, ":") >= 0:
 	case low != "" && high != "":
-		offer(low, "", .06)
-		offer("", high, .06)
-		offer(low, low+l.spaced(n.Kid(syntax.Item), "+")+high, .1*boost(l.Is(mark+1, low), 0))
+		offer(low, "", l.prior("slice.drop-end"))
+		offer("", high, l.prior("slice.drop-start"))
+		offer(low, low+l.spaced(n.Kid(syntax.Item), "+")+high, l.prior("slice.length")*unless(l.Is(mark+1, low)))
 	default:
-		offer(high, low, .3)
+		offer(high, low, l.prior("slice.flip"))
 		if low == "" {
-			offer("1", high, .1)
+			offer("1", high, l.prior("slice.add-start"))
 		}
 		if high == "" && l.NegativeIndexes {
-			offer(low, "-1", .08)
+			offer(low, "-1", l.prior("slice.add-end"))
 		}
 	}
 }
 
 // countFrom offers a first value for a count that has only its end.
 func (l *line) countFrom(end *node) {
-	l.replace(end, "1, "+end.Text(), .25)
-	l.replace(end, "1, "+end.Text()+" + 1", .15)
+	l.replace(end, "1, "+end.Text(), l.prior("count.from-one"))
+	l.replace(end, "1, "+end.Text()+" + 1", l.prior("count.one-to-end"))
 	for _, v := range l.visible(end.Lo) {
 		if v.category == spec.Number && v.name != end.Text() {
-			l.replace(end, v.name+", "+end.Text(), .05*l.relevance(v))
-			l.replace(end, v.name+" + 1, "+end.Text(), .05*l.relevance(v))
+			l.replace(end, v.name+", "+end.Text(), l.prior("count.from-variable")*l.relevance(v))
+			l.replace(end, v.name+" + 1, "+end.Text(), l.prior("count.after-variable")*l.relevance(v))
 		}
 	}
 }

@@ -18,30 +18,30 @@ func (l *line) constants(n *node) {
 	case l.isTruth(n):
 		l.otherTruth(n)
 	case n.Text() == l.Null && isValue(n):
-		l.variableFor(n, spec.Unknown, .1)
+		l.variableFor(n, spec.Unknown, l.prior("null.variable"))
 		if !l.Static {
-			l.replace(n, "0", .04)
-			l.replace(n, l.EmptyList, .03)
-			l.replace(n, l.False, .03)
+			l.replace(n, "0", l.prior("null.zero"))
+			l.replace(n, l.EmptyList, l.prior("null.empty"))
+			l.replace(n, l.False, l.prior("null.false"))
 		}
 	case n.Is(syntax.List) && n.Text() == "[]" && !l.Static:
-		l.replace(n, "[[]]", .08)
-		l.replace(n, "[0]", .03)
-		l.replace(n, "[1]", .03)
-		l.variableFor(n, spec.Collection, .08)
+		l.replace(n, "[[]]", l.prior("empty.nested"))
+		l.replace(n, "[0]", l.prior("empty.zero"))
+		l.replace(n, "[1]", l.prior("empty.one"))
+		l.variableFor(n, spec.Collection, l.prior("empty.variable"))
 		for _, v := range l.visible(n.Lo) {
-			l.replace(n, "["+v.name+"]", .05*l.relevance(v))
+			l.replace(n, "["+v.name+"]", l.prior("empty.holds-variable")*l.relevance(v))
 		}
 	}
 }
 
 func (l *line) otherTruth(n *node) {
 	endless := n.Plays(syntax.Condition) && n.Parent.Is(syntax.Loop)
-	l.replace(n, l.True, .9*boost(endless, .02))
-	l.replace(n, l.False, .9*boost(endless, .02))
-	l.variableFor(n, spec.Boolean, .06)
+	l.replace(n, l.True, l.prior("truth.flip")*l.when(endless, "truth.flip.endless"))
+	l.replace(n, l.False, l.prior("truth.flip")*l.when(endless, "truth.flip.endless"))
+	l.variableFor(n, spec.Boolean, l.prior("truth.variable"))
 	for _, c := range l.checks(n.Lo) {
-		l.replace(n, c.text, c.prior*.15*boost(!endless && !l.isReturned(n), .2))
+		l.replace(n, c.text, c.prior*l.prior("truth.check")*l.when(!endless && !l.isReturned(n), "truth.check.not-returned"))
 	}
 }
 
@@ -50,7 +50,7 @@ func (l *line) variableFor(n *node, want spec.Category, mass float64) {
 	var choices []choice
 	for _, v := range l.visible(n.Lo) {
 		if !l.Static || v.category == spec.Unknown || want == spec.Unknown || v.category == want {
-			choices = append(choices, choice{v.name, compatibility(want, v.category) * l.relevance(v)})
+			choices = append(choices, choice{v.name, l.compatibility(want, v.category) * l.relevance(v)})
 		}
 	}
 	l.share(n.Span, choices, mass)
@@ -105,40 +105,42 @@ func (l *line) otherNumber(literal *node) {
 	mayBeNegative := !afterOperator && literal.Is(syntax.Literal) && len(literal.Word()) <= 3
 	offer := func(v, prior float64) {
 		if (v >= 0 || mayBeNegative) && v != n.value && !isNeutral(literal, v) && (!n.whole || v == float64(int64(v))) {
-			l.rewrite(token(literal.Op), n.format(v), prior*boost(v < 0 && l.MostlyUnsigned, .2))
+			l.rewrite(token(literal.Op), n.format(v), prior*l.when(v < 0 && l.MostlyUnsigned, "number.unsigned"))
 		}
 	}
-	near := boost(l.symptoms.offByOne || l.symptoms.bounds, 1.5) * boost(!n.whole, .5)
-	offer(n.value+1, .6*near)
-	offer(n.value-1, .7*near*boost(n.value == 0, .35))
+	near := l.when(l.symptoms.offByOne || l.symptoms.bounds, "number.near.symptom") * l.when(!n.whole, "number.near.real")
+	// There, another operator often says the same.
+	near *= l.when(hasOperator(literal.Parent, "< <= > >="), "number.near.compared")
+	offer(n.value+1, l.prior("number.next")*near)
+	offer(n.value-1, l.prior("number.previous")*near*l.when(n.value == 0, "number.previous.zero"))
 	if literal.Is(syntax.Member) {
 		return
 	}
-	offer(n.value+2, .05)
-	offer(n.value-2, .07*boost(n.value < 2, .3))
-	offer(0, .08)
-	offer(1, .1)
-	offer(-n.value, .1*boost(l.symptoms.sign, 4))
-	offer(n.value*10, .04*boost(n.value >= 10 || !n.whole, 4))
-	offer(n.value/10, .15)
-	offer(n.value*2, .04)
-	offer(n.value/2, .04)
+	offer(n.value+2, l.prior("number.plus-two"))
+	offer(n.value-2, l.prior("number.minus-two")*l.when(n.value < 2, "number.minus-two.small"))
+	offer(0, l.prior("number.zero"))
+	offer(1, l.prior("number.one"))
+	offer(-n.value, l.prior("number.negative")*l.when(l.symptoms.sign, "number.negative.sign"))
+	offer(n.value*10, l.prior("number.tenfold")*l.when(n.value >= 10 || !n.whole, "number.tenfold.large"))
+	offer(n.value/10, l.prior("number.tenth"))
+	offer(n.value*2, l.prior("number.double"))
+	offer(n.value/2, l.prior("number.half"))
 	for _, known := range []float64{7, 10, 12, 24, 26, 60, 100, 256, 365, 1000, 1024, 3600} {
 		if ratio := known / n.value; ratio > .55 && ratio < 1.8 && n.value > 4 {
-			offer(known, .08)
+			offer(known, l.prior("number.well-known"))
 		}
 	}
 	for _, shown := range l.symptoms.numbers {
 		v, _ := strconv.ParseFloat(shown, 64)
-		offer(v, .03*boost(slices.Contains(l.symptoms.numbers, literal.Word()), 12)*boost(n.value > 2, 3))
+		offer(v, l.prior("number.shown")*l.when(slices.Contains(l.symptoms.numbers, literal.Word()), "number.shown.both")*l.when(n.value > 2, "number.shown.large"))
 	}
 	for _, v := range l.nearbyNumbers(literal.Op) {
-		offer(v, .05)
+		offer(v, l.prior("number.nearby"))
 	}
 	if n.whole && l.UntypedNumerals && l.Is(literal.Lo-1, "/") {
-		l.replace(literal, literal.Word()+".0", .1*boost(l.symptoms.fraction, 10))
+		l.replace(literal, literal.Word()+".0", l.prior("number.real")*l.when(l.symptoms.fraction, "number.real.fraction"))
 	}
-	l.variableFor(literal, spec.Number, .15*boost(hasOperator(literal.Parent, "+= -="), 3))
+	l.variableFor(literal, spec.Number, l.prior("number.variable")*l.when(hasOperator(literal.Parent, "+= -="), "number.variable.step"))
 }
 
 // isNeutral reports whether v in place of n would add nothing, or multiply by

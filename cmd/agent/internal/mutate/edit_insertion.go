@@ -29,8 +29,8 @@ func (l *line) insertions(st *node) {
 		return
 	}
 	if inLoop(st) && !st.Parent.Parent.Is(syntax.Loop) {
-		l.insert(lines.End, st, "break"+l.End, .08)
-		l.insert(lines.End, st, "continue"+l.End, .06)
+		l.insert(lines.End, st, "break"+l.End, l.prior("insert.break"))
+		l.insert(lines.End, st, "continue"+l.End, l.prior("insert.continue"))
 	}
 	l.returns(st, fn)
 }
@@ -52,23 +52,23 @@ func (l *line) insert(offset int, like *node, code string, prior float64) {
 func (l *line) returns(st, fn *node) {
 	end, final := l.linesOf(st).End, st.Hi >= fn.Hi-1
 	if !final && (!l.Static || l.resultType(fn) == "") {
-		l.insert(end, st, "return"+l.End, .03)
+		l.insert(end, st, "return"+l.End, l.prior("insert.return"))
 	}
 	if l.Static && !l.symptoms.unbuilt {
 		return
 	}
 	offer := func(value string, weight float64) {
-		prior := .01 * boost(final, 4) * boost(l.symptoms.null || l.symptoms.unbuilt, 8)
+		prior := l.prior("insert.result") * l.when(final, "insert.result.final") * l.when(l.symptoms.null || l.symptoms.unbuilt, "insert.result.symptom")
 		l.insert(end, st, "return "+value+l.End, prior*weight)
 	}
 	for _, v := range l.locals(st.Hi - 1) {
-		offer(v.name, l.relevance(v)*boost(v.param, .3))
+		offer(v.name, l.relevance(v)*l.when(v.param, "insert.result.parameter"))
 	}
 	if v := l.declaredBy(l.NodeAt(st.Lo)); v != nil {
 		offer(v.name, l.relevance(v))
 	}
 	for _, literal := range []string{l.True, l.False, cmp.Or(l.Self, l.Null), "-1"} {
-		offer(literal, .4)
+		offer(literal, l.prior("insert.result.literal"))
 	}
 }
 
@@ -80,24 +80,25 @@ func (l *line) updates(offset int, st *node, i int) {
 		// A variable that is given a first value and never another is a strong sign.
 		stale := !v.param && !l.changes(v)
 		if v.category == spec.Number && inLoop(st) {
-			prior := .008 * boost(stale, 12) * boost(l.symptoms.endless, 4)
+			prior := l.prior("insert.count") * l.when(stale, "insert.stale") * l.when(l.symptoms.endless, "insert.count.endless")
 			l.insert(offset, st, v.name+" += 1"+l.End, prior)
-			l.insert(offset, st, v.name+" -= 1"+l.End, prior*.4)
+			l.insert(offset, st, v.name+" -= 1"+l.End, prior*l.prior("insert.count.down"))
 		}
 		for _, other := range locals {
 			switch {
 			case other == v || v.param:
 			case v.category == spec.Collection:
-				l.insert(offset, st, fill(l.adder(v), v.name, other.name)+l.End, .003*boost(stale, 12)*l.relevance(other))
+				l.insert(offset, st, fill(l.adder(v), v.name, other.name)+l.End, l.prior("insert.append")*l.when(stale, "insert.stale")*l.relevance(other))
 			case stale && inLoop(st) && !l.clash(v, other):
-				l.insert(offset, st, v.name+" = "+other.name+l.End, .03*compatibility(v.category, other.category)*l.relevance(other))
+				l.insert(offset, st, v.name+" = "+other.name+l.End, l.prior("insert.advance")*l.compatibility(v.category, other.category)*l.relevance(other))
 			}
 		}
 	}
+	l.borrowStatement(offset, st, i)
 	for other := range l.nearby {
 		oneLine := l.standsAlone(other) && other.Line() == other.EndLine()
 		if oneLine && other != st && l.variableOf(l.NodeAt(other.Lo)) != nil && l.usableAt(other, i) {
-			l.insert(offset, st, other.Text(), .006)
+			l.insert(offset, st, other.Text(), l.prior("insert.copy"))
 		}
 	}
 }
@@ -140,7 +141,7 @@ func (l *line) guards(st, fn *node) {
 	}
 	exits := l.exits(fn)
 	if inLoop(st) {
-		exits = append(exits, choice{"continue", .6})
+		exits = append(exits, choice{"continue", l.prior("exit.continue")})
 	}
 	for _, h := range hazards {
 		for _, exit := range exits {
@@ -148,7 +149,7 @@ func (l *line) guards(st, fn *node) {
 			if h.subject != nil && h.subject.param && exit.text != "continue" && top.IsStatement() && l.StartsLine(top.Lo) {
 				at = top
 			}
-			l.insert(l.LineStart(at.Lo), at, fill(l.Guard, h.unsafe, exit.text), .1*h.prior*exit.prior)
+			l.insert(l.LineStart(at.Lo), at, fill(l.Guard, h.unsafe, exit.text), l.prior("guard")*h.prior*exit.prior)
 		}
 	}
 }
@@ -160,10 +161,10 @@ func (l *line) baseCases(st *node) []hazard {
 		switch {
 		case !v.param:
 		case v.category == spec.Number:
-			found = append(found, hazard{unsafe: v.name + " " + l.Equal + " 0", prior: .3 * boost(l.symptoms.endless, 4), subject: v})
-			found = append(found, hazard{unsafe: v.name + " < 0", prior: .2})
+			found = append(found, hazard{unsafe: v.name + " " + l.Equal + " 0", prior: l.prior("base.zero") * l.when(l.symptoms.endless, "base.symptom"), subject: v})
+			found = append(found, hazard{unsafe: v.name + " < 0", prior: l.prior("base.negative")})
 		case v.hasSize() || !l.Static:
-			found = append(found, hazard{unsafe: l.sizes(v).Empty, prior: .5 * boost(l.symptoms.endless || l.symptoms.empty, 4), subject: v})
+			found = append(found, hazard{unsafe: l.sizes(v).Empty, prior: l.prior("base.empty") * l.when(l.symptoms.endless || l.symptoms.empty, "base.symptom"), subject: v})
 		}
 	}
 	return found
@@ -182,7 +183,7 @@ func (l *line) exits(fn *node) []choice {
 		value := n.Kid(syntax.Value)
 		short := value != nil && value.Size() <= longest
 		if n.Word() == "return" && short && l.usableAt(value, fn.Kid(syntax.Body).Lo) {
-			add(.5, value.Text())
+			add(l.prior("exit.own"), value.Text())
 		}
 	}
 	result := l.resultType(fn)
@@ -193,11 +194,11 @@ func (l *line) exits(fn *node) []choice {
 	case category == spec.Number:
 		zero = cmp.Or(zero, "0")
 		add(1, zero)
-		add(.25, "1"+zero[1:], "-1"+zero[1:])
+		add(l.prior("exit.one"), "1"+zero[1:], "-1"+zero[1:])
 	case zero != "":
 		add(1, zero)
 	case category == spec.Boolean:
-		add(.8, l.False, l.True)
+		add(l.prior("exit.truth"), l.False, l.True)
 	case category == spec.Text:
 		add(1, `""`)
 	case category == spec.Collection:
@@ -205,9 +206,9 @@ func (l *line) exits(fn *node) []choice {
 	case l.Static:
 		add(1, l.Null)
 	default:
-		add(.7, "0", l.Null)
-		add(.4, l.EmptyList, `""`, l.False, l.True)
-		add(.15, "1", "-1")
+		add(l.prior("exit.nothing"), "0", l.Null)
+		add(l.prior("exit.empty"), l.EmptyList, `""`, l.False, l.True)
+		add(l.prior("exit.number"), "1", "-1")
 	}
 	return found
 }

@@ -15,31 +15,31 @@ func (l *line) names(n *node) {
 	if !named || n.Word() == l.Self && memberTaken(n) == nil {
 		return
 	}
-	blamed := boost(l.symptoms.blamed[n.Word()], 8)
+	blamed := l.when(l.symptoms.blamed[n.Word()], "name.blamed")
 	l.standardSiblings(n, blamed)
 	switch v := l.variableOf(n); {
 	case n.Is(syntax.Member):
 		l.otherMember(n, blamed)
 	case n.IsCalled() && v == nil:
 		l.otherFunction(n, blamed)
-	case v != nil || memberTaken(n) == nil || blamed > 1:
+	case v != nil || memberTaken(n) == nil || blamed > 1 || l.declared[n.Word()] != nil:
 		l.otherVariable(n, v, blamed)
 	}
 }
 
 // doubt weighs n as the wrong name. It means old, if that is known.
 func (l *line) doubt(n *node, old *variable) float64 {
-	weight := boost(n.IsWritten(), .5) * boost(l.besideItself(n, n.Word()), 5)
+	weight := l.when(n.IsWritten(), "name.written") * l.when(l.besideItself(n, n.Word()), "name.beside-itself")
 	switch declared := l.declaredBy(n); {
 	case declared != nil && declared.reads == 0:
-		return weight * 5
+		return weight * l.prior("name.never-read")
 	case declared != nil:
-		return weight * .01 // what reads it would fail
+		return weight * l.prior("name.declared") // what reads it would fail
 	case old == nil:
-		return weight * .25
+		return weight * l.prior("name.unknown")
 	}
 	leftUnused := old.reads == 1 && !n.IsWritten() && !old.global
-	return weight * boost(leftUnused, .25) * boost(l.misfit(n), 4)
+	return weight * l.when(leftUnused, "name.left-unused") * l.when(l.misfit(n), "name.misfit")
 }
 
 // admits reports whether the way that v is declared lets it stand in place of n.
@@ -63,27 +63,27 @@ func (l *line) otherVariable(n *node, old *variable, blamed float64) {
 		if v == old || !l.admits(n, v) || l.clash(old, v) && blamed == 1 {
 			continue
 		}
-		weight := compatibility(want, v.category) * l.relevance(v) * nameSimilarity(name, v.name) * l.hasMember(v.name, memberTaken(n))
-		weight *= boost(l.besideItself(n, v.name), .1) * boost(l.symptoms.blamed[v.name], 3)
+		weight := l.compatibility(want, v.category) * l.relevance(v) * l.likeness(name, v.name) * l.hasMember(v.name, memberTaken(n))
+		weight *= l.when(l.besideItself(n, v.name), "variable.beside-itself") * l.when(l.symptoms.blamed[v.name], "variable.blamed")
 		if old != nil {
 			// Going on with the value that another is worked out from is a common slip.
 			derived := !v.param && !v.global && mentions(v.value, old.name)
-			weight *= boost(old.typ != "" && old.typ == v.typ, 1.5) * boost(old.global && v.global, 5) * boost(derived, 4)
+			weight *= l.when(old.typ != "" && old.typ == v.typ, "variable.same-type") * l.when(old.global && v.global, "variable.both-global") * l.when(derived, "variable.derived")
 		}
 		choices = append(choices, choice{v.name, weight})
 	}
 	for _, field := range l.membersOf(l.Self) {
 		if k := nameSimilarity(name, strings.TrimLeft(field, "_")); k > 2 && !l.Is(n.Lo-2, field) {
-			choices = append(choices, choice{l.Self + "." + field, k * .1})
+			choices = append(choices, choice{l.Self + "." + field, k * l.prior("variable.field")})
 		}
 	}
 	if old == nil && (isConstantName(name) || blamed > 1) {
-		choices = append(choices, l.lookalikes(n, .1)...)
+		choices = append(choices, l.lookalikes(n, l.prior("variable.lookalike"))...)
 	}
-	l.share(n.Span, choices, blamed*l.doubt(n, old))
+	l.share(n.Span, choices, l.prior("variable")*blamed*l.doubt(n, old))
 	if want == spec.Number && !n.IsWritten() {
-		l.replace(n, "1", .015)
-		l.replace(n, "0", .015)
+		l.replace(n, "1", l.prior("variable.number"))
+		l.replace(n, "0", l.prior("variable.number"))
 	}
 }
 
@@ -121,9 +121,9 @@ func (l *line) hasMember(name string, member *node) float64 {
 	case member == nil:
 		return 1
 	case slices.Contains(l.membersOf(name), member.Word()):
-		return 2
+		return l.prior("variable.has-member")
 	}
-	return .4
+	return l.prior("variable.lacks-member")
 }
 
 // arity returns how many arguments go with a use of a name, or -1 if it is not called.
@@ -144,11 +144,11 @@ func (l *line) usedAlike(name string, n *node) float64 {
 		switch other := l.arity(use); {
 		case other == arity && arity >= 0:
 			a, b := l.categoryOfResult(name), l.categoryOfResult(n.Word())
-			return boost(a != b, .4) * boost(a != b && min(a, b) != spec.Unknown, .1)
+			return l.when(a != b, "use.other-result") * l.when(a != b && min(a, b) != spec.Unknown, "use.clashing-result")
 		case other == arity && l.demanded(use) == l.demanded(n):
 			return 1
 		case other < 0 == (arity < 0):
-			best = .3 * boost(arity >= 0 && l.Static, .05)
+			best = l.prior("use.unlike") * l.when(arity >= 0 && l.Static, "use.unlike.static")
 		}
 	}
 	return best
@@ -166,20 +166,26 @@ func (l *line) otherMember(n *node, blamed float64) {
 	}
 	var choices []choice
 	for _, name := range members {
-		weight := .5 * nameSimilarity(old, name) * l.usedAlike(name, n) * boost(len(l.uses[name]) == 1, 1.5)
-		weight *= boost(l.usedInBody(name), 2) * boost(l.symptoms.blamed[name], 3) * boost(l.mirrors(n, name), 6)
+		weight := l.prior("member.choice") * l.likeness(old, name) * l.usedAlike(name, n) * l.when(len(l.uses[name]) == 1, "member.used-once")
+		weight *= l.when(l.usedInBody(name), "member.in-body") * l.when(l.symptoms.blamed[name], "member.blamed") * l.when(l.mirrors(n, name), "member.mirrors")
 		if name != old {
 			choices = append(choices, choice{name, weight})
 		}
 	}
-	for _, c := range l.lookalikes(n, .2) {
+	for _, c := range l.lookalikes(n, l.prior("member.lookalike")) {
 		if !slices.Contains(members, c.text) {
 			choices = append(choices, c)
 		}
 	}
-	l.share(token(n.Op), choices, .8*blamed*boost(n.IsCalled(), .5))
+	// The owner may go by another name elsewhere.
+	for other := range l.nearby {
+		if name := other.Word(); other.Is(syntax.Member) && other.IsCalled() == n.IsCalled() && name != old && !hasChoice(choices, name) {
+			choices = append(choices, choice{name, l.prior("member.other-owner") * l.likeness(old, name)})
+		}
+	}
+	l.share(token(n.Op), choices, l.prior("member")*blamed*l.when(n.IsCalled(), "member.called"))
 	if v := l.lookup(strings.TrimLeft(old, "_"), n.Lo); v != nil && owner.Text() == l.Self && !n.IsWritten() {
-		l.replace(n, v.name, .15*l.relevance(v))
+		l.replace(n, v.name, l.prior("member.variable")*l.relevance(v))
 	}
 }
 
@@ -191,15 +197,16 @@ func (l *line) otherFunction(n *node, blamed float64) {
 	old := l.function(n.Word())
 	var choices []choice
 	for _, fn := range l.Funcs {
-		reachable := fn.Owner == "" || fn.Owner == l.fn.Name || fn.Owner == l.fn.Owner && l.ImplicitSelf
+		holder := fn.Node.Enclosing(syntax.Function, syntax.Class)
+		reachable := fn.Owner == "" || holder.Is(syntax.Function) && holder.Has(n.Lo) || fn.Owner == l.fn.Owner && l.ImplicitSelf
 		if fn.Name == n.Word() || !reachable {
 			continue
 		}
-		weight := .5 * nameSimilarity(n.Word(), fn.Name) * l.usedAlike(fn.Name, n) * boost(len(l.uses[fn.Name]) == 1, 2)
-		weight *= boost(old != nil && l.Static && l.resultType(old) != l.resultType(fn.Node), .05) * boost(fn.Name == l.fn.Name, .2)
+		weight := l.prior("function.choice") * l.likeness(n.Word(), fn.Name) * l.usedAlike(fn.Name, n) * l.when(len(l.uses[fn.Name]) == 1, "function.never-called")
+		weight *= l.when(old != nil && l.Static && l.resultType(old) != l.resultType(fn.Node), "function.other-result") * l.when(fn.Name == l.fn.Name, "function.itself")
 		choices = append(choices, choice{fn.Name, weight})
 	}
-	l.share(n.Span, append(choices, l.lookalikes(n, .15)...), .6*blamed*boost(old == nil, .2))
+	l.share(n.Span, append(choices, l.lookalikes(n, l.prior("function.lookalike"))...), l.prior("function")*blamed*l.when(old == nil, "function.foreign"))
 }
 
 // lookalikes returns the file's names, and those of a complaint, that resemble
@@ -236,11 +243,11 @@ func (l *line) standardSiblings(n *node, blamed float64) {
 		names := strings.Fields(group)
 		for _, name := range names {
 			// Of the many names that have a sibling, opposites are mixed up most.
-			prior := .3 / float64(len(names)-1)
+			prior := l.prior("sibling") / float64(len(names)-1)
 			if opposed(old, name) {
-				prior = 1.2
+				prior = l.prior("sibling.opposite")
 			}
-			l.rewrite(token(n.Op), name, blamed*prior*boost(l.Lengths.Has(old) && n.IsCalled(), .15))
+			l.rewrite(token(n.Op), name, blamed*prior*l.when(l.Lengths.Has(old) && n.IsCalled(), "sibling.length"))
 		}
 	}
 }

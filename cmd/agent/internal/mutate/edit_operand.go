@@ -11,18 +11,18 @@ func (l *line) operands(n *node) {
 		return
 	}
 	left, right := sides(n)
-	l.strip(n, left.Text(), .07*boost(right.Text() == "2", 3))
-	l.strip(n, right.Text(), .04*boost(l.isNumber(right), .1))
+	l.strip(n, left.Text(), l.prior("operand.drop")*l.when(right.Text() == "2", "operand.drop.two"))
+	l.strip(n, right.Text(), l.prior("operand.drop-first")*l.when(l.isNumber(right), "operand.drop-first.number"))
 	if hasOperator(n, "/ *") && left.Kid(syntax.Annotation) == nil {
 		divides := n.Word() == "/"
-		l.replace(left, fill(l.ToReal, left.Text(), ""), .05*boost(l.symptoms.fraction && divides, 20))
-		l.replace(left, fill(l.ToWide, left.Text(), ""), .05*boost(divides, 0))
+		l.replace(left, fill(l.ToReal, left.Text(), ""), l.prior("operand.real")*l.when(l.symptoms.fraction && divides, "operand.real.fraction"))
+		l.replace(left, fill(l.ToWide, left.Text(), ""), l.prior("operand.wide")*unless(divides))
 	}
 }
 
 // prominence weighs a value as one that lacks a part: results do more often than arguments.
 func (l *line) prominence(n *node) float64 {
-	return boost(!l.isReturned(n) && !isAssigned(n) && !hasOperator(n.Parent, "+="), .6)
+	return l.when(!l.isReturned(n) && !isAssigned(n) && !hasOperator(n.Parent, "+="), "operand.inner")
 }
 
 // combine offers n with another operand after it.
@@ -36,15 +36,15 @@ func (l *line) scale(n *node) {
 	if have > spec.Number || l.At(n.Lo).Kind == syntax.Number {
 		return
 	}
-	fit := compatibility(have, spec.Number) * l.prominence(n)
-	l.replace(n, l.fillIn(l.Larger, n, "0"), .04*fit)
+	fit := l.compatibility(have, spec.Number) * l.prominence(n)
+	l.replace(n, l.fillIn(l.Larger, n, "0"), l.prior("limit.zero")*fit)
 	target := n.Parent.Kid(syntax.Target)
 	if isAssigned(n) && inLoop(n) && (target.Is(syntax.Member, syntax.Index) || l.variableOf(target) != nil) {
-		l.replace(n, l.fillIn(l.Larger, n, target.Text()), .1*fit)
-		l.replace(n, l.fillIn(l.Smaller, n, target.Text()), .06*fit)
+		l.replace(n, l.fillIn(l.Larger, n, target.Text()), l.prior("limit.larger")*fit)
+		l.replace(n, l.fillIn(l.Smaller, n, target.Text()), l.prior("limit.smaller")*fit)
 	}
-	l.combine(n, "*", "2", .012*fit)
-	l.combine(n, "/", "2", .012*fit)
+	l.combine(n, "*", "2", l.prior("scale.double")*fit)
+	l.combine(n, "/", "2", l.prior("scale.half")*fit)
 }
 
 // extend offers a variable as an operand that a whole value lacks.
@@ -57,22 +57,22 @@ func (l *line) extend(n *node) {
 		if n.Text() == other.name || other.category == spec.Object || other.category == spec.Boolean {
 			continue
 		}
-		prior := .025 * l.prominence(n) * l.relevance(other) * compatibility(have, other.category)
-		prior *= boost(other.reads == 0, 3) * boost(mentions(n, other.name), .3)
+		prior := l.prior("extend") * l.prominence(n) * l.relevance(other) * l.compatibility(have, other.category)
+		prior *= l.when(other.reads == 0, "extend.unused") * l.when(mentions(n, other.name), "extend.mentioned")
 		widest := max(have, other.category)
 		if widest == spec.Unknown || widest == spec.Text || widest == spec.Collection && l.AddsLists {
-			l.replace(n, other.name+" + "+l.before(n, "+"), prior*.7)
+			l.replace(n, other.name+" + "+l.before(n, "+"), prior*l.prior("extend.before"))
 		}
 		l.combine(n, "+", other.name, prior)
 		if widest <= spec.Number {
 			l.combine(n, "-", other.name, prior)
-			l.combine(n, "*", other.name, prior*.7)
-			l.combine(n, "%", other.name, prior*.3)
-			l.combine(n, "/", other.name, prior*.3)
+			l.combine(n, "*", other.name, prior*l.prior("extend.times"))
+			l.combine(n, "%", other.name, prior*l.prior("extend.remainder"))
+			l.combine(n, "/", other.name, prior*l.prior("extend.divide"))
 		}
 		if have == spec.Collection && other.category == spec.Number && n.Is(syntax.Name) {
 			for _, format := range l.Slices {
-				l.replace(n, fill(format, n.Text(), other.name), .012*l.relevance(other))
+				l.replace(n, fill(format, n.Text(), other.name), l.prior("extend.slice")*l.relevance(other))
 			}
 		}
 	}
@@ -96,13 +96,13 @@ func (l *line) fallback(n *node) {
 	if l.Static || !l.isNamed(n) || !isAssigned(n) && !l.isReturned(n) && !n.Plays(syntax.Source) {
 		return
 	}
-	prior := .01 * boost(l.symptoms.null, 10)
+	prior := l.prior("fallback") * l.when(l.symptoms.null, "fallback.null")
 	for _, literal := range []string{"0", l.EmptyList, `""`} {
 		l.combine(n, l.Or, literal, prior)
 	}
 	for _, other := range l.visible(n.Lo) {
 		if other.name != n.Text() {
-			l.combine(n, l.Or, other.name, prior*.3*l.relevance(other))
+			l.combine(n, l.Or, other.name, prior*l.prior("fallback.variable")*l.relevance(other))
 		}
 	}
 }

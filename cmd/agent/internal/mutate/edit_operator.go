@@ -10,34 +10,34 @@ import (
 
 // mistakenFor lists what may be meant where a binary operator stands. A language
 // has only some of these.
-var mistakenFor = map[string][]choice{
-	"<":   {{"<=", 1}, {">", .55}, {">=", .35}, {"==", .08}, {"!=", .06}},
-	"<=":  {{"<", 1}, {">=", .5}, {">", .35}, {"==", .12}, {"!=", .04}},
-	">":   {{">=", 1}, {"<", .55}, {"<=", .35}, {"==", .08}, {"!=", .08}},
-	">=":  {{">", 1}, {"<=", .5}, {"<", .35}, {"==", .12}, {"!=", .04}},
-	"==":  {{"!=", .9}, {"<=", .18}, {">=", .18}, {"<", .08}, {">", .08}, {"===", .1}},
-	"===": {{"!==", .9}, {"<=", .18}, {">=", .18}, {"<", .08}, {">", .08}, {"==", .03}},
-	"!=":  {{"==", 1}, {"<", .14}, {">", .14}, {"<=", .05}, {">=", .05}, {"!==", .1}},
-	"!==": {{"===", 1}, {"<", .14}, {">", .14}, {"<=", .05}, {">=", .05}, {"!=", .03}},
-	"+":   {{"-", .9}, {"*", .25}, {"/", .03}, {"|", .01}},
-	"-":   {{"+", 1}, {"*", .08}, {"/", .08}, {"%", .03}, {"//", .03}},
-	"*":   {{"/", .5}, {"+", .5}, {"//", .3}, {"**", .2}, {"-", .12}, {"%", .06}},
-	"/":   {{"//", .8}, {"*", .7}, {"%", .35}, {"-", .12}, {"+", .06}},
-	"//":  {{"/", .9}, {"%", .45}, {"*", .45}, {"-", .08}, {"+", .04}},
-	"%":   {{"/", .5}, {"//", .6}, {"*", .15}, {"-", .06}, {"&", .03}, {"+", .04}},
-	"**":  {{"*", .7}, {"+", .05}},
-	"&":   {{"|", .9}, {"^", .35}, {"-", .05}, {"&^", .2}, {"%", .05}},
-	"|":   {{"&", .9}, {"^", .35}, {"-", .05}},
-	"^":   {{"&", .6}, {"|", .6}, {"**", .4}},
-	"&^":  {{"&", .8}, {"|", .3}},
-	"<<":  {{">>", 1}},
-	">>":  {{"<<", 1}, {">>>", .2}},
-	">>>": {{">>", .6}, {"<<", .6}},
-	"&&":  {{"||", 1}},
-	"||":  {{"&&", 1}, {"??", .3}},
-	"??":  {{"||", .6}},
-	"..":  {{"..=", 1}},
-	"..=": {{"..", 1}},
+var mistakenFor = map[string]string{
+	"<":   "<= > >= == !=",
+	"<=":  "< >= > == !=",
+	">":   ">= < <= == !=",
+	">=":  "> <= < == !=",
+	"==":  "!= <= >= < > ===",
+	"===": "!== <= >= < > ==",
+	"!=":  "== < > <= >= !==",
+	"!==": "=== < > <= >= !=",
+	"+":   "- * / |",
+	"-":   "+ * / % //",
+	"*":   "/ + // ** - %",
+	"/":   "// * % - +",
+	"//":  "/ % * - +",
+	"%":   "/ // * - & +",
+	"**":  "* +",
+	"&":   "| ^ - &^ %",
+	"|":   "& ^ -",
+	"^":   "& | **",
+	"&^":  "& |",
+	"<<":  ">>",
+	">>":  "<< >>>",
+	">>>": ">> <<",
+	"&&":  "||",
+	"||":  "&& ??",
+	"??":  "||",
+	"..":  "..=",
+	"..=": "..",
 }
 
 // operators offers another operator in place of n's, or none.
@@ -49,15 +49,15 @@ func (l *line) operators(n *node) {
 	case n.Is(syntax.Assign):
 		l.assignment(n)
 	case n.Is(syntax.Declaration) && n.Word() == ":=" && l.lookup(l.At(n.Op-1).Text, n.Lo) != nil:
-		l.rewrite(token(n.Op), "=", 1)
+		l.rewrite(token(n.Op), "=", l.prior("assign.not-declare"))
 	case hasOperator(n, "++"):
-		l.rewrite(token(n.Op), "--", .7*boost(n.Parent.Is(syntax.Loop), .15))
+		l.rewrite(token(n.Op), "--", l.prior("step.down")*l.when(n.Parent.Is(syntax.Loop), "step.down.loop"))
 	case hasOperator(n, "--"):
-		l.rewrite(token(n.Op), "++", .8*boost(n.Parent.Is(syntax.Loop), .3))
+		l.rewrite(token(n.Op), "++", l.prior("step.up")*l.when(n.Parent.Is(syntax.Loop), "step.up.loop"))
 	case hasOperator(n, "- ~"):
-		l.dropPrefix(n, .3*boost(l.symptoms.sign, 4))
+		l.dropPrefix(n, l.prior("minus.drop")*l.when(l.symptoms.sign, "minus.drop.sign"))
 	case l.isNegation(n):
-		l.dropPrefix(n, .9)
+		l.dropPrefix(n, l.prior("negation.drop"))
 	}
 }
 
@@ -69,8 +69,8 @@ func (l *line) dropPrefix(n *node, prior float64) {
 
 func (l *line) binary(n *node) {
 	left, right := sides(n)
-	for _, c := range mistakenFor[n.Word()] {
-		l.rewrite(token(n.Op), c.text, c.prior*l.suits(n.Word(), c.text, left, right))
+	for op := range strings.FieldsSeq(mistakenFor[n.Word()]) {
+		l.rewrite(token(n.Op), op, l.prior(n.Word()+" to "+op)*l.suits(n.Word(), op, left, right))
 	}
 	first, second := l.categoryOf(left), l.categoryOf(right)
 	if l.SameObject != "" && hasOperator(n, "== !=") && min(first, second) != spec.Number && !l.Nulls.Has(right.Text()) {
@@ -78,7 +78,7 @@ func (l *line) binary(n *node) {
 		if n.Word() == l.Unequal {
 			same = l.Not + same
 		}
-		l.replace(n, same, .05*boost(max(first, second) >= spec.Text, 30))
+		l.replace(n, same, l.prior("equals")*l.when(max(first, second) >= spec.Text, "equals.object"))
 	}
 }
 
@@ -93,13 +93,13 @@ func (l *line) suits(old, op string, left, right *node) float64 {
 	case ordering && l.Nulls.Has(right.Text()), (ordering || op == "??") && widest == spec.Boolean:
 		return 0
 	case (ordering || old == "+") && widest > spec.Boolean, old == "%" && widest == spec.Text:
-		return .02 * boost(l.Static, .1)
+		return l.prior("operator.unsuited") * l.when(l.Static, "operator.unsuited.static")
 	case old == "//" && op == "/":
-		return boost(l.symptoms.fraction, 4)
+		return l.when(l.symptoms.fraction, "operator.fraction")
 	case op == "+" || op == "-":
-		return boost(l.symptoms.sign, 2)
+		return l.when(l.symptoms.sign, "operator.sign")
 	case len(old) != len(op) && old[0] == op[0]:
-		return boost(l.symptoms.bounds || l.symptoms.offByOne, 1.5)
+		return l.when(l.symptoms.bounds || l.symptoms.offByOne, "operator.bound")
 	}
 	return 1
 }
@@ -113,20 +113,20 @@ func (l *line) regroup(n *node) {
 	tighter := func(side *node) bool { return l.familyOf(side) == product && n.Word() != l.Or || side.Word() == l.And }
 	left, right := sides(n)
 	if tighter(right) {
-		bracket(syntax.Span{Lo: n.Lo, Hi: right.Op}, .25)
+		bracket(syntax.Span{Lo: n.Lo, Hi: right.Op}, l.prior("regroup.right"))
 	}
 	if tighter(left) || l.familyOf(left) == sum && left.Word() == "-" {
-		bracket(syntax.Span{Lo: left.Op + 1, Hi: n.Hi}, .2)
+		bracket(syntax.Span{Lo: left.Op + 1, Hi: n.Hi}, l.prior("regroup.left"))
 	}
 }
 
 func (l *line) assignment(n *node) {
 	target, value := n.Kid(syntax.Target), n.Kid(syntax.Value)
 	if op := strings.TrimSuffix(n.Word(), "="); op != "" && op != ":" {
-		for _, c := range mistakenFor[op] {
-			l.rewrite(token(n.Op), c.text+"=", c.prior*l.suits(op, c.text, target, value))
+		for other := range strings.FieldsSeq(mistakenFor[op]) {
+			l.rewrite(token(n.Op), other+"=", l.prior(op+" to "+other)*l.suits(op, other, target, value))
 		}
-		l.rewrite(token(n.Op), "=", .25)
+		l.rewrite(token(n.Op), "=", l.prior("assign.plain"))
 		return
 	}
 	widest := max(l.categoryOf(target), l.categoryOf(value))
@@ -135,11 +135,11 @@ func (l *line) assignment(n *node) {
 		return
 	}
 	// A running total that is overwritten never reads itself.
-	prior := .12 * boost(widest == spec.Number, 3) * boost(mentions(value, target.Word()), .2) * boost(inLoop(n), 2)
+	prior := l.prior("assign.add") * l.when(widest == spec.Number, "assign.add.number") * l.when(mentions(value, target.Word()), "assign.add.mentioned") * l.when(inLoop(n), "assign.add.loop")
 	l.rewrite(token(n.Op), "+=", prior)
-	l.rewrite(token(n.Op), "-=", prior*.3*compatibility(widest, spec.Number))
-	l.rewrite(token(n.Op), "*=", prior*.15*compatibility(widest, spec.Number))
-	l.rewrite(token(n.Op), "|=", prior*.05)
+	l.rewrite(token(n.Op), "-=", prior*l.prior("assign.subtract")*l.compatibility(widest, spec.Number))
+	l.rewrite(token(n.Op), "*=", prior*l.prior("assign.multiply")*l.compatibility(widest, spec.Number))
+	l.rewrite(token(n.Op), "|=", prior*l.prior("assign.or"))
 }
 
 // keywords offers another keyword in place of token i, which n holds.
@@ -150,21 +150,21 @@ func (l *line) keywords(n *node, i int) {
 	} else if l.At(i).Kind != syntax.Keyword {
 		return
 	}
-	for _, c := range l.Swaps[word] {
+	for _, other := range l.Swaps[word] {
 		// To compare with null in another way changes nothing.
-		idle := l.Is(i+1, l.Null) && (c.Text == l.Equal || c.Text == l.Unequal)
-		l.rewrite(token(i), c.Text, c.Prior*boost(idle, 0)*boost(n.Is(syntax.Loop), 6))
+		idle := l.Is(i+1, l.Null) && (other == l.Equal || other == l.Unequal)
+		l.rewrite(token(i), other, l.prior(word+" to "+other)*unless(idle)*l.when(n.Is(syntax.Loop), "keyword.loop"))
 	}
 	switch {
 	case word == "break" && inLoop(n):
-		l.rewrite(token(i), "continue", .8)
+		l.rewrite(token(i), "continue", l.prior("keyword.continue"))
 	case word == "continue":
-		l.rewrite(token(i), "break", .8)
+		l.rewrite(token(i), "break", l.prior("keyword.break"))
 	case word == "while" && n.Lo == i:
-		l.rewrite(token(i), "if", .03)
+		l.rewrite(token(i), "if", l.prior("keyword.if"))
 	case word == "if" && n.IsStatement():
-		l.rewrite(token(i), l.While, .25*boost(!isRepeatable(n), 0))
-		l.rewrite(token(i), l.ElseIf, .08*boost(!n.Sibling(-1).Is(syntax.If), 0))
+		l.rewrite(token(i), l.While, l.prior("keyword.while")*unless(!isRepeatable(n)))
+		l.rewrite(token(i), l.ElseIf, l.prior("keyword.else-if")*unless(!n.Sibling(-1).Is(syntax.If)))
 	}
 }
 

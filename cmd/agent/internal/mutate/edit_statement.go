@@ -26,12 +26,12 @@ func (l *line) statements(st *node) {
 		return
 	}
 	if inLoop(st) {
-		l.strip(e, "continue", .04)
-		l.strip(e, "break", .03)
+		l.strip(e, "continue", l.prior("return.continue"))
+		l.strip(e, "break", l.prior("return.break"))
 	}
 	if e.Size() == 1 && !l.Static {
 		for _, v := range l.visible(st.Lo) {
-			l.replace(e, "return "+v.name, .15*l.relevance(v))
+			l.replace(e, "return "+v.name, l.prior("return.variable")*l.relevance(v))
 		}
 	}
 }
@@ -52,19 +52,19 @@ func (l *line) remove(st *node) {
 	if l.isNeeded(st) {
 		return
 	}
-	e := Edit{Range: l.linesOf(st), Summary: "delete " + quote(st.Text()), Prior: .1, RemovesBehaviour: true}
+	e := Edit{Range: l.linesOf(st), Summary: "delete " + quote(st.Text()), Prior: l.prior("delete"), RemovesBehaviour: true}
 	switch jump := jumpOf(st); {
 	case st.Sibling(-1).Text() == st.Text():
-		e.Prior = 1
+		e.Prior = l.prior("delete.repeat")
 	case jump == "break", jump == "continue", hasOperator(st.Kid(syntax.Effect), "+= -= ++ --"):
-		e.Prior *= 2
+		e.Prior *= l.prior("delete.step")
 	case jump != "":
-		e.Prior *= .3
+		e.Prior *= l.prior("delete.jump")
 	}
 	comment := strings.TrimLeft(l.Text[l.bytesOf(st.Span).End:e.End], " \t")
 	if l.Pass != "" && len(st.Parent.Kids) == 1 {
 		e.Range, e.Text = l.bytesOf(st.Span), l.Pass
-		e.Prior *= .2
+		e.Prior *= l.prior("delete.only")
 	} else if strings.TrimSpace(comment) != "" {
 		e.Text = l.Indent(st.Lo) + comment
 	}
@@ -77,7 +77,7 @@ func (l *line) swapWithNext(st *node) {
 		return
 	}
 	if l.usableAt(next, st.Lo) && (namesSubjectOf(st, next) || namesSubjectOf(next, st)) {
-		l.swap(st, next, .1)
+		l.swap(st, next, l.prior("move.down"))
 	}
 }
 
@@ -100,7 +100,7 @@ func (l *line) moveOut(st *node) {
 	}
 	lines := l.linesOf(st)
 	e := Edit{Range: lines, Summary: "move " + quote(st.Text()) + " out of its block"}
-	e.Prior = .08 * boost(jumpOf(st) != "" && outer.Is(syntax.Loop), 8)
+	e.Prior = l.prior("move.out") * l.when(jumpOf(st) != "" && outer.Is(syntax.Loop), "move.out.jump")
 	if !l.File.Grammar.Indented {
 		if !l.StartsLine(st.Hi+1) || !l.usableAt(st, st.Hi+1) {
 			return
@@ -117,7 +117,7 @@ func (l *line) moveIn(st *node) {
 		return
 	}
 	lines := l.linesOf(st)
-	e := Edit{Range: lines, Summary: "move " + quote(st.Text()) + " into the block above", Prior: .06}
+	e := Edit{Range: lines, Summary: "move " + quote(st.Text()) + " into the block above", Prior: l.prior("move.in")}
 	if !l.File.Grammar.Indented {
 		if !l.Is(st.Lo-1, "}") || !l.StartsLine(st.Lo-1) || st.Hi == l.Len() {
 			return
@@ -141,7 +141,7 @@ func (l *line) indentStep(st *node) string {
 func (l *line) useResult(st, e *node) {
 	if last := st.Sibling(1) == nil; !l.Static || l.resultType(st.Enclosing(syntax.Function)) != "" {
 		pointless := !l.Is(e.Hi-1, ")") || e.Is(syntax.Binary) || callee(e) == l.fn.Name
-		prior := .1 * boost(last, 3) * boost(l.symptoms.null, 3) * boost(pointless, 5) * boost(l.Static && !last, .1)
+		prior := l.prior("result.return") * l.when(last, "result.return.last") * l.when(l.symptoms.null, "result.return.null") * l.when(pointless, "result.return.pointless") * l.when(l.Static && !last, "result.return.static")
 		l.replace(e, "return "+e.Text(), prior)
 		if l.File.Grammar.BlockValues && last {
 			l.replace(st, e.Text(), prior)
@@ -153,7 +153,7 @@ func (l *line) useResult(st, e *node) {
 	pure := l.categoryOfResult(callee(e)) != spec.Unknown || l.Pure.Has(callee(e))
 	for i, holder := range []*node{baseOf(e), baseOf(e.Kid(syntax.Item))} {
 		if v := l.variableOf(holder); v != nil && v.name != l.Self {
-			l.replace(e, v.name+" = "+e.Text(), .03*boost(pure, 30)*boost(i > 0, .5))
+			l.replace(e, v.name+" = "+e.Text(), l.prior("result.keep")*l.when(pure, "result.keep.pure")*l.when(i > 0, "result.keep.argument"))
 		}
 	}
 }

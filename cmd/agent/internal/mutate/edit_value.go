@@ -18,6 +18,7 @@ func (l *line) values(n *node) {
 		l.scale(n)
 		l.extend(n)
 		l.fallback(n)
+		l.borrowValue(n)
 	}
 	if !isTerm(n) || n.IsWritten() {
 		return
@@ -27,13 +28,17 @@ func (l *line) values(n *node) {
 		return
 	}
 	if !isValue(n) {
-		l.wrap(n, .4)
+		l.wrap(n, l.prior("wrap.inner"))
 	}
 	l.unwrap(n)
 	l.otherTerm(n)
 	l.missingMember(n)
+	l.missingCall(n)
+	if key := n.Kid(syntax.Item); n.Is(syntax.Index) && key != nil && l.sliceMark(n) < 0 && !l.isNumber(key) {
+		l.replace(n, fill(l.Lookup, n.Kid(syntax.Subject).Text(), key.Text()), l.prior("lookup")*l.when(l.symptoms.bounds, "lookup.symptom"))
+	}
 	if !l.Static && n.Is(syntax.Member) && l.isMethod(n) {
-		l.replace(n, n.Text()+"()", .8)
+		l.replace(n, n.Text()+"()", l.prior("call.missing"))
 	}
 }
 
@@ -46,7 +51,7 @@ func (l *line) wrap(n *node, weight float64) {
 	have := l.categoryOf(n)
 	if have == spec.Collection && l.misfit(n) {
 		measured := cmp.Or(l.variableOf(n), &variable{name: n.Text()})
-		l.replace(n, l.sizes(measured).Length, 1.5)
+		l.replace(n, l.sizes(measured).Length, l.prior("wrap.length"))
 	}
 	// What is rounded already wants another rounding, not a second one.
 	rounded := syntax.Words("floor ceil round trunc").Has(passedTo(n))
@@ -54,9 +59,9 @@ func (l *line) wrap(n *node, weight float64) {
 		if have != category && have != spec.Unknown || category == spec.Number && rounded {
 			continue
 		}
-		fit := boost(have != category, .2*boost(l.Static, .15))
+		fit := l.when(have != category, "wrap.unknown-type") * l.when(have != category && l.Static, "wrap.unknown-type.static")
 		for i, format := range l.Wraps[category] {
-			prior := .07 * weight * fit / (1 + float64(i)/2) * boost(format == l.RoundDown && hasOperator(n, "/"), 10)
+			prior := l.prior("wrap") * weight * fit / (1 + float64(i)/2) * l.when(format == l.RoundDown && hasOperator(n, "/"), "wrap.round-down")
 			if format != passedTo(n)+"($)" {
 				l.replace(n, l.fillIn(format, n, ""), prior)
 			}
@@ -64,21 +69,21 @@ func (l *line) wrap(n *node, weight float64) {
 	}
 	afterSign := n.Plays(syntax.Right) && l.familyOf(n.Parent) >= sum
 	if have <= spec.Number && isPrimary(n) && !afterSign {
-		l.replace(n, "-"+n.Text(), .02*compatibility(have, spec.Number)*boost(l.symptoms.sign, 15))
+		l.replace(n, "-"+n.Text(), l.prior("wrap.minus")*l.compatibility(have, spec.Number)*l.when(l.symptoms.sign, "wrap.minus.sign"))
 	}
 }
 
 // unwrap offers a term without one of its calls, members or indexes.
 func (l *line) unwrap(term *node) {
-	typed := boost(l.Static, .4)
+	typed := l.when(l.Static, "unwrap.static")
 	for n := term; isPrimary(n); n = n.Kid(syntax.Subject) {
 		subject := n.Kid(syntax.Subject)
 		owner := subject.Kid(syntax.Subject)
 		switch {
 		case n.Is(syntax.Call) && subject.Is(syntax.Member) && owner.Text() != l.Self && (owner.Size() > 1 || l.variableOf(owner) != nil):
-			l.strip(n, owner.Text(), .06*typed)
+			l.strip(n, owner.Text(), l.prior("unwrap.method")*typed)
 		case n == term && n.Is(syntax.Member) && subject.Text() != l.Self, n.Is(syntax.Index):
-			l.strip(n, subject.Text(), .03*typed)
+			l.strip(n, subject.Text(), l.prior("unwrap.member")*typed)
 		}
 	}
 	args := term.KidsIn(syntax.Item)
@@ -91,7 +96,7 @@ func (l *line) unwrap(term *node) {
 			text = l.after(term.Parent.Word(), arg)
 		}
 		if isValue(arg) {
-			l.strip(term, text, .06*typed/float64(len(args)*len(args)))
+			l.strip(term, text, l.prior("unwrap.call")*typed/float64(len(args)*len(args)))
 		}
 	}
 }
@@ -111,13 +116,13 @@ func (l *line) otherTerm(term *node) {
 		if hasChoice(choices, other.Text()) || other.Text() == term.Text() || !l.usableAt(other, term.Lo) {
 			continue
 		}
-		weight := compatibility(l.categoryOf(term), l.categoryOf(other)) * boost(!mentions(other, baseOf(term).Word()), .4)
+		weight := l.compatibility(l.categoryOf(term), l.categoryOf(other)) * l.when(!mentions(other, baseOf(term).Word()), "term.unrelated")
 		if strings.HasSuffix(other.Text(), "("+term.Text()+")") && term.Parent.Text() != other.Text() {
-			weight = 3 * max(weight, .5) // elsewhere the same value goes through this call
+			weight = l.prior("term.same-call") * max(weight, .5) // elsewhere the same value goes through this call
 		}
 		choices = append(choices, choice{other.Text(), weight})
 	}
-	l.share(term.Span, choices, .12*boost(l.Static, .5))
+	l.share(term.Span, choices, l.prior("term")*l.when(l.Static, "term.static"))
 }
 
 // missingMember offers a field of a variable in place of the variable.
@@ -131,11 +136,31 @@ func (l *line) missingMember(term *node) {
 	for _, owner := range []string{v.name, l.Self} {
 		for _, name := range l.membersOf(owner) {
 			if l.function(name) == nil && l.usedAlike(name, term) > 0 {
-				choices = append(choices, choice{term.Text() + "." + name, boost(owner != v.name, .4)})
+				choices = append(choices, choice{term.Text() + "." + name, l.when(owner != v.name, "field.of-self")})
 			}
 		}
 	}
-	l.share(term.Span, choices, .1*boost(l.Static, .3)*boost(v.category == spec.Unknown || term.Size() > 1, .3))
+	l.share(term.Span, choices, l.prior("field")*l.when(l.Static, "field.static")*l.when(v.category == spec.Unknown || term.Size() > 1, "field.unsure"))
+}
+
+// missingCall offers a whole value passed through a function of the file, and a
+// variable's own methods in its place.
+func (l *line) missingCall(term *node) {
+	if !isValue(term) || !l.isNamed(term) {
+		return
+	}
+	var choices []choice
+	for _, fn := range l.Funcs {
+		if parameters := l.parameters(fn.Node); fn.Owner == "" && fn.Name != l.fn.Name && len(parameters) == 1 && fn.Name != passedTo(term) {
+			choices = append(choices, choice{fn.Name + "(" + term.Text() + ")", l.likeness(parameters[0], term.Word())})
+		}
+	}
+	for _, use := range l.uses[term.Text()] {
+		if method := memberTaken(use); method.IsCalled() && method.Parent.Kid(syntax.Item) == nil && !hasChoice(choices, method.Parent.Text()) {
+			choices = append(choices, choice{method.Parent.Text(), 1})
+		}
+	}
+	l.share(term.Span, choices, l.prior("call.own"))
 }
 
 // isMethod reports whether a member is of use only when it is called.
@@ -156,6 +181,6 @@ func (l *line) await(term *node) {
 	}
 	signature := l.Text[l.LineStart(fn.Lo):l.At(fn.Kid(syntax.Body).Lo).Offset]
 	if slices.Contains(words(signature), "async") {
-		l.replace(term, fill(l.Await, term.Text(), ""), .4)
+		l.replace(term, fill(l.Await, term.Text(), ""), l.prior("await"))
 	}
 }

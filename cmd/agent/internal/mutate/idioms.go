@@ -2,7 +2,6 @@ package mutate
 
 import (
 	"hash/maphash"
-	"math"
 	"slices"
 	"sort"
 
@@ -59,8 +58,8 @@ func (m *idioms) familiar(before, middle, after []uint64, own int32) float64 {
 	return seen / all
 }
 
-// weigh returns the factor by which an edit makes the code more idiomatic.
-func (m *idioms) weigh(f *syntax.File, e Edit) float64 {
+// gain returns by how much an edit makes the code more idiomatic, from -1 to 1.
+func (m *idioms) gain(f *syntax.File, e Edit) float64 {
 	index := func(offset int) int {
 		return sort.Search(f.Len(), func(i int) bool { return f.At(i).Offset >= offset })
 	}
@@ -68,7 +67,7 @@ func (m *idioms) weigh(f *syntax.File, e Edit) float64 {
 	code, _ := syntax.Tokenize(f.Grammar, f.Path, e.Text)
 	old, fresh := m.hashes(&f.Code, lo, hi), m.hashes(&code, 0, code.Len())
 	if len(old) == 0 || len(fresh) == 0 {
-		return 1
+		return 0
 	}
 	head, tail := commonEnds(old, fresh)
 	old, fresh = old[head:len(old)-tail], fresh[head:len(fresh)-tail]
@@ -78,5 +77,5 @@ func (m *idioms) weigh(f *syntax.File, e Edit) float64 {
 	if len(fresh) == 0 {
 		gain = min(gain, 0) // shorter code is always more familiar, which says nothing
 	}
-	return math.Exp(2 * gain)
+	return gain
 }

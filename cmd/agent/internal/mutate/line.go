@@ -17,6 +17,7 @@ type line struct {
 	fn     syntax.Func // the innermost that has a name, or else the zero one
 	body   syntax.Span // of the outermost function; outside one, the line
 	scope  []*variable // those that can be named on the line
+	donors *donors
 	edits  []Edit
 }
 
@@ -112,7 +113,7 @@ func (l *line) swap(a, b *node, prior float64) {
 // share offers the choices at one place. They divide mass between them by their
 // weights, except that a weight above 1 is a sign that raises the whole.
 func (l *line) share(at syntax.Span, choices []choice, mass float64) {
-	const most = 12
+	const most = 40
 	slices.SortStableFunc(choices, func(a, b choice) int { return cmp.Compare(b.prior, a.prior) })
 	total := 1.0
 	for _, c := range choices {
@@ -157,12 +158,4 @@ func quote(code string) string {
 		runes = append(runes[:longest], '…')
 	}
 	return "`" + string(runes) + "`"
-}
-
-// boost returns factor if a sign is present, and else 1.
-func boost(sign bool, factor float64) float64 {
-	if sign {
-		return factor
-	}
-	return 1
 }

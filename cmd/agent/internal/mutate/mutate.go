@@ -1,14 +1,15 @@
 // Package mutate turns a syntax tree into small edits that may mend a line, each
 // with a prior.
 //
-// Each edit_*.go file is one family of edits. An edit changes one place, and
-// never the text of a string, a comment or a test. It is not sure to compile.
+// Each edit_*.go file is one family of edits, and priors.tsv weighs them. An edit
+// never touches a test, and only a revert changes a string or a comment. It is not
+// sure to compile.
 package mutate
 
 import (
 	"fmt"
+	"math"
 
-	"countersign/cmd/agent/internal/lang"
 	"countersign/cmd/agent/internal/syntax"
 	"countersign/cmd/agent/internal/testrun"
 )
@@ -59,13 +60,31 @@ func (e Edit) Minimal(text string) (syntax.Range, string) {
 // A Generator makes the edits for one failure. It is not safe for concurrent use.
 type Generator struct {
 	failure *testrun.Report
+	priors  Priors
 	sources map[*syntax.File]*source
 	idioms  *idioms
+	donors  *donors
 }
 
-// NewGenerator returns a Generator whose priors heed what the failure says.
-func NewGenerator(failure *testrun.Report) *Generator {
-	return &Generator{failure: failure, sources: map[*syntax.File]*source{}, idioms: newIdioms()}
+// NewGenerator returns a Generator whose priors heed what the failure says. It
+// borrows code from these files, and from each that it is asked to edit.
+func NewGenerator(failure *testrun.Report, priors Priors, files ...*syntax.File) *Generator {
+	g := &Generator{failure: failure, priors: priors, sources: map[*syntax.File]*source{}, idioms: newIdioms(), donors: &donors{known: map[string]bool{}}}
+	for _, f := range files {
+		if f.Len() <= maxFileTokens {
+			g.source(f)
+		}
+	}
+	return g
+}
+
+func (g *Generator) source(f *syntax.File) *source {
+	if g.sources[f] == nil {
+		g.sources[f] = newSource(f, g.failure, g.priors)
+		g.idioms.learn(f)
+		g.donors.learn(g.sources[f])
+	}
+	return g.sources[f]
 }
 
 // Edits returns every edit of one line of a file that lang.Parse has read. Two
@@ -74,18 +93,16 @@ func (g *Generator) Edits(f *syntax.File, number int) []Edit {
 	if f.Len() > maxFileTokens {
 		return nil
 	}
-	if g.sources[f] == nil {
-		g.sources[f] = newSource(f, lang.Of(f.Path), g.failure)
-		g.idioms.learn(f)
-	}
-	l := newLine(g.sources[f], number)
+	l := newLine(g.source(f), number)
+	l.donors = g.donors
 	for i := l.tokens.Lo; i < l.tokens.Hi; i++ {
 		l.editAt(i)
 	}
-	repeated := boost(l.repeatsTest(), 4)
+	repeated := l.when(l.repeatsTest(), "repeats-test")
 	for i, e := range l.edits {
-		l.edits[i].Prior *= repeated * g.idioms.weigh(f, e)
+		l.edits[i].Prior *= repeated * math.Pow(l.prior("idiom"), g.idioms.gain(f, e))
 	}
+	l.siblings()
 	return l.edits
 }
 

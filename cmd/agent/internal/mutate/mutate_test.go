@@ -24,7 +24,7 @@ func TestMain(m *testing.M) {
 // ranked returns the distinct edits of the given lines, or else of all, the likeliest first.
 func ranked(path, text, message string, lines ...int) []Edit {
 	f := lang.Parse(path, text)
-	g := NewGenerator(&testrun.Report{Status: testrun.Failed, Tests: []testrun.Test{{Outcome: testrun.Fail, Message: message}}})
+	g := NewGenerator(&testrun.Report{Status: testrun.Failed, Tests: []testrun.Test{{Outcome: testrun.Fail, Message: message}}}, Fitted())
 	var all []Edit
 	for n := 1; n <= strings.Count(text, "\n")+1; n++ {
 		if len(lines) == 0 || slices.Contains(lines, n) {

@@ -12,7 +12,7 @@ const opposites = " min max | any all | some every | lo hi mid | low high mid | 
 	" previous next current | old new | src dst dest | source target destination | from to | in out | input output | incoming outgoing |" +
 	" x y z | i j k | a b c | m n | p q | u v | row col column | rows cols columns | r c | w h | width height | key value | keys values |" +
 	" k v | top bottom | up down | before after | open close | read write | get set | push pop | add remove sub | floor ceil |" +
-	" prefix suffix | encode decode | slow fast | parent child | even odd | less greater | shift unshift | debit credit | 1 2 "
+	" prefix suffix | encode decode | slow fast | parent child | even odd | less greater | shift unshift | debit credit | numerator denominator | 1 2 "
 
 func words(s string) []string {
 	return strings.FieldsFunc(s, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"countersign/cmd/agent/internal/lang"
 	"countersign/cmd/agent/internal/lang/spec"
 	"countersign/cmd/agent/internal/syntax"
 	"countersign/cmd/agent/internal/testrun"
@@ -15,6 +16,7 @@ type node = syntax.Node
 type source struct {
 	*syntax.File
 	*spec.Language
+	prior    Priors
 	symptoms *symptoms
 	tests    []syntax.Range
 
@@ -22,11 +24,13 @@ type source struct {
 	declared   map[string][]*variable
 	uses       map[string][]*node // the holders of each name
 	vocabulary []string           // the names, in the order of their first use
+	twins      map[spelling][]int // tokens; nil until they are needed
 }
 
-func newSource(f *syntax.File, language *spec.Language, failure *testrun.Report) *source {
+func newSource(f *syntax.File, failure *testrun.Report, priors Priors) *source {
+	language := lang.Of(f.Path)
 	s := &source{
-		File: f, Language: language, symptoms: readSymptoms(failure, language.Messages), tests: language.TestsIn(f),
+		File: f, Language: language, prior: priors, symptoms: readSymptoms(failure, language.Messages), tests: language.TestsIn(f),
 		declared: map[string][]*variable{}, uses: map[string][]*node{},
 	}
 	for i := range f.Len() {

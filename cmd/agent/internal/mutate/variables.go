@@ -173,12 +173,12 @@ func (l *line) locals(i int) []*variable {
 func (l *line) relevance(v *variable) float64 {
 	switch {
 	case v.global:
-		return .15 * boost(v.reads == 0, 4)
+		return l.prior("variable.global") * l.when(v.reads == 0, "variable.global.unused")
 	case v.reads == 0 && !strings.HasPrefix(v.name, "_"):
-		return 5
+		return l.prior("variable.unused")
 	}
 	uses := l.uses[v.name]
 	next, _ := slices.BinarySearchFunc(uses, l.tokens.Hi, func(use *node, i int) int { return use.Op - i })
 	linesSinceUse := max(0, l.number-l.At(uses[max(next-1, 0)].Op).Line)
-	return 1 / (1 + float64(linesSinceUse)/25)
+	return 1 / (1 + float64(linesSinceUse)/l.prior("variable.distance"))
 }

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"errors"
 	"io"
+	"os"
 	"time"
 )
 
@@ -29,12 +30,16 @@ type File struct {
 // Job is one command to run on a throw-away view of the workspace.
 type Job struct {
 	Argv    []string
+	Uses    string            // the program that a helper starts, which is opened as Argv's would be
 	Env     []string          // KEY=value, on top of the minimal environment
 	Patch   []File            // laid over the workspace for this run only
 	Helpers map[string][]byte // files put in Scratch before the run
 	Collect []string          // globs under Scratch or Root, returned if this run wrote them
 	Timeout time.Duration     // 0 is no limit
 
+	// Input is the job's standard input, and may be nil. What comes through it may
+	// be code, so the run counts as patched.
+	Input *os.File
 	// Output is discarded where a writer is nil. The two may be the same writer.
 	Stdout, Stderr io.Writer
 }

@@ -19,7 +19,7 @@ const grace = 3 * time.Second
 // launch hands a plan to a supervisor, which is this program started again.
 // The supervisor's input is a lifeline: when it closes, because ctx ended or
 // the agent died, the supervisor ends the run.
-func launch(ctx context.Context, p *plan, stdout, stderr io.Writer) (outcome, error) {
+func launch(ctx context.Context, p *plan, input *os.File, stdout, stderr io.Writer) (outcome, error) {
 	self, attr, err := supervisorCommand(p)
 	if err != nil {
 		return outcome{}, err
@@ -32,6 +32,9 @@ func launch(ctx context.Context, p *plan, stdout, stderr io.Writer) (outcome, er
 	cmd := exec.CommandContext(context.WithoutCancel(ctx), self, superviseArg)
 	cmd.Env, cmd.Dir, cmd.SysProcAttr = []string{"GOMAXPROCS=2"}, "/", attr
 	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles, cmd.WaitDelay = stdout, stderr, []*os.File{answerEnd}, grace
+	if input != nil {
+		cmd.ExtraFiles = append(cmd.ExtraFiles, input)
+	}
 	lifeline, err := cmd.StdinPipe()
 	if err == nil {
 		err = cmd.Start()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -26,13 +27,16 @@ func supervise() error { return errors.ErrUnsupported }
 
 // launch runs a plan in a Job Object, which Windows ends when its last handle
 // closes, so also when the agent dies.
-func launch(ctx context.Context, p *plan, stdout, stderr io.Writer) (outcome, error) {
+func launch(ctx context.Context, p *plan, input *os.File, stdout, stderr io.Writer) (outcome, error) {
 	program, err := lookPath(p.Argv[0], p.Root, p.Env)
 	if err != nil {
 		return notStarted(p.Argv[0], err), nil
 	}
 	cmd := exec.Command(program, p.Argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = p.Root, p.Env, stdout, stderr, 3*time.Second
+	if input != nil {
+		cmd.Stdin = input
+	}
 	// Suspended, so that it starts nothing before it is in the job.
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_SUSPENDED | windows.CREATE_NO_WINDOW}
 	if ext := strings.ToLower(filepath.Ext(program)); ext == ".cmd" || ext == ".bat" {

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -24,6 +25,7 @@ type plan struct {
 	Warm                []warmFolder
 	Lasting             bool // what the run writes to Warm is kept
 	Control             bool // it is shown secrets, so nothing of it may last
+	HasInput            bool
 	Network             bool
 	ABI                 int
 	Memory, Disk        int64
@@ -71,8 +73,10 @@ func (s *Sandbox) newPlan(level Level, job Job) (p *plan, err error) {
 	if p.Changes, err = s.resolvePatch(job.Patch); err != nil {
 		return nil, err
 	}
-	p.Collect, p.Warm = job.Collect, neededFolders(s.warm, job.Argv[0])
-	if program, err := lookPath(job.Argv[0], s.opts.Workspace, os.Environ()); err == nil {
+	p.HasInput = job.Input != nil
+	used := cmp.Or(job.Uses, job.Argv[0])
+	p.Collect, p.Warm = job.Collect, neededFolders(s.warm, used)
+	if program, err := lookPath(used, s.opts.Workspace, os.Environ()); err == nil {
 		p.Policy.openProgram(program)
 	}
 	return p, nil

@@ -1,7 +1,7 @@
 // Package sandbox runs a command on a throw-away view of a workspace, confined
-// as strongly as the system allows. A run has a minimal environment, no input
-// and no terminal; its whole process tree ends with it, or with the agent; and
-// nothing that a patched run writes is seen by another run.
+// as strongly as the system allows. A run has a minimal environment, and none of
+// the user's input or terminal; its whole process tree ends with it, or with the
+// agent; and nothing that a patched run writes is seen by another run.
 //
 // At the level None nothing is confined: the caller decides whether that may
 // run. The package does not defend against a flaw in the kernel, and does not
@@ -74,7 +74,7 @@ type Sandbox struct {
 	host    host
 	policy  policy
 	secrets secrets
-	tracked func() map[string]bool // the files in git's index
+	tracked func() map[string]gitindex.Entry // the files in git's index
 	copies  scratchCopies
 	warm    []warmFolder
 	tempDir string // made for want of a CacheDir
@@ -177,7 +177,7 @@ func (s *Sandbox) survey() (err error) {
 	s.host = surveyHost(o.Toolchains)
 	s.policy = newPolicy(s.opts, s.host)
 	s.openBeside()
-	s.tracked = sync.OnceValue(func() map[string]bool { return gitindex.Tracked(gitIndex(o.Workspace)) })
+	s.tracked = sync.OnceValue(func() map[string]gitindex.Entry { return gitindex.Entries(gitIndex(o.Workspace)) })
 	s.secrets = secrets{root: o.Workspace, hidden: s.hidden, toolchains: s.host.toolchains}
 	s.warm = warmFolders(o.Workspace, s.host.toolchains)
 	return nil
@@ -226,7 +226,7 @@ func execute(ctx context.Context, p *plan, job Job) (Result, error) {
 		defer cancel()
 	}
 	start := time.Now()
-	out, err := launch(ctx, p, piped(job.Stdout), piped(job.Stderr))
+	out, err := launch(ctx, p, job.Input, piped(job.Stdout), piped(job.Stderr))
 	switch {
 	case err != nil:
 		return Result{}, err

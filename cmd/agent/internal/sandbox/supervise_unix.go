@@ -15,8 +15,10 @@ import (
 	"time"
 )
 
-// answerFD is where the supervisor writes its outcome.
-const answerFD = 3
+const (
+	answerFD = 3 // where the supervisor writes its outcome
+	inputFD  = 4 // the job's input, if it has one
+)
 
 // supervise is the main function of the process between the agent and a run.
 // It confines the command, holds it to its caps, and outlives it.
@@ -68,8 +70,12 @@ func (p *plan) spawn(program string, argv []string) (pid int, err error) {
 		return 0, err
 	}
 	defer null.Close()
+	input := null.Fd()
+	if p.HasInput {
+		input = inputFD
+	}
 	pid, err = syscall.ForkExec(program, argv, &syscall.ProcAttr{
-		Dir: p.Root, Env: p.Env, Files: []uintptr{null.Fd(), 1, 2}, Sys: &syscall.SysProcAttr{Setsid: true},
+		Dir: p.Root, Env: p.Env, Files: []uintptr{input, 1, 2}, Sys: &syscall.SysProcAttr{Setsid: true},
 	})
 	if err != nil {
 		return 0, &os.PathError{Op: "exec", Path: program, Err: err}

@@ -56,7 +56,7 @@ func (s *Sandbox) lockWarm(ctx context.Context, p *plan) (unlock func(), err err
 		return func() {}, nil
 	}
 	lock := flock.New(filepath.Join(s.opts.CacheDir, "warm.lock"))
-	if len(p.Changes) == 0 && !p.Control {
+	if len(p.Changes) == 0 && !p.Control && !p.HasInput {
 		p.Lasting, err = lock.TryLock()
 	}
 	if !p.Lasting && err == nil {

@@ -54,7 +54,7 @@ func (s *Sandbox) Open(w Withheld) {
 // config opens, the run has no network and can write nothing that lasts. The
 // caller must keep what it prints from any model.
 func (s *Sandbox) Control(ctx context.Context, job Job, shown Withheld) (Result, error) {
-	if len(job.Patch) > 0 {
+	if len(job.Patch) > 0 || job.Input != nil {
 		return Result{}, errors.New("a control run takes no patch")
 	}
 	job.Env = slices.Concat(shown.Variables, job.Env)
@@ -101,7 +101,7 @@ func (s *Sandbox) hidden(rel string) bool {
 	if top == ".env" && s.host.toolchains.environment(Absolute(s.opts.Workspace, top)) != nil {
 		return false
 	}
-	if s.opts.Fixture != nil && s.opts.Fixture(rel) && s.tracked()[rel] {
+	if s.opts.Fixture != nil && s.opts.Fixture(rel) && s.tracked()[rel].ID != "" {
 		return false
 	}
 	return !s.policy.shows(rel)

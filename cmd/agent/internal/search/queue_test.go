@@ -34,21 +34,16 @@ func suspects(path, text string, numbers ...int) []locate.Line {
 
 // drain returns the candidates in the order in which they would be tried.
 func drain(t *testing.T, lines []locate.Line, message string) []*candidate {
-	q := newQueue(lines, failure(message))
-	var all []*candidate
-	for c := q.pop(t.Context()); c != nil; c = q.pop(t.Context()) {
-		all = append(all, c)
-	}
-	return all
+	return newQueue(lines, failure(message), nil).take(t.Context(), 1<<20)
 }
 
 // everything returns a file's candidates, whether or not they compile.
 func everything(path, text string) []*candidate {
-	q := newQueue(suspects(path, text), failure(""))
+	q := newQueue(suspects(path, text), failure(""), nil)
 	for len(q.lines) > 0 {
 		q.open()
 	}
-	return q.all
+	return q.left
 }
 
 func faultFiles(t testing.TB) (files []txtar.File, fault *regexp.Regexp) {
@@ -131,7 +126,7 @@ func BenchmarkFirstCandidate(b *testing.B) {
 	})
 	b.Run("queue", func(b *testing.B) {
 		for b.Loop() {
-			newQueue(lines, failure("")).pop(b.Context())
+			newQueue(lines, failure(""), nil).take(b.Context(), 1)
 		}
 	})
 }

@@ -3,82 +3,85 @@ package search
 import (
 	"context"
 	"errors"
-	"hash/fnv"
-	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"countersign/cmd/agent/internal/lang/spec"
 	"countersign/cmd/agent/internal/locate"
+	"countersign/cmd/agent/internal/screen"
 	"countersign/cmd/agent/internal/testrun"
 )
 
-// fake is a suite of two tests, on the virtual clock of synctest. By default
-// "bad" fails as it did, "good" passes, and a run takes about 50 ms.
+// fake is a subject on the virtual clock of synctest. By default an edit takes
+// 10 ms, and changes nothing.
 type fake struct {
-	mends  func(text string) bool
-	breaks func(text string) bool
-	takes  func(text string) time.Duration
-	says   func(text string) string
-	err    error
+	text    string
+	lines   []int // the suspects, or else all
+	cold    bool
+	culprit []locate.Change
 
-	mu   sync.Mutex
-	runs []run
-}
+	mends   func(text string) bool
+	breaks  func(text string) bool // only a trial shows it
+	finding func(e screen.Edit) screen.Finding
+	effect  func(text string) screen.Effect
+	err     error
 
-type run struct {
-	text  string
-	whole bool
-	limit time.Duration
+	screened, trials int
 }
 
 func has(parts ...string) func(string) bool {
 	return func(text string) bool { return spec.Phrases(parts).In(text) }
 }
 
-func (f *fake) Screen(ctx context.Context, _, text string, only []testrun.Test, limit time.Duration) (*testrun.Report, error) {
-	f.mu.Lock()
-	f.runs = append(f.runs, run{text, only == nil, limit})
-	f.mu.Unlock()
-	hash := fnv.New32a()
-	hash.Write([]byte(text))
-	took := time.Duration(30+hash.Sum32()%40) * time.Millisecond
-	if f.takes != nil {
-		took += f.takes(text)
+func (f *fake) Lines() []locate.Line     { return suspects("a.py", f.text, f.lines...) }
+func (f *fake) Failure() *testrun.Report { return failure("") }
+func (f *fake) Culprit() []locate.Change { return f.culprit }
+
+func (f *fake) Pace(context.Context) screen.Pace {
+	if f.cold {
+		return screen.Pace{Least: 2, Most: 4}
 	}
-	select {
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	case <-time.After(min(took, limit)):
-	}
-	if took > limit {
-		return &testrun.Report{Status: testrun.TimedOut, Elapsed: limit}, nil
-	}
-	report := failure("")
-	if f.says != nil {
-		report.Tests[0].Message = f.says(text)
-	}
-	if f.mends != nil && f.mends(text) {
-		report.Status, report.Tests[0].Outcome = testrun.Passed, testrun.Pass
-	}
-	if only != nil && find(only, "good") == nil {
-		report.Tests = report.Tests[:1]
-	} else if f.breaks != nil && f.breaks(text) {
-		report.Status, report.Tests[1].Outcome = testrun.Failed, testrun.Fail
-	}
-	report.Elapsed = took
-	return report, f.err
+	return screen.Pace{Warm: true, Least: 8, Most: 64}
 }
 
-func (f *fake) Confirm(ctx context.Context, path, text string) (bool, []testrun.Test, error) {
-	report, err := f.Screen(ctx, path, text, nil, time.Minute)
-	if err != nil {
-		return false, nil, err
+func (f *fake) Screen(ctx context.Context, edits []screen.Edit) ([]screen.Finding, error) {
+	findings := make([]screen.Finding, len(edits))
+	for i, e := range edits {
+		select {
+		case <-ctx.Done():
+			return findings, nil
+		case <-time.After(10 * time.Millisecond):
+		}
+		f.screened++
+		if findings[i].Outcome = screen.Same; f.finding != nil {
+			findings[i] = f.finding(e)
+		}
+		if findings[i].Outcome != screen.Slow && !findings[i].NeedsFresh && f.mends != nil && f.mends(e.After) {
+			findings[i] = screen.Finding{Outcome: screen.Mends, Gain: 1}
+		}
 	}
-	return report.Status == testrun.Passed, report.Failures(), nil
+	return findings, f.err
+}
+
+func (f *fake) Vet(_ context.Context, edits []screen.Edit) ([]screen.Effect, error) {
+	effects := make([]screen.Effect, len(edits))
+	for i, e := range edits {
+		if f.effect != nil {
+			effects[i] = f.effect(e.After)
+		}
+	}
+	return effects, nil
+}
+
+func (f *fake) Confirm(_ context.Context, _, text string) (bool, error) {
+	f.trials++
+	return f.mends(text) && (f.breaks == nil || !f.breaks(text)), nil
+}
+
+func (f *fake) With(_ context.Context, _, text string) (Subject, error) {
+	return &fake{text: text, mends: f.mends}, nil
 }
 
 const program = `def mix(a, b):
@@ -89,18 +92,15 @@ const program = `def mix(a, b):
     return c
 `
 
-func mustSearch(t *testing.T, f *fake, opts Options, workers int) (result *Result, took time.Duration) {
+func mustSearch(t *testing.T, f *fake, budget time.Duration) (result *Result, took time.Duration) {
 	t.Helper()
-	if opts.Lines == nil {
-		opts.Lines = suspects("a.py", program)
-	}
-	if opts.Baseline == nil {
-		opts.Baseline = failure("")
+	if f.text == "" {
+		f.text = program
 	}
 	synctest.Test(t, func(t *testing.T) {
 		start := time.Now()
 		var err error
-		if result, err = searchWith(t.Context(), f, opts, workers); err != nil {
+		if result, err = Search(t.Context(), f, Options{Budget: budget}); err != nil {
 			t.Fatal(err)
 		}
 		took = time.Since(start)
@@ -108,159 +108,138 @@ func mustSearch(t *testing.T, f *fake, opts Options, workers int) (result *Resul
 	return result, took
 }
 
-func wantFix(t *testing.T, r *Result, summary string) {
+func summaries(edits []Edit) string {
+	var all []string
+	for _, e := range edits {
+		all = append(all, e.Summary)
+	}
+	return strings.Join(all, "; ")
+}
+
+func wantFix(t *testing.T, f *fake, want string) *Result {
 	t.Helper()
-	if r.Fix == nil || r.Fix.Summary != summary {
-		t.Fatalf("fix is %+v after %d of %d, want %s", r.Fix, r.Tried, r.Total, summary)
+	r, _ := mustSearch(t, f, time.Minute)
+	if got := summaries(r.Fix); got != want {
+		t.Fatalf("fix is %q after %d of %d, want %q", got, r.Tried, r.Total, want)
+	}
+	return r
+}
+
+func TestAnEasyFixCostsFewFreshRuns(t *testing.T) {
+	f := &fake{text: "def f(a, b):\n    return a - b\n", cold: true, mends: has("a + b")}
+	if wantFix(t, f, "replace `-` with `+`"); f.screened > 6 || f.trials != 1 {
+		t.Errorf("%d runs and %d trials", f.screened, f.trials)
 	}
 }
 
-func TestAnEasyFixCostsFewRuns(t *testing.T) {
-	for _, workers := range []int{1, 2, maxWorkers} {
-		f := &fake{mends: has("a / b")}
-		r, _ := mustSearch(t, f, Options{Lines: suspects("a.py", "def f(a, b):\n    return a // b\n"), Baseline: failure("2 != 2.5")}, workers)
-		want := Candidate{"a.py", 2, "def f(a, b):\n    return a / b\n", "replace `//` with `/`"}
-		if r.Fix == nil || *r.Fix != want || len(r.Rivals) != 0 {
-			t.Fatalf("got %+v, fix %+v", r, r.Fix)
-		}
-		if len(f.runs) > 6 {
-			t.Errorf("%d workers made %d runs", workers, len(f.runs))
-		}
-	}
-}
-
-func TestTheWholeSuiteDecides(t *testing.T) {
-	f := &fake{mends: has("a + b", "a <= c", "b - a"), breaks: has("a + b", "a <= c")}
-	r, _ := mustSearch(t, f, Options{}, 2)
-	wantFix(t, r, "replace `a - b` with `b - a`")
-	for _, run := range f.runs {
-		if run.whole && !f.mends(run.text) {
-			t.Errorf("the whole suite ran on an edit that mends nothing:\n%s", run.text)
-		}
-	}
-}
-
-func TestTheLikeliestWinsHoweverSlow(t *testing.T) {
-	var first *Result
-	for _, workers := range []int{1, 2, 3, maxWorkers} {
-		f := &fake{mends: has("a * b", "c += 4", "return b\n"), says: func(text string) string { return text[:30] }}
-		f.takes = func(text string) time.Duration { return time.Duration(len(text)*workers%7) * 20 * time.Millisecond }
-		r, _ := mustSearch(t, f, Options{}, workers)
-		if first == nil {
-			first = r
-		}
-		if r.Fix == nil || *r.Fix != *first.Fix || !slices.Equal(r.Rivals, first.Rivals) {
-			t.Errorf("%d workers found %+v, and one found %+v", workers, r.Fix, first.Fix)
-		}
-	}
+func TestTheTrialDecides(t *testing.T) {
+	wantFix(t, &fake{mends: has("a + b", "a <= c", "b - a"), breaks: has("a + b", "a <= c")}, "replace `a - b` with `b - a`")
 }
 
 func TestRivalsAreReported(t *testing.T) {
-	r, _ := mustSearch(t, &fake{mends: has("a + b", "a * b", "c += 4")}, Options{}, 2)
-	wantFix(t, r, "replace `-` with `+`")
-	if len(r.Rivals) != 1 || r.Rivals[0].Summary != "replace `-` with `*`" {
-		t.Errorf("rivals are %+v", r.Rivals)
+	r := wantFix(t, &fake{mends: has("a + b\n", "a <= c:", "a > c:"), breaks: has("a > c")}, "replace `-` with `+`")
+	if got := summaries(r.Rivals); got != "replace `<` with `<=`" {
+		t.Errorf("rivals are %q", got)
 	}
 }
 
-func TestAnEditIsPreferredToADeletion(t *testing.T) {
-	const text = "def f(c):\n    g(c)\n    c += 2\n    return c\n"
-	mends := func(edited string) bool {
-		return strings.Count(edited, "\n") == 3 || strings.Contains(edited, "c += 4")
+func TestTheEditThatChangesLeastWins(t *testing.T) {
+	effect := func(text string) (e screen.Effect) {
+		if strings.Contains(text, "a + b") {
+			e.Changed = 1
+		}
+		return e
 	}
-	r, _ := mustSearch(t, &fake{mends: mends}, Options{Lines: suspects("a.py", text, 3)}, 2)
-	wantFix(t, r, "replace `2` with `4`")
-	if len(r.Rivals) != 1 || r.Rivals[0].Summary != "delete `c += 2`" {
-		t.Errorf("rivals are %+v", r.Rivals)
+	wantFix(t, &fake{mends: has("a + b\n", "a <= c:"), effect: effect}, "replace `<` with `<=`")
+}
+
+func TestAnAbsurdEditIsNamedAndNotProposed(t *testing.T) {
+	for why, f := range map[string]*fake{
+		"it leaves `b` unused":            {mends: has("c = a\n")},
+		"it changes the type of a result": {mends: has("a + b\n"), effect: func(string) screen.Effect { return screen.Effect{Retyped: true} }},
+	} {
+		if r := wantFix(t, f, ""); r.Refused == nil || r.Why != why {
+			t.Errorf("refused %+v since %q, want %q", r.Refused, r.Why, why)
+		}
+	}
+}
+
+func TestTwoFaultsAreBothMended(t *testing.T) {
+	first, second := has("a + b\n"), has("a <= c:")
+	f := &fake{mends: func(text string) bool { return first(text) && second(text) }}
+	f.finding = func(e screen.Edit) screen.Finding {
+		if first(e.After) {
+			return screen.Finding{Outcome: screen.Closer, Gain: .5}
+		}
+		return screen.Finding{Outcome: screen.Same}
+	}
+	r := wantFix(t, f, "replace `-` with `+`; replace `<` with `<=`")
+	if !f.mends(r.Fix[1].Text) {
+		t.Errorf("the last text lacks the first edit:\n%s", r.Fix[1].Text)
+	}
+}
+
+func TestTheOldTokensComeFirst(t *testing.T) {
+	for old, undoes := range map[string]bool{"    c = a - 77\n": true, "    d = a - 77\n": false} {
+		f := &fake{cold: true, mends: has("c = a - 77"), culprit: []locate.Change{{Path: "a.py", Line: 2, Count: 1, Old: old}}}
+		if r := wantFix(t, f, "replace `b` with `77`"); r.Fix[0].Undoes != undoes || r.Tried > 6 {
+			t.Errorf("from %q: undoes is %v, after %d", old, r.Fix[0].Undoes, r.Tried)
+		}
 	}
 }
 
 func TestTheBudgetIsAHardBound(t *testing.T) {
 	const budget = 700 * time.Millisecond
-	r, took := mustSearch(t, &fake{takes: func(string) time.Duration { return time.Hour }}, Options{Budget: budget}, 2)
-	if r.Fix != nil || took != budget || r.Tried != 0 || r.Total == 0 {
+	if r, took := mustSearch(t, &fake{}, budget); r.Fix != nil || took != budget || r.Tried == 0 || r.Tried >= r.Total {
 		t.Errorf("got %+v after %v", r, took)
 	}
 }
 
 func TestEveryCandidateIsTriedOnce(t *testing.T) {
-	f, calls := &fake{}, 0
-	r, _ := mustSearch(t, f, Options{Progress: func(tried, total int) {
-		if calls++; tried != calls || tried > total {
-			t.Errorf("call %d reports %d of %d", calls, tried, total)
-		}
-	}}, 3)
-	if r.Fix != nil || r.Tried != r.Total || calls != r.Total || len(f.runs) != r.Total {
-		t.Errorf("got %+v after %d runs and %d reports", r, len(f.runs), calls)
+	f := &fake{}
+	if r, _ := mustSearch(t, f, time.Hour); r.Tried != r.Total || f.screened != r.Total {
+		t.Errorf("got %+v after %d runs", r, f.screened)
 	}
-	if r, _ := mustSearch(t, f, Options{Lines: []locate.Line{}}, 2); r.Fix != nil || r.Total != 0 {
+	if r, _ := mustSearch(t, &fake{lines: []int{99}}, time.Hour); r.Fix != nil || r.Total != 0 {
 		t.Errorf("with no lines: %+v", r)
 	}
 }
 
-func TestLimitsComeDownFromAPoorBaseline(t *testing.T) {
-	cold := failure("")
-	cold.Elapsed = 20 * time.Second
-	for _, baseline := range []*testrun.Report{cold, {Status: testrun.TimedOut, Elapsed: 2 * time.Minute}, {Status: testrun.BuildError}} {
-		endless := func(text string) time.Duration {
-			if (spec.Phrases{"c += 4", "a * b", "a != c"}).In(text) {
-				return time.Hour
-			}
-			return 0
-		}
-		r, took := mustSearch(t, &fake{mends: has("c += 20"), takes: endless}, Options{Baseline: baseline}, 2)
-		if wantFix(t, r, "replace `2` with `20`"); took > 10*time.Second {
-			t.Errorf("after a baseline that %s: took %v", baseline.Status, took)
-		}
+func TestWhatAWorkerCouldNotSettleComesBack(t *testing.T) {
+	for name, finding := range map[string]func(screen.Edit) screen.Finding{
+		"with more time": func(e screen.Edit) screen.Finding {
+			return map[bool]screen.Finding{true: {Outcome: screen.Slow}, false: {Outcome: screen.Same}}[e.Retries < 2]
+		},
+		"in a fresh run": func(e screen.Edit) screen.Finding { return screen.Finding{NeedsFresh: !e.Fresh} },
+	} {
+		t.Run(name, func(t *testing.T) { wantFix(t, &fake{mends: has("a + b\n"), finding: finding}, "replace `-` with `+`") })
 	}
-}
-
-func TestLimitsRiseWhileNothingEnds(t *testing.T) {
-	f := &fake{mends: has("a + b"), takes: func(string) time.Duration { return 1500 * time.Millisecond }}
-	r, _ := mustSearch(t, f, Options{Baseline: &testrun.Report{Status: testrun.TimedOut}, Budget: 2 * time.Minute}, 2)
-	wantFix(t, r, "replace `-` with `+`")
-}
-
-func TestASlowFixGetsAnotherChance(t *testing.T) {
-	f := &fake{mends: has("a * b"), takes: func(text string) time.Duration {
-		if strings.Contains(text, "a * b") {
-			return 3 * time.Second
-		}
-		return 0
-	}}
-	r, _ := mustSearch(t, f, Options{}, 2)
-	wantFix(t, r, "replace `-` with `*`")
 }
 
 func TestLinesThatDoNotMatterSink(t *testing.T) {
-	text := strings.Repeat(program, 5) + strings.ReplaceAll(program, "2", "7")
-	tried := func(says func(string) string) int {
-		r, _ := mustSearch(t, &fake{mends: has("c += 14"), says: says}, Options{Lines: suspects("a.py", text)}, 2)
-		wantFix(t, r, "replace `7` with `14`")
-		return r.Tried
+	text := strings.Repeat(program, 5) + strings.ReplaceAll(program, "2", "70")
+	tried := func(matters func(text string) bool) int {
+		f := &fake{text: text, cold: true, mends: has("c += 35"), finding: func(e screen.Edit) screen.Finding {
+			return map[bool]screen.Finding{true: {Outcome: screen.Different}, false: {Outcome: screen.Same}}[matters(e.After)]
+		}}
+		return wantFix(t, f, "replace `70` with `35`").Tried
 	}
-	blind := tried(nil)
-	guided := tried(func(edited string) string {
-		if strings.HasPrefix(edited, strings.Repeat(program, 5)) {
-			return "another failure"
-		}
-		return ""
-	})
-	if guided*3 > blind {
-		t.Errorf("%d trials when only the last function matters, %d when none does", guided, blind)
+	blind := tried(func(string) bool { return true })
+	guided := tried(func(edited string) bool { return strings.HasPrefix(edited, strings.Repeat(program, 5)) })
+	if guided*3 > blind*2 {
+		t.Errorf("%d edits when only the last function matters, %d when all do", guided, blind)
 	}
 }
 
 func TestErrorsEndTheSearch(t *testing.T) {
-	opts := Options{Lines: suspects("a.py", program), Baseline: failure("")}
 	synctest.Test(t, func(t *testing.T) {
-		f := &fake{err: errors.New("no room")}
-		if _, err := Search(t.Context(), f, opts); !errors.Is(err, f.err) || len(f.runs) > maxWorkers {
-			t.Errorf("got %v after %d runs", err, len(f.runs))
+		opts, f := Options{Budget: time.Minute}, &fake{text: program, err: errors.New("no room")}
+		if _, err := Search(t.Context(), f, opts); !errors.Is(err, f.err) || f.screened > 8 {
+			t.Errorf("got %v after %d runs", err, f.screened)
 		}
 		ctx, cancel := context.WithCancel(t.Context())
 		time.AfterFunc(200*time.Millisecond, cancel)
-		if _, err := Search(ctx, &fake{}, opts); !errors.Is(err, context.Canceled) {
+		if _, err := Search(ctx, &fake{text: program}, opts); !errors.Is(err, context.Canceled) {
 			t.Errorf("got %v after an interrupt", err)
 		}
 	})

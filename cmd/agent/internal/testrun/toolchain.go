@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"countersign/cmd/agent/internal/sandbox"
+	"countersign/cmd/agent/internal/testrun/worker"
 )
 
 // A Toolchain is all that is known of one way to build and test a project. Any
@@ -67,6 +68,10 @@ type Runner struct {
 	// TraceBuilds says that Trace needs a build of its own, which can take many times
 	// as long as a test.
 	TraceBuilds bool
+
+	// Worker returns a worker for these tests, or nil if it can run none of them. It
+	// is nil if the tool has none.
+	Worker func(tests []Test) *worker.Plan
 
 	// HoldsTests reports, by its path, whether a file may declare tests. It is nil
 	// if the tool cannot run a part of the suite.

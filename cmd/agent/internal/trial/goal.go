@@ -9,6 +9,7 @@ import (
 
 	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/testrun/worker"
 	"countersign/internal/cli"
 )
 
@@ -241,6 +242,18 @@ func (t *Tester) Screener() Screener {
 		}
 		return run(suite, nil)
 	}
+}
+
+// Workers plans a worker for some tests of the goal, and returns those that it runs.
+// The plan is nil if there is no such worker.
+type Workers func([]testrun.Test) (*worker.Plan, []testrun.Test)
+
+// Workers are for a draft that needs no consent. It must follow RunGoal.
+func (t *Tester) Workers(draft patch.Draft) Workers {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	suite, files := t.goalSuite(), t.request(draft, nil, 0).Patch
+	return func(tests []testrun.Test) (*worker.Plan, []testrun.Test) { return suite.Worker(files, tests) }
 }
 
 // goalSuite returns the suite that the goal's tests belong to.

@@ -34,6 +34,9 @@ func (g *Guard) Editable(path string) bool {
 	return g.protect(patch.File{Path: path, Action: proposal.ActionEdit}) == nil
 }
 
+// IsTest reports whether a file is a test, or decides how the tests run.
+func (g *Guard) IsTest(path string) bool { return lang.IsTest(path) || g.Controls(path) }
+
 // Check refuses a change to a file that is protected, or that has changed since
 // it was shown. A patch made from the old text would undo the user's edit.
 func (g *Guard) Check(f patch.File) error {

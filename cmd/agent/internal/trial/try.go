@@ -219,6 +219,11 @@ func (tr *trial) mendsNothing(ctx context.Context, whole *testrun.Report) (bool,
 	return true, nil
 }
 
+// FailsAlike reports whether a run ended as an earlier one did, with no failure of another kind.
+func FailsAlike(before, after *testrun.Report) bool {
+	return before.Status == after.Status && (before.Status != testrun.Failed || failAlike(after.Keep(among(before.Failures())), before))
+}
+
 func failAlike(a, b *testrun.Report) bool {
 	gists := map[string]string{}
 	for _, test := range b.Failures() {

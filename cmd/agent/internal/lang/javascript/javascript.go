@@ -49,10 +49,10 @@ func Language() *spec.Language {
 			Spread:    "...$",
 			Size:      spec.Sizes{Length: "$.length", Empty: "$.length === 0", Filled: "$.length > 0"},
 			AddToList: "$.push(#)", AddToSet: "$.add(#)", SetMarkers: spec.Phrases{"Set"},
-			Swaps: map[string][]spec.Choice{
-				"var":    {{Text: "let", Prior: .05}},
-				"for in": {{Text: "of", Prior: 1}},
-				"for of": {{Text: "in", Prior: .1}},
+			Swaps: map[string][]string{
+				"var":    {"let"},
+				"for in": {"of"},
+				"for of": {"in"},
 			},
 		},
 		Library: library(),

@@ -50,22 +50,23 @@ func Language() *spec.Language {
 			IsNull: "$ is None", NotNull: "$ is not None",
 			Larger: "max(#, $)", Smaller: "min(#, $)",
 			Guard:  "if $:\n\t#",
+			Lookup: "$.get(#)",
 			Await:  "await $",
 			Spread: "*$", SpreadKeywords: "**$",
 			Slices:    []string{"$[#:]", "$[:#]"},
 			Size:      spec.Sizes{Length: "len($)", Empty: "not $", Filled: "$"},
 			AddToList: "$.append(#)", AddToSet: "$.add(#)", SetMarkers: spec.Phrases{"set(", "Set", "= {"},
-			Swaps: map[string][]spec.Choice{
-				"in":     {{Text: "not in", Prior: .9}},
-				"not in": {{Text: "in", Prior: 1}},
-				"is":     {{Text: "is not", Prior: .9}, {Text: "==", Prior: .4}},
-				"is not": {{Text: "is", Prior: 1}, {Text: "!=", Prior: .4}},
-				"and":    {{Text: "or", Prior: 1}},
-				"or":     {{Text: "and", Prior: 1}},
-				"elif":   {{Text: "if", Prior: .08}},
-				"yield":  {{Text: "yield from", Prior: .2}},
+			Swaps: map[string][]string{
+				"in":     {"not in"},
+				"not in": {"in"},
+				"is":     {"is not", "=="},
+				"is not": {"is", "!="},
+				"and":    {"or"},
+				"or":     {"and"},
+				"elif":   {"if"},
+				"yield":  {"yield from"},
 
-				"yield from": {{Text: "yield", Prior: .2}},
+				"yield from": {"yield"},
 			},
 		},
 		Library: library(),
@@ -90,7 +91,7 @@ func library() spec.Library {
 		},
 		Results: spec.Categories{
 			spec.Number:     "len count abs int float sum round floor ceil ord index",
-			spec.Boolean:    "any all isinstance",
+			spec.Boolean:    "bool any all isinstance",
 			spec.Text:       "str join strip lower upper format",
 			spec.Collection: "list dict set sorted split deque Counter defaultdict range items keys values",
 			spec.Iterator:   "iter enumerate",
@@ -122,7 +123,7 @@ func library() spec.Library {
 			"split": {"1"}, "rsplit": {"1"}, "replace": {"1"}, "round": {"2", "1"}, "range": {"-1", "2"}, "next": {"None"},
 		},
 		Siblings: "min max|any all|sum len max|append extend|pop popleft|append appendleft|add update|add remove discard|" +
-			"strip lstrip rstrip|lower upper title capitalize|startswith endswith|find rfind|index rindex|index find count|split rsplit|" +
+			"strip lstrip rstrip|lower upper title capitalize|startswith endswith|find rfind|index rindex|index find rfind count|split rsplit|" +
 			"partition rpartition|ljust rjust center|removeprefix removesuffix|keys values items|get pop setdefault|floor ceil|" +
 			"int float round|int str|str repr|sorted reversed list|list set tuple|sort reverse|copy deepcopy|match search fullmatch|" +
 			"union intersection difference|issubset issuperset|bisect_left bisect_right|heappush heappushpop|nlargest nsmallest|" +

@@ -103,6 +103,7 @@ type Spelling struct {
 	SameObject      string // compares two objects by value, where Equal does not
 	ToReal, ToWide  string // convert an integer
 	RoundDown       string // is needed to divide integers
+	Lookup          string // the item # of the table $, or Null if it has none
 	Await           string
 	Spread          string   // passes a list as arguments
 	SpreadKeywords  string   // and a table as named ones
@@ -116,17 +117,11 @@ type Spelling struct {
 
 	// Swaps lists what may be meant by a keyword. The one before a loop's source
 	// is listed with "for " in front.
-	Swaps map[string][]Choice
+	Swaps map[string][]string
 }
 
 // Sizes are the formats that ask how much a value holds.
 type Sizes struct{ Length, Empty, Filled string }
-
-// A Choice is something that may be meant, and how often it is.
-type Choice struct {
-	Text  string
-	Prior float64
-}
 
 // A Category is a rough type of a value.
 type Category uint8

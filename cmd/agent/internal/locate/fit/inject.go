@@ -92,7 +92,7 @@ func dropBranch(file *syntax.File, line int, _ *rand.Rand) (fault, bool) {
 func changeToken(file *syntax.File, line int, rng *rand.Rand) (fault, bool) {
 	var best mutate.Edit
 	highest := 0.0
-	for _, e := range mutate.NewGenerator(&testrun.Report{}).Edits(file, line) {
+	for _, e := range mutate.NewGenerator(&testrun.Report{}, mutate.Fitted()).Edits(file, line) {
 		if draw := e.Prior / rng.ExpFloat64(); draw > highest && !strings.Contains(e.Text+file.Text[e.Start:e.End], "\n") {
 			best, highest = e, draw
 		}

@@ -5,6 +5,8 @@ package gitindex
 import (
 	"bytes"
 	"encoding/binary"
+	"encoding/hex"
+	"time"
 )
 
 const (
@@ -14,8 +16,15 @@ const (
 	lengthMask   = 0xfff
 )
 
-// Tracked returns the paths in an index. One that is damaged has none.
-func Tracked(data []byte) map[string]bool {
+// An Entry is what the index notes of a file.
+type Entry struct {
+	ID       string // of its blob
+	Size     uint32
+	Modified time.Time
+}
+
+// Entries returns the files in an index, by path. One that is damaged has none.
+func Entries(data []byte) map[string]Entry {
 	// The file does not say whether its hashes are SHA-1 or SHA-256.
 	for _, hashBytes := range []int{20, 32} {
 		if paths := parse(data, hashBytes); paths != nil {
@@ -26,7 +35,7 @@ func Tracked(data []byte) map[string]bool {
 }
 
 // parse reads versions 2 to 4 of the format. It returns nil for anything else.
-func parse(data []byte, hashBytes int) map[string]bool {
+func parse(data []byte, hashBytes int) map[string]Entry {
 	if len(data) < headerBytes || string(data[:4]) != "DIRC" {
 		return nil
 	}
@@ -34,7 +43,7 @@ func parse(data []byte, hashBytes int) map[string]bool {
 	if version < 2 || version > 4 {
 		return nil
 	}
-	paths, path := map[string]bool{}, ""
+	paths, path := map[string]Entry{}, ""
 	for data = data[headerBytes:]; count > 0; count-- {
 		at := statBytes + hashBytes + 2
 		if len(data) < at+3 {
@@ -59,7 +68,9 @@ func parse(data []byte, hashBytes int) map[string]bool {
 		if at > len(data) || min(len(path), lengthMask) != int(flags&lengthMask) {
 			return nil
 		}
-		paths[path], data = true, data[at:]
+		word := func(n int) uint32 { return binary.BigEndian.Uint32(data[4*n:]) }
+		paths[path] = Entry{hex.EncodeToString(data[statBytes:][:hashBytes]), word(9), time.Unix(int64(word(2)), int64(word(3)))}
+		data = data[at:]
 	}
 	return paths
 }

@@ -30,7 +30,7 @@ func TestEachFormatThatGitWrites(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if got := slices.Sorted(maps.Keys(Tracked(index))); !slices.Equal(got, want) {
+			if got := slices.Sorted(maps.Keys(Entries(index))); !slices.Equal(got, want) {
 				t.Errorf("%s, version %s: %q", hash, version, got)
 			}
 			damage(t, index, len(want))

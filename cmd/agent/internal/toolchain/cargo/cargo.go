@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/testrun"
-
 	"countersign/cmd/agent/internal/sandbox"
+	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/testrun/worker"
 )
 
 // Toolchain returns what is known of Cargo.
@@ -20,7 +20,8 @@ func Toolchain() testrun.Toolchain {
 		Programs: map[string]testrun.Program{
 			"cargo": {Install: "Rust with rustup", Guarded: append(guarded(), "**/{.,}{clippy,rustfmt}.toml")},
 		},
-		Needs: needs,
+		Needs:   needs,
+		Helpers: map[string]sandbox.Helper{workerHelper: serveWorker},
 	}
 }
 
@@ -53,6 +54,7 @@ func recognise(_ testrun.Project, argv []string) *testrun.Runner {
 		Name: "cargo test", Command: argv, Program: argv[0],
 		Guarded:    guarded(),
 		Start:      func(ctx context.Context, run *testrun.Run) error { return start(ctx, run, head, args) },
+		Worker:     func(tests []testrun.Test) *worker.Plan { return planWorker(head, args, tests) },
 		HoldsTests: func(file string) bool { return strings.HasSuffix(file, ".rs") },
 		Select:     selectTests,
 	}

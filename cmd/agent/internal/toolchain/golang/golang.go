@@ -34,7 +34,7 @@ func Toolchain() testrun.Toolchain {
 		},
 		TempFolders: `(?:Test\w+|go-build)\d{6,}`,
 		Needs:       needs,
-		Helpers:     map[string]sandbox.Helper{cacheHelper: serveCache, traceHelper: runTracePlan, parseHelper: parseFile},
+		Helpers:     map[string]sandbox.Helper{cacheHelper: serveCache, traceHelper: runTracePlan, parseHelper: parseFile, workerHelper: serveWorker},
 	}
 }
 

@@ -16,7 +16,7 @@ type series []command
 func (s series) runner(typed []string) *testrun.Runner {
 	return &testrun.Runner{
 		Name: "go test", Command: typed, Program: s[0].program, Guarded: guarded(),
-		Start: s.start, Trace: s.trace, TraceBuilds: true,
+		Start: s.start, Trace: s.trace, TraceBuilds: true, Worker: s.worker,
 		HoldsTests: holdsTests, Select: s.selectTests,
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"countersign/cmd/agent/internal/sandbox"
 	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/testrun/worker"
 	"countersign/cmd/agent/internal/toolchain/jvm"
 )
 
@@ -22,7 +23,8 @@ func Toolchain() testrun.Toolchain {
 			"mvn":  {Install: "Maven", Guarded: guarded()},
 			"mvnw": {Guarded: guarded()},
 		},
-		Needs: needs,
+		Needs:   needs,
+		Helpers: map[string]sandbox.Helper{workerHelper: serveWorker},
 	}
 }
 
@@ -45,31 +47,42 @@ func recognise(_ testrun.Project, argv []string) *testrun.Runner {
 		Name: "maven", Command: argv, Program: argv[0],
 		Guarded:    guarded(),
 		Start:      func(ctx context.Context, run *testrun.Run) error { return start(ctx, run, argv) },
+		Worker:     func(tests []testrun.Test) *worker.Plan { return planWorker(argv, tests) },
 		HoldsTests: jvm.HoldsTests,
 		Select:     jvm.SelectClasses,
 	}
 }
 
-func start(ctx context.Context, run *testrun.Run, argv []string) error {
+// jobFor returns the job that runs the classes of these tests, or all.
+func jobFor(argv []string, only []testrun.Test) sandbox.Job {
 	flags := []string{"--offline", "--batch-mode", "-Dstyle.color=never", "-DtrimStackTrace=false"}
 	if !testrun.HasFlag(argv, "-ff", "--fail-fast", "-fn", "--fail-never") {
 		flags = append(flags, "--fail-at-end")
 	}
-	if len(run.Only) > 0 && !testrun.HasFlag(argv, "-Dtest") {
+	if len(only) > 0 && !testrun.HasFlag(argv, "-Dtest") {
 		var classes []string
-		for _, class := range testrun.Keys(run.Only) {
+		for _, class := range testrun.Keys(only) {
 			classes = append(classes, class, class+"$*")
 		}
 		flags = append(flags, "-Dtest="+strings.Join(classes, ","), "-Dsurefire.failIfNoSpecifiedTests=false")
 	}
-	log := buildLog{run: run, errors: testrun.Capture{Keep: testrun.MaxOutput / 2}}
-	lines := &testrun.LineWriter{Each: log.line}
-	job := sandbox.Job{Argv: slices.Concat(argv[:1], flags, argv[1:]), Stdout: lines}
+	job := sandbox.Job{Argv: slices.Concat(argv[:1], flags, argv[1:])}
 	// Maven's own JVM ends long before its optimising compiler pays off.
 	if os.Getenv("MAVEN_OPTS") == "" {
 		job.Env = []string{"MAVEN_OPTS=-XX:TieredStopAtLevel=1"}
 	}
-	for _, module := range []string{"", "/*", "/*/*", "/*/*/*"} {
+	return job
+}
+
+// moduleGlobs say where a module may be, from the root.
+func moduleGlobs() []string { return []string{"", "/*", "/*/*", "/*/*/*"} }
+
+func start(ctx context.Context, run *testrun.Run, argv []string) error {
+	log := buildLog{run: run, errors: testrun.Capture{Keep: testrun.MaxOutput / 2}}
+	lines := &testrun.LineWriter{Each: log.line}
+	job := jobFor(argv, run.Only)
+	job.Stdout = lines
+	for _, module := range moduleGlobs() {
 		job.Collect = append(job.Collect, sandbox.Root+module+"/target/*-reports/TEST-*.xml")
 	}
 	if err := run.Exec(ctx, job); err != nil {

@@ -48,6 +48,9 @@ func (l launch) runner() *testrun.Runner {
 	if l.canTrace() {
 		r.Trace = l.trace
 	}
+	if l.hasWorker() {
+		r.Worker = l.worker
+	}
 	return r
 }
 

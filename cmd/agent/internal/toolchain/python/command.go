@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -41,6 +42,7 @@ func (py command) runner(p testrun.Project) *testrun.Runner {
 		Guarded:    guards,
 		Start:      py.run,
 		Trace:      py.trace,
+		Worker:     py.worker,
 		HoldsTests: holdsTests,
 		Select:     selectTests,
 	}
@@ -86,18 +88,23 @@ func (py command) trace(ctx context.Context, run *testrun.Run) error {
 	return py.run(ctx, run)
 }
 
-func (py command) run(ctx context.Context, run *testrun.Run) error {
+// job starts the framework under its helper script.
+func (py command) job(timeout time.Duration) sandbox.Job {
 	script := "countersign_" + py.module + ".py"
-	job := sandbox.Job{
+	return sandbox.Job{
 		Argv: slices.Concat(py.start, []string{sandbox.Scratch + "/" + script}, py.args),
 		Env: slices.Concat(activation(py.start[0]), py.env, []string{
 			"PYTHONDONTWRITEBYTECODE=1", "PYTHONIOENCODING=utf-8", "UV_OFFLINE=1",
-			fmt.Sprintf("COUNTERSIGN_TIMEOUT=%f", run.Timeout.Seconds()),
+			fmt.Sprintf("COUNTERSIGN_TIMEOUT=%f", timeout.Seconds()),
 		}),
 		Helpers: testrun.Helpers(helperFiles, script, "countersign_unittest.py", "countersign_events.py", "countersign_watch.py",
 			"countersign_trace.py", "countersign_steps.py", "countersign_values.py"),
-		Collect: []string{testrun.EventsFile},
 	}
+}
+
+func (py command) run(ctx context.Context, run *testrun.Run) error {
+	job := py.job(run.Timeout)
+	job.Collect = []string{testrun.EventsFile}
 	if len(run.Only) > 0 {
 		job.Helpers["only.txt"] = []byte(strings.Join(testrun.Keys(run.Only), "\n"))
 		job.Helpers["files.txt"] = []byte(strings.Join(append(testrun.Groups(run.Only), py.moreFiles...), "\n"))

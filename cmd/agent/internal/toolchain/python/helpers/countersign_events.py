@@ -170,6 +170,11 @@ class Reporter:
             self.prepare_trace(*map(float, tracing[:3]), int(tracing[3]))
         else:
             watch(timeout, self.note_stack)
+        self.worker = None
+        if setting("WORKER"):
+            from countersign_worker import Worker
+
+            self.worker = Worker(self.stdout)
 
     def prepare_trace(self, failing_time: float, sample_time: float, sample_share: float, sample_size: int) -> None:
         from countersign_trace import Tracer

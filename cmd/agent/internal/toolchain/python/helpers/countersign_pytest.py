@@ -152,8 +152,13 @@ class Plugin:
 
 
 def main() -> None:
-    quiet = ["--tb=no"] if reporter.tracer else []
-    sys.exit(pytest.main(["--continue-on-collection-errors", *sys.argv[1:], *quiet], plugins=[Plugin()]))
+    quiet = ["--tb=no"] if reporter.tracer or reporter.worker else []
+    plugin = Plugin()
+    if reporter.worker:
+        from countersign_screen_pytest import Screening
+
+        plugin = type("Plugin", (Screening, Plugin), {"worker": reporter.worker, "describe": staticmethod(describe)})()
+    sys.exit(pytest.main(["--continue-on-collection-errors", *sys.argv[1:], *quiet], plugins=[plugin]))
 
 
 if __name__ == "__main__":

@@ -38,11 +38,15 @@ def unloadable(test: unittest.TestCase) -> bool:
 
 
 def plan(suite: unittest.TestSuite) -> unittest.TestSuite:
-    """Return the tests to run, and remember them."""
+    """Return the tests to run, and remember them. In a worker it never returns."""
     if report.only:
         tests = flatten(suite)
         broken = [test for test in tests if unloadable(test)]
         suite = unittest.TestSuite(broken + report.choose([test for test in tests if not unloadable(test)], locate))
+    if report.worker:
+        from countersign_screen_unittest import serve
+
+        serve(report.worker, flatten(suite))
     planned.extend((*identify(t), type(t)) for t in flatten(suite))
     return suite
 

@@ -1,0 +1,155 @@
+// Package culprit finds the change that broke a goal, in any language.
+//
+// It looks for a recent version of the code with which the goal is met, and then for
+// the fewest hunks since that must be undone to meet it. The tests stay as they are
+// today. It runs nothing itself, and writes nothing.
+package culprit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"countersign/cmd/agent/internal/history"
+	"countersign/cmd/agent/internal/locate"
+	"countersign/cmd/agent/internal/patch"
+	"countersign/workspace"
+)
+
+// An Outcome is how the goal fared with some changes undone.
+type Outcome uint8
+
+// The outcomes.
+const (
+	FailsAlike Outcome = iota
+	FailsOtherwise
+	Passes
+)
+
+// Options say where to look, and how to try what is found.
+type Options struct {
+	Workspace *workspace.Workspace
+	// Editable says which files may be put back. Tests are not among them.
+	Editable func(path string) bool
+	// Suspects put the hunks in order, which saves runs. There need be none.
+	Suspects []locate.Excerpt
+	Try      func(context.Context, patch.Draft) (Outcome, error)
+	Budget   time.Duration
+}
+
+// A Culprit is hunks without which the goal is met, and none of which can be left in.
+type Culprit struct {
+	Hunks []Hunk
+	Undo  patch.Draft
+	Runs  int // of the goal
+}
+
+// A Hunk is one change, as lines of today's file.
+type Hunk struct {
+	locate.Change
+	Commit history.Commit // that made it; the zero one if it is not committed
+}
+
+// ErrOutOfTime is wrapped when the goal is met at an earlier version, but the budget
+// ended before the cause was found.
+var ErrOutOfTime = errors.New("there was no time to find which change broke it")
+
+type finder struct {
+	Options
+	repository *history.Repository
+	commits    []history.Commit
+	changed    []string // since the last commit
+	known      map[string]Outcome
+	runs       int
+}
+
+// Find returns nil if no recent version meets the goal.
+func Find(ctx context.Context, opts Options) (*Culprit, error) {
+	const maxCommits = 65
+	bounded, cancel := context.WithTimeout(ctx, opts.Budget)
+	defer cancel()
+	f := &finder{Options: opts, repository: history.Open(ctx, opts.Workspace), known: map[string]Outcome{}}
+	if f.repository == nil {
+		return nil, nil
+	}
+	defer f.repository.Close()
+	if f.commits = f.repository.Commits(maxCommits); f.commits == nil {
+		return nil, nil
+	}
+	// Most of the time is kept for when there is something to narrow down.
+	looking, stop := context.WithTimeout(bounded, opts.Budget/3)
+	defer stop()
+	age, hunks, err := f.findGoodVersion(looking, bounded)
+	if err == nil && hunks != nil {
+		if hunks, err = f.narrow(bounded, hunks); ctx.Err() == nil && bounded.Err() != nil {
+			return nil, fmt.Errorf("the goal is met with the code of %s, but %w", f.commits[age].Short(), ErrOutOfTime)
+		}
+	}
+	if bounded.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if err != nil || hunks == nil {
+		return nil, err
+	}
+	return f.describe(age, hunks), nil
+}
+
+// try runs the goal with these hunks undone, unless that has been done.
+func (f *finder) try(ctx context.Context, hunks []*hunk) (Outcome, error) {
+	draft := undo(hunks)
+	if len(draft.Files()) == 0 {
+		return FailsAlike, nil
+	}
+	if outcome, known := f.known[draft.Key()]; known {
+		return outcome, nil
+	}
+	f.runs++
+	outcome, err := f.Try(ctx, draft)
+	f.known[draft.Key()] = outcome
+	return outcome, err
+}
+
+func (f *finder) describe(age int, hunks []*hunk) *Culprit {
+	c := &Culprit{Undo: undo(hunks), Runs: f.runs}
+	for _, h := range hunks {
+		change := locate.Change{Path: h.file.Path, Line: h.New.Line, Count: h.New.Count, Old: h.oldText(), New: h.file.OldText[h.New.Start:h.New.End]}
+		c.Hunks = append(c.Hunks, Hunk{change, f.commitOf(h, age)})
+	}
+	slices.SortFunc(c.Hunks, func(a, b Hunk) int { return cmp.Or(strings.Compare(a.Path, b.Path), a.Line-b.Line) })
+	return c
+}
+
+// Changes returns the hunks without their commits. It accepts a nil Culprit.
+func (c *Culprit) Changes() (changes []locate.Change) {
+	if c != nil {
+		for _, h := range c.Hunks {
+			changes = append(changes, h.Change)
+		}
+	}
+	return changes
+}
+
+// String names the hunks, as in "cart.ext:12 (not committed)".
+func (c *Culprit) String() string {
+	const most = 4
+	var parts []string
+	for i, h := range c.Hunks[:min(len(c.Hunks), most)] {
+		part := h.Place()
+		switch {
+		case i+1 < min(len(c.Hunks), most) && c.Hunks[i+1].Commit == h.Commit:
+		case h.Commit.ID == "":
+			part += " (not committed)"
+		default:
+			part += fmt.Sprintf(" (commit %s, %.60q)", h.Commit.Short(), h.Commit.Subject)
+		}
+		parts = append(parts, part)
+	}
+	if len(c.Hunks) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(parts, ", "), len(c.Hunks)-most)
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,208 @@
+package culprit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"countersign/cmd/agent/internal/lang"
+	"countersign/cmd/agent/internal/locate"
+	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/testproject"
+	"countersign/workspace"
+)
+
+// A scene is a repository of 40 files in no known language.
+type scene struct {
+	*testing.T
+	ws *workspace.Workspace
+}
+
+func name(n int) string { return fmt.Sprintf("src/f%02d.conf", n) }
+
+func newScene(t *testing.T, more testproject.Files) scene {
+	if _, err := exec.LookPath("git"); err != nil {
+		t.Skip("git is not installed")
+	}
+	s := scene{t, testproject.Open(t, more)}
+	for n := range 40 {
+		s.write(name(n), "a\n-\nb\n-\nc\n")
+	}
+	s.git("init")
+	s.commit("Start")
+	return s
+}
+
+func (s scene) write(path, text string) {
+	testproject.Write(s, s.ws.Dir(), testproject.Files{path: text})
+}
+
+func (s scene) git(args ...string) {
+	cmd := exec.Command("git", append([]string{"-C", s.ws.Dir(), "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
+	cmd.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		s.Fatalf("git %v: %v\n%s", args, err, out)
+	}
+}
+
+func (s scene) commit(subject string) {
+	s.git("add", "-A")
+	s.git("commit", "-m", subject)
+}
+
+// find has a goal that is a function of the files' texts.
+func (s scene) find(goal func(text func(path string) string) Outcome, suspects ...locate.Excerpt) *Culprit {
+	s.Helper()
+	found, err := Find(s.Context(), Options{
+		Workspace: s.ws, Suspects: suspects, Budget: time.Minute, Editable: func(path string) bool { return !lang.IsTest(path) },
+		Try: func(_ context.Context, draft patch.Draft) (Outcome, error) {
+			return goal(func(path string) string {
+				file, _ := draft.Open(s.ws, path)
+				return file.NewText
+			}), nil
+		},
+	})
+	if err != nil {
+		s.Fatal(err)
+	}
+	return found
+}
+
+// without is a goal that is met if none of the files says "bad".
+func without(paths ...string) func(func(string) string) Outcome {
+	return func(text func(string) string) Outcome {
+		for _, path := range paths {
+			if strings.Contains(text(path), "bad") {
+				return FailsAlike
+			}
+		}
+		return Passes
+	}
+}
+
+func (s scene) want(found *Culprit, text string) {
+	s.Helper()
+	if found == nil || !strings.Contains(found.String(), text) {
+		s.Fatalf("found %v, want %s", found, text)
+	}
+}
+
+func TestOneHunkOfFortyFilesIsNamedWithinFifteenRuns(t *testing.T) {
+	for _, commits := range []int{0, 1, 5, 40} {
+		for _, bad := range []int{0, 17, 39} {
+			s := newScene(t, nil)
+			want := name(bad) + ":3 (not committed)"
+			for n := range 40 {
+				s.write(name(n), "A\n-\n"+map[bool]string{true: "bad", false: "b"}[n == bad]+"\n-\nC\n")
+				if commits > 0 && (n+1)%(40/commits) == 0 {
+					s.commit(fmt.Sprint("Up to ", n))
+					if n >= bad && strings.Contains(want, "not") {
+						want = fmt.Sprintf(`, "Up to %d")`, n)
+					}
+				}
+			}
+			found := s.find(without(name(bad)), locate.Excerpt{Path: name(9), Line: 1, EndLine: 1, Share: .04})
+			if s.want(found, want); len(found.Hunks) != 1 || found.Hunks[0].Place() != name(bad)+":3" || found.Runs > 15 {
+				t.Errorf("in %d commits: %v, in %d runs", commits, found, found.Runs)
+			}
+		}
+	}
+}
+
+func TestEveryHunkThatIsNeededIsNamed(t *testing.T) {
+	s := newScene(t, nil)
+	for n := range 40 {
+		s.write(name(n), "bad\n-\nb\n-\nC\n")
+	}
+	s.want(s.find(without(name(3), name(30))), "src/f03.conf:1, src/f30.conf:1 (not committed)")
+}
+
+func TestHunksThatNeedEachOtherAreNotBlamed(t *testing.T) {
+	s := newScene(t, nil)
+	for n := range 40 {
+		s.write(name(n), "bad\n-\nb\n-\nc\n")
+	}
+	found := s.find(func(text func(string) string) Outcome {
+		if text(name(2)) != text(name(30)) {
+			return FailsOtherwise
+		}
+		return without(name(5))(text)
+	})
+	if s.want(found, name(5)); len(found.Hunks) != 1 {
+		t.Errorf("found %v", found)
+	}
+}
+
+func TestTestsAndSecretsStayAsTheyAre(t *testing.T) {
+	const inner = "fn f() { %s }\n\n#[test]\nfn t() { %s }\n"
+	s := newScene(t, testproject.Files{"tests/a.txt": "old", ".env": "old", "lib.rs": fmt.Sprintf(inner, "good", "old")})
+	testproject.Write(t, s.ws.Dir(), testproject.Files{"tests/a.txt": "new", ".env": "new", "lib.rs": fmt.Sprintf(inner, "bad", "new")})
+	found := s.find(func(text func(string) string) Outcome {
+		if text("tests/a.txt") != "new" || !strings.Contains(text("lib.rs"), "new") {
+			t.Error("a test was put back")
+		}
+		return without("lib.rs")(text)
+	})
+	if s.want(found, "lib.rs:1 "); len(found.Undo.Files()) != 1 {
+		t.Errorf("undoes %s", found.Undo.Summary())
+	}
+}
+
+func TestANewOrDeletedFileCanBeTheCulprit(t *testing.T) {
+	s := newScene(t, nil)
+	s.write("new.py", "bad\n")
+	s.want(s.find(without("new.py")), "new.py:1")
+	if err := os.Remove(filepath.Join(s.ws.Dir(), name(4))); err != nil {
+		t.Fatal(err)
+	}
+	s.want(s.find(func(text func(string) string) Outcome {
+		return map[bool]Outcome{true: Passes}[text(name(4)) != ""]
+	}), name(4))
+}
+
+func TestTodaysTestsMayNeedSomeOfTheChanges(t *testing.T) {
+	s := newScene(t, nil)
+	s.write(name(1), "needed\n-\nb\n-\nbad\n")
+	s.want(s.find(func(text func(string) string) Outcome {
+		if !strings.Contains(text(name(1)), "needed") {
+			return FailsOtherwise
+		}
+		return without(name(1))(text)
+	}, locate.Excerpt{Path: name(1), Line: 5, EndLine: 5, Share: 1}), name(1)+":5")
+}
+
+func TestAnOldFaultHasNoCulprit(t *testing.T) {
+	s, runs := newScene(t, nil), 0
+	for n := range 20 {
+		s.write(name(n), "other\n")
+		s.commit("More")
+	}
+	s.write(name(30), "a\r\n-\r\nb\r\n-\r\nc\r\n")
+	if found := s.find(func(func(string) string) Outcome { runs++; return FailsAlike }); found != nil || runs > 6 {
+		t.Errorf("found %v in %d runs", found, runs)
+	}
+}
+
+func TestTheTimeIsBounded(t *testing.T) {
+	s, runs := newScene(t, nil), 0
+	s.write(name(1), "bad\n")
+	s.write(name(2), "bad\n")
+	_, err := Find(t.Context(), Options{
+		Workspace: s.ws, Budget: 3 * time.Second, Editable: func(string) bool { return true },
+		Try: func(ctx context.Context, _ patch.Draft) (Outcome, error) {
+			if runs++; runs > 1 {
+				<-ctx.Done()
+			}
+			return Passes, ctx.Err()
+		},
+	})
+	if !errors.Is(err, ErrOutOfTime) {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,0 +1,132 @@
+package culprit
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"countersign/cmd/agent/internal/history"
+	"countersign/cmd/agent/internal/lang"
+	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/syntax"
+	"countersign/internal/diff"
+	"countersign/proposal"
+)
+
+// maxFiles is how many may differ in a version that is still taken to be recent.
+const maxFiles = 1000
+
+// A hunk is one difference between an older text of a file and today's.
+type hunk struct {
+	diff.Change
+	file      *patch.File // as it is today
+	older     string
+	added     bool // it is the whole of a new file
+	suspicion float64
+}
+
+func (h *hunk) oldText() string { return h.older[h.Old.Start:h.Old.End] }
+
+// hunksSince returns those between a commit and today: the likeliest file first, and
+// its likeliest hunk. Hunks of one file often need each other, so they stay together.
+func (f *finder) hunksSince(age int) []*hunk {
+	commit := f.commits[age].ID
+	paths := slices.Concat(f.changed, f.repository.Between(commit, f.commits[0].ID))
+	slices.Sort(paths)
+	paths = slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return !f.Editable(path) })
+	var files [][]*hunk
+	for _, path := range paths[:min(len(paths), maxFiles)] {
+		if hunks := f.hunksOf(commit, path); hunks != nil {
+			slices.SortStableFunc(hunks, likelierFirst)
+			files = append(files, hunks)
+		}
+	}
+	slices.SortStableFunc(files, func(a, b []*hunk) int { return likelierFirst(a[0], b[0]) })
+	return slices.Concat(files...)
+}
+
+func likelierFirst(a, b *hunk) int { return cmp.Compare(b.suspicion, a.suspicion) }
+
+// hunksOf returns none for a file that is hidden or is not text.
+func (f *finder) hunksOf(commit, path string) (hunks []*hunk) {
+	today, err := patch.Draft{}.Open(f.Workspace, path)
+	if err != nil || today.Path != path {
+		return nil
+	}
+	older, existed, isText := f.repository.Text(commit, path)
+	if existed && !isText {
+		return nil
+	}
+	changes := diff.Lines(older, today.OldText)
+	if changes == nil && existed == (today.Action == proposal.ActionCreate) { // an empty file came or went
+		changes = []diff.Change{{Old: diff.Span{Line: 1}, New: diff.Span{Line: 1}}}
+	}
+	oldTests, newTests := innerTests(path, older), innerTests(path, today.OldText)
+	for _, c := range changes {
+		if existed && (touches(oldTests, c.Old) || touches(newTests, c.New)) {
+			continue
+		}
+		h := &hunk{Change: c, file: &today, older: older, added: !existed}
+		for _, suspect := range f.Suspects {
+			if suspect.Path == path && suspect.Line <= c.New.Line+max(c.New.Count-1, 0) && c.New.Line <= suspect.EndLine+1 {
+				h.suspicion += suspect.Share
+			}
+		}
+		hunks = append(hunks, h)
+	}
+	return hunks
+}
+
+// innerTests returns where a source file has tests of its own.
+func innerTests(path, text string) []syntax.Range {
+	if language := lang.Of(path); language != nil && language.InnerTests != nil {
+		return language.InnerTests(lang.Parse(path, text))
+	}
+	return nil
+}
+
+func touches(ranges []syntax.Range, lines diff.Span) bool {
+	return slices.ContainsFunc(ranges, func(r syntax.Range) bool { return lines.Start < r.End && r.Start < lines.End })
+}
+
+// undo returns the draft that takes the hunks back.
+func undo(hunks []*hunk) (draft patch.Draft) {
+	byFile := map[*patch.File][]*hunk{}
+	for _, h := range hunks {
+		byFile[h.file] = append(byFile[h.file], h)
+	}
+	for file, own := range byFile {
+		if own[0].added {
+			draft = draft.Delete(*file)
+			continue
+		}
+		slices.SortFunc(own, func(a, b *hunk) int { return a.New.Start - b.New.Start })
+		var text strings.Builder
+		next := 0
+		for _, h := range own {
+			text.WriteString(file.OldText[next:h.New.Start] + h.oldText())
+			next = h.New.End
+		}
+		// Old text that today's encoding cannot hold stays as it is today.
+		draft, _ = draft.Rewrite(*file, text.String()+file.OldText[next:])
+	}
+	return draft
+}
+
+// commitOf returns the commit since which a hunk's lines are as they are today.
+func (f *finder) commitOf(h *hunk, age int) (commit history.Commit) {
+	for _, c := range f.commits[:age] {
+		text, _, _ := f.repository.Text(c.ID, h.file.Path)
+		differs := func(change diff.Change) bool {
+			if h.New.Count == 0 || change.New.Count == 0 {
+				return change.New.Start <= h.New.End && h.New.Start <= change.New.End
+			}
+			return change.New.Start < h.New.End && h.New.Start < change.New.End
+		}
+		if slices.ContainsFunc(diff.Lines(text, h.file.OldText), differs) {
+			break
+		}
+		commit = c
+	}
+	return commit
+}

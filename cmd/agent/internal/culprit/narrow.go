@@ -1,0 +1,61 @@
+package culprit
+
+import (
+	"context"
+	"slices"
+)
+
+// narrow is given hunks that meet the goal when undone, and returns as few as still do.
+//
+// It halves its way to the shortest start of the list that is enough. The last hunk
+// of that start is needed. If it is not enough, the same is done for those before it.
+func (f *finder) narrow(ctx context.Context, rest []*hunk) (needed []*hunk, err error) {
+	passes := func(parts ...[]*hunk) bool {
+		outcome := FailsAlike
+		if err == nil {
+			outcome, err = f.try(ctx, slices.Concat(parts...))
+		}
+		return err == nil && outcome == Passes
+	}
+	for len(rest) > 0 && err == nil && !passes(needed) {
+		tooFew, enough := 0, len(rest)
+		for enough-tooFew > 1 && err == nil {
+			if n := tooFew + middle(rest[tooFew:enough]); passes(needed, rest[:n]) {
+				enough = n
+			} else {
+				tooFew = n
+			}
+		}
+		last := rest[enough-1 : enough]
+		// The earlier finds may only have been needed by hunks that are now left alone.
+		if passes(last) {
+			return last, nil
+		}
+		needed, rest = append(needed, last...), rest[:enough-1]
+	}
+	for i := 0; i < len(needed) && len(needed) > 2; i++ {
+		if fewer := slices.Delete(slices.Clone(needed), i, i+1); passes(fewer) {
+			needed, i = fewer, i-1
+		}
+	}
+	return needed, err
+}
+
+// middle returns how many of the hunks have half of the odds. Half of those go by
+// suspicion and half evenly, so that a wrong suspicion costs one run at most.
+func middle(hunks []*hunk) int {
+	total := 0.0
+	for _, h := range hunks {
+		total += h.suspicion
+	}
+	if total < .05 {
+		return len(hunks) / 2
+	}
+	odds := 0.0
+	for n, h := range hunks[:len(hunks)-1] {
+		if odds += h.suspicion/total + 1/float64(len(hunks)); odds >= .8 {
+			return n + 1
+		}
+	}
+	return len(hunks) - 1
+}

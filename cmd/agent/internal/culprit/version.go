@@ -1,0 +1,68 @@
+package culprit
+
+import (
+	"context"
+	"slices"
+
+	"countersign/cmd/agent/internal/lang"
+)
+
+// maxOtherFaults is past how many versions that fail otherwise the search goes.
+const maxOtherFaults = 1
+
+// findGoodVersion returns how many commits back the goal is met, and the hunks since
+// then that meet it when undone. It starts no run once looking has ended.
+//
+// It goes back twice as far each time. A version at which the goal fails otherwise may
+// be older than what the tests are about, so it then looks among the newer ones.
+func (f *finder) findGoodVersion(looking, ctx context.Context) (age int, undone []*hunk, err error) {
+	f.changed = f.repository.Uncommitted(looking, func(path string) bool { return lang.Of(path) != nil })
+	alike, tooOld := -1, len(f.commits)
+	for otherFaults := 0; looking.Err() == nil; {
+		if alike+1 == tooOld { // or it has a fault of its own, and an older one does not
+			if otherFaults++; tooOld+1 >= len(f.commits) || otherFaults > maxOtherFaults {
+				break
+			}
+			alike, tooOld = tooOld, len(f.commits)
+		}
+		if age = max(2*alike, alike+1); tooOld < len(f.commits) {
+			age = (alike + tooOld + 1) / 2
+		}
+		age = min(age, tooOld-1)
+		hunks := f.hunksSince(age)
+		outcome, err := f.try(ctx, hunks)
+		if err == nil && outcome == FailsOtherwise {
+			hunks, outcome, err = f.tryParts(looking, ctx, hunks)
+		}
+		switch {
+		case err != nil:
+			return 0, nil, err
+		case outcome == Passes:
+			return age, hunks, nil
+		case outcome == FailsAlike:
+			alike = age
+		default:
+			tooOld = age
+		}
+	}
+	return 0, nil, nil
+}
+
+// tryParts is for a version that today's tests do not fit, as when they import a name
+// that is new. It undoes only the likeliest hunk, its file, and all but new files.
+func (f *finder) tryParts(looking, ctx context.Context, all []*hunk) ([]*hunk, Outcome, error) {
+	first := all[0]
+	parts := [][]*hunk{slices.DeleteFunc(slices.Clone(all), func(h *hunk) bool { return h.added })}
+	if first.suspicion > 0 {
+		parts = slices.Insert(parts, 0, all[:1], slices.DeleteFunc(slices.Clone(all), func(h *hunk) bool { return h.file != first.file }))
+	}
+	for _, part := range parts {
+		if looking.Err() != nil {
+			break
+		}
+		if outcome, err := f.try(ctx, part); err != nil || outcome == Passes {
+			return part, outcome, err
+		}
+	}
+	return nil, FailsOtherwise, nil
+}

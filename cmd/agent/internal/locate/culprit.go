@@ -1,0 +1,66 @@
+package locate
+
+import (
+	"context"
+	"fmt"
+	"strings"
+)
+
+// A Change is a hunk that is known to have broken the goal: Old has become New,
+// which is Count lines from Line on.
+type Change struct {
+	Path        string
+	Line, Count int
+	Old, New    string
+}
+
+// Place returns where it is, as in "cart.ext:12-14".
+func (c Change) Place() string {
+	if c.Count > 1 {
+		return fmt.Sprintf("%s:%d-%d", c.Path, c.Line, c.Line+c.Count-1)
+	}
+	return fmt.Sprintf("%s:%d", c.Path, c.Line)
+}
+
+func (p *project) markCulprit(ctx context.Context, changes []Change) {
+	for _, c := range changes {
+		f := p.load(ctx, c.Path)
+		if f == nil {
+			continue
+		}
+		for n := range changedLines(c.Line, c.Count) {
+			if f.has(n) && (f.lines[n].hasCode() || f.src == nil) {
+				f.lines[n].clues[broke] = 1
+				f.sectionAt(n).clues[sectionBroke] = 1
+				f.sectionAt(n).implicated = true
+			}
+		}
+	}
+}
+
+// Culprit shows the change that broke the goal as a diff, at a cost of at most budget.
+// It is empty if none is known.
+func (e *Evidence) Culprit(budget int) string {
+	if len(e.culprit) == 0 {
+		return ""
+	}
+	text := "This passed before the following change, which may have been meant, in part or whole:\n"
+	each := (budget - cost(text)) / len(e.culprit)
+	for _, c := range e.culprit {
+		if heading := c.Place() + "\n"; each > 2*cost(heading) {
+			text += heading + marked("-", c.Old, (each-cost(heading))/2) + marked("+", c.New, (each-cost(heading))/2)
+		}
+	}
+	return text
+}
+
+func marked(sign, lines string, budget int) string {
+	var text strings.Builder
+	for line := range strings.Lines(lines) {
+		text.WriteString(sign + strings.TrimSuffix(line, "\n") + "\n")
+	}
+	if cost(text.String()) <= budget {
+		return text.String()
+	}
+	return clip(text.String(), budget-2) + "\n"
+}

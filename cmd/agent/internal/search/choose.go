@@ -1,0 +1,170 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"time"
+)
+
+const (
+	// rivalShare is the share of the best edit's score that another needs to count as its rival.
+	rivalShare = .1
+	// An edit with a lower prior than these passes by chance more often than it is right.
+	leastPrior, leastPriorOfSeveral = .004, .05
+	// So does one with a lower score than this, while likelier edits are still untried.
+	leastHastyScore = .02
+
+	maxRivals = 2
+	// quickTrial is how long a trial may take, and still be given to a rival.
+	quickTrial = 1500 * time.Millisecond
+)
+
+// score ranks edits that pass. Of two that are as likely, it favours the one that
+// changes less.
+func (c *candidate) score() float64 {
+	const removes, changesAll = .2, .2
+	score := c.weight * c.gain * math.Pow(changesAll, c.effect.Changed)
+	if c.RemovesBehaviour {
+		score *= removes
+	}
+	return score
+}
+
+func byScore(a, b *candidate) int { return cmp.Compare(b.score(), a.score()) }
+
+// isFit reports whether an edit that passes may be proposed. It notes why not.
+func (l *level) isFit(c *candidate) bool {
+	why := ""
+	switch {
+	case c.reverts: // that code has been there before
+	case c.Prior < leastPrior, l.depth > 1 && c.Prior < leastPriorOfSeveral:
+		why = "it is so unlikely that it may well pass by chance"
+	default:
+		why = l.queue.generator.Flaw(c.file, c.Edit)
+	}
+	l.refuse(c, why)
+	return why == ""
+}
+
+func (l *level) refuse(c *candidate, why string) {
+	if why != "" && l.depth == 1 && l.result.Refused == nil {
+		l.result.Refused, l.result.Why = new(c.export()), why
+	}
+}
+
+// mayBePart reports whether an edit that mends a part is natural enough to go on from.
+func (l *level) mayBePart(c *candidate) bool {
+	return c.Prior >= leastPriorOfSeveral && !c.RemovesBehaviour && l.queue.generator.Flaw(c.file, c.Edit) == ""
+}
+
+// choose has the best mender tried, once no better one is likely to come, and then
+// the next. It stops at one that passes.
+func (l *level) choose(ctx, bounded context.Context, more bool) error {
+	const lateTrials = 2
+	for late := 0; l.result.Fix == nil && late < lateTrials; {
+		if err := l.vetBest(bounded); err != nil {
+			return err
+		}
+		if len(l.menders) == 0 || more && bounded.Err() == nil && !l.isSettled(l.menders[0]) {
+			return nil
+		}
+		if bounded.Err() != nil {
+			late++
+		}
+		best := l.menders[0]
+		l.menders = l.menders[1:]
+		if best.score() < leastHastyScore && l.pace.Warm && l.queue.topOdds() > best.score() {
+			l.refuse(best, "likelier edits were still to be tried, and it may well pass by chance")
+			continue
+		}
+		if err := l.confirm(ctx, best); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// vetBest sorts the menders, and vets each that is first or its rival.
+func (l *level) vetBest(ctx context.Context) error {
+	const atOnce = 6
+	for {
+		slices.SortStableFunc(l.menders, byScore)
+		var due []*candidate
+		for _, c := range l.menders[:min(len(l.menders), atOnce)] {
+			if !c.vetted && c.score() >= rivalShare*l.menders[0].score() {
+				due = append(due, c)
+			}
+		}
+		if due == nil {
+			return nil
+		}
+		if err := l.vet(ctx, due); err != nil {
+			return err
+		}
+		l.menders = slices.DeleteFunc(l.menders, func(c *candidate) bool {
+			retypes := c.effect.Retyped && !c.effect.Breaks && !c.reverts
+			if retypes {
+				l.refuse(c, "it changes the type of a result")
+			}
+			return retypes || c.effect.Breaks
+		})
+	}
+}
+
+func (l *level) vet(ctx context.Context, due []*candidate) error {
+	effects, err := l.Vet(ctx, edits(due))
+	for i, effect := range effects {
+		due[i].effect, due[i].vetted = effect, true
+	}
+	return err
+}
+
+// isSettled reports whether an edit has been compared with enough others. With warm
+// workers that is all its rivals, as far as there is time to spare.
+func (l *level) isSettled(best *candidate) bool {
+	if l.queue.topOdds() < rivalShare*best.score() {
+		return true
+	}
+	if !l.pace.Warm {
+		effort := min(3+l.firstHit.screened/4, 24)
+		if best.RemovesBehaviour {
+			effort += 8
+		}
+		return l.screened >= l.firstHit.screened+effort
+	}
+	spare := l.Budget / 20
+	if l.queue.topOdds() > best.score() { // a likelier edit has yet to be tried
+		if spare = l.Budget / 2; best.score() < leastHastyScore {
+			return false
+		}
+	}
+	return time.Since(l.began) > l.firstHit.spent+spare
+}
+
+// confirm gives an edit its trial, and makes it the result if it passes.
+func (l *level) confirm(ctx context.Context, c *candidate) error {
+	start := time.Now()
+	passes, err := l.Confirm(ctx, c.file.Path, c.apply())
+	if !passes {
+		for _, other := range l.menders {
+			other.vetted = false
+		}
+		return err
+	}
+	l.result.Fix = []Edit{c.export()}
+	quick := time.Since(start) < quickTrial
+	for _, rival := range l.menders[:min(len(l.menders), maxRivals)] {
+		if rival.score() < rivalShare*c.score() {
+			break
+		}
+		if quick {
+			passes, _ = l.Confirm(ctx, rival.file.Path, rival.apply()) // the fix stands all the same
+		}
+		if passes {
+			l.result.Rivals = append(l.result.Rivals, rival.export())
+		}
+	}
+	return nil
+}
