@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Reproduces the figures in docs/benchmarks.md, each beside its peer, on Linux.
 #
-# usage: scripts/benchmark.sh [speed|size|kill|goals|verdicts|search|locate|oracle|injected|model|conversation]...
+# usage: scripts/benchmark.sh [speed|size|kill|goals|verdicts|search|injected|real|rates|culprits|
+#                            locate|oracle|model|conversation]...
 #
 # With no argument it runs every part, which takes hours. The peers are git, rg,
 # bwrap, GNU time and aider.
@@ -26,13 +27,7 @@ go build -o "$work/eval" ./scripts/eval
 # bench PACKAGE PATTERN RUNS
 bench() { go test "$1" -run '^$' -bench "$2" -benchtime "$3x" -timeout 0 | grep '^Benchmark'; }
 
-# faults LANGUAGE makes the injected cases, once, and prints their folder.
-faults() {
-	[ -d "$work/$1" ] || "$work/eval" inject -language "$1" -seed 77 -count 20 -out "$work/$1" >&2
-	echo "$work/$1"
-}
-
-[ $# -gt 0 ] || set -- speed size kill goals verdicts search locate oracle injected model conversation
+[ $# -gt 0 ] || set -- speed size kill goals verdicts search injected real rates culprits locate oracle model conversation
 for part in "$@"; do
 	printf '\n== %s\n' "$part"
 	case $part in
@@ -48,11 +43,18 @@ for part in "$@"; do
 	kill) go run ./scripts/killtest -approve "$work/bin/approve" ;;
 	goals) COUNTERSIGN_BIN=$work/bin scripts/real/goals.py ;;
 	verdicts) COUNTERSIGN_BIN=$work/bin scripts/real/verdicts.py ;;
-	search)
-		"$work/eval" run -bin "$work/bin" -kind single-token
-		for kind in one-line distant missing-logic two-file wrong-test; do
-			"$work/eval" run -bin "$work/bin" -kind $kind -language python -budget 10s
-		done
+	search) "$work/eval" run -bin "$work/bin" -kind single-token ;;
+	injected)
+		scripts/real/inject.py report >&2
+		"$work/eval" run -bin "$work/bin" -cases "$cache/countersign-injected/report"
+		;;
+	real)
+		scripts/real/cases.py >&2
+		"$work/eval" run -bin "$work/bin" -cases "$cache/countersign-cases/report" -budget 15s
+		;;
+	rates | culprits)
+		scripts/real/cases.py >&2
+		COUNTERSIGN_BIN=$work/bin "scripts/real/$part.py"
 		;;
 	locate | oracle)
 		scripts/real/cases.py >&2
@@ -61,14 +63,11 @@ for part in "$@"; do
 			"$work/eval" "$part" -bin "$work/bin" -cases "$cache/countersign-cases/$half"
 		done
 		;;
-	injected)
-		for language in python go; do "$work/eval" run -bin "$work/bin" -cases "$(faults $language)" -name '00[0-9]'; done
-		;;
 	model)
 		scripts/real/cases.py >&2
 		scripts/prepare-aider.sh
 		"$work/eval" run -set headline -bin "$work/bin" -released "${RELEASED:-}" \
-			-engines "${RELEASED:+released,}model,auto,aider" -timeout "${TIMEOUT:-3m}" \
+			-engines "${RELEASED:+released,}model,auto,aider" -timeout "${TIMEOUT:-2m}" \
 			-host "${HOST:-127.0.0.1:11500}" -model "${MODEL:-countersign-test}" \
 			-results "${RESULTS:-$cache/countersign-results/$(git describe --always --dirty)}"
 		;;

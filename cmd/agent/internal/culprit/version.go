@@ -56,12 +56,12 @@ func (f *finder) tryParts(looking, ctx context.Context, all []*hunk) ([]*hunk, O
 	if first.suspicion > 0 {
 		parts = slices.Insert(parts, 0, all[:1], slices.DeleteFunc(slices.Clone(all), func(h *hunk) bool { return h.file != first.file }))
 	}
-	for _, part := range parts {
-		if looking.Err() != nil {
-			break
-		}
-		if outcome, err := f.try(ctx, part); err != nil || outcome == Passes {
-			return part, outcome, err
+	for i := 0; i < len(parts) && looking.Err() == nil; i++ {
+		switch outcome, err := f.try(ctx, parts[i]); {
+		case err != nil:
+			return nil, outcome, err
+		case outcome == Passes:
+			return parts[i], outcome, nil
 		}
 	}
 	return nil, FailsOtherwise, nil

@@ -66,10 +66,10 @@ func startPool(ctx context.Context, runner Runner, failure *testrun.Report, pass
 // test that hung.
 func sampleOf(failure *testrun.Report) []testrun.Test {
 	failing := failure.OwnFailures()
-	switch {
-	case failure.Status == testrun.BuildError:
+	switch failure.Status {
+	case testrun.BuildError:
 		return nil
-	case failure.Status == testrun.TimedOut:
+	case testrun.TimedOut:
 		return failing[max(len(failing)-1, 0):]
 	}
 	groups := testrun.Spread(testrun.Groups(failing), maxGroups)

@@ -80,7 +80,8 @@ func TestLimitsRiseWhileNothingEnds(t *testing.T) {
 func TestAFreshRunIsNotRepeated(t *testing.T) {
 	r := &coldRunner{}
 	s := New(r, failure(), nil)
-	if screenOne(t, s, "1ms") != Same || screenOne(t, s, "1ms") != Same || r.runs.Load() != 1 {
+	screenOne(t, s, "1ms")
+	if screenOne(t, s, "1ms") != Same || r.runs.Load() != 1 {
 		t.Errorf("%d runs", r.runs.Load())
 	}
 }

@@ -3,6 +3,7 @@ package search
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"countersign/cmd/agent/internal/screen"
@@ -126,10 +127,10 @@ func (l *level) goOn(ctx, bounded context.Context, more bool) error {
 func (l *level) searchFrom(ctx, bounded context.Context, c *candidate) error {
 	next, err := l.With(bounded, c.file.Path, c.apply())
 	switch {
-	case bounded.Err() != nil:
-		return nil
-	case err != nil:
+	case err != nil && bounded.Err() == nil:
 		return err
+	case bounded.Err() != nil:
+		return ctx.Err()
 	case next == nil: // a worker may have seen a failure where there is none
 		return l.confirm(ctx, c)
 	}
@@ -138,8 +139,34 @@ func (l *level) searchFrom(ctx, bounded context.Context, c *candidate) error {
 	if err := newLevel(next, l.result, opts, l.depth+1).run(ctx); err != nil || l.result.Fix == nil {
 		return err
 	}
+	if alone, err := l.passesAlone(ctx, c, l.result.Fix); alone != nil || err != nil {
+		l.result.Fix, l.result.Rivals = alone, nil
+		return err
+	}
 	l.result.Fix = slices.Insert(l.result.Fix, 0, c.export())
 	return nil
+}
+
+// passesAlone returns the edit that followed c, if that is a fix without it. A wrong
+// edit that mends a part often leads to the right one, by the ranking that it gives.
+func (l *level) passesAlone(ctx context.Context, c *candidate, later []Edit) ([]Edit, error) {
+	if len(later) > 1 {
+		return nil, nil
+	}
+	edit, change := later[0], later[0].change
+	if edit.Path == c.file.Path {
+		if growth := len(c.Text) - (c.End - c.Start); change.Start >= c.End+growth {
+			change.Start, change.End = change.Start-growth, change.End-growth
+			edit.Line += strings.Count(c.file.Text[c.Start:c.End], "\n") - strings.Count(c.Text, "\n")
+		} else if change.End > c.Start {
+			return nil, nil
+		}
+		edit.Text, edit.change = change.Apply(c.file.Text), change
+	}
+	if passes, err := l.Confirm(ctx, edit.Path, edit.Text); !passes {
+		return nil, err
+	}
+	return []Edit{edit}, nil
 }
 
 func edits(batch []*candidate) []screen.Edit {

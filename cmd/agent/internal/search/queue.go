@@ -43,7 +43,9 @@ type candidate struct {
 
 func (c *candidate) apply() string { return c.Apply(c.file.Text) }
 
-func (c *candidate) export() Edit { return Edit{c.file.Path, c.line, c.apply(), c.Summary, c.undoes} }
+func (c *candidate) export() Edit {
+	return Edit{c.file.Path, c.line, c.apply(), c.Summary, c.undoes, c.Edit}
+}
 
 func (c *candidate) odds() float64 {
 	return c.weight * c.ofFunc.factor * c.ofLine.factor * c.ofTokens.factor * c.ofEdit.factor / c.cost

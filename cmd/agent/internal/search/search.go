@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"countersign/cmd/agent/internal/locate"
+	"countersign/cmd/agent/internal/mutate"
 	"countersign/cmd/agent/internal/screen"
 	"countersign/cmd/agent/internal/testrun"
 )
@@ -46,6 +47,8 @@ type Edit struct {
 	Text    string // the whole new clean text
 	Summary string // such as "replace `//` with `/`"
 	Undoes  bool   // it takes back a whole hunk of the culprit
+
+	change mutate.Edit
 }
 
 // A Result is what a search found.

@@ -179,6 +179,15 @@ func TestTwoFaultsAreBothMended(t *testing.T) {
 	}
 }
 
+func TestAFirstEditThatTheSecondMakesNeedlessIsDropped(t *testing.T) {
+	f := &fake{lines: []int{2}, mends: has("a <= c:"), finding: func(e screen.Edit) screen.Finding {
+		return map[bool]screen.Finding{true: {Outcome: screen.Closer, Gain: .5}}[strings.Contains(e.After, "a - b + 1")]
+	}}
+	if r := wantFix(t, f, "replace `<` with `<=`"); r.Fix[0].Text != strings.Replace(program, "<", "<=", 1) {
+		t.Errorf("got\n%s", r.Fix[0].Text)
+	}
+}
+
 func TestTheOldTokensComeFirst(t *testing.T) {
 	for old, undoes := range map[string]bool{"    c = a - 77\n": true, "    d = a - 77\n": false} {
 		f := &fake{cold: true, mends: has("c = a - 77"), culprit: []locate.Change{{Path: "a.py", Line: 2, Count: 1, Old: old}}}
