@@ -72,7 +72,7 @@ def culprit(product: Product, goal: str, path: str, line: int) -> str:
     step = next((event["text"] for event in map(json.loads, output.splitlines()) if event.get("kind") == "culprit"), "")
     hunks = [(m[1], int(m[2]), int(m[3] or m[2])) for m in re.finditer(r"([^\s,]+):(\d+)(?:-(\d+))?", step)]
     if not any(at == path and first <= line <= last for at, first, last in hunks):
-        return f"missed: {step or 'no culprit'}"
+        return f"missed {path}:{line}: {step or 'no culprit'}"
     return f"{len(hunks)} in {re.search(r'found in (.*)', step)[1]}"
 
 

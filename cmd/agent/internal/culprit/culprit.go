@@ -35,8 +35,9 @@ type Options struct {
 	Workspace *workspace.Workspace
 	// Editable says which files may be put back. Tests are not among them.
 	Editable func(path string) bool
-	// Suspects put the hunks in order, which saves runs. There need be none.
+	// Suspects and their Lines put the hunks in order, which saves runs. There need be none.
 	Suspects []locate.Excerpt
+	Lines    []locate.Line
 	Try      func(context.Context, patch.Draft) (Outcome, error)
 	Budget   time.Duration
 }

@@ -7,6 +7,7 @@ import (
 
 	"countersign/cmd/agent/internal/history"
 	"countersign/cmd/agent/internal/lang"
+	"countersign/cmd/agent/internal/locate"
 	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/syntax"
 	"countersign/internal/diff"
@@ -62,19 +63,34 @@ func (f *finder) hunksOf(commit, path string) (hunks []*hunk) {
 		changes = []diff.Change{{Old: diff.Span{Line: 1}, New: diff.Span{Line: 1}}}
 	}
 	oldTests, newTests := innerTests(path, older), innerTests(path, today.OldText)
+	lines := slices.DeleteFunc(slices.Clone(f.Lines), func(l locate.Line) bool { return l.File.Path != path })
 	for _, c := range changes {
 		if existed && (touches(oldTests, c.Old) || touches(newTests, c.New)) {
 			continue
 		}
-		h := &hunk{Change: c, file: &today, older: older, added: !existed}
-		for _, suspect := range f.Suspects {
-			if suspect.Path == path && suspect.Line <= c.New.Line+max(c.New.Count-1, 0) && c.New.Line <= suspect.EndLine+1 {
-				h.suspicion += suspect.Share
-			}
-		}
-		hunks = append(hunks, h)
+		hunks = append(hunks, &hunk{Change: c, file: &today, older: older, added: !existed, suspicion: f.suspicionOf(path, c.New, lines)})
 	}
 	return hunks
+}
+
+// suspicionOf goes by a hunk's function, and within that by its own lines.
+func (f *finder) suspicionOf(path string, at diff.Span, lines []locate.Line) float64 {
+	first, last := at.Line, at.Line+at.Count-1
+	if at.Count == 0 {
+		first, last = first-1, first
+	}
+	share, own := 0.0, 0.0
+	for _, suspect := range f.Suspects {
+		if suspect.Path == path && suspect.Line <= last && first <= suspect.EndLine {
+			share += suspect.Share
+		}
+	}
+	for _, l := range lines {
+		if first <= l.Line && l.Line <= last {
+			own = max(own, l.Score)
+		}
+	}
+	return share/4 + own
 }
 
 // innerTests returns where a source file has tests of its own.

@@ -10,11 +10,13 @@ import (
 // It halves its way to the shortest start of the list that is enough. The last hunk
 // of that start is needed. If it is not enough, the same is done for those before it.
 func (f *finder) narrow(ctx context.Context, rest []*hunk) (needed []*hunk, err error) {
+	guesses, tangled := likeliest(rest), false
 	passes := func(parts ...[]*hunk) bool {
 		outcome := FailsAlike
 		if err == nil {
 			outcome, err = f.try(ctx, slices.Concat(parts...))
 		}
+		tangled = tangled || outcome == FailsOtherwise
 		return err == nil && outcome == Passes
 	}
 	for len(rest) > 0 && err == nil && !passes(needed) {
@@ -24,6 +26,12 @@ func (f *finder) narrow(ctx context.Context, rest []*hunk) (needed []*hunk, err 
 				enough = n
 			} else {
 				tooFew = n
+			}
+			// Where hunks need each other, halving tells little, and a good guess is cheaper.
+			for ; tangled && len(guesses) > 0; guesses = guesses[1:] {
+				if passes(guesses[0]) {
+					return guesses[0], nil
+				}
 			}
 		}
 		last := rest[enough-1 : enough]
@@ -39,6 +47,17 @@ func (f *finder) narrow(ctx context.Context, rest []*hunk) (needed []*hunk, err 
 		}
 	}
 	return needed, err
+}
+
+// likeliest returns the few hunks that are most worth undoing alone.
+func likeliest(hunks []*hunk) (guesses [][]*hunk) {
+	const most = 6
+	for _, h := range slices.SortedStableFunc(slices.Values(hunks), likelierFirst) {
+		if h.suspicion > 0 && len(guesses) < most {
+			guesses = append(guesses, []*hunk{h})
+		}
+	}
+	return guesses
 }
 
 // middle returns how many of the hunks have half of the odds. Half of those go by

@@ -49,13 +49,13 @@ func (f *finder) findGoodVersion(looking, ctx context.Context) (age int, undone 
 }
 
 // tryParts is for a version that today's tests do not fit, as when they import a name
-// that is new. It undoes only the likeliest hunk, its file, and all but new files.
+// that is new. It undoes only each of the likeliest hunks, the likeliest file, and all but new files.
 func (f *finder) tryParts(looking, ctx context.Context, all []*hunk) ([]*hunk, Outcome, error) {
-	first := all[0]
-	parts := [][]*hunk{slices.DeleteFunc(slices.Clone(all), func(h *hunk) bool { return h.added })}
-	if first.suspicion > 0 {
-		parts = slices.Insert(parts, 0, all[:1], slices.DeleteFunc(slices.Clone(all), func(h *hunk) bool { return h.file != first.file }))
+	parts := likeliest(all)
+	if parts != nil {
+		parts = append(parts, slices.DeleteFunc(slices.Clone(all), func(h *hunk) bool { return h.file != all[0].file }))
 	}
+	parts = append(parts, slices.DeleteFunc(slices.Clone(all), func(h *hunk) bool { return h.added }))
 	for i := 0; i < len(parts) && looking.Err() == nil; i++ {
 		switch outcome, err := f.try(ctx, parts[i]); {
 		case err != nil:

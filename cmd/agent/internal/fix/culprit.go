@@ -25,7 +25,7 @@ func (f *Fix) findCulprit(ctx context.Context) error {
 	}
 	wait := f.Console.Wait("looking for the change that broke it")
 	f.culprit, err = culprit.Find(ctx, culprit.Options{
-		Workspace: f.Proposer.Workspace, Suspects: e.Suspects(), Try: f.goalRunner(), Budget: f.Budget,
+		Workspace: f.Proposer.Workspace, Suspects: e.Suspects(), Lines: e.Lines(), Try: f.goalRunner(), Budget: f.Budget,
 		Editable: func(path string) bool { return f.Guard.Editable(path) && !f.Guard.IsTest(path) },
 	})
 	wait.Done()
