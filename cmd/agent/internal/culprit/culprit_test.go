@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -27,9 +26,6 @@ type scene struct {
 func name(n int) string { return fmt.Sprintf("src/f%02d.conf", n) }
 
 func newScene(t *testing.T, more testproject.Files) scene {
-	if _, err := exec.LookPath("git"); err != nil {
-		t.Skip("git is not installed")
-	}
 	s := scene{t, testproject.Open(t, more)}
 	for n := range 40 {
 		s.write(name(n), "a\n-\nb\n-\nc\n")
@@ -43,13 +39,7 @@ func (s scene) write(path, text string) {
 	testproject.Write(s, s.ws.Dir(), testproject.Files{path: text})
 }
 
-func (s scene) git(args ...string) {
-	cmd := exec.Command("git", append([]string{"-C", s.ws.Dir(), "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
-	cmd.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
-	if out, err := cmd.CombinedOutput(); err != nil {
-		s.Fatalf("git %v: %v\n%s", args, err, out)
-	}
-}
+func (s scene) git(args ...string) { testproject.Git(s, s.ws.Dir(), args...) }
 
 func (s scene) commit(subject string) {
 	s.git("add", "-A")

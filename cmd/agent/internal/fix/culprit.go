@@ -38,7 +38,7 @@ func (f *Fix) findCulprit(ctx context.Context) error {
 	}
 	f.Console.Step("culprit", fmt.Sprintf("%s, found in %s", f.culprit, runs(f.culprit.Runs)))
 	e.culprit = f.culprit.Changes()
-	e.Evidence = f.rank(ctx, e, e.traced, f.Hint)
+	e.Evidence = f.rank(ctx, e, f.Hint)
 	f.noteSeen(e)
 	return nil
 }

@@ -23,23 +23,23 @@ type Locator struct {
 
 // Locate ranks the code behind a run of one of the tester's scopes, with no patch.
 func (l *Locator) Locate(ctx context.Context, scope string, failure *testrun.Report, hint string) (*locate.Evidence, error) {
-	e := &evidence{}
+	e := &evidence{traced: failure}
 	if scope == trial.All { // only those tests can be traced
 		var err error
-		if failure, e.sample, err = l.Tester.Trace(ctx, patch.Draft{}, failure, true); err != nil {
+		if e.traced, e.sample, err = l.Tester.Trace(ctx, patch.Draft{}, failure, true); err != nil {
 			return nil, err
 		}
 	}
-	return l.rank(ctx, e, failure, hint), nil
+	return l.rank(ctx, e, hint), nil
 }
 
-func (l *Locator) rank(ctx context.Context, e *evidence, traced *testrun.Report, hint string) *locate.Evidence {
+func (l *Locator) rank(ctx context.Context, e *evidence, hint string) *locate.Evidence {
 	defer l.Console.Wait("ranking the suspects").Done()
 	options := locate.Options{Hint: hint, Editable: l.Guard.Editable, Passing: e.sample, Culprit: e.culprit, Patched: map[string]string{}}
 	for _, file := range e.draft.Files() {
 		options.Patched[file.Path] = file.NewText
 	}
-	return locate.Gather(ctx, l.Guard.Workspace, traced, options)
+	return locate.Gather(ctx, l.Guard.Workspace, e.traced, options)
 }
 
 // RunFor runs the tests that a question is about: the goal, or else the test that
@@ -118,7 +118,7 @@ func (f *Fix) locate(ctx context.Context, hurry bool) (*evidence, error) {
 		return f.evidence, nil
 	}
 	e.rough, e.traced, e.sample = hurry && !hasLines, traced, sample
-	e.Evidence = f.rank(ctx, e, traced, f.Hint)
+	e.Evidence = f.rank(ctx, e, f.Hint)
 	f.noteSeen(e)
 	f.evidence = e
 	return e, nil

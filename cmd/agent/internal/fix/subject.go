@@ -109,12 +109,10 @@ func (s subject) With(ctx context.Context, path, text string) (search.Subject, e
 		return nil, err
 	}
 	e := &evidence{draft: draft, failure: failure}
-	traced, sample, err := s.fix.Tester.Trace(ctx, draft, failure, false)
-	if err != nil {
+	if e.traced, e.sample, err = s.fix.Tester.Trace(ctx, draft, failure, false); err != nil {
 		return nil, err
 	}
-	e.sample = sample
-	e.Evidence = s.fix.rank(ctx, e, traced, s.fix.Hint)
+	e.Evidence = s.fix.rank(ctx, e, s.fix.Hint)
 	return s.fix.subject(e), nil
 }
 

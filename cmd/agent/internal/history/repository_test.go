@@ -16,19 +16,8 @@ import (
 
 // committed returns a workspace whose files are committed, and a way to run git there.
 func committed(t *testing.T, files testproject.Files, initFlags ...string) (*workspace.Workspace, func(...string) string) {
-	if _, err := exec.LookPath("git"); err != nil {
-		t.Skip("git is not installed")
-	}
 	ws := testproject.Open(t, files)
-	git := func(args ...string) string {
-		cmd := exec.Command("git", append([]string{"-C", ws.Dir(), "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
-		cmd.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
-		out, err := cmd.CombinedOutput()
-		if err != nil {
-			t.Fatalf("git %v: %v\n%s", args, err, out)
-		}
-		return strings.TrimSpace(string(out))
-	}
+	git := func(args ...string) string { return testproject.Git(t, ws.Dir(), args...) }
 	git(append([]string{"init"}, initFlags...)...)
 	git("add", ".")
 	git("commit", "-m", "Start")

@@ -2,30 +2,19 @@ package locate
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
+
+	"countersign/cmd/agent/internal/testproject"
 )
 
 // repository commits the archive in the folder sub of a new repository.
 func repository(t *testing.T, sub, archive string) (s *scene, git func(...string) string) {
-	if _, err := exec.LookPath("git"); err != nil {
-		t.Skip("git is not installed")
-	}
 	top := t.TempDir()
 	s = sceneIn(t, filepath.Join(top, sub), archive)
-	git = func(args ...string) string {
-		t.Helper()
-		cmd := exec.Command("git", append([]string{"-C", top, "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
-		cmd.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
-		out, err := cmd.CombinedOutput()
-		if err != nil {
-			t.Fatalf("git %v: %v\n%s", args, err, out)
-		}
-		return strings.TrimSpace(string(out))
-	}
+	git = func(args ...string) string { return testproject.Git(t, top, args...) }
 	git("init")
 	git("add", ".")
 	git("commit", "-m", "Start")
