@@ -21,7 +21,7 @@ func Toolchain() testrun.Toolchain {
 			"cargo": {Install: "Rust with rustup", Guarded: append(guarded(), "**/{.,}{clippy,rustfmt}.toml")},
 		},
 		Needs:   needs,
-		Helpers: map[string]sandbox.Helper{workerHelper: serveWorker},
+		Helpers: map[string]sandbox.Helper{workerHelper: serveWorker, traceHelper: runTracePlan},
 	}
 }
 
@@ -40,7 +40,7 @@ func detect(p testrun.Project) *testrun.Runner {
 	return recognise(p, argv)
 }
 
-func recognise(_ testrun.Project, argv []string) *testrun.Runner {
+func recognise(p testrun.Project, argv []string) *testrun.Runner {
 	at := slices.Index(argv, "test")
 	if testrun.ProgramName(argv[0]) != "cargo" || at != 1 && (at != 2 || !strings.HasPrefix(argv[1], "+")) {
 		return nil
@@ -52,11 +52,13 @@ func recognise(_ testrun.Project, argv []string) *testrun.Runner {
 	head := slices.Concat(argv[:at+1], []string{"--offline", "--no-fail-fast"})
 	return &testrun.Runner{
 		Name: "cargo test", Command: argv, Program: argv[0],
-		Guarded:    guarded(),
-		Start:      func(ctx context.Context, run *testrun.Run) error { return start(ctx, run, head, args) },
-		Worker:     func(tests []testrun.Test) *worker.Plan { return planWorker(head, args, tests) },
-		HoldsTests: func(file string) bool { return strings.HasSuffix(file, ".rs") },
-		Select:     selectTests,
+		Guarded:     guarded(),
+		Start:       func(ctx context.Context, run *testrun.Run) error { return start(ctx, run, head, args) },
+		Trace:       func(ctx context.Context, run *testrun.Run) error { return trace(ctx, p, run, head, args) },
+		TraceBuilds: true,
+		Worker:      func(tests []testrun.Test) *worker.Plan { return planWorker(head, args, tests) },
+		HoldsTests:  func(file string) bool { return strings.HasSuffix(file, ".rs") },
+		Select:      selectTests,
 	}
 }
 
