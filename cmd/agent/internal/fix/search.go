@@ -49,7 +49,7 @@ func (f *Fix) search(ctx context.Context) error {
 		f.Console.Notice("not proposed, since %s: %s", found.Why, describe(*edit))
 	}
 	if time.Since(start) >= budget {
-		f.Console.Step("search", fmt.Sprintf("no small edit passes: tried %d, of %d; the budget of %s is spent (--budget)", found.Tried, found.Total, f.Budget))
+		f.Console.Step("search", fmt.Sprintf("no small edit passes: tried %d, of %d; the budget of %s is spent (--budget)", found.Tried, found.Total, budget.Round(100*time.Millisecond)))
 	} else {
 		f.Console.Step("search", fmt.Sprintf("no small edit passes: tried %d", found.Tried))
 	}

@@ -134,6 +134,7 @@ func (l *level) searchFrom(ctx, bounded context.Context, c *candidate) error {
 	case next == nil: // a worker may have seen a failure where there is none
 		return l.confirm(ctx, c)
 	}
+	defer next.Close()
 	opts := l.Options
 	opts.Budget = (l.Budget - time.Since(l.began)) / 2
 	if err := newLevel(next, l.result, opts, l.depth+1).run(ctx); err != nil || l.result.Fix == nil {

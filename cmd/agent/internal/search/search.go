@@ -32,6 +32,8 @@ type Subject interface {
 	// With returns the draft with an edit that mends a part of the failure. It is nil
 	// if a fresh run shows that nothing is left to mend, or nothing to go on from.
 	With(ctx context.Context, path, text string) (Subject, error)
+	// Close ends its workers.
+	Close()
 }
 
 // Options say for how long to search.

@@ -253,3 +253,5 @@ func TestErrorsEndTheSearch(t *testing.T) {
 		}
 	})
 }
+
+func (f *fake) Close() {}
