@@ -1,6 +1,7 @@
 package schemata
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,6 +12,7 @@ import (
 
 	"countersign/cmd/agent/internal/lang"
 	"countersign/cmd/agent/internal/syntax"
+	"countersign/cmd/agent/internal/testrun"
 	"countersign/cmd/agent/internal/testrun/worker"
 	"countersign/workspace"
 )
@@ -89,30 +91,49 @@ func (b *builder) ensure(edits []worker.Edit) error {
 
 // heed drops the edits that do not compile, and reports whether anything was learned.
 func (b *builder) heed(complaints []Complaint, drop func(int, worker.State)) bool {
-	guilty, troubled := map[int]*syntax.Node{}, map[*syntax.Node]bool{}
-	for _, complaint := range complaints {
-		var origins []origin
-		for _, place := range complaint {
-			if lines := b.written[place.Path]; 0 < place.Line && place.Line <= len(lines) {
-				origins = append(origins, lines[place.Line-1])
-			}
-		}
-		if i := slices.IndexFunc(origins, func(o origin) bool { return o.edit != 0 }); i >= 0 {
-			guilty[origins[i].edit] = origins[i].function
-		} else if len(origins) > 0 && origins[0].function != nil {
-			troubled[origins[0].function] = true
-		}
-	}
-	for number, function := range guilty {
+	guilty, troubled := b.blame(complaints)
+	explained := map[*syntax.Node]bool{}
+	for number, at := range guilty {
 		// Where the switch itself is at fault, its branches may be too.
-		if !troubled[function] {
+		stray, isTroubled := troubled[at.function]
+		if !isTroubled || b.Infers && at.line < stray {
+			explained[at.function] = true
 			drop(number, worker.Unbuilt)
 		}
 	}
 	for function := range troubled {
-		b.widths[function]++
+		if !explained[function] {
+			b.widths[function]++
+		}
 	}
 	return len(guilty)+len(troubled) > 0
+}
+
+// A fault is where in the written file an edit is first complained of.
+type fault struct {
+	function *syntax.Node
+	line     int
+}
+
+// blame returns the edits that are complained of, and for each function the first
+// line of a complaint that lies in no edit.
+func (b *builder) blame(complaints []Complaint) (guilty map[int]fault, troubled map[*syntax.Node]int) {
+	guilty, troubled = map[int]fault{}, map[*syntax.Node]int{}
+	for _, complaint := range complaints {
+		places := slices.DeleteFunc(slices.Clone(complaint), func(p testrun.Place) bool { return p.Line < 1 || p.Line > len(b.written[p.Path]) })
+		if len(places) == 0 {
+			continue
+		}
+		originOf := func(p testrun.Place) origin { return b.written[p.Path][p.Line-1] }
+		place := places[max(slices.IndexFunc(places, func(p testrun.Place) bool { return originOf(p).edit != 0 }), 0)]
+		switch from := originOf(place); {
+		case from.edit != 0:
+			guilty[from.edit] = fault{from.function, min(place.Line, cmp.Or(guilty[from.edit].line, place.Line))}
+		case from.function != nil:
+			troubled[from.function] = min(place.Line, cmp.Or(troubled[from.function], place.Line))
+		}
+	}
+	return guilty, troubled
 }
 
 // writeFiles puts the edits in the workspace, in place of any earlier ones.

@@ -154,7 +154,17 @@ func (w *writer) writeRegion(r *region) {
 	w.write(r.first, r.last)
 	for i, edit := range r.edits {
 		w.add(branches[i]+"\n", origin{edit, r.function})
-		w.add(w.edits[edit].Apply(w.lines, r.first, r.last), origin{edit, r.function})
+		w.add(w.exposed(w.edits[edit]).Apply(w.lines, r.first, r.last), origin{edit, r.function})
 	}
 	w.add(ending+"\n", origin{function: r.function})
+}
+
+func (w *writer) exposed(edit worker.Edit) worker.Edit {
+	if w.Expose != nil {
+		edit.Hunks = slices.Clone(edit.Hunks)
+		for i, h := range edit.Hunks {
+			edit.Hunks[i].Text = w.Expose(h.Text, w.file.NodeAt(w.file.OnLine(h.Line).Lo))
+		}
+	}
+	return edit
 }

@@ -31,7 +31,13 @@ type Compiler struct {
 	Extension string
 	Declares  spec.Phrases // mark code that may declare a name
 	// Refuses reports whether some statements cannot be written twice in a function. It may be nil.
-	Refuses  func(code string) bool
+	Refuses func(code string) bool
+	// Infers says that a wrong edit can give a variable a wrong type, and so cause
+	// complaints about the unedited code after it.
+	Infers bool
+	// Expose rewrites an edit's lines so that the compiler reports each fault in them.
+	// at is the node where they go. It may be nil.
+	Expose   func(lines string, at *syntax.Node) string
 	Preamble string // lines for the top of a function that has a switch
 	// Switch returns the lines before the unedited code, before each edit's, and after all.
 	Switch func(edits []int) (opening string, branches []string, ending string)
