@@ -49,11 +49,16 @@ func (f *finder) findGoodVersion(looking, ctx context.Context) (age int, undone 
 }
 
 // tryParts is for a version that today's tests do not fit, as when they import a name
-// that is new. It undoes only each of the likeliest hunks, the likeliest file, and all but new files.
+// that is new. It undoes only each of the likeliest hunks and files, and all but new files.
 func (f *finder) tryParts(looking, ctx context.Context, all []*hunk) ([]*hunk, Outcome, error) {
+	const mostFiles = 3
 	parts := likeliest(all)
-	if parts != nil {
-		parts = append(parts, slices.DeleteFunc(slices.Clone(all), func(h *hunk) bool { return h.file != all[0].file }))
+	for rest, files := all, 0; len(rest) > 0 && rest[0].suspicion > 0 && files < mostFiles; files++ {
+		end := slices.IndexFunc(rest, func(h *hunk) bool { return h.file != rest[0].file })
+		if end < 0 {
+			end = len(rest)
+		}
+		parts, rest = append(parts, rest[:end]), rest[end:]
 	}
 	parts = append(parts, slices.DeleteFunc(slices.Clone(all), func(h *hunk) bool { return h.added }))
 	for i := 0; i < len(parts) && looking.Err() == nil; i++ {

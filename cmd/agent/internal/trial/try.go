@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"countersign/cmd/agent/internal/lang"
 	"countersign/cmd/agent/internal/patch"
@@ -221,7 +222,24 @@ func (tr *trial) mendsNothing(ctx context.Context, whole *testrun.Report) (bool,
 
 // FailsAlike reports whether a run ended as an earlier one did, with no failure of another kind.
 func FailsAlike(before, after *testrun.Report) bool {
-	return before.Status == after.Status && (before.Status != testrun.Failed || failAlike(after.Keep(among(before.Failures())), before))
+	switch {
+	case before.Status != after.Status:
+		return false
+	case before.Status == testrun.Incomplete: // every crash has the same gist
+		return slices.Equal(crashes(before), crashes(after))
+	}
+	return before.Status != testrun.Failed || failAlike(after.Keep(among(before.Failures())), before)
+}
+
+// crashes returns the first words of each failure, less the numbers, since lines move.
+func crashes(r *testrun.Report) (all []string) {
+	const lines = 2
+	for _, test := range r.Failures() {
+		start := strings.SplitN(test.Message, "\n", lines+1)
+		words := strings.FieldsFunc(strings.Join(start[:min(len(start), lines)], " "), unicode.IsDigit)
+		all = append(all, test.Name+strings.Join(words, ""))
+	}
+	return all
 }
 
 func failAlike(a, b *testrun.Report) bool {
