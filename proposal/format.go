@@ -12,13 +12,13 @@ import (
 	"unicode/utf8"
 )
 
-// version is the newest format. Version 2 added a trial's goal and caveats.
+// version is the newest format. Version 2 added a trial's goal, caveats and mended tests.
 const version = 2
 
 // oldestVersion returns the first format that can hold p. A proposal is saved in
 // that one, so the ID of a proposal from an earlier release never changes.
 func (p *Proposal) oldestVersion() int {
-	if p.Trial.Goal != "" || len(p.Trial.Caveats) > 0 {
+	if p.Trial.Goal != "" || len(p.Trial.Caveats) > 0 || len(p.Trial.Mended) > 0 {
 		return 2
 	}
 	return 1
@@ -99,7 +99,7 @@ func parse(data []byte) (*document, error) {
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
 	if oldest := doc.oldestVersion(); doc.Version < oldest {
-		return nil, fmt.Errorf("%w: a goal or caveats need format version %d", ErrInvalid, oldest)
+		return nil, fmt.Errorf("%w: a goal, caveats or mended tests need format version %d", ErrInvalid, oldest)
 	} else if doc.Version > oldest {
 		doc.stated = doc.Version
 	}

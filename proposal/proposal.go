@@ -88,6 +88,7 @@ type Trial struct {
 	Runner  string   `json:"runner,omitempty"`
 	Before  Count    `json:"before,omitzero"`
 	After   Count    `json:"after,omitzero"`
+	Mended  []string `json:"mended,omitempty"` // the first tests that fail without the patch, and pass with it
 	Failing []string `json:"failing,omitempty"`
 	Flaky   []string `json:"flaky,omitempty"`
 	// Snapshot identifies the state of the workspace that was tried.

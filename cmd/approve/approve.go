@@ -1,11 +1,16 @@
 package main
 
 import (
+	"errors"
+	"fmt"
+	"slices"
+
 	"countersign/cmd/approve/internal/apply"
 	"countersign/cmd/approve/internal/preview"
 	"countersign/cmd/approve/internal/review"
 	"countersign/internal/audit"
 	"countersign/internal/config"
+	"countersign/proposal"
 	"countersign/workspace"
 )
 
@@ -42,6 +47,7 @@ func (r *runner) apply(verify func(*workspace.Workspace, *config.Config) (*verif
 				return err
 			}
 			r.warnOfDrift(v, ws)
+			r.warn(r.remember(w, v.proposal))
 			if result, err = w.Apply(r.c.Context, v.shown.ID, v.files); err != nil {
 				r.record(audit.Entry{Event: "failed", Proposal: v.shown.ID, Detail: err.Error()})
 			} else if bad := preview.Failure(v.proposal.Trial.Verdict); bad != "" {
@@ -53,9 +59,39 @@ func (r *runner) apply(verify func(*workspace.Workspace, *config.Config) (*verif
 	if err != nil {
 		return err
 	}
+	return r.printApplied("Approved and applied: ", result)
+}
+
+// remember keeps a proposal that is about to be applied, for its commit message. It
+// drops those that no longer have undo or redo data.
+func (r *runner) remember(w *apply.Writer, p *proposal.Proposal) error {
+	applied := proposal.NewStore(r.state.Applied())
+	stored, err := applied.IDs("")
+	undoable, undoErr := w.Undoable("")
+	redoable, redoErr := w.Redoable("")
+	if err = errors.Join(err, undoErr, redoErr); err != nil {
+		return err
+	}
+	for _, id := range stored {
+		if !slices.Contains(undoable, id) && !slices.Contains(redoable, id) {
+			err = errors.Join(err, applied.Remove(id))
+		}
+	}
+	_, putErr := applied.Put(p)
+	return errors.Join(err, putErr)
+}
+
+func (r *runner) printApplied(lead string, result apply.Result) error {
 	var lines []string
 	for _, f := range result.Files {
-		lines = append(lines, "Approved and applied: "+f.Path)
+		lines = append(lines, lead+f.Path)
 	}
-	return r.printOutcome(result.Proposal, "applied", result.Files, lines...)
+	if err := r.printOutcome(result.Proposal, "applied", result.Files, lines...); err != nil || r.c.Bool("json") {
+		return err
+	}
+	if command := r.commitCommand(result); command != "" {
+		// The terminal may wrap it, but it must be one line to be pasted.
+		fmt.Fprintf(r.Out, "Commit it with:\n  %s\n", command)
+	}
+	return nil
 }

@@ -7,42 +7,60 @@ import (
 	"io"
 	"strings"
 
-	"countersign/internal/cli"
 	"countersign/internal/config"
 	"countersign/workspace"
 )
 
 // ask previews, then does what the person says. It holds no lock while it waits.
 func (r *runner) ask(arg string) error {
-	if !cli.IsTerminal(r.In) || !cli.IsTerminal(r.Out) {
-		return &cli.Exit{Code: cli.Usage, Err: errors.New("-i needs a terminal"), Hint: `preview with "approve", then apply with "approve --approve"`}
-	}
-	s, err := r.prepare(arg)
-	if err != nil {
-		return err
-	}
-	if err := s.view.Draw(r.screen()); err != nil {
-		return err
-	}
-	for in := bufio.NewReader(r.In); ; {
-		answer, err := r.prompt(in, "Apply, reject or leave? [a/r/L] ")
-		if err != nil {
+	s, err := r.show(arg)
+	for in := bufio.NewReader(r.In); err == nil; {
+		answer := ""
+		if answer, err = r.prompt(in, "Apply, pick hunks, reject or leave? [a/p/r/L] "); err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
 		switch strings.ToLower(answer) {
 		case "a", "apply":
 			return r.applyShown(s.verified)
+		case "p", "pick":
+			s, err = r.showPicked(in, s)
 		case "r", "reject":
 			reason, err := r.prompt(in, "Reason, for the model (optional): ")
-			if err != nil {
+			if err != nil && !errors.Is(err, io.EOF) {
 				return err
 			}
 			return r.reject(source{s.shown.ID, s.shown.File}, nil, reason)
 		case "", "l", "leave":
-			_, err := fmt.Fprintln(r.Out, "Left as it is. No files changed.")
-			return err
+			return r.leave()
 		}
 	}
+	if errors.Is(err, io.EOF) {
+		return r.leave()
+	}
+	return err
+}
+
+func (r *runner) leave() error {
+	_, err := fmt.Fprintln(r.Out, "Left as it is. No files changed.")
+	return err
+}
+
+func (r *runner) show(arg string) (*showing, error) {
+	s, err := r.prepare(arg)
+	if err != nil {
+		return nil, err
+	}
+	return s, r.draw(s)
+}
+
+// showPicked returns the part that the person picks from the whole, or else the whole.
+func (r *runner) showPicked(in *bufio.Reader, whole *showing) (*showing, error) {
+	id, err := r.pick(in, whole)
+	if id == "" {
+		return whole, err
+	}
+	fmt.Fprintln(r.Out)
+	return r.show(id)
 }
 
 // applyShown applies v if it is still on offer, and still means the same.
@@ -60,20 +78,23 @@ func (r *runner) applyShown(v *verified) error {
 	})
 }
 
-// prompt returns one line of input. The end of input is an empty answer.
+// prompt returns one line of input, or io.EOF.
 func (r *runner) prompt(in *bufio.Reader, question string) (string, error) {
 	fmt.Fprint(r.Out, question)
-	answer := make(chan string, 1)
+	var line string
+	ended := make(chan error, 1)
 	go func() {
-		line, err := in.ReadString('\n')
-		if errors.Is(err, io.EOF) {
-			line = ""
-		}
-		answer <- strings.TrimSpace(line)
+		var err error
+		line, err = in.ReadString('\n')
+		ended <- err
 	}()
 	select {
-	case line := <-answer:
-		return line, nil
+	case err := <-ended:
+		if err != nil {
+			fmt.Fprintln(r.Out)
+			return "", io.EOF
+		}
+		return strings.TrimSpace(line), nil
 	case <-r.c.Done():
 		fmt.Fprintln(r.Out)
 		return "", r.c.Err()

@@ -167,8 +167,11 @@ func (r *runner) verify(src source, ws *workspace.Workspace, cfg *config.Config)
 	if err != nil {
 		return nil, err
 	}
-	if src.file != "" {
-		r.subject = p.ID()
+	if r.tryAs = proposal.ShortID(src.id); src.file != "" {
+		r.subject, r.tryAs = p.ID(), ""
+	}
+	if src.file != "" && p.Proposer != "" { // the flat form names none
+		r.tryAs = src.file
 	}
 	if src.id != "" && src.id != r.subject {
 		return nil, r.previewAgain(fmt.Errorf("%s was altered after its preview", src.file), src)

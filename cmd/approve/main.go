@@ -10,17 +10,17 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
-	"countersign/cmd/approve/internal/apply"
 	"countersign/internal/cli"
-	"countersign/internal/safetext"
 )
 
 const examples = `Examples:
   approve                       preview the newest pending proposal
   approve --approve             apply the one last previewed
   approve 3f9c2a71 --approve    apply that content and no other
-  approve -i                    preview, then ask
-  approve undo                  put the files back
+  approve -i                    preview, then ask; it can pick hunks
+  approve --only cart.py:2      make a proposal of that file's second hunk
+  approve undo                  put the files back; redo applies them again
+  approve message               print a commit message for the last apply
   approve reject --reason "keep the result an integer"
   approve export > fix.json     then, in another clone: approve fix.json --approve
 
@@ -46,35 +46,49 @@ func run(s cli.Streams, args []string) int {
 		fmt.Fprintln(s.Err, sayNoPending)
 		return cli.NotAchieved
 	}
-	if stale, ok := errors.AsType[*apply.StaleError](err); ok {
+	if _, stale := errors.AsType[*staleRefusal](err); stale {
 		fmt.Fprintln(s.Err, sayStale)
-		err = &cli.Exit{Code: cli.Refused, Err: errors.New(safetext.Line(stale.Error())), Hint: "no file was changed; ask for a new proposal, or put the file back as it was"}
 	}
 	return cli.Report(s.Err, "approve", err)
 }
 
 func newApp(s cli.Streams) *urfave.App {
 	return &urfave.App{
-		Name:        "approve",
-		Usage:       "review a proposed patch, and apply it",
-		UsageText:   "approve [ID|FILE] [--approve | -i | --patch]\napprove COMMAND [ID]",
-		Description: examples,
+		Name:                      "approve",
+		Usage:                     "review a proposed patch, and apply it",
+		UsageText:                 "approve [ID|FILE] [--approve | -i | --patch]\napprove [ID|FILE] --only PATH[:N]...\napprove COMMAND [ID]",
+		Description:               examples,
+		DisableSliceFlagSeparator: true, // a path may have a comma in it
 		Flags: append([]urfave.Flag{
 			&urfave.BoolFlag{Name: "approve", Usage: "verify the proposal again, and apply it", DisableDefaultText: true},
-			&urfave.BoolFlag{Name: "interactive", Aliases: []string{"i"}, Usage: "preview, then ask: apply, reject or leave", DisableDefaultText: true},
+			&urfave.BoolFlag{Name: "interactive", Aliases: []string{"i"}, Usage: "preview, then ask: apply, pick hunks, reject or leave", DisableDefaultText: true},
 			&urfave.BoolFlag{Name: "patch", Usage: "print the bare diff, which git apply takes", DisableDefaultText: true},
+			&urfave.StringSliceFlag{Name: "only", Usage: "make a new proposal of the file `PATH[:N]`, or of its Nth hunk", KeepSpace: true},
 		}, cli.Flags()...),
-		Action: action(s, 1, func(r *runner, arg string) error {
-			switch {
-			case r.c.Bool("approve"):
-				return r.approve(arg)
-			case r.c.Bool("interactive"):
-				return r.ask(arg)
-			}
-			return r.preview(arg)
-		}),
-		Commands: []*urfave.Command{listCommand(s), logCommand(s), rejectCommand(s), undoCommand(s), exportCommand(s)},
+		Action: action(s, 1, (*runner).review),
+		Commands: []*urfave.Command{
+			listCommand(s), logCommand(s), rejectCommand(s), undoCommand(s), redoCommand(s), messageCommand(s), exportCommand(s),
+		},
 	}
+}
+
+// review is approve with no command.
+func (r *runner) review(arg string) (err error) {
+	if r.c.Bool("interactive") && (!cli.IsTerminal(r.In) || !cli.IsTerminal(r.Out)) {
+		return &cli.Exit{Code: cli.Usage, Err: errors.New("-i needs a terminal"), Hint: `preview with "approve", then apply with "approve --approve"`}
+	}
+	if r.c.IsSet("only") {
+		if arg, err = r.namedPart(arg); err != nil {
+			return err
+		}
+	}
+	switch {
+	case r.c.Bool("approve"):
+		return r.approve(arg)
+	case r.c.Bool("interactive"):
+		return r.ask(arg)
+	}
+	return r.preview(arg)
 }
 
 // checkUsage refuses flags that contradict each other. None may be ignored:
@@ -92,6 +106,10 @@ func checkUsage(c *urfave.Context, maxArgs int) error {
 	if c.Bool("json") && (c.Bool("interactive") || c.Bool("patch")) {
 		modes = append(modes, "--json")
 	}
+	// A part has not been seen yet, so it cannot be applied at once.
+	if c.IsSet("only") && (c.Bool("approve") || c.Command.Name != c.App.Name) {
+		modes = append(modes, "--only")
+	}
 	switch args := cli.Args(c); {
 	case len(modes) > 1:
 		return usage("%s does not go with %s", modes[1], modes[0])
@@ -108,3 +126,8 @@ func usage(format string, args ...any) error {
 }
 
 func refusal(err error, hint string) error { return &cli.Exit{Code: cli.Refused, Err: err, Hint: hint} }
+
+// A staleRefusal refuses a proposal whose files have changed.
+type staleRefusal struct{ error }
+
+func (e *staleRefusal) Unwrap() error { return e.error }

@@ -71,8 +71,12 @@ func (r *runner) runs(command string) bool { return r.c.Command.Name == command 
 func (r *runner) meant(all []*runner, arg string) (*runner, error) {
 	prefix, isID := idPrefix(arg)
 	switch {
-	case r.runs("undo"):
-		return latest(all, func(p *runner) time.Time { return p.appliedAt(prefix) }), nil
+	case r.runs("undo"), r.runs("message") && arg == "":
+		return latest(all, func(p *runner) time.Time { return p.recordedAt(p.state.Undo(), prefix) }), nil
+	case r.runs("redo"):
+		return latest(all, func(p *runner) time.Time { return p.recordedAt(p.state.Redo(), prefix) }), nil
+	case r.runs("message") && all[1].knows(prefix):
+		return all[1], nil
 	case arg != "" && !isID:
 		return fitting(all[0], all[1], arg), nil
 	case arg == "" && (r.c.Bool("approve") || r.runs("reject")):
@@ -118,12 +122,17 @@ func (r *runner) proposedAt(prefix string) time.Time {
 	})
 }
 
-// appliedAt counts a journal too, since recovery may turn it into undo data.
-func (r *runner) appliedAt(prefix string) time.Time {
+// knows reports whether a proposal has been applied in this place.
+func (r *runner) knows(prefix string) bool {
+	return !r.recordedAt(r.state.Undo(), prefix).IsZero() || !r.recordedAt(r.state.Redo(), prefix).IsZero()
+}
+
+// recordedAt counts a journal too, since recovery may turn it into undo or redo data.
+func (r *runner) recordedAt(folder, prefix string) time.Time {
 	if prefix == "" && r.state.Interrupted() {
 		return time.Now()
 	}
-	return newestEntry(r.state.Undo(), func(name string) bool { return strings.Contains(name, "-"+prefix) })
+	return newestEntry(folder, func(name string) bool { return strings.Contains(name, "-"+prefix) })
 }
 
 func newestEntry(folder string, counts func(name string) bool) time.Time {

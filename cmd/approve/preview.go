@@ -35,7 +35,7 @@ func (r *runner) preview(arg string) error {
 	case r.c.Bool("json"):
 		return r.printJSON(s.view.Summary())
 	}
-	if err := s.view.Draw(r.screen()); err != nil {
+	if err := r.draw(s); err != nil {
 		return err
 	}
 	if s.shown.File == "" {
@@ -43,6 +43,19 @@ func (r *runner) preview(arg string) error {
 	}
 	_, err = fmt.Fprintf(r.Out, "%s\n  %s\n", sayPreview, safetext.Line(r.command(arg, "--approve")))
 	return err
+}
+
+// draw shows the whole preview, and how to try a proposal that has not been.
+func (r *runner) draw(s *showing) error {
+	if err := s.view.Draw(r.screen()); err != nil || s.proposal.Trial.Verdict != proposal.NotTested || s.shown.File != "" {
+		return err
+	}
+	_, err := fmt.Fprintf(r.Out, "It has not been tried. Try it with: %s\n", r.tryCommand(proposal.ShortID(s.shown.ID)))
+	return err
+}
+
+func (r *runner) tryCommand(arg string) string {
+	return safetext.Line(cli.Command(r.c, "agent", "try", arg))
 }
 
 // prepare verifies what is to be shown, and records it as previewed.

@@ -167,7 +167,7 @@ func randomChange(t *rapid.T) (before, after map[string]string, changes []propos
 	return before, after, changes
 }
 
-func TestApplyThenUndoIsTheIdentity(t *testing.T) {
+func TestUndoAndRedoTakeEachOtherBack(t *testing.T) {
 	noUserConfig(t)
 	rapid.Check(t, func(t *rapid.T) {
 		before, after, changes := randomChange(t)
@@ -179,6 +179,10 @@ func TestApplyThenUndoIsTheIdentity(t *testing.T) {
 		p.wantFiles(after, "after --approve")
 		p.approve("undo")
 		p.wantFiles(before, "after the undo")
+		p.approve("redo")
+		p.wantFiles(after, "after the redo")
+		p.approve("undo")
+		p.wantFiles(before, "after the second undo")
 	})
 }
 

@@ -33,8 +33,9 @@ type runner struct {
 	store   *proposal.Store
 	log     audit.Log
 	subject string // the ID that a refusal would concern
+	tryAs   string // what "agent try" would know it by, if that can read it
 
-	finishedUndo bool // recovery has just finished an undo
+	finished apply.Kind // what recovery has just finished
 }
 
 // action wraps a command that takes at most maxArgs arguments. It logs the
@@ -54,12 +55,22 @@ func action(s cli.Streams, maxArgs int, command func(r *runner, arg string) erro
 			return err
 		}
 		err = command(r, arg)
-		_, stale := errors.AsType[*apply.StaleError](err)
-		if exit, ok := errors.AsType[*cli.Exit](err); stale || ok && exit.Code == cli.Refused {
+		if stale, ok := errors.AsType[*apply.StaleError](err); ok {
+			err = r.refuseStale(stale)
+		}
+		if exit, ok := errors.AsType[*cli.Exit](err); ok && exit.Code == cli.Refused {
 			r.record(audit.Entry{Event: "refused", Proposal: r.subject, Detail: err.Error()})
 		}
 		return err
 	}
+}
+
+func (r *runner) refuseStale(stale *apply.StaleError) error {
+	hint := "no file was changed; ask for a new proposal, or put the file back as it was"
+	if r.tryAs != "" {
+		hint = "no file was changed; fit it to the files as they now are with: " + r.tryCommand(r.tryAs)
+	}
+	return &staleRefusal{refusal(errors.New(safetext.Line(stale.Error())), hint)}
 }
 
 // locked runs work under the workspace's lock, after any recovery. work must
@@ -83,21 +94,17 @@ func (r *runner) locked(work func(*apply.Writer) error) error {
 }
 
 func (r *runner) recovered(rec *apply.Recovery) {
-	what, how := "apply", "rolled back: the workspace is wholly as before it"
-	if rec.Undo {
-		what = "undo"
-	}
+	how := "rolled back: the workspace is wholly as before it"
 	if rec.Finished {
-		how = "finished: the workspace is wholly as after it"
+		r.finished, how = rec.Kind, "finished: the workspace is wholly as after it"
 	}
-	text := fmt.Sprintf("an interrupted %s of %s was %s", what, proposal.ShortID(rec.Proposal), how)
+	text := fmt.Sprintf("an interrupted %s of %s was %s", rec.Kind, proposal.ShortID(rec.Proposal), how)
 	if len(rec.Edited) > 0 {
 		text += ", but for what you edited since, which was left alone and may hold the change: " + strings.Join(rec.Edited, ", ")
 	}
 	if rec.Kept != "" {
 		text += "; the earlier content is in " + rec.Kept
 	}
-	r.finishedUndo = rec.Undo && rec.Finished
 	r.Notice("recovered: " + text)
 	r.record(audit.Entry{Event: "recovered", Proposal: rec.Proposal, Detail: text})
 }
@@ -110,7 +117,10 @@ func (r *runner) Notice(text string) {
 // Settle implements apply.Observer.
 func (r *runner) Settle(result apply.Result) {
 	event, outcome := "approved", "applied"
-	if result.Undo {
+	if result.Kind == apply.Redo {
+		event = "redone"
+	}
+	if result.Kind == apply.Undo {
 		event, outcome = "undone", "undone"
 	} else {
 		r.warn(r.retire(result.Proposal))

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"countersign/internal/cli"
+	"countersign/proposal"
 )
 
 // A terminal is the person's end of a pseudo-terminal on which approve runs.
@@ -44,7 +45,7 @@ func (p project) onTerminal(t *testing.T, args ...string) terminal {
 // await returns what appears up to the next prompt, or until approve ends.
 func (term terminal) await() string {
 	var shown strings.Builder
-	for !strings.HasSuffix(shown.String(), "[a/r/L] ") && !strings.HasSuffix(shown.String(), "(optional): ") {
+	for !strings.HasSuffix(shown.String(), "/L] ") && !strings.HasSuffix(shown.String(), "/?] ") && !strings.HasSuffix(shown.String(), "(optional): ") {
 		c, err := term.screen.ReadByte()
 		if err != nil {
 			break
@@ -95,6 +96,47 @@ func TestInteractive(t *testing.T) {
 	p.approve(p.propose(change("a", "1", "1", "previewed since")))
 	term.finish("a\n", 0, "Approved and applied: a")
 	p.wantFiles(map[string]string{"a": "shown"}, "after the approval")
+}
+
+func TestPick(t *testing.T) {
+	noUserConfig(t)
+	gap := strings.Repeat("same\n", 7)
+	before := map[string]string{"a": "1\n" + gap + "2\n" + gap + "3\n", "b": "1\n" + gap + "2\n", "c": "1\n"}
+	pick := func(answers ...string) (project, terminal, string) {
+		p := newProject(t, before)
+		var changes []proposal.Change
+		for _, name := range []string{"a", "b", "c"} {
+			changes = append(changes, change(name, before[name], before[name], strings.NewReplacer("1", "x", "2", "y", "3", "z").Replace(before[name])))
+		}
+		p.propose(changes...)
+		term := p.onTerminal(t, "-i")
+		shown := term.await()
+		for _, answer := range append([]string{"p"}, answers...) {
+			fmt.Fprint(term.keys, answer)
+			if answer != "\x04" {
+				fmt.Fprintln(term.keys)
+			}
+			shown = term.await()
+		}
+		return p, term, shown
+	}
+
+	p, term, shown := pick("n", "what", "a", "d", "y")
+	if !strings.Contains(shown, "not-tested") || !strings.Contains(shown, " try ") {
+		t.Errorf("the part's preview is %q", shown)
+	}
+	term.finish("a\n", 0, "Approved and applied: c")
+	p.wantFiles(map[string]string{"a": "1\n" + gap + "y\n" + gap + "z\n", "b": before["b"], "c": "x\n"}, "after the part")
+
+	for want, answers := range map[string][]string{"Nothing was taken": {"q"}, "That is the whole": {"a", "a", "y"}, "Left as it is": {"y", "\x04"}} {
+		p, term, shown := pick(answers...)
+		if term.finish("\n", 0, ""); !strings.Contains(shown, want) {
+			t.Errorf("after %q, got %q, want %q", answers, shown, want)
+		}
+		if pending := strings.Count(p.approve("list", "--json"), `"id"`); pending != 1 {
+			t.Errorf("after %q, %d proposals are pending", answers, pending)
+		}
+	}
 }
 
 func TestPatchOnATerminal(t *testing.T) {

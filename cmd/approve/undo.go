@@ -29,7 +29,7 @@ func (r *runner) undo(arg string) error {
 	}
 	var result apply.Result
 	err := r.locked(func(w *apply.Writer) (err error) {
-		if r.subject, err = r.toUndo(w, arg); err != nil {
+		if r.subject, err = r.toReverse(apply.Undo, w.Undoable, arg); err != nil {
 			return err
 		}
 		result, err = w.Undo(r.c.Context, r.subject)
@@ -56,17 +56,18 @@ func (r *runner) undo(arg string) error {
 	return r.printOutcome(result.Proposal, "undone", result.Files, lines...)
 }
 
-func (r *runner) toUndo(w *apply.Writer, arg string) (string, error) {
+// toReverse returns the ID that an undo or a redo refers to, of those that list gives.
+func (r *runner) toReverse(kind apply.Kind, list func(prefix string) ([]string, error), arg string) (string, error) {
 	prefix, _ := idPrefix(arg)
-	ids, err := w.Undoable(prefix)
+	ids, err := list(prefix)
 	switch {
 	case err != nil:
 		return "", err
-	case r.finishedUndo && arg == "":
-		// The person is repeating the undo that was cut short, not asking for another.
+	case r.finished == kind && arg == "":
+		// The person is repeating the one that was cut short, not asking for another.
 		return "", &cli.Exit{Code: cli.Done}
 	case len(ids) == 0:
-		return "", &cli.Exit{Code: cli.NotAchieved, Err: errors.New("there is nothing to undo"), Hint: "see what was applied with: " + r.command("log")}
+		return "", &cli.Exit{Code: cli.NotAchieved, Err: fmt.Errorf("there is nothing to %s", kind), Hint: "see what was applied with: " + r.command("log")}
 	case len(ids) > 1 && arg != "":
 		return "", refusal(fmt.Errorf("%d applied proposals start with %s", len(ids), prefix), "give more of the ID")
 	}

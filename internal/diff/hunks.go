@@ -1,26 +1,30 @@
-package preview
+package diff
 
 import (
 	"fmt"
+	"io"
 	"strings"
-
-	"countersign/internal/diff"
 )
 
 const contextLines = 3
 
-// A block is a stretch of a hunk: lines that stay, then lines that go, then
-// lines that come.
-type block struct{ same, removed, added string }
+// NoNewline follows a line of a unified diff that has no line end.
+const NoNewline = `\ No newline at end of file`
 
-type hunk struct {
-	header string
-	blocks []block
+// A Block is a stretch of a hunk: lines that stay, then lines that go, then
+// lines that come.
+type Block struct{ Same, Removed, Added string }
+
+// A Hunk is changes that lie close together, with the lines round them.
+type Hunk struct {
+	Header  string
+	Blocks  []Block
+	Changes []Change
 }
 
-// hunks groups the changes between before and after as a unified diff does.
-func hunks(before, after string, changes []diff.Change) []hunk {
-	var all []hunk
+// Hunks groups the changes between before and after as a unified diff does.
+func Hunks(before, after string, changes []Change) []Hunk {
+	var all []Hunk
 	for len(changes) > 0 {
 		n := 1
 		for n < len(changes) && changes[n].Old.Line-end(changes[n-1].Old) <= 2*contextLines {
@@ -31,7 +35,28 @@ func hunks(before, after string, changes []diff.Change) []hunk {
 	return all
 }
 
-func newHunk(before, after string, changes []diff.Change) hunk {
+// WriteHunks writes the unified diff of two texts, without the names of a file.
+func WriteHunks(out io.Writer, before, after string) {
+	for _, h := range Hunks(before, after, Lines(before, after)) {
+		fmt.Fprintln(out, h.Header)
+		for _, b := range h.Blocks {
+			writeLines(out, " ", b.Same)
+			writeLines(out, "-", b.Removed)
+			writeLines(out, "+", b.Added)
+		}
+	}
+}
+
+func writeLines(out io.Writer, sign, lines string) {
+	for line := range strings.Lines(lines) {
+		if !strings.HasSuffix(line, "\n") {
+			line += "\n" + NoNewline + "\n"
+		}
+		fmt.Fprint(out, sign, line)
+	}
+}
+
+func newHunk(before, after string, changes []Change) Hunk {
 	first, last := changes[0], changes[len(changes)-1]
 	start, lead := first.Old.Start, 0
 	for ; lead < contextLines && start > 0; lead++ {
@@ -43,17 +68,17 @@ func newHunk(before, after string, changes []diff.Change) hunk {
 			break
 		}
 	}
-	h := hunk{header: fmt.Sprintf("@@ -%s +%s @@",
+	h := Hunk{Changes: changes, Header: fmt.Sprintf("@@ -%s +%s @@",
 		lineRange(first.Old.Line-lead, end(last.Old)+trail), lineRange(first.New.Line-lead, end(last.New)+trail))}
 	for _, c := range changes {
-		h.blocks = append(h.blocks, block{before[start:c.Old.Start], before[c.Old.Start:c.Old.End], after[c.New.Start:c.New.End]})
+		h.Blocks = append(h.Blocks, Block{before[start:c.Old.Start], before[c.Old.Start:c.Old.End], after[c.New.Start:c.New.End]})
 		start = c.Old.End
 	}
-	h.blocks = append(h.blocks, block{same: before[start:stop]})
+	h.Blocks = append(h.Blocks, Block{Same: before[start:stop]})
 	return h
 }
 
-func end(s diff.Span) int { return s.Line + s.Count }
+func end(s Span) int { return s.Line + s.Count }
 
 func lineRange(from, to int) string {
 	switch to - from {

@@ -1,4 +1,5 @@
-package patch
+// Package edits turns two versions of a file into the edits of a proposal.
+package edits
 
 import (
 	"bytes"
@@ -15,9 +16,9 @@ const longLine = 4096
 // the new.
 type region struct{ start, end, startShift, endShift int }
 
-// exactEdits returns edits that turn before into after, each with enough of its
+// Between returns edits that turn before into after, each with enough of its
 // surroundings to occur exactly once, and none overlapping another.
-func exactEdits(before, after []byte) []proposal.Edit {
+func Between(before, after []byte) []proposal.Edit {
 	if len(before) == 0 {
 		return []proposal.Edit{{New: string(after)}}
 	}
@@ -85,5 +86,8 @@ func uniqueIn(text []byte, changes int) func(part []byte) bool {
 		index := suffixarray.New(text)
 		return func(part []byte) bool { return len(index.Lookup(part, 2)) == 1 }
 	}
-	return func(part []byte) bool { return len(part) > 0 && len(occurrences(text, part, 2)) == 1 }
+	return func(part []byte) bool {
+		first := bytes.Index(text, part)
+		return len(part) > 0 && !bytes.Contains(text[first+1:], part)
+	}
 }

@@ -15,6 +15,12 @@ func (d Dir) Lock() string { return d.Path("lock") }
 // Undo returns the folder of the undo data.
 func (d Dir) Undo() string { return d.Path("undo") }
 
+// Redo returns the folder of the redo data.
+func (d Dir) Redo() string { return d.Path("redo") }
+
+// Applied returns the folder of the proposals that have undo or redo data.
+func (d Dir) Applied() string { return d.Path("applied") }
+
 // Interrupted reports whether there is a journal that no approve is working on.
 func (d Dir) Interrupted() bool {
 	if !d.hasJournal() {

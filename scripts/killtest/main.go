@@ -1,4 +1,4 @@
-// Killtest kills approve at random moments of a 200-file apply, and checks that
+// Killtest kills approve at random moments of a 200-file apply or redo, and checks that
 // the next run leaves the workspace wholly before or wholly after, says which,
 // and can still undo.
 //
@@ -21,7 +21,7 @@ import (
 
 func main() {
 	approve := flag.String("approve", "approve", "the `program` to test")
-	kills := flag.Int("kills", 500, "how many applies to kill")
+	kills := flag.Int("kills", 500, "how many applies and redos to kill")
 	seed := flag.Uint64("seed", 1, "seed of the random moments")
 	flag.Parse()
 	if err := run(os.Stdout, *approve, *kills, rand.New(rand.NewPCG(*seed, 0))); err != nil {
@@ -31,7 +31,7 @@ func main() {
 }
 
 // A tally counts what the kills led to.
-type tally struct{ kills, mixed, recoveries, rolledBack, finished int }
+type tally struct{ kills, redos, mixed, recoveries, rolledBack, finished int }
 
 func run(out io.Writer, approve string, kills int, random *rand.Rand) error {
 	top, err := os.MkdirTemp("", "killtest")
@@ -55,15 +55,20 @@ func run(out io.Writer, approve string, kills int, random *rand.Rand) error {
 			span -= span / 6
 		}
 	}
-	fmt.Fprintf(out, "%d applies killed: %d left some files changed and others not; %d recoveries were killed too\n", t.kills, t.mixed, t.recoveries)
+	fmt.Fprintf(out, "%d killed, of which %d were redos: %d left some files changed and others not; %d recoveries were killed too\n", t.kills, t.redos, t.mixed, t.recoveries)
 	fmt.Fprintf(out, "recovery said that it rolled back %d and finished %d; no mix, stray file or lost byte remained\n", t.rolledBack, t.finished)
 	return os.RemoveAll(top)
 }
 
 // round applies and recovers, killing each after the given time, and then puts
-// the workspace back. It reports whether the apply was killed.
+// the workspace back. It reports whether the apply was killed. Once there has been
+// an undo, every other apply is a redo.
 func (p *project) round(t *tally, applyFor, recoverFor time.Duration) (bool, error) {
-	_, killed, err := p.run(applyFor, p.patch, "--approve")
+	args, redo := []string{p.patch, "--approve"}, p.undone && t.kills%2 == 1
+	if redo {
+		args = []string{"redo"}
+	}
+	_, killed, err := p.run(applyFor, args...)
 	if err != nil {
 		return false, err
 	}
@@ -85,6 +90,9 @@ func (p *project) round(t *tally, applyFor, recoverFor time.Duration) (bool, err
 	}
 	if killed {
 		t.kills++
+	}
+	if killed && redo {
+		t.redos++
 	}
 	if killedAgain && strings.Contains(more, "recovered") {
 		t.recoveries++
@@ -112,6 +120,7 @@ func (p *project) check(t *tally, said string) error {
 	if _, _, err := p.run(time.Hour, "undo"); err != nil {
 		return err
 	}
+	p.undone = true
 	if now, err = p.tree(); err == nil && !maps.Equal(now, p.before) {
 		err = fmt.Errorf("after the undo, %d entries differ from before", countChanged(p.before, now))
 	}

@@ -21,6 +21,7 @@ const files = proposal.MaxFiles
 type project struct {
 	approve, dir, state, patch string
 	before, after              map[string]string // as tree gives them
+	undone                     bool              // there is something to redo
 }
 
 func newProject(top, approve string) (*project, error) {

@@ -15,6 +15,7 @@ import (
 
 	"countersign/cmd/agent/internal/advice"
 	"countersign/internal/diff"
+	"countersign/internal/edits"
 	"countersign/proposal"
 	"countersign/workspace"
 )
@@ -148,7 +149,7 @@ func (d Draft) Changes() []proposal.Change {
 			c.Before = proposal.Hash(f.Before)
 		}
 		if f.Action != proposal.ActionDelete {
-			c.After, c.Edits = proposal.Hash(f.After), exactEdits(f.Before, f.After)
+			c.After, c.Edits = proposal.Hash(f.After), edits.Between(f.Before, f.After)
 		}
 		changes[i] = c
 	}

@@ -68,7 +68,7 @@ func TestExactEditsGiveTheNewBytes(t *testing.T) {
 		t.Fatal(err)
 	}
 	// Few and repeated pieces make unique surroundings hard to find.
-	text := rapid.SliceOfN(rapid.SampledFrom([]string{"a\n", "a\n", "b\r\n", "\n", "\xe9", "a", strings.Repeat("x", longLine), strings.Repeat("a\nc\n", 40), strings.Repeat("a\nd\n", 40)}), 0, 14)
+	text := rapid.SliceOfN(rapid.SampledFrom([]string{"a\n", "a\n", "b\r\n", "\n", "\xe9", "a", strings.Repeat("x", 4096), strings.Repeat("a\nc\n", 40), strings.Repeat("a\nd\n", 40)}), 0, 14)
 	rapid.Check(t, func(t *rapid.T) {
 		before, after := []byte(strings.Join(text.Draw(t, "before"), "")), []byte(strings.Join(text.Draw(t, "after"), ""))
 		if string(before) == string(after) {

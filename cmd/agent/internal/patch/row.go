@@ -237,7 +237,8 @@ func (r *rowReader) readComment(t syntax.Token) {
 	first, last := &r.rows[t.Line-1], &r.rows[t.EndLine()-1]
 	if r.style.CommentSigns.Start(t.Text) && (first == last || !first.isCode() && !last.isCode()) {
 		r.spread(t, func(to *row, w word) {
-			to.comment = to.comment[max(len(to.comment)-longLine, 0):] + strings.TrimSpace(w.key)
+			const kept = 4096 // bytes
+			to.comment = to.comment[max(len(to.comment)-kept, 0):] + strings.TrimSpace(w.key)
 		})
 		return
 	}

@@ -46,16 +46,16 @@ func (tr *trial) result() Result {
 	if tr.onWhole {
 		runner = tr.found[All].suite
 	}
-	own := &testrun.Report{Tests: tr.fixed}
+	fixed := names((&testrun.Report{Tests: tr.fixed}).OwnFailures())
 	return Result{
 		Trial: proposal.Trial{
 			Verdict: tr.verdict, Reason: tr.reason, Goal: tr.portable(tr.Goal.String()), Caveats: tr.caveats,
 			Sandbox: string(level), Runner: runner.Name(), Snapshot: tr.base.snapshot,
-			Before: count(tr.before), After: count(tr.after),
+			Before: count(tr.before), After: count(tr.after), Mended: fixed[:min(len(fixed), maxNamed)],
 			Failing: failing[:min(len(failing), maxNamed)], Flaky: flaky[:min(len(flaky), maxNamed)],
 		},
 		Report:   tr.relevant,
-		Fixed:    names(own.OwnFailures()),
+		Fixed:    fixed,
 		Abridged: tr.abridged,
 	}
 }

@@ -1,6 +1,6 @@
 // Package apply is the only code that writes to a workspace.
 //
-// An apply or an undo is one transaction: it changes all of its files or none,
+// An apply, an undo or a redo is one transaction: it changes all of its files or none,
 // whenever it fails or is killed, and it never overwrites bytes that it did not
 // expect. docs/proposal-format.md gives the write order.
 //
@@ -19,6 +19,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -29,10 +30,20 @@ import (
 	"countersign/workspace"
 )
 
+// A Kind is what a transaction is for.
+type Kind string
+
+// The kinds.
+const (
+	Apply Kind = "apply"
+	Undo  Kind = "undo"
+	Redo  Kind = "redo"
+)
+
 // A Result describes a transaction.
 type Result struct {
 	Proposal string
-	Undo     bool
+	Kind     Kind
 	Files    []audit.File
 }
 
@@ -82,14 +93,11 @@ func (w *Writer) Close() error { return errors.Join(w.root.Close(), w.ws.Close()
 
 // Apply writes the verified files of the proposal with this ID.
 func (w *Writer) Apply(ctx context.Context, id string, files []File) (Result, error) {
-	j := &journal{Proposal: id, Serial: 1}
-	records, err := w.records()
+	serial, err := nextSerial(w.state.Undo())
 	if err != nil {
 		return Result{}, err
 	}
-	if len(records) > 0 {
-		j.Serial = records[0].serial + 1
-	}
+	j := &journal{Proposal: id, Serial: serial}
 	for _, f := range files {
 		j.Steps = append(j.Steps, w.stepOf(f))
 	}
@@ -118,7 +126,12 @@ func (w *Writer) stepOf(f File) step {
 }
 
 func (j *journal) result() Result {
-	r := Result{Proposal: j.Proposal, Undo: j.Undo}
+	r := Result{Proposal: j.Proposal, Kind: Apply}
+	if j.Undo {
+		r.Kind = Undo
+	} else if j.Redo {
+		r.Kind = Redo
+	}
 	for _, s := range j.Steps {
 		r.Files = append(r.Files, audit.File{Path: s.Path, Action: s.action(), Before: s.Before, After: s.After})
 	}
@@ -164,26 +177,36 @@ func (w *Writer) forward(ctx context.Context, j *journal) (swapped int, err erro
 	return len(j.Steps), w.flushFolders(j)
 }
 
-// finish retires the journal of a transaction whose files have all changed.
+// finish retires the journal of a transaction whose files have all changed. That of
+// an apply or a redo becomes undo data, and that of an undo becomes redo data.
 func (w *Writer) finish(j *journal) error {
 	w.removeEmpty(j.Prune)
 	w.observer.Settle(j.result())
+	if err := w.dropRedo(j.Proposal); err != nil {
+		return err
+	}
+	folder, serial := w.state.Undo(), j.Serial
 	if j.Undo {
-		if err := w.removeState("undo", j.undoName()); err != nil {
+		err := w.remove(filepath.Join(folder, recordName(serial, j.Proposal)))
+		if folder = w.state.Redo(); err == nil {
+			serial, err = nextSerial(folder)
+		}
+		if err != nil {
 			return err
 		}
-		return w.dropJournal()
 	}
 	err := w.do("retire", func() error {
-		if err := os.MkdirAll(w.state.Undo(), 0o700); err != nil {
+		if err := os.MkdirAll(folder, 0o700); err != nil {
 			return err
 		}
-		return patiently(func() error { return os.Rename(w.state.Journal(), w.state.Path("undo", j.undoName())) })
+		return patiently(func() error {
+			return os.Rename(w.state.Journal(), filepath.Join(folder, recordName(serial, j.Proposal)))
+		})
 	})
 	if err != nil {
 		return err
 	}
-	w.prune()
+	w.prune(folder)
 	return w.flushState()
 }
 

@@ -36,18 +36,25 @@ type scenario struct {
 	transact func(hook) error
 }
 
-func newScenario(t *testing.T, undo bool) scenario {
+var kinds = []Kind{Apply, Undo, Redo}
+
+func newScenario(t *testing.T, kind Kind) scenario {
 	b, changes := mixedBench(t)
-	if !undo {
+	if kind == Apply {
 		return scenario{b, func(do hook) error { return b.apply(do, idOf(1), changes...) }}
 	}
 	must(t, b.apply(nil, idOf(1), changes...))
+	transact := func(do hook) error { return b.undo(do, idOf(1)) }
+	if kind == Redo {
+		must(t, transact(nil))
+		transact = func(do hook) error { return b.redo(do, idOf(1)) }
+	}
 	b.settled = nil
-	return scenario{b, func(do hook) error { return b.undo(do, idOf(1)) }}
+	return scenario{b, transact}
 }
 
-func ends(t *testing.T, undo bool) (before, after map[string]string) {
-	s := newScenario(t, undo)
+func ends(t *testing.T, kind Kind) (before, after map[string]string) {
+	s := newScenario(t, kind)
 	before = s.tree()
 	must(t, s.transact(nil))
 	return before, s.tree()
@@ -55,17 +62,20 @@ func ends(t *testing.T, undo bool) (before, after map[string]string) {
 
 // wantWhole recovers, and checks that the workspace, the report and the undo
 // data all tell of the same end. It returns whether that is the end after.
-func (s scenario) wantWhole(undo bool, before, after map[string]string, when string) bool {
+func (s scenario) wantWhole(kind Kind, before, after map[string]string, when string) bool {
 	s.t.Helper()
 	r, err := s.recover(nil)
 	must(s.t, err)
 	s.wantNoJournal()
 	finished := len(s.settled) > 0
-	if r != nil && (r.Finished != finished || r.Undo != undo || r.Edited != nil) {
+	if r != nil && (r.Finished != finished || r.Kind != kind || r.Edited != nil) {
 		s.t.Fatalf("%s: recovery reports %+v, and settled is %v", when, r, finished)
 	}
-	if canUndo := len(s.undoable()) > 0; canUndo != (finished != undo) {
+	if canUndo := len(s.undoable()) > 0; canUndo != (finished != (kind == Undo)) {
 		s.t.Fatalf("%s: finished is %v, and undo data is there: %v", when, finished, canUndo)
+	}
+	if canRedo, _ := idsIn(s.state.Redo(), ""); (canRedo != nil) != (kind == Undo && finished || kind == Redo && !finished) {
+		s.t.Fatalf("%s: finished is %v, and redo data is there: %v", when, finished, canRedo)
 	}
 	want := map[bool]map[string]string{false: before, true: after}[finished]
 	s.wantTree(want, when)
@@ -73,21 +83,21 @@ func (s scenario) wantWhole(undo bool, before, after map[string]string, when str
 }
 
 func TestKillAtEveryStepAndInRecovery(t *testing.T) {
-	for _, undo := range []bool{false, true} {
-		t.Run(fmt.Sprint("undo=", undo), func(t *testing.T) {
+	for _, kind := range kinds {
+		t.Run(string(kind), func(t *testing.T) {
 			t.Parallel()
-			before, after := ends(t, undo)
+			before, after := ends(t, kind)
 			seen, mixes := map[bool]int{}, 0
 			for first, more := 1, true; more; first++ {
 				for second, again := 1, true; again; second++ {
-					s := newScenario(t, undo)
+					s := newScenario(t, kind)
 					kill, killAgain := &fault{at: first, fatal: true}, &fault{at: second, fatal: true}
 					_ = s.transact(kill.do) // the dead report nothing
 					if now := s.tree(); !maps.Equal(now, before) && !maps.Equal(now, after) {
 						mixes++
 					}
 					_, _ = s.recover(killAgain.do)
-					seen[s.wantWhole(undo, before, after, fmt.Sprintf("killed at write %d and in recovery at %d", first, second))]++
+					seen[s.wantWhole(kind, before, after, fmt.Sprintf("killed at write %d and in recovery at %d", first, second))]++
 					more, again = kill.struck(), killAgain.struck()
 				}
 			}
@@ -99,13 +109,13 @@ func TestKillAtEveryStepAndInRecovery(t *testing.T) {
 }
 
 func TestFailureAtEveryStep(t *testing.T) {
-	for _, undo := range []bool{false, true} {
-		before, after := ends(t, undo)
+	for _, kind := range kinds {
+		before, after := ends(t, kind)
 		for at, more := 1, true; more; at++ {
-			s, f := newScenario(t, undo), &fault{at: at}
+			s, f := newScenario(t, kind), &fault{at: at}
 			err := s.transact(f.do)
 			more = f.struck()
-			when := fmt.Sprintf("undo=%v, write %d failed with %v", undo, at, err)
+			when := fmt.Sprintf("%s: write %d failed with %v", kind, at, err)
 			if len(s.notices) > 0 && strings.HasPrefix(s.notices[0], "the folder new") {
 				os.Remove(s.path("new/deep")) // an empty folder may stay, if that is said
 				must(t, os.Remove(s.path("new")))
@@ -117,7 +127,7 @@ func TestFailureAtEveryStep(t *testing.T) {
 				s.wantTree(before, when+" and no recovery has run")
 				s.wantNoJournal()
 			}
-			if finished := s.wantWhole(undo, before, after, when); finished != (err == nil) {
+			if finished := s.wantWhole(kind, before, after, when); finished != (err == nil) {
 				t.Fatalf("%s, yet finished is %v", when, finished)
 			}
 		}

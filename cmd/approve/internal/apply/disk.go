@@ -240,8 +240,9 @@ func (w *Writer) flushState() error {
 	return w.do("flush", func() error { return flushFolder(os.Open, w.state.Path()) })
 }
 
-func (w *Writer) removeState(elem ...string) error {
-	file := w.state.Path(elem...)
+func (w *Writer) removeState(name string) error { return w.remove(w.state.Path(name)) }
+
+func (w *Writer) remove(file string) error {
 	if _, err := os.Lstat(file); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

@@ -139,6 +139,14 @@ func (b *bench) undo(do hook, id string) error {
 	return b.run(do, func(w *Writer) error { _, err := w.Undo(context.Background(), id); return err })
 }
 
+func (b *bench) redo(do hook, id string) error {
+	b.t.Helper()
+	return b.run(do, func(w *Writer) error {
+		_, err := w.Redo(context.Background(), id, func(string) string { return "" })
+		return err
+	})
+}
+
 func (b *bench) recover(do hook) (r *Recovery, err error) {
 	b.t.Helper()
 	err = b.run(do, func(w *Writer) error { r, err = w.Recover(); return err })

@@ -22,11 +22,12 @@ var ErrDamaged = errors.New("is damaged")
 
 // A journal has what it takes to reverse one transaction. It is saved as one
 // line of JSON and then the earlier bytes of each file. The journal of a
-// finished apply is its undo data.
+// finished apply is its undo data, and that of an undo its redo data.
 type journal struct {
 	Version  int      `json:"version"`
 	Proposal string   `json:"proposal"`
 	Undo     bool     `json:"undo,omitempty"`
+	Redo     bool     `json:"redo,omitempty"`
 	Serial   int      `json:"serial"`          // orders the undo data
 	Nonce    string   `json:"nonce"`           // names the temporary files
 	Made     []string `json:"made,omitempty"`  // folders to make, parents first
@@ -68,8 +69,6 @@ func (s step) action() proposal.Action {
 func (j *journal) temp(i int) string {
 	return path.Join(path.Dir(j.Steps[i].Path), fmt.Sprintf(".countersign-%s-%d.tmp", j.Nonce, i))
 }
-
-func (j *journal) undoName() string { return fmt.Sprintf("%08d-%s", j.Serial, j.Proposal) }
 
 // head returns the journal's first line.
 func (j *journal) head() ([]byte, error) {

@@ -1,89 +1,63 @@
 package apply
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"io/fs"
-	"os"
-	"slices"
-	"strconv"
-	"strings"
+	"fmt"
 )
 
-// Undo data is kept for the latest applies that fit both limits, and always for
-// the very latest.
-const (
-	maxUndos     = 50
-	maxUndoBytes = 256 << 20
-)
-
-// A record is the undo data of one apply.
-type record struct {
-	name, id string
-	serial   int
-	size     int64
-}
-
-// records returns the undo data, newest first.
-func (w *Writer) records() ([]record, error) {
-	entries, err := os.ReadDir(w.state.Undo())
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	var all []record
-	for _, entry := range entries {
-		number, id, _ := strings.Cut(entry.Name(), "-")
-		serial, numberErr := strconv.Atoi(number)
-		if info, err := entry.Info(); err == nil && numberErr == nil && isHex(id, 64) {
-			all = append(all, record{entry.Name(), id, serial, info.Size()})
-		}
-	}
-	slices.SortFunc(all, func(a, b record) int { return cmp.Compare(b.serial, a.serial) })
-	return all, nil
-}
-
-// prune drops old undo data. What it cannot drop now, the next apply will.
-func (w *Writer) prune() {
-	records, _ := w.records()
-	var total int64
-	for i, r := range records {
-		if total += r.size; i >= maxUndos || i > 0 && total > maxUndoBytes {
-			_ = w.removeState("undo", r.name)
-		}
-	}
-}
+// ErrProtected is wrapped when a redo would change a file that is never patched.
+var ErrProtected = errors.New("is never patched")
 
 // Undoable returns the IDs that start with prefix and have undo data, the
 // latest applied first.
-func (w *Writer) Undoable(prefix string) ([]string, error) {
-	records, err := w.records()
-	var ids []string
-	for _, r := range records {
-		if strings.HasPrefix(r.id, prefix) && !slices.Contains(ids, r.id) {
-			ids = append(ids, r.id)
-		}
+func (w *Writer) Undoable(prefix string) ([]string, error) { return idsIn(w.state.Undo(), prefix) }
+
+// Redoable returns the IDs that start with prefix and have redo data, the
+// latest undone first.
+func (w *Writer) Redoable(prefix string) ([]string, error) { return idsIn(w.state.Redo(), prefix) }
+
+// Applied describes the latest apply of a proposal that has undo data.
+func (w *Writer) Applied(id string) (Result, error) {
+	j, _, err := latestIn(w.state.Undo(), id)
+	if err != nil {
+		return Result{}, err
 	}
-	return ids, err
+	return j.result(), nil
 }
 
 // Undo reverses the latest apply of the proposal with this ID. If any file is
 // no longer as applied, it changes nothing and returns a *StaleError.
 func (w *Writer) Undo(ctx context.Context, id string) (Result, error) {
-	records, err := w.records()
+	applied, serial, err := latestIn(w.state.Undo(), id)
 	if err != nil {
 		return Result{}, err
 	}
-	i := slices.IndexFunc(records, func(r record) bool { return r.id == id })
-	if i < 0 {
-		return Result{}, fs.ErrNotExist
-	}
-	applied, err := readJournal(w.state.Path("undo", records[i].name))
+	return w.reverse(ctx, applied, &journal{Proposal: id, Undo: true, Serial: serial, Prune: applied.Made})
+}
+
+// Redo reverses the latest undo of the proposal with this ID. If any file is no longer
+// as that left it, it changes nothing and returns a *StaleError. protected is as for Verify.
+func (w *Writer) Redo(ctx context.Context, id string, protected func(path string) string) (Result, error) {
+	undone, _, err := latestIn(w.state.Redo(), id)
 	if err != nil {
 		return Result{}, err
 	}
-	j := &journal{Proposal: id, Undo: true, Serial: records[i].serial, Prune: applied.Made}
-	for _, s := range applied.Steps {
+	for _, s := range undone.Steps {
+		if why := protected(s.Path); why != "" {
+			return Result{}, fmt.Errorf("%s %w: %s", s.Path, ErrProtected, why)
+		}
+	}
+	serial, err := nextSerial(w.state.Undo())
+	if err != nil {
+		return Result{}, err
+	}
+	return w.reverse(ctx, undone, &journal{Proposal: id, Redo: true, Serial: serial})
+}
+
+// reverse gives j the steps that take back those of done, and carries it out.
+func (w *Writer) reverse(ctx context.Context, done, j *journal) (Result, error) {
+	for _, s := range done.Steps {
 		now, err := w.expect(s.reversed(found{}))
 		if err != nil {
 			return Result{}, err

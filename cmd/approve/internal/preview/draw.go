@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -9,23 +10,36 @@ import (
 	"countersign/internal/safetext"
 )
 
-func (p pen) file(f file) {
+// file draws a whole file. With numbered, several hunks each get the number that --only takes.
+func (p pen) file(f file, numbered bool) {
+	p.heading(f)
+	for i := range f.hunks {
+		p.hunk(f, i, numbered)
+	}
+}
+
+func (p pen) heading(f file) {
 	if len(f.notes) > 0 {
 		p.say(cyan, safetext.Line("File "+f.Path+": "+strings.Join(f.notes, "; ")))
 	}
 	from, to := names(f.File, safetext.Line)
 	p.code(piece{bold, "--- " + from})
 	p.code(piece{bold, "+++ " + to})
-	for _, h := range f.hunks {
-		p.code(piece{cyan, h.header})
-		for _, b := range h.blocks {
-			same, removed, added := f.lines(b.same), f.lines(b.removed), f.lines(b.added)
-			for _, line := range same {
-				p.code(piece{plain, " " + line})
-			}
-			p.ending(b.same)
-			p.changed(showBlanks(removed, added), showBlanks(added, removed), b)
+}
+
+func (p pen) hunk(f file, i int, numbered bool) {
+	header := f.hunks[i].Header
+	if numbered && len(f.hunks) > 1 {
+		header += fmt.Sprintf(" hunk %d", i+1)
+	}
+	p.code(piece{cyan, header})
+	for _, b := range f.hunks[i].Blocks {
+		same, removed, added := f.lines(b.Same), f.lines(b.Removed), f.lines(b.Added)
+		for _, line := range same {
+			p.code(piece{plain, " " + line})
 		}
+		p.ending(b.Same)
+		p.changed(showBlanks(removed, added), showBlanks(added, removed), b)
 	}
 }
 
@@ -45,11 +59,11 @@ func (f file) lines(text string) []string {
 
 func (p pen) ending(text string) {
 	if text != "" && !strings.HasSuffix(text, "\n") {
-		p.code(piece{plain, noNewline})
+		p.code(piece{plain, diff.NoNewline})
 	}
 }
 
-func (p pen) changed(removed, added []string, b block) {
+func (p pen) changed(removed, added []string, b diff.Block) {
 	olds, news := make([][]piece, len(removed)), make([][]piece, len(added))
 	for i, line := range removed {
 		olds[i] = []piece{{red, line}}
@@ -62,11 +76,11 @@ func (p pen) changed(removed, added []string, b block) {
 	for _, pieces := range olds {
 		p.code(slices.Insert(pieces, 0, piece{red, "-"})...)
 	}
-	p.ending(b.removed)
+	p.ending(b.Removed)
 	for _, pieces := range news {
 		p.code(slices.Insert(pieces, 0, piece{green, "+"})...)
 	}
-	p.ending(b.added)
+	p.ending(b.Added)
 }
 
 // highlight marks the words that differ between two lines, unless most do.

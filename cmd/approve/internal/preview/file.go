@@ -36,7 +36,7 @@ type file struct {
 	apply.File
 	from, to       side
 	notes          []string // its facts, in an excerpt
-	hunks          []hunk
+	hunks          []diff.Hunk
 	added, removed int
 }
 
@@ -56,7 +56,7 @@ func newFile(f apply.File) file {
 		return v
 	}
 	changes := diff.Lines(v.from.text, v.to.text)
-	v.hunks = hunks(v.from.text, v.to.text, changes)
+	v.hunks = diff.Hunks(v.from.text, v.to.text, changes)
 	v.added, v.removed = diff.Count(changes)
 	return v
 }
@@ -67,8 +67,8 @@ func (f file) excerpt() file {
 	f.Before, f.After = nil, nil
 	f.from.text, f.to.text = "", ""
 	for _, h := range f.hunks {
-		for i, b := range h.blocks {
-			h.blocks[i] = block{strings.Clone(b.same), strings.Clone(b.removed), strings.Clone(b.added)}
+		for i, b := range h.Blocks {
+			h.Blocks[i] = diff.Block{Same: strings.Clone(b.Same), Removed: strings.Clone(b.Removed), Added: strings.Clone(b.Added)}
 		}
 	}
 	return f

@@ -11,8 +11,6 @@ import (
 	"countersign/proposal"
 )
 
-const noNewline = `\ No newline at end of file`
-
 // Patch writes the byte-exact diff that git apply takes. It is not for a
 // terminal.
 //
@@ -32,27 +30,10 @@ func Patch(w io.Writer, files []apply.File) error {
 		}
 		from, to := names(f, gitQuote)
 		fmt.Fprintf(out, "--- %s\n+++ %s\n", from, to)
-		before, after := asString(f.Before), asString(f.After)
-		for _, h := range hunks(before, after, diff.Lines(before, after)) {
-			fmt.Fprintln(out, h.header)
-			for _, b := range h.blocks {
-				writeRaw(out, " ", b.same)
-				writeRaw(out, "-", b.removed)
-				writeRaw(out, "+", b.added)
-			}
-		}
+		diff.WriteHunks(out, asString(f.Before), asString(f.After))
 	}
 	fmt.Fprint(out, empty.String())
 	return out.Flush()
-}
-
-func writeRaw(out io.Writer, sign, lines string) {
-	for line := range strings.Lines(lines) {
-		if !strings.HasSuffix(line, "\n") {
-			line += "\n" + noNewline + "\n"
-		}
-		fmt.Fprint(out, sign, line)
-	}
 }
 
 func emptyFile(f apply.File) string {

@@ -66,7 +66,7 @@ func Failure(verdict proposal.Verdict) string {
 	case proposal.NoChange:
 		return "THIS PATCH FIXED NOTHING in its trial: the same tests fail"
 	case proposal.Breaks:
-		return "THIS PATCH BREAKS THE TESTS: in its trial a passing test failed, or the run did not build or end"
+		return "THIS PATCH BREAKS THE TESTS: in its trial a passing test or check failed, or the run did not build or end"
 	case proposal.DropsTests:
 		return "THIS PATCH DROPS TESTS: in its trial a test vanished or was skipped"
 	}
@@ -105,7 +105,7 @@ func (v *Preview) Draw(s Screen) error {
 	added, removed := 0, 0
 	for _, f := range v.files {
 		p.say(plain, "")
-		p.file(f)
+		p.file(f, true)
 		added, removed = added+f.added, removed+f.removed
 	}
 	p.say(plain, "")
@@ -125,7 +125,7 @@ func (v *Preview) Draw(s Screen) error {
 func (v *Preview) DrawDiff(s Screen) error {
 	p := s.pen()
 	for _, f := range v.files {
-		p.file(f)
+		p.file(f, false)
 	}
 	return p.buf.Flush()
 }

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"countersign/cmd/approve/internal/apply"
+	"countersign/internal/diff"
 	"countersign/internal/safetext"
 	"countersign/proposal"
 )
@@ -60,12 +61,12 @@ func TestDiff(t *testing.T) {
 		"CRLF":             {"a\r\nb\r\n", "a\r\nc\r\n", "File f: CRLF line ends\n@@ -1,2 +1,2 @@\n a\n-b\n+c\n"},
 		"LF into CRLF":     {"a\r\nb\r\n", "a\r\nb\n", "File f: mixed line ends\n@@ -1,2 +1,2 @@\n a<CR>\n-b<CR>\n+b\n"},
 		"all line ends":    {"a\r\n", "a\n", "@@ -1 +1 @@\n-a<CR>\n+a\n"},
-		"stray CR":         {"a\r\n", "a\r\r\nb\rc\r", "File f: CRLF line ends\n@@ -1 +1,2 @@\n-a\n+a<CR>\n+b<CR>c<CR>\n" + noNewline + "\n"},
+		"stray CR":         {"a\r\n", "a\r\r\nb\rc\r", "File f: CRLF line ends\n@@ -1 +1,2 @@\n-a\n+a<CR>\n+b<CR>c<CR>\n" + diff.NoNewline + "\n"},
 		"UTF-16":           {utf16LE("é\r\n"), utf16LE("ü\r\n"), "File f: UTF-16LE with BOM; CRLF line ends\n@@ -1 +1 @@\n-é\n+ü\n"},
 		"to UTF-16":        {"a\n", utf16LE("a\n"), "File f: UTF-8 becomes UTF-16LE with BOM\n@@ -1 +1 @@\n-a\n+<U+FEFF>a\n"},
 		"BOM kept":         {"\uFEFFa\n", "\uFEFFb\n", "File f: UTF-8 with BOM\n@@ -1 +1 @@\n-a\n+b\n"},
 		"BOM dropped":      {"\uFEFFa\n", "a\n", "File f: UTF-8 with BOM becomes UTF-8\n@@ -1 +1 @@\n-<U+FEFF>a\n+a\n"},
-		"only a BOM":       {"", "\uFEFF", "File f: UTF-8 becomes UTF-8 with BOM\n@@ -0,0 +1 @@\n+<U+FEFF>\n" + noNewline + "\n"},
+		"only a BOM":       {"", "\uFEFF", "File f: UTF-8 becomes UTF-8 with BOM\n@@ -0,0 +1 @@\n+<U+FEFF>\n" + diff.NoNewline + "\n"},
 		"Latin-1":          {"caf\xe9\n", "th\xe9\n", "File f: Latin-1\n@@ -1 +1 @@\n-café\n+thé\n"},
 		"last accent goes": {"caf\xe9\n", "tea\n", "File f: Latin-1\n@@ -1 +1 @@\n-café\n+tea\n"},
 		"declared Latin-1": {latin, latin + "\xe9\n", "File f: Latin-1\n@@ -1 +1,2 @@\n " + latin + "+é\n"},
@@ -73,7 +74,7 @@ func TestDiff(t *testing.T) {
 		"GBK":              {"\xd6\xd0\n", "\xce\xc4\n", "File f: an unknown legacy encoding\n@@ -1 +1 @@\n-<0xD6><0xD0>\n+<0xCE><0xC4>\n"},
 		"NUL":              {"a\n", "a\x00\n", "File f: UTF-8 becomes binary\n@@ -1 +1 @@\n-a\n+a<U+0000>\n"},
 		"hidden":           {"a\n", "\x1b[2Ka\u202e\u200b\n", "@@ -1 +1 @@\n-a\n+<ESC>[2Ka<U+202E><U+200B>\n"},
-		"final newline":    {"a\n", "a", "@@ -1 +1 @@\n-a\n+a\n" + noNewline + "\n"},
+		"final newline":    {"a\n", "a", "@@ -1 +1 @@\n-a\n+a\n" + diff.NoNewline + "\n"},
 		"trailing blanks":  {"  a b\n", "  a b \t\n", "@@ -1 +1 @@\n-  a b\n+  a b·→\n"},
 		"indent":           {"\ta b\n", "    a b\n", "@@ -1 +1 @@\n-→a b\n+····a b\n"},
 		"inner blanks":     {"a  b\n", "a\tb\n", "@@ -1 +1 @@\n-a··b\n+a→b\n"},
@@ -207,7 +208,7 @@ func TestEveryChangeIsVisible(t *testing.T) {
 		got := prepared(untested(), f).Summary().Diff
 		var olds, news []string
 		_, body, _ := strings.Cut(got, "@@\n")
-		for line := range strings.Lines(strings.ReplaceAll(body, "\n"+noNewline, noNewline)) {
+		for line := range strings.Lines(strings.ReplaceAll(body, "\n"+diff.NoNewline, diff.NoNewline)) {
 			if line[0] != '+' {
 				olds = append(olds, strings.TrimRight(strings.ReplaceAll(line[1:], "\t", " "), " \n"))
 			}

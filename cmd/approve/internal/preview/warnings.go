@@ -29,8 +29,8 @@ const (
 func (f file) warnings() []string {
 	var added strings.Builder
 	for _, h := range f.hunks {
-		for _, b := range h.blocks {
-			added.WriteString(b.added)
+		for _, b := range h.Blocks {
+			added.WriteString(b.Added)
 		}
 	}
 	var all []string
