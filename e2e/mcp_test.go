@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"bufio"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -53,5 +55,52 @@ func TestMCPClientProposesAndApproveApplies(t *testing.T) {
 	expect("run_tests", nil, false, "was applied by the user")
 	if log := u.must(t, 0, "approve", "log"); !strings.Contains(log, "propose_patch") {
 		t.Errorf("the log lacks the call:\n%s", log)
+	}
+}
+
+// The client here is a plain pipe, since a library would hide an answer that comes too late.
+func TestMCPGoesOnDuringARunAndKeepsACancelledPatch(t *testing.T) {
+	needPython(t)
+	t.Parallel()
+	u := newUser(t, calculator)
+	u.write(t, "test_slow.py", "import time\ntime.sleep(100)\n")
+	agent := u.command("agent", "mcp", "--unconfined-trials")
+	in, _ := agent.StdinPipe()
+	out, _ := agent.StdoutPipe()
+	if err := agent.Start(); err != nil {
+		t.Fatal(err)
+	}
+	lines := bufio.NewScanner(out)
+	send := func(format string, args ...any) { fmt.Fprintf(in, `{"jsonrpc":"2.0",`+format+"}\n", args...) }
+	await := func(want string) {
+		t.Helper()
+		for lines.Scan() {
+			if strings.Contains(lines.Text(), `"id":2`) {
+				t.Fatalf("the patch's call was answered: %s", lines.Text())
+			}
+			if strings.Contains(lines.Text(), want) {
+				return
+			}
+		}
+		t.Fatalf("the server ended before %s", want)
+	}
+	const call = `"id":%d,"method":"tools/call","params":{"name":%q,"arguments":%s,"_meta":{"progressToken":%[1]d}}`
+	send(`"id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"pipe","version":"1"}}`)
+	await(`"id":1`)
+	send(`"method":"notifications/initialized"`)
+	send(call, 2, "propose_patch", `{"relative_path":"calculator.py","old_text":"//","new_text":"/","rationale":"r"}`)
+	await(`"message":"running the tests`)
+	send(call, 3, "read_file", `{"relative_path":"calculator.py"}`)
+	await("total // groups")
+	send(`"method":"notifications/cancelled","params":{"requestId":2}`)
+	// This one has to wait for the cancelled call to end.
+	send(call, 4, "run_tests", `{"test_scope":"all","test":"test_calculator.py"}`)
+	await(`"id":4`)
+	in.Close()
+	if err := agent.Wait(); err != nil {
+		t.Error(err)
+	}
+	if preview := u.must(t, 0, "approve"); !strings.Contains(preview, "not-tested") || !strings.Contains(preview, "cancelled") {
+		t.Errorf("the preview is:\n%s", preview)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 	"unicode/utf8"
+
+	"countersign/internal/pathkind"
 )
 
 // blockSize is how much of a file is in memory at once.
@@ -37,7 +39,7 @@ func (t textFile) blocks(ctx context.Context, yield func(block []byte, partial b
 	}
 	first := true
 	return t.each(ctx, enc, head, func(block []byte, partial bool) (bool, error) {
-		if first && isPrivateKey(block) {
+		if first && pathkind.IsPrivateKey(block) {
 			return false, errPrivateKey
 		}
 		first = false

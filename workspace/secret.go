@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"bytes"
 	"path"
 	"strings"
 	"unicode"
@@ -89,13 +88,4 @@ func isSecretName(name string) bool {
 		}
 	}
 	return true
-}
-
-// isPrivateKey reports whether a file that starts with head is a PEM or
-// OpenSSH private key, which people save under any name.
-func isPrivateKey(head []byte) bool {
-	if !bytes.HasPrefix(head, []byte("-----BEGIN ")) {
-		return false
-	}
-	return bytes.Contains(head[:min(len(head), 64)], []byte("PRIVATE KEY"))
 }

@@ -17,6 +17,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"countersign/internal/pathkind"
+
 	"github.com/bmatcuk/doublestar/v4"
 )
 
@@ -90,7 +92,7 @@ func (w *Workspace) Read(name string) (*File, error) {
 		return nil, fmt.Errorf("%s is being written to; try again", file.Path)
 	case !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, plain(file.Path, err)
-	case isPrivateKey(buf[:n]):
+	case pathkind.IsPrivateKey(buf[:n]):
 		return nil, refuse(file.Path, "it holds a private key")
 	}
 	file.Bytes = buf[:n:n]

@@ -9,8 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/cli"
+	"countersign/internal/diff"
 	"countersign/internal/safetext"
 	"countersign/proposal"
 )
@@ -18,10 +20,13 @@ import (
 const chatHelp = `Ask about the project, or use a command:
   /fix [hint]     propose a tried patch for the failing tests
   /tests [scope]  run the tests
+  /diff [ID]      show the latest proposal's diff
   /pending        list the proposals that wait for review
+  /model [name]   show the model, or change to another
   /clear          start a new conversation
   /help           show this
   quit            leave; so do exit and Ctrl-D
+@path in a message shows the model that file. Tab completes commands and paths.
 Ctrl-C stops a turn. To apply a proposal, run approve in another terminal.`
 
 // converse holds a conversation. On a terminal it outlives a turn that fails.
@@ -31,7 +36,7 @@ func converse(ctx context.Context, s *session) error {
 		s.console.Say("Talking to %s about %s.\n/help lists the commands, and quit leaves.", s.modelName(ctx), s.tools.Workspace.Dir())
 	}
 	for {
-		line, err := s.console.ReadLine(ctx, s.state.Path("history"))
+		line, err := s.console.ReadLine(ctx, s.state.Path("history"), func(line string) []string { return s.completions(ctx, line) })
 		line = strings.TrimSpace(strings.TrimPrefix(line, "\ufeff"))
 		switch {
 		case errors.Is(err, io.EOF), slices.Contains([]string{"quit", "exit", "/quit", "/exit"}, strings.ToLower(line)):
@@ -72,6 +77,10 @@ func (s *session) obey(ctx context.Context, line string) error {
 		s.console.Say("This is a new conversation.")
 	case "/pending":
 		return s.listPending()
+	case "/diff":
+		return s.showDiff(rest)
+	case "/model":
+		return s.changeModel(ctx, rest)
 	case "/tests":
 		return s.chatTests(ctx, cmp.Or(rest, trial.All))
 	case "/fix":
@@ -125,5 +134,35 @@ func (s *session) listPending() error {
 	} else {
 		s.console.Say("Review one with: %s", cli.Command(s.flags, "approve", "ID"))
 	}
+	return nil
+}
+
+// showDiff is a quick look. Only approve's preview shows the bytes that would be written.
+func (s *session) showDiff(prefix string) error {
+	ids, err := s.proposer.Store.IDs(strings.ToLower(prefix))
+	if own, _ := s.proposer.Pending(); own != nil && prefix == "" {
+		ids = []string{own.ID}
+	}
+	if err != nil || ids == nil {
+		s.console.Say("No pending patch exists%s.", strings.TrimSuffix(" that starts with "+prefix, " that starts with "))
+		return err
+	}
+	id := ids[len(ids)-1]
+	p, err := s.proposer.Store.Get(id)
+	if err != nil {
+		return err
+	}
+	draft, err := patch.Resume(s.tools.Workspace, p)
+	if err != nil {
+		hint := "fit it to the files as they now are with: " + cli.Command(s.flags, "agent", "try", proposal.ShortID(id))
+		return &cli.Exit{Code: cli.Refused, Err: err, Hint: hint}
+	}
+	var text strings.Builder
+	for _, f := range draft.Files() {
+		diff.WriteNames(&text, safetext.Line(f.Path), f.Action != proposal.ActionCreate, f.Action != proposal.ActionDelete)
+		diff.WriteHunks(&text, f.OldText, f.NewText)
+	}
+	s.console.Diff(text.String())
+	s.console.Say("Its verdict is %s. Review it with: %s", p.Trial.Verdict, cli.Command(s.flags, "approve", proposal.ShortID(id)))
 	return nil
 }

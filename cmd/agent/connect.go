@@ -130,3 +130,25 @@ func (s *session) offerPull(ctx context.Context, ollama *model.Ollama, missing e
 	s.console.Step("model", "pulled "+s.model.Model)
 	return s.startProbe(ctx, false)()
 }
+
+// changeModel goes on with another model of the same server. If that is not to be had,
+// the old one stays.
+func (s *session) changeModel(ctx context.Context, name string) error {
+	if name == "" {
+		s.console.Say("Talking to %s at %s. To change: /model NAME", s.modelName(ctx), s.backend.Address())
+		return nil
+	}
+	settings, backend, connected := s.settings, s.backend, s.connected
+	s.model.Model, s.model.Fallbacks, s.named, s.connected = name, nil, true, false
+	var err error
+	if s.backend, err = newBackend(s.settings); err == nil {
+		err = s.explain(s.connect(ctx, s.startProbe(ctx, false)))
+	}
+	if err != nil {
+		s.settings, s.backend, s.connected, s.proposer.Name = settings, backend, connected, settings.model.Model
+		return err
+	}
+	s.chat.Use(s.backend)
+	s.console.Say("Now talking to %s. The conversation so far is kept.", s.model.Model)
+	return nil
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"countersign/cmd/agent/internal/model"
@@ -32,6 +33,7 @@ func doctor(ctx context.Context, s *session, args []string) error {
 		}
 		c.checkModel(ctx)
 		c.checkTests()
+		c.checkChecks()
 		c.checkSandbox()
 		if ctx.Err() != nil {
 			return ctx.Err()
@@ -48,8 +50,8 @@ func doctor(ctx context.Context, s *session, args []string) error {
 func (c *checkup) say(status, name, finding, cure string) {
 	c.console.Event("check", map[string]any{"name": name, "status": status, "text": finding, "cure": cure})
 	c.console.Say("%-4s  %-8s %s", status, name, finding)
-	if cure != "" {
-		c.console.Say("%15s%s", "", cure)
+	for line := range strings.Lines(cure) {
+		c.console.Say("%15s%s", "", strings.TrimSuffix(line, "\n"))
 	}
 }
 
@@ -122,6 +124,30 @@ func (c *checkup) checkTests() {
 		c.fault("tests", err)
 	default:
 		c.say("ok", "tests", fmt.Sprintf("%s: %s", suite.Name(), cli.Quote(suite.Command())), "")
+	}
+}
+
+// checkChecks shows those of the config. If it has none, it suggests what the project uses.
+func (c *checkup) checkChecks() {
+	for _, name := range c.tester.Checks() {
+		if suite, err := c.tester.Check(name); err != nil {
+			c.say("warn", "checks", fmt.Sprintf("%s: %s is not installed, so it is not run", name, suite.Command()[0]), "install it, or correct it under checks in the config")
+		} else {
+			c.say("ok", "checks", fmt.Sprintf("%s: %s", name, cli.Quote(suite.Command())), "")
+		}
+	}
+	var names, lines []string
+	for _, t := range c.tester.Project.Toolchains {
+		if t.Checks == nil || len(c.tester.Checks()) > 0 {
+			continue
+		}
+		for _, check := range t.Checks(c.tester.Project) {
+			names, lines = append(names, check.Name), append(lines, fmt.Sprintf("  %s: [%s]", check.Name, strings.Join(check.Command, ", ")))
+		}
+	}
+	if names != nil {
+		cure := "to run them on each patch, put this in " + config.FileName + ":\nchecks:\n" + strings.Join(lines, "\n")
+		c.say("warn", "checks", "none are set, and the project has: "+strings.Join(names, ", "), cure)
 	}
 }
 

@@ -36,6 +36,12 @@ func (s *session) explain(err error) error {
 		exit.Code = cli.Usage
 	case errors.Is(err, testrun.ErrNoSuite) && s.goal.Named():
 		exit.Code = cli.Usage
+	case errors.Is(err, fix.ErrNoExample):
+		exit.Code, exit.Hint = cli.NotAchieved, `write a first test yourself, and run "agent fix"`
+	case errors.Is(err, fix.ErrSuiteBroken):
+		exit.Code, exit.Hint = cli.NotAchieved, `mend that first, with "agent fix"`
+	case errors.Is(err, model.ErrNoServer) && s.bug != "":
+		exit.Hint = "--bug needs a model to write the test; start the server, or correct --host"
 	case errors.Is(err, testrun.ErrNoSuite):
 		exit.Code, exit.Hint = cli.NotAchieved, `or say what is wrong: agent fix "..."`
 	case errors.Is(err, trial.ErrTooSlow):

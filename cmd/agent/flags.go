@@ -30,6 +30,7 @@ func flags() []urfave.Flag {
 	return []urfave.Flag{
 		&urfave.StringSliceFlag{Name: "test", Usage: "mend just the tests that `NAME` stands for: an ID, a file or a bare name", KeepSpace: true},
 		&urfave.StringFlag{Name: "command", Usage: "mend what keeps the command `CMD` from succeeding"},
+		&urfave.StringFlag{Name: "bug", Usage: "with fix: write a test for the report `TEXT`, then mend it; - reads stdin"},
 		&urfave.BoolFlag{Name: "explain", Usage: "with fix: tell why the tests fail, and propose nothing", DisableDefaultText: true},
 		&urfave.StringFlag{Name: "model", Usage: "use the model `NAME`", DefaultText: defaultModel + ", else " + strings.Join(fallbackModels, " or ")},
 		&urfave.StringFlag{Name: "host", Usage: "reach the model server at `HOST`", DefaultText: "$OLLAMA_HOST, else 127.0.0.1:11434"},
@@ -95,10 +96,29 @@ func resolve(c *urfave.Context, cfg *config.Config) (settings, error) {
 		return s, fmt.Errorf("context cannot be %d; give %d tokens or more", cfg.Context, minContext)
 	}
 	return s, cmp.Or(
+		checkBugFlag(c),
 		oneOf("the provider", s.provider, "ollama", "openai"),
 		oneOf("--engine", string(s.engine), string(fix.Auto), string(fix.ModelOnly), string(fix.SearchOnly)),
 		oneOf("form", string(s.form), string(chat.Code), string(chat.Tools)),
 		oneOf("sandbox.level", cmp.Or(cfg.Sandbox.Level, "auto"), "auto", "namespaces", "landlock", "seatbelt", "none"))
+}
+
+// checkBugFlag refuses what a fix from a report would have to ignore.
+func checkBugFlag(c *urfave.Context) error {
+	switch {
+	case !c.IsSet("bug"):
+		return nil
+	case c.Command.Name != "fix":
+		return errors.New(`--bug belongs to fix; run: agent fix --bug "..."`)
+	case c.String("engine") == string(fix.SearchOnly):
+		return errors.New("--bug needs a model to write the test, so it does not go with --engine search")
+	}
+	for _, other := range []string{"test", "command", "explain"} {
+		if c.IsSet(other) {
+			return fmt.Errorf("--bug does not go with --%s: its goal is the test that it writes", other)
+		}
+	}
+	return nil
 }
 
 func goalOf(c *urfave.Context) (goal trial.Goal, err error) {

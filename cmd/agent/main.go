@@ -34,7 +34,9 @@ Examples:
   agent fix --command "make lint"  the same, until this command succeeds
   agent fix "it is in the parser"  the same, with a hint
   agent fix --engine search        the same, with no model
+  agent fix --bug "it drops cents" write a test for the report, then fix it
   agent fix --explain              the diagnosis alone, with no patch
+  agent try fix.diff               try any diff or proposal, with no model
   agent "why does test_x fail?"    ask one question
   make test | agent "why?"         ask about piped text
   agent                            talk; --continue resumes the last talk
@@ -47,7 +49,7 @@ func newApp(streams cli.Streams) *urfave.App {
 	return &urfave.App{
 		Name:                      "agent",
 		Usage:                     "find why a test fails, and propose a patch",
-		UsageText:                 "agent [flags] [QUESTION]\nagent [flags] fix [HINT]\nagent [flags] doctor|mcp",
+		UsageText:                 "agent [flags] [QUESTION]\nagent [flags] fix [HINT]\nagent [flags] try FILE|ID\nagent [flags] doctor|mcp",
 		Description:               description,
 		DisableSliceFlagSeparator: true, // a test's name may have a comma in it
 		Flags:                     append(cli.Flags(), flags()...),
@@ -55,8 +57,13 @@ func newApp(streams cli.Streams) *urfave.App {
 		Commands: []*urfave.Command{
 			{
 				Name: "fix", Usage: "run the tests, find the cause and propose a tried patch", UsageText: "agent [flags] fix [HINT]",
-				Description: "It takes every flag in \"agent --help\".\n\nExamples:\n  agent fix\n  agent fix --test test_total --test tests/cart\n  agent fix --command \"make lint\"\n  agent fix \"the rounding is wrong\"\n  agent fix --engine search --budget 2m\n  agent -C ../project fix --json",
+				Description: "It takes every flag in \"agent --help\".\n\nExamples:\n  agent fix\n  agent fix --test test_total --test tests/cart\n  agent fix --command \"make lint\"\n  agent fix \"the rounding is wrong\"\n  agent fix --bug - < traceback.txt\n  agent fix --engine search --budget 2m\n  agent -C ../project fix --json",
 				Action:      action(fixCommand),
+			},
+			{
+				Name: "try", Usage: "try a diff or a proposal on the files as they now are, and file it", UsageText: "agent [flags] try FILE|ID",
+				Description: "It needs no model, and takes --test and --command. The FILE - is standard input.\n\nExamples:\n  approve --patch > ../fix.diff     then edit it\n  agent try ../fix.diff\n  agent try 3f9c2a71 --test test_total\n  git diff main their-branch | agent try -",
+				Action:      action(tryCommand),
 			},
 			{
 				Name: "doctor", Usage: "check the server, model, speed, test command and sandbox", UsageText: "agent [flags] doctor",

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"time"
@@ -16,6 +17,7 @@ import (
 type ending struct {
 	outcome string
 	patch   *trial.TriedPatch // the proposal that it left pending
+	engine  string            // that wrote it, if neither the model nor the search did
 	tried   int               // edits of the search's
 	reason  string            // the model's, if it gave up or blamed the test
 	err     error
@@ -47,7 +49,7 @@ func (s *session) report(e ending) {
 		Seconds: math.Round(time.Since(s.began).Seconds()*1000) / 1000,
 	}
 	if e.patch != nil {
-		event.Proposal, event.Verdict, event.Engine = &e.patch.ID, &e.patch.Verdict, new("model")
+		event.Proposal, event.Verdict, event.Engine = &e.patch.ID, &e.patch.Verdict, new(cmp.Or(e.engine, "model"))
 		event.Caveats = append(event.Caveats, e.patch.Caveats...)
 		if e.patch.Searched {
 			event.Engine = new("search")
@@ -63,6 +65,9 @@ func (s *session) report(e ending) {
 // cost returns a phrase such as "1 call, 640 tokens, 4.1 s".
 func (s *session) cost() string {
 	used, plural := s.chat.Usage, "s"
+	if s.flags.Command.Name == "try" && used.Calls == 0 {
+		return fmt.Sprintf("%.1f s", time.Since(s.began).Seconds())
+	}
 	if used.Calls == 1 {
 		plural = ""
 	}
@@ -76,7 +81,9 @@ func (s *session) announce(tried *trial.TriedPatch) {
 	}
 	id := proposal.ShortID(tried.ID)
 	s.console.Say("\nProposal %s is pending (%s). No files changed.", id, s.cost())
-	if !tried.Achieved() {
+	if tried.FailedCheck != "" {
+		s.console.Say("It fails the check %s: its verdict is %s.", safetext.Line(tried.FailedCheck), tried.Verdict)
+	} else if !tried.Achieved() {
 		s.console.Say("It does not make the tests pass: its verdict is %s.", tried.Verdict)
 	}
 	if tried.Verdict == proposal.Improves {

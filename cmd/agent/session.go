@@ -14,6 +14,7 @@ import (
 	"countersign/cmd/agent/internal/chat"
 	"countersign/cmd/agent/internal/console"
 	"countersign/cmd/agent/internal/fix"
+	"countersign/cmd/agent/internal/history"
 	"countersign/cmd/agent/internal/sandbox"
 	"countersign/cmd/agent/internal/testrun"
 	"countersign/cmd/agent/internal/toolchain"
@@ -45,6 +46,7 @@ type session struct {
 	chat     *chat.Chat
 	backend  backend
 
+	bug       string // the report of --bug
 	connected bool
 	began     time.Time // the turn under way
 	reported  bool      // its result event is out
@@ -118,7 +120,7 @@ func (s *session) wire() error {
 	s.tester = &trial.Tester{
 		Project: testrun.Project{Workspace: ws, Toolchains: toolchain.All()}, Goal: s.goal,
 		Config: cfg, State: st, Box: s.box, Console: s.console,
-		Confirm: s.console.Confirm, Unconfined: s.flags.Bool("unconfined-trials"),
+		Confirm: s.console.Confirm, Unconfined: s.flags.Bool("unconfined-trials"), EditTests: s.flags.Bool("edit-tests"),
 	}
 	guard := &trial.Guard{Workspace: ws, Config: cfg, Controls: s.tester.Controls, EditTests: s.flags.Bool("edit-tests")}
 	s.proposer = &fix.Proposer{
@@ -128,7 +130,7 @@ func (s *session) wire() error {
 	s.locator = &fix.Locator{Tester: s.tester, Guard: guard, Console: s.console}
 	s.tools = &tools.Toolbox{
 		Workspace: ws, Tester: s.tester, Guard: guard, Proposer: s.proposer, Locator: s.locator,
-		Audit: log, Console: s.console, Limit: tools.MaxResult,
+		Audit: log, Console: s.console, Limit: tools.MaxResult, HasHistory: history.Top(ws) != "",
 	}
 	s.chat = &chat.Chat{Model: s.backend, Tools: s.tools, Console: s.console, State: st, MaxSteps: s.flags.Int("max-steps"), Form: s.form}
 	return usage(s.wireWeb(cfg.Web))

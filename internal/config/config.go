@@ -1,6 +1,6 @@
 // Package config reads the user's config and the workspace's .countersign.yaml.
 //
-// A workspace may be a stranger's. Its file can name test commands and tighten
+// A workspace may be a stranger's. Its file can name test commands and checks, and tighten
 // the rules, and nothing else: the other keys have no place in its type.
 package config
 
@@ -22,9 +22,10 @@ const FileName = ".countersign.yaml"
 
 // Project holds the keys that either file may set.
 type Project struct {
-	Test    Test  `yaml:"test"`
-	Protect Globs `yaml:"protect"` // never patched
-	Hide    Globs `yaml:"hide"`    // never read
+	Test    Test               `yaml:"test"`
+	Checks  map[string]Command `yaml:"checks"`  // run on a patch once its tests pass
+	Protect Globs              `yaml:"protect"` // never patched
+	Hide    Globs              `yaml:"hide"`    // never read
 }
 
 // Test says how the tests are run.
@@ -48,7 +49,7 @@ type Config struct {
 	Sandbox      Sandbox  `yaml:"sandbox"`
 	Web          Web      `yaml:"web"`
 
-	theirs Test // as the workspace's file has it
+	theirs Project // as the workspace's file has it
 }
 
 // Sandbox opens or caps what a test run can reach.
@@ -94,7 +95,7 @@ func Load(userPath, dir string) (*Config, error) {
 	if err := loadProject(dir, &theirs); err != nil {
 		return nil, err
 	}
-	c.theirs = theirs.Test
+	c.theirs = theirs
 	c.Protect = append(c.Protect, theirs.Protect...)
 	c.Hide = append(c.Hide, theirs.Hide...)
 	c.Test.Timeout = cmp.Or(theirs.Test.Timeout, c.Test.Timeout, Duration(2*time.Minute))
@@ -111,13 +112,23 @@ func Load(userPath, dir string) (*Config, error) {
 			return nil, fmt.Errorf(`test.scopes: %q needs a command and a name other than "all", which is test.command`, name)
 		}
 	}
+	checks := map[string]Command{}
+	maps.Copy(checks, c.Checks)
+	maps.Copy(checks, theirs.Checks)
+	c.Checks = checks
+	for name, command := range checks {
+		if name == "" || command == nil {
+			return nil, fmt.Errorf("checks: %q needs a name and a command, such as lint: [ruff, check, .]", name)
+		}
+	}
 	return &c, nil
 }
 
 // FromWorkspace reports whether the workspace's own file names this command.
 func (c *Config) FromWorkspace(argv []string) bool {
 	same := func(command Command) bool { return slices.Equal(command, argv) }
-	return same(c.theirs.Command) || slices.ContainsFunc(slices.Collect(maps.Values(c.theirs.Scopes)), same)
+	named := slices.AppendSeq(slices.Collect(maps.Values(c.theirs.Test.Scopes)), maps.Values(c.theirs.Checks))
+	return same(c.theirs.Test.Command) || slices.ContainsFunc(named, same)
 }
 
 // Protected says why the file at the real, relative path is never patched, or

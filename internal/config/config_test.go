@@ -53,7 +53,7 @@ func TestCommandAsOneString(t *testing.T) {
 
 func TestErrorsNameTheLineAndTheCure(t *testing.T) {
 	for project, want := range map[string]string{
-		"\nprotekt: [a]":                                  `line 2: unknown key "protekt"; the keys here are test, protect, hide`,
+		"\nprotekt: [a]":                                  `line 2: unknown key "protekt"; the keys here are test, checks, protect, hide`,
 		"host: elsewhere":                                 `line 1: a workspace cannot set "host"`,
 		"sandbox: {network: true}":                        `a workspace cannot set "sandbox"`,
 		"test: pytest":                                    "expected keys here: test.command",

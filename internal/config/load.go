@@ -120,6 +120,9 @@ func checkKeys(node *yaml.Node, t reflect.Type, prefix string) error {
 	if node.Alias != nil {
 		node = node.Alias
 	}
+	if t.Kind() == reflect.Map && node.Kind != yaml.MappingNode && node.Tag != "!!null" {
+		return at(node, "%s takes a name for each command, such as: {name: [program, argument]}", strings.TrimSuffix(prefix, "."))
+	}
 	if t.Kind() != reflect.Struct || node.Tag == "!!null" {
 		return nil
 	}

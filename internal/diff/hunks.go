@@ -35,6 +35,18 @@ func Hunks(before, after string, changes []Change) []Hunk {
 	return all
 }
 
+// WriteNames writes the two lines that start the diff of a file.
+func WriteNames(out io.Writer, path string, existed, exists bool) {
+	from, to := "/dev/null", "/dev/null"
+	if existed {
+		from = "a/" + path
+	}
+	if exists {
+		to = "b/" + path
+	}
+	fmt.Fprintf(out, "--- %s\n+++ %s\n", from, to)
+}
+
 // WriteHunks writes the unified diff of two texts, without the names of a file.
 func WriteHunks(out io.Writer, before, after string) {
 	for _, h := range Hunks(before, after, Lines(before, after)) {

@@ -24,6 +24,7 @@ const (
 type Task struct {
 	Evidence *locate.Evidence
 	Base     patch.Draft // what has helped so far; the evidence has it in place
+	Helped   bool        // Base has an earlier change of the model's in it
 	Hint     string
 	Attempt  int // how many attempts in a row have come to nothing
 	Page     int // of the evidence

@@ -70,6 +70,14 @@ type Chat struct {
 	toldOfCut bool             // the user knows that the server may cut prompts
 }
 
+// Use goes on with another model, which has no use for the last one's thinking.
+func (c *Chat) Use(m Model) {
+	c.Model, c.ranOut, c.toldOfCut = m, false, false
+	for i, message := range c.history.messages {
+		c.history.messages[i] = model.Message{Role: message.Role, Content: message.Content, Calls: message.Calls, CallID: message.CallID, Name: message.Name}
+	}
+}
+
 // NewTurn starts the count of calls and tokens afresh.
 func (c *Chat) NewTurn() { c.Usage, c.news = Usage{}, "" }
 

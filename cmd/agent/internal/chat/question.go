@@ -44,7 +44,7 @@ func (c *Chat) HasEvidence() bool { return c.history.holds(ranTests) }
 // It is then offered no tools, since it would call them and never answer.
 func (c *Chat) hasAllItNeeds(message string) bool {
 	followsUp := c.HasEvidence() && (IsAboutFailure(message) || AsksOnlyForFix(message))
-	return c.IsSmall() && (strings.HasPrefix(message, ranTests) || followsUp)
+	return c.IsSmall() && (strings.HasPrefix(message, ranTests) || followsUp || strings.Contains(message, attachedMark))
 }
 
 func (t *transcript) holds(text string) bool {

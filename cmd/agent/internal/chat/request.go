@@ -33,7 +33,7 @@ func (c *Chat) newAttempt(task Task) (*attempt, error) {
 		c.Console.Step("model", "starting afresh")
 	}
 	brief, shown := c.page(task)
-	if len(task.Base.Files()) > 0 {
+	if task.Helped {
 		brief = "Your last change helped, and is kept in the code below. This still fails.\n" + brief
 	}
 	a := &attempt{Chat: c, base: task.Base, shown: shown, formCounts: task.FormCounts}

@@ -19,6 +19,8 @@ import (
 const (
 	dim    = "\x1b[2m"
 	bold   = "\x1b[1m"
+	red    = "\x1b[31m"
+	green  = "\x1b[32m"
 	yellow = "\x1b[33m"
 	cyan   = "\x1b[36m"
 	reset  = "\x1b[0m"
@@ -71,6 +73,21 @@ func (c *Console) Say(format string, args ...any) {
 	if !c.json {
 		c.print(c.streams.Out, safetext.Block(fmt.Sprintf(format, args...))+"\n")
 	}
+}
+
+// Diff prints a unified diff on stdout, or as a text event.
+func (c *Console) Diff(text string) {
+	if c.Event("text", map[string]any{"text": text}) {
+		return
+	}
+	var out strings.Builder
+	for line := range strings.Lines(safetext.Block(text)) {
+		if style := map[byte]string{'-': red, '+': green, '@': cyan}[line[0]]; style != "" && cli.Colour(c.streams.Out) {
+			line = style + strings.TrimSuffix(line, "\n") + reset + "\n"
+		}
+		out.WriteString(line)
+	}
+	c.print(c.streams.Out, out.String())
 }
 
 // Event prints one event, if events are wanted, and reports whether they are. fields

@@ -20,9 +20,9 @@ func (c *Console) Interactive() bool {
 }
 
 // ReadLine returns the user's next message, or io.EOF. On a terminal it can be
-// edited, recalled from the history in the file at historyPath, or pasted as
+// edited, completed with Tab, recalled from the history in the file at historyPath, or pasted as
 // several lines; Ctrl-C drops it and gives context.Canceled.
-func (c *Console) ReadLine(ctx context.Context, historyPath string) (string, error) {
+func (c *Console) ReadLine(ctx context.Context, historyPath string, complete Completer) (string, error) {
 	if !c.Interactive() {
 		return await(ctx, func() (string, error) {
 			line, err := c.keys.in.ReadString('\n')
@@ -35,7 +35,7 @@ func (c *Console) ReadLine(ctx context.Context, historyPath string) (string, err
 	if c.history == nil {
 		c.history = loadHistory(historyPath)
 	}
-	return c.edit(ctx, c.paint(bold, "> "), c.history)
+	return c.edit(ctx, c.paint(bold, "> "), c.history, complete)
 }
 
 // Confirm shows detail and asks a question. Without a person the answer is no.
@@ -47,7 +47,7 @@ func (c *Console) Confirm(ctx context.Context, detail, question string) (bool, e
 	// The lock keeps a spinner off the question.
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	line, err := c.edit(ctx, safetext.Line(question)+" [y/N] ", &history{})
+	line, err := c.edit(ctx, safetext.Line(question)+" [y/N] ", &history{}, nil)
 	if errors.Is(err, io.EOF) {
 		return false, nil
 	}
@@ -55,7 +55,7 @@ func (c *Console) Confirm(ctx context.Context, detail, question string) (bool, e
 	return line == "y" || line == "yes", err
 }
 
-func (c *Console) edit(ctx context.Context, prompt string, past *history) (string, error) {
+func (c *Console) edit(ctx context.Context, prompt string, past *history, complete Completer) (string, error) {
 	if !c.animate {
 		fmt.Fprint(c.streams.Err, prompt)
 		return await(ctx, func() (string, error) { return c.keys.in.ReadString('\n') })
@@ -70,7 +70,7 @@ func (c *Console) edit(ctx context.Context, prompt string, past *history) (strin
 		io.Reader
 		io.Writer
 	}{c.keys, c.streams.Err}, prompt)
-	t.History = past
+	t.History, t.AutoCompleteCallback = past, onTab(t, complete)
 	if width := cli.Width(c.streams.Err); width > 0 {
 		t.SetSize(width, 24) //nolint:errcheck // it fails only in redrawing, and nothing is drawn yet
 	}

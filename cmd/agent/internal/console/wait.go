@@ -36,6 +36,16 @@ func (c *Console) Wait(label string) *Wait {
 	return w
 }
 
+// Doing says what is being waited for, or returns "".
+func (c *Console) Doing() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.wait == nil {
+		return ""
+	}
+	return strings.TrimSuffix(c.wait.label+c.wait.bar, ",")
+}
+
 // Progress adds a bar to the spinner, followed by text.
 func (w *Wait) Progress(done, total int64, text string) {
 	w.console.mu.Lock()

@@ -59,7 +59,7 @@ func (f *Fix) goalRunner() func(context.Context, patch.Draft) (culprit.Outcome, 
 		if f.failure.Status == testrun.TimedOut {
 			limit = f.Budget / 8
 		}
-		switch report, err := run(ctx, draft, failing, limit); {
+		switch report, err := run(ctx, draft.Over(f.Tester.Unfixed()), failing, limit); {
 		case err != nil:
 			return 0, err
 		case report.Status == testrun.Passed:
@@ -76,12 +76,13 @@ func (f *Fix) proposeUndo(ctx context.Context) error {
 	if f.culprit == nil || f.Proposer.Best().Achieved() {
 		return nil
 	}
-	for _, file := range f.culprit.Undo.Files() {
+	undo := f.culprit.Undo.Over(f.Tester.Unfixed())
+	for _, file := range undo.Files() {
 		if f.Guard.Check(file) != nil {
 			return nil //nolint:nilerr // it is only no fix
 		}
 	}
-	result, err := f.Tester.TryEdit(ctx, f.culprit.Undo)
+	result, err := f.Tester.TryEdit(ctx, undo)
 	if err != nil {
 		return err
 	}
@@ -90,7 +91,7 @@ func (f *Fix) proposeUndo(ctx context.Context) error {
 		return nil
 	}
 	reason := "Nothing better was found, so this undoes your change at " + f.culprit.String() + ". Check that it loses nothing that you meant."
-	_, err = f.Proposer.submit(ctx, f.culprit.Undo.Because(reason), origin{name: "search", searched: true, caveats: []string{undoCaveat(f.culprit.Changes())}})
+	_, err = f.Proposer.submit(ctx, undo.Because(reason), origin{name: "search", searched: true, caveats: []string{undoCaveat(f.culprit.Changes())}})
 	return err
 }
 

@@ -101,7 +101,7 @@ type evidence struct {
 // locate returns the best draft so far, with the suspects of what still fails.
 // A first request is made in a hurry.
 func (f *Fix) locate(ctx context.Context, hurry bool) (*evidence, error) {
-	e := &evidence{failure: f.failure, culprit: f.culprit.Changes()}
+	e := &evidence{draft: f.Tester.Unfixed(), failure: f.failure, culprit: f.culprit.Changes()}
 	if best := f.Proposer.Best(); best != nil && best.Verdict == proposal.Improves {
 		e.draft, e.failure, e.culprit = best.Draft, best.Report, nil
 	}

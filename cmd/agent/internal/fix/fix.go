@@ -41,6 +41,8 @@ const (
 	GaveUp       Outcome = "gave-up"
 	TestIsWrong  Outcome = "test-is-wrong"
 	Explained    Outcome = "explained"
+	// NotReproduced means that no test was found that shows a reported bug.
+	NotReproduced Outcome = "not-reproduced"
 )
 
 var (
@@ -56,6 +58,7 @@ type Fix struct {
 	Proposer *Proposer
 	Engine   Engine
 	Hint     string // the user's own words about the fault
+	Bug      string // a report, for which the goal's test has to be written first
 	Model    Model
 	Budget   time.Duration // of the search, and of the look for the culprit
 	Patience Patience
@@ -81,7 +84,11 @@ type Ending struct {
 // proposal pending. The ending holds even beside an error.
 func (f *Fix) Run(ctx context.Context) (Ending, error) {
 	f.ending.Outcome = Unfixed
-	if err := f.runGoal(ctx); err != nil {
+	start := f.runGoal
+	if f.Bug != "" {
+		start = f.reproduce
+	}
+	if err := start(ctx); err != nil || f.failure == nil {
 		return f.ending, err
 	}
 	if f.ending.Failure = f.failure; f.failure.Status == testrun.Passed {
@@ -95,6 +102,14 @@ func (f *Fix) Run(ctx context.Context) (Ending, error) {
 	if errors.Is(err, trial.ErrChanged) {
 		err = ErrOutdated
 	}
+	if err == nil && f.ending.Outcome != TestIsWrong {
+		err = f.fileTestAlone(ctx)
+	}
+	return f.finish(ctx, err)
+}
+
+// finish leaves the best patch pending. err is what the engines ended with.
+func (f *Fix) finish(ctx context.Context, err error) (Ending, error) {
 	if err == nil {
 		err = f.tryBestInFull(ctx)
 	}

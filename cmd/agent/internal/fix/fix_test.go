@@ -212,3 +212,7 @@ func TestAWorkspaceThatMovesEndsTheFix(t *testing.T) {
 		t.Errorf("ended with %+v, %v", end.Best, err)
 	}
 }
+
+func (fakeModel) WriteTest(context.Context, chat.TestTask) (chat.Ending, error) {
+	return chat.Ending{}, nil
+}

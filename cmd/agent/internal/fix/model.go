@@ -22,6 +22,8 @@ type Asker interface {
 	AskByLine(asker *byline.Asker, work func() error) error
 	// IsSmall reports whether it does better with single lines than with a function.
 	IsSmall() bool
+	// WriteTest has it write a test that shows a bug.
+	WriteTest(context.Context, chat.TestTask) (chat.Ending, error)
 	// Explain has it say what is wrong.
 	Explain(context.Context, chat.Task) error
 }
@@ -46,10 +48,7 @@ func (f *Fix) askModel(ctx context.Context) (search bool, err error) {
 		return true, nil
 	}
 	early, err := f.attemptsWithSearch(ctx)
-	if reason := f.ending.Reason; reason != "" {
-		f.Console.Stream("\n" + reason)
-		f.Console.EndStream(reason)
-	}
+	f.sayReason()
 	switch {
 	case !auto, f.Proposer.Best().Achieved(), errors.Is(err, trial.ErrChanged):
 		return false, err
@@ -69,6 +68,13 @@ func (f *Fix) askModel(ctx context.Context) (search bool, err error) {
 		f.Console.Notice("the model found no fix; using the built-in search")
 	}
 	return true, err
+}
+
+func (f *Fix) sayReason() {
+	if reason := f.ending.Reason; reason != "" {
+		f.Console.Stream("\n" + reason)
+		f.Console.EndStream(reason)
+	}
 }
 
 // attemptsWithSearch makes the model's attempts. In auto, the search has its first
@@ -105,7 +111,7 @@ func (f *Fix) attempts(ctx, asking context.Context) error {
 			return err
 		}
 		ending, err := f.Model.Attempt(ctx, chat.Task{
-			Evidence: e.Evidence, Base: e.draft, Hint: f.Hint, Attempt: n, Page: e.pages, Asking: asking,
+			Evidence: e.Evidence, Base: e.draft, Helped: e.failure != f.failure, Hint: f.Hint, Attempt: n, Page: e.pages, Asking: asking,
 			FormCounts: f.Tester.Goal.Command != nil,
 		})
 		e.pages++

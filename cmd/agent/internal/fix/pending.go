@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"countersign/cmd/agent/internal/advice"
 	"countersign/cmd/agent/internal/patch"
@@ -35,7 +36,7 @@ func (p *Proposer) Pending() (*trial.TriedPatch, *proposal.Proposal) {
 func (p *Proposer) Adopt(id string) {
 	p.pending = nil
 	if stored, err := p.Store.Get(id); err == nil {
-		p.pending = &filed{&trial.TriedPatch{ID: id, Result: trial.Result{Trial: stored.Trial}}, stored}
+		p.pending = &filed{&trial.TriedPatch{ID: id, Result: trial.Result{Trial: stored.Trial}}, stored, nil}
 	}
 }
 
@@ -74,9 +75,10 @@ func (p *Proposer) makePending(f *filed) error {
 // settle gives a patch a new trial's record, and leaves it as the turn's only one.
 func (p *Proposer) settle(f *filed, result trial.Result) {
 	p.show(result)
+	result.Caveats = slices.Concat(result.Caveats, f.ownCaveats)
 	made := *f.proposal
 	made.Trial = result.Trial
-	p.tried = []*filed{{&trial.TriedPatch{ID: made.ID(), Draft: f.Draft, Result: result, Searched: f.Searched}, &made}}
+	p.tried = []*filed{{&trial.TriedPatch{ID: made.ID(), Draft: f.Draft, Result: result, Searched: f.Searched}, &made, f.ownCaveats}}
 }
 
 // keepBest makes the best patch of this turn the pending one.

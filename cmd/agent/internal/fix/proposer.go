@@ -18,6 +18,9 @@ import (
 	"countersign/workspace"
 )
 
+// ModelsTestCaveat is on a patch with a new test that a model wrote.
+const ModelsTestCaveat = "a model wrote the new test, so check that it expects the right thing"
+
 const maxRationale = 2000 // characters
 
 // A Tester gives the verdict on a draft.
@@ -39,6 +42,8 @@ type Proposer struct {
 	Audit     audit.Log
 	Console   *console.Console
 	Name      string // of the model or client that writes the drafts
+	// KeepsCancelled has a draft whose trial is cut short filed as not-tested.
+	KeepsCancelled bool
 
 	abort   context.CancelCauseFunc // of the work in UntilFault
 	pending *filed
@@ -62,7 +67,8 @@ func (p *Proposer) UntilFault(ctx context.Context, work func(context.Context) er
 // filed is a tried patch with the proposal that was made of it.
 type filed struct {
 	*trial.TriedPatch
-	proposal *proposal.Proposal
+	proposal   *proposal.Proposal
+	ownCaveats []string // those that do not come from its trial
 }
 
 // NewTurn forgets which drafts have been tried, since the user may have changed
@@ -71,18 +77,24 @@ func (p *Proposer) NewTurn() { p.tried = nil }
 
 // Submit files a model's draft.
 func (p *Proposer) Submit(ctx context.Context, draft patch.Draft) (*trial.TriedPatch, error) {
-	return p.submit(ctx, draft, origin{name: p.Name})
+	return p.submit(ctx, draft, origin{name: p.Name, modelsTests: true})
 }
 
 // An origin is who wrote a draft, and what they add to its record.
 type origin struct {
-	name     string
-	searched bool
-	caveats  []string
+	name        string
+	searched    bool
+	outside     bool // it was not written in this run, and its author may be a person
+	modelsTests bool // any new test in it is a model's
+	caveats     []string
 }
 
 // submit is the one way from a draft to a proposal.
 func (p *Proposer) submit(ctx context.Context, draft patch.Draft, by origin) (*trial.TriedPatch, error) {
+	// A patch may have been made against the files as they are, without the goal's test.
+	if kept := p.Guard.Kept; len(kept.Files()) > 0 && len(draft.Files()) > 0 {
+		draft, by.modelsTests = draft.Over(kept), true
+	}
 	made, err := p.check(draft, by)
 	if err != nil {
 		return nil, err
@@ -108,19 +120,25 @@ func (p *Proposer) tryAndFile(ctx context.Context, draft patch.Draft, made *prop
 		try = p.Tester.TryEdit
 	}
 	result, err := try(ctx, draft)
+	if err != nil && ctx.Err() != nil && p.KeepsCancelled {
+		result, err = trial.Result{Trial: proposal.Trial{Verdict: proposal.NotTested, Reason: "its trial was cancelled"}}, nil
+	}
 	if err != nil {
 		return nil, err
 	}
 	p.show(result)
-	if !by.searched {
+	if !by.searched && !by.outside {
 		by.caveats = slices.Concat(by.caveats, p.diffCaveats(ctx, draft, result))
+	}
+	if by.modelsTests && (result.NewTests != nil || len(p.Guard.Kept.Files()) > 0) {
+		by.caveats = append(by.caveats, ModelsTestCaveat)
 	}
 	result.Caveats = slices.Concat(result.Caveats, by.caveats)
 	made.Trial = result.Trial
 	tried := &trial.TriedPatch{ID: made.ID(), Draft: draft, Result: result, Searched: by.searched}
 	best := p.Best()
 	tried.Progress = tried.Verdict == proposal.Improves && (best == nil || compare(tried, best) > 0)
-	f := &filed{tried, made}
+	f := &filed{tried, made, by.caveats}
 	if err := p.makePending(f); err != nil {
 		return nil, err
 	}
@@ -172,8 +190,15 @@ func (p *Proposer) show(result trial.Result) {
 
 // compare orders patches by their verdicts, then by how much they leave failing.
 func compare(a, b *trial.TriedPatch) int {
-	order := []proposal.Verdict{proposal.DropsTests, proposal.Breaks, proposal.NoChange, proposal.NotTested, proposal.Improves, proposal.Passes}
-	if byVerdict := cmp.Compare(slices.Index(order, a.Verdict), slices.Index(order, b.Verdict)); byVerdict != 0 {
+	const failsCheck = "" // its tests pass, which is nearer than mending nothing
+	order := []proposal.Verdict{proposal.DropsTests, proposal.Breaks, proposal.NoChange, failsCheck, proposal.NotTested, proposal.Improves, proposal.Passes}
+	rank := func(p *trial.TriedPatch) int {
+		if p.FailedCheck != "" {
+			return slices.Index(order, failsCheck)
+		}
+		return slices.Index(order, p.Verdict)
+	}
+	if byVerdict := cmp.Compare(rank(a), rank(b)); byVerdict != 0 {
 		return byVerdict
 	}
 	return cmp.Or(cmp.Compare(len(a.Fixed), len(b.Fixed)), cmp.Compare(a.After.Passed, b.After.Passed))

@@ -79,7 +79,7 @@ func (f *Fix) sayLimits(e *evidence) {
 func (f *Fix) fileEdits(ctx context.Context, e *evidence, found *search.Result) (err error) {
 	f.ending.Tried = found.Tried
 	draft, by := e.draft, origin{name: "search", searched: true}
-	if len(draft.Files()) > 0 {
+	if len(draft.Files()) > 0 { // a model's test, or its earlier change
 		by.name = f.Proposer.Name + " and the built-in search"
 	}
 	var steps, sentences []string

@@ -92,6 +92,8 @@ func (s subject) Confirm(ctx context.Context, path, text string) (bool, error) {
 		return true, nil
 	case result.Verdict == proposal.NoChange && result.Flaky != nil && result.Report.Status == testrun.Passed:
 		return false, errFlaky
+	case result.FailedCheck != "": // no test would catch the next such edit
+		return false, nil
 	default:
 		s.Caught(result.Report.Failures())
 		return false, nil

@@ -31,15 +31,24 @@ type Repository struct {
 	objects *bufio.Reader
 }
 
+// Top returns the folder that has the workspace's ".git", or "".
+func Top(ws *workspace.Workspace) string {
+	for top := ws.Dir(); ; top = filepath.Dir(top) {
+		if _, err := os.Lstat(filepath.Join(top, ".git")); err == nil {
+			return top
+		}
+		if filepath.Dir(top) == top {
+			return ""
+		}
+	}
+}
+
 // Open returns nil if there is no repository, or no git outside it. Once ctx has
 // ended, nothing more is found.
 func Open(ctx context.Context, ws *workspace.Workspace) *Repository {
-	top := ws.Dir()
-	for _, err := os.Lstat(filepath.Join(top, ".git")); err != nil; _, err = os.Lstat(filepath.Join(top, ".git")) {
-		if filepath.Dir(top) == top {
-			return nil
-		}
-		top = filepath.Dir(top)
+	top := Top(ws)
+	if top == "" {
+		return nil
 	}
 	git, err := exec.LookPath("git")
 	if err != nil || holds(top, filepath.Dir(git)) || holds(top, git) {

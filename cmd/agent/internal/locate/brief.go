@@ -40,6 +40,18 @@ func (e *Evidence) Brief(budget, page int) (text string, shown []Excerpt) {
 		s = e.newPage(budget - cost(text))
 		pieces = s.fill(pieces, laterPagePrice)
 	}
+	code, shown := s.text()
+	return text + code, shown
+}
+
+// Code returns the likeliest suspects alone, in at most budget bytes.
+func (e *Evidence) Code(budget int) (text string, shown []Excerpt) {
+	s := e.newPage(budget)
+	s.fill(e.pieces(budget), firstPagePrice)
+	return s.text()
+}
+
+func (s *promptPage) text() (text string, shown []Excerpt) {
 	for _, sec := range s.order() {
 		excerpt := sec.excerpt()
 		excerpt.Cut = !s.lines[sec].has(sec.allLines())

@@ -112,12 +112,17 @@ func importsOwn(file *outline, entry *syntax.Node, block *outline) bool {
 // addImport puts an import in its place in the file's first list of them. With
 // no list, it goes before the first statement that an import may precede.
 func addImport(file, block *syntax.File, entry *syntax.Node) splice {
-	code := entry.Text()
 	for _, old := range imports(file) {
 		if extends(entry, old) {
-			return splice{start: file.At(old.Lo).Offset, end: file.At(old.Hi - 1).End(), text: code}
+			return splice{start: file.At(old.Lo).Offset, end: file.At(old.Hi - 1).End(), text: entry.Text()}
 		}
 	}
+	return insertImport(file, block, entry)
+}
+
+// insertImport is addImport, but changes no line that is there.
+func insertImport(file, block *syntax.File, entry *syntax.Node) splice {
+	code := entry.Text()
 	if list := entry.Parent; list.Is(syntax.Import) {
 		for _, statement := range file.Root.Kids {
 			if statement.Is(syntax.Import) && len(statement.Kids) > 0 && file.StartsLine(statement.Kids[0].Lo) {

@@ -87,9 +87,7 @@ func (run *Run) Places(text string, dirs ...string) []Place {
 // stack returns the places of a printed stack, innermost first.
 func (run *Run) stack(text string, dirs ...string) []Place {
 	frames := run.Places(text, dirs...)
-	if slices.ContainsFunc(run.project.Toolchains, func(t Toolchain) bool {
-		return t.OutermostFirst != "" && strings.Contains(text, t.OutermostFirst)
-	}) {
+	if run.project.printsOutermostFirst(text) {
 		slices.Reverse(frames)
 	}
 	return frames
@@ -124,4 +122,49 @@ func Outermost(frames []Place, match func(path string) bool) (Place, bool) {
 		}
 	}
 	return Place{}, false
+}
+
+// StackIn returns the project's lines that a printed stack names, innermost first. It may
+// have been printed on another machine, so a file is known by the end of its path.
+func (p Project) StackIn(text string) (frames []Place) {
+	mentions := mention().FindAllStringSubmatch(strings.ReplaceAll(Plain(text), `\`, "/"), maxMentions)
+	names := map[string]bool{}
+	for _, m := range mentions {
+		names[baseName(m[1]+m[3])] = true
+	}
+	files := p.Find(func(string) bool { return len(names) > 0 }, func(file string) bool { return names[path.Base(file)] })
+	if p.printsOutermostFirst(text) {
+		slices.Reverse(mentions)
+	}
+	for _, m := range mentions {
+		line, _ := strconv.Atoi(m[2] + m[4])
+		frames = AddPlace(frames, Place{likeliestFile(m[1]+m[3], files), line})
+	}
+	return frames
+}
+
+const maxMentions = 400
+
+func baseName(words string) string { return words[strings.LastIndexAny(words, "/ ")+1:] }
+
+// likeliestFile returns the file whose path ends most like the name. The last part
+// alone counts only if one of the two has no other: a library has such names too.
+func likeliestFile(name string, files []string) (best string) {
+	parts, most := strings.FieldsFunc(name, func(r rune) bool { return r == '/' || r == ' ' }), 0
+	for _, file := range files {
+		own, n := strings.Split(file, "/"), 0
+		for n < min(len(own), len(parts)) && own[len(own)-1-n] == parts[len(parts)-1-n] {
+			n++
+		}
+		if n > most && (n > 1 || len(own) == 1 || !strings.Contains(name, "/")) {
+			best, most = file, n
+		}
+	}
+	return best
+}
+
+func (p Project) printsOutermostFirst(text string) bool {
+	return slices.ContainsFunc(p.Toolchains, func(t Toolchain) bool {
+		return t.OutermostFirst != "" && strings.Contains(text, t.OutermostFirst)
+	})
 }

@@ -84,8 +84,11 @@ func (run *Run) Interruption() string {
 	case run.Result.Limit != "":
 		return "the test went past its limit on " + run.Result.Limit
 	}
-	return "the process exited or crashed during this test"
+	return Crashed
 }
+
+// Crashed starts the message of a test during which the process ended.
+const Crashed = "the process exited or crashed during this test"
 
 func (run *Run) status() Status {
 	switch {

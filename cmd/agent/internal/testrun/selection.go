@@ -21,6 +21,7 @@ type Selection struct {
 
 	files []string // that the text starts with, if any
 	name  Name
+	exact bool
 }
 
 // Select finds the tests that text stands for: a runner's own ID, a file, a
@@ -48,6 +49,20 @@ func (s *Suite) Select(ctx context.Context, text string) (Selection, error) {
 		}
 	}
 	return sel, nil
+}
+
+// Exactly returns the selection of the one test with this ID.
+func Exactly(id string) Selection { return Selection{Text: id, exact: true} }
+
+// DeclaredIn returns what to run for the tests in a file that has this text.
+func (s *Suite) DeclaredIn(file, text string) []Test {
+	sel := Selection{files: []string{file}}
+	for _, r := range s.runners {
+		if r.HoldsTests != nil && r.HoldsTests(file) {
+			sel.consider(r, file, text, 0)
+		}
+	}
+	return sel.Only
 }
 
 // consider adds the file's tests if no file has more of the name, and returns
@@ -114,8 +129,8 @@ func (s *Suite) namedFiles(text string, files []string) (named []string, rest st
 // Matches reports whether t is one of the tests.
 func (sel Selection) Matches(t Test) bool {
 	switch {
-	case t.Name == sel.Text:
-		return true
+	case t.Name == sel.Text, sel.exact:
+		return t.Name == sel.Text
 	case sel.files == nil:
 		return t.Short == sel.Text || sel.name.isIn(t.Name)
 	case !sel.holds(t):

@@ -19,6 +19,9 @@ type Toolchain struct {
 	// runs none of its code; or nil if the file is not the toolchain's.
 	ParseCommand func(p Project, path string) []string
 
+	// Checks returns the linters and type checkers that the project has set up.
+	Checks func(Project) []Check
+
 	// Programs are the toolchain's own, by their ProgramName.
 	Programs map[string]Program
 	// Scripts returns the commands that the project has saved under name, if the

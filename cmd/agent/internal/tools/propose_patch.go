@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"countersign/cmd/agent/internal/advice"
+	"countersign/cmd/agent/internal/model"
 	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/proposal"
@@ -48,6 +49,19 @@ func (b *Toolbox) draft(ctx context.Context, jobs []*job) (draft patch.Draft, re
 	return draft, ready
 }
 
+// DraftOf returns the draft that a reply's calls of propose_patch come to. It runs no call.
+func (b *Toolbox) DraftOf(ctx context.Context, calls []model.Call) (patch.Draft, error) {
+	var jobs []*job
+	for _, call := range calls[:min(len(calls), maxCalls)] {
+		if j := (&job{tool: proposePatch()}); call.Name == j.tool.name {
+			j.args, j.err = parse(j.tool, call.Arguments)
+			jobs = append(jobs, j)
+		}
+	}
+	draft, errs := b.editAll(ctx, patch.Draft{}, jobs)
+	return draft, cmp.Or(errs...)
+}
+
 // start chooses the draft that the edits are for, and makes them.
 func (b *Toolbox) start(ctx context.Context, jobs []*job) (patch.Draft, []error) {
 	if slices.ContainsFunc(jobs, extends) {
@@ -71,7 +85,10 @@ func (b *Toolbox) start(ctx context.Context, jobs []*job) (patch.Draft, []error)
 func (b *Toolbox) editAll(ctx context.Context, draft patch.Draft, jobs []*job) (patch.Draft, []error) {
 	errs := make([]error, len(jobs))
 	for i, j := range jobs {
-		if errs[i] = cmp.Or(j.err, ctx.Err()); errs[i] == nil {
+		if errs[i] = j.err; i > 0 { // a lone patch that is cancelled may still be kept
+			errs[i] = cmp.Or(j.err, ctx.Err())
+		}
+		if errs[i] == nil {
 			errs[i] = recovering(func() (err error) {
 				draft, err = b.edit(ctx, draft, j.args)
 				return err
@@ -105,7 +122,10 @@ func (b *Toolbox) edit(ctx context.Context, draft patch.Draft, a args) (patch.Dr
 		return draft.Delete(f), nil
 	}
 	text, err := patch.Replace(f, a.text("old_text"), a.text("new_text"))
-	if err != nil {
+	if err != nil && !b.Guard.Editable(f.Path) { // that matters more than the miss
+		f.NewText = ""
+		return draft, cmp.Or(b.Guard.Check(f), err)
+	} else if err != nil {
 		return draft, err
 	}
 	return draft.Rewrite(f, text)

@@ -1,5 +1,5 @@
-// Package tools is everything that a model can do: list, read, search, run the
-// tests, propose a patch and, if the user turned that on, look at the web.
+// Package tools is everything that a model can do: list, read, search, see what has changed,
+// run the tests, propose a patch and, if the user turned that on, look at the web.
 //
 // No tool writes to the workspace, runs a command of the model's choosing or
 // approves anything. Each call is in the audit log before it runs. A bad call
@@ -37,18 +37,20 @@ const (
 	maxCalls      = 256 // of one reply: a proposal's 200 files fit
 )
 
-// A Toolbox runs the calls of one conversation, one reply at a time.
+// A Toolbox runs the calls of one conversation, one reply at a time. Calls that run
+// no tests may go on beside that.
 type Toolbox struct {
-	Workspace *workspace.Workspace
-	Tester    Tester
-	Guard     *trial.Guard
-	Proposer  Proposer
-	Locator   Locator
-	Audit     audit.Log
-	Console   *console.Console
-	Fetcher   *web.Fetcher // nil unless web_fetch is on
-	Searcher  Searcher     // nil unless web_search is on
-	Limit     int          // characters of one result
+	Workspace  *workspace.Workspace
+	Tester     Tester
+	Guard      *trial.Guard
+	Proposer   Proposer
+	Locator    Locator
+	Audit      audit.Log
+	Console    *console.Console
+	Fetcher    *web.Fetcher // nil unless web_fetch is on
+	Searcher   Searcher     // nil unless web_search is on
+	HasHistory bool         // the workspace lies in a git repository
+	Limit      int          // characters of one result
 	// Base is the draft that patches build on. In a conversation it is empty.
 	Base patch.Draft
 }
@@ -101,6 +103,9 @@ type Result struct {
 // all returns the tools, always in one order, so that a server's cache holds.
 func (b *Toolbox) all() []tool {
 	all := []tool{b.listFiles(), b.readFile(), b.searchFiles(), b.runTests(), proposePatch()}
+	if b.HasHistory {
+		all = append(all, b.readHistory())
+	}
 	if b.Fetcher != nil {
 		all = append(all, b.webFetch())
 	}

@@ -16,10 +16,11 @@ import (
 // made only when a verdict needs it.
 type baseline struct {
 	snapshot string
-	whole    *testrun.Report       // of the suite, with no patch
-	goal     *testrun.Report       // of a named goal, likewise
-	early    func() testrun.Traced // waits for the trace that began beside that run; may be nil
-	alone    *testrun.Report       // of the tests that failed in whole, likewise
+	whole    *testrun.Report            // of the suite, with no patch
+	goal     *testrun.Report            // of a named goal, likewise
+	early    func() testrun.Traced      // waits for the trace that began beside that run; may be nil
+	alone    *testrun.Report            // of the tests that failed in whole, likewise
+	checks   map[string]*testrun.Report // of each check, likewise
 
 	tried     map[string]Result // by draft, in this turn
 	rechecked bool              // the failures have been seen twice
@@ -58,7 +59,7 @@ func (t *Tester) refresh(ctx context.Context) error {
 	}
 	taken, err := snapshot.Take(ctx, t.Project.Workspace, t.State)
 	if err == nil && (t.base == nil || t.base.snapshot != taken) {
-		t.base = &baseline{snapshot: taken, tried: map[string]Result{}, seen: map[sighting]testrun.Outcome{}, flaky: map[string]bool{}, controlled: map[string]bool{}, confirmed: map[string]bool{}}
+		t.base = &baseline{snapshot: taken, checks: map[string]*testrun.Report{}, tried: map[string]Result{}, seen: map[sighting]testrun.Outcome{}, flaky: map[string]bool{}, controlled: map[string]bool{}, confirmed: map[string]bool{}}
 	}
 	return err
 }

@@ -36,7 +36,7 @@ func (t *Tester) agreeToCommand(ctx context.Context, argv []string) error {
 		return nil
 	}
 	command := safetext.Line(cli.Quote(argv))
-	yes, err := t.Confirm(ctx, "This workspace's config runs its tests with:\n  "+command+"\n", "There is no sandbox here. Run that with all your rights?")
+	yes, err := t.Confirm(ctx, "This workspace's config names this command for its tests or checks:\n  "+command+"\n", "There is no sandbox here. Run that with all your rights?")
 	if err != nil {
 		return err
 	}
@@ -55,5 +55,5 @@ func (t *Tester) agreeToPatch(ctx context.Context, draft patch.Draft) error {
 	if err != nil || yes {
 		return err
 	}
-	return fmt.Errorf("%w, and a model's code runs without one only if you agree or pass --unconfined-trials", ErrNoConsent)
+	return fmt.Errorf("%w, and a patch runs without one only if you agree or pass --unconfined-trials", ErrNoConsent)
 }

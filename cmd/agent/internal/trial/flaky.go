@@ -104,7 +104,7 @@ func (tr *trial) repeatFixed(ctx context.Context) (lucky *testrun.Report, err er
 	for round := 0; round < maxRounds && spent+2*cost <= roundsTime; round++ {
 		var with, without *testrun.Report
 		if with, err = tr.runPatched(ctx, suite, tr.fixed); err == nil {
-			without, err = tr.run(ctx, suite, patch.Draft{}, tr.fixed, 0)
+			without, err = tr.run(ctx, suite, tr.Unfixed(), tr.fixed, 0)
 		}
 		if err != nil {
 			return nil, err
@@ -129,7 +129,7 @@ func (tr *trial) rerunFailures(ctx context.Context) error {
 			return nil
 		}
 		_, err := tr.target.run(func(suite *testrun.Suite, only []testrun.Test) (*testrun.Report, error) {
-			return tr.run(ctx, suite, patch.Draft{}, only, 0)
+			return tr.run(ctx, suite, tr.Unfixed(), only, 0)
 		})
 		return err
 	}

@@ -11,12 +11,15 @@ import (
 	"countersign/cmd/agent/internal/testrun"
 	"countersign/cmd/agent/internal/testrun/worker"
 	"countersign/internal/cli"
+	"countersign/internal/safetext"
 )
 
 // A Goal is what a patch must achieve. With the zero Goal, every test must pass.
 type Goal struct {
 	Tests   []string // names of tests that must pass
 	Command []string // must succeed
+	// Bug is the report for which Tests were written.
+	Bug string
 }
 
 // Named reports whether the user named the goal.
@@ -24,6 +27,10 @@ func (g Goal) Named() bool { return g.Tests != nil || g.Command != nil }
 
 // String returns the goal as flags, or "" if it is not named.
 func (g Goal) String() string {
+	const shown = 200
+	if g.Bug != "" {
+		return cli.Quote([]string{"--bug", safetext.Cut(strings.Join(strings.Fields(g.Bug), " "), shown)})
+	}
 	var words []string
 	for _, name := range g.Tests {
 		words = append(words, "--test", name)
@@ -154,6 +161,9 @@ func (t *Tester) goalBaseline(ctx context.Context) (report *testrun.Report, err 
 	if t.target != nil && t.base.goal != nil {
 		return t.base.goal, nil
 	}
+	if t.pinned != nil {
+		return t.pinnedBaseline(ctx)
+	}
 	var resolved target
 	if t.Goal.Command != nil {
 		if resolved.command, err = t.Suite(commandScope); err != nil {
@@ -218,7 +228,7 @@ func (t *Tester) Screener() Screener {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	// Detection is not safe beside a screening, so none is left for later.
-	for _, scope := range t.Scopes() {
+	for _, scope := range append(t.Scopes(), t.checkScopes()...) {
 		_, _ = t.Suite(scope) // whoever needs it meets any error again
 	}
 	suite, named, base := t.goalSuite(), t.target, t.base

@@ -24,6 +24,8 @@ type Guard struct {
 	Config    *config.Config
 	Controls  func(path string) bool // whether a file decides how the tests run
 	EditTests bool
+	// Kept is a test that a fix is being made for, and that no draft may change.
+	Kept patch.Draft
 
 	mu   sync.Mutex
 	seen map[string]string // the hash of each file as it was last shown
@@ -31,7 +33,7 @@ type Guard struct {
 
 // Editable reports whether an existing file may be changed.
 func (g *Guard) Editable(path string) bool {
-	return g.protect(patch.File{Path: path, Action: proposal.ActionEdit}) == nil
+	return g.Config.Protected(path) == "" && (g.EditTests || !g.IsTest(path))
 }
 
 // IsTest reports whether a file is a test, or decides how the tests run.
@@ -50,17 +52,20 @@ func (g *Guard) Check(f patch.File) error {
 }
 
 // protect refuses a change to existing tests or the runner's config, unless the
-// user allowed that. New files may be either: the trial shows whether they make
-// tests vanish.
+// user allowed that. New files may be either, and a test file may gain tests: the
+// trial shows whether that makes others vanish or pass.
 func (g *Guard) protect(f patch.File) error {
 	if why := g.Config.Protected(f.Path); why != "" {
 		return fmt.Errorf("%w %q: %s", workspace.ErrRefused, f.Path, why)
 	}
 	var what string
 	switch {
+	case g.changesKept(f):
+		cause := fmt.Errorf("%w %q: the patch changes the test that shows the bug", workspace.ErrRefused, f.Path)
+		return advice.With(cause, "fix the code under test instead, or say that the test is wrong")
 	case g.EditTests || f.Action == proposal.ActionCreate:
 		return nil
-	case lang.IsTest(f.Path):
+	case lang.IsTest(f.Path) && (g.Controls(f.Path) || !keepsTests(f)):
 		what = "it is an existing test"
 	case g.Controls(f.Path):
 		what = "it controls how the tests run"
@@ -70,18 +75,35 @@ func (g *Guard) protect(f patch.File) error {
 		return nil
 	}
 	cause := fmt.Errorf("%w %q: %s, which needs --edit-tests", workspace.ErrRefused, f.Path, what)
-	return advice.With(cause, "fix the code under test instead, or say that the test is wrong")
+	return advice.With(cause, "fix the code under test instead, or say that the test is wrong; a new test may be added if no other line changes")
+}
+
+func (g *Guard) changesKept(f patch.File) bool {
+	return slices.ContainsFunc(g.Kept.Files(), func(kept patch.File) bool {
+		if kept.Path != f.Path || f.NewText == kept.NewText {
+			return false
+		}
+		return lang.IsTest(f.Path) || !slices.Equal(lang.InnerTests(f.Path, kept.NewText), lang.InnerTests(f.Path, f.NewText))
+	})
+}
+
+// keepsTests reports whether a test file is as it was, but for new tests.
+func keepsTests(f patch.File) bool {
+	return f.Action == proposal.ActionEdit && (f.OldText == f.NewText || patch.OnlyAddsTests(f.Path, f.OldText, f.NewText))
 }
 
 // keepsInnerTests reports whether each test inside the source file is still
-// there, as a test and to the letter.
+// there, as a test and to the letter. A module of them may gain others.
 func keepsInnerTests(f patch.File) bool {
 	before := lang.InnerTests(f.Path, f.OldText)
 	if len(before) == 0 {
 		return true
 	}
 	after := lang.InnerTests(f.Path, f.NewText)
-	return !slices.ContainsFunc(before, func(test string) bool { return !slices.Contains(after, test) })
+	return !slices.ContainsFunc(before, func(test string) bool {
+		grown := func(now string) bool { return patch.OnlyAddsTests(f.Path, test, now) }
+		return !slices.Contains(after, test) && !slices.ContainsFunc(after, grown)
+	})
 }
 
 // Saw notes that an engine has been shown the file as it now is. A file too

@@ -20,7 +20,9 @@ type Result struct {
 	Report *testrun.Report
 	Fixed  []string // the goal's tests that the patch mends
 	// Abridged says that every test must pass, but only those that had failed were run.
-	Abridged bool
+	Abridged    bool
+	NewTests    []string // that the patch adds
+	FailedCheck string   // the check that the patch breaks, though its tests pass
 }
 
 // A TriedPatch is a draft that has been tried and filed.
@@ -54,9 +56,11 @@ func (tr *trial) result() Result {
 			Before: count(tr.before), After: count(tr.after), Mended: fixed[:min(len(fixed), maxNamed)],
 			Failing: failing[:min(len(failing), maxNamed)], Flaky: flaky[:min(len(flaky), maxNamed)],
 		},
-		Report:   tr.relevant,
-		Fixed:    fixed,
-		Abridged: tr.abridged,
+		Report:      tr.relevant,
+		Fixed:       fixed,
+		Abridged:    tr.abridged,
+		NewTests:    tr.newTests,
+		FailedCheck: tr.failedCheck,
 	}
 }
 

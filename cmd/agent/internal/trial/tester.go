@@ -61,6 +61,7 @@ type Tester struct {
 	Console *console.Console
 	// Confirm asks the user, and says no if there is nobody to ask.
 	Confirm    func(ctx context.Context, detail, question string) (bool, error)
+	EditTests  bool // a patch may mend a test by changing it
 	Unconfined bool // the user has agreed to every run without a sandbox
 
 	wantsEvidence bool                  // the goal is being run for a fix
@@ -68,6 +69,7 @@ type Tester struct {
 	opened        bool                  // Box has been given what the user opened earlier
 	found         map[string]foundSuite // by scope, for this turn
 	target        *target               // the goal, resolved for this turn
+	pinned        *pinnedTest           // or nil
 
 	mu   sync.Mutex // held during a trial
 	base *baseline
@@ -99,6 +101,9 @@ func (t *Tester) command(scope string) (argv []string, junit string) {
 		return t.Goal.Command, ""
 	case All:
 		return t.Config.Test.Command, t.Config.Test.JUnit
+	}
+	if name, isCheck := strings.CutPrefix(scope, checkPrefix); isCheck {
+		return t.Config.Checks[name], ""
 	}
 	return t.Config.Test.Scopes[scope], t.Config.Test.JUnit
 }
@@ -139,10 +144,10 @@ func (t *Tester) agreedSuite(ctx context.Context, scope string) (*testrun.Suite,
 	return suite, t.agreeToCommand(ctx, argv)
 }
 
-// Controls reports whether the file decides how the goal or a scope is run. A
+// Controls reports whether the file decides how the goal, a scope or a check is run. A
 // suite that cannot run here counts too.
 func (t *Tester) Controls(path string) bool {
-	scopes := t.Scopes()
+	scopes := append(t.Scopes(), t.checkScopes()...)
 	if t.Goal.Command != nil {
 		scopes = append(scopes, commandScope)
 	}

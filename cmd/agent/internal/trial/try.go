@@ -100,11 +100,11 @@ func (t *Tester) tryOnce(ctx context.Context, draft patch.Draft, how manner) (Re
 	if t.Goal.Named() {
 		steps = tr.namedGoal
 	}
-	if err := steps(ctx); err != nil {
-		return Result{}, err
-	}
-	if err := tr.checkSyntax(ctx); err != nil {
-		return Result{}, err
+	tr.tests, tr.fix = draft.SplitTests()
+	for _, step := range []func(context.Context) error{steps, tr.checkFixAlone, tr.creditNewTests, tr.checkSyntax, tr.runChecks} {
+		if err := step(ctx); err != nil {
+			return Result{}, err
+		}
 	}
 	result := tr.result()
 	t.base.tried[draft.Key()] = result
@@ -115,6 +115,7 @@ func (t *Tester) tryOnce(ctx context.Context, draft patch.Draft, how manner) (Re
 type trial struct {
 	*Tester
 	draft      patch.Draft
+	tests, fix patch.Draft // its two parts
 	manner     manner
 	abridged   bool            // only the tests that had failed were run
 	editsTests bool            // the draft changes tests, or how they run
@@ -122,13 +123,15 @@ type trial struct {
 	quickest   time.Duration   // of the runs with the draft
 	unread     []string        // the draft's files that no run has read
 
-	comparison                 // of the runs that the verdict rests on
-	onWhole    bool            // they are runs of the whole suite
-	relevant   *testrun.Report // what of after is the draft's concern
-	verdict    proposal.Verdict
-	reason     string
-	fixed      []testrun.Test // those of the goal that the draft is credited with
-	caveats    []string
+	comparison                  // of the runs that the verdict rests on
+	onWhole     bool            // they are runs of the whole suite
+	relevant    *testrun.Report // what of after is the draft's concern
+	verdict     proposal.Verdict
+	reason      string
+	fixed       []testrun.Test // those of the goal that the draft is credited with
+	caveats     []string
+	newTests    []string // that the draft adds
+	failedCheck string
 }
 
 // compare leaves out the tests that the sandbox breaks.
@@ -149,6 +152,9 @@ func (tr *trial) judge(before, after *testrun.Report) {
 		tr.verdict, tr.reason = proposal.DropsTests, "now skipped: "+List(skipped)
 	}
 }
+
+// explain adds to the reason for the verdict.
+func (tr *trial) explain(text string) { tr.reason = strings.TrimPrefix(tr.reason+"; "+text, "; ") }
 
 func (tr *trial) runPatched(ctx context.Context, suite *testrun.Suite, only []testrun.Test) (*testrun.Report, error) {
 	var limit time.Duration
@@ -193,7 +199,7 @@ func (tr *trial) allTests(ctx context.Context) error {
 // mendsNothing judges the draft on the failing tests alone, if it mends none.
 func (tr *trial) mendsNothing(ctx context.Context, whole *testrun.Report) (bool, error) {
 	suite, failing := tr.found[All].suite, whole.Failures()
-	if tr.manner == inFull || whole.Status != testrun.Failed || whole.Elapsed < quickSuite || !suite.CanPick(failing) {
+	if tr.manner == inFull || tr.tests.Files() != nil || whole.Status != testrun.Failed || whole.Elapsed < quickSuite || !suite.CanPick(failing) {
 		return false, nil
 	}
 	after, err := tr.runPatched(ctx, suite, failing)
@@ -260,8 +266,11 @@ func (tr *trial) namedGoal(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if _, err := tr.excuse(ctx, tr.goalSuite(), before, nil); err != nil {
-		return err
+	// A control run sees what the sandbox withholds, so it is never of a model's test.
+	if tr.pinned == nil {
+		if _, err := tr.excuse(ctx, tr.goalSuite(), before, nil); err != nil {
+			return err
+		}
 	}
 	after, err := tr.target.run(func(suite *testrun.Suite, only []testrun.Test) (*testrun.Report, error) {
 		return tr.runPatched(ctx, suite, only)

@@ -17,6 +17,7 @@ func Toolchain() testrun.Toolchain {
 		Detect:       detect,
 		Recognise:    recognise,
 		ParseCommand: parseCommand,
+		Checks:       checks,
 		Programs: map[string]testrun.Program{
 			"cargo": {Install: "Rust with rustup", Guarded: append(guarded(), "**/{.,}{clippy,rustfmt}.toml")},
 		},

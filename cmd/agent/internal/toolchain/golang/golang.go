@@ -27,6 +27,7 @@ func Toolchain() testrun.Toolchain {
 		Detect:       detect,
 		Recognise:    recognise,
 		ParseCommand: parseCommand,
+		Checks:       checks,
 		Programs: map[string]testrun.Program{
 			"go":            {Install: "Go", Guarded: guarded()},
 			"golangci-lint": {Guarded: append(guarded(), "**/.golangci.*")},

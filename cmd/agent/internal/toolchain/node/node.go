@@ -19,6 +19,7 @@ func Toolchain() testrun.Toolchain {
 	return testrun.Toolchain{
 		Detect:    detect,
 		Recognise: recognise,
+		Checks:    checks,
 		Programs: map[string]testrun.Program{
 			"node":     {Install: "Node.js", Guarded: guarded(), RunsScripts: true},
 			"npm":      {Install: "Node.js", Guarded: guarded()},

@@ -24,6 +24,7 @@ func Toolchain() testrun.Toolchain {
 		FindMissing: func(p testrun.Project, run *testrun.Run, failures string) {
 			findMissing(p, interpreter(p, "python3"), run, failures)
 		},
+		Checks: checks,
 		Programs: map[string]testrun.Program{
 			"python":  program,
 			"pypy":    program,

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"countersign/cmd/agent/internal/patch"
+	"countersign/internal/cli"
+	"countersign/proposal"
+	"countersign/workspace"
+)
+
+// A given is a patch that the user has named: a proposal, or else a diff.
+type given struct {
+	proposal *proposal.Proposal
+	folder   string // of the workspace, at which the proposal's paths start
+	diff     patch.Diff
+	name     string // of a diff's file
+}
+
+// findGiven returns nil if a word is neither an ID nor a file.
+func (s *session) findGiven(word string) (*given, error) {
+	const minID, surelyID = 4, 8
+	if prefix := strings.ToLower(word); len(word) >= minID && strings.Trim(prefix, "0123456789abcdef") == "" {
+		g, err := s.findStored(prefix)
+		if g != nil || err != nil {
+			return g, err
+		}
+		if _, err := os.Stat(word); err != nil && len(word) >= surelyID {
+			return nil, &cli.Exit{Code: cli.Refused, Err: fmt.Errorf("no stored proposal starts with %s", word), Hint: "see what is pending with: " + cli.Command(s.flags, "approve", "list")}
+		}
+	}
+	if word == "-" {
+		return readGiven("standard input", s.streams.In)
+	}
+	if info, err := os.Stat(word); err != nil || info.IsDir() {
+		if slices.Contains([]string{".diff", ".patch", ".json"}, filepath.Ext(word)) {
+			s.console.Notice("there is no file %s, so this is taken for a question", word)
+		}
+		return nil, nil //nolint:nilerr // it is a question
+	}
+	file, err := os.Open(word)
+	if err != nil {
+		return nil, usage(err)
+	}
+	defer file.Close()
+	return readGiven(filepath.Base(word), file)
+}
+
+// findStored looks among the pending proposals, and then among those that were applied or undone.
+func (s *session) findStored(prefix string) (*given, error) {
+	for _, place := range s.places {
+		for _, dir := range []string{place.State.Pending(), place.State.Applied()} {
+			store := proposal.NewStore(dir)
+			ids, err := store.IDs(prefix)
+			switch {
+			case err != nil:
+				return nil, err
+			case len(ids) > 1:
+				return nil, &cli.Exit{Code: cli.Refused, Err: fmt.Errorf("%d proposals start with %s", len(ids), prefix), Hint: "give more of the ID"}
+			case len(ids) == 0:
+				continue
+			}
+			p, err := store.Get(ids[0])
+			if err != nil {
+				return nil, &cli.Exit{Code: cli.Refused, Err: err, Hint: "drop it with: " + cli.Command(s.flags, "approve", "reject", prefix)}
+			}
+			folder, err := filepath.Rel(s.places[0].Dir, place.Dir)
+			return &given{proposal: p, folder: filepath.ToSlash(folder)}, err
+		}
+	}
+	return nil, nil
+}
+
+func readGiven(name string, in io.Reader) (g *given, err error) {
+	data, err := io.ReadAll(io.LimitReader(in, proposal.MaxSize+1))
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", name, err)
+	}
+	// Windows' own shell saves what a program prints as UTF-16. Any other bytes are the files' own.
+	if text, err := workspace.Decode(data); err == nil && strings.HasSuffix(text.Encoding(), "with BOM") {
+		data = []byte(text.Exact())
+	}
+	g, hint := &given{name: name}, `give a unified diff, as "git diff" and "approve --patch" print it, or the file of "approve export"`
+	switch {
+	case len(data) > proposal.MaxSize:
+		err = fmt.Errorf("it is over the limit of %d MiB", proposal.MaxSize>>20)
+	case bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")):
+		g.proposal, err = proposal.Parse(data)
+	default:
+		g.diff, err = patch.ReadDiff(string(data))
+	}
+	if err != nil {
+		return nil, &cli.Exit{Code: cli.Refused, Err: fmt.Errorf("%s: %w", name, err), Hint: hint}
+	}
+	return g, nil
+}
