@@ -53,7 +53,7 @@ func (t *target) fit(actual, replacement []string, quoted map[int]bool) []string
 	switch {
 	case from == to:
 		apply(false, slide, convert)
-	case width(from) == len(base)+width(to): // only the first line lost its indentation
+	case base != "" && width(from) == len(base)+width(to): // only the first line lost its indentation
 		apply(false, stay, convert, slide)
 	default:
 		apply(false, convert, slide)

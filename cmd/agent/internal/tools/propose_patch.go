@@ -96,6 +96,12 @@ func (b *Toolbox) editAll(ctx context.Context, draft patch.Draft, jobs []*job) (
 		}
 		draft = draft.Because(j.args.text("rationale"))
 	}
+	// Only all the edits together show whether a test file merely gains a test.
+	for _, f := range draft.Files() {
+		if last := len(jobs) - 1; last >= 0 && errors.Join(errs...) == nil {
+			errs[last] = b.Guard.Check(f)
+		}
+	}
 	return draft, errs
 }
 
