@@ -53,7 +53,9 @@ func (t *target) fit(actual, replacement []string, quoted map[int]bool) []string
 	switch {
 	case from == to:
 		apply(false, slide, convert)
-	case base != "" && width(from) == len(base)+width(to): // only the first line lost its indentation
+	case base == "" && to == "\t": // models write spaces where a file has tabs
+		apply(false, convert, slide)
+	case width(from) == len(base)+width(to): // only the first line lost its indentation
 		apply(false, stay, convert, slide)
 	default:
 		apply(false, convert, slide)
