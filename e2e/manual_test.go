@@ -44,7 +44,7 @@ func TestManualAndCompletionsHaveEveryFlag(t *testing.T) {
 		t.Fatalf("only %d flags in:\n%s", len(flags), help)
 	}
 	for path, before := range map[string]string{
-		"docs/using.md": "--", "completions/countersign.bash": "--", "completions/countersign.ps1": "--", "completions/countersign.fish": "-l ",
+		"docs/reference.md": "--", "completions/countersign.bash": "--", "completions/countersign.ps1": "--", "completions/countersign.fish": "-l ",
 	} {
 		text := read(t, "..", path)
 		for _, flag := range flags {

@@ -2,12 +2,12 @@
 # Reproduces the figures in docs/benchmarks.md, each beside its peer, on Linux.
 #
 # usage: scripts/benchmark.sh [speed|size|kill|goals|verdicts|search|injected|real|rates|culprits|
-#                            locate|oracle|model|conversation]...
+#                            locate|oracle|reports|mcp|model|conversation|model-reports]...
 #
 # With no argument it runs every part, which takes hours. The peers are git, rg,
-# bwrap, GNU time and aider.
+# bwrap, GNU time, mutmut and aider.
 #
-# The last two parts need scripts/real-model.sh to be serving. The model part goes
+# The last three parts need scripts/real-model.sh to be serving. The model part goes
 # on where it was stopped.
 #
 #   HOST, MODEL  another Ollama server and model
@@ -27,7 +27,7 @@ go build -o "$work/eval" ./scripts/eval
 # bench PACKAGE PATTERN RUNS
 bench() { go test "$1" -run '^$' -bench "$2" -benchtime "$3x" -timeout 0 | grep '^Benchmark'; }
 
-[ $# -gt 0 ] || set -- speed size kill goals verdicts search injected real rates culprits locate oracle model conversation
+[ $# -gt 0 ] || set -- speed size kill goals verdicts search injected real rates culprits locate oracle reports mcp model conversation model-reports
 for part in "$@"; do
 	printf '\n== %s\n' "$part"
 	case $part in
@@ -45,17 +45,19 @@ for part in "$@"; do
 	verdicts) COUNTERSIGN_BIN=$work/bin scripts/real/verdicts.py ;;
 	search) "$work/eval" run -bin "$work/bin" -kind single-token ;;
 	injected)
-		scripts/real/inject.py report >&2
-		"$work/eval" run -bin "$work/bin" -cases "$cache/countersign-injected/report"
+		scripts/real/inject.py --seed 2 report >&2
+		"$work/eval" run -bin "$work/bin" -cases "$cache/countersign-injected/report" -name '-2-[0-9]+$'
 		;;
 	real)
 		scripts/real/cases.py >&2
 		"$work/eval" run -bin "$work/bin" -cases "$cache/countersign-cases/report" -budget 15s
 		;;
-	rates | culprits)
+	rates | culprits | reports)
 		scripts/real/cases.py >&2
 		COUNTERSIGN_BIN=$work/bin "scripts/real/$part.py"
+		if [ "$part" = rates ]; then scripts/real/peer_rate.py; fi
 		;;
+	mcp) scripts/mcp-client.sh ;;
 	locate | oracle)
 		scripts/real/cases.py >&2
 		for half in tune report; do
@@ -72,6 +74,7 @@ for part in "$@"; do
 			-results "${RESULTS:-$cache/countersign-results/$(git describe --always --dirty)}"
 		;;
 	conversation) COUNTERSIGN_BIN=$work/bin scripts/real/conversation.py "${HOST:-127.0.0.1:11500}" "${MODEL:-countersign-test}" ;;
+	model-reports) COUNTERSIGN_BIN=$work/bin scripts/real/reports.py --host "${HOST:-127.0.0.1:11500}" --model "${MODEL:-countersign-test}" ;;
 	*)
 		echo "there is no part called $part" >&2
 		exit 2

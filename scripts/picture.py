@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draws docs/demo.svg from a real run of fix, preview and approve on a terminal.
+"""Draws docs/demo.svg from a real run on a terminal: fix, preview, apply and the commit message.
 
 usage: scripts/picture.py
 """
@@ -15,7 +15,12 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-COMMANDS = ["agent fix --engine search", "approve", "approve --approve"]
+COMMANDS = [
+    "agent fix --engine search",
+    "approve",
+    "approve --approve",
+    "approve message",
+]
 COLUMNS, CELL, LINE, MARGIN = 80, 8.4, 18, 14
 STYLES = {
     "1": 'font-weight="bold"',
@@ -41,7 +46,9 @@ def record(command: str, project: Path, env: dict[str, str]) -> list[str]:
     except OSError:  # how Linux reports the end
         pass
     # What comes before a carriage return is a spinner, since erased.
-    return [line.split("\r")[-1].replace("\x1b[K", "") for line in output.decode().split("\r\n")[:-1]]
+    lines = [line.split("\r")[-1].replace("\x1b[K", "") for line in output.decode().split("\r\n")[:-1]]
+    # The terminal wraps a command that is printed to be pasted.
+    return [row for line in lines for row in ([line] if "\x1b" in line else re.findall(f".{{1,{COLUMNS}}}|^$", line))]
 
 
 def draw(line: str) -> str:
@@ -70,6 +77,7 @@ def main() -> None:
             "XDG_CONFIG_HOME": scratch,
             "TERM": "xterm",
         }
+        subprocess.run(["git", "init", "-q"], cwd=project, check=True)
         for command in COMMANDS:
             lines += [f"\x1b[1m$ {command}", *record(command, project, env), ""]
     rows = [f'<text x="{MARGIN}" y="{MARGIN + LINE * (i + 1)}">{draw(line)}</text>' for i, line in enumerate(lines) if line]

@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
-# Takes the Windows programs through fix, preview, apply and undo under Wine, on
-# a CRLF copy of the calculator in a folder with a space in its name.
+# Takes the Windows programs through a day's commands under Wine, on a CRLF copy of
+# the calculator in a folder with a space in its name.
 #
 # It needs wine, x86_64-w64-mingw32-gcc, and micromamba for a Windows Python.
 # DIR says where the Wine prefix and that Python are kept.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+repository=$PWD
 dir=${DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/countersign-wine}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -49,6 +50,45 @@ cmp calculator.py ../after
 expect 0 python -B -m unittest
 expect 0 ../approve.exe undo
 cmp calculator.py ../before
+expect 0 ../approve.exe redo
+cmp calculator.py ../after
+expect 0 ../approve.exe message | tee ../said
+grep -q test_fractional_division ../said
+expect 0 ../approve.exe undo
+
+# A diff with LF line ends, saved as PowerShell does, is fitted, checked and taken in part.
+printf 'checks: {compiles: [python, -m, py_compile, calculator.py]}\r\n' >.countersign.yaml
+printf -- '--- /dev/null\n+++ b/docs/notes.txt\n@@ -0,0 +1 @@\n+later\n' >../fix.utf8
+diff -u --strip-trailing-cr --label a/calculator.py --label b/calculator.py ../before ../after >>../fix.utf8 || true
+sed 's/\r*$/\r/' ../fix.utf8 | iconv -t UTF-16 >../fix.diff
+expect 0 ../agent.exe try ../fix.diff --unconfined-trials | tee ../said
+grep -q 'checks that pass: compiles' ../said
+expect 0 ../approve.exe --only 'docs\notes.txt'
+expect 0 ../approve.exe --approve
+cmp calculator.py ../before
+expect 3 ../approve.exe | tee ../said
+expect 0 ../agent.exe try "$(grep -o 'agent try [0-9a-f]*' ../said | cut -d' ' -f3)" --unconfined-trials
+expect 0 ../approve.exe
+expect 0 ../approve.exe --approve
+cmp calculator.py ../after
+
+# A scripted model on loopback writes a test for a report, and then the fix.
+python3 -B - "$repository/scripts/real" >../port <<'PYTHON' &
+import sys, time
+sys.path.insert(0, sys.argv[1])
+from product import Edit, ScriptedModel
+test = "```\ndef test_negative(self):\n    with self.assertRaises(ValueError):\n        divide(1, -1)\n```"
+print(ScriptedModel([test, Edit("calculator.py", "== 0", "<= 0")]).server_address[1], flush=True)
+time.sleep(300)
+PYTHON
+model=$!
+trap 'kill "$model"; rm -rf "$work"' EXIT
+until [ -s ../port ]; do sleep 0.2; done
+expect 0 ../agent.exe fix --bug 'divide(1, -1) should raise ValueError' --engine model --host "127.0.0.1:$(cat ../port)" --unconfined-trials
+expect 0 ../approve.exe
+expect 0 ../approve.exe --approve
+grep -q $'def test_negative(self):\r$' test_calculator.py
+expect 0 python -B -m unittest
 
 for name in NUL con.txt calculator.py:stream 'calculator.py.' 'C:\\x'; do
 	printf '{"relative_path":"%s","old_text":"","new_text":"x","rationale":"r","sha256":""}' "$name" >../flat.json

@@ -31,7 +31,7 @@ class Edit:
         return Edit(self.path, self.new, self.old)
 
 
-Patch = Edit | list[Edit]
+Patch = Edit | list[Edit] | str  # a text is the whole reply
 
 
 class ScriptedModel(http.server.ThreadingHTTPServer):
@@ -48,6 +48,8 @@ class ScriptedModel(http.server.ThreadingHTTPServer):
         patch = next(self.patches, None)
         if patch is None:
             return {"role": "assistant", "content": "GIVE UP: the script has ended."}
+        if isinstance(patch, str):
+            return {"role": "assistant", "content": patch}
         calls = []
         for edit in patch if isinstance(patch, list) else [patch]:
             arguments = {"relative_path": edit.path, "old_text": edit.old, "new_text": edit.new, "rationale": "Scripted."}

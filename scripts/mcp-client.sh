@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# Has the official TypeScript MCP client propose a patch on a slow suite. The client
+# keeps its usual time-out of 60 seconds, and resets it on progress.
+#
+# usage: scripts/mcp-client.sh [SECONDS]     how long the suite takes; 70 by default
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+go build -o "$work" ./cmd/agent
+cp -r fixtures/calculator "$work/project"
+cd "$work"
+cat >project/test_slow.py <<PYTHON
+import time
+import unittest
+
+
+class Slow(unittest.TestCase):
+    def test_slow(self):
+        time.sleep(${1:-70})
+PYTHON
+npm install --silent --no-audit --no-fund --ignore-scripts --prefix . @modelcontextprotocol/sdk@1.25.1
+
+node --input-type=module <<'JS'
+import assert from "node:assert";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+
+const client = new Client({ name: "script", version: "1" });
+client.onerror = (error) => assert.fail(error);
+await client.connect(new StdioClientTransport({ command: "./agent", args: ["-C", "project", "--state-dir", "state", "mcp"], stderr: "ignore" }));
+
+const start = Date.now();
+let notices = 0;
+const patch = { relative_path: "calculator.py", old_text: "//", new_text: "/", rationale: "Keep the fraction." };
+const trial = client.callTool({ name: "propose_patch", arguments: patch }, undefined, { resetTimeoutOnProgress: true, onprogress: () => notices++ });
+
+await new Promise((resolve) => setTimeout(resolve, 3000));
+const asked = Date.now();
+const read = await client.callTool({ name: "read_file", arguments: { relative_path: "calculator.py" } });
+assert.match(read.content[0].text, /def divide/);
+console.log(`a read during the run took ${Date.now() - asked} ms`);
+
+const { verdict } = JSON.parse((await trial).content[0].text);
+console.log(`the verdict ${verdict} came after ${Math.round((Date.now() - start) / 1000)} s and ${notices} notices of progress`);
+assert.equal(verdict, "passes");
+await client.close();
+JS

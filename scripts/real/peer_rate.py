@@ -1,0 +1,47 @@
+#!/usr/bin/env python3
+"""Counts the mutants that mutmut tries in a second, to set beside rates.py.
+
+usage: scripts/real/peer_rate.py
+
+It takes one of that script's cases. mutmut needs a green test, so the fault is mended
+first. It mutates the faulty function's file, and runs the goal alone, on every core.
+"""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+sys.dont_write_bytecode = True
+import packages  # noqa: E402
+from product import Edit  # noqa: E402
+from rates import REAL, bare_run  # noqa: E402
+
+CASE, MUTMUT = "py-sqlparse-0.5.1-group_comments", "mutmut==3.3.1"
+
+
+def main() -> None:
+    case = json.loads((REAL / CASE / "case.json").read_text())
+    with tempfile.TemporaryDirectory() as top:
+        root = Path(shutil.copytree(REAL / CASE / "project", Path(top) / "project", ignore=shutil.ignore_patterns(".venv")))
+        Edit(case["fix"][0]["path"], case["fix"][0]["old_text"], case["fix"][0]["new_text"]).apply(root)
+        packages.run(sys.executable, "-m", "venv", ".venv", cwd=root)
+        packages.run(".venv/bin/python", "-m", "pip", "install", "-q", MUTMUT, cwd=root)
+        settings = {"paths_to_mutate": case["real"]["path"], "also_copy": "sqlparse/", "tests_dir": case["real"]["goal"]}
+        (root / "setup.cfg").write_text("[mutmut]\n" + "".join(f"{key}={value}\n" for key, value in settings.items()))
+        bare, start = bare_run(case["real"]["goal_command"], root), time.monotonic()
+        output = packages.run(".venv/bin/mutmut", "run", cwd=root)
+        seconds = time.monotonic() - start
+        results = packages.run(".venv/bin/mutmut", "results", "--all", "true", cwd=root)
+    # A mutant of a function that the goal never calls is not run.
+    tried = len(re.findall(r": (killed|survived|timeout|segfault)", results))
+    print(f"{tried} mutants in {seconds:.1f} s: {tried / seconds:.0f} a second, {tried / seconds * bare:.0f} in a bare run of {1000 * bare:.0f} ms")
+    print("its own figure, without its start:", re.findall(r"[\d.]+ mutations/second", output)[-1])
+
+
+if __name__ == "__main__":
+    main()
