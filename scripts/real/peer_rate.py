@@ -30,8 +30,10 @@ def main() -> None:
         root = Path(shutil.copytree(REAL / CASE / "project", Path(top) / "project", ignore=shutil.ignore_patterns(".venv")))
         Edit(case["fix"][0]["path"], case["fix"][0]["old_text"], case["fix"][0]["new_text"]).apply(root)
         packages.run(sys.executable, "-m", "venv", ".venv", cwd=root)
-        packages.run(".venv/bin/python", "-m", "pip", "install", "-q", MUTMUT, cwd=root)
-        settings = {"paths_to_mutate": case["real"]["path"], "also_copy": "sqlparse/", "tests_dir": case["real"]["goal"]}
+        packages.run(".venv/bin/python", "-m", "pip", "install", "-q", MUTMUT, "pytest==8.3.5", cwd=root)
+        files = [str(path.relative_to(root)) for path in root.glob("sqlparse/**/*.py")]
+        others = "".join(f"\n  {path}" for path in files if path != case["real"]["path"])
+        settings = {"paths_to_mutate": "sqlparse/", "do_not_mutate": others, "tests_dir": case["real"]["goal"]}
         (root / "setup.cfg").write_text("[mutmut]\n" + "".join(f"{key}={value}\n" for key, value in settings.items()))
         bare, start = bare_run(case["real"]["goal_command"], root), time.monotonic()
         output = packages.run(".venv/bin/mutmut", "run", cwd=root)

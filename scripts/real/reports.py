@@ -39,7 +39,9 @@ REPORTS = {
 def take_test_away(case: dict, root: Path) -> tuple[str, str]:
     """Returns the test's file, and its text."""
     toolchain = next(t for t in projects.TOOLCHAINS.values() if t.language == case["language"])
-    path, name = toolchain.declaration(root, case["real"]["goal"])
+    goal = case["real"]["goal"]
+    # A Rust test may lie in the faulty file.
+    path, name = toolchain.declaration(root, goal) or (case["real"]["path"], goal.rpartition("::")[2])
     test = functions(root / path)[name]
     lines = (root / path).read_text().splitlines(keepends=True)
     # An attribute on the line above belongs to the test.

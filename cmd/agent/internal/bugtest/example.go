@@ -44,14 +44,19 @@ func FindExample(p testrun.Project, suspects []locate.Excerpt, canAdd func(path 
 	top := -1.0
 	for _, name := range paths {
 		text, err := workspace.Decode([]byte(p.Text(name)))
-		// No test of a file can do better than the whole of it.
-		if err != nil || !canAdd(name) || nearness(name, suspects)+mentions(text.String(), suspects)+1 <= top {
+		if err != nil || !canAdd(name) {
+			continue
+		}
+		// A file that names a suspect has the import for it.
+		named := mentions(text.String(), suspects)
+		ofFile := nearness(name, suspects) + named
+		if bestPossible := ofFile + named + 1; bestPossible <= top {
 			continue
 		}
 		f := lang.Parse(name, text.String())
 		for _, d := range testsOf(f) {
 			code := f.Text[d.Start:d.End]
-			if score := nearness(name, suspects) + mentions(code, suspects) + plainness(d, code); score > top {
+			if score := ofFile + mentions(code, suspects) + plainness(d, code); score > top {
 				top, best, found = score, Example{name, d.Statement.Line(), show(f, d)}, true
 			}
 		}

@@ -1,0 +1,60 @@
+package bugtest
+
+import (
+	"strings"
+	"testing"
+
+	"countersign/cmd/agent/internal/locate"
+	"countersign/cmd/agent/internal/testproject"
+	"countersign/cmd/agent/internal/testrun"
+)
+
+var suspects = []locate.Excerpt{{Path: "shop/cart.py", Name: "net_total", Line: 5, EndLine: 9, Share: .9}}
+
+func TestTheExampleIsAPlainTestInAFileThatKnowsTheSuspect(t *testing.T) {
+	ws := testproject.Open(t, testproject.Files{
+		"tests/test_a.py": "def test_short():\n    pass\n",
+		"tests/test_b.py": "from shop.cart import net_total\n\nclass Sums(Case):\n    def helper(self):\n        net_total()\n\n" +
+			"    def test_rows(self, row, other):\n        pass\n\n    def test_plain(self):\n        a = 1\n        assert a\n",
+	})
+	got, _ := FindExample(testrun.Project{Workspace: ws}, suspects, func(string) bool { return true })
+	want := Example{"tests/test_b.py", 10, "from shop.cart import net_total\n\nclass Sums(Case):\n    def test_plain(self):\n        a = 1\n        assert a\n"}
+	if got != want {
+		t.Errorf("got %#v", got)
+	}
+	if _, found := FindExample(testrun.Project{Workspace: ws}, suspects, func(string) bool { return false }); found {
+		t.Error("it takes a file that cannot be added to")
+	}
+}
+
+func TestObjection(t *testing.T) {
+	const inCart, inTest = "shop/cart.py", "tests/test_a.py"
+	for _, tt := range []struct {
+		report, message, frame string
+		line                   int // that it runs in the suspect's file
+		want                   string
+	}{
+		{"net_total() gives 2", "assert 2 == 3", inTest, 6, ""},
+		{"net_total() gives 2", "assert 2 == 3", inTest, 20, "never runs net_total"},
+		{"the sum is wrong", "assert 2 == 3", inTest, 20, ""},
+		{"the sum is wrong", "assert False", inTest, 0, "none of the project's code"},
+		{"the sum is wrong", "TypeError: bad operand", inCart, 6, "does not speak of"},
+		{"the sum crashes", "TypeError: bad operand", inCart, 6, ""},
+		{"the sum crashes", "NameError: no net", inTest, 6, "the test itself"},
+		{"it raises KeyError", "TypeError: bad operand", inCart, 6, "does not speak of"},
+		{"it should raise KeyError", "KeyError not raised", inTest, 6, ""},
+		{"Traceback:\n  ...\nKeyError: 'a'", "KeyError: 'b'", inCart, 20, ""},
+		{"Traceback:\n  ...\nKeyError: 'a'", "assert 2 == 3", inTest, 6, "with the KeyError"},
+		{"panic: runtime error", "panic: nil map", inCart, 6, ""},
+		{"it throws TypeError", testrun.Crashed + "\nTypeError: x is null", inCart, 6, ""},
+	} {
+		test := testrun.Test{Outcome: testrun.Fail, Message: tt.message, Frames: []testrun.Place{{Path: tt.frame}}, Lines: map[string][]int{inTest: {1}}}
+		if tt.line > 0 {
+			test.Lines[inCart] = []int{tt.line}
+		}
+		got := Report{tt.report, suspects}.Objection(&testrun.Report{Status: testrun.Failed, Tests: []testrun.Test{test}}, "check()")
+		if !strings.Contains(got, tt.want) || (got == "") != (tt.want == "") {
+			t.Errorf("%q with %q: got %q, want %q", tt.report, tt.message, got, tt.want)
+		}
+	}
+}
