@@ -23,9 +23,10 @@ var (
 )
 
 const (
-	testTokens    = 768 // of a reply
-	testCodeBytes = 3000
-	testAttempts  = 2 // each with missesAllowed replies
+	testTokens     = 768 // of a reply
+	testCodeBytes  = 2000
+	repeatedReport = 300 // characters, after each miss
+	testAttempts   = 2   // each with missesAllowed replies
 )
 
 // A TestTask is a bug for which the model is to write a test.
@@ -42,8 +43,10 @@ type TestTask struct {
 func (c *Chat) WriteTest(ctx context.Context, task TestTask) (Ending, error) {
 	code, shown := task.Evidence.Code(min(testCodeBytes, c.Info.Context/2))
 	ShowPlaces(c.Console, shown)
-	request := fmt.Sprintf("%sThe bug report:\n%s\n\nThe code that it may be about:%s\nA test of the project's, from %s:\n```%s\n%s```\n\n%s",
-		c.notes(maxFixNotes), task.Report, code, task.Example.Path, lang.Of(task.Example.Path).Name, task.Example.Code, strings.TrimSpace(askTest))
+	// A small model copies the example unless the report comes after it.
+	request := fmt.Sprintf("%sThe code that a bug may be in:%s\nThe style of the tests in %s:\n```%s\n%s```\n\nThe bug report:\n%s\n\n%s",
+		c.notes(maxFixNotes), code, task.Example.Path, lang.Of(task.Example.Path).Name, task.Example.Code, task.Report, strings.TrimSpace(askTest))
+	again := "The report: " + safetext.Cut(task.Report, repeatedReport) + "\n" + strings.TrimSpace(askTest)
 	if err := c.logShown(request, append(shown, locate.Excerpt{Path: task.Example.Path})); err != nil {
 		return Ending{}, err
 	}
@@ -51,7 +54,7 @@ func (c *Chat) WriteTest(ctx context.Context, task TestTask) (Ending, error) {
 		if n > 0 {
 			c.Console.Step("model", "starting afresh")
 		}
-		a := &attempt{Chat: c, request: strings.TrimSpace(askTest), options: model.Request{MaxTokens: testTokens, Temperature: 0.6 * float64(n), Think: n > 0}}
+		a := &attempt{Chat: c, request: again, options: model.Request{MaxTokens: testTokens, Temperature: 0.6 * float64(n), Think: n > 0}}
 		a.add(model.System, strings.TrimSpace(testPrompt))
 		a.add(model.User, request)
 		if ending, err := a.writeTest(ctx, task); ending.Outcome != Stuck || err != nil {

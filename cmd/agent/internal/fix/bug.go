@@ -3,7 +3,6 @@ package fix
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"countersign/cmd/agent/internal/bugtest"
@@ -90,12 +89,10 @@ func (f *Fix) tryTest(ctx context.Context, report bugtest.Report, draft patch.Dr
 	return "", "", nil
 }
 
-// fileTestAlone keeps a test that shows the bug, if no engine has written a patch for it.
+// fileTestAlone keeps a test that shows the bug, when no engine has written a patch for
+// it. That is so even after Ctrl-C, since the test may have taken minutes.
 func (f *Fix) fileTestAlone(ctx context.Context) error {
-	if f.Bug == "" || f.Proposer.Best() != nil {
-		return nil
-	}
-	reason := fmt.Sprintf("Add a test that shows a bug. It has no fix yet. The report: %s", f.Bug)
-	_, err := f.Proposer.Submit(ctx, f.Tester.Unfixed().Because(reason))
+	f.Proposer.KeepsCancelled = true
+	_, err := f.Proposer.Submit(ctx, f.Tester.Unfixed().Because("Add a test that shows a bug. It has no fix yet. The report: "+f.Bug))
 	return err
 }

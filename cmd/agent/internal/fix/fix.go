@@ -102,8 +102,10 @@ func (f *Fix) Run(ctx context.Context) (Ending, error) {
 	if errors.Is(err, trial.ErrChanged) {
 		err = ErrOutdated
 	}
-	if err == nil && f.ending.Outcome != TestIsWrong {
-		err = f.fileTestAlone(ctx)
+	if f.Bug != "" && f.Proposer.Best() == nil && f.ending.Outcome != TestIsWrong {
+		err = cmp.Or(err, f.fileTestAlone(ctx))
+		f.ending.Best = f.Proposer.Best()
+		return f.ending, err
 	}
 	return f.finish(ctx, err)
 }

@@ -24,6 +24,9 @@ func (p *project) markHint(ctx context.Context, hint string) {
 		if said[sec.name] {
 			strength = 1
 			sec.implicated = true
+		} else if sec.function && said[fileStem(sec.file.path)] { // a module may be known by its file's name
+			strength = max(strength, 0.7)
+			sec.implicated = true
 		} else if said[sec.owner] {
 			strength = max(strength, 0.4)
 		}
@@ -52,3 +55,5 @@ func (p *project) markHintedFile(ctx context.Context, name string, n int) {
 		}
 	}
 }
+
+func fileStem(name string) string { return strings.TrimSuffix(path.Base(name), path.Ext(name)) }
