@@ -5,6 +5,7 @@ usage: scripts/real/peer_rate.py
 
 It takes one of that script's cases. mutmut needs a green test, so the fault is mended
 first. It mutates the faulty function's file, and runs the goal alone, on every core.
+Its time includes its start, as ours does.
 """
 
 import json
@@ -13,7 +14,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 sys.dont_write_bytecode = True
@@ -22,6 +22,7 @@ from product import Edit  # noqa: E402
 from rates import REAL, bare_run  # noqa: E402
 
 CASE, MUTMUT = "py-sqlparse-0.5.1-group_comments", "mutmut==3.3.1"
+SECONDS = 40
 
 
 def main() -> None:
@@ -35,14 +36,10 @@ def main() -> None:
         others = "".join(f"\n  {path}" for path in files if path != case["real"]["path"])
         settings = {"paths_to_mutate": "sqlparse/", "do_not_mutate": others, "tests_dir": case["real"]["goal"]}
         (root / "setup.cfg").write_text("[mutmut]\n" + "".join(f"{key}={value}\n" for key, value in settings.items()))
-        bare, start = bare_run(case["real"]["goal_command"], root), time.monotonic()
-        output = packages.run(".venv/bin/mutmut", "run", cwd=root)
-        seconds = time.monotonic() - start
-        results = packages.run(".venv/bin/mutmut", "results", "--all", "true", cwd=root)
-    # A mutant of a function that the goal never calls is not run.
-    tried = len(re.findall(r": (killed|survived|timeout|segfault)", results))
-    print(f"{tried} mutants in {seconds:.1f} s: {tried / seconds:.0f} a second, {tried / seconds * bare:.0f} in a bare run of {1000 * bare:.0f} ms")
-    print("its own figure, without its start:", re.findall(r"[\d.]+ mutations/second", output)[-1])
+        bare = bare_run(case["real"]["goal_command"], root)
+        output = subprocess.run(["timeout", str(SECONDS), ".venv/bin/mutmut", "run"], cwd=root, capture_output=True, text=True).stdout
+    done, total = map(int, re.findall(r"(\d+)/(\d+) ", output)[-1])
+    print(f"mutmut: {done} of {total} mutants in {SECONDS} s: {done / SECONDS:.1f} a second, {done / SECONDS * bare:.1f} in a bare run of {1000 * bare:.0f} ms")
 
 
 if __name__ == "__main__":

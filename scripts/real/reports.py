@@ -96,7 +96,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--host")
     parser.add_argument("--model")
-    parser.add_argument("--minutes", type=float, default=4)
+    parser.add_argument("--minutes", type=float, default=2.5)
     parser.add_argument("names", nargs="*", metavar="CASE")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as top:

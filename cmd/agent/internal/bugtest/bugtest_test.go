@@ -36,6 +36,8 @@ func TestObjection(t *testing.T) {
 	}{
 		{"net_total() gives 2", "assert 2 == 3", inTest, 6, ""},
 		{"net_total() gives 2", "assert 2 == 3", inTest, 20, "never runs net_total"},
+		{`net_total("a", 4) gives 2`, "assert 2 == 3", inTest, 6, "the input of the report"},
+		{`net_total("a", 7) gives 2`, "assert 2 == 3", inTest, 6, ""},
 		{"the sum is wrong", "assert 2 == 3", inTest, 20, ""},
 		{"the sum is wrong", "assert False", inTest, 0, "none of the project's code"},
 		{"the sum is wrong", "TypeError: bad operand", inCart, 6, "does not speak of"},
@@ -52,9 +54,18 @@ func TestObjection(t *testing.T) {
 		if tt.line > 0 {
 			test.Lines[inCart] = []int{tt.line}
 		}
-		got := Report{tt.report, suspects}.Objection(&testrun.Report{Status: testrun.Failed, Tests: []testrun.Test{test}}, "check()")
+		got := Report{tt.report, suspects}.Objection(&testrun.Report{Status: testrun.Failed, Tests: []testrun.Test{test}}, "check(7)")
 		if !strings.Contains(got, tt.want) || (got == "") != (tt.want == "") {
 			t.Errorf("%q with %q: got %q, want %q", tt.report, tt.message, got, tt.want)
+		}
+	}
+}
+
+func TestATestMayNotExpectAnErrorThatTheReportLacks(t *testing.T) {
+	run := &testrun.Report{Status: testrun.Failed, Tests: []testrun.Test{{Outcome: testrun.Fail, Message: "nothing was thrown"}}}
+	for report, objects := range map[string]bool{"the sum is wrong": true, "it should refuse that": false} {
+		if got := (Report{Text: report}).Objection(run, "t.throws(sum)"); (got != "") != objects {
+			t.Errorf("%q: got %q", report, got)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package bugtest
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -14,9 +15,12 @@ import (
 var (
 	errorName = regexp.MustCompile(`\b[A-Z]\w*(?:Error|Exception)\b`)
 	// raised matches the line that tells of an error, and not one that misses it.
-	raised     = regexp.MustCompile(`(?m)^(?:E +|Uncaught |Exception in thread "[^"]*" )?(?:\w+\.)*((?:[A-Z]\w*)?(?:Error|Exception)|panic)(?: \[\w+\])?(?::|$)`)
-	crashWords = regexp.MustCompile(`(?i)\b(crash|raise|throw|threw|panic|error|exception|fail|blow|die[sd]|abort|reject|refuse)`)
-	asCode     = regexp.MustCompile("`[^`]+`|\\w+\\(|\\w+_\\w+|[a-z]+[A-Z]\\w*|\\w+\\.\\w+")
+	raised       = regexp.MustCompile(`(?m)^(?:E +|Uncaught |Exception in thread "[^"]*" )?(?:\w+\.)*((?:[A-Z]\w*)?(?:Error|Exception)|panic)(?: \[\w+\])?(?::|$)`)
+	crashWords   = regexp.MustCompile(`(?i)\b(crash|raise|throw|threw|panic|error|exception|fail|blow|die[sd]|abort|reject|refuse)`)
+	expectsError = regexp.MustCompile(`\.throws\(|\.raises\(|assertRaises|assertThrows|toThrow|should_panic`)
+	call         = regexp.MustCompile(`\w\(([^()]*)\)`)
+	literal      = regexp.MustCompile(`"([^"]+)"|'([^']+)'|\b(\d+)\b`)
+	asCode       = regexp.MustCompile("`[^`]+`|\\w+\\(|\\w+_\\w+|[a-z]+[A-Z]\\w*|\\w+\\.\\w+")
 )
 
 // A Report is a bug in a person's words, with the code that they lead to.
@@ -59,8 +63,25 @@ func (r Report) objectTo(test testrun.Test, code string) string {
 		return fmt.Sprintf("the test itself has a mistake, which gives %s", got)
 	case got != "" && (len(named) > 0 || !crashWords.MatchString(r.Text)):
 		return fmt.Sprintf("it fails with %s, which the report does not speak of", got)
+	case expectsError.MatchString(code) && len(named) == 0 && !crashWords.MatchString(r.Text):
+		return "it expects an error, and the report does not"
 	}
-	return r.objectToSubject(test, code)
+	return cmp.Or(r.objectToSubject(test, code), r.objectToInput(code))
+}
+
+// objectToInput wants the test to have one of the values that the report passes in a call.
+// The calls in a traceback are the code's own.
+func (r Report) objectToInput(code string) string {
+	var values []string
+	for _, arguments := range call.FindAllStringSubmatch(r.Text, -1) {
+		for _, m := range literal.FindAllStringSubmatch(arguments[1], -1) {
+			values = append(values, m[1]+m[2]+m[3])
+		}
+	}
+	if values == nil || errorIn(r.Text) != "" || slices.ContainsFunc(values, func(value string) bool { return hasWord(code, value) }) {
+		return ""
+	}
+	return "it does not use the input of the report"
 }
 
 // objectToSubject wants the test to run a function that the report spells as code, or

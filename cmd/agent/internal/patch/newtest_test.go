@@ -19,6 +19,8 @@ func TestNewTest(t *testing.T) {
 			"+import pytest\n+from a import f, g\nfrom a import f\n\n\ndef test_f():\n    assert f()\n+\n+\n+def test_g():\n+    with pytest.raises(KeyError):\n+        g()\n"},
 		{"test_a.py", 2, "class More(Case):\n  def test_g(self):\n    g()\n",
 			"class A(Case):\n    def test_f(self):\n        f()\n+\n+class More(Case):\n+    def test_g(self):\n+        g()\n\nif main:\n    run()\n"},
+		{"test_a.py", 2, "    def test_g(self):\n        g()\n",
+			"class A(Case):\n    def test_f(self):\n        f()\n+\n+    def test_g(self):\n+        g()\n"},
 		{"a_test.go", 7, "package a\n\nimport (\n    \"strings\"\n    \"testing\"\n)\n\nfunc TestF(t *testing.T) {\n    if strings.Trim(F()) {\n        t.Fail()\n    }\n}\n",
 			"package a\n\nimport (\n+\t\"strings\"\n\t\"testing\"\n)\n\nfunc TestF(t *testing.T) {\n\tF()\n}\n+\n+func TestF_2(t *testing.T) {\n+\tif strings.Trim(F()) {\n+\t\tt.Fail()\n+\t}\n+}\n"},
 		{"a.test.js", 3, "const { f } = require('./a');\nit('adds', () => {\n  f(2);\n});\n",
