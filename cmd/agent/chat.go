@@ -154,7 +154,7 @@ func (s *session) showDiff(prefix string) error {
 	}
 	draft, err := patch.Resume(s.tools.Workspace, p)
 	if err != nil {
-		hint := "fit it to the files as they now are with: " + cli.Command(s.flags, "agent", "try", proposal.ShortID(id))
+		hint := "refit it with: " + cli.Command(s.flags, "agent", "try", proposal.ShortID(id))
 		return &cli.Exit{Code: cli.Refused, Err: err, Hint: hint}
 	}
 	var text strings.Builder

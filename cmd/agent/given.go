@@ -42,7 +42,7 @@ func (s *session) findGiven(word string) (*given, error) {
 		if slices.Contains([]string{".diff", ".patch", ".json"}, filepath.Ext(word)) {
 			s.console.Notice("there is no file %s, so this is taken for a question", word)
 		}
-		return nil, nil //nolint:nilerr // it is a question
+		return nil, nil
 	}
 	file, err := os.Open(word)
 	if err != nil {

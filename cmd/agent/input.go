@@ -18,7 +18,7 @@ import (
 func (s *session) readPiped(ctx context.Context) (string, error) {
 	if f, ok := s.streams.In.(*os.File); ok {
 		if info, err := f.Stat(); err != nil || info.Mode()&(fs.ModeDevice|fs.ModeSocket) != 0 {
-			return "", nil
+			return "", nil //nolint:nilerr // input that is closed is no input
 		}
 	}
 	return s.readInput(ctx)

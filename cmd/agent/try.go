@@ -9,8 +9,10 @@ import (
 	"countersign/cmd/agent/internal/advice"
 	"countersign/cmd/agent/internal/fix"
 	"countersign/cmd/agent/internal/patch"
+	"countersign/internal/caveat"
 	"countersign/internal/cli"
 	"countersign/internal/config"
+	"countersign/proposal"
 	"countersign/workspace"
 )
 
@@ -49,11 +51,17 @@ func (s *session) try(ctx context.Context, g *given) error {
 	if len(fitted.Files()) == 0 {
 		return &cli.Exit{Code: cli.NotAchieved, Err: errors.New("the patch would change nothing")}
 	}
-	outside := fix.Outside{Draft: fitted.Draft, Author: g.name}
-	if p := g.proposal; p != nil {
-		outside.Author, outside.ByModel = p.Proposer, slices.Contains(p.Trial.Caveats, fix.ModelsTestCaveat)
-		s.proposer.Adopt(p.ID())
-		s.takeGoal(p.Trial.Goal)
+	outside, source := fix.Outside{Draft: fitted.Draft, Author: g.name}, g.proposal
+	if source != nil {
+		outside.Author = source.Proposer
+		s.proposer.Adopt(source.ID())
+	} else if source = s.editedFrom(fitted.Draft); source != nil {
+		s.console.Notice("it takes the rationale and goal of proposal %s, which changes the same files", proposal.ShortID(source.ID()))
+		outside.Draft = fitted.Because(source.Rationale)
+	}
+	if source != nil {
+		outside.ByModel = slices.Contains(source.Trial.Caveats, caveat.ModelsTest)
+		s.takeGoal(source.Trial.Goal)
 	}
 	end, err := (&fix.Fix{Locator: s.locator, Proposer: s.proposer}).Try(ctx, outside)
 	if errors.Is(err, workspace.ErrRefused) {
@@ -64,6 +72,19 @@ func (s *session) try(ctx context.Context, g *given) error {
 	}
 	s.announce(end.Best)
 	return s.conclude(end, "try", err)
+}
+
+// editedFrom returns the newest pending proposal for the very files of a diff that has no
+// text of its own. Such a diff is most likely that proposal, edited.
+func (s *session) editedFrom(draft patch.Draft) *proposal.Proposal {
+	ids, _ := s.proposer.Store.IDs("") // filing it meets any error again
+	samePath := func(c proposal.Change, f patch.File) bool { return c.Path == f.Path }
+	for _, id := range slices.Backward(ids) {
+		if p, err := s.proposer.Store.Get(id); err == nil && draft.Reasons() == nil && slices.EqualFunc(p.Changes, draft.Files(), samePath) {
+			return p
+		}
+	}
+	return nil
 }
 
 func (g *given) fit(ws *workspace.Workspace) (*patch.Fitted, error) {

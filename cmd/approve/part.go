@@ -10,9 +10,11 @@ import (
 	"countersign/cmd/approve/internal/apply"
 	"countersign/cmd/approve/internal/preview"
 	"countersign/internal/audit"
+	"countersign/internal/caveat"
 	"countersign/internal/cli"
 	"countersign/internal/config"
 	"countersign/internal/edits"
+	"countersign/internal/pathkind"
 	"countersign/proposal"
 	"countersign/workspace"
 )
@@ -80,7 +82,7 @@ func (r *runner) filePart(choose func() (source, error), pick func(*verified) ([
 	return id, err
 }
 
-// partOf keeps the goal, so that the part can be tried on it, and nothing else of the trial.
+// partOf keeps the goal, so that the part can be tried on it, and nothing that the trial showed.
 func partOf(whole *verified, pieces []preview.Piece) (*proposal.Proposal, error) {
 	p := whole.proposal
 	part := &proposal.Proposal{
@@ -102,6 +104,9 @@ func partOf(whole *verified, pieces []preview.Piece) (*proposal.Proposal, error)
 			return nil, err
 		}
 		part.Changes = append(part.Changes, change)
+		if pathkind.IsTest(f.Path) && slices.Contains(p.Trial.Caveats, caveat.ModelsTest) {
+			part.Trial.Caveats = []string{caveat.ModelsTest}
+		}
 	}
 	return part, nil
 }

@@ -55,7 +55,7 @@ func (r *runner) explainRedo(err error) error {
 	switch {
 	case isStale:
 		cause := fmt.Errorf("%s is no longer as the undo left it: %s", safetext.Line(stale.Path), stale.Why)
-		return refusal(cause, "no file was changed; fit it to the files as they now are with: "+r.tryCommand(proposal.ShortID(r.subject)))
+		return refusal(cause, "no file was changed; refit it with: "+r.tryCommand(proposal.ShortID(r.subject)))
 	case errors.Is(err, apply.ErrDamaged), errors.Is(err, apply.ErrProtected):
 		return refusal(err, "no file was changed")
 	case err != nil:

@@ -68,7 +68,7 @@ func action(s cli.Streams, maxArgs int, command func(r *runner, arg string) erro
 func (r *runner) refuseStale(stale *apply.StaleError) error {
 	hint := "no file was changed; ask for a new proposal, or put the file back as it was"
 	if r.tryAs != "" {
-		hint = "no file was changed; fit it to the files as they now are with: " + r.tryCommand(r.tryAs)
+		hint = "no file was changed; refit it with: " + r.tryCommand(r.tryAs)
 	}
 	return &staleRefusal{refusal(errors.New(safetext.Line(stale.Error())), hint)}
 }

@@ -31,6 +31,12 @@ func onTab(t *term.Terminal, complete Completer) func(line string, at int, key r
 		if len(word) > at-start {
 			return line[:start] + word + line[at:], start + len(word), true
 		}
+		folder := word[:strings.LastIndexByte(word, '/')+1]
+		for i, choice := range choices {
+			if folder != "/" { // a command keeps its slash
+				choices[i] = strings.TrimPrefix(choice, folder)
+			}
+		}
 		if len(choices) > mostListed {
 			choices = append(choices[:mostListed], fmt.Sprintf("and %d more", len(choices)-mostListed))
 		}

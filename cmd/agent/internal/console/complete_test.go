@@ -14,6 +14,7 @@ func TestTab(t *testing.T) {
 		{"@sum.py", "see @sum.py  now", ""},
 		{"@sué @suè", "see @su now", ""},
 		{"@sa @sb @s\x1b[2J", "see @s now", "@sa  @sb\r\n"},
+		{"@s/a @s/b", "see @s/ now", ""},
 		{"", "see @s now", ""},
 	} {
 		var screen bytes.Buffer

@@ -11,6 +11,7 @@ import (
 	"io"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"countersign/internal/cli"
 	"countersign/internal/safetext"
@@ -57,7 +58,7 @@ func (c *Console) Step(kind, text string) {
 	if c.Event("step", map[string]any{"kind": kind, "text": text}) {
 		return
 	}
-	c.print(c.streams.Err, c.paint(dim, fmt.Sprintf("%-7s", kind))+" "+safetext.Line(text)+"\n")
+	c.print(c.streams.Err, c.paint(dim, fmt.Sprintf("%-7s", kind))+" "+c.hang(text)+"\n")
 }
 
 // Notice tells the user something that they should know. It is on stderr even
@@ -65,7 +66,33 @@ func (c *Console) Step(kind, text string) {
 func (c *Console) Notice(format string, args ...any) {
 	text := fmt.Sprintf(format, args...)
 	c.Event("notice", map[string]any{"text": text})
-	c.print(c.streams.Err, c.paint(yellow, "note   ")+" "+safetext.Line(text)+"\n")
+	c.print(c.streams.Err, c.paint(yellow, "note   ")+" "+c.hang(text)+"\n")
+}
+
+// hang breaks the text of a step at spaces, to stand beside its label on a terminal.
+func (c *Console) hang(text string) string {
+	const margin, narrowest = 8, 40
+	text = safetext.Line(text)
+	width := cli.Width(c.streams.Err)
+	if width < narrowest {
+		return text
+	}
+	var out strings.Builder
+	column := margin
+	for i, word := range strings.Split(text, " ") {
+		switch size := utf8.RuneCountInString(word); {
+		case i == 0:
+			column += size
+		case column+1+size < width:
+			out.WriteByte(' ')
+			column += 1 + size
+		default:
+			out.WriteString("\n" + strings.Repeat(" ", margin))
+			column = margin + size
+		}
+		out.WriteString(word)
+	}
+	return out.String()
 }
 
 // Say prints a result on stdout, unless events are printed there.

@@ -13,13 +13,11 @@ import (
 	"countersign/cmd/agent/internal/testrun"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/audit"
+	"countersign/internal/caveat"
 	"countersign/internal/safetext"
 	"countersign/proposal"
 	"countersign/workspace"
 )
-
-// ModelsTestCaveat is on a patch with a new test that a model wrote.
-const ModelsTestCaveat = "a model wrote the new test, so check that it expects the right thing"
 
 const maxRationale = 2000 // characters
 
@@ -131,7 +129,7 @@ func (p *Proposer) tryAndFile(ctx context.Context, draft patch.Draft, made *prop
 		by.caveats = slices.Concat(by.caveats, p.diffCaveats(ctx, draft, result))
 	}
 	if by.modelsTests && (result.NewTests != nil || len(p.Guard.Kept.Files()) > 0) {
-		by.caveats = append(by.caveats, ModelsTestCaveat)
+		by.caveats = append(by.caveats, caveat.ModelsTest)
 	}
 	result.Caveats = slices.Concat(result.Caveats, by.caveats)
 	made.Trial = result.Trial

@@ -13,12 +13,11 @@ type Outside struct {
 	Draft   patch.Draft
 	Author  string
 	ByModel bool // a model is known to have written its new tests
-	Caveats []string
 }
 
 // Try gives a draft its trial, and files it whatever the verdict.
 func (f *Fix) Try(ctx context.Context, o Outside) (Ending, error) {
-	by := origin{name: o.Author, caveats: o.Caveats, outside: true, modelsTests: o.ByModel}
+	by := origin{name: o.Author, outside: true, modelsTests: o.ByModel}
 	// A draft that is refused should not cost a run of the tests.
 	if _, err := f.Proposer.check(o.Draft, by); err != nil {
 		return f.ending, err

@@ -77,7 +77,10 @@ func (tr *trial) creditNewTests(ctx context.Context) error {
 		shown = slices.DeleteFunc(slices.Clone(added), func(test testrun.Test) bool {
 			return outcomes[test.Name] != testrun.Fail && (outcomes[test.Name] != "" || without.Finished())
 		})
-		tr.fixed = append(tr.fixed, shown...)
+		for _, test := range shown {
+			test.Outcome = testrun.Fail // as it is without the fix
+			tr.fixed = append(tr.fixed, test)
+		}
 	}
 	if len(shown) == 0 {
 		tr.caveat("what the patch adds to the tests passes without the fix too: " + List(tr.newTests))
