@@ -123,7 +123,21 @@ func decodeStrict(data []byte, v any) error {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return fmt.Errorf("%s cannot be a JSON %s", strings.TrimPrefix(cmp.Or(wrong.Field, "an edit"), "Proposal."), wrong.Value)
 	}
-	return err
+	return cmp.Or(err, checkKeys(data))
+}
+
+// checkKeys refuses a key that encoding/json takes for one of ours in another case.
+// Another reader would not, and so would see another proposal.
+func checkKeys(data []byte) error {
+	dec := json.NewDecoder(bytes.NewReader(data))
+	for token, err := dec.Token(); err == nil; token, err = dec.Token() {
+		text, isText := token.(string)
+		isKey := isText && bytes.HasPrefix(bytes.TrimSpace(data[dec.InputOffset():]), []byte(":"))
+		if isKey && strings.Trim(text, "abcdefghijklmnopqrstuvwxyz0123456789_") != "" {
+			return fmt.Errorf("unknown field %q; keys are in lower case", text)
+		}
+	}
+	return nil
 }
 
 // encode returns v as JSON with a final newline, and with every character past

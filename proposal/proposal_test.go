@@ -95,6 +95,8 @@ func TestParseRefuses(t *testing.T) {
 		{`"version": 1`, `"version": "1"`, "must be a whole number"},
 		{`"passed": 2`, `"passed": "2"`, ": trial.after.passed cannot be a JSON string"},
 		{`"version": 1,`, ``, "no format version"},
+		{`"proposer"`, `"Proposer" `, `unknown field "Proposer"`},
+		{`"old_text"`, `"old_Text"`, `unknown field "old_Text"`},
 		{`"proposer"`, `"extra": 1, "proposer"`, `unknown field "extra"`},
 		{`"old_text"`, `"extra": 1, "old_text"`, `unknown field "extra"`},
 		{`"old_text"`, `"old_base64": "AA==", "old_text"`, "both as text and in base64"},
