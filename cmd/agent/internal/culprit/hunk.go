@@ -48,14 +48,14 @@ func (f *finder) hunksSince(age int) []*hunk {
 
 func likelierFirst(a, b *hunk) int { return cmp.Compare(b.suspicion, a.suspicion) }
 
-// hunksOf returns none for a file that is hidden or is not text.
+// hunksOf returns none for a file that is hidden or is not text, today or then.
 func (f *finder) hunksOf(commit, path string) (hunks []*hunk) {
 	today, err := patch.Draft{}.Open(f.Workspace, path)
 	if err != nil || today.Path != path {
 		return nil
 	}
-	older, existed, isText := f.repository.Text(commit, path)
-	if existed && !isText {
+	older, existed, mayShow := f.repository.Text(commit, path)
+	if existed && !mayShow {
 		return nil
 	}
 	changes := diff.Lines(older, today.OldText)

@@ -132,14 +132,10 @@ func (r *Repository) read(name string) (o object) {
 }
 
 // Text returns a file's clean text at a commit, such as "HEAD". It reports whether
-// the file is there, and whether it is text.
-func (r *Repository) Text(commit, path string) (text string, exists, isText bool) {
-	o := r.read(commit + ":./" + path)
-	decoded, err := workspace.Decode(o.data)
-	if o.kind != "blob" || o.data == nil || err != nil {
-		return "", o.id != "", false
-	}
-	return decoded.String(), true, true
+// the file is there, and whether it may be shown.
+func (r *Repository) Text(commit, path string) (text string, exists, mayShow bool) {
+	v := r.at(commit+":./", path)
+	return v.text, v.exists, v.exists && !v.withheld
 }
 
 // A Commit is known by its ID. Its subject is the repository's own text, and not to be trusted.

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"countersign/internal/diff"
-	"countersign/internal/pathkind"
 	"countersign/workspace"
 )
 
@@ -128,35 +127,6 @@ func (v View) Changes(ctx context.Context, limit int) (files []string, text stri
 		}
 	}
 	return files, out.String()
-}
-
-// A version is a file at one time. The zero version is a file that is not there.
-type version struct {
-	text             string
-	exists, withheld bool
-}
-
-func (v View) at(tree, path string) version {
-	if tree == "" {
-		return version{}
-	}
-	switch o := v.read(tree + path); {
-	case o.kind != "blob":
-		return version{}
-	case o.data == nil:
-		return version{exists: true, withheld: true}
-	default:
-		return versionOf(o.data)
-	}
-}
-
-// versionOf withholds what is not text, and a private key under any name.
-func versionOf(data []byte) version {
-	text, err := workspace.Decode(data)
-	if err != nil || pathkind.IsPrivateKey(data) {
-		return version{exists: true, withheld: true}
-	}
-	return version{text: text.String(), exists: true}
 }
 
 func writeDiff(out *strings.Builder, path string, before, after version) {
