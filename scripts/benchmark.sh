@@ -40,7 +40,7 @@ for part in "$@"; do
 		bench ./workspace Ripgrep 5
 		;;
 	size) wc -c "$work"/bin/* ;;
-	kill) go run ./scripts/killtest -approve "$work/bin/approve" -kills 150 ;;
+	kill) go run ./scripts/killtest -approve "$work/bin/approve" ;;
 	goals) COUNTERSIGN_BIN=$work/bin scripts/real/goals.py ;;
 	verdicts) COUNTERSIGN_BIN=$work/bin scripts/real/verdicts.py ;;
 	search) "$work/eval" run -bin "$work/bin" -kind single-token ;;

@@ -26,7 +26,8 @@ func (s *session) completions(ctx context.Context, line string) (words []string)
 }
 
 func (s *session) pathsLike(ctx context.Context, word string) (words []string) {
-	typed := strings.TrimPrefix(word, "@")
+	mention, isMention := strings.CutPrefix(word, "@")
+	typed := strings.TrimPrefix(mention, `"`)
 	folder, start := path.Split(strings.ReplaceAll(typed, `\`, "/"))
 	for entry, err := range s.tools.Workspace.Walk(ctx, path.Clean(folder), 1) {
 		name := path.Base(entry.Path)
@@ -36,10 +37,10 @@ func (s *session) pathsLike(ctx context.Context, word string) (words []string) {
 		if entry.Dir {
 			name += "/"
 		}
-		if name = folder + name; strings.Contains(name, " ") && typed != word {
+		if name = folder + name; typed != mention || isMention && strings.Contains(name, " ") {
 			name = `"` + name + `"`
 		}
-		words = append(words, word[:len(word)-len(typed)]+name)
+		words = append(words, word[:len(word)-len(mention)]+name)
 	}
 	return words
 }

@@ -25,8 +25,8 @@ type given struct {
 
 // findGiven returns nil if a word is neither an ID nor a file.
 func (s *session) findGiven(word string) (*given, error) {
-	const minID, surelyID = 4, 8
-	if prefix := strings.ToLower(word); len(word) >= minID && strings.Trim(prefix, "0123456789abcdef") == "" {
+	const surelyID = 8 // digits; a shorter word may be English, as "face" is
+	if prefix, isID := cli.IDPrefix(word); isID {
 		g, err := s.findStored(prefix)
 		if g != nil || err != nil {
 			return g, err
@@ -39,8 +39,8 @@ func (s *session) findGiven(word string) (*given, error) {
 		return readGiven("standard input", s.streams.In)
 	}
 	if info, err := os.Stat(word); err != nil || info.IsDir() {
-		if slices.Contains([]string{".diff", ".patch", ".json"}, filepath.Ext(word)) {
-			s.console.Notice("there is no file %s, so this is taken for a question", word)
+		if isPatchName(word) {
+			return nil, &cli.Exit{Code: cli.Usage, Err: fmt.Errorf("there is no file %s", word), Hint: "name it from the folder that you are in"}
 		}
 		return nil, nil
 	}
@@ -50,6 +50,11 @@ func (s *session) findGiven(word string) (*given, error) {
 	}
 	defer file.Close()
 	return readGiven(filepath.Base(word), file)
+}
+
+// isPatchName reports whether a word can only be meant as a patch's file.
+func isPatchName(word string) bool {
+	return slices.Contains([]string{".diff", ".patch", ".json"}, filepath.Ext(word)) && !strings.Contains(word, " ")
 }
 
 // findStored looks among the pending proposals, and then among those that were applied or undone.

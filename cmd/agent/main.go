@@ -34,7 +34,7 @@ Examples:
   agent fix --command "make lint"  the same, until this command succeeds
   agent fix "it is in the parser"  the same, with a hint
   agent fix --engine search        the same, with no model
-  agent fix --bug "it drops cents" write a test for the report, then fix it
+  agent fix --bug "f(0) must be 1" write a test for the report, then fix it
   agent fix --explain              the diagnosis alone, with no patch
   agent try fix.diff               try any diff or proposal, with no model
   agent "why does test_x fail?"    ask one question

@@ -122,7 +122,7 @@ func (s *session) wire() error {
 		Config: cfg, State: st, Box: s.box, Console: s.console,
 		Confirm: s.console.Confirm, Unconfined: s.flags.Bool("unconfined-trials"), EditTests: s.flags.Bool("edit-tests"),
 	}
-	guard := &trial.Guard{Workspace: ws, Config: cfg, Controls: s.tester.Controls, EditTests: s.flags.Bool("edit-tests")}
+	guard := trial.NewGuard(s.tester)
 	s.proposer = &fix.Proposer{
 		Workspace: ws, Guard: guard, Tester: s.tester, Store: proposal.NewStore(st.Pending()),
 		Audit: log, Console: s.console, Name: s.model.Model,

@@ -4,14 +4,14 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"countersign/cmd/agent/internal/advice"
 	"countersign/cmd/agent/internal/fix"
 	"countersign/cmd/agent/internal/patch"
-	"countersign/internal/caveat"
 	"countersign/internal/cli"
 	"countersign/internal/config"
+	"countersign/internal/phrase"
+	"countersign/internal/state"
 	"countersign/proposal"
 	"countersign/workspace"
 )
@@ -24,6 +24,8 @@ func tryCommand(ctx context.Context, s *session, args []string) error {
 	var err error
 	if len(args) == 1 {
 		g, err = s.findGiven(args[0])
+	} else if !slices.ContainsFunc(args, func(word string) bool { return !isPatchName(word) }) {
+		err = usage(errors.New("try takes one patch at a time"))
 	}
 	switch {
 	case err != nil:
@@ -36,32 +38,23 @@ func tryCommand(ctx context.Context, s *session, args []string) error {
 	return s.turn(ctx, func(ctx context.Context) error { return s.try(ctx, g) })
 }
 
-// try fits a patch to the workspace, and files it with its verdict. It takes the place
-// of the pending proposal that it was made from.
+// try fits a patch to the workspace, and files it with its verdict.
 func (s *session) try(ctx context.Context, g *given) error {
-	fitted, err := g.fit(s.tools.Workspace)
-	if _, conflicts := errors.AsType[*patch.ConflictError](err); conflicts {
-		return &cli.Exit{Code: cli.Refused, Err: err, Hint: `nothing was filed; make those lines of the patch agree with the file, or run "agent fix"`}
-	} else if err != nil {
-		return &cli.Exit{Code: cli.Refused, Err: err, Hint: "nothing was filed; take that file out of the patch"}
+	fitted, err := s.fitGiven(g)
+	if err != nil {
+		return err
 	}
-	for _, note := range fitted.Notes {
-		s.console.Notice("%s", note)
-	}
-	if len(fitted.Files()) == 0 {
-		return &cli.Exit{Code: cli.NotAchieved, Err: errors.New("the patch would change nothing")}
-	}
-	outside, source := fix.Outside{Draft: fitted.Draft, Author: g.name}, g.proposal
+	outside, source := fix.Outside{Draft: fitted, Author: g.name}, g.proposal
 	if source != nil {
 		outside.Author = source.Proposer
 		s.proposer.Adopt(source.ID())
-	} else if source = s.editedFrom(fitted.Draft); source != nil {
-		s.console.Notice("it takes the rationale and goal of proposal %s, which changes the same files", proposal.ShortID(source.ID()))
-		outside.Draft = fitted.Because(source.Rationale)
+	} else if source = s.editedFrom(g.diff, fitted); source != nil {
+		s.console.Notice("this is taken for an edit of proposal %s, and replaces that if it passes", proposal.ShortID(source.ID()))
+		outside.Draft, outside.Replaces = fitted.Because(source.Rationale).Because(editedSince), source.ID()
 	}
 	if source != nil {
-		outside.ByModel = slices.Contains(source.Trial.Caveats, caveat.ModelsTest)
-		s.takeGoal(source.Trial.Goal)
+		outside.ByModel = slices.Contains(source.Trial.Caveats, phrase.ModelsTest)
+		outside.Bug = s.takeGoal(source.Trial.Goal)
 	}
 	end, err := (&fix.Fix{Locator: s.locator, Proposer: s.proposer}).Try(ctx, outside)
 	if errors.Is(err, workspace.ErrRefused) {
@@ -74,13 +67,49 @@ func (s *session) try(ctx context.Context, g *given) error {
 	return s.conclude(end, "try", err)
 }
 
-// editedFrom returns the newest pending proposal for the very files of a diff that has no
-// text of its own. Such a diff is most likely that proposal, edited.
-func (s *session) editedFrom(draft patch.Draft) *proposal.Proposal {
+const editedSince = "The patch was edited after this was written."
+
+// fitGiven returns the draft of a patch, and shows the notes on how it was fitted.
+func (s *session) fitGiven(g *given) (patch.Draft, error) {
+	fitted, err := g.fit(s.tools.Workspace)
+	if _, conflicts := errors.AsType[*patch.ConflictError](err); conflicts {
+		return patch.Draft{}, &cli.Exit{Code: cli.Refused, Err: err, Hint: "nothing was filed; " + s.cureForConflict(g)}
+	} else if err != nil {
+		return patch.Draft{}, &cli.Exit{Code: cli.Refused, Err: err, Hint: "nothing was filed; take that file out of the patch"}
+	}
+	for _, note := range fitted.Notes {
+		s.console.Notice("%s", note)
+	}
+	if len(fitted.Files()) == 0 {
+		return patch.Draft{}, &cli.Exit{Code: cli.NotAchieved, Err: errors.New("the patch would change nothing")}
+	}
+	return fitted.Draft, nil
+}
+
+// cureForConflict saves a proposal as a diff, since approve draws none once it is stale.
+func (s *session) cureForConflict(g *given) string {
+	if g.proposal == nil {
+		return `make those lines of the patch agree with the file, or run "agent fix"`
+	}
+	file := s.state.Path("conflict.diff")
+	if text, ok := patch.DiffOf(g.proposal, g.folder); !ok || state.WriteFile(file, []byte(text)) != nil {
+		return `ask for a new proposal with "agent fix"`
+	}
+	return "make those lines agree with the file in this diff, and run: " + cli.Command(s.flags, "agent", "try", file)
+}
+
+// editedFrom returns the newest pending proposal that a diff may have been made from, or nil.
+func (s *session) editedFrom(d patch.Diff, draft patch.Draft) *proposal.Proposal {
+	if !d.IsBare() {
+		return nil
+	}
 	ids, _ := s.proposer.Store.IDs("") // filing it meets any error again
-	samePath := func(c proposal.Change, f patch.File) bool { return c.Path == f.Path }
 	for _, id := range slices.Backward(ids) {
-		if p, err := s.proposer.Store.Get(id); err == nil && draft.Reasons() == nil && slices.EqualFunc(p.Changes, draft.Files(), samePath) {
+		p, err := s.proposer.Store.Get(id)
+		if err != nil {
+			continue
+		}
+		if source, err := patch.FitProposal(s.tools.Workspace, p, "."); err == nil && draft.MayComeFrom(source.Draft) {
 			return p
 		}
 	}
@@ -94,20 +123,24 @@ func (g *given) fit(ws *workspace.Workspace) (*patch.Fitted, error) {
 	return patch.FitDiff(ws, g.diff)
 }
 
-// takeGoal takes the tests that a proposal was made for, unless the user names a goal.
-// It never takes a command: the proposal may be a stranger's.
-func (s *session) takeGoal(recorded string) {
-	words, err := config.SplitCommand(recorded)
-	if s.goal.Named() || recorded == "" || strings.HasPrefix(recorded, "--bug ") {
-		return
+// takeGoal takes the tests that a proposal was made for, unless the user names a goal. If it
+// was made for a report, it returns that. It never takes a command: the proposal may be a stranger's.
+func (s *session) takeGoal(recorded string) (bug string) {
+	if s.goal.Named() || recorded == "" {
+		return ""
 	}
+	if bug := phrase.BugIn(recorded); bug != "" {
+		return bug
+	}
+	words, err := config.SplitCommand(recorded)
 	var tests []string
 	for ; err == nil && len(words) >= 2 && words[0] == "--test"; words = words[2:] {
 		tests = append(tests, words[1])
 	}
 	if err != nil || len(words) > 0 {
 		s.console.Notice("it is tried on every test; for the goal that it was made for, add: %s", recorded)
-		return
+		return ""
 	}
 	s.goal.Tests, s.tester.Goal.Tests = tests, tests
+	return ""
 }

@@ -50,7 +50,7 @@ func (r *runner) apply(verify func(*workspace.Workspace, *config.Config) (*verif
 			r.warn(r.remember(w, v.proposal))
 			if result, err = w.Apply(r.c.Context, v.shown.ID, v.files); err != nil {
 				r.record(audit.Entry{Event: "failed", Proposal: v.shown.ID, Detail: err.Error()})
-			} else if bad := preview.Failure(v.proposal.Trial.Verdict); bad != "" {
+			} else if bad := preview.Failure(v.proposal.Trial); bad != "" {
 				r.Notice("warning: " + bad)
 			}
 			return err

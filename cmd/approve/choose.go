@@ -21,7 +21,6 @@ import (
 )
 
 const (
-	minIDLength = 4
 	hintRefused = "no file was changed; mend that, or ask for a new proposal"
 )
 
@@ -31,26 +30,20 @@ type source struct {
 	file string // absolute
 }
 
-// idPrefix returns arg as the start of an ID. Hex digits alone always mean an
-// ID, so that no file can stand in for one.
-func idPrefix(arg string) (string, bool) {
-	prefix := strings.ToLower(arg)
-	return prefix, len(prefix) >= minIDLength && strings.Trim(prefix, "0123456789abcdef") == ""
-}
-
 func needID(arg string) error {
-	if _, ok := idPrefix(arg); arg != "" && !ok {
-		return usage("%q is not an ID, which has at least %d hex digits", arg, minIDLength)
+	if _, ok := cli.IDPrefix(arg); arg != "" && !ok {
+		return usage("%q is not an ID, which has at least %d hex digits", arg, cli.MinID)
 	}
 	return nil
 }
 
-// named returns the source that an argument names.
+// named returns the source that an argument names. Hex digits alone always mean an
+// ID, so that no file can stand in for one.
 func (r *runner) named(arg string) (source, error) {
-	prefix, ok := idPrefix(arg)
+	prefix, ok := cli.IDPrefix(arg)
 	if !ok {
 		if info, err := os.Stat(arg); err != nil || info.IsDir() {
-			return source{}, usage("%q is not a command, a file or an ID of at least %d hex digits", arg, minIDLength)
+			return source{}, usage("%q is not a command, a file or an ID of at least %d hex digits", arg, cli.MinID)
 		}
 		file, err := filepath.Abs(arg)
 		return source{file: file}, err

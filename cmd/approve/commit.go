@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"countersign/cmd/approve/internal/apply"
+	"countersign/cmd/approve/internal/review"
 	"countersign/internal/cli"
 	"countersign/internal/safetext"
 	"countersign/proposal"
@@ -18,7 +19,7 @@ func (r *runner) commitCommand(result apply.Result) string {
 		return ""
 	}
 	git := []string{"git"}
-	if cwd, err := os.Getwd(); err != nil || !sameFolder(cwd, r.dir) {
+	if cwd, err := os.Getwd(); err != nil || !review.SameFile(cwd, r.dir) {
 		git = append(git, "-C", r.dir)
 	}
 	var paths []string
@@ -49,10 +50,4 @@ func inRepository(dir string) bool {
 			return false
 		}
 	}
-}
-
-func sameFolder(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

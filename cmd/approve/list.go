@@ -95,7 +95,11 @@ func (e entry) line() string {
 		return fmt.Sprintf("%s  %-11s  %s", proposal.ShortID(e.ID), "corrupt", safetext.Line(e.Error))
 	}
 	gist, _, _ := strings.Cut(strings.TrimSpace(e.Rationale), "\n")
-	return safetext.Line(fmt.Sprintf("%s  %-11s  %s: %s", proposal.ShortID(e.ID), e.Verdict, firstOf(e.Files[0].Path, len(e.Files)), safetext.Cut(gist, 60)))
+	line := fmt.Sprintf("%s  %-11s  %s", proposal.ShortID(e.ID), e.Verdict, firstOf(e.Files[0].Path, len(e.Files)))
+	if gist != "" {
+		line += ": " + safetext.Cut(gist, 60)
+	}
+	return safetext.Line(line)
 }
 
 // firstOf names n files by the first.

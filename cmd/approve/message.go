@@ -46,7 +46,7 @@ func (r *runner) message(arg string) error {
 }
 
 func (r *runner) toDescribe(w *apply.Writer, arg string) (string, error) {
-	prefix, _ := idPrefix(arg)
+	prefix, _ := cli.IDPrefix(arg)
 	ids, err := w.Undoable(prefix)
 	if arg != "" {
 		undone, redoErr := w.Redoable(prefix)

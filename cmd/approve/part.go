@@ -10,11 +10,11 @@ import (
 	"countersign/cmd/approve/internal/apply"
 	"countersign/cmd/approve/internal/preview"
 	"countersign/internal/audit"
-	"countersign/internal/caveat"
 	"countersign/internal/cli"
 	"countersign/internal/config"
 	"countersign/internal/edits"
 	"countersign/internal/pathkind"
+	"countersign/internal/phrase"
 	"countersign/proposal"
 	"countersign/workspace"
 )
@@ -104,9 +104,12 @@ func partOf(whole *verified, pieces []preview.Piece) (*proposal.Proposal, error)
 			return nil, err
 		}
 		part.Changes = append(part.Changes, change)
-		if pathkind.IsTest(f.Path) && slices.Contains(p.Trial.Caveats, caveat.ModelsTest) {
-			part.Trial.Caveats = []string{caveat.ModelsTest}
-		}
+	}
+	// If no file is named as a test is, the test lies inside a source file.
+	isTest := func(c proposal.Change) bool { return pathkind.IsTest(c.Path) }
+	mayHoldTest := slices.ContainsFunc(part.Changes, isTest) || !slices.ContainsFunc(p.Changes, isTest)
+	if mayHoldTest && slices.Contains(p.Trial.Caveats, phrase.ModelsTest) {
+		part.Trial.Caveats = []string{phrase.ModelsTest}
 	}
 	return part, nil
 }

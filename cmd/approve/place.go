@@ -69,7 +69,7 @@ func (r *runner) settle(arg string) (*runner, error) {
 func (r *runner) runs(command string) bool { return r.c.Command.Name == command }
 
 func (r *runner) meant(all []*runner, arg string) (*runner, error) {
-	prefix, isID := idPrefix(arg)
+	prefix, isID := cli.IDPrefix(arg)
 	switch {
 	case r.runs("undo"), r.runs("message") && arg == "":
 		return latest(all, func(p *runner) time.Time { return p.recordedAt(p.state.Undo(), prefix) }), nil

@@ -1,16 +1,11 @@
 package main
 
 import (
-	"errors"
-	"fmt"
-
 	urfave "github.com/urfave/cli/v2"
 
 	"countersign/cmd/approve/internal/apply"
-	"countersign/internal/audit"
 	"countersign/internal/cli"
 	"countersign/internal/config"
-	"countersign/internal/safetext"
 	"countersign/proposal"
 	"countersign/workspace"
 )
@@ -41,25 +36,11 @@ func (r *runner) redo(arg string) error {
 				}
 				return cfg.Protected(path)
 			})
-			return r.explainRedo(err)
+			return r.explainReversal(err, "as the undo left it", "no file was changed; refit it with: "+r.tryCommand(proposal.ShortID(r.subject)))
 		})
 	})
 	if err != nil {
 		return err
 	}
 	return r.printApplied("Redone: ", result)
-}
-
-func (r *runner) explainRedo(err error) error {
-	stale, isStale := errors.AsType[*apply.StaleError](err)
-	switch {
-	case isStale:
-		cause := fmt.Errorf("%s is no longer as the undo left it: %s", safetext.Line(stale.Path), stale.Why)
-		return refusal(cause, "no file was changed; refit it with: "+r.tryCommand(proposal.ShortID(r.subject)))
-	case errors.Is(err, apply.ErrDamaged), errors.Is(err, apply.ErrProtected):
-		return refusal(err, "no file was changed")
-	case err != nil:
-		r.record(audit.Entry{Event: "failed", Proposal: r.subject, Detail: err.Error()})
-	}
-	return err
 }

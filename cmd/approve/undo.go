@@ -33,14 +33,7 @@ func (r *runner) undo(arg string) error {
 			return err
 		}
 		result, err = w.Undo(r.c.Context, r.subject)
-		if stale, ok := errors.AsType[*apply.StaleError](err); ok {
-			return refusal(fmt.Errorf("%s is no longer as applied: %s", safetext.Line(stale.Path), stale.Why), "no file was changed, since an undo would lose that work; take it back first")
-		} else if errors.Is(err, apply.ErrDamaged) {
-			return refusal(err, "no file was changed")
-		} else if err != nil {
-			r.record(audit.Entry{Event: "failed", Proposal: r.subject, Detail: err.Error()})
-		}
-		return err
+		return r.explainReversal(err, "as applied", "no file was changed, since an undo would lose that work; take it back first")
 	})
 	if err != nil {
 		return err
@@ -56,9 +49,23 @@ func (r *runner) undo(arg string) error {
 	return r.printOutcome(result.Proposal, "undone", result.Files, lines...)
 }
 
+// explainReversal gives the error of an undo or a redo its next step.
+func (r *runner) explainReversal(err error, expected, staleHint string) error {
+	stale, isStale := errors.AsType[*apply.StaleError](err)
+	switch {
+	case isStale:
+		return refusal(fmt.Errorf("%s is no longer %s: %s", safetext.Line(stale.Path), expected, stale.Why), staleHint)
+	case errors.Is(err, apply.ErrDamaged), errors.Is(err, apply.ErrProtected):
+		return refusal(err, "no file was changed")
+	case err != nil:
+		r.record(audit.Entry{Event: "failed", Proposal: r.subject, Detail: err.Error()})
+	}
+	return err
+}
+
 // toReverse returns the ID that an undo or a redo refers to, of those that list gives.
 func (r *runner) toReverse(kind apply.Kind, list func(prefix string) ([]string, error), arg string) (string, error) {
-	prefix, _ := idPrefix(arg)
+	prefix, _ := cli.IDPrefix(arg)
 	ids, err := list(prefix)
 	switch {
 	case err != nil:

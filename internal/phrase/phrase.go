@@ -1,6 +1,29 @@
-// Package caveat has the one caveat that both programs know by its text.
-package caveat
+// Package phrase has the words in a proposal that both programs know by their text.
+package phrase
 
-// ModelsTest is about who wrote a patch, not about its trial. So it stays with a part of
-// the patch, and through a new trial.
-const ModelsTest = "a model wrote the new test, so check that it expects the right thing"
+import "strings"
+
+const (
+	// ModelsTest is a caveat about who wrote a patch, not about its trial. So it stays
+	// with a part of the patch, and through a new trial.
+	ModelsTest = "a model wrote the new test, so check that it expects the right thing"
+	// NoReason is the rationale of a reply that is only code.
+	NoReason = "The model gave no reason."
+	// FailsCheck starts the reason for a verdict that is a check's, not a test's.
+	FailsCheck = "the tests pass, but the check "
+)
+
+// BugIn returns the report in a recorded goal, or "" if the goal is another.
+// The goal may have been quoted for either kind of shell.
+func BugIn(goal string) string {
+	word, isBug := strings.CutPrefix(goal, "--bug ")
+	switch {
+	case !isBug:
+		return ""
+	case len(word) > 1 && word[0] == '\'':
+		return strings.ReplaceAll(word[1:len(word)-1], `'\''`, "'")
+	case len(word) > 1 && word[0] == '"':
+		return strings.ReplaceAll(word[1:len(word)-1], `""`, `"`)
+	}
+	return word
+}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"countersign/cmd/agent/internal/lang"
 	"countersign/cmd/agent/internal/model"
 )
 
@@ -56,15 +57,22 @@ func (c *Chat) mentioned(message string) (paths []string) {
 	for _, m := range mention.FindAllStringSubmatch(message, -1) {
 		path := m[1] + strings.TrimRight(m[2], ".,:;!?)")
 		_, err := c.Tools.Workspace.Read(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			path = lineNumbers.ReplaceAllString(path, "")
+			_, err = c.Tools.Workspace.Read(path)
+		}
 		switch {
 		case slices.Contains(paths, path), path == "":
 		case !errors.Is(err, fs.ErrNotExist):
 			paths = append(paths, path)
-		case strings.Contains(path, "/"):
-			c.Console.Notice("there is no file %s to show the model", path)
+		case strings.Contains(path, "/"), lang.Of(path) != nil:
+			c.Console.Notice("there is no file %s to show the model; a path starts at the top of the workspace", path)
 		}
 	}
 	return paths
 }
 
-var mention = regexp.MustCompile(`(?:^|[\s(])@(?:"([^"]+)"|(\S+))`)
+var (
+	mention     = regexp.MustCompile(`(?:^|[\s(])@(?:"([^"]+)"|(\S+))`)
+	lineNumbers = regexp.MustCompile(`:\d[\d:-]*$`)
+)

@@ -7,6 +7,7 @@ import (
 
 	"countersign/cmd/agent/internal/locate"
 	"countersign/cmd/agent/internal/patch"
+	"countersign/internal/phrase"
 	"countersign/internal/safetext"
 )
 
@@ -38,7 +39,7 @@ func rationaleIn(prose string) string {
 		}
 	}
 	if first == "" {
-		return "The model gave no reason."
+		return phrase.NoReason
 	}
 	return first
 }

@@ -83,7 +83,7 @@ func (f *Fix) tryTest(ctx context.Context, report bugtest.Report, draft patch.Dr
 	}
 	f.Console.Step("test", "it shows the bug: "+trial.Summary(run.Report))
 	f.Tester.Pin(run, f.Bug)
-	f.Guard.Kept, f.failure = draft, run.Report
+	f.failure = run.Report
 	f.Hint = strings.TrimSpace(safetext.Cut(f.Bug, hintLength) + "\n" + f.Hint)
 	f.ending.Outcome = Unfixed
 	return "", "", nil
@@ -92,7 +92,7 @@ func (f *Fix) tryTest(ctx context.Context, report bugtest.Report, draft patch.Dr
 // fileTestAlone keeps a test that shows the bug, when no engine has written a patch for
 // it. That is so even after Ctrl-C, since the test may have taken minutes.
 func (f *Fix) fileTestAlone(ctx context.Context) error {
-	f.Proposer.KeepsCancelled = true
-	_, err := f.Proposer.Submit(ctx, f.Tester.Unfixed().Because("Add a test that shows a bug. It has no fix yet. The report: "+f.Bug))
+	draft := f.Tester.Unfixed().Because("Add a test that shows a bug. It has no fix yet. The report: " + f.Bug)
+	_, err := f.Proposer.submit(ctx, draft, origin{name: f.Proposer.Name, modelsTests: true, precious: true})
 	return err
 }

@@ -48,7 +48,7 @@ const (
 var (
 	// ErrOutdated means that the code to fix is no longer what the evidence shows.
 	ErrOutdated = errors.New("a file changed while the fix was being made; run it again")
-	// ErrAllSkipped means that the goal names only tests that do not run.
+	// ErrAllSkipped means that the goal has only tests that do not run.
 	ErrAllSkipped = errors.New("the goal's tests are all skipped, so no patch can be tried on them")
 )
 
@@ -150,12 +150,14 @@ func (f *Fix) runGoal(ctx context.Context) (err error) {
 		return err
 	case f.Tester.Goal.Named() && err == nil:
 		return ErrAllSkipped
-	case f.Tester.Goal.Named() || f.Hint == "" || f.Engine == SearchOnly:
-		return testrun.ErrNoSuite
+	case !f.Tester.Goal.Named() && f.Hint != "" && f.Engine != SearchOnly:
+		// A model can still go by the hint.
+		f.failure = &testrun.Report{Status: testrun.NoTests}
+		return nil
+	case err == nil && f.failure.Count(testrun.Skip) > 0:
+		return ErrAllSkipped
 	}
-	// A model can still go by the hint.
-	f.failure = &testrun.Report{Status: testrun.NoTests}
-	return nil
+	return testrun.ErrNoSuite
 }
 
 func (f *Fix) runEngines(ctx context.Context) error {

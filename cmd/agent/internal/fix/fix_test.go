@@ -45,7 +45,7 @@ func newFix(t *testing.T, code string) *Fix {
 	screen := console.New(cli.Streams{In: strings.NewReader(""), Out: io.Discard, Err: io.Discard}, false)
 	tester := &trial.Tester{Project: testrun.Project{Workspace: ws, Toolchains: suite.Toolchains()}, Config: cfg, State: st, Box: suite, Console: screen}
 	proposer := &Proposer{
-		Workspace: ws, Guard: &trial.Guard{Workspace: ws, Config: cfg, Controls: tester.Controls}, Tester: tester,
+		Workspace: ws, Guard: trial.NewGuard(tester), Tester: tester,
 		Store: proposal.NewStore(st.Pending()), Audit: audit.Log{Path: st.AuditLog()}, Console: screen, Name: "a model",
 	}
 	locator := &Locator{Tester: tester, Guard: proposer.Guard, Console: screen}

@@ -69,7 +69,16 @@ func (p *Proposer) makePending(f *filed) error {
 	if p.pending = f; last == nil {
 		return nil
 	}
-	return errors.Join(p.Store.Remove(last.ID), p.Audit.Write(audit.About("superseded", last.proposal)))
+	return p.supersede(last.ID)
+}
+
+// supersede drops a proposal in favour of the conversation's.
+func (p *Proposer) supersede(id string) error {
+	old, err := p.Store.Get(id)
+	if err != nil || id == p.pending.ID {
+		return nil //nolint:nilerr // the user has just applied or rejected it
+	}
+	return errors.Join(p.Store.Remove(id), p.Audit.Write(audit.About("superseded", old)))
 }
 
 // settle gives a patch a new trial's record, and leaves it as the turn's only one.

@@ -13,7 +13,7 @@ import (
 	"countersign/cmd/agent/internal/testrun"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/audit"
-	"countersign/internal/caveat"
+	"countersign/internal/phrase"
 	"countersign/internal/safetext"
 	"countersign/proposal"
 	"countersign/workspace"
@@ -27,6 +27,7 @@ type Tester interface {
 	TryEdit(context.Context, patch.Draft) (trial.Result, error)
 	ExplainDenial(*testrun.Report) string
 	Screener() trial.Screener
+	Unfixed() patch.Draft
 }
 
 // A Proposer checks drafts, tries them and files them as proposals. A
@@ -84,14 +85,15 @@ type origin struct {
 	searched    bool
 	outside     bool // it was not written in this run, and its author may be a person
 	modelsTests bool // any new test in it is a model's
+	precious    bool // it is filed even if its trial is cut short
 	caveats     []string
 }
 
 // submit is the one way from a draft to a proposal.
 func (p *Proposer) submit(ctx context.Context, draft patch.Draft, by origin) (*trial.TriedPatch, error) {
 	// A patch may have been made against the files as they are, without the goal's test.
-	if kept := p.Guard.Kept; len(kept.Files()) > 0 && len(draft.Files()) > 0 {
-		draft, by.modelsTests = draft.Over(kept), true
+	if kept := p.Tester.Unfixed(); len(kept.Files()) > 0 && len(draft.Files()) > 0 {
+		draft, by.modelsTests = draft.Over(kept), by.modelsTests || !by.outside
 	}
 	made, err := p.check(draft, by)
 	if err != nil {
@@ -118,7 +120,7 @@ func (p *Proposer) tryAndFile(ctx context.Context, draft patch.Draft, made *prop
 		try = p.Tester.TryEdit
 	}
 	result, err := try(ctx, draft)
-	if err != nil && ctx.Err() != nil && p.KeepsCancelled {
+	if err != nil && ctx.Err() != nil && (p.KeepsCancelled || by.precious) {
 		result, err = trial.Result{Trial: proposal.Trial{Verdict: proposal.NotTested, Reason: "its trial was cancelled"}}, nil
 	}
 	if err != nil {
@@ -128,8 +130,8 @@ func (p *Proposer) tryAndFile(ctx context.Context, draft patch.Draft, made *prop
 	if !by.searched && !by.outside {
 		by.caveats = slices.Concat(by.caveats, p.diffCaveats(ctx, draft, result))
 	}
-	if by.modelsTests && (result.NewTests != nil || len(p.Guard.Kept.Files()) > 0) {
-		by.caveats = append(by.caveats, caveat.ModelsTest)
+	if by.modelsTests && (result.NewTests != nil || len(p.Tester.Unfixed().Files()) > 0) {
+		by.caveats = append(by.caveats, phrase.ModelsTest)
 	}
 	result.Caveats = slices.Concat(result.Caveats, by.caveats)
 	made.Trial = result.Trial

@@ -12,7 +12,10 @@ import (
 type Outside struct {
 	Draft   patch.Draft
 	Author  string
-	ByModel bool // a model is known to have written its new tests
+	ByModel bool   // a model is known to have written its new tests
+	Bug     string // the report that those were written for, or ""
+	// Replaces is a pending proposal that the draft takes the place of, if it passes.
+	Replaces string
 }
 
 // Try gives a draft its trial, and files it whatever the verdict.
@@ -22,13 +25,35 @@ func (f *Fix) Try(ctx context.Context, o Outside) (Ending, error) {
 	if _, err := f.Proposer.check(o.Draft, by); err != nil {
 		return f.ending, err
 	}
-	// With no goal, a patch for a project with no tests is still worth filing.
-	if _, err := f.Tester.RunGoal(ctx, nil); err != nil && (f.Tester.Goal.Named() || !errors.Is(err, testrun.ErrNoSuite)) {
+	if err := f.runGoalOf(ctx, o); err != nil {
 		return f.ending, err
 	}
 	f.ending.Outcome = Unfixed
-	if _, err := f.Proposer.submit(ctx, o.Draft, by); err != nil {
+	tried, err := f.Proposer.submit(ctx, o.Draft, by)
+	if err == nil && tried.Achieved() && o.Replaces != "" {
+		err = f.Proposer.supersede(o.Replaces)
+	}
+	if err != nil {
 		return f.ending, err
 	}
 	return f.finish(ctx, nil)
+}
+
+// runGoalOf runs the goal without the draft. With a report, the draft's new tests
+// become the goal if they still show the bug.
+func (f *Fix) runGoalOf(ctx context.Context, o Outside) error {
+	tests, _ := o.Draft.SplitTests()
+	f.Tester.Goal.Coming = tests
+	_, err := f.Tester.RunGoal(ctx, nil)
+	switch {
+	case errors.Is(err, testrun.ErrNoSuite) && !f.Tester.Goal.Named():
+		return nil // a patch for a project with no tests is still worth filing
+	case err != nil, o.Bug == "", tests.Files() == nil, f.Tester.NeedsConsent():
+		return err
+	}
+	run, err := f.Tester.Reproduce(ctx, tests)
+	if err == nil && run.Report.Status == testrun.Failed {
+		f.Tester.Pin(run, o.Bug)
+	}
+	return err
 }

@@ -12,10 +12,7 @@ import (
 // Flaw says what is absurd about the code that an edit leaves, whatever the tests
 // make of it. It returns "" if it finds nothing.
 func (g *Generator) Flaw(f *syntax.File, e Edit) string {
-	before := g.source(f)
-	after := newSource(lang.Parse(f.Path, e.Apply(f.Text)), g.failure, g.priors)
-	was := before.survey(syntax.Range{Start: e.Start, End: e.End})
-	is := after.survey(syntax.Range{Start: e.Start, End: e.Start + len(e.Text)})
+	was, is := g.surveys(f, e)
 	for _, name := range is.unused {
 		if count(is.unused, name) > count(was.unused, name) {
 			return "it leaves " + quote(name) + " unused"
@@ -23,13 +20,28 @@ func (g *Generator) Flaw(f *syntax.File, e Edit) string {
 	}
 	switch {
 	case is.dead > was.dead:
-		return "it leaves code that does nothing"
+		return deadCode
 	case was.recursive && !is.recursive && is.calls < was.calls:
 		return "it takes away the function's call of itself"
 	case len(was.results) > 0 && slices.ContainsFunc(is.literals, func(c spec.Category) bool { return !slices.Contains(was.results, c) }):
 		return "it changes the type of the result"
 	}
 	return ""
+}
+
+const deadCode = "it leaves code that does nothing"
+
+// DeadCode is Flaw, for that one flaw alone.
+func (g *Generator) DeadCode(f *syntax.File, e Edit) string {
+	if was, is := g.surveys(f, e); is.dead > was.dead {
+		return deadCode
+	}
+	return ""
+}
+
+func (g *Generator) surveys(f *syntax.File, e Edit) (was, is survey) {
+	after := newSource(lang.Parse(f.Path, e.Apply(f.Text)), g.failure, g.priors)
+	return g.source(f).survey(e.Range), after.survey(syntax.Range{Start: e.Start, End: e.Start + len(e.Text)})
 }
 
 func count(names []string, name string) (n int) {

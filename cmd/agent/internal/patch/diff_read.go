@@ -15,6 +15,15 @@ import (
 type Diff struct {
 	Reason string // what stands above it, such as a commit's message
 	files  []*gitdiff.File
+	// olderName has the name after each "---", by the one after its "+++". The reader
+	// keeps only one of them, and the other may be the file's own.
+	olderName map[string]string
+}
+
+// IsBare reports whether the diff is as "approve --patch" prints one: with no text above
+// it, and none of git's headers for a file that has lines.
+func (d Diff) IsBare() bool {
+	return d.Reason == "" && !slices.ContainsFunc(d.files, func(f *gitdiff.File) bool { return f.OldOIDPrefix != "" && f.TextFragments != nil })
 }
 
 // ReadDiff accepts what editing by hand does to a diff: counts that are out of date,
@@ -35,7 +44,21 @@ func ReadDiff(text string) (Diff, error) {
 	case len(files) == 0:
 		return Diff{}, errors.New(`it has no "---" and "+++" lines with a hunk that changes something`)
 	}
-	return Diff{Reason: reasonIn(above), files: files}, nil
+	return Diff{Reason: reasonIn(above), files: files, olderName: olderNames(lines)}, nil
+}
+
+func olderNames(lines []string) map[string]string {
+	name := func(line string) string {
+		name, _, _ := strings.Cut(strings.TrimRight(line[len("--- "):], "\r\n"), "\t")
+		return strings.Trim(name, `"`)
+	}
+	names := map[string]string{}
+	for i := 1; i < len(lines); i++ {
+		if strings.HasPrefix(lines[i-1], "--- ") && strings.HasPrefix(lines[i], "+++ ") {
+			names[name(lines[i])] = name(lines[i-1])
+		}
+	}
+	return names
 }
 
 func reasonIn(above string) string {

@@ -21,6 +21,11 @@ func FitDiff(ws *workspace.Workspace, d Diff) (*Fitted, error) {
 	f := &Fitted{Draft: Draft{}.Because(d.Reason), ws: ws}
 	for _, patched := range d.files {
 		from := f.resolve(cmp.Or(patched.OldName, patched.NewName), patched)
+		if older := d.olderName[patched.NewName]; older != "" && !patched.IsNew && !hasGitHeader(patched) && !f.has(from) {
+			if older = f.resolve(older, patched); f.has(older) {
+				from = older
+			}
+		}
 		file, err := f.Open(ws, from)
 		if err != nil {
 			return nil, err
@@ -52,11 +57,16 @@ func (f *Fitted) resolve(name string, patched *gitdiff.File) string {
 		return names[0]
 	}
 	for _, name := range append(names, inner) {
-		if file, err := f.Open(f.ws, name); err == nil && isThere(file, f.Draft) {
+		if f.has(name) {
 			return name
 		}
 	}
 	return names[0]
+}
+
+func (f *Fitted) has(name string) bool {
+	file, err := f.Open(f.ws, name)
+	return err == nil && isThere(file, f.Draft)
 }
 
 // within takes off the start of a name that spells the workspace's own folder, or returns "".

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"countersign/cmd/agent/internal/testproject"
+	"countersign/internal/edits"
 	"countersign/proposal"
 )
 
@@ -90,6 +91,28 @@ func TestAProposalFitsOverAPartOfItself(t *testing.T) {
 		if err != nil || strings.TrimPrefix(f.Files()[0].NewText, "# mine\n") != whole {
 			t.Errorf("over %q: got %v, %v", now, f, err)
 		}
+	}
+}
+
+func TestDiffOfAProposalGivesItsFiles(t *testing.T) {
+	for before, after := range map[string]string{
+		steps:                       strings.NewReplacer("first", "1st", "fifth step\n", "").Replace(steps),
+		"a\r\nb\r\n":                "a\r\nc\r\nb\r\n",
+		"no end":                    "no end\nand more",
+		strings.Repeat("same\n", 9): strings.Repeat("same\n", 4) + "other\n" + strings.Repeat("same\n", 4),
+	} {
+		files := testproject.Files{"f": before}
+		changes := []proposal.Change{
+			{Path: "f", Action: proposal.ActionEdit, Edits: edits.Between([]byte(before), []byte(after))},
+			{Path: "new", Action: proposal.ActionCreate, Edits: []proposal.Edit{{New: "x"}}},
+		}
+		text, ok := DiffOf(&proposal.Proposal{Rationale: "Why.", Changes: changes}, ".")
+		if got, said := fitted(t, files, text); !ok || !maps.Equal(got, map[string]string{"f": after, "new": "x"}) || said != "Why." {
+			t.Errorf("got %q, %s, from\n%s", got, said, text)
+		}
+	}
+	if _, ok := DiffOf(&proposal.Proposal{Changes: []proposal.Change{{Path: "f", Action: proposal.ActionDelete}}}, "."); ok {
+		t.Error("a deletion was left out in silence")
 	}
 }
 

@@ -38,7 +38,9 @@ func byScore(a, b *candidate) int { return cmp.Compare(b.score(), a.score()) }
 func (l *level) isFit(c *candidate) bool {
 	why := ""
 	switch {
-	case c.reverts: // that code has been there before
+	case c.undoes: // that code has been there before
+	case c.reverts: // those tokens have, though not in this code
+		why = l.queue.generator.DeadCode(c.file, c.Edit)
 	case c.Prior < leastPrior, l.depth > 1 && c.Prior < leastPriorOfSeveral:
 		why = "it is so unlikely that it may well pass by chance"
 	default:

@@ -133,6 +133,11 @@ func (r *Report) Keep(match func(Test) bool) *Report {
 	return kept
 }
 
+// Saying returns the report of a failed command, as if it had printed just this text.
+func (r *Report) Saying(text string) *Report {
+	return &Report{Status: r.Status, ExitCode: r.ExitCode, Elapsed: r.Elapsed, Output: clip(text, MaxOutput)}
+}
+
 // Without returns the report as if some tests did not exist.
 func (r *Report) Without(match func(Test) bool) *Report {
 	rest := new(*r)

@@ -134,7 +134,7 @@ func (run *Run) report(runner string) *Report {
 // Printed returns what the jobs printed, cleaned.
 func (run *Run) Printed() string {
 	text := timing().ReplaceAllString(Plain(run.Output.String()), "")
-	return run.clean(WithoutLines(text, ourOwn()), MaxOutput)
+	return run.clean(WithoutLines(text, ourOwn()), cmp.Or(run.Room, MaxOutput))
 }
 
 func (run *Run) clean(text string, limit int) string {

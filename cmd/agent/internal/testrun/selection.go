@@ -26,8 +26,9 @@ type Selection struct {
 
 // Select finds the tests that text stands for: a runner's own ID, a file, a
 // folder or a bare name. Only what a test file declares reaches a command line.
-func (s *Suite) Select(ctx context.Context, text string) (Selection, error) {
-	var files []string
+// coming are files that a patch will add.
+func (s *Suite) Select(ctx context.Context, text string, coming ...string) (Selection, error) {
+	files := slices.Clone(coming)
 	for entry, err := range s.project.Walk(ctx, ".", 0) {
 		if err != nil {
 			return Selection{}, err
@@ -43,7 +44,7 @@ func (s *Suite) Select(ctx context.Context, text string) (Selection, error) {
 	best := 0
 	for _, file := range files {
 		for _, r := range s.runners {
-			if r.HoldsTests != nil && r.HoldsTests(file) {
+			if r.HoldsTests != nil && r.HoldsTests(file) && !slices.Contains(coming, file) {
 				best = sel.consider(r, file, s.project.Text(file), best)
 			}
 		}

@@ -42,6 +42,7 @@ type Request struct {
 	Only      []Test        // just these, where the runner can pick them; others may run too
 	Timeout   time.Duration // 0 is two minutes
 	FindHangs bool          // find where a test hangs, even if that slows the run
+	Room      int           // bytes of Report.Output; 0 is MaxOutput
 	// Progress is told of each test that ends, on any goroutine. It may be nil.
 	Progress func(Outcome)
 }
@@ -186,7 +187,7 @@ func (s *Suite) newRun(r *Runner, executor Executor, req Request) *Run {
 	run := &Run{Request: req, project: s.project, executor: executor, owned: map[string]bool{}}
 	run.Only = r.share(req.Only)
 	run.Timeout = cmp.Or(req.Timeout, defaultTimeout)
-	run.Output.Keep = MaxOutput
+	run.Output.Keep = cmp.Or(req.Room, MaxOutput)
 	for _, f := range req.Patch {
 		run.unread = append(run.unread, f.Path)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/testrun"
+	"countersign/internal/phrase"
 	"countersign/internal/safetext"
 	"countersign/proposal"
 )
@@ -17,13 +18,18 @@ import (
 // checkPrefix makes a check's name a scope that no config has.
 const checkPrefix = "\x00check "
 
+// checkOutput is how many bytes of a check's output are compared.
+const checkOutput = 2 << 20
+
 // Checks returns the names of the config's checks, in the order in which they run.
 func (t *Tester) Checks() []string { return slices.Sorted(maps.Keys(t.Config.Checks)) }
 
 // Check returns a check's command as a suite. Its error wraps ErrMissing.
 func (t *Tester) Check(name string) (*testrun.Suite, error) { return t.Suite(checkPrefix + name) }
 
-func (t *Tester) checkScopes() (scopes []string) {
+// configScopes returns the scope of each command that the config has, checks included.
+func (t *Tester) configScopes() []string {
+	scopes := t.Scopes()
 	for _, name := range t.Checks() {
 		scopes = append(scopes, checkPrefix+name)
 	}
@@ -40,6 +46,7 @@ func (tr *trial) runChecks(ctx context.Context) error {
 		switch passes, err := tr.runCheck(ctx, name); {
 		case keepsFromRunning(err):
 			why := strings.TrimPrefix(err.Error(), ErrMissing.Error()+": ")
+			why = strings.Replace(why, "set test.command", "correct it under checks", 1)
 			tr.caveat(fmt.Sprintf("the check %s was not run: %s", name, tr.portable(why)))
 		case err != nil:
 			return err
@@ -61,7 +68,9 @@ func (tr *trial) runCheck(ctx context.Context, name string) (passes bool, err er
 	}
 	run := func(draft patch.Draft) (*testrun.Report, error) {
 		defer tr.Console.Wait("running the check " + name).Done()
-		report, err := suite.Run(ctx, tr.Box, tr.request(draft, nil, 0))
+		request := tr.request(draft, nil, 0)
+		request.Room = checkOutput
+		report, err := suite.Run(ctx, tr.Box, request)
 		if err != nil {
 			return nil, err
 		}
@@ -79,28 +88,49 @@ func (tr *trial) runCheck(ctx context.Context, name string) (passes bool, err er
 			return false, err
 		}
 	}
-	if tr.base.checks[name].Status != testrun.Passed {
-		tr.caveat(strings.TrimSuffix(fmt.Sprintf("the check %s fails with or without the patch; %s", name, tr.ExplainDenial(after)), "; "))
-		return false, nil
-	}
-	tr.verdict, tr.failedCheck, tr.relevant = proposal.Breaks, name, after
-	tr.reason = fmt.Sprintf("the tests pass, but the check %s now fails: %s", name, tr.portable(firstComplaint(after)))
+	tr.judgeCheck(name, tr.base.checks[name], after)
 	return false, nil
 }
 
-// firstComplaint prefers a line that names a place, since many tools print a banner first.
-func firstComplaint(r *testrun.Report) string {
-	lines := slices.DeleteFunc(strings.Split(r.Output, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
-	if len(lines) == 0 {
-		return cmp.Or(describe(r.Status), fmt.Sprintf("it exits with status %d", r.ExitCode))
+// judgeCheck is for a check that fails with the draft.
+func (tr *trial) judgeCheck(name string, before, after *testrun.Report) {
+	added := newComplaints(before.Output, after.Output)
+	if before.Status != testrun.Passed {
+		text := "the check " + name + " fails with or without the patch"
+		switch denial := tr.ExplainDenial(after); {
+		case added != nil:
+			text += ", and the patch adds: " + firstOf(added)
+		case denial != "":
+			text += "; " + denial
+		case complaints(after.Output) == nil: // so it may not have checked anything
+			text += ": " + gistOfRun(after)
+		}
+		tr.caveat(tr.portable(text))
+		return
 	}
-	at := max(slices.IndexFunc(lines, placeInText().MatchString), 0)
-	line := strings.TrimSpace(lines[at])
-	// Some put the place on a line of its own, under the complaint.
-	if at > 0 && strings.HasPrefix(line, "-->") {
-		line = strings.TrimSpace(lines[at-1]) + " " + line
+	complaint, output := gistOfRun(after), after.Output
+	if added != nil {
+		complaint = firstOf(added)
 	}
-	return safetext.Cut(line, 200)
+	// A model would mend the old warnings that come first.
+	if added != nil && complaints(before.Output) != nil {
+		output = strings.Join(added, "\n")
+	}
+	tr.verdict, tr.failedCheck, tr.relevant = proposal.Breaks, name, after.Saying(output)
+	tr.reason = phrase.FailsCheck + name + " now fails: " + tr.portable(complaint)
 }
 
-var placeInText = testrun.Pattern(`\.\w+[:(]\d+|^\s+\d+:\d+\s`)
+func firstOf(complaints []string) string {
+	first := safetext.Cut(complaints[0], 200)
+	if len(complaints) > 1 {
+		return fmt.Sprintf("%s (and %d more)", first, len(complaints)-1)
+	}
+	return first
+}
+
+func gistOfRun(r *testrun.Report) string {
+	if r.Output == "" || !r.Finished() {
+		return cmp.Or(describe(r.Status), fmt.Sprintf("it exits with status %d", r.ExitCode))
+	}
+	return r.FirstError()
+}

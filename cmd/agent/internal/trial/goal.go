@@ -12,6 +12,7 @@ import (
 	"countersign/cmd/agent/internal/testrun/worker"
 	"countersign/internal/cli"
 	"countersign/internal/safetext"
+	"countersign/proposal"
 )
 
 // A Goal is what a patch must achieve. With the zero Goal, every test must pass.
@@ -20,6 +21,8 @@ type Goal struct {
 	Command []string // must succeed
 	// Bug is the report for which Tests were written.
 	Bug string
+	// Coming are the tests of the one patch that is to be tried. A name may stand for one.
+	Coming patch.Draft
 }
 
 // Named reports whether the user named the goal.
@@ -39,6 +42,15 @@ func (g Goal) String() string {
 		words = append(words, "--command", cli.Quote(g.Command))
 	}
 	return cli.Quote(words)
+}
+
+func (g Goal) newFiles() (paths []string) {
+	for _, f := range g.Coming.Files() {
+		if f.Action == proposal.ActionCreate {
+			paths = append(paths, f.Path)
+		}
+	}
+	return paths
 }
 
 // An UnknownTestError is a name that matches no test.
@@ -71,6 +83,8 @@ type target struct {
 type selection struct {
 	names []testrun.Selection
 	only  []testrun.Test // what to run for them; nil is the whole suite
+	// awaited says that some name has no test until the patch is there.
+	awaited bool
 }
 
 func (s selection) matches(test testrun.Test) bool {
@@ -83,7 +97,7 @@ func (t *Tester) findTests(ctx context.Context, suite *testrun.Suite, names []st
 	var s selection
 	narrow := true
 	for _, name := range names {
-		found, err := suite.Select(ctx, name)
+		found, err := suite.Select(ctx, name, t.Goal.newFiles()...)
 		if err != nil {
 			return s, nil, err
 		}
@@ -110,14 +124,25 @@ func (t *Tester) findTests(ctx context.Context, suite *testrun.Suite, names []st
 	if whole, _ := t.Suite(All); whole == suite {
 		t.base.whole = report
 	}
-	if name := s.unknownIn(report); name != "" {
-		return s, nil, &UnknownTestError{Name: name, Nearest: testrun.Nearest(name, report.Tests), Status: report.Status, ByExitCode: suite.Name() == testrun.ByExitCode}
-	}
 	kept := report.Keep(s.matches)
-	if kept.Finished() && suite.CanPick(kept.Tests) {
+	switch err := s.checkKnown(suite, report); {
+	case err != nil && t.Goal.Coming.Files() == nil:
+		return s, nil, err
+	case err != nil:
+		s.awaited = true
+	case kept.Finished() && suite.CanPick(kept.Tests):
 		s.only = kept.Tests
 	}
 	return s, kept, nil
+}
+
+// checkKnown returns an *UnknownTestError if a run of the whole suite has no test for some name.
+func (s selection) checkKnown(suite *testrun.Suite, whole *testrun.Report) error {
+	name := s.unknownIn(whole)
+	if name == "" {
+		return nil
+	}
+	return &UnknownTestError{Name: name, Nearest: testrun.Nearest(name, whole.Tests), Status: whole.Status, ByExitCode: suite.Name() == testrun.ByExitCode}
 }
 
 // unknownIn returns a name that the run shows no test for, or "".
@@ -151,6 +176,9 @@ func (t *Tester) RunGoal(ctx context.Context, meanwhile func(*testrun.Report)) (
 		report, err := t.goalBaseline(ctx)
 		if err != nil {
 			return nil, err
+		}
+		if t.target.tests.awaited {
+			report = t.base.whole
 		}
 		return t.present(ctx, All, t.goalSuite(), report, meanwhile)
 	})
@@ -228,7 +256,7 @@ func (t *Tester) Screener() Screener {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	// Detection is not safe beside a screening, so none is left for later.
-	for _, scope := range append(t.Scopes(), t.checkScopes()...) {
+	for _, scope := range t.configScopes() {
 		_, _ = t.Suite(scope) // whoever needs it meets any error again
 	}
 	suite, named, base := t.goalSuite(), t.target, t.base

@@ -24,11 +24,16 @@ type Guard struct {
 	Config    *config.Config
 	Controls  func(path string) bool // whether a file decides how the tests run
 	EditTests bool
-	// Kept is a test that a fix is being made for, and that no draft may change.
-	Kept patch.Draft
+
+	tester *Tester // that will try the patch, or nil
 
 	mu   sync.Mutex
 	seen map[string]string // the hash of each file as it was last shown
+}
+
+// NewGuard returns the guard of the patches that t will try.
+func NewGuard(t *Tester) *Guard {
+	return &Guard{Workspace: t.Project.Workspace, Config: t.Config, Controls: t.Controls, EditTests: t.EditTests, tester: t}
 }
 
 // Editable reports whether an existing file may be changed.
@@ -63,7 +68,11 @@ func (g *Guard) protect(f patch.File) error {
 	case g.changesKept(f):
 		cause := fmt.Errorf("%w %q: the patch changes the test that shows the bug", workspace.ErrRefused, f.Path)
 		return advice.With(cause, "fix the code under test instead, or say that the test is wrong")
-	case g.EditTests || f.Action == proposal.ActionCreate:
+	case g.EditTests:
+		return nil
+	case f.Action == proposal.ActionCreate && g.tester != nil && !lang.IsTest(f.Path) && g.tester.controlsUnseen(f.Path):
+		what = "it would control how a check or the test command runs"
+	case f.Action == proposal.ActionCreate:
 		return nil
 	case lang.IsTest(f.Path) && (g.Controls(f.Path) || !keepsTests(f)):
 		what = "it is an existing test"
@@ -78,8 +87,9 @@ func (g *Guard) protect(f patch.File) error {
 	return advice.With(cause, "fix the code under test instead, or say that the test is wrong; a new test may be added if no other line changes")
 }
 
+// changesKept reports whether f changes the test that a fix is being made for.
 func (g *Guard) changesKept(f patch.File) bool {
-	return slices.ContainsFunc(g.Kept.Files(), func(kept patch.File) bool {
+	return g.tester != nil && slices.ContainsFunc(g.tester.Unfixed().Files(), func(kept patch.File) bool {
 		if kept.Path != f.Path || f.NewText == kept.NewText {
 			return false
 		}

@@ -8,12 +8,6 @@ import (
 	"countersign/cmd/agent/internal/testrun"
 )
 
-// A pinnedTest is a draft that adds the goal's tests, which the workspace does not have.
-type pinnedTest struct {
-	draft patch.Draft
-	tests []testrun.Test
-}
-
 // A Reproduction is a run of a draft that adds tests, and fixes nothing.
 type Reproduction struct {
 	Report *testrun.Report // of the new tests alone
@@ -55,7 +49,7 @@ func isPassed(test testrun.Test) bool { return test.Outcome == testrun.Pass }
 
 // Pin makes the new tests the goal. Each later draft must hold them.
 func (t *Tester) Pin(r *Reproduction, bug string) {
-	t.pinned = &pinnedTest{r.draft, r.Report.Tests}
+	t.pinned = r
 	t.Goal = Goal{Tests: names(r.Report.Tests), Bug: bug}
 	t.target, t.base.goal = t.pinnedTarget(), r.Report
 }
@@ -70,11 +64,11 @@ func (t *Tester) Unfixed() patch.Draft {
 
 func (t *Tester) pinnedTarget() *target {
 	g := &target{suite: t.found[All].suite}
-	for _, test := range t.pinned.tests {
+	for _, test := range t.pinned.Report.Tests {
 		g.tests.names = append(g.tests.names, testrun.Exactly(test.Name))
 	}
-	if g.suite.CanPick(t.pinned.tests) {
-		g.tests.only = t.pinned.tests
+	if g.suite.CanPick(t.pinned.Report.Tests) {
+		g.tests.only = t.pinned.Report.Tests
 	}
 	return g
 }

@@ -69,7 +69,7 @@ type Tester struct {
 	opened        bool                  // Box has been given what the user opened earlier
 	found         map[string]foundSuite // by scope, for this turn
 	target        *target               // the goal, resolved for this turn
-	pinned        *pinnedTest           // or nil
+	pinned        *Reproduction         // that adds the goal's tests, or nil
 
 	mu   sync.Mutex // held during a trial
 	base *baseline
@@ -146,15 +146,25 @@ func (t *Tester) agreedSuite(ctx context.Context, scope string) (*testrun.Suite,
 
 // Controls reports whether the file decides how the goal, a scope or a check is run. A
 // suite that cannot run here counts too.
-func (t *Tester) Controls(path string) bool {
-	scopes := append(t.Scopes(), t.checkScopes()...)
+func (t *Tester) Controls(path string) bool { return t.controlled(path) != nil }
+
+// controlsUnseen reports whether the file controls a command that names no tests. If it
+// made that command do nothing, no trial would show it.
+func (t *Tester) controlsUnseen(path string) bool {
+	return slices.ContainsFunc(t.controlled(path), func(suite *testrun.Suite) bool { return suite.Name() == testrun.ByExitCode })
+}
+
+func (t *Tester) controlled(path string) (suites []*testrun.Suite) {
+	scopes := t.configScopes()
 	if t.Goal.Command != nil {
 		scopes = append(scopes, commandScope)
 	}
-	return slices.ContainsFunc(scopes, func(scope string) bool {
-		suite, _ := t.Suite(scope)
-		return suite != nil && suite.Guards(path)
-	})
+	for _, scope := range scopes {
+		if suite, _ := t.Suite(scope); suite != nil && suite.Guards(path) {
+			suites = append(suites, suite)
+		}
+	}
+	return suites
 }
 
 // Run runs the user's own code under one of Scopes, and shows how it went. With

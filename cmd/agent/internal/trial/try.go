@@ -278,6 +278,12 @@ func (tr *trial) namedGoal(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// A patch that does not build has a verdict, whatever tests it would bring.
+	if tests := tr.target.tests; tests.awaited && tr.whole.Finished() {
+		if err := tests.checkKnown(tr.target.suite, tr.whole); err != nil {
+			return err
+		}
+	}
 	tr.judge(before, after)
 	tr.fixed = tr.comparison.fixed
 	if tr.verdict != proposal.Passes {

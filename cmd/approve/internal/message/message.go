@@ -6,23 +6,27 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"countersign/internal/phrase"
 	"countersign/internal/safetext"
 	"countersign/proposal"
 )
 
 const width = 72
 
-// For returns a subject, the rationale, and the tests that were mended. It says so if
+// For returns a subject, the rationale, any bug report, and the tests that were mended. It says so if
 // the verdict is not "passes". Nothing in it can act on a terminal.
 func For(p *proposal.Proposal) string {
 	rationale := strings.TrimSpace(strings.ReplaceAll(p.Rationale, "\r\n", "\n"))
-	subject, body := split(rationale)
+	subject, body := split(strings.TrimSpace(strings.ReplaceAll(rationale, phrase.NoReason, "")))
 	if subject == "" {
 		subject = fallbackSubject(p)
 	}
 	parts := []string{safetext.Line(subject)}
 	if body != "" {
 		parts = append(parts, wrap(safetext.Block(body)))
+	}
+	if report := phrase.BugIn(p.Trial.Goal); report != "" && !strings.Contains(rationale, report) {
+		parts = append(parts, wrap("Report: "+safetext.Line(report)))
 	}
 	if len(p.Trial.Mended) > 0 {
 		list := "Mends:"

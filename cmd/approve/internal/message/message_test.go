@@ -18,6 +18,8 @@ func TestFor(t *testing.T) {
 			"Keep the fraction\n\nIt was lost in 2.5.\n\nMends:\n- test_a\n- test_<LF>b\n"},
 		{long, proposal.Trial{Verdict: proposal.Improves, Mended: []string{"t"}},
 			"Fix a.py\n\n" + strings.Repeat("word ", 13) + "word\nword word word word word end.\n\nMends:\n- t\n\nVerdict: improves\n"},
+		{"The model gave no reason.", proposal.Trial{Verdict: proposal.Passes, Goal: "--bug 'f(1) gives 0'", Mended: []string{"t"}},
+			"Fix a.py\n\nReport: f(1) gives 0\n\nMends:\n- t\n"},
 		{"", proposal.Trial{Verdict: proposal.NotTested}, "Change a.py\n\nVerdict: not-tested\n"},
 		{"Clear\x1b[2J\r\nlike so:\r\n    a  =  1", proposal.Trial{Verdict: proposal.Passes}, "Clear<ESC>[2J\n\nlike so:\n    a  =  1\n"},
 	} {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"countersign/cmd/approve/internal/apply"
+	"countersign/internal/phrase"
 	"countersign/internal/safetext"
 	"countersign/proposal"
 )
@@ -29,7 +30,7 @@ type Preview struct {
 func New(id string, p *proposal.Proposal, files []apply.File, drifted bool) (*Preview, error) {
 	v := &Preview{id: id, proposal: p, warnings: []string{}}
 	warn := func(text string) { v.warnings = append(v.warnings, safetext.Line(text)) }
-	if bad := Failure(p.Trial.Verdict); bad != "" {
+	if bad := Failure(p.Trial); bad != "" {
 		warn(bad)
 	}
 	if drifted {
@@ -61,12 +62,15 @@ func Drift(event string) string {
 }
 
 // Failure returns the warning for a verdict that is known to be bad, or "".
-func Failure(verdict proposal.Verdict) string {
-	switch verdict {
+func Failure(trial proposal.Trial) string {
+	switch trial.Verdict {
 	case proposal.NoChange:
 		return "THIS PATCH FIXED NOTHING in its trial: the same tests fail"
 	case proposal.Breaks:
-		return "THIS PATCH BREAKS THE TESTS: in its trial a passing test or check failed, or the run did not build or end"
+		if strings.HasPrefix(trial.Reason, phrase.FailsCheck) {
+			return "THIS PATCH BREAKS A CHECK, though its tests passed in its trial"
+		}
+		return "THIS PATCH BREAKS THE TESTS: in its trial a passing test failed, or the run did not build or end"
 	case proposal.DropsTests:
 		return "THIS PATCH DROPS TESTS: in its trial a test vanished or was skipped"
 	}
@@ -96,7 +100,7 @@ func (v *Preview) Draw(s Screen) error {
 		p.say(plain, "Failing: "+safetext.Line(some(trial.Failing)))
 	}
 	for i, text := range v.warnings {
-		if i == 0 && Failure(trial.Verdict) != "" {
+		if i == 0 && Failure(trial) != "" {
 			p.say(alarm, "Warning: "+text)
 		} else {
 			p.say(yellow, "Warning: "+text)

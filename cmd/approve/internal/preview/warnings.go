@@ -25,12 +25,19 @@ const (
 		openConnection( Invoke-WebRequest curl wget`
 )
 
+// checkSilencers are the marks that make a linter or a type checker look away.
+func checkSilencers() []string {
+	return []string{"noqa", "type: ignore", "pyright: ignore", "pylint: disable", "nosec", "nolint", "lint:ignore", "NOLINT", "#[allow(", "#![allow(",
+		"eslint-disable", "biome-ignore", "@ts-ignore", "@ts-expect-error", "@ts-nocheck", "@SuppressWarnings"}
+}
+
 // warnings returns what deserves a second look in f, each starting with a verb.
 func (f file) warnings() []string {
-	var added strings.Builder
+	var added, removed strings.Builder
 	for _, h := range f.hunks {
 		for _, b := range h.Blocks {
 			added.WriteString(b.Added)
+			removed.WriteString(b.Removed)
 		}
 	}
 	var all []string
@@ -60,6 +67,9 @@ func (f file) warnings() []string {
 		skips = slices.DeleteFunc(skips, func(word string) bool { return word == "skip" }) // there it skips items, not tests
 	}
 	found("adds a skip mark", skips)
+	found("silences a check", slices.DeleteFunc(checkSilencers(), func(mark string) bool {
+		return strings.Count(added.String(), mark) <= strings.Count(removed.String(), mark)
+	}))
 	found("adds a call that starts a process", words(added.String(), processCalls))
 	found("adds a call that opens a connection", words(added.String(), networkCalls))
 	return all

@@ -83,7 +83,7 @@ func (r *Record) Last() (Preview, bool) {
 // Show notes a preview, in place of earlier ones of the same thing.
 func (r *Record) Show(p Preview) {
 	r.Previews = slices.DeleteFunc(r.Previews, func(old Preview) bool {
-		return old.ID == p.ID && old.File == p.File || sameFile(old.File, p.File)
+		return old.ID == p.ID && old.File == p.File || SameFile(old.File, p.File)
 	})
 	r.Previews = append(r.Previews[max(len(r.Previews)+1-maxPreviews, 0):], p)
 	r.Open, r.Passed = true, nil
@@ -103,7 +103,7 @@ func (r *Record) Decide(id string, pending []string) {
 // never previewed passes.
 func (r *Record) Check(now Preview) error {
 	for _, seen := range r.Previews {
-		if seen.ID != now.ID && sameFile(seen.File, now.File) {
+		if seen.ID != now.ID && SameFile(seen.File, now.File) {
 			return fmt.Errorf("%s was altered after its preview", now.File)
 		}
 	}
@@ -137,7 +137,8 @@ func (p Preview) Same(now Preview) error {
 	return nil
 }
 
-func sameFile(a, b string) bool {
+// SameFile reports whether two paths lead to one file or folder.
+func SameFile(a, b string) bool {
 	if a == "" || b == "" {
 		return false
 	}

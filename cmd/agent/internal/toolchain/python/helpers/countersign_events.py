@@ -60,6 +60,8 @@ def describe(error: BaseException) -> dict:
         text = error.msg if isinstance(error, SyntaxError) else str(error)
     except Exception:
         text = ""
+    if isinstance(error, AssertionError) and error.args == (None,):  # as a bare fail() raises it
+        text = ""
     if not text or not isinstance(error, AssertionError):
         text = type(error).__name__ + (": %s" % text if text else "")
     frames = []

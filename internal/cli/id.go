@@ -1,0 +1,12 @@
+package cli
+
+import "strings"
+
+// MinID is how many hex digits stand for a proposal's ID, at least.
+const MinID = 4
+
+// IDPrefix returns an argument as the start of an ID, and whether it can be one.
+func IDPrefix(arg string) (string, bool) {
+	prefix := strings.ToLower(arg)
+	return prefix, len(prefix) >= MinID && strings.Trim(prefix, "0123456789abcdef") == ""
+}
