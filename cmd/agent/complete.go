@@ -5,31 +5,35 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"countersign/cmd/agent/internal/console"
+	"countersign/workspace"
 )
 
 func chatCommands() []string {
 	return []string{"/clear", "/diff", "/fix", "/help", "/model", "/pending", "/quit", "/tests"}
 }
 
-// completions returns what the last word of a line may become. A hidden file is never among them.
+// completions returns what the last word of a line may become.
 func (s *session) completions(ctx context.Context, line string) (words []string) {
-	word := line[strings.LastIndexByte(line, ' ')+1:]
+	word := console.LastWord(line)
 	switch {
 	case word == line && strings.HasPrefix(word, "/"):
 		words = chatCommands()
 	case line == "/tests "+word:
 		words = s.tester.Scopes()
 	default:
-		return s.pathsLike(ctx, word)
+		return pathsLike(ctx, s.tools.Workspace, word)
 	}
 	return slices.DeleteFunc(words, func(w string) bool { return !strings.HasPrefix(w, word) })
 }
 
-func (s *session) pathsLike(ctx context.Context, word string) (words []string) {
+// pathsLike returns the paths that start as word does. A hidden file is never among them.
+func pathsLike(ctx context.Context, w *workspace.Workspace, word string) (words []string) {
 	mention, isMention := strings.CutPrefix(word, "@")
-	typed := strings.TrimPrefix(mention, `"`)
+	typed, quoted := strings.CutPrefix(mention, `"`)
 	folder, start := path.Split(strings.ReplaceAll(typed, `\`, "/"))
-	for entry, err := range s.tools.Workspace.Walk(ctx, path.Clean(folder), 1) {
+	for entry, err := range w.Walk(ctx, path.Clean(folder), 1) {
 		name := path.Base(entry.Path)
 		if err != nil || !strings.HasPrefix(name, start) || start == "" && name[0] == '.' {
 			continue
@@ -37,10 +41,26 @@ func (s *session) pathsLike(ctx context.Context, word string) (words []string) {
 		if entry.Dir {
 			name += "/"
 		}
-		if name = folder + name; typed != mention || isMention && strings.Contains(name, " ") {
-			name = `"` + name + `"`
+		words = append(words, folder+name)
+	}
+	// If one choice needs quotes then all get them, so that they still start alike.
+	quoted = quoted || isMention && slices.ContainsFunc(words, func(name string) bool { return strings.Contains(name, " ") })
+	for i, name := range words {
+		if quoted {
+			name = quotePath(name)
 		}
-		words = append(words, word[:len(word)-len(mention)]+name)
+		if isMention {
+			name = "@" + name
+		}
+		words[i] = name
 	}
 	return words
+}
+
+// quotePath leaves a folder's quote open, since more is to come.
+func quotePath(name string) string {
+	if strings.HasSuffix(name, "/") {
+		return `"` + name
+	}
+	return `"` + name + `"`
 }

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"countersign/internal/edits"
+	"countersign/internal/phrase"
 	"countersign/proposal"
 )
 
@@ -87,4 +88,25 @@ func TestAnyHunksGiveTheBytesOfGitApply(t *testing.T) {
 		p.approve("--approve")
 		p.wantFiles(map[string]string{"f": save(string(want))}, "after the part")
 	})
+}
+
+func TestAPartSaysWhoWroteItsTest(t *testing.T) {
+	noUserConfig(t)
+	for _, tt := range []struct {
+		other, only string
+		want        bool
+	}{
+		{"tests/more.rs", "tests/more.rs", true},
+		{"tests/more.rs", "src/lib.rs", false},
+		{"src/util.rs", "src/lib.rs", true}, // the test lies inside one of the two
+	} {
+		p := newProject(t, nil)
+		changes := []proposal.Change{change("src/lib.rs", "", "", "a\n"), change(tt.other, "", "", "b\n")}
+		trial := proposal.Trial{Verdict: proposal.NotTested, Caveats: []string{phrase.ModelsTest}}
+		_, err := proposal.NewStore(p.state.Pending()).Put(&proposal.Proposal{Trial: trial, Changes: changes})
+		must(t, err)
+		if out := p.approve("--only", tt.only); strings.Contains(out, "a model wrote") != tt.want {
+			t.Errorf("%s, beside %s:\n%s", tt.only, tt.other, out)
+		}
+	}
 }

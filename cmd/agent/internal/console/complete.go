@@ -11,8 +11,16 @@ import (
 	"countersign/internal/safetext"
 )
 
-// A Completer returns what the last word of a line may become.
+// A Completer returns what the [LastWord] of a line may become.
 type Completer func(line string) []string
+
+// LastWord returns what follows the last space, or a quoted @path that is still open.
+func LastWord(line string) string {
+	if quote := strings.LastIndexByte(line, '"'); quote > 0 && line[quote-1] == '@' {
+		return line[quote-1:]
+	}
+	return line[strings.LastIndexByte(line, ' ')+1:]
+}
 
 // onTab fills in as much as all the choices share. If that is nothing more, it lists them.
 func onTab(t *term.Terminal, complete Completer) func(line string, at int, key rune) (string, int, bool) {
@@ -21,7 +29,7 @@ func onTab(t *term.Terminal, complete Completer) func(line string, at int, key r
 		if key != '\t' || complete == nil {
 			return "", 0, false
 		}
-		start := strings.LastIndexByte(line[:at], ' ') + 1
+		start := at - len(LastWord(line[:at]))
 		// A name that has to be marked to be shown cannot be typed either.
 		choices := slices.DeleteFunc(complete(line[:at]), func(word string) bool { return safetext.Line(word) != word })
 		word := sharedStart(choices)

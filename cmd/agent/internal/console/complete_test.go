@@ -24,3 +24,13 @@ func TestTab(t *testing.T) {
 		}
 	}
 }
+
+func TestLastWord(t *testing.T) {
+	for line, want := range map[string]string{
+		``: ``, `see `: ``, `see @a`: `@a`, `see @"my docs/a b`: `@"my docs/a b`, `@"a b" and c`: `c`, `"a b`: `b`,
+	} {
+		if got := LastWord(line); got != want {
+			t.Errorf("%q: got %q, want %q", line, got, want)
+		}
+	}
+}
