@@ -221,6 +221,9 @@ func TestTable(t *testing.T) {
 	if scores[0].Grade = failing; trouble(scores) == nil {
 		t.Error("the search's failing proposal is no trouble")
 	}
+	if scores[0].Note = "verdict passes" + leavesFailures; trouble(scores) != nil {
+		t.Error("failures that the proposal names are trouble")
+	}
 }
 
 // A new fixture may change these, and with them the published table.

@@ -137,11 +137,15 @@ func (p *product) leftPending(ctx context.Context, a attempt) (result, error) {
 
 // result is the last event that agent prints.
 type result struct {
-	Event    string `json:"event"`
-	Proposal string `json:"proposal"`
-	Verdict  string `json:"verdict"`
-	Outcome  string `json:"outcome"`
+	Event    string   `json:"event"`
+	Proposal string   `json:"proposal"`
+	Verdict  string   `json:"verdict"`
+	Outcome  string   `json:"outcome"`
+	Caveats  []string `json:"caveats"`
 }
+
+// leavesFailures ends the note of a proposal that says that tests outside its goal still fail.
+const leavesFailures = ", with other tests failing"
 
 func parseResult(stdout string) (result, bool) {
 	var r result
@@ -182,6 +186,9 @@ func (p *product) apply(ctx context.Context, a attempt, r result, o outcome) (ou
 		return o, err
 	}
 	o.patch, o.note = patch.stdout, "verdict "+r.Verdict
+	if strings.Contains(strings.Join(r.Caveats, "\n"), "with or without the patch") {
+		o.note += leavesFailures
+	}
 	switch applied, err := p.command(a, "approve", r.Proposal, "--approve").run(ctx); {
 	case err != nil:
 		return o, err

@@ -216,7 +216,8 @@ func (e *evaluation) keep(s *score, o outcome) error {
 func trouble(scores []score) error {
 	var errs []error
 	for _, s := range scores {
-		if s.Grade == broken || s.Grade == failing && s.Engine == searchName && !s.Interrupted {
+		untrue := s.Grade == failing && s.Engine == searchName && !s.Interrupted && !strings.HasSuffix(s.Note, leavesFailures)
+		if s.Grade == broken || untrue {
 			errs = append(errs, fmt.Errorf("%s with %s: %s: %s", s.c.name(), s.Engine, s.Grade, s.Note))
 		}
 	}
