@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Has agent fix real faults from a one-sentence report, with the test that shows them taken away.
 
-usage: scripts/real/reports.py [--host HOST --model MODEL] [--minutes N] [CASE...]
+usage: scripts/real/reports.py [--host HOST --model MODEL] [--minutes N] [HALF/CASE...]
 
 With no host, a scripted model replies with the maintainers' test and then with their
 function. A fix is right if that test, put back, passes once it is applied. The reports
@@ -25,14 +25,20 @@ import projects  # noqa: E402
 from functions import functions, replace  # noqa: E402
 from product import Product, ScriptedModel, build  # noqa: E402
 
-CASES = packages.CACHE.parent / "countersign-cases" / "tune"
+CASES = packages.CACHE.parent / "countersign-cases"
 REPORTS = {
-    "py-humanize-4.12.3-naturalsize": 'naturalsize(1.0) gives "1.0 Byte", and should give "1 Byte".',
-    "py-mistune-3.1.1-render_toc_ul": "render_toc_ul() of an empty iterator gives broken list markup, and should give an empty string.",
-    "py-more-itertools-10.4.0-seekable.relative_seek": "On a seekable, a second relative_seek(-1) in a row should go one more step back, but it stays where it is.",
-    "js-shell-quote-1.8.2-module.exports": "quote(['-x', '', 'y']) loses the empty argument; it should give -x '' y.",
-    "go-semver-3.3.0-Version.Equal": "Version.Equal panics when it is given nil, and should return false.",
-    "rs-strsim-0.9.3-generic_jaro": 'jaro("a", "a") gives 0.0, and should give 1.0.',
+    "tune/py-humanize-4.12.3-naturalsize": 'naturalsize(1.0) gives "1.0 Byte", and should give "1 Byte".',
+    "tune/py-mistune-3.1.1-render_toc_ul": "render_toc_ul() of an empty iterator gives broken list markup, and should give an empty string.",
+    "tune/py-more-itertools-10.4.0-seekable.relative_seek": "On a seekable, a second relative_seek(-1) in a row should go one more step back, but it stays where it is.",
+    "tune/js-shell-quote-1.8.2-module.exports": "quote(['-x', '', 'y']) loses the empty argument; it should give -x '' y.",
+    "tune/go-semver-3.3.0-Version.Equal": "Version.Equal panics when it is given nil, and should return false.",
+    "tune/rs-strsim-0.9.3-generic_jaro": 'jaro("a", "a") gives 0.0, and should give 1.0.',
+    "report/py-jinja2-3.1.3-do_xmlattr": """The xmlattr filter accepts a key such as 'a b', and should raise ValueError("Spaces are not allowed").""",
+    "report/py-marshmallow-3.22.0-Schema.__init__": "A Schema whose Meta has many = True refuses a list in load(), and should load it.",
+    "report/py-packaging-24.2-Marker.evaluate": 'Marker.evaluate({"python_full_version": "3.11.1+"}) raises InvalidVersion, and should compare that version.',
+    "report/js-fastq-1.17.1-resume": "resume() of a paused queue with no tasks never calls drain, and should call it.",
+    "report/go-shellwords-1.0.10-shellRun": 'shellRun("pwd", "") fails when SHELL is not set, and should use /bin/sh.',
+    "report/rs-textwrap-0.16.0-refill": r'refill("foo\nbar\n") with LineEnding::CRLF ends in "\n", and should end in "\r\n".',
 }
 
 
@@ -97,7 +103,7 @@ def main() -> None:
     parser.add_argument("--host")
     parser.add_argument("--model")
     parser.add_argument("--minutes", type=float, default=2.5)
-    parser.add_argument("names", nargs="*", metavar="CASE")
+    parser.add_argument("names", nargs="*", metavar="HALF/CASE")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as top:
         binaries = build(Path(top))

@@ -17,13 +17,41 @@ func TestTheExampleIsAPlainTestInAFileThatKnowsTheSuspect(t *testing.T) {
 		"tests/test_b.py": "from shop.cart import net_total\n\nclass Sums(Case):\n    def helper(self):\n        net_total()\n\n" +
 			"    def test_rows(self, row, other):\n        pass\n\n    def test_plain(self):\n        a = 1\n        assert a\n",
 	})
-	got, _ := FindExample(testrun.Project{Workspace: ws}, suspects, func(string) bool { return true })
+	got, _ := FindExample(testrun.Project{Workspace: ws}, &testrun.Report{}, suspects, func(string) bool { return true })
 	want := Example{"tests/test_b.py", 10, "from shop.cart import net_total\n\nclass Sums(Case):\n    def test_plain(self):\n        a = 1\n        assert a\n"}
 	if got != want {
 		t.Errorf("got %#v", got)
 	}
-	if _, found := FindExample(testrun.Project{Workspace: ws}, suspects, func(string) bool { return false }); found {
+	if _, found := FindExample(testrun.Project{Workspace: ws}, &testrun.Report{}, suspects, func(string) bool { return false }); found {
 		t.Error("it takes a file that cannot be added to")
+	}
+}
+
+func TestTheExampleIsATestThatRan(t *testing.T) {
+	const near = "from shop.cart import net_total\n\ndef test_odd():\n    net_total()\n"
+	ws := testproject.Open(t, testproject.Files{
+		"shop/tests.py":      near, // which the runner does not collect
+		"tests/test_cart.py": near,
+		"tests/test_far.py":  "def test_odd():\n    pass\n",
+		"web/far.test.js":    "test('is far', () => {})\n",
+	})
+	skipped := testrun.Test{Short: "test_odd", Outcome: testrun.Skip, Place: testrun.Place{Path: "tests/test_cart.py"}}
+	for want, ran := range map[string]testrun.Test{
+		"tests/test_far.py": {Short: "test_odd", Outcome: testrun.Pass, Place: testrun.Place{Path: "tests/test_far.py"}},
+		"web/far.test.js":   {Short: "is far", Outcome: testrun.Pass},
+	} {
+		suite := &testrun.Report{Tests: []testrun.Test{skipped, ran}}
+		if got, _ := FindExample(testrun.Project{Workspace: ws}, suite, suspects, func(string) bool { return true }); got.Path != want {
+			t.Errorf("the example is in %s, want %s", got.Path, want)
+		}
+	}
+}
+
+func TestTheExampleMayUseAPublicName(t *testing.T) {
+	ws := testproject.Open(t, testproject.Files{"test_a.py": "def test_one():\n    render('upper')\n\ndef test_two():\n    render('title')\n"})
+	got, _ := FindExample(testrun.Project{Workspace: ws}, &testrun.Report{}, []locate.Excerpt{{Path: "b.py", Name: "do_title"}}, func(string) bool { return true })
+	if got.Line != 4 {
+		t.Errorf("got %+v", got)
 	}
 }
 
@@ -42,6 +70,8 @@ func TestObjection(t *testing.T) {
 		{"the sum is wrong", "assert False", inTest, 0, "none of the project's code"},
 		{"the sum is wrong", "TypeError: bad operand", inCart, 6, "does not speak of"},
 		{"the sum crashes", "TypeError: bad operand", inCart, 6, ""},
+		{"the sum crashes", "fixture 'self' not found", inTest, 6, "could not start it"},
+		{"the sum crashes", "Failed: async def functions are not natively supported.", inTest, 6, "could not start it"},
 		{"the sum crashes", "NameError: no net", inTest, 6, "the test itself"},
 		{"it raises KeyError", "TypeError: bad operand", inCart, 6, "does not speak of"},
 		{"it should raise KeyError", "KeyError not raised", inTest, 6, ""},

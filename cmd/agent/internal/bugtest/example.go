@@ -23,7 +23,12 @@ const (
 	maxSuspects = 4
 	// Lines that are shown of a file's imports, and of a test.
 	importLines, testLines = 14, 16
+	// ranScore outweighs every other sign. What is put beside a test that does not run would not run either.
+	ranScore = 100
 )
+
+// shortPrefix is what a function's name may have beyond its public one, as in do_title or _parse.
+var shortPrefix = regexp.MustCompile(`^[a-z]{0,2}_`)
 
 // An Example is a test of the project's own, near the code that a report is about.
 type Example struct {
@@ -32,8 +37,10 @@ type Example struct {
 	Code string // the file's imports, and the test inside what holds it
 }
 
-// FindExample looks in the files that canAdd accepts. It reports whether there is one.
-func FindExample(p testrun.Project, suspects []locate.Excerpt, canAdd func(path string) bool) (best Example, found bool) {
+// FindExample looks in the files that canAdd accepts, and prefers a test that passed in the suite.
+// It reports whether there is one.
+func FindExample(p testrun.Project, suite *testrun.Report, suspects []locate.Excerpt, canAdd func(path string) bool) (best Example, found bool) {
+	ran := passedIn(suite)
 	suspects = suspects[:min(len(suspects), maxSuspects)]
 	paths := p.Find(func(string) bool { return true }, func(name string) bool { return lang.IsTest(name) && lang.Of(name) != nil })
 	slices.SortStableFunc(paths, func(a, b string) int { return int(100 * (nearness(b, suspects) - nearness(a, suspects))) })
@@ -50,18 +57,41 @@ func FindExample(p testrun.Project, suspects []locate.Excerpt, canAdd func(path 
 		// A file that names a suspect has the import for it.
 		named := mentions(text.String(), suspects)
 		ofFile := nearness(name, suspects) + named
-		if bestPossible := ofFile + named + 1; bestPossible <= top {
+		if bestPossible := ofFile + named + 1 + ranScore; bestPossible <= top {
 			continue
 		}
 		f := lang.Parse(name, text.String())
 		for _, d := range testsOf(f) {
 			code := f.Text[d.Start:d.End]
-			if score := ofFile + mentions(code, suspects) + plainness(d, code); score > top {
+			if score := ofFile + mentions(code, suspects) + plainness(d, code) + ran.score(name, d); score > top {
 				top, best, found = score, Example{name, d.Statement.Line(), show(f, d)}, true
 			}
 		}
 	}
 	return best, found
+}
+
+// passed holds the tests that passed. A path is empty where the runner does not tell it.
+type passed map[placedName]bool
+
+type placedName struct{ path, name string }
+
+func passedIn(suite *testrun.Report) passed {
+	all := passed{}
+	for _, test := range suite.Tests {
+		if test.Outcome == testrun.Pass {
+			all[placedName{test.Place.Path, test.Short}] = true
+		}
+	}
+	return all
+}
+
+func (all passed) score(path string, d lang.Definition) float64 {
+	name := strings.Trim(d.Name, "\"'`") // a title has its quotes
+	if all[placedName{path, name}] || all[placedName{"", name}] {
+		return ranScore
+	}
+	return 0
 }
 
 func testsOf(f *syntax.File) []lang.Definition {
@@ -92,7 +122,7 @@ func nearness(name string, suspects []locate.Excerpt) (score float64) {
 
 func mentions(code string, suspects []locate.Excerpt) (score float64) {
 	for _, s := range suspects {
-		if hasWord(code, s.Name) {
+		if hasWord(code, s.Name) || hasWord(code, shortPrefix.ReplaceAllString(s.Name, "")) {
 			score += 1 + 3*s.Share
 		}
 	}

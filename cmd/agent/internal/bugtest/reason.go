@@ -17,6 +17,7 @@ var (
 	// raised matches the line that tells of an error, and not one that misses it.
 	raised       = regexp.MustCompile(`(?m)^(?:E +|Uncaught |Exception in thread "[^"]*" )?(?:\w+\.)*((?:[A-Z]\w*)?(?:Error|Exception)|panic)(?: \[\w+\])?(?::|$)`)
 	crashWords   = regexp.MustCompile(`(?i)\b(crash|raise|throw|threw|panic|error|exception|fail|blow|die[sd]|abort|reject|refuse)`)
+	neverStarted = regexp.MustCompile(`fixture '[^']*' not found|async def functions are not natively supported`)
 	expectsError = regexp.MustCompile(`\.throws\(|\.raises\(|assertRaises|assertThrows|toThrow|should_panic`)
 	call         = regexp.MustCompile(`\w\(([^()]*)\)`)
 	literal      = regexp.MustCompile(`"([^"]+)"|'([^']+)'|\b(\d+)\b`)
@@ -54,6 +55,8 @@ func (r Report) objectTo(test testrun.Test, code string) string {
 	inTest := len(test.Frames) == 0 || lang.IsTest(test.Frames[0].Path)
 	named := slices.DeleteFunc(errorName.FindAllString(r.Text, -1), isAssertion)
 	switch {
+	case neverStarted.MatchString(test.Message):
+		return "the runner could not start it"
 	case got != "" && (got == want || slices.Contains(named, got)):
 		return ""
 	case want != "" && !strings.Contains(test.Message, want):

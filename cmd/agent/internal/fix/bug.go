@@ -32,7 +32,7 @@ func (f *Fix) reproduce(ctx context.Context) error {
 		return ErrSuiteBroken
 	}
 	evidence := f.locateReport(ctx)
-	example, found := bugtest.FindExample(f.Tester.Project, evidence.Suspects(), func(path string) bool {
+	example, found := bugtest.FindExample(f.Tester.Project, whole, evidence.Suspects(), func(path string) bool {
 		return f.Guard.Config.Protected(path) == "" && !f.Guard.Controls(path)
 	})
 	if !found {

@@ -79,6 +79,7 @@ func (p *project) mark(ctx context.Context, hint string) (covered bool) {
 	c := p.newCoverage(ctx)
 	p.followNames(ctx)
 	p.loadIfEmpty(ctx)
+	p.markHintedNames(hint) // in the files that have been loaded since
 	if c != nil {
 		p.markCoverage(c)
 	}

@@ -18,6 +18,7 @@ type file struct {
 	sections   []*section
 	test       bool
 	editable   bool
+	neverRuns  bool
 }
 
 // A line knows the lines that it belongs to by their numbers; 0 is none.
@@ -60,6 +61,7 @@ func (f *file) parse() {
 		return
 	}
 	f.src = syntax.Parse(&f.language.Grammar, f.path, f.text)
+	f.neverRuns = f.language.NeverRuns != nil && f.language.NeverRuns(f.src)
 	for _, span := range f.language.TestsIn(f.src) {
 		for n := f.lineAt(span.Start); f.has(n) && f.lines[n].offset < span.End; n++ {
 			f.lines[n].test = true

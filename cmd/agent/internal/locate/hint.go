@@ -3,6 +3,7 @@ package locate
 import (
 	"context"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -18,10 +19,14 @@ func (p *project) markHint(ctx context.Context, hint string) {
 			p.markHintedFile(ctx, path.Clean(name), n)
 		}
 	}
-	said, like := wordSet(hint), stems(hint)
+	p.markHintedNames(hint)
+}
+
+func (p *project) markHintedNames(hint string) {
+	said, spoken, like := wordSet(hint), wordSet(strings.ToLower(hint)), stems(hint)
 	for sec := range p.sections {
 		strength := overlap(sec.name, like) / 3
-		if said[sec.name] {
+		if said[sec.name] || sec.function && isSpelledOut(sec.name, spoken) {
 			strength = 1
 			sec.implicated = true
 		} else if sec.function && said[fileStem(sec.file.path)] { // a module may be known by its file's name
@@ -54,6 +59,13 @@ func (p *project) markHintedFile(ctx context.Context, name string, n int) {
 			sec.clues.raise(hinted, 0.5)
 		}
 	}
+}
+
+// isSpelledOut reports whether each part of a name is among the words, as "parse the date"
+// has parseDate, and "the title filter" has do_title.
+func isSpelledOut(name string, words map[string]bool) bool {
+	parts := nameParts(name)
+	return len(parts) > 0 && !slices.ContainsFunc(parts, func(part string) bool { return !words[part] })
 }
 
 func fileStem(name string) string { return strings.TrimSuffix(path.Base(name), path.Ext(name)) }

@@ -139,9 +139,14 @@ func (p *project) sections(yield func(*section) bool) {
 	}
 }
 
-// standsIn reports whether a function only declares what a namesake does. An empty
-// one that has none, or that the failure lies in, may be the fault.
+// standsIn reports whether a namesake runs in a function's place. An idle one that
+// has none may be the fault.
 func (p *project) standsIn(sec *section) bool {
-	return sec.stub && sec.clues[onStack]+sec.clues[nearError] == 0 &&
-		slices.ContainsFunc(p.defs[sec.name], func(other *section) bool { return other.function && !other.stub && !other.isTest() })
+	return sec.isIdle() &&
+		slices.ContainsFunc(p.defs[sec.name], func(other *section) bool { return other.function && !other.stub && !other.isIdle() && !other.isTest() })
+}
+
+// isIdle reports whether a section has no code that runs here, and the failure does not lie in it.
+func (sec *section) isIdle() bool {
+	return (sec.stub || sec.file.neverRuns) && sec.clues[onStack]+sec.clues[nearError] == 0
 }

@@ -69,7 +69,7 @@ const (
 	describes                     // or gives a value as text
 	holdsPattern                  // it has a regular expression
 	supportsTests                 // its folder is named as a kit for tests
-	built                         // its file is the output of a build, or borrowed
+	built                         // its file is the output of a build, is borrowed, or never runs here
 	atError                       // the output names it
 	nearError                     // or a line of its function
 	hinted                        // the user named it, or its function or file
@@ -121,8 +121,9 @@ func (p *project) rank(weights clues) []*section {
 	total := 0.0
 	for _, sec := range sections {
 		sec.score = 0
+		hint := sec.clues[hinted] / (1 + sec.clues[built]) // the user means the source, and not its copy
 		for _, l := range sec.own {
-			l.score = odds(l.score, best, sec.clues[hinted])
+			l.score = odds(l.score, best, hint)
 			sec.score += l.score
 		}
 		total += sec.score

@@ -33,7 +33,7 @@ func (p *project) markShapes() {
 		sec.clues[constructs] = truth(sec.function && f.language.Constructors.Has(sec.name))
 		sec.clues[describes] = truth(sec.function && f.language.Describers.Has(sec.name))
 		sec.clues[supportsTests] = truth(isTestKit(f.path))
-		sec.clues[built] = truth(isBuilt(f.path))
+		sec.clues[built] = truth(isBuilt(f.path) || f.neverRuns && sec.isIdle())
 		for n, l := range sec.own {
 			f.markSize(n)
 			l.clues[branches] = truth(f.lines[l.head].statement.Is(syntax.If))

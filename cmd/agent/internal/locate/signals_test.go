@@ -1,6 +1,7 @@
 package locate
 
 import (
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -424,4 +425,43 @@ def test_it():
 `)
 	e := s.gather(Options{}, s.failedAt("test_it", "assert one", `same(words`))
 	s.wantOrder(e, "fancy =", "plain =", "stored = text", "assert one")
+}
+
+func TestCodeThatNeverRunsHereComesLast(t *testing.T) {
+	other := "windows"
+	if runtime.GOOS == other {
+		other = "linux"
+	}
+	const short, long = "package a\n\nfunc shell() int {\n\treturn 1\n}\n", "package a\n\nfunc shell() int {\n\tn := 2 + 3\n\treturn n * 4\n}\n"
+	for _, tt := range []struct{ here, text, elsewhere, longer string }{
+		{"here.go", short, "a_" + other + ".go", long},
+		{"here.go", "//go:build mine\n\n" + long, "there.go", "//go:build " + other + "\n\n" + long},
+		{"z.js", "function shell() {}\n", "index.d.ts", "declare function shell(a: 1 | 2, b: 3 | 4): number\nconst shell = 1 + 2 + 3\n"},
+	} {
+		s := newScene(t, "-- "+tt.elsewhere+" --\n"+tt.longer+"-- "+tt.here+" --\n"+tt.text)
+		report := &testrun.Report{Status: testrun.Failed, Tests: []testrun.Test{{Outcome: testrun.Fail, Message: "shell is wrong"}}}
+		if got := Gather(t.Context(), s.ws, report, Options{Hint: "shell is wrong"}).Suspects(); got[0].Path != tt.here || got[0].Share < 0.6 {
+			t.Errorf("beside %s, the suspects are %v", tt.elsewhere, got)
+		}
+	}
+}
+
+func TestAHintMaySpellANameOut(t *testing.T) {
+	s := newScene(t, `
+-- a.py --
+def add_rows(a, b):
+    return a * 2 + b * 3 - 1
+
+def do_title(text):
+    return text
+
+def parseDate(text):
+    return text
+`)
+	for hint, want := range map[string]string{"the title filter drops rows": "do_title", "Date is slow to parse in rows": "parseDate"} {
+		got := Gather(t.Context(), s.ws, &testrun.Report{Status: testrun.Failed}, Options{Hint: hint}).Suspects()
+		if got[0].Name != want || got[0].Share < 0.8 {
+			t.Errorf("for %q, the suspects are %v", hint, got)
+		}
+	}
 }

@@ -25,24 +25,34 @@ func wordSet(text string) map[string]bool {
 	return set
 }
 
-// stems splits text into the lower-case beginnings of its words, names taken
-// apart, so that "test_parsing_dates" and "parseDate" come out alike.
-func stems(text string) map[string]bool {
-	const shortest, longest = 3, 4
-	set := map[string]bool{}
-	var stem []rune
+// nameParts splits text into lower-case words, names taken apart. It leaves out the very short.
+func nameParts(text string) (parts []string) {
+	const shortest = 3
+	var part []rune
 	previous := ' '
 	for _, r := range text + " " {
 		if !unicode.IsLetter(r) || unicode.IsUpper(r) && unicode.IsLower(previous) {
-			if len(stem) >= shortest {
-				set[string(stem[:min(len(stem), longest)])] = true
+			if len(part) >= shortest {
+				parts = append(parts, string(part))
 			}
-			stem = stem[:0]
+			part = part[:0]
 		}
 		previous = r
 		if unicode.IsLetter(r) {
-			stem = append(stem, unicode.ToLower(r))
+			part = append(part, unicode.ToLower(r))
 		}
+	}
+	return parts
+}
+
+// stems returns the beginnings of those parts, so that "test_parsing_dates" and
+// "parseDate" come out alike.
+func stems(text string) map[string]bool {
+	const longest = 4
+	set := map[string]bool{}
+	for _, part := range nameParts(text) {
+		letters := []rune(part)
+		set[string(letters[:min(len(letters), longest)])] = true
 	}
 	delete(set, "test")
 	return set

@@ -17,6 +17,7 @@ func Language() *spec.Language {
 		Grammar:    grammar(),
 		Layout: spec.Layout{
 			IsTestFile:  func(_, name string) bool { return strings.HasSuffix(strings.ToLower(name), "_test") },
+			NeverRuns:   isForAnotherSystem,
 			SourceNames: "pkg internal",
 			Preamble:    spec.Phrases{"package "},
 			Startup:     5 * time.Second,

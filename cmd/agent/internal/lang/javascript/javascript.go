@@ -17,6 +17,7 @@ func Language() *spec.Language {
 		Grammar:    grammar(),
 		Layout: spec.Layout{
 			IsTestFile:  isTestFile,
+			NeverRuns:   func(f *syntax.File) bool { return spec.Phrases{".d.ts", ".d.mts", ".d.cts"}.End(f.Path) },
 			TestCalls:   "test it beforeEach beforeAll before",
 			SuiteCalls:  "describe suite context",
 			SourceNames: "index",

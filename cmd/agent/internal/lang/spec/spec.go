@@ -34,6 +34,9 @@ type Layout struct {
 	TestCalls  syntax.Words                        // define a test, or its set-up, from a title and a function
 	SuiteCalls syntax.Words                        // hold such calls
 
+	// NeverRuns reports whether a file has no code that runs here: it only declares types, or is for another system.
+	NeverRuns func(f *syntax.File) bool
+
 	SourceNames syntax.Words // of the folders and files that hold a project's own code
 	OutputNames syntax.Words // of the folders that hold built or borrowed code
 	ImportCalls Phrases      // make an import of the statement that holds one
