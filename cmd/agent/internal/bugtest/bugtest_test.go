@@ -33,7 +33,7 @@ func TestTheExampleIsATestThatRan(t *testing.T) {
 		"shop/tests.py":      near, // which the runner does not collect
 		"tests/test_cart.py": near,
 		"tests/test_far.py":  "def test_odd():\n    pass\n",
-		"web/far.test.js":    "test('is far', () => {})\n",
+		"web/far.test.js":    "test('all', (t) => { t.test('is far', () => {}) })\n",
 	})
 	skipped := testrun.Test{Short: "test_odd", Outcome: testrun.Skip, Place: testrun.Place{Path: "tests/test_cart.py"}}
 	for want, ran := range map[string]testrun.Test{
@@ -70,6 +70,8 @@ func TestObjection(t *testing.T) {
 		{"the sum is wrong", "assert False", inTest, 0, "none of the project's code"},
 		{"the sum is wrong", "TypeError: bad operand", inCart, 6, "does not speak of"},
 		{"the sum crashes", "TypeError: bad operand", inCart, 6, ""},
+		{"the sum doesn't work on words", "TypeError: bad operand", inCart, 6, ""},
+		{"a template does not compile", "IndentationError: no block", inCart, 6, ""},
 		{"the sum crashes", "fixture 'self' not found", inTest, 6, "could not start it"},
 		{"the sum crashes", "Failed: async def functions are not natively supported.", inTest, 6, "could not start it"},
 		{"the sum crashes", "NameError: no net", inTest, 6, "the test itself"},

@@ -63,7 +63,7 @@ func FindExample(p testrun.Project, suite *testrun.Report, suspects []locate.Exc
 		f := lang.Parse(name, text.String())
 		for _, d := range testsOf(f) {
 			code := f.Text[d.Start:d.End]
-			if score := ofFile + mentions(code, suspects) + plainness(d, code) + ran.score(name, d); score > top {
+			if score := ofFile + mentions(code, suspects) + plainness(d, code) + ran.score(f, d); score > top {
 				top, best, found = score, Example{name, d.Statement.Line(), show(f, d)}, true
 			}
 		}
@@ -86,9 +86,15 @@ func passedIn(suite *testrun.Report) passed {
 	return all
 }
 
-func (all passed) score(path string, d lang.Definition) float64 {
-	name := strings.Trim(d.Name, "\"'`") // a title has its quotes
-	if all[placedName{path, name}] || all[placedName{"", name}] {
+// score goes by a test's name, or by its title or that of a subtest.
+func (all passed) score(f *syntax.File, d lang.Definition) float64 {
+	names := []string{d.Name}
+	for i := d.Statement.Lo; i < d.Statement.Hi; i++ {
+		if token := f.At(i); token.Kind == syntax.String {
+			names = append(names, strings.Trim(token.Text, "\"'`"))
+		}
+	}
+	if slices.ContainsFunc(names, func(name string) bool { return all[placedName{f.Path, name}] || all[placedName{"", name}] }) {
 		return ranScore
 	}
 	return 0

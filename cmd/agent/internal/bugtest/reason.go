@@ -16,7 +16,7 @@ var (
 	errorName = regexp.MustCompile(`\b[A-Z]\w*(?:Error|Exception)\b`)
 	// raised matches the line that tells of an error, and not one that misses it.
 	raised       = regexp.MustCompile(`(?m)^(?:E +|Uncaught |Exception in thread "[^"]*" )?(?:\w+\.)*((?:[A-Z]\w*)?(?:Error|Exception)|panic)(?: \[\w+\])?(?::|$)`)
-	crashWords   = regexp.MustCompile(`(?i)\b(crash|raise|throw|threw|panic|error|exception|fail|blow|die[sd]|abort|reject|refuse)`)
+	crashWords   = regexp.MustCompile(`(?i)\b(crash|raise|throw|threw|panic|error|exception|fail|blow|die[sd]|abort|reject|refuse|break|broke|can(no|')t|(not|\w+n't) (work|compile|load))`)
 	neverStarted = regexp.MustCompile(`fixture '[^']*' not found|async def functions are not natively supported`)
 	expectsError = regexp.MustCompile(`\.throws\(|\.raises\(|assertRaises|assertThrows|toThrow|should_panic`)
 	call         = regexp.MustCompile(`\w\(([^()]*)\)`)

@@ -153,7 +153,7 @@ func (a *testAdder) take(st *syntax.Node, besideExample bool) {
 	for !besideExample && after.Parent != t.parsed().Root {
 		after = after.Parent
 	}
-	code := a.withFreeName(st, a.block.slice(a.block.wholeLines(st)))
+	code := a.withKnownCall(st, a.withFreeName(st, a.block.slice(a.block.wholeLines(st))))
 	place := t.parsed().wholeLines(after)
 	lines := t.fit(codeLines(t.parsed().slice(place)), codeLines(code), quotedLines(t.Path, code))
 	// It gets as many blank lines above it as its neighbour has.
@@ -178,4 +178,24 @@ func (a *testAdder) withFreeName(st *syntax.Node, code string) string {
 		free = fmt.Sprintf("%s_%d%s", bare, n, name[len(bare):])
 	}
 	return strings.Replace(code, name, free, 1)
+}
+
+// withKnownCall makes a test of a subtest, as in t.test("adds", f), where there is no t to hold it.
+func (a *testAdder) withKnownCall(st *syntax.Node, code string) string {
+	called, usual := firstCalled(st), firstCalled(a.example)
+	holder := called.Kid(syntax.Subject).Word()
+	isSubtest := called.Is(syntax.Member) && a.block.language.TestCalls.Has(called.Word()) && !a.block.language.TestCalls.Has(holder)
+	if !isSubtest || a.target.parsed().imported[holder] || a.block.imported[holder] || usual == nil {
+		return code
+	}
+	return strings.Replace(code, called.Text(), usual.Text(), 1)
+}
+
+func firstCalled(st *syntax.Node) *syntax.Node {
+	for n := range st.Walk {
+		if n.Is(syntax.Call) && n.Lo == st.Lo {
+			return n.Kid(syntax.Subject)
+		}
+	}
+	return nil
 }
