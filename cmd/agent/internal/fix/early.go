@@ -41,7 +41,7 @@ func (f *Fix) searchEarly(ctx context.Context, e *evidence, timeUp func()) *earl
 		if s.found == nil {
 			s.runAfter(ctx, f.Patience.Rest, edits, f.Budget-s.spent)
 		}
-		if s.found == nil || ctx.Err() != nil {
+		if s.found == nil || f.Proposer.achieved() || ctx.Err() != nil {
 			return
 		}
 		f.Console.Notice("the search has a patch that passes; the model gets %s more, and Ctrl-C takes the patch now", f.Patience.Grace)

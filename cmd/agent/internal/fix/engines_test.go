@@ -2,15 +2,18 @@ package fix
 
 import (
 	"context"
+	"io"
 	"strings"
 	"testing"
 	"time"
 
 	"countersign/cmd/agent/internal/chat"
+	"countersign/cmd/agent/internal/console"
 	"countersign/cmd/agent/internal/sandbox"
 	"countersign/cmd/agent/internal/testproject"
 	"countersign/cmd/agent/internal/testproject/fakesuite"
 	"countersign/cmd/agent/internal/testrun"
+	"countersign/internal/cli"
 )
 
 // newSumFix has a fault that the search can mend.
@@ -58,6 +61,28 @@ func TestAnAnswerThatCameInTimeIsTriedAndWins(t *testing.T) {
 	_, err := f.Run(t.Context())
 	if p := onlyPending(t, f); err != nil || p.Rationale != "It adds." {
 		t.Errorf("left %+v, %v", p, err)
+	}
+}
+
+func TestTheSearchAnnouncesItsPatchOnlyIfTheModelHasNone(t *testing.T) {
+	for code, want := range map[string]bool{"total = (a + b)\n": false, "total = 0\n": true} {
+		f, _ := newSumFix(t)
+		var screen strings.Builder
+		f.Console = console.New(cli.Streams{In: strings.NewReader(""), Out: io.Discard, Err: &screen}, false)
+		must(t, f.runGoal(t.Context()))
+		e, err := f.locate(t.Context(), true)
+		must(t, err)
+		file, err := e.draft.Open(f.Proposer.Workspace, "sum.py")
+		must(t, err)
+		draft, err := e.draft.Rewrite(file, code)
+		must(t, err)
+		_, err = f.Proposer.Submit(t.Context(), draft.Because("It adds."))
+		must(t, err)
+		early := f.searchEarly(t.Context(), e, func() {})
+		<-early.done
+		if got := strings.Contains(screen.String(), "the search has a patch"); early.found == nil || got != want {
+			t.Errorf("after %q the search found %v, and said:\n%s", code, early.found, screen.String())
+		}
 	}
 }
 

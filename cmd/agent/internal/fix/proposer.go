@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 
 	"countersign/cmd/agent/internal/advice"
 	"countersign/cmd/agent/internal/console"
@@ -45,6 +46,7 @@ type Proposer struct {
 	KeepsCancelled bool
 
 	abort   context.CancelCauseFunc // of the work in UntilFault
+	trying  sync.Mutex              // held from the start of a draft's trial until it is filed
 	pending *filed
 	tried   []*filed // in this turn, oldest first
 }
@@ -107,6 +109,8 @@ func (p *Proposer) submit(ctx context.Context, draft patch.Draft, by origin) (*t
 }
 
 func (p *Proposer) tryAndFile(ctx context.Context, draft patch.Draft, made *proposal.Proposal, by origin) (*trial.TriedPatch, error) {
+	p.trying.Lock()
+	defer p.trying.Unlock()
 	p.Console.Step("patch", draft.Summary())
 	key := draft.Key()
 	if i := slices.IndexFunc(p.tried, func(f *filed) bool { return f.Draft.Key() == key }); i >= 0 {
@@ -218,4 +222,12 @@ func (p *Proposer) Best() *trial.TriedPatch {
 		return best.TriedPatch
 	}
 	return nil
+}
+
+// achieved waits for a trial that is under way, and reports whether a patch meets
+// the goal. Another goroutine may call it while drafts are being submitted.
+func (p *Proposer) achieved() bool {
+	p.trying.Lock()
+	defer p.trying.Unlock()
+	return p.Best().Achieved()
 }
