@@ -55,6 +55,17 @@ func TestTheExampleMayUseAPublicName(t *testing.T) {
 	}
 }
 
+func TestTheExampleIsNearTheFirstSuspectAndNotTheMost(t *testing.T) {
+	ws := testproject.Open(t, testproject.Files{
+		"test_a.py": "def test_one():\n    list(item())\n",
+		"test_b.py": "def test_two():\n    contents()\n",
+	})
+	ranked := []locate.Excerpt{{Name: "contents", Share: .7}, {Name: "list", Share: .1}, {Name: "list", Share: .1}, {Name: "item", Share: .1}}
+	if got, _ := FindExample(testrun.Project{Workspace: ws}, &testrun.Report{}, ranked, func(string) bool { return true }); got.Path != "test_b.py" {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestObjection(t *testing.T) {
 	const inCart, inTest = "shop/cart.py", "tests/test_a.py"
 	for _, tt := range []struct {

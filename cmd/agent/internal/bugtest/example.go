@@ -126,10 +126,11 @@ func nearness(name string, suspects []locate.Excerpt) (score float64) {
 	return score
 }
 
+// mentions gives one point for naming any suspect, so that many weak ones do not outweigh the first.
 func mentions(code string, suspects []locate.Excerpt) (score float64) {
 	for _, s := range suspects {
 		if hasWord(code, s.Name) || hasWord(code, shortPrefix.ReplaceAllString(s.Name, "")) {
-			score += 1 + 3*s.Share
+			score = max(score, 1) + 3*s.Share
 		}
 	}
 	return score
