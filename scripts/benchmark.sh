@@ -74,7 +74,7 @@ for part in "$@"; do
 			-results "${RESULTS:-$cache/countersign-results/$(git describe --always --dirty)}"
 		;;
 	conversation) COUNTERSIGN_BIN=$work/bin scripts/real/conversation.py "${HOST:-127.0.0.1:11500}" "${MODEL:-countersign-test}" ;;
-	model-reports) COUNTERSIGN_BIN=$work/bin scripts/real/reports.py --host "${HOST:-127.0.0.1:11500}" --model "${MODEL:-countersign-test}" ;;
+	model-reports) COUNTERSIGN_BIN=$work/bin scripts/real/reports.py --minutes 2.5 --host "${HOST:-127.0.0.1:11500}" --model "${MODEL:-countersign-test}" ;;
 	*)
 		echo "there is no part called $part" >&2
 		exit 2

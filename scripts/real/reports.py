@@ -102,7 +102,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--host")
     parser.add_argument("--model")
-    parser.add_argument("--minutes", type=float, default=2.5)
+    parser.add_argument("--minutes", type=float, default=10)
     parser.add_argument("names", nargs="*", metavar="HALF/CASE")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as top:
