@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"countersign/cmd/agent/internal/advice"
 	"countersign/cmd/agent/internal/fix"
@@ -50,7 +51,7 @@ func (s *session) try(ctx context.Context, g *given) error {
 		s.proposer.Adopt(source.ID())
 	} else if source = s.editedFrom(g.diff, fitted); source != nil {
 		s.console.Notice("this is taken for an edit of proposal %s, and replaces that if it passes", proposal.ShortID(source.ID()))
-		outside.Draft, outside.Replaces = fitted.Because(source.Rationale).Because(editedSince), source.ID()
+		outside.Draft, outside.Replaces = fitted.Because(afterEdit(source.Rationale)), source.ID()
 	}
 	if source != nil {
 		outside.ByModel = slices.Contains(source.Trial.Caveats, phrase.ModelsTest)
@@ -67,7 +68,15 @@ func (s *session) try(ctx context.Context, g *given) error {
 	return s.conclude(end, "try", err)
 }
 
-const editedSince = "The patch was edited after this was written."
+// afterEdit returns the rationale that an edit inherits. It warns, once, that the words are older than the patch.
+func afterEdit(rationale string) string {
+	const warning = "The patch was edited after this was written."
+	rationale = strings.TrimSpace(rationale)
+	if rationale == "" || rationale == phrase.NoReason || strings.HasSuffix(rationale, warning) {
+		return rationale
+	}
+	return rationale + "\n" + warning
+}
 
 // fitGiven returns the draft of a patch, and shows the notes on how it was fitted.
 func (s *session) fitGiven(g *given) (patch.Draft, error) {

@@ -1,0 +1,16 @@
+package main
+
+import (
+	"testing"
+
+	"countersign/internal/phrase"
+)
+
+func TestAnEditWarnsOnceAndOnlyOfAReason(t *testing.T) {
+	const warned = "It adds.\nThe patch was edited after this was written."
+	for rationale, want := range map[string]string{"It adds.": warned, warned: warned, "": "", phrase.NoReason: phrase.NoReason} {
+		if got := afterEdit(rationale); got != want {
+			t.Errorf("%q gives %q, want %q", rationale, got, want)
+		}
+	}
+}
