@@ -9,6 +9,7 @@ import (
 
 	"countersign/cmd/agent/internal/chat"
 	"countersign/cmd/agent/internal/console"
+	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/sandbox"
 	"countersign/cmd/agent/internal/testproject"
 	"countersign/cmd/agent/internal/testproject/fakesuite"
@@ -32,6 +33,14 @@ func newSumFix(t *testing.T) (*Fix, *fakesuite.Suite) {
 	return f, suite
 }
 
+func rewritingSum(t *testing.T, f *Fix, base patch.Draft, code string) patch.Draft {
+	file, err := base.Open(f.Proposer.Workspace, "sum.py")
+	must(t, err)
+	draft, err := base.Rewrite(file, code)
+	must(t, err)
+	return draft.Because("It adds.")
+}
+
 func stuck(context.Context, chat.Task) (chat.Ending, error) { return chat.Ending{}, nil }
 
 func TestNobodyWaitsOnASlowModelForAFixThatTheSearchHas(t *testing.T) {
@@ -51,11 +60,7 @@ func TestAnAnswerThatCameInTimeIsTriedAndWins(t *testing.T) {
 	f.Engine = Auto
 	fakeModel{attempt: func(ctx context.Context, task chat.Task) (chat.Ending, error) {
 		<-task.Asking.Done() // as if its trial were slow
-		file, err := task.Base.Open(f.Proposer.Workspace, "sum.py")
-		must(t, err)
-		draft, err := task.Base.Rewrite(file, "total = (a + b)\n")
-		must(t, err)
-		_, err = f.Proposer.Submit(ctx, draft.Because("It adds."))
+		_, err := f.Proposer.Submit(ctx, rewritingSum(t, f, task.Base, "total = (a + b)\n"))
 		return chat.Ending{Outcome: chat.Achieved}, err
 	}}.join(f)
 	_, err := f.Run(t.Context())
@@ -72,11 +77,7 @@ func TestTheSearchAnnouncesItsPatchOnlyIfTheModelHasNone(t *testing.T) {
 		must(t, f.runGoal(t.Context()))
 		e, err := f.locate(t.Context(), true)
 		must(t, err)
-		file, err := e.draft.Open(f.Proposer.Workspace, "sum.py")
-		must(t, err)
-		draft, err := e.draft.Rewrite(file, code)
-		must(t, err)
-		_, err = f.Proposer.Submit(t.Context(), draft.Because("It adds."))
+		_, err = f.Proposer.Submit(t.Context(), rewritingSum(t, f, e.draft, code))
 		must(t, err)
 		early := f.searchEarly(t.Context(), e, func() {})
 		<-early.done
