@@ -17,6 +17,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"countersign/internal/gitindex"
 	"countersign/internal/pathkind"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -35,6 +36,8 @@ type Workspace struct {
 	dir  string
 	root *os.Root
 	hide []string
+
+	indexes gitindex.Cache
 }
 
 // A File is a regular file, read whole.
