@@ -46,7 +46,7 @@ func (s *session) explain(err error) error {
 		exit.Code, exit.Hint = cli.NotAchieved, `or say what is wrong: agent fix "..."`
 	case errors.Is(err, trial.ErrTooSlow):
 		exit.Hint = "raise test.timeout in " + config.FileName + ", or name the test to fix with --test"
-	case errors.Is(err, trial.ErrWithheld):
+	case errors.Is(err, trial.ErrWithheld), errors.Is(err, fix.ErrSkipped):
 	case errors.Is(err, trial.ErrMissing) && s.goal.Command != nil:
 		exit.Hint = "install it, or correct --command"
 	case errors.Is(err, model.ErrNoServer) && openAI:

@@ -98,10 +98,15 @@ func (s *session) conclude(end fix.Ending, engine string, err error) error {
 		reported.outcome = "error"
 	}
 	s.report(reported)
-	if err == nil && end.Outcome != fix.Proposed {
+	switch {
+	case err != nil:
+		return err
+	case end.Outcome != fix.Proposed:
 		return &cli.Exit{Code: cli.NotAchieved}
+	case end.Best.Verdict == proposal.NotTested:
+		return &cli.Exit{Code: cli.Missing}
 	}
-	return err
+	return nil
 }
 
 // modelEngine starts to load the model, so that it is ready when the tests have run.
@@ -120,7 +125,7 @@ func (s *session) modelEngine(ctx context.Context) fix.Model {
 func (s *session) sayEnding(end fix.Ending, hint string, err error) {
 	switch {
 	case err != nil:
-	case end.Outcome == fix.NothingFails && s.tester.Excused():
+	case end.Outcome == fix.NothingFails && end.HasBlindTests:
 		s.console.Say("Only what the sandbox withholds makes tests fail, so there is nothing to fix.")
 		return
 	case end.Outcome == fix.NothingFails && s.goal.Tests != nil:

@@ -9,6 +9,7 @@ import (
 	"countersign/cmd/agent/internal/testrun"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/cli"
+	"countersign/internal/phrase"
 	"countersign/internal/safetext"
 	"countersign/proposal"
 )
@@ -83,6 +84,8 @@ func (s *session) announce(tried *trial.TriedPatch) {
 	s.console.Say("\nProposal %s is pending (%s). No files changed.", id, s.cost())
 	if tried.FailedCheck != "" {
 		s.console.Say("It fails the check %s: its verdict is %s.", safetext.Line(tried.FailedCheck), tried.Verdict)
+	} else if tried.Verdict == proposal.NotTested {
+		s.console.Say("It could not be judged: its verdict is %s.", tried.Verdict)
 	} else if !tried.Achieved() {
 		s.console.Say("It does not make the tests pass: its verdict is %s.", tried.Verdict)
 	}
@@ -99,7 +102,7 @@ func (s *session) announce(tried *trial.TriedPatch) {
 // sayWhatIsLeft names what a patch mends, and gives the command for the rest.
 func (s *session) sayWhatIsLeft(tried *trial.TriedPatch) {
 	if tried.Fixed != nil {
-		s.console.Say("It mends: %s", safetext.Line(trial.List(tried.Fixed)))
+		s.console.Say("It mends: %s", safetext.Line(phrase.List(tried.Fixed)))
 	}
 	if command := s.fixCommandFor(tried.Report.OwnFailures()); command != "" {
 		s.console.Say("Once it is applied, go on with: %s", command)

@@ -14,7 +14,7 @@ func IsExpectedOutput(p string) bool {
 		return true
 	}
 	// Programs have packages called snapshots, and functions called expected_value.
-	if isCode(p) {
+	if IsCode(p) {
 		return false
 	}
 	for folder := range strings.SplitSeq(path.Dir(p), "/") {
@@ -42,9 +42,9 @@ func hasWord(name string, words ...string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return slices.Contains(words, part) })
 }
 
-// isCode reports whether p is a source file outside the folders whose names
+// IsCode reports whether p is a source file outside the folders whose names
 // leave no doubt, where it is a generator's or a formatter's expected output.
-func isCode(p string) bool {
-	return nameMatches(p, "*.{py,go,rs,java,kt,scala,cs,c,h,cc,cpp,hpp,js,cjs,mjs,jsx,ts,cts,mts,tsx,rb,php,swift,sh}") &&
+func IsCode(p string) bool {
+	return nameMatches(p, "*.{py,go,rs,java,kt,scala,cs,c,h,cc,cpp,hpp,js,cjs,mjs,jsx,ts,cts,mts,tsx,rb,php,swift,sh,bash,ps1,bat,pl,lua,r,jl,ex,exs,erl,hs,ml,clj,dart,zig,sql,awk}") &&
 		!Matches(p, []string{"**/{expected,golden,goldens,fixtures,__fixtures__,__snapshots__}"})
 }

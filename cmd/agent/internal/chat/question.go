@@ -55,7 +55,7 @@ func (t *transcript) holds(text string) bool {
 // cannot gather that with the tools.
 func (c *Chat) WithEvidence(ctx context.Context, question string, report *testrun.Report) (string, error) {
 	if report.Status == testrun.Passed {
-		return question + "\n\n[" + trial.Summary(report) + " in a run just now.]", nil
+		return question + "\n\n[" + report.Summary() + " in a run just now.]", nil
 	}
 	evidence, shown, err := c.Tools.Evidence(ctx, trial.All, report, question)
 	if err != nil || c.history.holds(evidence) {

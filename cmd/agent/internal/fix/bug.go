@@ -11,6 +11,7 @@ import (
 	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/testrun"
 	"countersign/cmd/agent/internal/trial"
+	"countersign/internal/phrase"
 	"countersign/internal/safetext"
 )
 
@@ -70,7 +71,7 @@ func (f *Fix) tryTest(ctx context.Context, report bugtest.Report, draft patch.Dr
 		return "", "", err
 	}
 	if run.Broken != nil && run.Report.Finished() {
-		return "it makes other tests fail: " + trial.List(run.Broken), "", nil
+		return "it makes other tests fail: " + phrase.List(run.Broken), "", nil
 	}
 	traced := run.Report
 	if traced.Status == testrun.Failed {
@@ -81,7 +82,7 @@ func (f *Fix) tryTest(ctx context.Context, report bugtest.Report, draft patch.Dr
 	if objection = report.Objection(traced, draft.Added()); objection != "" {
 		return objection, run.Report.Text(outputBytes), nil
 	}
-	f.Console.Step("test", "it shows the bug: "+trial.Summary(run.Report))
+	f.Console.Step("test", "it shows the bug: "+run.Report.Summary())
 	f.Tester.Pin(run, f.Bug)
 	f.failure = run.Report
 	f.Hint = strings.TrimSpace(safetext.Cut(f.Bug, hintLength) + "\n" + f.Hint)

@@ -11,6 +11,7 @@ import (
 	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/testrun"
 	"countersign/cmd/agent/internal/trial"
+	"countersign/internal/phrase"
 	"countersign/proposal"
 )
 
@@ -100,5 +101,5 @@ func undoCaveat(changes []locate.Change) string {
 	for _, c := range changes {
 		places = append(places, c.Place())
 	}
-	return "the patch undoes your change at " + trial.List(places)
+	return "the patch undoes your change at " + phrase.List(places)
 }

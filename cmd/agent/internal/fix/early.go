@@ -26,7 +26,6 @@ type earlySearch struct {
 	cancel   context.CancelFunc
 	done     chan struct{}
 	found    *search.Result // valid once done; nil unless it has a patch that passes
-	spent    time.Duration  // likewise
 }
 
 // searchEarly starts the search, and calls timeUp when the model has had its grace.
@@ -37,9 +36,9 @@ func (f *Fix) searchEarly(ctx context.Context, e *evidence, timeUp func()) *earl
 	edits := f.subject(e)
 	go func() {
 		defer close(s.done)
-		s.runAfter(ctx, f.Patience.HeadStart, edits, min(f.Patience.Search, f.Budget/2))
+		s.runAfter(ctx, f.Patience.HeadStart, edits, f.Patience.Search)
 		if s.found == nil {
-			s.runAfter(ctx, f.Patience.Rest, edits, f.Budget-s.spent)
+			s.runAfter(ctx, f.Patience.Rest, edits, f.Budget)
 		}
 		if s.found == nil || f.Proposer.achieved() || ctx.Err() != nil {
 			return
@@ -52,13 +51,13 @@ func (f *Fix) searchEarly(ctx context.Context, e *evidence, timeUp func()) *earl
 	return s
 }
 
-func (s *earlySearch) runAfter(ctx context.Context, pause time.Duration, edits subject, budget time.Duration) {
+func (s *earlySearch) runAfter(ctx context.Context, pause time.Duration, edits subject, most time.Duration) {
 	if !sleep(ctx, pause) {
 		return
 	}
-	start := time.Now()
-	found, err := search.Search(ctx, edits, search.Options{Budget: budget})
-	s.spent += min(time.Since(start), budget)
+	budget := &edits.fix.budget
+	defer budget.charge()()
+	found, err := search.Search(ctx, edits, search.Options{Budget: min(most, budget.left(leftByEarlySearch)), TrialBudget: budget.left(0)})
 	if err == nil && found.Fix != nil {
 		s.found = found
 	}

@@ -46,7 +46,11 @@ func (l *Locator) rank(ctx context.Context, e *evidence, hint string) *locate.Ev
 // it names, or else all.
 func (l *Locator) RunFor(ctx context.Context, question string) (*testrun.Report, error) {
 	if l.Tester.Goal.Named() {
-		return l.Tester.RunGoal(ctx, nil)
+		base, err := l.Tester.RunGoal(ctx, nil)
+		if err != nil {
+			return nil, err
+		}
+		return base.Failure, nil
 	}
 	suite, err := l.Tester.Suite(trial.All)
 	if err != nil {
@@ -108,7 +112,7 @@ func (f *Fix) locate(ctx context.Context, hurry bool) (*evidence, error) {
 	if f.evidence != nil && f.evidence.failure == e.failure && (hurry || !f.evidence.rough) {
 		return f.evidence, nil
 	}
-	traced, sample, err := f.Tester.Trace(ctx, e.draft, e.failure, hurry)
+	traced, sample, err := f.trace(ctx, e, hurry)
 	if err != nil {
 		return nil, err
 	}
@@ -122,6 +126,22 @@ func (f *Fix) locate(ctx context.Context, hurry bool) (*evidence, error) {
 	f.noteSeen(e)
 	f.evidence = e
 	return e, nil
+}
+
+// trace finds the lines that the failing tests run. If that is not done in a hurry, it
+// may take up to half of what is left of the budget, and else finds none.
+func (f *Fix) trace(ctx context.Context, e *evidence, hurry bool) (*testrun.Report, []testrun.Test, error) {
+	if hurry {
+		return f.Tester.Trace(ctx, e.draft, e.failure, true)
+	}
+	defer f.budget.charge()()
+	bounded, cancel := context.WithTimeout(ctx, f.budget.left(0)/2)
+	defer cancel()
+	traced, sample, err := f.Tester.Trace(bounded, e.draft, e.failure, false)
+	if bounded.Err() != nil && ctx.Err() == nil {
+		return e.failure, nil, nil
+	}
+	return traced, sample, err
 }
 
 func (f *Fix) noteSeen(e *evidence) {

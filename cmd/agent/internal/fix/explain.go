@@ -19,10 +19,11 @@ const (
 
 // Explain runs the goal, and tells what is known of its failure. It files nothing.
 func (f *Fix) Explain(ctx context.Context) (Ending, error) {
+	f.budget.total = f.Budget
 	if err := f.runGoal(ctx); err != nil {
 		return f.ending, err
 	}
-	f.ending = Ending{Outcome: Explained, Failure: f.failure}
+	f.ending.Outcome, f.ending.Failure = Explained, f.failure
 	switch f.failure.Status {
 	case testrun.Passed:
 		f.ending.Outcome = NothingFails

@@ -12,6 +12,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"countersign/cmd/agent/internal/culprit"
@@ -48,8 +49,10 @@ const (
 var (
 	// ErrOutdated means that the code to fix is no longer what the evidence shows.
 	ErrOutdated = errors.New("a file changed while the fix was being made; run it again")
-	// ErrAllSkipped means that the goal has only tests that do not run.
-	ErrAllSkipped = errors.New("the goal's tests are all skipped, so no patch can be tried on them")
+	// ErrSkipped is wrapped when the goal, or a test that it names, does not run.
+	ErrSkipped = errors.New("no patch can be tried")
+
+	errAllSkipped = fmt.Errorf("%w: the goal's tests are all skipped, or are expected to fail", ErrSkipped)
 )
 
 // A Fix is one go at the tester's goal.
@@ -60,14 +63,15 @@ type Fix struct {
 	Hint     string // the user's own words about the fault
 	Bug      string // a report, for which the goal's test has to be written first
 	Model    Model
-	Budget   time.Duration // of the search, and of the look for the culprit
+	Budget   time.Duration // of the look for the culprit, the search and their runs, together
 	Patience Patience
 
 	failure   *testrun.Report // of the goal, with no patch
 	evidence  *evidence       // for the best draft, once an engine has needed it
 	ending    Ending
 	culprit   *culprit.Culprit // or nil
-	searched  time.Duration    // of the budget
+	budget    budget
+	overran   bool // the one trial that may end after the budget has been made
 	screeners screeners
 }
 
@@ -78,12 +82,15 @@ type Ending struct {
 	Best    *trial.TriedPatch // the proposal that is left pending, or nil
 	Reason  string            // the model's, if it gave up or blamed the test
 	Tried   int               // edits of the search's
+	// HasBlindTests says that some test fails only in the sandbox.
+	HasBlindTests bool
 }
 
 // Run runs the goal, lets the engines mend what fails, and leaves the best
 // proposal pending. The ending holds even beside an error.
 func (f *Fix) Run(ctx context.Context) (Ending, error) {
 	f.ending.Outcome = Unfixed
+	f.budget.total = f.Budget
 	start := f.runGoal
 	if f.Bug != "" {
 		start = f.reproduce
@@ -138,26 +145,43 @@ func (f *Fix) tryBestInFull(ctx context.Context) error {
 	return err
 }
 
-func (f *Fix) runGoal(ctx context.Context) (err error) {
+func (f *Fix) runGoal(ctx context.Context) error {
 	// The evidence is gathered while the control run goes on. As a rule that finds nothing.
-	f.failure, err = f.Tester.RunGoal(ctx, func(failure *testrun.Report) {
+	base, err := f.Tester.RunGoal(ctx, func(failure *testrun.Report) {
 		f.failure = failure
 		_, _ = f.locate(ctx, f.Engine != SearchOnly) // an engine's own call meets any error again
 	})
-	untested := errors.Is(err, testrun.ErrNoSuite) || err == nil && f.failure.Status == testrun.NoTests
-	switch {
-	case !untested:
-		return err
-	case f.Tester.Goal.Named() && err == nil:
-		return ErrAllSkipped
-	case !f.Tester.Goal.Named() && f.Hint != "" && f.Engine != SearchOnly:
-		// A model can still go by the hint.
-		f.failure = &testrun.Report{Status: testrun.NoTests}
-		return nil
-	case err == nil && f.failure.Count(testrun.Skip) > 0:
-		return ErrAllSkipped
+	f.failure = nil
+	if errors.Is(err, testrun.ErrNoSuite) {
+		return f.goByHint()
 	}
-	return testrun.ErrNoSuite
+	if err != nil {
+		return err
+	}
+	noTestRan := base.Failure.Status == testrun.NoTests
+	hasSkipped := base.Failure.Count(testrun.Skip) > 0
+	switch {
+	case base.Unrun() != "":
+		return fmt.Errorf("%w: %s", ErrSkipped, base.Unrun())
+	case noTestRan && f.Tester.Goal.Named():
+		return errAllSkipped
+	case noTestRan && hasSkipped && f.Hint == "":
+		return errAllSkipped
+	case noTestRan:
+		return f.goByHint()
+	}
+	f.failure, f.ending.HasBlindTests = base.Failure, base.HasBlindTests()
+	return nil
+}
+
+// goByHint is for a project with no tests. A model can still go by the user's words.
+func (f *Fix) goByHint() error {
+	canAskModel := f.Hint != "" && f.Engine != SearchOnly
+	if f.Tester.Goal.Named() || !canAskModel {
+		return testrun.ErrNoSuite
+	}
+	f.failure = &testrun.Report{Status: testrun.NoTests}
+	return nil
 }
 
 func (f *Fix) runEngines(ctx context.Context) error {

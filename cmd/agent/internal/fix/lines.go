@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"countersign/cmd/agent/internal/byline"
 	"countersign/cmd/agent/internal/chat"
@@ -53,6 +52,9 @@ func (l *lineAsker) nextRound(ctx context.Context, hurry bool) error {
 	if l.cannot || l.Tester.NeedsConsent() || l.Fix.failure.Status == testrun.NoTests {
 		return nil
 	}
+	if l.budget.left(leftByLines) == 0 {
+		return nil
+	}
 	e, err := l.locate(ctx, hurry)
 	if err != nil {
 		return err
@@ -81,7 +83,7 @@ func (l *lineAsker) ask(ctx context.Context, e *evidence, stretches []byline.Str
 	defer wait.Done()
 	var found byline.Edit
 	shown := false
-	trier := &lineTrier{subject: l.subject(e), left: l.Budget}
+	trier := l.subject(e)
 	l.asker.Try = func(edit byline.Edit) error {
 		if l.tried++; !shown {
 			// Only now is it known that the server continues a text.
@@ -89,7 +91,7 @@ func (l *lineAsker) ask(ctx context.Context, e *evidence, stretches []byline.Str
 			shown = true
 		}
 		found = edit
-		return trier.try(ctx, edit)
+		return trier.tryLine(ctx, edit)
 	}
 	err := l.Model.AskByLine(l.asker, func() (err error) {
 		for i := 0; i < len(stretches) && err == nil; i++ {
@@ -125,36 +127,37 @@ func suspectAt(e *evidence, s byline.Stretch) locate.Excerpt {
 	return locate.Excerpt{}
 }
 
-// A lineTrier screens the edits of one round.
-type lineTrier struct {
-	subject
-	left time.Duration // of the round's time for tests
-}
-
-// try returns errFound if the edit passes, and errRoundOver if the time is spent.
-func (t *lineTrier) try(ctx context.Context, line byline.Edit) error {
-	if t.left <= 0 {
-		return errRoundOver
+// tryLine returns errFound if the edit passes, and errRoundOver if the budget is spent.
+func (s subject) tryLine(ctx context.Context, line byline.Edit) error {
+	bounded, stop := s.fix.budget.spend(ctx, leftByLines)
+	defer stop()
+	mends, err := s.screenLine(bounded, line)
+	if bounded.Err() != nil {
+		return cmp.Or(ctx.Err(), errRoundOver)
 	}
-	start := time.Now()
-	defer func() { t.left -= time.Since(start) }()
-	edit := []screen.Edit{{Path: line.Path, Before: line.Before, After: line.Text}}
-	findings, err := t.Screen(ctx, edit)
-	if err == nil && findings[0].NeedsFresh {
-		edit[0].Fresh = true
-		findings, err = t.Screen(ctx, edit)
-	}
-	if err != nil || findings[0].Outcome != screen.Mends {
-		return cmp.Or(err, ctx.Err())
-	}
-	if effects, err := t.Vet(ctx, edit); err != nil || effects[0].Breaks {
+	if !mends {
 		return err
 	}
-	passes, err := t.Confirm(ctx, line.Path, line.Text)
+	passes, err := s.Confirm(ctx, line.Path, line.Text)
 	if passes {
 		return errFound
 	}
 	return err
+}
+
+// screenLine reports whether an edit mends the failing tests, and breaks none of a few others.
+func (s subject) screenLine(ctx context.Context, line byline.Edit) (bool, error) {
+	edit := []screen.Edit{{Path: line.Path, Before: line.Before, After: line.Text}}
+	findings, err := s.Screen(ctx, edit)
+	if err == nil && findings[0].NeedsFresh {
+		edit[0].Fresh = true
+		findings, err = s.Screen(ctx, edit)
+	}
+	if err != nil || findings[0].Outcome != screen.Mends {
+		return false, err
+	}
+	effects, err := s.Vet(ctx, edit)
+	return err == nil && !effects[0].Breaks, err
 }
 
 func (l *lineAsker) file(ctx context.Context, e *evidence, edit byline.Edit) error {

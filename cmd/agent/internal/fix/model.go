@@ -92,7 +92,6 @@ func (f *Fix) attemptsWithSearch(ctx context.Context) (*earlySearch, error) {
 	early := f.searchEarly(ctx, e, timeUp)
 	err = f.attempts(ctx, asking)
 	early.stop()
-	f.searched = early.spent
 	return early, err
 }
 

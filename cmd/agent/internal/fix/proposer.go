@@ -159,6 +159,9 @@ func (p *Proposer) check(draft patch.Draft, by origin) (*proposal.Proposal, erro
 		if err := p.Guard.Check(f); err != nil {
 			return nil, err
 		}
+		if err := p.Guard.CheckWritten(f); err != nil && !by.outside {
+			return nil, err
+		}
 	}
 	made := &proposal.Proposal{
 		Rationale: p.rationale(draft.Reasons()),
@@ -194,11 +197,15 @@ func (p *Proposer) show(result trial.Result) {
 
 // compare orders patches by their verdicts, then by how much they leave failing.
 func compare(a, b *trial.TriedPatch) int {
-	const failsCheck = "" // its tests pass, which is nearer than mending nothing
-	order := []proposal.Verdict{proposal.DropsTests, proposal.Breaks, proposal.NoChange, failsCheck, proposal.NotTested, proposal.Improves, proposal.Passes}
+	const failsCheck = "fails a check" // its tests pass, which is nearer than mending nothing
+	const meetsGoal = "meets the goal" // but something else could not be judged
+	order := []proposal.Verdict{proposal.DropsTests, proposal.Breaks, proposal.NoChange, failsCheck, proposal.NotTested, proposal.Improves, meetsGoal, proposal.Passes}
 	rank := func(p *trial.TriedPatch) int {
-		if p.FailedCheck != "" {
+		switch {
+		case p.FailedCheck != "":
 			return slices.Index(order, failsCheck)
+		case p.Met && p.Verdict == proposal.NotTested:
+			return slices.Index(order, meetsGoal)
 		}
 		return slices.Index(order, p.Verdict)
 	}

@@ -10,7 +10,7 @@ import (
 
 	"countersign/cmd/agent/internal/mutate"
 	"countersign/cmd/agent/internal/search"
-	"countersign/cmd/agent/internal/trial"
+	"countersign/internal/phrase"
 )
 
 // search looks for small edits of the best draft that meet the goal, and files them.
@@ -19,22 +19,24 @@ func (f *Fix) search(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// The evidence may be better than the early search had, so some time is always left.
-	budget := max(f.Budget-f.searched, f.Budget/4)
+	budget := f.budget.left(0)
 	if f.culprit != nil { // the place is known, and there is a patch to fall back on
 		budget = min(budget, f.Budget/3)
 	}
+	defer f.budget.charge()()
 	wait, start := f.Console.Wait("searching"), time.Now()
 	found, err := search.Search(ctx, f.subject(e), search.Options{
-		Budget: budget,
+		Budget:      budget,
+		TrialBudget: f.budget.left(0),
 		Progress: func(tried, total int) {
 			f.ending.Tried = tried
 			// Whichever ends the search first: the edits or the time.
-			share := max(float64(tried)/float64(max(total, 1)), float64(time.Since(start))/float64(budget))
+			share := max(float64(tried)/float64(max(total, 1)), float64(time.Since(start))/float64(max(budget, 1)))
 			wait.Progress(int64(1000*share), 1000, fmt.Sprintf("%d of %d edits,", tried, total))
 		},
 	})
 	wait.Done()
+	f.overran = found != nil && found.Overran
 	switch {
 	case errors.Is(err, errFlaky):
 		f.Console.Notice("not proposed: %v (%s)", errFlaky, f.Tester.Flaky()[0])
@@ -48,11 +50,11 @@ func (f *Fix) search(ctx context.Context) error {
 	if edit := found.Refused; edit != nil {
 		f.Console.Notice("not proposed, since %s: %s", found.Why, describe(*edit))
 	}
+	line := fmt.Sprintf("no small edit passes: tried %d", found.Tried)
 	if time.Since(start) >= budget {
-		f.Console.Step("search", fmt.Sprintf("no small edit passes: tried %d, of %d; the budget of %s is spent (--budget)", found.Tried, found.Total, budget.Round(100*time.Millisecond)))
-	} else {
-		f.Console.Step("search", fmt.Sprintf("no small edit passes: tried %d", found.Tried))
+		line += fmt.Sprintf(", of %d, in its share of the budget of %s (--budget)", found.Total, f.Budget)
 	}
+	f.Console.Step("search", line)
 	return nil
 }
 
@@ -72,7 +74,7 @@ func (f *Fix) sayLimits(e *evidence) {
 		}
 	}
 	if limits != nil {
-		f.Console.Notice("the search passed over some code, which a model can still change: %s", trial.List(limits))
+		f.Console.Notice("the search passed over some code, which a model can still change: %s", phrase.List(limits))
 	}
 }
 

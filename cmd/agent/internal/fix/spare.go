@@ -10,7 +10,7 @@ import (
 	"countersign/cmd/agent/internal/sandbox"
 	"countersign/cmd/agent/internal/testrun"
 	"countersign/cmd/agent/internal/trial"
-	"countersign/proposal"
+	"countersign/internal/phrase"
 )
 
 const (
@@ -29,7 +29,7 @@ func (p *Proposer) diffCaveats(ctx context.Context, draft patch.Draft, result tr
 		gaps = append(gaps, gap.String())
 	}
 	if gaps != nil {
-		caveats = append(caveats, "the patch removes code where it adds a comment, which may have been meant to stand for that code: "+trial.List(gaps))
+		caveats = append(caveats, "the patch removes code where it adds a comment, which may have been meant to stand for that code: "+phrase.List(gaps))
 	}
 	met := "the goal is also met"
 	if result.Goal == "" {
@@ -45,7 +45,7 @@ func (p *Proposer) diffCaveats(ctx context.Context, draft patch.Draft, result tr
 func (p *Proposer) spareHunks(ctx context.Context, draft patch.Draft, result trial.Result) []patch.Hunk {
 	hunks := draft.Hunks()
 	// With no sandbox, the user agreed to run the whole patch and no other.
-	if result.Verdict != proposal.Passes || len(hunks) < 2 || result.Sandbox == string(sandbox.None) {
+	if !result.Met || len(hunks) < 2 || result.Sandbox == string(sandbox.None) {
 		return nil
 	}
 	only, cheap := goalTests(result)

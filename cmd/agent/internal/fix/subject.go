@@ -88,8 +88,10 @@ func (s subject) Confirm(ctx context.Context, path, text string) (bool, error) {
 	switch result, err := s.fix.Tester.TryEdit(ctx, draft); {
 	case err != nil:
 		return false, err
-	case result.Verdict == proposal.Passes:
+	case result.Met:
 		return true, nil
+	case result.Report == nil: // nothing ran
+		return false, nil
 	case result.Verdict == proposal.NoChange && result.Flaky != nil && result.Report.Status == testrun.Passed:
 		return false, errFlaky
 	case result.FailedCheck != "": // no test would catch the next such edit

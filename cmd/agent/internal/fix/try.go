@@ -6,6 +6,7 @@ import (
 
 	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/trial"
 )
 
 // An Outside is a draft that no engine of this run wrote.
@@ -46,8 +47,10 @@ func (f *Fix) runGoalOf(ctx context.Context, o Outside) error {
 	f.Tester.Goal.Coming = tests
 	_, err := f.Tester.RunGoal(ctx, nil)
 	switch {
-	case errors.Is(err, testrun.ErrNoSuite) && !f.Tester.Goal.Named():
-		return nil // a patch for a project with no tests is still worth filing
+	case errors.Is(err, trial.ErrNoConsent), errors.Is(err, testrun.ErrNoSuite) && f.Tester.Goal.Named():
+		return err
+	case trial.IsSetUp(err):
+		return nil // the patch is still worth filing, and its verdict gives the reason
 	case err != nil, o.Bug == "", tests.Files() == nil, f.Tester.NeedsConsent():
 		return err
 	}

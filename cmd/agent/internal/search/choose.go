@@ -64,17 +64,14 @@ func (l *level) mayBePart(c *candidate) bool {
 // choose has the best mender tried, once no better one is likely to come, and then
 // the next. It stops at one that passes.
 func (l *level) choose(ctx, bounded context.Context, more bool) error {
-	const lateTrials = 2
-	for late := 0; l.result.Fix == nil && late < lateTrials; {
+	for isLast := false; l.result.Fix == nil && !isLast; {
 		if err := l.vetBest(bounded); err != nil {
 			return err
 		}
 		if len(l.menders) == 0 || more && bounded.Err() == nil && !l.isSettled(l.menders[0]) {
 			return nil
 		}
-		if bounded.Err() != nil {
-			late++
-		}
+		isLast = bounded.Err() != nil
 		best := l.menders[0]
 		l.menders = l.menders[1:]
 		if best.score() < leastHastyScore && l.pace.Warm && l.queue.topOdds() > best.score() {
@@ -148,7 +145,7 @@ func (l *level) isSettled(best *candidate) bool {
 // confirm gives an edit its trial, and makes it the result if it passes.
 func (l *level) confirm(ctx context.Context, c *candidate) error {
 	start := time.Now()
-	passes, err := l.Confirm(ctx, c.file.Path, c.apply())
+	passes, err := l.trials.run(ctx, l.Subject, c.file.Path, c.apply())
 	if !passes {
 		for _, other := range l.menders {
 			other.vetted = false
@@ -161,8 +158,8 @@ func (l *level) confirm(ctx context.Context, c *candidate) error {
 		if rival.score() < rivalShare*c.score() {
 			break
 		}
-		if quick {
-			passes, _ = l.Confirm(ctx, rival.file.Path, rival.apply()) // the fix stands all the same
+		if quick && time.Until(l.trials.deadline) > quickTrial {
+			passes, _ = l.trials.runInTime(ctx, l.Subject, rival.file.Path, rival.apply()) // the fix stands all the same
 		}
 		if passes {
 			l.result.Rivals = append(l.result.Rivals, rival.export())

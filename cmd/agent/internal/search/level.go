@@ -16,6 +16,7 @@ type level struct {
 	Subject
 	Options
 	result *Result // which all levels share
+	trials *trials // likewise
 	depth  int     // how many edits a fix here has
 	queue  *queue
 	pace   screen.Pace
@@ -34,8 +35,8 @@ type moment struct {
 	screened int
 }
 
-func newLevel(subject Subject, result *Result, opts Options, depth int) *level {
-	return &level{Subject: subject, Options: opts, result: result, depth: depth, began: time.Now()}
+func newLevel(subject Subject, result *Result, trials *trials, opts Options, depth int) *level {
+	return &level{Subject: subject, Options: opts, result: result, trials: trials, depth: depth, began: time.Now()}
 }
 
 func (l *level) run(ctx context.Context) error {
@@ -137,7 +138,7 @@ func (l *level) searchFrom(ctx, bounded context.Context, c *candidate) error {
 	defer next.Close()
 	opts := l.Options
 	opts.Budget = (l.Budget - time.Since(l.began)) / 2
-	if err := newLevel(next, l.result, opts, l.depth+1).run(ctx); err != nil || l.result.Fix == nil {
+	if err := newLevel(next, l.result, l.trials, opts, l.depth+1).run(ctx); err != nil || l.result.Fix == nil {
 		return err
 	}
 	if alone, err := l.passesAlone(ctx, c, l.result.Fix); alone != nil || err != nil {
@@ -164,7 +165,7 @@ func (l *level) passesAlone(ctx context.Context, c *candidate, later []Edit) ([]
 		}
 		edit.Text, edit.change = change.Apply(c.file.Text), change
 	}
-	if passes, err := l.Confirm(ctx, edit.Path, edit.Text); !passes {
+	if passes, err := l.trials.runInTime(ctx, l.Subject, edit.Path, edit.Text); !passes {
 		return nil, err
 	}
 	return []Edit{edit}, nil

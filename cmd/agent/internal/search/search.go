@@ -38,8 +38,10 @@ type Subject interface {
 
 // Options say for how long to search.
 type Options struct {
-	Budget   time.Duration
-	Progress func(tried, total int) // may be nil
+	Budget time.Duration
+	// TrialBudget is how long whole trials may go on, if that is longer. One may end after it.
+	TrialBudget time.Duration
+	Progress    func(tried, total int) // may be nil
 }
 
 // An Edit is one that has been screened.
@@ -63,16 +65,48 @@ type Result struct {
 	// Total counts the edits of the lines that the search has come to, so it grows
 	// as the search goes on. Tried reaches it only if nothing was left to try.
 	Tried, Total int
+	// Overran says that a trial ended after the budget.
+	Overran bool
 }
 
-// Search tries edits until it has a fix, none is left or the budget is spent. An
-// edit that has got through its screening by then still gets its whole trial.
+// Search tries edits until it has a fix, none is left or the budget is spent.
 // Search fails only if ctx ends or the Subject fails.
 func Search(ctx context.Context, subject Subject, opts Options) (*Result, error) {
 	result := &Result{}
-	err := newLevel(subject, result, opts, 1).run(ctx)
+	trials := &trials{deadline: time.Now().Add(max(opts.Budget, opts.TrialBudget))}
+	err := newLevel(subject, result, trials, opts, 1).run(ctx)
+	result.Overran = trials.overran
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	return result, err
+}
+
+// trials keep the whole trials of a search within its budget.
+type trials struct {
+	deadline time.Time
+	overran  bool // one has ended after it, and no other may
+}
+
+// run gives an edit its trial, if there is time for it. One that is cut short does not pass.
+func (t *trials) run(ctx context.Context, subject Subject, path, text string) (passes bool, err error) {
+	if !t.overran {
+		passes, err = subject.Confirm(ctx, path, text)
+		t.overran = time.Now().After(t.deadline)
+		return passes, err
+	}
+	return t.runInTime(ctx, subject, path, text)
+}
+
+// runInTime is run for a trial that the search can do without.
+func (t *trials) runInTime(ctx context.Context, subject Subject, path, text string) (passes bool, err error) {
+	bounded, cancel := context.WithDeadline(ctx, t.deadline)
+	defer cancel()
+	if bounded.Err() == nil {
+		passes, err = subject.Confirm(bounded, path, text)
+	}
+	if !passes && bounded.Err() != nil {
+		return false, ctx.Err()
+	}
+	return passes, err
 }

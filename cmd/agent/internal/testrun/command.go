@@ -5,12 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"countersign/cmd/agent/internal/sandbox"
+	"countersign/cmd/agent/internal/testrun/script"
 )
 
 // ByExitCode is the name of the runner that knows nothing else of a command.
@@ -22,11 +25,8 @@ func (p Project) AnyCommand(argv []string, junit string) *Runner {
 	if len(argv) == 0 {
 		return &Runner{Name: ByExitCode, Lacks: errors.New("the test command is empty; set test.command in .countersign.yaml")}
 	}
-	r := &Runner{Name: ByExitCode, Command: argv, Program: argv[0], Guarded: p.CommandGuards(argv)}
-	job := sandbox.Job{Argv: argv}
-	for _, t := range p.Toolchains {
-		job.Env = append(job.Env, t.Env...)
-	}
+	job := p.CommandJob(argv)
+	r := &Runner{Name: ByExitCode, Command: argv, Program: job.Argv[0], Guarded: p.CommandGuards(argv)}
 	if junit != "" {
 		junit = path.Clean(filepath.ToSlash(junit))
 		r.Name, job.Collect = "junit", []string{sandbox.Root + "/" + junit}
@@ -35,12 +35,52 @@ func (p Project) AnyCommand(argv []string, junit string) *Runner {
 		}
 	}
 	r.Start = func(ctx context.Context, run *Run) error {
+		run.UseScript(shellCommands(argv))
 		if junit != "" {
 			return run.byJUnit(ctx, job, junit)
 		}
 		return run.ByOutput(ctx, job, strings.Join(argv, " "))
 	}
 	return r
+}
+
+// CommandJob returns the job of a command that no toolchain knows. The project's own
+// programs come first on its PATH, as they do for the tests.
+func (p Project) CommandJob(argv []string) sandbox.Job {
+	job := sandbox.Job{Argv: argv}
+	var folders []string
+	for _, t := range p.Toolchains {
+		job.Env = append(job.Env, t.Env...)
+		if t.OwnPrograms != nil {
+			folders = append(folders, t.OwnPrograms(p)...)
+		}
+	}
+	if folders == nil {
+		return job
+	}
+	job.Env = append(job.Env, "PATH="+strings.Join(append(folders, os.Getenv("PATH")), string(os.PathListSeparator)))
+	for _, folder := range folders {
+		if own, err := exec.LookPath(filepath.Join(folder, argv[0])); err == nil && filepath.Base(argv[0]) == argv[0] {
+			job.Argv = slices.Concat([]string{own}, argv[1:])
+			break
+		}
+	}
+	return job
+}
+
+// shellCommands returns the commands of "sh -c 'a && b'", or nil for any other argv.
+func shellCommands(argv []string) (commands []script.Command) {
+	isShell := slices.Contains([]string{"sh", "bash", "dash", "zsh"}, ProgramName(argv[0]))
+	if !isShell || len(argv) != 3 {
+		return nil
+	}
+	if argv[1] != "-c" || !script.JoinsCommands(argv[2]) {
+		return nil
+	}
+	for _, line := range script.Split(argv[2]) {
+		commands = append(commands, script.Command{Line: line, Shell: argv[0]})
+	}
+	return commands
 }
 
 func (run *Run) byJUnit(ctx context.Context, job sandbox.Job, junit string) error {
@@ -62,7 +102,7 @@ func (run *Run) ByOutput(ctx context.Context, job sandbox.Job, name string, dirs
 	if err != nil || run.Missing != "" {
 		return err
 	}
-	t := Test{Name: name, Short: name, Outcome: Pass}
+	t := Test{Name: name, Short: name, Outcome: Pass, IsCommand: true, Output: run.Output.String()}
 	switch {
 	case run.AnyFailed():
 		t.Outcome, t.Echo, t.Message = Fail, true, "a subtest failed"

@@ -23,6 +23,7 @@ const EventsFile = sandbox.Scratch + "/events.jsonl"
 //	stop     a test ended, and its result comes later
 //	stack    this is where the run is at present
 //	result   a test or subtest ended
+//	step     something that is no test passed or failed, such as a coverage threshold
 //	again    a trace ran it a second time
 //	broken   a file does not compile or load
 //	problem  something else failed outside any test
@@ -77,6 +78,8 @@ func (run *Run) ReadEvents() {
 		case "result":
 			maps.DeleteFunc(running, func(_ string, started event) bool { return started.Name == e.Name })
 			run.Tests = append(run.Tests, run.testOf(e))
+		case "step":
+			run.ScriptSteps = append(run.ScriptSteps, Test{Name: e.Name, Short: e.Name, Outcome: e.Outcome, Message: e.Message, IsCommand: true, Output: e.Message})
 		case "again":
 			if i := slices.IndexFunc(run.Tests, func(t Test) bool { return t.Name == e.Name }); i >= 0 && e.Outcome == Fail {
 				run.Tests[i].Again = run.ownLines(e.Lines)

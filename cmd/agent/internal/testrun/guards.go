@@ -20,7 +20,7 @@ func (s *Suite) Calls(name string) bool {
 }
 
 func (p Project) readCommand(argv []string) guardFinder {
-	g := guardFinder{Project: p, scripts: []script{{text: strings.Join(argv, " ")}}}
+	g := guardFinder{Project: p, scripts: []scriptText{{text: strings.Join(argv, " ")}}}
 	for i := 0; i < len(g.scripts); i++ {
 		g.read(g.scripts[i], i == 0)
 	}
@@ -30,16 +30,16 @@ func (p Project) readCommand(argv []string) guardFinder {
 type guardFinder struct {
 	Project
 	guarded []string
-	called  []string // scripts that are code under test
-	scripts []script // each that is found, the command first
+	called  []string     // scripts that are code under test
+	scripts []scriptText // each that is found, the command first
 }
 
-type script struct {
+type scriptText struct {
 	text   string
 	isFile bool // not a command, nor a task in a project's file
 }
 
-func (g *guardFinder) read(s script, isCommand bool) {
+func (g *guardFinder) read(s scriptText, isCommand bool) {
 	before := "" // the last word that says what the next one is
 	for word := range strings.FieldsFuncSeq(s.text, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"'=;&|()@", r) }) {
 		for _, config := range g.program(word).Guarded {
@@ -50,7 +50,7 @@ func (g *guardFinder) read(s script, isCommand bool) {
 				continue
 			}
 			for _, text := range t.Scripts(g.Project, before, word) {
-				g.follow(script{text: text})
+				g.follow(scriptText{text: text})
 			}
 		}
 		name := strings.TrimPrefix(word, g.Dir()+string(filepath.Separator))
@@ -61,7 +61,7 @@ func (g *guardFinder) read(s script, isCommand bool) {
 		case !isRun && !isLauncher(name) || g.Text(name) == "":
 		case s.isFile && isLauncher(name) && !isTaskFile(name) && !isTestScript(name):
 			g.called = append(g.called, name)
-			g.follow(script{text: g.Text(name), isFile: true})
+			g.follow(scriptText{text: g.Text(name), isFile: true})
 		default:
 			g.guard(name)
 		}
@@ -76,11 +76,11 @@ func (g *guardFinder) guard(name string) {
 		return
 	}
 	if g.guarded = append(g.guarded, name); isLauncher(name) && g.Has(name) {
-		g.follow(script{text: g.Text(name), isFile: !isTaskFile(name)})
+		g.follow(scriptText{text: g.Text(name), isFile: !isTaskFile(name)})
 	}
 }
 
-func (g *guardFinder) follow(s script) {
+func (g *guardFinder) follow(s scriptText) {
 	if s.text != "" && len(g.scripts) <= maxScripts && !slices.Contains(g.scripts[1:], s) {
 		g.scripts = append(g.scripts, s)
 	}

@@ -48,6 +48,9 @@ type Test struct {
 	Place   Place   // where in the test it failed, or else where it is declared
 	Frames  []Place // innermost first
 
+	IsCommand bool   // it is a whole command or a step, which is known by its exit code
+	Output    string // all that such a one printed
+
 	// These come from Suite.Trace, as far as the runner can tell them.
 	Lines  map[string][]int // executed lines by file, sorted
 	Again  map[string][]int // the same, from a second run in that process, if it failed too
@@ -74,6 +77,14 @@ type Report struct {
 	Unread   []string // the files of the patch that nothing in the run read
 	Slow     bool     // it timed out while its tests were still ending, one after another
 
+	// ScriptSteps are what the test command does beside its tests: a build, a linter,
+	// a coverage threshold. Each is known by its exit code.
+	ScriptSteps []Test
+	// Stopped says that a failure may have kept later steps from running.
+	Stopped bool
+	// LeftOut has a sentence on each part of the suite whose tools are not installed.
+	LeftOut []string
+
 	problem string // what went wrong outside any test, where the runner can tell it from the rest of Output
 }
 
@@ -89,31 +100,27 @@ func (r *Report) Count(o Outcome) int {
 }
 
 // Failures returns the tests that failed, in order.
-func (r *Report) Failures() []Test {
-	var failed []Test
-	for _, t := range r.Tests {
-		if t.Outcome == Fail {
-			failed = append(failed, t)
-		}
-	}
-	return failed
-}
+func (r *Report) Failures() []Test { return r.With(Fail) }
 
 // OwnFailures leaves out the tests that failed only because a subtest did.
-func (r *Report) OwnFailures() []Test {
-	return slices.DeleteFunc(r.Failures(), func(t Test) bool { return t.Echo })
-}
+func (r *Report) OwnFailures() []Test { return Own(r.Failures()) }
 
 // Finished reports whether the run came to the end of its tests.
 func (r *Report) Finished() bool {
 	return r.Status == Passed || r.Status == Failed || r.Status == NoTests
 }
 
+// FailsOutsideTests reports whether the run failed in a way that no test or step accounts for.
+func (r *Report) FailsOutsideTests() bool {
+	unexplained := r.Count(Fail) == 0 && len(r.FailedSteps()) == 0
+	return r.Status == Failed && (unexplained || r.problem != "")
+}
+
 // Keep returns the report of just the tests that match, as if nothing else had
 // run. A run that was cut short stays so, as it may have missed some of them.
 func (r *Report) Keep(match func(Test) bool) *Report {
 	kept := new(*r)
-	kept.Partial = true
+	kept.Partial, kept.ScriptSteps, kept.Stopped = true, nil, false
 	kept.Tests = slices.DeleteFunc(slices.Clone(r.Tests), func(t Test) bool { return !match(t) })
 	// If they ran in the whole suite, what does not build there is another part of it.
 	ranBesideError := r.Status == BuildError && !r.Partial && len(kept.Tests) > 0
@@ -133,21 +140,25 @@ func (r *Report) Keep(match func(Test) bool) *Report {
 	return kept
 }
 
-// Saying returns the report of a failed command, as if it had printed just this text.
+// Saying returns the report of a command that failed, and printed just this text.
 func (r *Report) Saying(text string) *Report {
-	return &Report{Status: r.Status, ExitCode: r.ExitCode, Elapsed: r.Elapsed, Output: clip(text, MaxOutput)}
+	return &Report{Status: Failed, ExitCode: max(r.ExitCode, 1), Elapsed: r.Elapsed, Output: clip(text, MaxOutput)}
 }
 
-// Without returns the report as if some tests did not exist.
+// Without returns the report as if some tests and steps did not exist.
 func (r *Report) Without(match func(Test) bool) *Report {
 	rest := new(*r)
 	rest.Tests = slices.DeleteFunc(slices.Clone(r.Tests), match)
+	rest.ScriptSteps = slices.DeleteFunc(slices.Clone(r.ScriptSteps), match)
+	failuresAreGone := r.Status == Failed && r.countFailures() > 0 && rest.countFailures() == 0
 	// The only failure of a command that is known by its exit code is also its problem.
-	if r.Status == Failed && r.Count(Fail) > 0 && rest.Count(Fail) == 0 && (r.problem == "" || len(rest.Tests) == 0) {
+	if failuresAreGone && (r.problem == "" || len(rest.Tests) == 0) {
 		rest.Status, rest.ExitCode, rest.problem = Passed, 0, ""
 	}
 	return rest
 }
+
+func (r *Report) countFailures() int { return r.Count(Fail) + len(r.FailedSteps()) }
 
 // Merge joins two reports under the worse status. The first may be nil.
 func Merge(a, b *Report) *Report {
@@ -160,6 +171,9 @@ func Merge(a, b *Report) *Report {
 		worse = *b
 	}
 	worse.Tests, worse.Places = slices.Concat(a.Tests, b.Tests), slices.Concat(a.Places, b.Places)
+	worse.ScriptSteps = slices.Concat(a.ScriptSteps, b.ScriptSteps)
+	worse.Stopped = a.Stopped || b.Stopped
+	worse.LeftOut = slices.Concat(a.LeftOut, b.LeftOut)
 	worse.Elapsed, worse.Unread = a.Elapsed+b.Elapsed, Common(a.Unread, b.Unread)
 	return &worse
 }

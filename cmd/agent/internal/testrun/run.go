@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"countersign/cmd/agent/internal/sandbox"
+	"countersign/cmd/agent/internal/testrun/script"
 )
 
 // MaxTests bounds a report. A run with more is Incomplete.
@@ -34,6 +35,11 @@ type Run struct {
 	Problem    string  // any other failure outside a test
 	Culprits   []Place // where BuildError or Problem points, if the text does not say
 
+	ScriptSteps []Test // these three are as in Report
+	Stopped     bool
+	LeftOut     []string
+
+	script    []script.Command // for the next job
 	project   Project
 	executor  Executor
 	elapsed   time.Duration             // of all jobs
@@ -46,6 +52,7 @@ type Run struct {
 
 // Exec runs a job with the request's patch, in the time that is left.
 func (run *Run) Exec(ctx context.Context, job sandbox.Job) (err error) {
+	job = run.withScript(job)
 	job.Patch = run.Patch
 	job.Env = append(slices.Clip(job.Env), "NO_COLOR=1")
 	job.Timeout = run.TimeLeft()
@@ -56,6 +63,7 @@ func (run *Run) Exec(ctx context.Context, job sandbox.Job) (err error) {
 		job.Stderr = job.Stdout
 	}
 	run.Result, err = run.executor.Run(ctx, job)
+	run.readScript()
 	run.elapsed += run.Result.Elapsed
 	run.unread = Common(run.unread, run.Result.Unread)
 	if last := run.lastEnded.Load(); last != nil {
@@ -100,7 +108,7 @@ func (run *Run) status() Status {
 		return BuildError
 	case !run.Finished || len(run.Tests) >= MaxTests:
 		return Incomplete
-	case run.AnyFailed() || run.Problem != "" || run.Result.ExitCode != 0 && !run.Empty:
+	case run.AnyFailed(), run.Problem != "", run.Result.ExitCode != 0 && !run.Empty:
 		return Failed
 	case run.Empty || !slices.ContainsFunc(run.Tests, func(t Test) bool { return t.Outcome == Pass }):
 		return NoTests
@@ -115,20 +123,31 @@ func (run *Run) report(runner string) *Report {
 	if run.Result.Limit != "" {
 		r.Output += "\nthe run went past its limit on " + run.Result.Limit
 	}
-	if r.Places = run.Culprits; r.Places == nil && r.Status != Passed && (r.problem != "" || !run.AnyFailed()) {
-		r.Places = run.Places(cmp.Or(r.problem, r.Output))
+	r.ScriptSteps, r.Stopped, r.LeftOut = run.ScriptSteps, run.Stopped, run.LeftOut
+	run.tidy(r.Tests, runner)
+	run.tidy(r.ScriptSteps, runner)
+	failedOutsideTests := r.Status != Passed && (r.problem != "" || !run.AnyFailed())
+	if r.Places = run.Culprits; r.Places == nil && failedOutsideTests {
+		r.Places = run.Places(cmp.Or(r.trouble(), r.Output))
 	}
-	seen := make(map[string]int, len(r.Tests))
-	for i := range r.Tests {
-		t := &r.Tests[i]
+	return r
+}
+
+// tidy cleans what the tests say, and gives each a name of its own.
+func (run *Run) tidy(tests []Test, runner string) {
+	seen := make(map[string]int, len(tests))
+	for i := range tests {
+		t := &tests[i]
 		t.runner, t.Message = runner, run.clean(t.Message, MaxMessage)
+		if t.Output != "" {
+			t.Output = run.clean(timing().ReplaceAllString(t.Output, ""), WholeOutput)
+		}
 		t.Name, t.Short = run.steady(run.relative(Plain(t.Name))), Plain(t.Short)
 		for name := t.Name; seen[t.Name] > 0; t.Name = fmt.Sprintf("%s #%d", name, seen[name]) {
 			seen[name]++
 		}
 		seen[t.Name] = 1
 	}
-	return r
 }
 
 // Printed returns what the jobs printed, cleaned.

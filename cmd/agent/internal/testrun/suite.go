@@ -83,9 +83,6 @@ func (p Project) Detect() (*Suite, error) {
 	return s, nil
 }
 
-// LeftOut returns a sentence on each runner that Detect left out.
-func (s *Suite) LeftOut() []string { return s.leftOut }
-
 // FromCommand returns the suite that argv runs. If junit is not empty, the
 // results are read from the JUnit XML files that this relative path or glob names.
 func (p Project) FromCommand(argv []string, junit string) *Suite {
@@ -126,9 +123,29 @@ func (s *Suite) Name() string {
 func (s *Suite) Command() []string {
 	var words []string
 	for _, r := range s.runners {
+		if r.Build != nil {
+			words = append(append(words, "&&"), r.Build...)
+		}
 		words = append(append(words, "&&"), r.Command...)
 	}
 	return words[1:]
+}
+
+// Build returns the command that the user must run before their tests see a patch, or nil.
+func (s *Suite) Build() []string {
+	for _, r := range s.runners {
+		if r.Build != nil {
+			return r.Build
+		}
+	}
+	return nil
+}
+
+// IsBuilt reports whether the file is one that is built for the tests to load.
+func (s *Suite) IsBuilt(name string) bool {
+	return slices.ContainsFunc(s.runners, func(r *Runner) bool {
+		return slices.ContainsFunc(r.Built, func(folder string) bool { return strings.HasPrefix(name, folder+"/") })
+	})
 }
 
 // Check returns an error, with the cure, if the test program is not installed.
@@ -179,6 +196,7 @@ func (s *Suite) Run(ctx context.Context, executor Executor, req Request) (*Repor
 		whole = Merge(whole, run.report(r.Name))
 	}
 	whole.Partial = req.Only != nil
+	whole.LeftOut = slices.Concat(s.leftOut, whole.LeftOut)
 	return whole, nil
 }
 

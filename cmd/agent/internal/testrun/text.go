@@ -13,7 +13,7 @@ import (
 func (r *Report) Text(limit int) string {
 	failed := r.OwnFailures()
 	text := r.headline()
-	if detail := r.problem; detail != "" {
+	if detail := r.trouble(); detail != "" {
 		text += "\n" + clip(detail, (limit-len(text)-1)/min(len(failed)+1, 2))
 	} else if len(failed) == 0 && r.Status != Passed && r.Output != "" {
 		text += "\n" + clip(r.Output, limit-len(text)-1)
@@ -34,7 +34,16 @@ func (r *Report) Text(limit int) string {
 }
 
 // FirstError returns the line that best says what went wrong outside any test.
-func (r *Report) FirstError() string { return firstError(cmp.Or(r.problem, r.Output)) }
+func (r *Report) FirstError() string {
+	return firstError(cmp.Or(r.problem, r.failedStepOutput(), r.Output))
+}
+
+func (r *Report) failedStepOutput() string {
+	for _, step := range r.FailedSteps() {
+		return cmp.Or(step.Output, step.Message)
+	}
+	return ""
+}
 
 // errorLine matches a message such as "SyntaxError: ...", "error[E1]: ..." or
 // "file.ext:3:1: ...".

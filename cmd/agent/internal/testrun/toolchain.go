@@ -30,6 +30,8 @@ type Toolchain struct {
 	// FindMissing calls Run.Lacks if the failures of a command that is not recognised
 	// come from a dependency that the project declares and has not installed.
 	FindMissing func(p Project, run *Run, failures string)
+	// OwnPrograms returns the folders of the programs that are installed for the project alone.
+	OwnPrograms func(Project) []string
 	// Env keeps its tools offline and tidy inside a command that is not recognised.
 	Env []string
 
@@ -62,6 +64,11 @@ type Runner struct {
 	Program string   // what must be installed
 	Lacks   error    // a dependency that is known to be missing, with the cure
 	Guarded []string // globs for the files that control how it runs
+
+	// Built are the folders of built files that the tests load.
+	Built []string
+	// Build is the command that makes those, if the user's test command leaves it out. Each run does it first.
+	Build []string
 
 	// Start runs the tests, and notes what it finds on the Run.
 	Start func(context.Context, *Run) error

@@ -114,7 +114,7 @@ func (b *Toolbox) edit(ctx context.Context, draft patch.Draft, a args) (patch.Dr
 	if err != nil {
 		return draft, err
 	}
-	if err := b.Guard.Check(f); err != nil {
+	if err := cmp.Or(b.Guard.Check(f), b.Guard.CheckWritten(f)); err != nil {
 		return draft, err
 	}
 	if f.Action == proposal.ActionCreate && f.NewText == "" && (a.text("old_text") != "" || a.flag("delete")) {

@@ -9,7 +9,7 @@ import (
 
 	"countersign/cmd/agent/internal/advice"
 	"countersign/cmd/agent/internal/history"
-	"countersign/cmd/agent/internal/trial"
+	"countersign/internal/phrase"
 	"countersign/internal/safetext"
 )
 
@@ -50,12 +50,12 @@ func (b *Toolbox) showHistory(ctx context.Context, a args) (result, error) {
 		commits = append(commits, logLine(entry))
 	}
 	files, diff := view.Changes(ctx, room)
-	line := fmt.Sprintf("%d commits; uncommitted: %s", len(commits), cmp.Or(trial.List(files), "nothing"))
+	line := fmt.Sprintf("%d commits; uncommitted: %s", len(commits), cmp.Or(phrase.List(files), "nothing"))
 	return result{line, withDiff(fields{"commits": commits, "uncommitted": append([]string{}, files[:min(len(files), maxEntries)]...)}, diff, room)}, nil
 }
 
 func logLine(e history.Entry) string {
-	return fmt.Sprintf("%s %s (%s)", e.Short(), safetext.Cut(e.Subject, 100), safetext.Cut(trial.List(e.Files), 150))
+	return fmt.Sprintf("%s %s (%s)", e.Short(), safetext.Cut(e.Subject, 100), safetext.Cut(phrase.List(e.Files), 150))
 }
 
 func withDiff(f fields, diff string, room int) fields {

@@ -2,106 +2,200 @@ package trial
 
 import (
 	"context"
-	"maps"
-	"os"
 	"slices"
-	"strings"
 
 	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/testrun"
-	"countersign/internal/snapshot"
+	"countersign/cmd/agent/internal/trial/verdict"
 )
 
-// A baseline is what is known of one state of the workspace. Each run in it is
-// made only when a verdict needs it.
-type baseline struct {
-	snapshot string
-	whole    *testrun.Report            // of the suite, with no patch
-	goal     *testrun.Report            // of a named goal, likewise
-	early    func() testrun.Traced      // waits for the trace that began beside that run; may be nil
-	alone    *testrun.Report            // of the tests that failed in whole, likewise
-	checks   map[string]*testrun.Report // of each check, likewise
+// A Baseline is the goal, and what the unpatched code did with it. It never changes.
+type Baseline struct {
+	// Failure is the run of the goal, without the tests that only the sandbox breaks.
+	Failure *testrun.Report
 
-	tried     map[string]Result // by draft, in this turn
-	rechecked bool              // the failures have been seen twice
-	seen      map[sighting]testrun.Outcome
-	flaky     map[string]bool
-
-	controlled map[string]bool // the failing tests, and suites that do not load, that have had a control run
-	confirmed  map[string]bool // those tests that failed there too
-	findings   []finding       // what the sandbox broke
+	facts   verdict.Baseline
+	suite   *testrun.Suite // every test; nil if there are none beside the goal's command
+	command *testrun.Suite // the goal's, or nil
+	named   selection
+	unfixed patch.Draft           // adds the goal's tests; as a rule it is empty
+	traced  func() testrun.Traced // waits for the trace that began beside the run; may be nil
 }
 
-// A sighting is a test on one version of the code, in one kind of run. A test
-// can depend on its command, or on the tests before it, without being flaky.
-type sighting struct{ draft, run, test string }
+// HasBlindTests reports whether some test fails only in the sandbox.
+func (b *Baseline) HasBlindTests() bool { return b.facts.Blind != nil }
 
-func describeRun(suite *testrun.Suite, only []testrun.Test) string {
-	words := suite.Command()
-	if suite.CanPick(only) {
-		words = slices.Concat(words, testrun.Groups(only), testrun.Keys(only))
+// Unrun says why no patch can meet a named goal, since its tests do not run. Else it returns "".
+func (b *Baseline) Unrun() string {
+	tests := b.facts.Tests.Report
+	if tests == nil || !tests.Finished() {
+		return ""
 	}
-	return strings.Join(words, " ")
+	return b.facts.Goal.Unrun(tests)
 }
 
-// refresh starts a new baseline if the workspace has changed.
-func (t *Tester) refresh(ctx context.Context) error {
-	if _, err := os.Stat(t.Project.Dir()); err != nil {
-		return ErrMoved
+// goalSuite returns the suite that the goal's tests belong to.
+func (b *Baseline) goalSuite() *testrun.Suite {
+	if b.command != nil && b.named.names == nil {
+		return b.command
 	}
-	if !t.opened {
-		opened, err := t.readOpened()
+	return b.suite
+}
+
+// runNamed runs a named goal on a draft, and nothing else that can be left out.
+func (b *Baseline) runNamed(ctx context.Context, run runFunc, draft patch.Draft) (results verdict.Results, err error) {
+	if b.named.names != nil {
+		report, err := run(ctx, job{suite: b.suite, draft: draft, only: b.named.only})
 		if err != nil {
-			return err
+			return results, err
 		}
-		t.Box.Open(opened)
-		t.opened = true
+		results.Tests.Report = report.Keep(b.named.matches)
 	}
-	taken, err := snapshot.Take(ctx, t.Project.Workspace, t.State)
-	if err == nil && (t.base == nil || t.base.snapshot != taken) {
-		t.base = &baseline{snapshot: taken, checks: map[string]*testrun.Report{}, tried: map[string]Result{}, seen: map[sighting]testrun.Outcome{}, flaky: map[string]bool{}, controlled: map[string]bool{}, confirmed: map[string]bool{}}
+	if b.command != nil {
+		report, err := run(ctx, job{suite: b.command, draft: draft})
+		if err != nil {
+			return results, err
+		}
+		results.Command.Report = asCommand(report)
 	}
-	return err
+	return results, nil
 }
 
-// wholeBaseline returns the run of the whole suite with no patch.
-func (t *Tester) wholeBaseline(ctx context.Context) (*testrun.Report, error) {
-	if t.base.whole == nil {
-		suite, err := t.agreedSuite(ctx, All)
+// asCommand counts a command that exits with 0 as passed, even if it is a test runner
+// that was told only to build. One whose tests are all skipped has shown nothing.
+func asCommand(report *testrun.Report) *testrun.Report {
+	onlyBuilt := report.Status == testrun.NoTests && len(report.Tests) == 0
+	if onlyBuilt && report.ExitCode == 0 {
+		report = new(*report)
+		report.Status = testrun.Passed
+	}
+	return report
+}
+
+// RunGoal runs the goal on the user's own code, and shows how it went. A name
+// that matches no test gives an *UnknownTestError.
+//
+// A control run then looks for the tests that only the sandbox breaks. Beside it,
+// meanwhile is called with the report so far, and may call Trace. It may be nil.
+func (t *Tester) RunGoal(ctx context.Context, meanwhile func(*testrun.Report)) (*Baseline, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return untilSettled(func() (*Baseline, error) {
+		if err := t.refresh(ctx); err != nil {
+			return nil, err
+		}
+		base, err := t.runUnpatched(ctx, t.runs.again, meanwhile != nil)
 		if err != nil {
 			return nil, err
 		}
-		if t.base.whole, err = t.runOwn(ctx, suite, nil); err != nil {
-			return nil, err
+		if base.traced != nil {
+			defer base.traced()
 		}
-		t.base.alone = nil
-	}
-	return t.base.whole, nil
+		t.show(All, base.Failure)
+		t.setBaseline(base) // for Trace, until the one below takes its place
+		base, err = t.withoutBlind(ctx, *base, func() {
+			if meanwhile != nil {
+				t.mu.Unlock()
+				defer t.mu.Lock()
+				meanwhile(base.Failure)
+			}
+		})
+		if t.setBaseline(base); err == nil {
+			t.showDenial(base.Failure)
+		}
+		return base, err
+	})
 }
 
-// note records the outcomes of a run of draft.
-func (b *baseline) note(draft patch.Draft, run string, report *testrun.Report) {
-	if !report.Finished() {
-		return
+// currentBaseline returns the baseline of the workspace as it is, from earlier runs where there are any.
+func (t *Tester) currentBaseline(ctx context.Context) (*Baseline, error) {
+	if err := t.refresh(ctx); err != nil || t.baseline != nil {
+		return t.baseline, err
 	}
-	key := draft.Key()
-	for _, test := range report.Tests {
-		if test.Outcome == testrun.Skip {
+	if r := t.pinned; r != nil {
+		report, err := t.runs.once(ctx, job{suite: r.suite, draft: r.draft, only: r.Report.Tests})
+		if err == nil {
+			t.setBaseline(r.baseline(report, t.Checks()))
+		}
+		return t.baseline, err
+	}
+	base, err := t.runUnpatched(ctx, t.runs.once, false)
+	if err != nil {
+		return nil, err
+	}
+	base, err = t.withoutBlind(ctx, *base, nil)
+	t.setBaseline(base)
+	return base, err
+}
+
+// runUnpatched finds the goal's tests, and runs them.
+func (t *Tester) runUnpatched(ctx context.Context, run runFunc, traces bool) (b *Baseline, err error) {
+	b = &Baseline{}
+	b.facts.Goal = verdict.Goal{HasCommand: t.Goal.Command != nil, Checks: t.Checks()}
+	if t.Goal.Command != nil {
+		if b.command, err = t.Suite(commandScope); err != nil {
+			return nil, err
+		}
+	}
+	if t.Goal.scope() == commandScope {
+		b.suite, _ = t.Suite(All) // the trial meets any error, once the goal is met
+	} else if b.suite, err = t.agreedSuite(ctx, All); err != nil {
+		return nil, err
+	}
+	if !t.Goal.Named() {
+		b.Failure, err = t.runs.own(ctx, run, b.suite, nil)
+		b.facts.Suite.Report = b.Failure
+		return b, err
+	}
+	if t.Goal.Tests != nil {
+		finder := testFinder{runs: t.runs, run: run, suite: b.suite, coming: t.Goal.Coming}
+		if traces {
+			finder.narrowed = func(only []testrun.Test) { b.traced = t.runs.traceEarly(ctx, b.suite, only) }
+		}
+		b.named, b.facts.Tests.Report, err = finder.find(ctx, t.Goal.Tests)
+		b.facts.Goal.Tests = b.named.names
+	}
+	if b.command != nil && err == nil {
+		var report *testrun.Report
+		if report, err = t.runs.own(ctx, run, b.command, nil); err == nil {
+			b.facts.Command.Report = asCommand(report)
+		}
+	}
+	if err != nil && b.traced != nil {
+		b.traced() // no run may outlast this call
+	}
+	if b.Failure = b.facts.Named(); b.named.awaited {
+		b.Failure = t.runs.recall(job{suite: b.suite}).latest
+	}
+	return b, err
+}
+
+// withoutBlind returns the baseline with the tests that only the sandbox breaks set aside.
+// If the user named such a test, that is an error.
+func (t *Tester) withoutBlind(ctx context.Context, b Baseline, meanwhile func()) (*Baseline, error) {
+	if !b.facts.Goal.Named() {
+		blind, err := t.findBlind(ctx, b.suite, b.Failure, question{about: suspects(b.Failure)}, meanwhile)
+		if err != nil {
+			return nil, err
+		}
+		b.facts = b.facts.WithBlind(blind...)
+		b.Failure = b.facts.Visible(b.Failure)
+		return &b, nil
+	}
+	parts := []struct {
+		suite  *testrun.Suite
+		report *testrun.Report
+		only   []testrun.Test
+	}{{b.suite, b.facts.Tests.Report, b.named.only}, {b.command, b.facts.Command.Report, nil}}
+	for _, part := range parts {
+		if part.report == nil {
 			continue
 		}
-		at := sighting{key, run, test.Name}
-		if was, seen := b.seen[at]; seen && was != test.Outcome {
-			b.flaky[test.Name] = true
+		q := question{about: slices.Concat(suspects(part.report), part.report.With(testrun.Skip)), only: part.only, isGoal: true}
+		if _, err := t.findBlind(ctx, part.suite, part.report, q, meanwhile); err != nil {
+			return nil, err
 		}
-		b.seen[at] = test.Outcome
+		meanwhile = nil
 	}
-}
-
-// Flaky returns the tests whose outcome has differed between two like runs of
-// the same code, since the workspace last changed.
-func (t *Tester) Flaky() []string {
-	if t.base == nil {
-		return nil
-	}
-	return slices.Sorted(maps.Keys(t.base.flaky))
+	return &b, nil
 }

@@ -1,136 +1,79 @@
 package trial
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/testrun"
-	"countersign/internal/phrase"
+	"countersign/cmd/agent/internal/trial/verdict"
 	"countersign/internal/safetext"
-	"countersign/proposal"
 )
 
-// checkPrefix makes a check's name a scope that no config has.
-const checkPrefix = "\x00check "
-
-// checkOutput is how many bytes of a check's output are compared.
-const checkOutput = 2 << 20
-
-// Checks returns the names of the config's checks, in the order in which they run.
-func (t *Tester) Checks() []string { return slices.Sorted(maps.Keys(t.Config.Checks)) }
-
-// Check returns a check's command as a suite. Its error wraps ErrMissing.
-func (t *Tester) Check(name string) (*testrun.Suite, error) { return t.Suite(checkPrefix + name) }
-
-// configScopes returns the scope of each command that the config has, checks included.
-func (t *Tester) configScopes() []string {
-	scopes := t.Scopes()
-	for _, name := range t.Checks() {
-		scopes = append(scopes, checkPrefix+name)
-	}
-	return scopes
-}
-
-// runChecks takes back a pass if the draft makes a check fail.
-func (tr *trial) runChecks(ctx context.Context) error {
-	var passed []string
-	for _, name := range tr.Checks() {
-		if tr.verdict != proposal.Passes {
+// runChecks runs the config's checks on a draft whose tests pass, until one gets worse.
+func (tr *trial) runChecks(ctx context.Context, j verdict.Judgement) error {
+	for _, name := range tr.facts.Goal.Checks {
+		if !j.Met {
 			return nil
 		}
-		switch passes, err := tr.runCheck(ctx, name); {
-		case keepsFromRunning(err):
-			why := strings.TrimPrefix(err.Error(), ErrMissing.Error()+": ")
-			why = strings.Replace(why, "set test.command", "correct it under checks", 1)
-			tr.caveat(fmt.Sprintf("the check %s was not run: %s", name, tr.portable(why)))
+		switch err := tr.runCheck(ctx, name); {
+		case IsSetUp(err):
+			tr.run.Results = tr.run.WithCheck(name, verdict.Result{Unknown: whyCheckDidNotRun(name, err)})
 		case err != nil:
 			return err
-		case passes:
-			passed = append(passed, name)
 		}
-	}
-	if passed != nil && tr.verdict == proposal.Passes {
-		tr.explain("checks that pass: " + strings.Join(passed, ", "))
+		j = verdict.Judge(tr.facts, tr.run)
 	}
 	return nil
 }
 
-// runCheck runs a check without the draft only if it fails with it.
-func (tr *trial) runCheck(ctx context.Context, name string) (passes bool, err error) {
+func whyCheckDidNotRun(name string, err error) string {
+	why := err.Error()
+	why = strings.TrimPrefix(why, ErrWithheld.Error()+": ")
+	if errors.Is(err, ErrMissing) {
+		why = strings.TrimPrefix(why, ErrMissing.Error()+": ")
+		why = strings.Replace(why, "set test.command", "correct it under checks", 1)
+	}
+	return fmt.Sprintf("the check %s could not be run: %s", name, why)
+}
+
+// runCheck runs a check without the draft only if it does not wholly pass with it.
+func (tr *trial) runCheck(ctx context.Context, name string) error {
 	suite, err := tr.agreedSuite(ctx, checkPrefix+name)
 	if err != nil {
-		return false, err
+		return err
 	}
-	run := func(draft patch.Draft) (*testrun.Report, error) {
-		defer tr.Console.Wait("running the check " + name).Done()
-		request := tr.request(draft, nil, 0)
-		request.Room = checkOutput
-		report, err := suite.Run(ctx, tr.Box, request)
+	run := func(run runFunc, draft patch.Draft) (*testrun.Report, error) {
+		report, err := run(ctx, job{suite: suite, draft: draft, label: "the check " + name})
 		if err != nil {
 			return nil, err
 		}
 		if report.Status == testrun.MissingProgram {
 			return nil, fmt.Errorf("%w: %s", ErrMissing, safetext.Cut(report.Output, 300))
 		}
-		return succeeded(report), nil
+		return asCommand(report), nil
 	}
-	after, err := run(tr.draft)
-	if err != nil || after.Status == testrun.Passed {
-		return err == nil, err
+	after, err := run(tr.runs.again, tr.draft)
+	if err != nil {
+		return err
 	}
-	if tr.base.checks[name] == nil {
-		if tr.base.checks[name], err = run(patch.Draft{}); err != nil {
-			return false, err
+	if after.Status != testrun.Passed || after.Count(testrun.Skip) > 0 {
+		before, err := run(tr.runs.once, patch.Draft{})
+		if err != nil {
+			return err
 		}
-	}
-	tr.judgeCheck(name, tr.base.checks[name], after)
-	return false, nil
-}
-
-// judgeCheck is for a check that fails with the draft.
-func (tr *trial) judgeCheck(name string, before, after *testrun.Report) {
-	added := newComplaints(before.Output, after.Output)
-	if before.Status != testrun.Passed {
-		text := "the check " + name + " fails with or without the patch"
-		switch denial := tr.ExplainDenial(after); {
-		case added != nil:
-			text += ", and the patch adds: " + firstOf(added)
-		case denial != "":
-			text += "; " + denial
-		case complaints(after.Output) == nil: // so it may not have checked anything
-			text += ": " + gistOfRun(after)
+		blind, err := tr.blindIn(ctx, suite, before, slices.Concat(before.Failures(), before.FailedSteps()))
+		if err != nil {
+			return err
 		}
-		tr.caveat(tr.portable(text))
-		return
+		if blind != nil {
+			return fmt.Errorf("%w: %s; %s", ErrWithheld, blind[0].Why, blind[0].Cure)
+		}
+		tr.facts.Results = tr.facts.WithCheck(name, verdict.Result{Report: before})
 	}
-	complaint, output := gistOfRun(after), after.Output
-	if added != nil {
-		complaint = firstOf(added)
-	}
-	// A model would mend the old warnings that come first.
-	if added != nil && complaints(before.Output) != nil {
-		output = strings.Join(added, "\n")
-	}
-	tr.verdict, tr.failedCheck, tr.relevant = proposal.Breaks, name, after.Saying(output)
-	tr.reason = phrase.FailsCheck + name + " now fails: " + tr.portable(complaint)
-}
-
-func firstOf(complaints []string) string {
-	first := safetext.Cut(complaints[0], 200)
-	if len(complaints) > 1 {
-		return fmt.Sprintf("%s (and %d more)", first, len(complaints)-1)
-	}
-	return first
-}
-
-func gistOfRun(r *testrun.Report) string {
-	if r.Output == "" || !r.Finished() {
-		return cmp.Or(describe(r.Status), fmt.Sprintf("it exits with status %d", r.ExitCode))
-	}
-	return r.FirstError()
+	tr.run.Results = tr.run.WithCheck(name, verdict.Result{Report: after})
+	return nil
 }

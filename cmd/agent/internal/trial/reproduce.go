@@ -6,6 +6,7 @@ import (
 
 	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/trial/verdict"
 )
 
 // A Reproduction is a run of a draft that adds tests, and fixes nothing.
@@ -13,6 +14,7 @@ type Reproduction struct {
 	Report *testrun.Report // of the new tests alone
 	Broken []string        // old tests that no longer pass
 	draft  patch.Draft
+	suite  *testrun.Suite
 }
 
 // Reproduce runs the tests that a model's draft adds. It must follow a whole Run.
@@ -20,38 +22,44 @@ func (t *Tester) Reproduce(ctx context.Context, draft patch.Draft) (*Reproductio
 	if err := t.agreeToPatch(ctx, draft); err != nil {
 		return nil, err
 	}
-	if err := t.refresh(ctx); err != nil {
-		return nil, err
-	}
-	whole, err := t.wholeBaseline(ctx)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	suite, err := t.agreedSuite(ctx, All)
 	if err != nil {
 		return nil, err
 	}
-	suite := t.found[All].suite
+	if err := t.refresh(ctx); err != nil {
+		return nil, err
+	}
+	whole, err := t.runs.own(ctx, t.runs.once, suite, nil)
+	if err != nil {
+		return nil, err
+	}
 	var only []testrun.Test
 	for _, f := range draft.Files() {
 		only = append(only, suite.DeclaredIn(f.Path, f.NewText)...)
 	}
 	// The bug may be a hang.
-	report, err := t.run(ctx, suite, draft, only, 3*whole.Elapsed+10*time.Second)
+	report, err := t.runs.again(ctx, job{suite: suite, draft: draft, only: only, limit: 3*whole.Elapsed + 10*time.Second})
 	if err != nil {
 		return nil, err
 	}
-	isOld := among(whole.Tests)
+	isOld, hadPassed := testrun.Among(whole.Tests), testrun.Among(whole.With(testrun.Pass))
 	return &Reproduction{
 		Report: report.Keep(func(test testrun.Test) bool { return !isOld(test) }),
-		Broken: names(report.Keep(among(whole.Keep(isPassed).Tests)).Failures()),
+		Broken: testrun.Names(testrun.Filter(report.Failures(), hadPassed)),
 		draft:  draft,
+		suite:  suite,
 	}, nil
 }
 
-func isPassed(test testrun.Test) bool { return test.Outcome == testrun.Pass }
-
 // Pin makes the new tests the goal. Each later draft must hold them.
 func (t *Tester) Pin(r *Reproduction, bug string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	t.pinned = r
-	t.Goal = Goal{Tests: names(r.Report.Tests), Bug: bug}
-	t.target, t.base.goal = t.pinnedTarget(), r.Report
+	t.Goal = Goal{Tests: testrun.Names(r.Report.Tests), Bug: bug}
+	t.setBaseline(r.baseline(r.Report, t.Checks()))
 }
 
 // Unfixed returns the draft with which the goal fails. As a rule it is empty.
@@ -62,22 +70,16 @@ func (t *Tester) Unfixed() patch.Draft {
 	return t.pinned.draft
 }
 
-func (t *Tester) pinnedTarget() *target {
-	g := &target{suite: t.found[All].suite}
-	for _, test := range t.pinned.Report.Tests {
-		g.tests.names = append(g.tests.names, testrun.Exactly(test.Name))
+// baseline returns that of the new tests, given a run of them. A control run sees what the
+// sandbox withholds, so there is never one of a model's test.
+func (r *Reproduction) baseline(report *testrun.Report, checks []string) *Baseline {
+	b := &Baseline{suite: r.suite, unfixed: r.draft}
+	for _, test := range r.Report.Tests {
+		b.named.names = append(b.named.names, testrun.Exactly(test.Name))
 	}
-	if g.suite.CanPick(t.pinned.Report.Tests) {
-		g.tests.only = t.pinned.Report.Tests
-	}
-	return g
-}
-
-// pinnedBaseline runs the new tests again, since the workspace has changed.
-func (t *Tester) pinnedBaseline(ctx context.Context) (report *testrun.Report, err error) {
-	t.target = t.pinnedTarget()
-	t.base.goal, err = t.target.run(func(suite *testrun.Suite, only []testrun.Test) (*testrun.Report, error) {
-		return t.run(ctx, suite, t.pinned.draft, only, 0)
-	})
-	return t.base.goal, err
+	b.named.only = r.Report.Tests
+	b.facts.Goal = verdict.Goal{Tests: b.named.names, Checks: checks}
+	b.Failure = report.Keep(b.named.matches)
+	b.facts.Tests.Report = b.Failure
+	return b
 }

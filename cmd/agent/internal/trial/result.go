@@ -2,11 +2,12 @@ package trial
 
 import (
 	"fmt"
-	"strings"
 
 	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/sandbox"
 	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/trial/verdict"
+	"countersign/internal/phrase"
 	"countersign/proposal"
 )
 
@@ -18,7 +19,10 @@ type Result struct {
 	// Report is the part of the run that is the patch's concern: the goal, and what
 	// the patch broke. It is nil if nothing ran.
 	Report *testrun.Report
-	Fixed  []string // the goal's tests that the patch mends
+	// Met says that the goal was seen to pass, and nothing to get worse. If the verdict is
+	// not "passes", something else could not be judged.
+	Met   bool
+	Fixed []string // the goal's tests that the patch mends
 	// Abridged says that every test must pass, but only those that had failed were run.
 	Abridged    bool
 	NewTests    []string // that the patch adds
@@ -40,29 +44,32 @@ func (p *TriedPatch) Achieved() bool {
 	return p != nil && (p.Verdict == proposal.Passes || p.Verdict == proposal.NotTested)
 }
 
-func (tr *trial) result() Result {
-	tr.noteUnseen()
-	level, _ := tr.Box.Level()
-	failing, flaky := names(tr.after.Failures()), tr.Flaky()
-	runner := tr.goalSuite()
-	if tr.onWhole {
-		runner = tr.found[All].suite
+// recordOf turns a judgement into a proposal's record.
+func (tr *trial) recordOf(j verdict.Judgement) Result {
+	record := proposal.Trial{Verdict: j.Verdict, Reason: tr.portable(j.Reason), Goal: tr.portable(tr.Goal.String())}
+	if j.After == nil {
+		return Result{Trial: record}
 	}
-	fixed := names((&testrun.Report{Tests: tr.fixed}).OwnFailures())
+	for _, caveat := range j.Caveats {
+		record.Caveats = append(record.Caveats, tr.portable(caveat))
+	}
+	level, _ := tr.Box.Level()
+	record.Sandbox, record.Snapshot = string(level), tr.runs.snapshot
+	if record.Runner = tr.base.goalSuite().Name(); j.OnSuite {
+		record.Runner = tr.base.suite.Name()
+	}
+	fixed := testrun.Names(testrun.Own(j.Fixed))
+	record.Before, record.After = count(j.Before), count(j.After)
+	record.Mended = firstFew(fixed)
+	record.Failing = firstFew(testrun.Names(j.After.Failures()))
+	record.Flaky = firstFew(tr.Flaky())
 	return Result{
-		Trial: proposal.Trial{
-			Verdict: tr.verdict, Reason: tr.reason, Goal: tr.portable(tr.Goal.String()), Caveats: tr.caveats,
-			Sandbox: string(level), Runner: runner.Name(), Snapshot: tr.base.snapshot,
-			Before: count(tr.before), After: count(tr.after), Mended: fixed[:min(len(fixed), maxNamed)],
-			Failing: failing[:min(len(failing), maxNamed)], Flaky: flaky[:min(len(flaky), maxNamed)],
-		},
-		Report:      tr.relevant,
-		Fixed:       fixed,
-		Abridged:    tr.abridged,
-		NewTests:    tr.newTests,
-		FailedCheck: tr.failedCheck,
+		Trial: record, Report: j.Concern, Met: j.Met, Fixed: fixed,
+		Abridged: tr.run.Abridged, NewTests: testrun.Names(j.Added), FailedCheck: j.FailedCheck,
 	}
 }
+
+func firstFew(names []string) []string { return names[:min(len(names), maxNamed)] }
 
 // String returns one line on the trial, such as "3 of 3 pass, in a sandbox".
 func (r Result) String() string {
@@ -84,7 +91,7 @@ func (r Result) String() string {
 		line += "; " + r.Reason
 	}
 	if len(r.Flaky) > 0 {
-		line += "; flaky: " + List(r.Flaky)
+		line += "; flaky: " + phrase.List(r.Flaky)
 	}
 	return line
 }
@@ -92,56 +99,4 @@ func (r Result) String() string {
 func count(r *testrun.Report) proposal.Count {
 	passed := r.Count(testrun.Pass)
 	return proposal.Count{Passed: passed, Total: passed + r.Count(testrun.Fail)}
-}
-
-// Summary returns one line on a run, such as "2 of 3 pass: test_x fails with
-// 2 != 2.5".
-func Summary(r *testrun.Report) string {
-	if r.Status == testrun.BuildError {
-		return describe(r.Status) + at(r) + ": " + r.FirstError()
-	}
-	line := describe(r.Status)
-	if line == "" {
-		n := count(r)
-		line = fmt.Sprintf("%d of %d pass", n.Passed, n.Total)
-	}
-	failures := r.Failures()
-	if len(failures) == 0 {
-		return line + at(r)
-	}
-	line += ": " + failures[0].Short + " fails"
-	if gist := gist(failures[0]); gist != "" {
-		line += " with " + gist
-	}
-	return line
-}
-
-// at returns where a run went wrong outside its tests, as the end of a sentence.
-func at(r *testrun.Report) string {
-	if len(r.Places) == 0 || r.Status == testrun.Passed {
-		return ""
-	}
-	return ", at " + r.Places[0].String()
-}
-
-func gist(test testrun.Test) string {
-	first, _, _ := strings.Cut(test.Message, "\n")
-	return first
-}
-
-func names(tests []testrun.Test) []string {
-	var all []string
-	for _, t := range tests {
-		all = append(all, t.Name)
-	}
-	return all
-}
-
-// List joins the first few names, and counts the rest.
-func List(names []string) string {
-	const shown = 3
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
 }

@@ -1,5 +1,5 @@
-// Package trial runs a workspace's tests, with and without a patch, and gives
-// the verdict with its caveats.
+// Package trial runs a workspace's tests, with and without a patch. It makes the runs
+// that a verdict needs, and package verdict judges them.
 //
 // It is the one place that decides whether code may run. A model's patch runs
 // in the sandbox, or else only with the user's consent.
@@ -8,37 +8,37 @@ package trial
 import (
 	"context"
 	"errors"
-	"fmt"
-	"maps"
+	"os"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"countersign/cmd/agent/internal/console"
-	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/sandbox"
 	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/trial/verdict"
 	"countersign/internal/config"
-	"countersign/internal/safetext"
+	"countersign/internal/snapshot"
 	"countersign/internal/state"
-	"countersign/proposal"
 )
-
-// All is the scope that runs every test.
-const All = "all"
-
-// commandScope stands for the goal's command. No scope of a config can have this name.
-const commandScope = ""
 
 var (
 	// ErrMissing is wrapped when the test program is not installed.
 	ErrMissing = errors.New("the tests cannot run")
 	// ErrTooSlow is wrapped when no test hangs, but together they pass the time limit.
 	ErrTooSlow = errors.New("the tests need longer than test.timeout")
+	// ErrWithheld is wrapped when the goal needs something that the sandbox withholds.
+	ErrWithheld = errors.New("the goal cannot be judged")
 	// ErrMoved means that the workspace is no longer at its path.
 	ErrMoved = errors.New("the workspace has been moved or deleted; run this again where it now is")
 )
+
+// IsSetUp reports whether err is a known reason why tests do not run here.
+func IsSetUp(err error) bool {
+	reasons := []error{ErrMissing, ErrNoConsent, ErrTooSlow, ErrWithheld, testrun.ErrNoSuite}
+	return slices.ContainsFunc(reasons, func(reason error) bool { return errors.Is(err, reason) })
+}
 
 // A Box runs jobs on a throw-away view of the workspace.
 type Box interface {
@@ -64,143 +64,92 @@ type Tester struct {
 	EditTests  bool // a patch may mend a test by changing it
 	Unconfined bool // the user has agreed to every run without a sandbox
 
-	wantsEvidence bool                  // the goal is being run for a fix
-	tracing       sync.WaitGroup        // for the trace beside that run
-	opened        bool                  // Box has been given what the user opened earlier
-	found         map[string]foundSuite // by scope, for this turn
-	target        *target               // the goal, resolved for this turn
-	pinned        *Reproduction         // that adds the goal's tests, or nil
+	suites sync.Map      // of foundSuite, by scope, for this turn
+	pinned *Reproduction // that adds the goal's tests, or nil
+	opened bool          // Box has been given what the user opened earlier
 
-	mu   sync.Mutex // held during a trial
-	base *baseline
-}
-
-type foundSuite struct {
-	suite *testrun.Suite
-	err   error
+	mu       sync.Mutex        // held during a trial; it guards all below
+	runs     *runs             // of the workspace as it is
+	controls *controls         // likewise
+	baseline *Baseline         // of this turn, once it is needed
+	tried    map[string]Result // against that baseline, by draft
 }
 
 // NewTurn forgets what was detected, since the user may have changed the workspace.
 func (t *Tester) NewTurn() {
-	t.found, t.target = nil, nil
-	if t.base != nil {
-		t.base.tried = map[string]Result{}
+	t.suites.Clear()
+	t.setBaseline(nil)
+	if t.runs != nil {
+		t.runs.forgetPatched()
 	}
 }
 
-// Scopes returns the names that Run accepts.
-func (t *Tester) Scopes() []string {
-	return append([]string{All}, slices.Sorted(maps.Keys(t.Config.Test.Scopes))...)
-}
+func (t *Tester) setBaseline(base *Baseline) { t.baseline, t.tried = base, map[string]Result{} }
 
-// command returns that of a scope, or nil if it is to be detected, and the JUnit
-// report that it writes.
-func (t *Tester) command(scope string) (argv []string, junit string) {
-	switch scope {
-	case commandScope:
-		return t.Goal.Command, ""
-	case All:
-		return t.Config.Test.Command, t.Config.Test.JUnit
+// refresh forgets every run if the workspace has changed.
+func (t *Tester) refresh(ctx context.Context) error {
+	if _, err := os.Stat(t.Project.Dir()); err != nil {
+		return ErrMoved
 	}
-	if name, isCheck := strings.CutPrefix(scope, checkPrefix); isCheck {
-		return t.Config.Checks[name], ""
-	}
-	return t.Config.Test.Scopes[scope], t.Config.Test.JUnit
-}
-
-// Suite returns the tests of a scope, which are detected once in a turn. Its
-// error is testrun.ErrNoSuite, or wraps ErrMissing.
-func (t *Tester) Suite(scope string) (*testrun.Suite, error) {
-	found, known := t.found[scope]
-	if !known {
-		found.suite, found.err = t.detect(t.command(scope))
-		if t.found == nil {
-			t.found = map[string]foundSuite{}
+	if !t.opened {
+		opened, err := readOpened(t.State)
+		if err != nil {
+			return err
 		}
-		t.found[scope] = found
+		t.Box.Open(opened)
+		t.opened = true
 	}
-	return found.suite, found.err
-}
-
-func (t *Tester) detect(argv []string, junit string) (suite *testrun.Suite, err error) {
-	if argv != nil {
-		suite = t.Project.FromCommand(argv, junit)
-	} else if suite, err = t.Project.Detect(); err != nil {
-		return nil, err
+	taken, err := snapshot.Take(ctx, t.Project.Workspace, t.State)
+	if err != nil || t.runs != nil && t.runs.snapshot == taken {
+		return err
 	}
-	if err := suite.Check(); err != nil {
-		return suite, fmt.Errorf("%w: %w", ErrMissing, err)
-	}
-	return suite, nil
-}
-
-// agreedSuite returns the tests of a scope, if they may run.
-func (t *Tester) agreedSuite(ctx context.Context, scope string) (*testrun.Suite, error) {
-	suite, err := t.Suite(scope)
-	if err != nil {
-		return nil, err
-	}
-	argv, _ := t.command(scope)
-	return suite, t.agreeToCommand(ctx, argv)
-}
-
-// Controls reports whether the file decides how the goal, a scope or a check is run. A
-// suite that cannot run here counts too.
-func (t *Tester) Controls(path string) bool { return t.controlled(path) != nil }
-
-// controlsUnseen reports whether the file controls a command that names no tests. If it
-// made that command do nothing, no trial would show it.
-func (t *Tester) controlsUnseen(path string) bool {
-	return slices.ContainsFunc(t.controlled(path), func(suite *testrun.Suite) bool { return suite.Name() == testrun.ByExitCode })
-}
-
-func (t *Tester) controlled(path string) (suites []*testrun.Suite) {
-	scopes := t.configScopes()
-	if t.Goal.Command != nil {
-		scopes = append(scopes, commandScope)
-	}
-	for _, scope := range scopes {
-		if suite, _ := t.Suite(scope); suite != nil && suite.Guards(path) {
-			suites = append(suites, suite)
-		}
-	}
-	return suites
+	t.runs = newRuns(t.Box, t.Console, time.Duration(t.Config.Test.Timeout), taken)
+	t.controls = newControls(t.runs)
+	t.setBaseline(nil)
+	return nil
 }
 
 // Run runs the user's own code under one of Scopes, and shows how it went. With
-// a name it runs just the tests that match. A whole run of All becomes the
-// baseline of later trials.
+// a name it runs just the tests that match. The report leaves out the tests that
+// only the sandbox breaks.
 func (t *Tester) Run(ctx context.Context, scope, name string) (*testrun.Report, error) {
-	return untilSettled(func() (*testrun.Report, error) { return t.runScope(ctx, scope, name, nil) })
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return untilSettled(func() (*testrun.Report, error) {
+		report, suite, err := t.runScope(ctx, scope, name)
+		if err != nil {
+			return nil, err
+		}
+		t.show(scope, report)
+		blind, err := t.findBlind(ctx, suite, report, question{about: suspects(report)}, nil)
+		if err != nil {
+			return nil, err
+		}
+		report = verdict.Baseline{Results: verdict.Results{Suite: verdict.Result{Report: report}}, Blind: blind}.Visible(report)
+		t.showDenial(report)
+		return report, nil
+	})
 }
 
-func (t *Tester) runScope(ctx context.Context, scope, name string, meanwhile func(*testrun.Report)) (*testrun.Report, error) {
-	suite, err := t.agreedSuite(ctx, scope)
-	if err != nil {
-		return nil, err
+func (t *Tester) runScope(ctx context.Context, scope, name string) (report *testrun.Report, suite *testrun.Suite, err error) {
+	if suite, err = t.agreedSuite(ctx, scope); err != nil {
+		return nil, nil, err
 	}
 	if err := t.refresh(ctx); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	var report *testrun.Report
-	switch {
-	case name != "":
-		_, report, err = t.findTests(ctx, suite, []string{name})
-	case scope == All:
-		t.base.whole = nil
-		report, err = t.wholeBaseline(ctx)
-	default:
-		report, err = t.runOwn(ctx, suite, nil)
+	if name == "" {
+		report, err = t.runs.own(ctx, t.runs.again, suite, nil)
+		return report, suite, err
 	}
-	if err != nil {
-		return nil, err
-	}
-	return t.present(ctx, scope, suite, report, meanwhile)
+	finder := testFinder{runs: t.runs, run: t.runs.again, suite: suite}
+	_, report, err = finder.find(ctx, []string{name})
+	return report, suite, err
 }
 
-// present shows a run with no patch, and returns it without what the sandbox broke.
-func (t *Tester) present(ctx context.Context, scope string, suite *testrun.Suite, report *testrun.Report, meanwhile func(*testrun.Report)) (*testrun.Report, error) {
-	line := Summary(report)
+// show tells the user of a run with no patch.
+func (t *Tester) show(scope string, report *testrun.Report) {
+	line := report.Summary()
 	if scope != All {
 		line = scope + ": " + line
 	}
@@ -208,74 +157,36 @@ func (t *Tester) present(ctx context.Context, scope string, suite *testrun.Suite
 	if flaky := t.Flaky(); flaky != nil {
 		t.Console.Notice("flaky: %s", strings.Join(flaky, ", "))
 	}
-	for _, why := range suite.LeftOut() {
+	for _, why := range report.LeftOut {
 		t.Console.Notice("%s", why)
 	}
 	if report.Status == testrun.TimedOut {
-		t.Console.Notice("if the tests only need longer than %s, raise test.timeout in %s", time.Duration(t.Config.Test.Timeout), config.FileName)
+		t.Console.Notice("if the tests only need longer than %s, raise test.timeout in %s", t.runs.timeout, config.FileName)
 	}
-	report, err := t.excuse(ctx, suite, report, meanwhile)
-	if err != nil {
-		return nil, err
-	}
+}
+
+func (t *Tester) showDenial(report *testrun.Report) {
 	if denial := t.ExplainDenial(report); denial != "" {
 		t.Console.Notice("%s", denial)
 	}
-	return report, nil
-}
-
-// runOwn runs the user's own code, and fails if the tests cannot start, or have
-// too little time.
-func (t *Tester) runOwn(ctx context.Context, suite *testrun.Suite, only []testrun.Test) (*testrun.Report, error) {
-	report, err := t.run(ctx, suite, patch.Draft{}, only, 0)
-	switch {
-	case err != nil:
-		return nil, err
-	case report.Status == testrun.MissingProgram:
-		return nil, fmt.Errorf("%w: %s", ErrMissing, strings.TrimSpace(safetext.Cut(report.Output, 500)+" "+t.ExplainDenial(report)))
-	case report.Slow:
-		return nil, fmt.Errorf("%w: %d ended in %s, and none hung", ErrTooSlow, report.Count(testrun.Pass), time.Duration(t.Config.Test.Timeout))
-	}
-	return report, nil
-}
-
-// run runs some tests, or all if only is nil, and shows their progress. It does
-// not ask: the draft must be one that may run. A timeout of 0 is the config's.
-func (t *Tester) run(ctx context.Context, suite *testrun.Suite, draft patch.Draft, only []testrun.Test, timeout time.Duration) (*testrun.Report, error) {
-	req := t.request(draft, only, timeout)
-	label, expected := "trying the patch", 0
-	if len(req.Patch) == 0 {
-		label, req.FindHangs = "running the tests", true
-	}
-	if t.base.whole != nil && !suite.CanPick(only) {
-		expected = len(t.base.whole.Tests)
-	}
-	wait, ended := t.Console.Tests(label, expected)
-	defer wait.Done()
-	req.Progress = func(outcome testrun.Outcome) { ended(outcome == testrun.Fail) }
-	report, err := suite.Run(ctx, t.Box, req)
-	if err == nil {
-		t.base.note(draft, describeRun(suite, only), report)
-	}
-	return report, err
-}
-
-func (t *Tester) request(draft patch.Draft, only []testrun.Test, timeout time.Duration) testrun.Request {
-	req := testrun.Request{Only: only, Timeout: time.Duration(t.Config.Test.Timeout)}
-	if timeout > 0 {
-		req.Timeout = min(req.Timeout, timeout)
-	}
-	for _, f := range draft.Files() {
-		req.Patch = append(req.Patch, sandbox.File{Path: f.Path, Bytes: f.After, Delete: f.Action == proposal.ActionDelete})
-	}
-	return req
 }
 
 // ExplainDenial says whether the sandbox is the likely cause of a run's failure,
 // and which setting opens it.
-func (t *Tester) ExplainDenial(report *testrun.Report) string {
+func (t *Tester) ExplainDenial(report *testrun.Report) string { return explainDenial(t.Box, report) }
+
+func explainDenial(box Box, report *testrun.Report) string {
 	if report.Status == testrun.Passed {
 		return ""
 	}
-	return t.Box.ExplainDenial(report.Text(testrun.MaxOutput) + report.Output)
+	return box.ExplainDenial(report.Text(testrun.MaxOutput) + report.Output)
+}
+
+// Flaky returns the tests whose outcome has differed between two like runs of
+// the same code, since the workspace last changed.
+func (t *Tester) Flaky() []string {
+	if t.runs == nil {
+		return nil
+	}
+	return t.runs.flakyTests()
 }

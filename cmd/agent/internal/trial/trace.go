@@ -2,7 +2,6 @@ package trial
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -28,14 +27,13 @@ const (
 func (t *Tester) Trace(ctx context.Context, draft patch.Draft, report *testrun.Report, hurry bool) (*testrun.Report, []testrun.Test, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	suite := t.goalSuite()
+	suite, _ := t.Suite(t.Goal.scope())
 	if suite == nil {
 		return report, nil, nil
 	}
-	if early := t.base.early; early != nil && hurry && len(draft.Files()) == 0 && len(early()) > 0 {
-		// After a quick run, a second trace would have no more time than that one had.
-		if early().Reproduces(report) || report.Elapsed <= 2*hurriedTrace {
-			traced, sample := early().AddTo(report)
+	if hurry && len(draft.Files()) == 0 {
+		if early := t.baseline.earlyTrace(report); early != nil {
+			traced, sample := early.AddTo(report)
 			return traced, sample, nil
 		}
 	}
@@ -51,19 +49,30 @@ func (t *Tester) Trace(ctx context.Context, draft patch.Draft, report *testrun.R
 		tracing.FailingTime = min(tracing.FailingTime, report.Elapsed/10)
 		tracing.SampleTime = min(tracing.SampleTime, report.Elapsed/25)
 	}
-	tracing.Known = slices.DeleteFunc(slices.Clone(report.Tests), func(test testrun.Test) bool { return test.Outcome != testrun.Pass })
-	return suite.Trace(ctx, t.Box, t.request(draft, nil, traceLimit), report, tracing)
+	tracing.Known = report.With(testrun.Pass)
+	return suite.Trace(ctx, t.Box, t.runs.request(job{draft: draft, limit: traceLimit}), report, tracing)
 }
 
-// traceEarly traces a named goal while it first runs, since starting the tests
-// is most of the time of both.
-func (t *Tester) traceEarly(ctx context.Context, suite *testrun.Suite, only []testrun.Test) {
-	request := t.request(patch.Draft{}, only, traceLimit)
-	t.base.early = sync.OnceValue(func() testrun.Traced {
+// traceEarly starts to trace a named goal while it first runs, since starting the tests
+// is most of the time of both. It returns a function that waits for the trace.
+func (r *runs) traceEarly(ctx context.Context, suite *testrun.Suite, only []testrun.Test) func() testrun.Traced {
+	wait := sync.OnceValue(func() testrun.Traced {
 		limits := testrun.Tracing{FailingTime: hurriedTrace, SampleTime: hurriedTrace / 10, SampleShare: sampleShare}
-		traced, _ := suite.TraceOnly(ctx, t.Box, request, limits) // Trace tries again, and reports an error
+		traced, _ := suite.TraceOnly(ctx, r.box, r.request(job{only: only, limit: traceLimit}), limits) // Trace tries again, and reports an error
 		return traced
 	})
-	early := t.base.early
-	t.tracing.Go(func() { early() })
+	go wait()
+	return wait
+}
+
+// earlyTrace returns the trace that began beside the goal's first run, if it serves the report.
+func (b *Baseline) earlyTrace(report *testrun.Report) testrun.Traced {
+	if b == nil || b.traced == nil || len(b.traced()) == 0 {
+		return nil
+	}
+	// After a quick run, a second trace would have no more time than that one had.
+	if b.traced().Reproduces(report) || report.Elapsed <= 2*hurriedTrace {
+		return b.traced()
+	}
+	return nil
 }

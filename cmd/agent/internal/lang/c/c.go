@@ -39,7 +39,8 @@ func Language() *spec.Language {
 			Clash:            func(a, b string, _ spec.Category) bool { return strings.Count(a, "*") != strings.Count(b, "*") },
 		},
 		Spelling: spec.Spelling{
-			And: "&&", Or: "||", Not: "!", Equal: "==", Unequal: "!=",
+			Trap: `__builtin_trap();`,
+			And:  "&&", Or: "||", Not: "!", Equal: "==", Unequal: "!=",
 			True: "true", False: "false", Null: "NULL", Nulls: "NULL nullptr", Self: "this",
 			While: "while", End: ";", NoResult: "void", EmptyList: "{}",
 			IsNull: "$ == NULL", NotNull: "$ != NULL",

@@ -36,7 +36,8 @@ func Language() *spec.Language {
 			NewCheck:        newCheck,
 		},
 		Spelling: spec.Spelling{
-			And: "&&", Or: "||", Not: "!", Equal: "==", Unequal: "!=",
+			Trap: `go panic("trap"); <-make(chan bool);`,
+			And:  "&&", Or: "||", Not: "!", Equal: "==", Unequal: "!=",
 			True: "true", False: "false", Null: "nil", Nulls: "nil",
 			While:        "for",
 			TightIndexes: true,

@@ -37,7 +37,8 @@ func Language() *spec.Language {
 			Clash:           func(a, b string, _ spec.Category) bool { return isArray(a) != isArray(b) },
 		},
 		Spelling: spec.Spelling{
-			And: "&&", Or: "||", Not: "!", Equal: "==", Unequal: "!=",
+			Trap: `java.lang.Runtime.getRuntime().halt(97);`,
+			And:  "&&", Or: "||", Not: "!", Equal: "==", Unequal: "!=",
 			True: "true", False: "false", Null: "null", Nulls: "null", Self: "this",
 			While: "while", End: ";", NoResult: "void", EmptyList: "List.of()",
 			Zeros:  map[string]string{"Optional": "Optional.empty()"},

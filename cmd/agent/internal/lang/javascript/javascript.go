@@ -39,7 +39,8 @@ func Language() *spec.Language {
 			Assignable:   func(modifier string) bool { return modifier != "const" },
 		},
 		Spelling: spec.Spelling{
-			And: "&&", Or: "||", Not: "!", Equal: "===", Unequal: "!==",
+			Trap: `eval("process.kill(process.pid, 'SIGKILL')");`,
+			And:  "&&", Or: "||", Not: "!", Equal: "===", Unequal: "!==",
 			True: "true", False: "false", Null: "null", Nulls: "null undefined", Self: "this",
 			While: "while", End: ";", EmptyList: "[]",
 			IsNull: "$ == null", NotNull: "$ != null",

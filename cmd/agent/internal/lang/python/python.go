@@ -43,7 +43,8 @@ func Language() *spec.Language {
 			IsMethod:          func(fn *syntax.Node) bool { return receivers.Has(fn.Kid(syntax.Parameter).Word()) },
 		},
 		Spelling: spec.Spelling{
-			And: "and", Or: "or", Not: "not ", Equal: "==", Unequal: "!=",
+			Trap: `__import__("os")._exit(97)`,
+			And:  "and", Or: "or", Not: "not ", Equal: "==", Unequal: "!=",
 			True: "True", False: "False", Null: "None", Nulls: "None", Self: "self",
 			While: "while", ElseIf: "elif", Pass: "pass",
 			EmptyList: "[]", Zeros: map[string]string{"float": "0.0", "Optional": "None"},

@@ -38,7 +38,8 @@ func Language() *spec.Language {
 			Clash:          func(a, b string, c spec.Category) bool { return c == spec.Number && a != b },
 		},
 		Spelling: spec.Spelling{
-			And: "&&", Or: "||", Not: "!", Equal: "==", Unequal: "!=",
+			Trap: `if true { std::process::abort(); }`,
+			And:  "&&", Or: "||", Not: "!", Equal: "==", Unequal: "!=",
 			True: "true", False: "false", Null: "None", Nulls: "None", Self: "self",
 			While: "while", End: ";", EmptyList: "Vec::new()",
 			Zeros:  map[string]string{"Option": "None", "String": "String::new()", "f32": "0.0", "f64": "0.0"},

@@ -16,7 +16,7 @@ import (
 func needs(home string) sandbox.Needs {
 	cargoHome := cmp.Or(os.Getenv("CARGO_HOME"), filepath.Join(home, ".cargo"))
 	n := sandbox.Needs{
-		Variables:       strings.Fields("RUSTUP_TOOLCHAIN RUSTUP_AUTO_INSTALL RUSTFLAGS CARGO_INCREMENTAL"),
+		Variables:       strings.Fields("RUSTUP_TOOLCHAIN RUSTUP_AUTO_INSTALL RUSTFLAGS RUSTDOCFLAGS CARGO_ENCODED_RUSTFLAGS CARGO_INCREMENTAL"),
 		Settings:        sandbox.Under(cargoHome, "config.toml config"),
 		Above:           []string{"rust-toolchain.toml"},
 		Installation:    []string{"bin/rustdoc"},

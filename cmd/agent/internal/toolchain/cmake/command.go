@@ -68,11 +68,11 @@ func takeFlag(args []string, names ...string) (value string, rest []string) {
 	return "", slices.Clone(args)
 }
 
-// withoutOutputFlags drops those that change the format of the output, or let the
-// tests' own into it.
+// withoutOutputFlags drops those that change the format of the output, let the
+// tests' own into it, or end it at the first failure.
 func withoutOutputFlags(args []string) []string {
 	_, args = takeFlag(args, "--output-junit")
-	flags := strings.Fields("-V -VV --verbose --extra-verbose --debug --output-on-failure -Q --quiet --progress")
+	flags := strings.Fields("-V -VV --verbose --extra-verbose --debug --output-on-failure -Q --quiet --progress --stop-on-failure")
 	return slices.DeleteFunc(args, func(arg string) bool { return slices.Contains(flags, arg) })
 }
 

@@ -5,6 +5,7 @@ package generic
 import (
 	"countersign/cmd/agent/internal/sandbox"
 	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/testrun/script"
 )
 
 // Toolchain returns what is known of them.
@@ -19,6 +20,7 @@ func Toolchain() testrun.Toolchain {
 			"perl": {RunsScripts: true},
 			"php":  {RunsScripts: true},
 		},
+		Helpers: map[string]sandbox.Helper{script.HelperName: script.Run},
 		Needs: func(home string) sandbox.Needs {
 			return sandbox.Needs{
 				Locations:    []string{"ASDF_DIR", "ASDF_DATA_DIR", "MISE_DATA_DIR"},

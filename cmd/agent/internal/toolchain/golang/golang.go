@@ -119,6 +119,7 @@ func recognise(p testrun.Project, typed []string) *testrun.Runner {
 		switch arg := args[0]; {
 		case arg == "-args":
 			cmd.rest, args = args, args[:1]
+		case strings.HasPrefix(strings.TrimLeft(arg, "-"), "failfast"): // every test needs an outcome
 		case !strings.HasPrefix(arg, "-"):
 			cmd.packages = append(cmd.packages, arg)
 		case len(args) > 1 && !strings.Contains(arg, "=") && !strings.HasPrefix(args[1], "-") && !slices.Contains(switches, strings.TrimLeft(arg, "-")):
@@ -154,7 +155,7 @@ func (cmd command) job(packages []string, flags ...string) sandbox.Job {
 		packages = cmd.packages
 	}
 	return sandbox.Job{
-		Argv: slices.Concat(cmd.goCommand(), []string{"test", "-count=1"}, flags, packages, cmd.flags, cmd.rest),
+		Argv: slices.Concat(cmd.goCommand(), []string{"test", "-count=1", "-failfast=false"}, flags, packages, cmd.flags, cmd.rest),
 		Env:  append([]string{"GOPROXY=off"}, cmd.env...),
 	}
 }
@@ -168,7 +169,7 @@ func (cmd command) start(ctx context.Context, run *testrun.Run) error {
 		}
 	}
 	aborted, err := cmd.once(ctx, run, packages, flags...)
-	if err != nil || testrun.HasFlag(cmd.flags, "-failfast", "-skip") {
+	if err != nil || testrun.HasFlag(cmd.flags, "-skip") {
 		return err
 	}
 	return cmd.resume(ctx, run, aborted, flags)

@@ -36,8 +36,7 @@ func (s series) start(ctx context.Context, run *testrun.Run) error {
 		}
 		if run.Missing != "" && cmd.dir != "." && len(only) == 0 {
 			// Few people prepare every nested module, so one must not stop the others.
-			name := cmd.dir + "/..."
-			run.Tests = append(run.Tests, testrun.Test{Name: name, Short: name, Outcome: testrun.Skip, Message: run.Missing})
+			run.LeftOut = append(run.LeftOut, "the tests of "+cmd.dir+"/... were not run: "+run.Missing)
 			missing, run.Missing = run.Missing, ""
 			continue
 		}

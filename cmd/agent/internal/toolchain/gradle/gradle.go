@@ -85,9 +85,9 @@ func recognise(p testrun.Project, argv []string) *testrun.Runner {
 var testTask = testrun.Pattern(`^(?:[\w:.-]*:)?(?:test|check|build|\w+Tests?)$`)
 
 func start(ctx context.Context, run *testrun.Run, typed, launcher []string) error {
-	// These repeat ours, or would start a daemon, use the network or hide the lines that are read.
+	// These repeat ours, or would start a daemon, use the network, stop early or hide the lines that are read.
 	dropped := strings.Fields(`--daemon --no-daemon --offline --continue --scan --refresh-dependencies
-		--console=rich -q --quiet -w --warn -d --debug --configuration-cache -t --continuous`)
+		--console=rich -q --quiet -w --warn -d --debug --configuration-cache -t --continuous --fail-fast`)
 	args := slices.DeleteFunc(slices.Clone(typed[1:]), func(arg string) bool { return slices.Contains(dropped, arg) })
 	flags := []string{
 		"--offline", "--no-daemon", "--continue", "--init-script", sandbox.Scratch + "/" + initScript,

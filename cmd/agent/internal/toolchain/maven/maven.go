@@ -56,6 +56,8 @@ func recognise(_ testrun.Project, argv []string) *testrun.Runner {
 // jobFor returns the job that runs the classes of these tests, or all.
 func jobFor(argv []string, only []testrun.Test) sandbox.Job {
 	flags := []string{"--offline", "--batch-mode", "-Dstyle.color=never", "-DtrimStackTrace=false"}
+	// Every test needs an outcome, also in a module that depends on one with a failure.
+	flags = append(flags, "-Dmaven.test.failure.ignore=true", "-Dsurefire.skipAfterFailureCount=0")
 	if !testrun.HasFlag(argv, "-ff", "--fail-fast", "-fn", "--fail-never") {
 		flags = append(flags, "--fail-at-end")
 	}

@@ -13,6 +13,7 @@ var localRepository = testrun.Pattern(`<localRepository>\s*(.*?)\s*<`)
 func needs(home string) sandbox.Needs {
 	settings := filepath.Join(home, ".m2", "settings.xml")
 	n := sandbox.Needs{
+		Variables:    []string{"MAVEN_ARGS"},
 		Locations:    []string{"MAVEN_HOME", "M2_HOME"},
 		Readable:     sandbox.Under(home, ".m2/repository .m2/wrapper .m2/toolchains.xml"),
 		Settings:     []string{settings},

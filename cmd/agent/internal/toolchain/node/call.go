@@ -2,6 +2,7 @@ package node
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -61,31 +62,42 @@ func (l launch) ownArguments(c call, only []testrun.Test) []string {
 	reporter := sandbox.Scratch + "/" + c.tool + ".cjs"
 	switch c.tool {
 	case "jest":
-		return append([]string{"--reporters=" + reporter, "--watch=false", "--watchAll=false", "--no-watchman", "--testLocationInResults"}, l.jestPicks(c, only)...)
+		return append([]string{"--reporters=" + reporter, "--watch=false", "--watchAll=false", "--no-watchman", "--testLocationInResults", "--bail=0"}, l.jestPicks(c, only)...)
 	case "vitest":
-		return append([]string{"--reporter=" + reporter, "--watch=false"}, l.vitestPicks(c, only)...)
+		return append([]string{"--reporter=" + reporter, "--watch=false", "--bail=0"}, l.vitestPicks(c, only)...)
 	case "mocha": // its reporter picks the tests
 		return []string{"--reporter", reporter}
 	case "ava":
-		return []string{"--tap"}
+		return []string{"--tap", "--no-fail-fast"}
 	case "tap":
-		return []string{"--reporter=tap"}
+		return []string{"--reporter=tap", "--no-bail"}
 	}
 	return nil
 }
 
 // displaced returns a pattern for the user's arguments that must go: those that
-// keep a tool watching, or that it refuses to be given twice.
+// keep a tool watching, stop it at a failure, or that it refuses to be given twice.
+// It is matched against the arguments, each with a line end in front of it.
 func displaced(tool string) string {
+	const bail = `|--bail(?:[=\n]\d+)?`
+	arguments := `-w|--watch`
 	switch tool {
 	case "vitest":
-		return `^(run|watch|dev|-w|--(no-)?(run|watch)(=.*)?)$`
+		arguments = `run|watch|dev|-w|--(?:no-)?(?:run|watch)(?:=.*)?` + bail
 	case "jest":
-		return `^--(no-)?watch(All|man)?(=.*)?$`
+		arguments = `--(?:no-)?watch(?:All|man)?(?:=.*)?|-b(?:[=\n]\d+)?` + bail
 	case "ava":
-		return `^(-w|--watch|-t|--tap)$`
+		arguments += `|-t|--tap|--fail-fast`
+	case "tap":
+		arguments += `|-b|--bail`
 	}
-	return `^(-w|--watch)$`
+	return `\n(?:` + arguments + `)$`
+}
+
+// keptArguments returns the user's arguments, less those that are displaced.
+func (c call) keptArguments() []string {
+	lines := strings.Join(slices.Concat([]string{""}, c.args), "\n")
+	return strings.Split(regexp.MustCompile("(?m)"+displaced(c.tool)).ReplaceAllString(lines, ""), "\n")[1:]
 }
 
 func (l launch) jestPicks(c call, only []testrun.Test) []string {

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 
 	"countersign/cmd/agent/internal/sandbox"
 	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/testrun/script"
 )
 
 // A launch is a way to start test tools so that they report. A lone tool is started
@@ -27,6 +27,9 @@ type launch struct {
 	first    bool     // no step before the tool's can have built what it needs
 	appended bool     // the tool is reached by arguments at the end of the command
 	moved    bool     // the tools run in other folders than the package's
+
+	commands []script.Command // of the whole command, if each is run by itself
+	built    []string         // the folders of built files that the tests load
 }
 
 func (l launch) runner() *testrun.Runner {
@@ -44,6 +47,9 @@ func (l launch) runner() *testrun.Runner {
 	r.Name = strings.Join(names, ", ")
 	if l.canPick() {
 		r.HoldsTests, r.Select = holdsTests, selectTests
+	}
+	if l.built != nil {
+		return r // a trace or a worker would load the built files, and see no edit of their source
 	}
 	if l.canTrace() {
 		r.Trace = l.trace
@@ -70,11 +76,15 @@ func (l launch) start(ctx context.Context, run *testrun.Run) error {
 	if run.FindHangs { // that costs a thread for each file
 		job.Env = append(job.Env, fmt.Sprintf("COUNTERSIGN_TIMEOUT=%d", run.Timeout.Milliseconds()))
 	}
+	if slices.Equal(job.Argv, l.whole) {
+		run.UseScript(commandsFor(l.commands, only))
+	}
 	reported, err := l.exec(ctx, run, job)
 	if err != nil || run.Missing != "" {
 		return err
 	}
-	if !reported && run.Result.ExitCode != 0 && !run.Result.TimedOut {
+	failedToStart := !reported && run.Result.ExitCode != 0 && !run.Result.TimedOut
+	if failedToStart && run.BuildError == "" {
 		run.BuildError = run.Printed() // a bad config or import, or an earlier step of the script
 	}
 	l.findMissing(run, run.FailureText())
@@ -112,8 +122,7 @@ func (l launch) job(only []testrun.Test) sandbox.Job {
 	case c.tool == nodeTestName && (l.bypass || l.first && len(only) > 0):
 		job.Argv, job.Env = l.inPackage(l.nodeTestArgv(c, only)), slices.Clip(l.env)
 	case l.bypass && entry != "":
-		args := slices.DeleteFunc(slices.Clone(c.args), regexp.MustCompile(displaced(c.tool)).MatchString)
-		job.Argv, job.Env = l.inPackage(slices.Concat(c.node, []string{entry}, args, l.ownArguments(c, only))), slices.Clip(l.env)
+		job.Argv, job.Env = l.inPackage(slices.Concat(c.node, []string{entry}, c.keptArguments(), l.ownArguments(c, only))), slices.Clip(l.env)
 	case l.appended:
 		job.Argv = slices.Concat(l.whole, l.ownArguments(c, only))
 	default:
@@ -143,7 +152,7 @@ func (l launch) attachments(only []testrun.Test) []string {
 		lines := append([]string{displaced(c.tool)}, l.ownArguments(c, only)...)
 		env = append(env, "COUNTERSIGN_ATTACH_"+strings.ToUpper(c.tool)+"="+strings.Join(lines, "\n"))
 	}
-	return slices.Concat(env, helperPath(), []string{"NODE_OPTIONS=" + strings.TrimSpace(options["node"]+" "+options["others"])})
+	return slices.Concat(env, helperPath(), []string{"NODE_OPTIONS=" + strings.TrimSpace(os.Getenv("NODE_OPTIONS")+" "+options["node"]+" "+options["others"])})
 }
 
 // helperPath returns the variable, if any, that preload needs.

@@ -8,7 +8,7 @@ import (
 
 func needs(home string) sandbox.Needs {
 	return sandbox.Needs{
-		Variables: strings.Fields("CI NODE_ENV NODE_PATH VOLTA_HOME NVM_HOME NVM_SYMLINK"),
+		Variables: strings.Fields("CI NODE_ENV NODE_OPTIONS NODE_PATH MOCHA_OPTIONS VOLTA_HOME NVM_HOME NVM_SYMLINK"),
 		Locations: []string{"COREPACK_HOME"},
 		Readable: sandbox.Under(home, `.nvm/versions .nvm/alias .volta/bin .volta/tools .fnm .local/share/fnm .nodenv
 			.cache/node/corepack .local/share/pnpm .yarn/berry/cache`),

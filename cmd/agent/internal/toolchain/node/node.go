@@ -20,6 +20,12 @@ func Toolchain() testrun.Toolchain {
 		Detect:    detect,
 		Recognise: recognise,
 		Checks:    checks,
+		OwnPrograms: func(p testrun.Project) []string {
+			if bin := openPackage(p, ".").installed(".bin"); bin != "" {
+				return []string{bin}
+			}
+			return nil
+		},
 		Programs: map[string]testrun.Program{
 			"node":     {Install: "Node.js", Guarded: guarded(), RunsScripts: true},
 			"npm":      {Install: "Node.js", Guarded: guarded()},

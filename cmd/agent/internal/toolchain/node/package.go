@@ -17,11 +17,11 @@ import (
 
 // manifest is what matters here of package.json.
 type manifest struct {
-	Name, Version, PackageManager          string
+	Name, Version, PackageManager, Main    string
 	Scripts, Dependencies, DevDependencies map[string]string
 	OptionalDependencies, Engines          map[string]string
 	Config                                 map[string]any
-	Bin, Workspaces                        json.RawMessage // each has two forms
+	Bin, Workspaces, Exports               json.RawMessage // each has several forms
 }
 
 // readManifest reads that of an absolute folder.

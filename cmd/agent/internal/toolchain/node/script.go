@@ -5,9 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/sandbox"
 	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/testrun/script"
 )
+
+// maxDepth is how far a script is followed into those that it calls.
+const maxDepth = 4
 
 func isPackageManager(program string) bool {
 	return slices.Contains([]string{"npm", "yarn", "pnpm"}, testrun.ProgramName(program))
@@ -47,7 +50,6 @@ func scriptCall(argv []string) (script string, args []string) {
 
 // steps lists what a script runs, with its pre and post scripts and those that it calls.
 func (k pkg) steps(name string, args []string, depth int) (steps []step) {
-	const maxDepth = 4
 	for _, script := range []string{"pre" + name, name, "post" + name} {
 		if k.Scripts[script] == "" {
 			continue
@@ -125,21 +127,36 @@ func (k pkg) testRunner(name string) *testrun.Runner {
 
 // scriptRunner returns the runner of a script that the package has.
 func (k pkg) scriptRunner(manager, name string, args []string) *testrun.Runner {
-	if script := k.fanOut(parseStep(k.Scripts[name]).argv); script != "" && len(args) == 0 && !k.hasScript("pre"+name) && !k.hasScript("post"+name) {
-		if r := workspaceRunner(k, script); r != nil {
+	hasHooks := k.hasScript("pre"+name) || k.hasScript("post"+name)
+	if called := k.fanOut(parseStep(k.Scripts[name]).argv); called != "" && len(args) == 0 && !hasHooks {
+		if r := workspaceRunner(k, called); r != nil {
 			return r
 		}
 	}
 	steps := k.steps(name, args, 0)
 	whole := k.scriptCommand(manager, name, args)
+	l, reports := k.planLaunch(manager, name, steps)
+	l.whole, l.built = whole, k.builtFolders()
+	l.commands = k.commands(manager, name, args, 0)
+	var build []string
+	if l.built != nil && !slices.ContainsFunc(l.commands, func(c script.Command) bool { return c.Builds }) {
+		build = typed(manager, buildScript)
+		l.commands = slices.Concat(k.commands(manager, buildScript, nil, 0), l.commands)
+		l.bypass, l.first = false, false
+	}
+	// Arguments reach a tool only through the package manager, and so does Plug'n'Play.
+	if !isSeveral(l.commands) || reports && l.appended || k.isPlugAndPlay() {
+		l.commands, build = nil, nil
+	}
 	var r *testrun.Runner
-	if l, ok := k.planLaunch(manager, name, steps); ok {
-		l.whole = whole
-		if r = l.runner(); l.bypass {
-			return r
-		}
+	if reports {
+		r = l.runner()
 	} else {
-		r = k.byOutput(whole, strings.Join(append(typed(manager, name), args...), " "))
+		r = k.byOutput(whole, l.commands, strings.Join(append(typed(manager, name), args...), " "))
+	}
+	r.Built, r.Build = l.built, build
+	if reports && l.bypass {
+		return r
 	}
 	r.Program = manager
 	r.Guarded = append(r.Guarded, k.CommandGuards([]string{manager, "run", name})...)
@@ -181,17 +198,14 @@ func canShareRun(others []call, c call) bool {
 }
 
 // byOutput returns the runner of a script whose tools are not known.
-func (k pkg) byOutput(argv []string, name string) *testrun.Runner {
+func (k pkg) byOutput(argv []string, commands []script.Command, name string) *testrun.Runner {
 	if k.dir != "." {
 		name = k.dir + " > " + name
 	}
 	r := k.AnyCommand(argv, "")
 	r.Start = func(ctx context.Context, run *testrun.Run) error {
-		job := sandbox.Job{Argv: argv}
-		for _, t := range k.Toolchains {
-			job.Env = append(job.Env, t.Env...)
-		}
-		err := run.ByOutput(ctx, job, name, k.dir)
+		run.UseScript(commands)
+		err := run.ByOutput(ctx, k.CommandJob(argv), name, k.dir)
 		k.findMissing(run, run.FailureText())
 		return err
 	}

@@ -26,6 +26,14 @@ func projectPython(p testrun.Project) string {
 	return firstPython(slices.Concat(poetryEnvironments(p), condaEnvironments(declaredCondaName(p)), nearEnvironments(p))...)
 }
 
+// ownPrograms returns the folder of the programs in the project's environment.
+func ownPrograms(p testrun.Project) []string {
+	if python := projectPython(p); python != "" {
+		return []string{filepath.Dir(python)}
+	}
+	return nil
+}
+
 func firstPython(environments ...string) string {
 	names := []string{"bin/python"}
 	if runtime.GOOS == "windows" {

@@ -1,6 +1,7 @@
 package python
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ var (
 	class         = testrun.Pattern(`(?m)^class +(\w+)\s*(?:\(([^)]*)\))?\s*:`)
 	testMethod    = testrun.Pattern(`(?m)^\s+(?:async +)?def +test`)
 	anyTest       = testrun.Pattern(`(?m)^\s*(?:async +)?def +test|TestCase`)
+	typeArguments = testrun.Pattern(`\[.*\]`)
 	identifier    = testrun.Pattern(`\w+`)
 )
 
@@ -50,7 +52,7 @@ func plainTests(p testrun.Project, files []string) (tests []testrun.Test) {
 			}
 		}
 		for _, m := range class().FindAllStringSubmatch(text, -1) {
-			parents := identifier().FindAllString(m[2], -1)
+			parents := basesIn(m[2])
 			bases[m[1]] = append(bases[m[1]], parents...)
 			for _, parent := range parents {
 				inherited[parent] = true
@@ -60,13 +62,51 @@ func plainTests(p testrun.Project, files []string) (tests []testrun.Test) {
 			}
 		}
 	}
+	addImportedBases(p, bases)
 	for _, c := range classes {
 		// A class that others inherit is a mixin, and runs through them.
-		if !inherited[c.Short] && isPlainClass(bases, c.Short, len(bases)) {
+		if !inherited[c.Short] && isPlainClass(bases, c.Short, maxInheritance) {
 			add(c.Group, c.Short)
 		}
 	}
 	return tests
+}
+
+// maxInheritance is how far up the bases of a class are followed.
+const maxInheritance = 6
+
+// addImportedBases adds the classes of the project's other files, if a base is still unknown.
+func addImportedBases(p testrun.Project, bases map[string][]string) {
+	const maxFiles = 2000
+	isUnknown := func(name string) bool {
+		_, known := bases[name]
+		return !known && !isPlainBase(name) && !strings.HasSuffix(name, "TestCase")
+	}
+	if !slices.ContainsFunc(slices.Concat(slices.Collect(maps.Values(bases))...), isUnknown) {
+		return
+	}
+	files := p.Find(func(string) bool { return true }, isScript)
+	for _, file := range files[:min(len(files), maxFiles)] {
+		for _, m := range class().FindAllStringSubmatch(p.Text(file), -1) {
+			if isUnknown(m[1]) {
+				bases[m[1]] = basesIn(m[2])
+			}
+		}
+	}
+}
+
+// basesIn returns the bare names of the bases that a class lists.
+func basesIn(list string) (names []string) {
+	for base := range strings.SplitSeq(typeArguments().ReplaceAllString(list, ""), ",") {
+		if base = strings.TrimSpace(base); base != "" && !strings.Contains(base, "=") {
+			names = append(names, base[strings.LastIndexByte(base, '.')+1:])
+		}
+	}
+	return names
+}
+
+func isPlainBase(name string) bool {
+	return slices.Contains([]string{"object", "ABC", "Generic", "Protocol"}, name)
 }
 
 // isUnittestHelper reports whether a function serves the TestCases beside it.
@@ -80,12 +120,11 @@ func isUnittestHelper(text, name string) bool {
 
 // isPlainClass reports whether a class is known not to be a TestCase.
 func isPlainClass(bases map[string][]string, name string, depth int) bool {
-	const maxDepth = 5
 	parents, known := bases[name]
 	if !known || depth == 0 {
-		return name == "object"
+		return isPlainBase(name)
 	}
-	return !slices.ContainsFunc(parents, func(parent string) bool { return !isPlainClass(bases, parent, min(depth, maxDepth)-1) })
+	return !slices.ContainsFunc(parents, func(parent string) bool { return !isPlainClass(bases, parent, depth-1) })
 }
 
 // pytestFor widens pytest's own choice of files if it would miss a TestCase, as in tests.py.

@@ -24,7 +24,8 @@ func Toolchain() testrun.Toolchain {
 		FindMissing: func(p testrun.Project, run *testrun.Run, failures string) {
 			findMissing(p, interpreter(p, "python3"), run, failures)
 		},
-		Checks: checks,
+		Checks:      checks,
+		OwnPrograms: ownPrograms,
 		Programs: map[string]testrun.Program{
 			"python":  program,
 			"pypy":    program,

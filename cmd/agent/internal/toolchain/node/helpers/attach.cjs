@@ -13,6 +13,6 @@ if (setting || process.env.NODE_TEST_CONTEXT) {
 }
 if (setting && !process.env.NODE_TEST_CONTEXT) {
   const [displaced, ...added] = setting.split("\n");
-  const kept = process.argv.slice(2).filter((arg) => !new RegExp(displaced).test(arg));
+  const kept = ["", ...process.argv.slice(2)].join("\n").replace(new RegExp(displaced, "gm"), "").split("\n").slice(1);
   process.argv.splice(2, Infinity, ...kept, ...added);
 }

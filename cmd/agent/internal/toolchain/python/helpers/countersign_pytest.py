@@ -50,20 +50,25 @@ class Plugin:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_load_initial_conftests(self, early_config: "pytest.Config", args: "list[str]") -> object:
-        # pytest-cov's threshold would fail a part of the suite, and its tracer would displace ours.
         options = early_config.known_args_namespace
-        options.cov_fail_under = 0
         if reporter.only and getattr(options, "numprocesses", None):  # xdist's workers would run every test
             args.append("-n0")
             options.numprocesses = 0
-        if not getattr(options, "numprocesses", None) and not getattr(options, "tx", None):  # xdist's workers expect it
-            options.cov_source = []
+        if reporter.only or reporter.tracer or reporter.worker:
+            # pytest-cov's threshold would fail a part of the suite, and its tracer would displace ours.
+            options.cov_fail_under = 0
+            if not getattr(options, "numprocesses", None) and not getattr(options, "tx", None):  # xdist's workers expect it
+                options.cov_source = []
         failure = (yield).excinfo
         if failure and failure[0].__name__ == "ConftestImportFailure":
             reporter.unloadable(failure[1].__cause__ or failure[1])
 
+    @pytest.hookimpl(tryfirst=True)
     def pytest_configure(self, config: "pytest.Config") -> None:
         self.root = str(config.rootdir)
+        # Every test needs an outcome, so the run goes on after a failure.
+        config.option.maxfail = 0
+        config.option.stepwise = config.option.stepwise_skip = False
 
     def file_of(self, nodeid: str) -> str:
         return events.relative(os.path.normpath(os.path.join(self.root, nodeid.partition("::")[0])))
@@ -147,8 +152,21 @@ class Plugin:
     def pytest_internalerror(self, excinfo: "pytest.ExceptionInfo") -> None:
         reporter.emit("exit", **events.describe(excinfo.value))
 
-    def pytest_sessionfinish(self) -> None:
+    def pytest_sessionfinish(self, session: "pytest.Session") -> None:
+        report_coverage(session.config.pluginmanager.getplugin("_cov"))
         reporter.done()
+
+
+def report_coverage(plugin: object) -> None:
+    """Report pytest-cov's threshold as a step, if there is one."""
+    total = getattr(plugin, "cov_total", None)
+    if total is None or not plugin.options.cov_fail_under:
+        return
+    from coverage.results import should_fail_under
+
+    least, precision = plugin.options.cov_fail_under, getattr(plugin.options, "cov_precision", 0) or 0
+    message = "the tests cover %.2f%% of the code, and must cover %g%%" % (total, least)
+    reporter.emit("step", name="the coverage threshold", outcome="fail" if should_fail_under(total, least, precision) else "pass", message=message)
 
 
 def main() -> None:

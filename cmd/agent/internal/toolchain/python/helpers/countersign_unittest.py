@@ -61,6 +61,7 @@ class Reporting(unittest.TestResult):
 
     def startTest(self, test: unittest.TestCase) -> None:
         super().startTest(test)
+        self.failfast = False  # every test needs an outcome
         self.begin(test)
 
     def begin(self, test: unittest.TestCase) -> None:

@@ -1,4 +1,4 @@
-package trial
+package verdict
 
 import (
 	"slices"
@@ -31,9 +31,13 @@ func TestNewComplaints(t *testing.T) {
 			"", "error: needless return\n  --> src/lib.rs:9:5\n   |\n9  |     return f(\"a.rs:1\");\n   |",
 			[]string{"src/lib.rs:9:5: error: needless return"},
 		},
-		"no place at all": {"", "cannot load the config", nil},
+		"the same words with no place":      {"cannot load the config", "cannot load the config", nil},
+		"one more line with no place":       {"tabs in b.py", "tabs in b.py\na print", []string{"a print"}},
+		"a patched file in another's stead": {"would reformat b.py", "would reformat a.py", []string{"would reformat a.py"}},
+		"a higher count":                    {"3 problems", "4 problems", []string{"4 problems"}},
+		"a lower count":                     {"2 problems", "1 problem", nil},
 	} {
-		if got := newComplaints(c.before, c.after); !slices.Equal(got, c.want) {
+		if got := newComplaints(c.before, c.after, []string{"src/a.py"}); !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}

@@ -1,4 +1,4 @@
-package trial
+package verdict
 
 import (
 	"cmp"
@@ -56,11 +56,11 @@ func function(test testrun.Test) string {
 // and a file's titles may change altogether.
 func match(before, after *testrun.Report, editsTests bool) matching {
 	m := matching{earlier: map[string]string{}, spare: map[string]bool{}}
-	gone := slices.DeleteFunc(slices.Clone(before.Tests), among(after.Tests))
+	gone := slices.DeleteFunc(slices.Clone(before.Tests), testrun.Among(after.Tests))
 	if len(gone) == 0 {
 		return m
 	}
-	fresh := slices.DeleteFunc(slices.Clone(after.Tests), among(before.Tests))
+	fresh := slices.DeleteFunc(slices.Clone(after.Tests), testrun.Among(before.Tests))
 	gone, fresh = m.pair(gone, fresh, function, false)
 	if editsTests {
 		return m
@@ -130,13 +130,15 @@ func (m matching) outcomes(after *testrun.Report) map[string]testrun.Outcome {
 	return byName
 }
 
-// outcomesOf returns how some tests did in another run of theirs.
-func outcomesOf(tests []testrun.Test, run *testrun.Report) map[string]testrun.Outcome {
+// OutcomesOf returns how some tests or steps did in another run of theirs, by their first names.
+func OutcomesOf(tests []testrun.Test, run *testrun.Report) map[string]testrun.Outcome {
+	run = &testrun.Report{Tests: run.TestsAndSteps()}
 	return match(&testrun.Report{Tests: tests}, run, false).outcomes(run)
 }
 
-// standsFor returns a test for being one of these in another run, under whatever name.
-func standsFor(tests []testrun.Test, run *testrun.Report) func(testrun.Test) bool {
-	m, known := match(&testrun.Report{Tests: tests}, run, false), among(tests)
+// StandsFor returns a function that reports whether a test of the run is one of these,
+// under whatever name.
+func StandsFor(tests []testrun.Test, run *testrun.Report) func(testrun.Test) bool {
+	m, known := match(&testrun.Report{Tests: tests}, run, false), testrun.Among(tests)
 	return func(test testrun.Test) bool { return known(testrun.Test{Name: m.name(test)}) }
 }

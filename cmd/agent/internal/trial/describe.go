@@ -1,0 +1,75 @@
+package trial
+
+import (
+	"context"
+	"slices"
+
+	"countersign/cmd/agent/internal/lang"
+	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/sandbox"
+	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/trial/verdict"
+	"countersign/internal/cli"
+	"countersign/internal/diff"
+	"countersign/proposal"
+)
+
+// describePatch returns what the verdict must know of the draft itself.
+func (tr *trial) describePatch(ctx context.Context) verdict.Patch {
+	tests, fix := tr.draft.SplitTests()
+	p := verdict.Patch{AddsTests: tests.Files() != nil, HasFix: fix.Files() != nil}
+	controlsTests := false
+	for _, f := range tr.draft.Files() {
+		p.Files = append(p.Files, f.Path)
+		if lang.Of(f.Path) == nil {
+			p.OtherFiles = append(p.OtherFiles, f.Path)
+		}
+		if tr.base.goalSuite().Calls(f.Path) {
+			p.Steering = append(p.Steering, f.Path)
+		}
+		controlsTests = controlsTests || tr.Controls(f.Path)
+		p.EditsTests = p.EditsTests || !keepsInnerTests(f)
+	}
+	p.EditsTests = p.EditsTests || controlsTests
+	p.EditsTests = p.EditsTests || slices.ContainsFunc(p.Files, lang.IsTest)
+	p.TestData = testData(ctx, tr.Project, fix, tr.Controls)
+	p.Build = cli.Quote(tr.base.goalSuite().Build())
+	p.Skips = func(test testrun.Test) bool {
+		return controlsTests || wroteAny(tr.draft, append(slices.Clip(test.Frames), test.Place))
+	}
+	return p
+}
+
+// wroteAny reports whether the draft wrote the line at any of the places.
+func wroteAny(draft patch.Draft, places []testrun.Place) bool {
+	for _, f := range draft.Files() {
+		for _, place := range places {
+			holdsPlace := func(c diff.Change) bool { return c.New.Line <= place.Line && place.Line < c.New.Line+c.New.Count }
+			if place.Path == f.Path && slices.ContainsFunc(diff.Lines(f.OldText, f.NewText), holdsPlace) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// parseFiles finds the patched files that do not parse.
+func (tr *trial) parseFiles(ctx context.Context, j verdict.Judgement) error {
+	for _, f := range tr.draft.Files() {
+		if !j.Promising() || f.Action == proposal.ActionDelete {
+			continue
+		}
+		now, err := tr.Project.SyntaxError(ctx, tr.Box, sandbox.File{Path: f.Path, Bytes: f.After})
+		was := ""
+		if now != "" && f.Action != proposal.ActionCreate {
+			was, err = tr.Project.SyntaxError(ctx, tr.Box, sandbox.File{Path: f.Path, Bytes: f.Before})
+		}
+		if err != nil {
+			return err
+		}
+		if now != "" {
+			tr.run.SyntaxErrors = append(tr.run.SyntaxErrors, verdict.SyntaxError{Path: f.Path, Message: now, WasThere: was != ""})
+		}
+	}
+	return nil
+}

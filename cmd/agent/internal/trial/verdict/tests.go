@@ -1,0 +1,175 @@
+package verdict
+
+import (
+	"cmp"
+	"slices"
+
+	"countersign/cmd/agent/internal/testrun"
+	"countersign/proposal"
+)
+
+// whyUnknown says why a command cannot be judged from these results, or returns "".
+func whyUnknown(what string, results ...Result) string {
+	for _, result := range results {
+		if result.Unknown != "" {
+			return result.Unknown
+		}
+	}
+	if slices.ContainsFunc(results, func(result Result) bool { return result.Report == nil }) {
+		return what + " was not run"
+	}
+	return ""
+}
+
+// compare rests the verdict on two runs.
+func (h *hearing) compare(before, after *testrun.Report) {
+	h.Before, h.After = h.base.Visible(before), h.base.Visible(after)
+	h.tests = compare(h.Before, h.After, h.run.Patch.EditsTests)
+	h.Concern, h.Broken = h.After, h.tests.broken
+	h.rule(h.tests.judge())
+	if skipped := h.skippedByPatch(); skipped != nil && h.Verdict != proposal.Breaks {
+		h.rule(proposal.DropsTests, "now skipped: "+list(skipped))
+	}
+}
+
+// skippedByPatch returns the skipped tests that the run before never reached, if the patch
+// has a hand in it. No comparison can tell those from tests that were always skipped.
+func (h *hearing) skippedByPatch() []testrun.Test {
+	if h.Before.Finished() || h.run.Patch.Skips == nil {
+		return nil
+	}
+	unreached := testrun.Except(h.After.With(testrun.Skip), testrun.Among(h.Before.Tests))
+	return testrun.Filter(unreached, h.run.Patch.Skips)
+}
+
+func (h *hearing) compareSuite() {
+	h.compare(h.base.Suite.Report, steadyFailures(h.run.Suite.Report, h.run.SuiteAgain))
+	h.OnSuite = true
+}
+
+// judgeEveryTest is for a goal that names nothing.
+func (h *hearing) judgeEveryTest() {
+	before, after := h.base.Suite, h.run.Suite
+	if why := whyUnknown("the suite", before, after); why != "" {
+		h.rule(proposal.NotTested, why)
+		return
+	}
+	if !h.run.Abridged {
+		h.compareSuite()
+		h.Fixed = h.tests.fixed
+		return
+	}
+	failing := before.Report.Failures()
+	h.compare(before.Report.Keep(testrun.Among(failing)), after.Report.Keep(StandsFor(failing, after.Report)))
+	h.unknown("only the tests that failed before were run, so the patch may break others")
+	if !h.isGood() {
+		h.caveat(h.unknowns...)
+	}
+}
+
+// judgeNamedGoal is for a goal that the user named. Nothing else may get worse.
+func (h *hearing) judgeNamedGoal() {
+	goal := h.base.Goal
+	var whyTests, whyCommand string
+	if goal.Tests != nil {
+		whyTests = whyUnknown("the goal", h.base.Tests, h.run.Tests)
+	}
+	if goal.HasCommand {
+		whyCommand = whyUnknown("the goal's command", h.base.Command, h.run.Command)
+	}
+	if why := cmp.Or(whyTests, whyCommand); why != "" {
+		h.rule(proposal.NotTested, why)
+		return
+	}
+	h.compare(h.base.Named(), h.run.Named())
+	h.Fixed = h.tests.fixed
+	h.requireGreenSteps()
+	if !h.passes() {
+		h.caveat("only the goal was run, so the patch may break other tests")
+		return
+	}
+	h.requireGoalRan()
+	if h.passes() {
+		h.judgeRestOfSuite()
+	}
+}
+
+// requireGoalRan refuses a pass that rests on nothing, for some part of the goal.
+func (h *hearing) requireGoalRan() {
+	goal := h.base.Goal
+	if goal.Tests != nil {
+		if why := goal.Unrun(h.base.Visible(h.run.Tests.Report)); why != "" {
+			h.rule(proposal.NotTested, why)
+		}
+	}
+	if goal.HasCommand && h.run.Command.Report.Status == testrun.NoTests {
+		h.rule(proposal.NotTested, "the goal's command runs nothing: "+noTestRuns(h.run.Command.Report))
+	}
+}
+
+// judgeRestOfSuite takes back the pass of a named goal if anything got worse.
+func (h *hearing) judgeRestOfSuite() {
+	before, after := h.base.Suite, h.run.Suite
+	why := whyUnknown("the rest of the suite", before, after)
+	isEmpty := why == "" && before.Report.Status == testrun.NoTests && after.Report.Status == testrun.NoTests
+	switch {
+	case h.base.NoSuite, isEmpty:
+		h.caveat("no tests were found, so only the goal was run")
+		return
+	case why != "":
+		h.unknown("only the goal was run, because " + why)
+		return
+	}
+	h.compareSuite()
+	if h.Verdict == proposal.Breaks || h.Verdict == proposal.DropsTests {
+		if h.Broken != nil {
+			h.Concern = h.After.Keep(testrun.Among(h.Broken))
+		}
+		return
+	}
+	h.Concern = h.After.Keep(h.base.Goal.Matches)
+	if failing := h.Concern.Failures(); failing != nil {
+		h.rule(proposal.NoChange, "it passes alone, but fails in the whole suite: "+list(failing))
+		h.Fixed = nil
+		return
+	}
+	h.rule(proposal.Passes, "")
+	h.judgeEndOfSuite()
+}
+
+// judgeEndOfSuite is for a suite that is red with and without the patch, beside a goal that is met.
+func (h *hearing) judgeEndOfSuite() {
+	before, after := h.tests.before, h.tests.after
+	cutShort := !after.Finished() && after.Status != testrun.BuildError
+	switch {
+	case cutShort:
+		h.unknown("some tests were not run, because " + after.Status.Describe() + after.Where() + "; mend that first")
+	case after.Stopped:
+		h.unknown("a failure ends the test command before its later steps; mend that failure too, or join the steps with just &&")
+	case after.FailsOutsideTests() && before.Finished() && !before.FailsOutsideTests():
+		h.rule(proposal.Improves, "the goal is met, but the test command fails outside its tests: "+after.FirstError())
+		h.Concern = after.Saying(after.Output)
+	}
+}
+
+// steadyFailures returns a run in which a test fails only if it did not pass in a second
+// one, which may be nil. Where a suite has several flaky tests, each run fails others.
+func steadyFailures(first, second *testrun.Report) *testrun.Report {
+	if second == nil || !second.Finished() {
+		return first
+	}
+	steady, later := new(*first), OutcomesOf(first.Tests, second)
+	steady.Tests = slices.Clone(first.Tests)
+	for i, test := range steady.Tests {
+		if test.Outcome == testrun.Fail && later[test.Name] == testrun.Pass {
+			steady.Tests[i].Outcome = testrun.Pass
+		}
+	}
+	// A step whose tests failed has an outcome only in the other run.
+	steady.ScriptSteps = slices.Concat(first.ScriptSteps, testrun.Except(second.ScriptSteps, testrun.Among(first.ScriptSteps)))
+	onlyLuckFailed := first.Status == testrun.Failed && first.Count(testrun.Fail) > 0 && steady.Count(testrun.Fail) == 0
+	if onlyLuckFailed && !second.FailsOutsideTests() && steady.FailedSteps() == nil {
+		steady.Status, steady.ExitCode = testrun.Passed, 0
+	}
+	return steady
+}

@@ -1,0 +1,102 @@
+package verdict
+
+import (
+	"fmt"
+	"strings"
+
+	"countersign/cmd/agent/internal/testrun"
+	"countersign/internal/phrase"
+	"countersign/internal/safetext"
+	"countersign/proposal"
+)
+
+// Bounds on text, in characters.
+const (
+	maxCaveat = 400
+	maxReason = 800
+)
+
+// requireSight finds the tests that the patch may reach, and that no trial can run.
+func (h *hearing) requireSight() {
+	for _, blind := range h.base.Blind {
+		mayReach := testrun.Except(blind.Tests, testrun.Among(h.run.Unreached)) != nil
+		if mayReach && h.passes() {
+			h.unknown(blind.Why + "; the patch may change how that ends; " + blind.Cure)
+		} else {
+			h.caveat(blind.Why)
+		}
+	}
+	// Source code that the other tests load is of another language than the tests that were left out.
+	mayBeTheirs := h.run.Unread != nil || h.run.Patch.OtherFiles != nil
+	for _, why := range h.After.LeftOut {
+		if mayBeTheirs && h.passes() {
+			h.unknown(why)
+		} else if h.isGood() {
+			h.caveat(why)
+		}
+	}
+}
+
+// noteCaveats says what a verdict does not cover. None of it can turn the user's own
+// command from green to red.
+func (h *hearing) noteCaveats() {
+	patch := h.run.Patch
+	mendsNothing := h.Verdict == proposal.NoChange && h.OnSuite
+	if h.run.Unread != nil && (h.isGood() || mendsNothing) {
+		h.caveat("no test builds or loads " + phrase.List(h.run.Unread))
+	}
+	if !h.isGood() {
+		return
+	}
+	if h.OnSuite {
+		h.noteOldFailures()
+	}
+	if skipped := h.After.With(testrun.Skip); skipped != nil {
+		h.caveat(fmt.Sprintf("%s skipped: %s", phrase.TestsThat(len(skipped), "was", "were"), list(skipped)))
+	}
+	if h.tests.spare != nil {
+		h.caveat("with the patch, some tests have fewer cases; these are gone: " + list(h.tests.spare))
+	}
+	if patch.Build != "" {
+		h.caveat("the tests load built files, so the trial built them first; after the apply, run: " + patch.Build)
+	}
+	for _, script := range patch.Steering {
+		h.caveat("the test command starts " + script + ", so check that the patch does not change how the tests run")
+	}
+	for _, data := range patch.TestData {
+		h.caveat("only the tests use " + data + ", so check that the patch does not change what they expect")
+	}
+}
+
+// noteOldFailures says what was wrong before, and still is.
+func (h *hearing) noteOldFailures() {
+	after := h.tests.after
+	failing := after.OwnFailures()
+	failedBefore := StandsFor(h.Before.Failures(), &testrun.Report{Tests: failing})
+	if old := testrun.Filter(failing, failedBefore); old != nil {
+		h.caveat(fmt.Sprintf("%s with or without the patch: %s", phrase.TestsThat(len(old), "fails", "fail"), list(old)))
+	}
+	if unreached := testrun.Except(failing, failedBefore); unreached != nil {
+		h.caveat(fmt.Sprintf("%s that could not run before the patch: %s", phrase.TestsThat(len(unreached), "fails", "fail"), list(unreached)))
+	}
+	switch {
+	case after.Status == testrun.BuildError:
+		h.caveat("some tests were not run, with or without the patch, because " + after.Status.Describe() + after.Where())
+	case after.Status == testrun.Failed && after.Count(testrun.Fail) == 0:
+		h.caveat(fmt.Sprintf("no test fails, but the test command still exits with status %d", after.ExitCode))
+	}
+}
+
+func (h *hearing) caveat(texts ...string) {
+	for _, text := range texts {
+		h.Caveats = append(h.Caveats, oneLine(text, maxCaveat))
+	}
+}
+
+func oneLine(text string, limit int) string {
+	return safetext.Cut(strings.Join(strings.Fields(text), " "), limit)
+}
+
+func joinReasons(first string, others []string) string {
+	return strings.TrimPrefix(strings.Join(append([]string{first}, others...), "; "), "; ")
+}
