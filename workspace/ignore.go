@@ -2,10 +2,11 @@ package workspace
 
 import (
 	"io/fs"
+	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 
+	"countersign/internal/gitindex"
 	"countersign/internal/toolchain"
 )
 
@@ -23,7 +24,7 @@ func (f *folder) loadRules() {
 	}
 	if f.find(".git") != nil {
 		f.rules = nil // an outer repository has no say in this one
-		f.addRules(".git/info/exclude")
+		f.rules = f.rules.With(f.path, gitindex.Excludes(filepath.Join(f.ws.dir, f.path)), ignoreCase)
 	}
 	// Git follows no link here. Windows calls OneDrive's files irregular.
 	if e := f.find(".gitignore"); e != nil && e.Type()&^fs.ModeIrregular == 0 {
@@ -31,8 +32,8 @@ func (f *folder) loadRules() {
 	}
 }
 
-func (f *folder) addRules(rel string) {
-	file, size, err := f.openBelow(rel)
+func (f *folder) addRules(name string) {
+	file, size, err := f.open(name)
 	if err != nil {
 		return
 	}
@@ -69,18 +70,4 @@ func (f *folder) FirstHolds(dir, name string) bool {
 		}
 	}
 	return false
-}
-
-// openBelow is open for a path of several names.
-func (h handle) openBelow(rel string) (readAtCloser, int64, error) {
-	name, rest, nested := strings.Cut(rel, "/")
-	if !nested {
-		return h.open(name)
-	}
-	sub, err := h.enter(name)
-	if err != nil {
-		return nil, 0, err
-	}
-	defer sub.close()
-	return sub.openBelow(rest)
 }

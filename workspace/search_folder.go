@@ -17,11 +17,12 @@ const (
 
 // A task is to list one sub-folder of a folder, or to search a run of its files.
 type task struct {
-	in    *folder
-	sub   string
-	files []string // paths
-	taken bool
-	after []Match // of the finished tasks between this one and the next
+	in          *folder
+	sub         string
+	onlyTracked bool     // in sub
+	files       []string // paths
+	taken       bool
+	after       []Match // of the finished tasks between this one and the next
 }
 
 // An agenda holds the unfinished tasks in the order of the walk. Workers take the
@@ -60,7 +61,7 @@ func (w *Workspace) searchFolder(ctx context.Context, q Query, pattern *grep.Pat
 			for t := a.take(); t != nil; t = a.take() {
 				if t.sub == "" || ctx.Err() != nil {
 					a.finish(t, t.search(ctx, scanner, buf, want), nil)
-				} else if sub, err := t.in.child(t.sub, false); err == nil {
+				} else if sub, err := t.in.visit(t.sub, t.onlyTracked); err == nil {
 					a.finish(t, nil, w.tasks(sub, q))
 				} else {
 					a.finish(t, nil, nil)
@@ -81,9 +82,9 @@ func (w *Workspace) tasks(f *folder, q Query) (tasks []*task) {
 		return tasks[len(tasks)-1]
 	}
 	var run *task
-	for e := range w.visible(f) {
+	for e, skipped := range w.visible(f) {
 		if e.Dir {
-			add(path.Base(e.Path))
+			add(path.Base(e.Path)).onlyTracked = skipped
 			run = nil
 		} else if !e.Link && q.chooses(e.Path) {
 			if run == nil || len(run.files) == filesPerTask {

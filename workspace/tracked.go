@@ -3,6 +3,7 @@ package workspace
 import (
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"countersign/internal/gitindex"
 	"countersign/workspace/internal/ignore"
@@ -65,4 +66,23 @@ func tracks(tracked gitindex.Paths, fromTop string, isDir bool) bool {
 func slashedFrom(top, abs string) string {
 	rel, _ := filepath.Rel(top, abs) // both are absolute
 	return filepath.ToSlash(rel)
+}
+
+// trackedBelow returns a function that reports whether git tracks an entry below
+// the folder dir, or anything in that entry. The index is read at its first call, so
+// a walk that leaves nothing out never pays for it.
+func (w *Workspace) trackedBelow(dir string) func(Entry) bool {
+	abs := filepath.Join(w.dir, dir)
+	load := sync.OnceValues(func() (tracked gitindex.Paths, prefix string) {
+		top := gitindex.Top(abs)
+		if top == "" {
+			return nil, ""
+		}
+		return w.indexes.Tracked(top), strings.TrimPrefix(slashedFrom(top, abs)+"/", "./")
+	})
+	own := dir + "/"
+	return func(e Entry) bool {
+		tracked, prefix := load()
+		return tracks(tracked, prefix+strings.TrimPrefix(e.Path, own), e.Dir)
+	}
 }

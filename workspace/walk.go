@@ -28,9 +28,10 @@ type Entry struct {
 // is missing, it wraps fs.ErrNotExist.
 //
 // Walk follows no link below dir. It leaves out what Resolve refuses by name,
-// pipes and devices, the content of folders that cannot be read, dependency and
-// cache folders, and what the workspace's .gitignore and .git/info/exclude
-// files match, tracked or not. Naming such a folder as dir shows its content.
+// pipes and devices, and the content of folders that cannot be read. Unless git
+// tracks them, it also leaves out the files in dependency and cache folders, and
+// what the workspace's .gitignore and .git/info/exclude files match. Naming such
+// a folder as dir shows all of its content.
 func (w *Workspace) Walk(ctx context.Context, dir string, depth int) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
 		start, err := w.descend(dir)
@@ -45,7 +46,7 @@ func (w *Workspace) Walk(ctx context.Context, dir string, depth int) iter.Seq2[E
 // walk yields what lies under f, releases f, and reports whether to go on.
 func (w *Workspace) walk(ctx context.Context, f *folder, depth int, yield func(Entry, error) bool) bool {
 	defer f.release()
-	for entry := range w.visible(f) {
+	for entry, skipped := range w.visible(f) {
 		if err := ctx.Err(); err != nil {
 			yield(Entry{}, err)
 			return false
@@ -54,7 +55,7 @@ func (w *Workspace) walk(ctx context.Context, f *folder, depth int, yield func(E
 			return false
 		}
 		if entry.Dir && depth != 1 {
-			if sub, err := f.child(path.Base(entry.Path), false); err == nil && !w.walk(ctx, sub, depth-1, yield) {
+			if sub, err := f.visit(path.Base(entry.Path), skipped); err == nil && !w.walk(ctx, sub, depth-1, yield) {
 				return false
 			}
 		}
@@ -62,11 +63,20 @@ func (w *Workspace) walk(ctx context.Context, f *folder, depth int, yield func(E
 	return true
 }
 
-// visible yields the entries of f that are not left out.
-func (w *Workspace) visible(f *folder) iter.Seq[Entry] {
-	return func(yield func(Entry) bool) {
+// visible yields the entries of f that are not left out, each with whether it
+// would be skipped if git did not track it.
+func (w *Workspace) visible(f *folder) iter.Seq2[Entry, bool] {
+	return func(yield func(Entry, bool) bool) {
 		for _, child := range f.entries {
-			if entry, ok := w.entry(f, child); ok && !f.skips(entry) && !yield(entry) {
+			entry, readable := w.entry(f, child)
+			if !readable {
+				continue
+			}
+			skipped := f.skips(entry)
+			if skipped && !f.tracks(entry) {
+				continue
+			}
+			if !yield(entry, skipped) {
 				return
 			}
 		}
@@ -102,7 +112,7 @@ func (w *Workspace) descend(dir string) (*folder, error) {
 	} else if !info.IsDir() {
 		return nil, fmt.Errorf("%s is a file, not a folder", resolved)
 	}
-	f := &folder{path: "."}
+	f := &folder{ws: w, path: ".", tracks: w.trackedBelow(".")}
 	if f.handle, err = w.topHandle(); err == nil {
 		err = f.load()
 	}
@@ -128,13 +138,27 @@ type readAtCloser interface {
 // A folder is open and listed. It closes when its last user releases it.
 type folder struct {
 	handle
+	ws      *Workspace
 	path    string
 	entries []fs.DirEntry // sorted
 	rules   *ignore.Rules
 	// unruled marks what lies in a skipped folder that the caller named. Ignore
 	// files do not count there: a virtual environment's own says "*".
 	unruled bool
-	users   atomic.Int32
+	// onlyTracked marks what lies in a skipped folder that is entered for the
+	// sake of the files that git tracks there.
+	onlyTracked bool
+	tracks      func(Entry) bool
+	users       atomic.Int32
+}
+
+// visit opens a visible sub-folder.
+func (f *folder) visit(name string, onlyTracked bool) (*folder, error) {
+	sub, err := f.child(name, false)
+	if err == nil && sub.find(".git") == nil { // a submodule is tracked as a whole
+		sub.onlyTracked = onlyTracked
+	}
+	return sub, err
 }
 
 func (f *folder) child(name string, unruled bool) (*folder, error) {
@@ -142,7 +166,7 @@ func (f *folder) child(name string, unruled bool) (*folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	sub := &folder{handle: h, path: f.join(name), rules: f.rules, unruled: f.unruled || unruled}
+	sub := &folder{handle: h, ws: f.ws, path: f.join(name), rules: f.rules, tracks: f.tracks, unruled: f.unruled || unruled}
 	return sub, sub.load()
 }
 
@@ -153,6 +177,9 @@ func (f *folder) load() (err error) {
 		return err
 	}
 	slices.SortFunc(f.entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	if f.find(".git") != nil {
+		f.tracks = f.ws.trackedBelow(f.path)
+	}
 	f.loadRules()
 	f.retain()
 	return nil
@@ -182,6 +209,10 @@ func (f *folder) find(name string) fs.DirEntry {
 	return f.entries[i]
 }
 
+// skips reports whether e is left out unless git tracks it.
 func (f *folder) skips(e Entry) bool {
-	return f.rules.Match(e.Path, e.Dir) || e.Dir && f.isDependency(path.Base(e.Path))
+	if f.onlyTracked || f.rules.Match(e.Path, e.Dir) {
+		return true
+	}
+	return e.Dir && f.isDependency(path.Base(e.Path))
 }

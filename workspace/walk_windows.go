@@ -53,9 +53,8 @@ func (h handle) openChecked(name string) (*os.File, fs.FileInfo, error) {
 		return nil, nil, err
 	}
 	info, err := f.Stat()
-	// An ignore file in .git is read only for its rules, and never shown.
-	if rel := path.Join(h.path, name); err == nil && !inGit(rel) {
-		err = h.w.checkHandle(f, rel, info)
+	if err == nil {
+		err = h.w.checkHandle(f, path.Join(h.path, name), info)
 	}
 	if err != nil {
 		f.Close()

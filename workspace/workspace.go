@@ -5,6 +5,9 @@
 // the caller hides. The rules are checked on the name, and again on the opened
 // handle, so that swapping in a link between the two gains nothing.
 //
+// To know what is ignored, it reads git's index and ignore files, even where those
+// lie outside the folder. Nothing of their content is returned.
+//
 // The package never writes. It does not defend against a hard link to a secret
 // that someone has placed in the folder under a harmless name.
 package workspace

@@ -2,7 +2,8 @@
 // were run.
 //
 // It covers the names and content of the files that a walk lists, so not ignored
-// files or dependencies. Identical clones have the same snapshot.
+// files or dependencies, unless git tracks them. Identical clones have the same
+// snapshot.
 package snapshot
 
 import (
