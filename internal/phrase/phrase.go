@@ -9,9 +9,26 @@ const (
 	ModelsTest = "a model wrote the new test, so check that it expects the right thing"
 	// NoReason is the rationale of a reply that is only code.
 	NoReason = "The model gave no reason."
+	// CheckMeaning ends the rationale of an edit that only the tests chose.
+	CheckMeaning = "Check that it is what the code means."
+	// CheckLoss ends the rationale of a patch that undoes the user's change.
+	CheckLoss = "Check that it loses nothing that you meant."
+	// EditedSince follows a rationale that is older than its patch.
+	EditedSince = "The patch was edited after this was written."
 	// FailsCheck starts the reason for a verdict that is a check's, not a test's.
 	FailsCheck = "the tests pass, but the check "
 )
+
+// WithoutReviewNotes returns a rationale without the sentences that agent adds for
+// whoever reviews the patch. It knows them by their whole text, since a proposer's
+// own reason may well start with "Check that".
+func WithoutReviewNotes(rationale string) string {
+	for _, note := range []string{NoReason, CheckMeaning, CheckLoss, EditedSince} {
+		// The space before a note goes with it, so that no gap is left.
+		rationale = strings.NewReplacer(" "+note, "", "\n"+note, "", note, "").Replace(rationale)
+	}
+	return strings.TrimSpace(rationale)
+}
 
 // BugIn returns the report in a recorded goal, or "" if the goal is another.
 // The goal may have been quoted for either kind of shell.

@@ -17,7 +17,7 @@ const width = 72
 // the verdict is not "passes". Nothing in it can act on a terminal.
 func For(p *proposal.Proposal) string {
 	rationale := strings.TrimSpace(strings.ReplaceAll(p.Rationale, "\r\n", "\n"))
-	subject, body := split(strings.TrimSpace(strings.ReplaceAll(rationale, phrase.NoReason, "")))
+	subject, body := split(phrase.WithoutReviewNotes(rationale))
 	if subject == "" {
 		subject = fallbackSubject(p)
 	}

@@ -20,6 +20,9 @@ func TestFor(t *testing.T) {
 			"Fix a.py\n\n" + strings.Repeat("word ", 13) + "word\nword word word word word end.\n\nMends:\n- t\n\nVerdict: improves\n"},
 		{"The model gave no reason.", proposal.Trial{Verdict: proposal.Passes, Goal: "--bug 'f(1) gives 0'", Mended: []string{"t"}},
 			"Fix a.py\n\nReport: f(1) gives 0\n\nMends:\n- t\n"},
+		{"This undoes a.py:3. Check that it loses nothing that you meant.\r\nIt adds. Check that it is what the code means.\nThe patch was edited after this was written.",
+			proposal.Trial{Verdict: proposal.Passes}, "This undoes a.py:3\n\nIt adds.\n"},
+		{"Check that it is a list. A tuple crashed.", proposal.Trial{Verdict: proposal.Passes}, "Check that it is a list\n\nA tuple crashed.\n"},
 		{"", proposal.Trial{Verdict: proposal.NotTested}, "Change a.py\n\nVerdict: not-tested\n"},
 		{"Clear\x1b[2J\r\nlike so:\r\n    a  =  1", proposal.Trial{Verdict: proposal.Passes}, "Clear<ESC>[2J\n\nlike so:\n    a  =  1\n"},
 	} {
