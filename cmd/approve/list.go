@@ -17,6 +17,7 @@ import (
 	"countersign/internal/cli"
 	"countersign/internal/safetext"
 	"countersign/proposal"
+	"countersign/workspace"
 )
 
 func listCommand(s cli.Streams) *urfave.Command {
@@ -28,13 +29,15 @@ func listCommand(s cli.Streams) *urfave.Command {
 	}
 }
 
-// An entry is a pending proposal as it is listed. It is not verified.
+// An entry is a pending proposal as it is listed. Of all that a preview verifies, it
+// says only whether the files are as the proposal expects.
 type entry struct {
 	ID        string                `json:"id"`
 	Rationale string                `json:"rationale,omitempty"`
 	Proposer  string                `json:"proposer,omitempty"`
 	Verdict   proposal.Verdict      `json:"verdict,omitempty"`
 	Files     []preview.SummaryFile `json:"files,omitempty"`
+	Stale     bool                  `json:"stale"`
 	Error     string                `json:"error,omitempty"` // why it cannot be read
 
 	made time.Time
@@ -71,6 +74,7 @@ func (r *runner) entries(ids []string) []entry {
 		switch p, err := r.store.Get(id); {
 		case err == nil:
 			e := entry{made: r.madeAt(id), ID: id, Rationale: p.Rationale, Proposer: p.Proposer, Verdict: p.Trial.Verdict}
+			e.Stale = r.isStale(p)
 			for _, c := range p.Changes {
 				e.Files = append(e.Files, preview.SummaryFile{Path: c.Path, Action: c.Action})
 			}
@@ -80,6 +84,16 @@ func (r *runner) entries(ids []string) []entry {
 		}
 	}
 	return entries
+}
+
+// isStale does without the config, so that a broken one does not stop a listing.
+func (r *runner) isStale(p *proposal.Proposal) bool {
+	ws, err := workspace.Open(r.dir)
+	if err != nil {
+		return false
+	}
+	defer ws.Close()
+	return apply.IsStale(ws, p)
 }
 
 func (r *runner) madeAt(id string) time.Time {
@@ -95,7 +109,11 @@ func (e entry) line() string {
 		return fmt.Sprintf("%s  %-11s  %s", proposal.ShortID(e.ID), "corrupt", safetext.Line(e.Error))
 	}
 	gist, _, _ := strings.Cut(strings.TrimSpace(e.Rationale), "\n")
-	line := fmt.Sprintf("%s  %-11s  %s", proposal.ShortID(e.ID), e.Verdict, firstOf(e.Files[0].Path, len(e.Files)))
+	line := fmt.Sprintf("%s  %-11s  ", proposal.ShortID(e.ID), e.Verdict)
+	if e.Stale {
+		line += "(stale) "
+	}
+	line += firstOf(e.Files[0].Path, len(e.Files))
 	if gist != "" {
 		line += ": " + safetext.Cut(gist, 60)
 	}

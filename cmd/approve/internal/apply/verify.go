@@ -90,6 +90,15 @@ func Verify(ws *workspace.Workspace, p *proposal.Proposal, protected func(path s
 	return files, nil
 }
 
+// IsStale reports whether any file of p is not as p expects it.
+func IsStale(ws *workspace.Workspace, p *proposal.Proposal) bool {
+	return slices.ContainsFunc(p.Changes, func(c proposal.Change) bool {
+		_, err := verify(ws, c, func(string) string { return "" })
+		_, stale := errors.AsType[*StaleError](err)
+		return stale
+	})
+}
+
 func verify(ws *workspace.Workspace, c proposal.Change, protected func(string) string) (File, error) {
 	path, err := ws.Resolve(c.Path)
 	if err != nil {
