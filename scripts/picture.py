@@ -45,8 +45,9 @@ def record(command: str, project: Path, env: dict[str, str]) -> list[str]:
             output += chunk
     except OSError:  # how Linux reports the end
         pass
+    text = output.decode().replace(env["COUNTERSIGN_STATE_DIR"], "/home/you/.local/state/countersign")
     # What comes before a carriage return is a spinner, since erased.
-    lines = [line.split("\r")[-1].replace("\x1b[K", "") for line in output.decode().split("\r\n")[:-1]]
+    lines = [line.split("\r")[-1].replace("\x1b[K", "") for line in text.split("\r\n")[:-1]]
     # The terminal wraps a command that is printed to be pasted.
     return [row for line in lines for row in ([line] if "\x1b" in line else re.findall(f".{{1,{COLUMNS}}}|^$", line))]
 

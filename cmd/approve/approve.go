@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"countersign/cmd/approve/internal/apply"
@@ -62,7 +61,7 @@ func (r *runner) apply(verify func(*workspace.Workspace, *config.Config) (*verif
 	return r.printApplied("Approved and applied: ", result)
 }
 
-// remember keeps a proposal that is about to be applied, for its commit message. It
+// remember keeps a proposal that is about to be applied, for its commit. It
 // drops those that no longer have undo or redo data.
 func (r *runner) remember(w *apply.Writer, p *proposal.Proposal) error {
 	applied := proposal.NewStore(r.state.Applied())
@@ -89,9 +88,6 @@ func (r *runner) printApplied(lead string, result apply.Result) error {
 	if err := r.printOutcome(result.Proposal, "applied", result.Files, lines...); err != nil || r.c.Bool("json") {
 		return err
 	}
-	if command := r.commitCommand(result); command != "" {
-		// The terminal may wrap it, but it must be one line to be pasted.
-		fmt.Fprintf(r.Out, "Commit it with:\n  %s\n", command)
-	}
+	r.printCommitLine(result)
 	return nil
 }

@@ -1,53 +1,99 @@
 package main
 
 import (
-	"os"
-	"path/filepath"
-	"strings"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	urfave "github.com/urfave/cli/v2"
 
 	"countersign/cmd/approve/internal/apply"
-	"countersign/cmd/approve/internal/review"
+	"countersign/cmd/approve/internal/commit"
+	"countersign/cmd/approve/internal/message"
 	"countersign/internal/cli"
 	"countersign/internal/safetext"
 	"countersign/proposal"
 )
 
-// commitCommand returns the line that commits just the files of an apply, whatever
-// else is staged. It returns "" outside a git repository, and for names that cannot be shown.
-func (r *runner) commitCommand(result apply.Result) string {
-	if !inRepository(r.dir) {
-		return ""
+// printCommitLine prints the line that commits an apply and nothing else. There is
+// none outside a git repository.
+func (r *runner) printCommitLine(result apply.Result) {
+	top, err := r.repositoryOf(result)
+	if top == "" {
+		r.warn(err)
+		return
 	}
-	git := []string{"git"}
-	if cwd, err := os.Getwd(); err != nil || !review.SameFile(cwd, r.dir) {
-		git = append(git, "-C", r.dir)
+	words, err := commit.Install(r.state, r.dir, proposal.ShortID(result.Proposal))
+	r.warn(err)
+	if line := cli.Quote(words); err == nil && safetext.Line(line) == line {
+		// The terminal may wrap it, but it must be one line to be pasted.
+		fmt.Fprintf(r.Out, "Commit it with:\n  %s\n", line)
 	}
+}
+
+func (r *runner) repositoryOf(result apply.Result) (string, error) {
 	var paths []string
 	for _, f := range result.Files {
 		paths = append(paths, f.Path)
-		if strings.ContainsAny(f.Path, "*?[") || f.Path[0] == ':' {
-			paths[len(paths)-1] = ":(literal)" + f.Path
-		}
 	}
-	files := cli.Quote(append([]string{"--"}, paths...))
-	// git commits only a file that it has been told of.
-	line := cli.Quote(git) + " add " + files + " && " +
-		r.command("message", proposal.ShortID(result.Proposal)) + " | " + cli.Quote(git) + " commit -F - " + files
-	if safetext.Line(line) != line {
-		return ""
-	}
-	return line
+	return commit.Repository(r.dir, paths)
 }
 
-func inRepository(dir string) bool {
-	for ; ; dir = filepath.Dir(dir) {
-		// In a worktree or a submodule, it is a file.
-		if info, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
-			_, err := os.Stat(filepath.Join(dir, ".git", "HEAD"))
-			return err == nil || !info.IsDir()
-		}
-		if filepath.Dir(dir) == dir {
-			return false
-		}
+// commitSteps returns the commands that the script of the commit line calls. They
+// are not for people, so the help leaves them out.
+func commitSteps(s cli.Streams) []*urfave.Command {
+	return []*urfave.Command{
+		{Name: "commit-unpack", ArgsUsage: "ID FOLDER", Hidden: true, Action: action(s, 2, (*runner).unpackForCommit)},
+		{Name: "commit-merge", ArgsUsage: "FOLDER", Hidden: true, Action: mergeForCommit},
 	}
+}
+
+func (r *runner) unpackForCommit(id string) error {
+	if len(cli.Args(r.c)) != 2 {
+		return usage("commit-unpack takes an ID and a folder")
+	}
+	if err := needID(id); err != nil {
+		return err
+	}
+	work := cli.Args(r.c)[1]
+	return r.locked(func(w *apply.Writer) (err error) {
+		if r.subject, err = r.toDescribe(w, id); err != nil {
+			return err
+		}
+		result, err := w.Applied(r.subject)
+		if errors.Is(err, fs.ErrNotExist) {
+			return refusal(fmt.Errorf("proposal %s is not applied", proposal.ShortID(r.subject)), "see what became of it with: "+r.command("log"))
+		} else if err != nil {
+			return err
+		}
+		top, err := r.repositoryOf(result)
+		if top == "" {
+			return cmp.Or(err, errors.New("the proposal's files are in no git repository"))
+		}
+		p, err := proposal.NewStore(r.state.Applied()).Get(r.subject)
+		if err != nil {
+			return fmt.Errorf("no record of proposal %s is left: %w", proposal.ShortID(r.subject), err)
+		}
+		changes, err := w.Changes(p)
+		if err != nil {
+			return err
+		}
+		return commit.Unpack(work, top, r.dir, message.For(p), changes)
+	})
+}
+
+func mergeForCommit(c *urfave.Context) error {
+	if len(cli.Args(c)) != 1 {
+		return usage("commit-merge takes a folder")
+	}
+	err := commit.Merge(cli.Args(c)[0])
+	entangled, ok := errors.AsType[*commit.EntangledError](err)
+	switch {
+	case !ok:
+		return err
+	case entangled.Staged:
+		return refusal(err, `unstage that file with "git restore --staged", and run this line again`)
+	}
+	return refusal(err, `commit the two together with git; "approve message" prints the proposal's message`)
 }

@@ -66,9 +66,9 @@ func newApp(s cli.Streams) *urfave.App {
 			&urfave.StringSliceFlag{Name: "only", Usage: "make a new proposal of the file `PATH[:N]`, or of its Nth hunk", KeepSpace: true},
 		}, cli.Flags()...),
 		Action: action(s, 1, (*runner).review),
-		Commands: []*urfave.Command{
+		Commands: append([]*urfave.Command{
 			listCommand(s), logCommand(s), rejectCommand(s), undoCommand(s), redoCommand(s), messageCommand(s), exportCommand(s),
-		},
+		}, commitSteps(s)...),
 	}
 }
 

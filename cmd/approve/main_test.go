@@ -47,6 +47,7 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"propose": propose, "exits": exits, "put": put, "is": is, "hash": hash, "cut-short": cutShort,
+			"applied": applied, "paste": paste,
 		},
 	})
 }
@@ -62,6 +63,25 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	if strconv.Itoa(code) != args[0] {
 		ts.Fatalf("exit code %d, want %s", code, args[0])
+	}
+}
+
+// applied (PATH OLD NEW)... proposes and approves. $LINE gets the commit line.
+func applied(ts *testscript.TestScript, _ bool, args []string) {
+	propose(ts, false, append([]string{"P"}, args...))
+	ts.Check(ts.Exec("approve", "-C", ts.MkAbs("."), ts.Getenv("P"), "--approve"))
+	_, line, _ := strings.Cut(ts.ReadFile("stdout"), "Commit it with:\n")
+	ts.Setenv("LINE", strings.TrimSpace(line))
+}
+
+// paste [WORD...] runs $LINE in a shell, with the words after it.
+func paste(ts *testscript.TestScript, mustFail bool, words []string) {
+	if ts.Getenv("LINE") == "" {
+		ts.Fatalf("no commit line was printed")
+	}
+	err := ts.Exec("sh", "-c", ts.Getenv("LINE")+" "+strings.Join(words, " "))
+	if failed := err != nil; failed != mustFail {
+		ts.Fatalf("the commit line ended with: %v", err)
 	}
 }
 

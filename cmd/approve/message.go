@@ -19,7 +19,7 @@ func messageCommand(s cli.Streams) *urfave.Command {
 		Name:        "message",
 		Usage:       "print a commit message for a proposal",
 		ArgsUsage:   "[ID]",
-		Description: "Without an ID it takes the latest apply.\n\nExample:\n  approve message | git commit -F - -- cart.py",
+		Description: "Without an ID it takes the latest apply.\n\nExample:\n  approve message | git commit -F -",
 		Action:      action(s, 1, (*runner).message),
 	}
 }

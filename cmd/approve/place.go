@@ -77,6 +77,8 @@ func (r *runner) meant(all []*runner, arg string) (*runner, error) {
 		return latest(all, func(p *runner) time.Time { return p.recordedAt(p.state.Redo(), prefix) }), nil
 	case r.runs("message") && all[1].knows(prefix):
 		return all[1], nil
+	case r.runs("commit-unpack"): // the script names the very workspace
+		return all[len(all)-1], nil
 	case arg != "" && !isID:
 		return fitting(all[0], all[1], arg), nil
 	case arg == "" && (r.c.Bool("approve") || r.runs("reject")):

@@ -38,8 +38,8 @@ type runner struct {
 	finished apply.Kind // what recovery has just finished
 }
 
-// action wraps a command that takes at most maxArgs arguments. It logs the
-// command's refusal.
+// action wraps a command that takes at most maxArgs arguments, and gives it the
+// first. It logs the command's refusal.
 func action(s cli.Streams, maxArgs int, command func(r *runner, arg string) error) urfave.ActionFunc {
 	return func(c *urfave.Context) error {
 		if err := checkUsage(c, maxArgs); err != nil {
@@ -49,7 +49,10 @@ func action(s cli.Streams, maxArgs int, command func(r *runner, arg string) erro
 		if err != nil {
 			return err
 		}
-		arg := strings.Join(cli.Args(c), "")
+		arg := ""
+		if args := cli.Args(c); len(args) > 0 {
+			arg = args[0]
+		}
 		r := &runner{Streams: s, c: c, places: places, piped: map[string][]byte{}, log: audit.Log{Program: "approve"}}
 		if r, err = r.settle(arg); err != nil {
 			return err
