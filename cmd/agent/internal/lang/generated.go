@@ -12,6 +12,9 @@ import (
 // A file that a tool only starts, for people to finish, is not generated. Its
 // comment names the tool, and neither calls it automatic nor forbids an edit.
 func Generated(path, text string) (mark string, is bool) {
+	if isTemplate(path) { // its mark is for the files that are made from it
+		return "", false
+	}
 	w := wording()
 	comments := headComments(path, text)
 	for i, line := range comments {
@@ -57,8 +60,8 @@ var wording = sync.OnceValue(func() markWording {
 		// in quotes, are about some other one.
 		start = `(?:^|[.!]\s+|\s[-–—]+\s+|\b(?:edit|modify|note|notice|warning|important|attention|caution|directly|manually)\b[\s:,;!*-]+)`
 		thing = `(?:file|code|class|module|source|header|script|page|content|data|table|parser|type|binding|definition)s?`
-		// "This file", "the following code", "the contents of this file".
-		this      = `(?:(?:the (?:contents?|code) (?:of|in) )?(?:this|these|the following)(?: \w+){0,2}? ` + thing + `|this|it|` + thing + `)`
+		// "This file", "these Go types", "the contents of this file".
+		this      = `(?:(?:the (?:contents?|code) (?:of|in) )?(?:this|these)(?: \w+){0,2}? ` + thing + `|this|it|` + thing + `)`
 		was       = `(?: (?:is|are|was|were|has been|have been))?(?: an?)?(?: code)? `
 		subject   = start + `(?:` + this + was + `)?`
 		automatic = `(?:auto|automatically|machine|mechanically|programmatically)[ -]?`

@@ -89,6 +89,11 @@ func isProse(path string) bool {
 	return spec.Phrases{".md", ".mdx", ".markdown", ".rst"}.End(strings.ToLower(path))
 }
 
+func isTemplate(path string) bool {
+	endings := spec.Phrases{".in", ".tmpl", ".tpl", ".template", ".gotmpl", ".gotpl", ".j2", ".jinja", ".jinja2", ".mako", ".mustache", ".hbs", ".ejs", ".erb", ".liquid", ".ftl"}
+	return endings.End(strings.ToLower(path))
+}
+
 // isPrelude reports whether a line of code may stand above a file's mark.
 func isPrelude(line string) bool {
 	starts := spec.Phrases{"<?", "<!DOCTYPE", "<!doctype", "<script", `"use `, "'use ", "package ", "syntax = ", "from __future__ "}
