@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
+
+	"countersign/cmd/agent/internal/syntax"
 )
 
 const (
@@ -220,11 +221,22 @@ func (e *Evidence) heading(sec *section, lines selection) string {
 func (sec *section) commentAbove() int {
 	const longest = 300
 	f, n := sec.file, sec.line
-	for f.src != nil && n > 1 && f.lines[n-1].head == 0 && !f.lines[n-1].test && strings.TrimSpace(f.slice(n-1, n-1)) != "" {
+	for f.isComment(n - 1) {
 		n--
 	}
 	if n < sec.line && len(f.slice(n, sec.line-1)) > longest {
 		return sec.line
 	}
 	return n
+}
+
+// isComment reports whether line n has words and no code, and is neither a test's nor markup.
+func (f *file) isComment(n int) bool {
+	if f.src == nil || !f.has(n) {
+		return false
+	}
+	l := f.lines[n]
+	inMarkup := func(r syntax.Range) bool { return r.Start < f.lines[n+1].offset && l.offset < r.End }
+	isOwn := !l.test && !slices.ContainsFunc(f.src.Markup(), inMarkup)
+	return isOwn && l.head == 0 && f.trimmed(n) != ""
 }

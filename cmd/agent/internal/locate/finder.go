@@ -112,6 +112,9 @@ func (d *finder) scan(path string) scannedText {
 	if _, known := d.texts[path]; !known {
 		_, text, _ := d.read(path)
 		d.texts[path] = scannedText{len(text), wordSet(text)}
+		if lang.Parts(path, text) != nil { // a component seldom holds its own name
+			d.texts[path].words[componentName(path)] = true
+		}
 	}
 	return d.texts[path]
 }

@@ -118,6 +118,8 @@ func meaningOdds(from, to *section, qualifier string) float64 {
 // implicitUse returns how likely a method is to run, unnamed, where its type is used.
 func implicitUse(method *section) float64 {
 	switch language := method.file.language; {
+	case method.file.isComponent():
+		return renderedUse
 	case language.Constructors.Has(method.name):
 		return 0.8
 	case language.Implicit(method.name):

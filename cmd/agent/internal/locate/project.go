@@ -98,6 +98,10 @@ func (p *project) noteDefinitions(f *file) {
 		if sec.owner != "" {
 			p.members[sec.owner] = append(p.members[sec.owner], sec)
 		}
+		if f.isComponent() {
+			name := componentName(f.path)
+			p.members[name] = append(p.members[name], sec)
+		}
 	}
 }
 

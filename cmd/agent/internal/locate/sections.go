@@ -124,6 +124,8 @@ func (f *file) addDeclaration(n int) {
 			sec.endLine = min(header, m-1)
 		}
 	}
+	isWhole := sec.endLine == statement.EndLine()
+	sec.function = f.isComponent() && isWhole && holdsLogic(statement)
 	sec.defines = statement.Declares()
 	if len(sec.defines) == 0 && call != nil && first.Kind == syntax.Ident { // a call that sets something up
 		sec.defines = []string{first.Text}

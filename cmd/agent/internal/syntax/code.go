@@ -53,7 +53,11 @@ func (s Span) Has(i int) bool { return s.Lo <= i && i < s.Hi }
 type Code struct {
 	tokens      []Token
 	lineOffsets []int // and, last, the length of the text
+	markup      []Range
 }
+
+// Markup returns, in order, the parts of the text that are not in its language.
+func (c *Code) Markup() []Range { return c.markup }
 
 // Len returns the number of tokens.
 func (c *Code) Len() int { return len(c.tokens) }

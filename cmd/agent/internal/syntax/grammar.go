@@ -6,7 +6,7 @@ import "strings"
 //
 // A hook that finds nothing of its own returns nil, and the common parser goes
 // on from there. A hook looks ahead only by bounded means, such as Find, and
-// never goes back. Only Infix, Item and TakesName may be nil.
+// never goes back. Only Markup, Infix, Item and TakesName may be nil.
 type Grammar struct {
 	Keywords  Words
 	Constants Words  // the keywords that are values
@@ -18,6 +18,9 @@ type Grammar struct {
 	// Token consumes a comment, a string or another token of the language's own,
 	// and returns its kind. Otherwise it consumes nothing, and returns 0.
 	Token func(*Lexer) TokenKind
+	// Markup returns, in order, the parts of a text that are not in the language,
+	// such as a component's template. Each is passed over, as one comment.
+	Markup func(path, text string) []Range
 
 	Indented         bool  // a block is a colon and the lines indented below it
 	BracketedHeaders bool  // a condition stands in brackets, and a body needs none

@@ -35,10 +35,34 @@ func Tokenize(g *Grammar, path, text string) (Code, []Token) {
 	for line := range strings.Lines(text) {
 		l.lineOffsets = append(l.lineOffsets, l.lineOffsets[len(l.lineOffsets)-1]+len(line))
 	}
+	if g.Markup != nil {
+		l.markup = g.Markup(path, text)
+	}
+	for _, markup := range l.markup {
+		l.readAll(text[:markup.Start])
+		l.passOver(text[:markup.End])
+	}
+	l.readAll(text)
+	return l.Code, l.comments
+}
+
+// readAll reads the rest of text as code. No token goes past its end.
+func (l *Lexer) readAll(text string) {
+	l.text = text
 	for l.skipSpace(); !l.Done(); l.skipSpace() {
 		l.next()
 	}
-	return l.Code, l.comments
+}
+
+// passOver makes one comment of the rest of text.
+func (l *Lexer) passOver(text string) {
+	l.text = text
+	l.skipSpace()
+	l.Skip(len(strings.TrimRight(l.Rest(), " \t\r\n")))
+	if l.pos > l.start {
+		l.emit(Comment)
+	}
+	l.open, l.lineBroken = nil, true
 }
 
 func (l *Lexer) skipSpace() {

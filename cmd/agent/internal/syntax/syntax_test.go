@@ -41,7 +41,7 @@ func TestRoles(t *testing.T) {
 	}
 }
 
-var paths = []string{"a.py", "a.go", "a.js", "a.ts", "a.rs", "A.java", "a.c", "a.cc"}
+var paths = []string{"a.py", "a.go", "a.js", "a.ts", "a.vue", "a.rs", "A.java", "a.c", "a.cc"}
 
 // check returns the first way in which parsing text breaks the package's contract.
 func check(text string) error {
@@ -103,7 +103,7 @@ func checkTree(f *syntax.File) error {
 
 func TestAnyTextParses(t *testing.T) {
 	pieces := strings.Fields("a b A 1 . 0x ( ) [ ] { } ( ) { } < > </ /> => -> = := : :: ; , ? | * + @ # ! #[test] #![cfg(test)] " +
-		"' \" ''' f\" r#\" ` ${ \\ / // /* */ /// ``` >>> \xff é record get of")
+		"' \" ''' f\" r#\" ` ${ \\ / // /* */ /// ``` >>> \xff é record get of <script> </script> <template> <!-- -->")
 	pieces = append(pieces, " ", "\n", "\n", "\n  ", "\r\n")
 	rapid.Check(t, func(t *rapid.T) {
 		keywords := strings.Fields(string(rapid.SampledFrom(lang.All()).Draw(t, "language").Grammar.Keywords))

@@ -12,6 +12,7 @@ func grammar() syntax.Grammar {
 		Signs:     ">>>= === !== **= <<= >>= >>> &&= ||= ??= ... == != <= >= += -= *= /= %= &= |= ^= && || ?? ?. ++ -- << >> ** =>",
 		NameSigns: "$",
 		Token:     token,
+		Markup:    markup,
 
 		BracketedHeaders: true,
 		LinesEnd:         true,

@@ -1,4 +1,5 @@
-// Package javascript is all that the agent knows of JavaScript, with TypeScript and JSX.
+// Package javascript is all that the agent knows of JavaScript, with TypeScript, JSX,
+// and the script blocks of Vue and Svelte components.
 package javascript
 
 import (
@@ -13,7 +14,7 @@ import (
 func Language() *spec.Language {
 	return &spec.Language{
 		Name:       "javascript",
-		Extensions: ".js .mjs .cjs .jsx .ts .mts .cts .tsx",
+		Extensions: ".js .mjs .cjs .jsx .ts .mts .cts .tsx " + componentExtensions,
 		Grammar:    grammar(),
 		Layout: spec.Layout{
 			IsTestFile:  isTestFile,

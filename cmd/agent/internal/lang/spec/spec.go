@@ -26,6 +26,15 @@ type Language struct {
 	Messages Messages
 }
 
+// A Part is code that a file of another kind holds: a component's script block, or
+// a notebook's cell.
+type Part struct {
+	Name      string // for a message, where a line of the file does not say enough
+	Extension string // of a file that would hold just this code
+	Line      int    // from which its lines are counted
+	Code      string
+}
+
 // Layout is how projects and their tests are arranged.
 type Layout struct {
 	// IsTestFile is given a file's folder, and its name without the extension.
