@@ -10,6 +10,9 @@ import (
 // parseCommand uses Node's own parser, or the project's TypeScript for what Node
 // cannot read. With neither, it is nil.
 func parseCommand(p testrun.Project, file string) []string {
+	if strings.HasSuffix(file, ".vue") || strings.HasSuffix(file, ".svelte") {
+		return parseMarkupCommand(p, file)
+	}
 	if !scriptFile().MatchString(file) {
 		return nil
 	}
@@ -23,6 +26,17 @@ func parseCommand(p testrun.Project, file string) []string {
 	}
 	script := testrun.Helpers(helperFiles, "parse.cjs")["parse.cjs"]
 	return []string{"node", "--experimental-vm-modules", "--no-warnings", "-e", string(script), "--", file, compiler}
+}
+
+// parseMarkupCommand has the project's own compiler read a component's template.
+// Its script blocks are parsed apart, as files.
+func parseMarkupCommand(p testrun.Project, file string) []string {
+	framework := strings.TrimPrefix(path.Ext(file), ".")
+	if openPackage(p, path.Dir(file)).installed(framework+"/package.json") == "" {
+		return nil
+	}
+	script := testrun.Helpers(helperFiles, "parse-markup.cjs")["parse-markup.cjs"]
+	return []string{"node", "--no-warnings", "-e", string(script), "--", file}
 }
 
 var transpiler = testrun.Pattern(`babel|^(?:react|preact|solid-js|next|flow-bin|@swc/core)$`)
