@@ -16,8 +16,8 @@ import (
 const maxFrames = 20
 
 // mention finds a path and line in any of these forms: File "a.x", line 3;
-// a.x:3; a.x:[3,1]; a.x(3,1).
-var mention = Pattern(`File "([^"\n]+)", line (\d+)|((?:[A-Za-z]:)?[^\t\n:()'"<>\[\]=,]+\.[A-Za-z]+)(?::\[?|\()(\d+)`)
+// a.x:3; a.x:[3,1]; a.x(3,1). A path has brackets only as a route's has: a/(group)/[id].x.
+var mention = Pattern(`File "([^"\n]+)", line (\d+)|((?:[A-Za-z]:)?(?:[/\\](?:\[+[\w.=-]+\]+|\([\w-]+\))|[^\t\n:()'"<>\[\]=,])+\.[A-Za-z]+)(?::\[?|\()(\d+)`)
 
 // relative rewrites the absolute paths in s that lead into the workspace.
 func (run *Run) relative(s string) string {
