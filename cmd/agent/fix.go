@@ -53,7 +53,7 @@ func (s *session) readBug(ctx context.Context) (report string, err error) {
 
 // newFix returns a fix whose model is loaded until ctx ends.
 func (s *session) newFix(ctx context.Context, hint string) *fix.Fix {
-	f := &fix.Fix{Locator: s.locator, Proposer: s.proposer, Engine: s.engine, Hint: hint, Bug: s.bug, Budget: s.budget, Patience: fix.UsualPatience()}
+	f := &fix.Fix{Locator: s.locator, Proposer: s.proposer, Engine: s.engine, Hint: hint, Bug: s.bug, Budget: &fix.Budget{Total: s.budget}, Patience: fix.UsualPatience()}
 	if s.engine != fix.SearchOnly {
 		f.Model = s.modelEngine(ctx)
 	}

@@ -13,24 +13,24 @@ const (
 	leftByLines       = 0.2
 )
 
-// A budget is the one stretch of time that the look for the culprit, the search and all
+// A Budget is the one stretch of time that the look for the culprit, the search and all
 // their runs share. It is safe for concurrent use.
-type budget struct {
-	total time.Duration
+type Budget struct {
+	Total time.Duration
 
 	mu    sync.Mutex
 	spent time.Duration
 }
 
 // left returns how much may be spent, so that a share of the total stays for later.
-func (b *budget) left(share float64) time.Duration {
+func (b *Budget) left(share float64) time.Duration {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return max(b.total-b.spent-time.Duration(share*float64(b.total)), 0)
+	return max(b.Total-b.spent-time.Duration(share*float64(b.Total)), 0)
 }
 
 // charge starts the clock, and returns the function that stops it.
-func (b *budget) charge() (stop func()) {
+func (b *Budget) charge() (stop func()) {
 	start := time.Now()
 	return func() {
 		b.mu.Lock()
@@ -40,7 +40,7 @@ func (b *budget) charge() (stop func()) {
 }
 
 // spend starts the clock, and returns a context that ends when only a share of the total is left.
-func (b *budget) spend(ctx context.Context, share float64) (_ context.Context, stop func()) {
+func (b *Budget) spend(ctx context.Context, share float64) (_ context.Context, stop func()) {
 	ctx, cancel := context.WithTimeout(ctx, b.left(share))
 	stopClock := b.charge()
 	return ctx, func() {

@@ -26,7 +26,7 @@ func (f *Fix) findCulprit(ctx context.Context) error {
 	}
 	wait := f.Console.Wait("looking for the change that broke it")
 	f.culprit, err = culprit.Find(ctx, culprit.Options{
-		Workspace: f.Proposer.Workspace, Suspects: e.Suspects(), Lines: e.Lines(), Try: f.goalRunner(), Budget: f.Budget,
+		Workspace: f.Proposer.Workspace, Suspects: e.Suspects(), Lines: e.Lines(), Try: f.goalRunner(), Budget: f.Budget.Total,
 		Editable: func(path string) bool { return f.Guard.Editable(path) && !f.Guard.IsTest(path) },
 	})
 	wait.Done()
@@ -58,7 +58,7 @@ func (f *Fix) goalRunner() func(context.Context, patch.Draft) (culprit.Outcome, 
 	return func(ctx context.Context, draft patch.Draft) (culprit.Outcome, error) {
 		limit := 3*f.failure.Elapsed + slack
 		if f.failure.Status == testrun.TimedOut {
-			limit = f.Budget / 8
+			limit = f.Budget.Total / 8
 		}
 		switch report, err := run(ctx, draft.Over(f.Tester.Unfixed()), failing, limit); {
 		case err != nil:

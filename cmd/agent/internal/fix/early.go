@@ -38,7 +38,7 @@ func (f *Fix) searchEarly(ctx context.Context, e *evidence, timeUp func()) *earl
 		defer close(s.done)
 		s.runAfter(ctx, f.Patience.HeadStart, edits, f.Patience.Search)
 		if s.found == nil {
-			s.runAfter(ctx, f.Patience.Rest, edits, f.Budget)
+			s.runAfter(ctx, f.Patience.Rest, edits, f.Budget.Total)
 		}
 		if s.found == nil || f.Proposer.achieved() || ctx.Err() != nil {
 			return
@@ -55,7 +55,7 @@ func (s *earlySearch) runAfter(ctx context.Context, pause time.Duration, edits s
 	if !sleep(ctx, pause) {
 		return
 	}
-	budget := &edits.fix.budget
+	budget := edits.fix.Budget
 	defer budget.charge()()
 	found, err := search.Search(ctx, edits, search.Options{Budget: min(most, budget.left(leftByEarlySearch)), TrialBudget: budget.left(0)})
 	if err == nil && found.Fix != nil {

@@ -29,7 +29,7 @@ func newSumFix(t *testing.T) (*Fix, *fakesuite.Suite) {
 		}
 		return testrun.Fail
 	}
-	f.Budget, f.Patience = time.Minute, Patience{Search: time.Minute}
+	f.Budget.Total, f.Patience = time.Minute, Patience{Search: time.Minute}
 	return f, suite
 }
 
@@ -153,13 +153,14 @@ func TestTestNamesInAQuestion(t *testing.T) {
 	}
 }
 
-func TestARoundOfSingleLinesEndsWhenItsTestsHaveUsedTheBudget(t *testing.T) {
+func TestSingleLinesAreNotTriedOnceTheBudgetIsSpent(t *testing.T) {
 	f, suite := newSumFix(t)
-	f.Budget = time.Nanosecond
+	f.Budget.charge()()
+	f.Budget.Total = time.Nanosecond
 	fakeModel{small: true, line: "other = 1", attempt: stuck}.join(f)
 	must(t, f.runGoal(t.Context()))
 	must(t, (&lineAsker{Fix: f, asking: t.Context()}).nextRound(t.Context(), true))
-	if runs := suite.Runs(); strings.Count(runs, "patched") != 1 {
+	if runs := suite.Runs(); strings.Count(runs, "patched") != 0 {
 		t.Errorf("ran %s", runs)
 	}
 }

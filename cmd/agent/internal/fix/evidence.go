@@ -134,8 +134,8 @@ func (f *Fix) trace(ctx context.Context, e *evidence, hurry bool) (*testrun.Repo
 	if hurry {
 		return f.Tester.Trace(ctx, e.draft, e.failure, true)
 	}
-	defer f.budget.charge()()
-	bounded, cancel := context.WithTimeout(ctx, f.budget.left(0)/2)
+	defer f.Budget.charge()()
+	bounded, cancel := context.WithTimeout(ctx, f.Budget.left(0)/2)
 	defer cancel()
 	traced, sample, err := f.Tester.Trace(bounded, e.draft, e.failure, false)
 	if bounded.Err() != nil && ctx.Err() == nil {

@@ -19,7 +19,6 @@ const (
 
 // Explain runs the goal, and tells what is known of its failure. It files nothing.
 func (f *Fix) Explain(ctx context.Context) (Ending, error) {
-	f.budget.total = f.Budget
 	if err := f.runGoal(ctx); err != nil {
 		return f.ending, err
 	}

@@ -13,7 +13,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"countersign/cmd/agent/internal/culprit"
 	"countersign/cmd/agent/internal/testrun"
@@ -63,15 +62,14 @@ type Fix struct {
 	Hint     string // the user's own words about the fault
 	Bug      string // a report, for which the goal's test has to be written first
 	Model    Model
-	Budget   time.Duration // of the look for the culprit, the search and their runs, together
+	Budget   *Budget
 	Patience Patience
 
 	failure   *testrun.Report // of the goal, with no patch
 	evidence  *evidence       // for the best draft, once an engine has needed it
 	ending    Ending
 	culprit   *culprit.Culprit // or nil
-	budget    budget
-	overran   bool // the one trial that may end after the budget has been made
+	overran   bool             // the one trial that may end after the budget has been made
 	screeners screeners
 }
 
@@ -90,7 +88,6 @@ type Ending struct {
 // proposal pending. The ending holds even beside an error.
 func (f *Fix) Run(ctx context.Context) (Ending, error) {
 	f.ending.Outcome = Unfixed
-	f.budget.total = f.Budget
 	start := f.runGoal
 	if f.Bug != "" {
 		start = f.reproduce

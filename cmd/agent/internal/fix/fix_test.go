@@ -49,7 +49,7 @@ func newFix(t *testing.T, code string) *Fix {
 		Store: proposal.NewStore(st.Pending()), Audit: audit.Log{Path: st.AuditLog()}, Console: screen, Name: "a model",
 	}
 	locator := &Locator{Tester: tester, Guard: proposer.Guard, Console: screen}
-	return &Fix{Locator: locator, Proposer: proposer, Engine: ModelOnly, Budget: time.Second, Patience: UsualPatience()}
+	return &Fix{Locator: locator, Proposer: proposer, Engine: ModelOnly, Budget: &Budget{Total: 10 * time.Second}, Patience: UsualPatience()}
 }
 
 // A fakeModel makes attempts by a function, and finishes every line in one way.

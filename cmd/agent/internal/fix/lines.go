@@ -52,7 +52,7 @@ func (l *lineAsker) nextRound(ctx context.Context, hurry bool) error {
 	if l.cannot || l.Tester.NeedsConsent() || l.Fix.failure.Status == testrun.NoTests {
 		return nil
 	}
-	if l.budget.left(leftByLines) == 0 {
+	if l.Budget.left(leftByLines) == 0 {
 		return nil
 	}
 	e, err := l.locate(ctx, hurry)
@@ -129,7 +129,7 @@ func suspectAt(e *evidence, s byline.Stretch) locate.Excerpt {
 
 // tryLine returns errFound if the edit passes, and errRoundOver if the budget is spent.
 func (s subject) tryLine(ctx context.Context, line byline.Edit) error {
-	bounded, stop := s.fix.budget.spend(ctx, leftByLines)
+	bounded, stop := s.fix.Budget.spend(ctx, leftByLines)
 	defer stop()
 	mends, err := s.screenLine(bounded, line)
 	if bounded.Err() != nil {

@@ -19,15 +19,15 @@ func (f *Fix) search(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	budget := f.budget.left(0)
+	budget := f.Budget.left(0)
 	if f.culprit != nil { // the place is known, and there is a patch to fall back on
-		budget = min(budget, f.Budget/3)
+		budget = min(budget, f.Budget.Total/3)
 	}
-	defer f.budget.charge()()
+	defer f.Budget.charge()()
 	wait, start := f.Console.Wait("searching"), time.Now()
 	found, err := search.Search(ctx, f.subject(e), search.Options{
 		Budget:      budget,
-		TrialBudget: f.budget.left(0),
+		TrialBudget: f.Budget.left(0),
 		Progress: func(tried, total int) {
 			f.ending.Tried = tried
 			// Whichever ends the search first: the edits or the time.
@@ -52,7 +52,7 @@ func (f *Fix) search(ctx context.Context) error {
 	}
 	line := fmt.Sprintf("no small edit passes: tried %d", found.Tried)
 	if time.Since(start) >= budget {
-		line += fmt.Sprintf(", of %d, in its share of the budget of %s (--budget)", found.Total, f.Budget)
+		line += fmt.Sprintf(", of %d, in its share of the budget of %s (--budget)", found.Total, f.Budget.Total)
 	}
 	f.Console.Step("search", line)
 	return nil

@@ -39,12 +39,18 @@ func outerBodies(f *syntax.File) (bodies []syntax.Range) {
 	end := 0
 	for _, fn := range f.Funcs {
 		body := fn.Node.Kid(syntax.Body)
-		if !body.Is(syntax.Block) || body.Size() == 0 || f.At(body.Lo).Offset < end {
+		if !body.Is(syntax.Block) || body.Size() == 0 {
 			continue
 		}
-		if f.Grammar.Indented || f.At(body.Lo).Text == "{" {
+		first := body.Lo
+		if f.Grammar.Indented && len(body.Kids) > 0 {
+			first = body.Kids[0].Lo
+		} else if f.At(first).Text != "{" {
+			continue
+		}
+		if start := f.At(first).Offset; start >= end {
 			end = f.At(body.Hi - 1).End()
-			bodies = append(bodies, syntax.Range{Start: f.At(body.Lo).Offset, End: end})
+			bodies = append(bodies, syntax.Range{Start: start, End: end})
 		}
 	}
 	return bodies

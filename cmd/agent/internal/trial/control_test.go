@@ -18,6 +18,7 @@ import (
 func withheldTester(t *testing.T, code string, needs ...string) (*Tester, *fakesuite.Suite) {
 	tester, suite := newTester(t, code)
 	suite.Elapsed = 0
+	suite.Unread = func(names []string) bool { return slices.Equal(names, []string{"b"}) }
 	suite.Secrets = sandbox.Withheld{Paths: []string{".env", ".git"}, Variables: []string{"EDITOR", "TOKEN", "URL"}}
 	suite.Outcome = func(name, code string, alone bool) testrun.Outcome {
 		words := strings.Fields(code)
@@ -35,9 +36,9 @@ func TestWhatTheSandboxBreaksIsNoGoal(t *testing.T) {
 		".env": "withholds .env: b", "URL": "withholds the variable URL: b", ".git TOKEN": "withholds .git, the variable TOKEN: b",
 	} {
 		tester, _ := withheldTester(t, "c", strings.Fields(needs)...)
-		report, err := tester.RunGoal(t.Context(), nil)
+		report, err := runGoal(t, tester)
 		must(t, err)
-		if got := names(report.Failures()); !slices.Equal(got, []string{"a"}) {
+		if got := testrun.Names(report.Failures()); !slices.Equal(got, []string{"a"}) {
 			t.Errorf("%s: the goal is %q", needs, got)
 		}
 		if got := try(t, tester, "c b"); got.Verdict != proposal.NoChange {
@@ -60,18 +61,18 @@ func TestWhatTheUserOpensIsRemembered(t *testing.T) {
 	tester, suite := withheldTester(t, "a c", ".env")
 	var offered string
 	tester.Confirm = func(_ context.Context, detail, _ string) (bool, error) { offered = detail; return true, nil }
-	report, err := tester.RunGoal(t.Context(), nil)
+	report, err := runGoal(t, tester)
 	must(t, err)
 	if report.Count(testrun.Pass) != 3 || !strings.HasSuffix(offered, ":\n  .env\n") {
-		t.Errorf("%s, after the offer %q", Summary(report), offered)
+		t.Errorf("%s, after the offer %q", report.Summary(), offered)
 	}
 
 	later, fresh := withheldTester(t, "a c", ".env")
 	later.State, fresh.Dir = tester.State, suite.Dir
 	later.Confirm = func(context.Context, string, string) (bool, error) { return false, errors.New("asked again") }
-	report, err = later.RunGoal(t.Context(), nil)
+	report, err = runGoal(t, later)
 	if must(t, err); report.Count(testrun.Pass) != 3 {
-		t.Errorf("next time: %s", Summary(report))
+		t.Errorf("next time: %s", report.Summary())
 	}
 }
 
@@ -83,9 +84,9 @@ func TestATestThatPassesAloneIsNotTheSandboxsDoing(t *testing.T) {
 		}
 		return fakesuite.ByWords(name, code, alone)
 	}
-	report, err := tester.RunGoal(t.Context(), nil)
-	if must(t, err); report.Count(testrun.Fail) != 1 || tester.Excused() {
-		t.Errorf("%s, excused: %v", Summary(report), tester.Excused())
+	report, err := runGoal(t, tester)
+	if must(t, err); report.Count(testrun.Fail) != 1 || tester.baseline.HasBlindTests() {
+		t.Errorf("%s, excused: %v", report.Summary(), tester.baseline.HasBlindTests())
 	}
 }
 
@@ -106,18 +107,6 @@ func TestAPatchThatPassesByLuckIsNotCredited(t *testing.T) {
 	}
 }
 
-func TestARealFailureIsNotExcusedForAnotherCaseOfItsFunction(t *testing.T) {
-	base := &baseline{
-		findings:   []finding{{tests: runOf("-b[needs]").Tests}},
-		controlled: map[string]bool{"file::b[needs]": true, "file::b[real]": true},
-	}
-	for run, want := range map[string]int{"-b[real]": 1, "-b[needs];-b[real]": 1, "-b[renamed];-b[real]": 1, "-b[needs]": 0} {
-		if got := base.withoutExcused(runOf(run), nil).Count(testrun.Fail); got != want {
-			t.Errorf("%s: %d failures are left", run, got)
-		}
-	}
-}
-
 func TestABrokenCaseIsNotExcusedForAnotherCaseOfItsFunction(t *testing.T) {
 	for _, excusedCase := range []testrun.Outcome{testrun.Fail, testrun.Pass, ""} {
 		tester, suite := withheldTester(t, "b[broken] b[kept]")
@@ -131,7 +120,7 @@ func TestABrokenCaseIsNotExcusedForAnotherCaseOfItsFunction(t *testing.T) {
 			}
 			return fakesuite.ByWords(name, code, alone)
 		}
-		if got := try(t, tester, "a b[kept]"); !tester.Excused() || got.Verdict != proposal.Breaks {
+		if got := try(t, tester, "a b[kept]"); !tester.baseline.HasBlindTests() || got.Verdict != proposal.Breaks {
 			t.Errorf("with %q for the excused case: %s", excusedCase, got)
 		}
 	}
@@ -145,5 +134,34 @@ func TestAControlRunThatFailsSparesTheSecondRunOfTheFailures(t *testing.T) {
 	got := try(t, tester, "a b c")
 	if runs := suite.Runs(); got.Verdict != proposal.Passes || runs != "bare all, bare a, patched a, patched all" {
 		t.Errorf("%s, after %s", got, runs)
+	}
+}
+
+func TestAPatchThatABlindTestMayReachIsNotTested(t *testing.T) {
+	for _, goal := range [][]string{nil, {"a"}} {
+		tester, suite := withheldTester(t, "c", "TOKEN")
+		tester.Goal.Tests, suite.Unread = goal, nil
+		got := try(t, tester, "c a")
+		if got.Verdict != proposal.NotTested || !got.Met || !strings.Contains(got.Reason, "sandbox.env: [TOKEN]") {
+			t.Errorf("with the goal %q: %s", goal, got)
+		}
+	}
+}
+
+func TestANamedGoalThatTheSandboxBreaksIsASetUpProblem(t *testing.T) {
+	tester, _ := withheldTester(t, "a c", ".env")
+	tester.Goal.Tests = []string{"a", "b"}
+	if _, err := runGoal(t, tester); !errors.Is(err, ErrWithheld) || !strings.Contains(err.Error(), "sandbox.read: [.env]") {
+		t.Errorf("got %v", err)
+	}
+	if got := try(t, tester, "a b c"); got.Verdict != proposal.NotTested {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestASkippedGoalIsNotMet(t *testing.T) {
+	tester, _ := newTester(t, "c skip-b", "a", "b")
+	if got := try(t, tester, "a c skip-b"); got.Verdict != proposal.NotTested || !strings.Contains(got.Reason, "b is skipped") {
+		t.Errorf("got %s", got)
 	}
 }

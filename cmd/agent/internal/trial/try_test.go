@@ -46,6 +46,14 @@ func newTester(t *testing.T, code string, goal ...string) (*Tester, *fakesuite.S
 	}, suite
 }
 
+func runGoal(t *testing.T, tester *Tester) (*testrun.Report, error) {
+	base, err := tester.RunGoal(t.Context(), nil)
+	if err != nil {
+		return nil, err
+	}
+	return base.Failure, nil
+}
+
 func try(t *testing.T, tester *Tester, code string) Result {
 	t.Helper()
 	f, err := patch.Draft{}.Open(tester.Project.Workspace, fakesuite.CodeFile)
@@ -68,7 +76,7 @@ func TestATrialRunsNoMoreThanItsVerdictNeeds(t *testing.T) {
 		{"a", "c", "a", proposal.Breaks, "bare a, patched a, bare all, patched all, patched c", ""},
 		{"a", "c", "a c drop-b", proposal.DropsTests, "bare a, patched a, bare all, patched all", ""},
 		{"a", "c", "c skip-a", proposal.DropsTests, "bare a, patched a", "only the goal was run"},
-		{"a b", "c", "c a", proposal.Improves, "bare a b, patched a b", "only the goal was run"},
+		{"a b", "c", "c a", proposal.Improves, "bare a b, patched a b, bare a b", "only the goal was run"},
 		{"", "b c", "c", proposal.NoChange, "bare all, patched a", "only the tests that failed before"},
 		{"", "b c", "a b c", proposal.Passes, "bare all, patched a, patched all, bare a", ""},
 		{"", "c", "a c", proposal.Improves, "bare all, patched a b, patched all, bare a b", "1 test fails with or without the patch: b"},
@@ -101,7 +109,7 @@ func TestAQuickSuiteRunsWhole(t *testing.T) {
 
 func TestTheModelIsToldOnlyOfWhatItBroke(t *testing.T) {
 	tester, _ := newTester(t, "c", "a")
-	if got := names(try(t, tester, "a").Report.Failures()); !slices.Equal(got, []string{"c"}) {
+	if got := testrun.Names(try(t, tester, "a").Report.Failures()); !slices.Equal(got, []string{"c"}) {
 		t.Errorf("the report names %q", got)
 	}
 }

@@ -31,6 +31,8 @@ type Suite struct {
 	Outcome func(name, code string, alone bool) testrun.Outcome
 	// Secrets are withheld. Those that a run is shown are words at the end of its code.
 	Secrets sandbox.Withheld
+	// Unread reports whether a run of these tests, or of all, leaves the code unread. It may be nil.
+	Unread func(names []string) bool
 
 	opened []string
 	mu     sync.Mutex
@@ -123,7 +125,13 @@ func (s *Suite) result(job sandbox.Job, shown sandbox.Withheld) sandbox.Result {
 	if job.Argv != nil {
 		elapsed /= 10
 	}
-	return sandbox.Result{Elapsed: elapsed, Root: strings.Join(slices.Concat([]string{"shown"}, s.opened, shown.Paths, shown.Variables), " ")}
+	var unread []string
+	for _, f := range job.Patch {
+		if s.Unread != nil && s.Unread(job.Argv) {
+			unread = append(unread, f.Path)
+		}
+	}
+	return sandbox.Result{Elapsed: elapsed, Unread: unread, Root: strings.Join(slices.Concat([]string{"shown"}, s.opened, shown.Paths, shown.Variables), " ")}
 }
 
 // ByWords is an Outcome by which a test passes if the code has its name as a word.
