@@ -39,7 +39,8 @@ type Options struct {
 	Suspects []locate.Excerpt
 	Lines    []locate.Line
 	Try      func(context.Context, patch.Draft) (Outcome, error)
-	Budget   time.Duration
+	// Budget bounds the whole look. With none, only the context does.
+	Budget time.Duration
 }
 
 // A Culprit is hunks without which the goal is met, and none of which can be left in.
@@ -55,9 +56,15 @@ type Hunk struct {
 	Commit history.Commit // that made it; the zero one if it is not committed
 }
 
-// ErrOutOfTime is wrapped when the goal is met at an earlier version, but the budget
-// ended before the cause was found.
-var ErrOutOfTime = errors.New("there was no time to find which change broke it")
+var (
+	// ErrOutOfTime is wrapped when the time ended before the look did.
+	ErrOutOfTime = errors.New("there was no time to find which change broke it")
+	// ErrIncomplete is wrapped when nothing was found, and a part of the history could not be tried.
+	ErrIncomplete = errors.New("the change that broke it was not found")
+)
+
+// maxCommits is the last one, and the 64 before it.
+const maxCommits = 65
 
 type finder struct {
 	Options
@@ -66,52 +73,92 @@ type finder struct {
 	changed    []string // since the last commit
 	known      map[string]Outcome
 	runs       int
+	goodCommit string // with whose code the goal is met, once that is known
+	mostFiles  int    // that differed in one version
 }
 
-// Find returns nil if no recent version meets the goal.
+// Find returns nil if no recent version meets the goal. It ends as soon as ctx does,
+// and takes a deadline of ctx for the end of its budget.
 func Find(ctx context.Context, opts Options) (*Culprit, error) {
-	const maxCommits = 65
-	bounded, cancel := context.WithTimeout(ctx, opts.Budget)
-	defer cancel()
+	if opts.Budget > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, opts.Budget)
+		defer cancel()
+	}
 	f := &finder{Options: opts, repository: history.Open(ctx, opts.Workspace), known: map[string]Outcome{}}
 	if f.repository == nil {
 		return nil, nil
 	}
 	defer f.repository.Close()
+	found, err := f.find(ctx)
+	// Once ctx has ended git is gone, so nothing that was read since can be trusted.
+	switch err = cmp.Or(ctx.Err(), err); {
+	case errors.Is(err, context.DeadlineExceeded) && f.goodCommit != "":
+		return nil, fmt.Errorf("the goal is met with the code of %s, but %w", f.goodCommit, ErrOutOfTime)
+	case errors.Is(err, context.DeadlineExceeded):
+		return nil, ErrOutOfTime
+	case err != nil:
+		return nil, err
+	case found == nil:
+		return nil, f.whyIncomplete()
+	}
+	return found, nil
+}
+
+func (f *finder) find(ctx context.Context) (*Culprit, error) {
+	// Most of the time is kept for when there is something to narrow down.
+	looking := ctx
+	if deadline, bounded := ctx.Deadline(); bounded {
+		var stop context.CancelFunc
+		looking, stop = context.WithTimeout(ctx, time.Until(deadline)/3)
+		defer stop()
+	}
 	if f.commits = f.repository.Commits(maxCommits); f.commits == nil {
 		return nil, nil
 	}
-	// Most of the time is kept for when there is something to narrow down.
-	looking, stop := context.WithTimeout(bounded, opts.Budget/3)
-	defer stop()
-	age, hunks, err := f.findGoodVersion(looking, bounded)
-	if err == nil && hunks != nil {
-		if hunks, err = f.narrow(bounded, hunks); ctx.Err() == nil && bounded.Err() != nil {
-			return nil, fmt.Errorf("the goal is met with the code of %s, but %w", f.commits[age].Short(), ErrOutOfTime)
-		}
-	}
-	if bounded.Err() != nil {
-		return nil, ctx.Err()
-	}
+	age, hunks, err := f.findGoodVersion(looking, ctx)
 	if err != nil || hunks == nil {
+		return nil, err
+	}
+	f.goodCommit = f.commits[age].Short()
+	if hunks, err = f.narrow(ctx, hunks); err != nil || hunks == nil {
 		return nil, err
 	}
 	return f.describe(age, hunks), nil
 }
 
+// whyIncomplete returns nil if every recent version was tried as it was.
+func (f *finder) whyIncomplete() error {
+	gaps := slices.Clone(f.repository.Gaps())
+	if f.repository.IsShallow(maxCommits) {
+		gaps = append(gaps, `this shallow clone lacks older commits; "git fetch --deepen 64" gets them`)
+	}
+	if f.mostFiles > filesAtOnce {
+		gaps = append(gaps, fmt.Sprintf("%d files have changed, and only %d were put back at a time", f.mostFiles, filesAtOnce))
+	}
+	if gaps == nil {
+		return nil
+	}
+	return fmt.Errorf("%w, and some could not be tried: %s", ErrIncomplete, strings.Join(gaps, "; and "))
+}
+
 // try runs the goal with these hunks undone, unless that has been done.
 func (f *finder) try(ctx context.Context, hunks []*hunk) (Outcome, error) {
+	if err := ctx.Err(); err != nil {
+		return FailsAlike, err
+	}
 	draft := undo(hunks)
 	if len(draft.Files()) == 0 {
 		return FailsAlike, nil
 	}
-	if outcome, known := f.known[draft.Key()]; known {
+	key := draft.Key()
+	if outcome, known := f.known[key]; known {
 		return outcome, nil
 	}
 	f.runs++
 	outcome, err := f.Try(ctx, draft)
-	f.known[draft.Key()] = outcome
-	return outcome, err
+	f.known[key] = outcome
+	return outcome, cmp.Or(ctx.Err(), err)
 }
 
 func (f *finder) describe(age int, hunks []*hunk) *Culprit {

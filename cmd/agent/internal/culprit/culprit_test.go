@@ -49,7 +49,15 @@ func (s scene) commit(subject string) {
 // find has a goal that is a function of the files' texts.
 func (s scene) find(goal func(text func(path string) string) Outcome, suspects ...locate.Excerpt) *Culprit {
 	s.Helper()
-	found, err := Find(s.Context(), Options{
+	found, err := s.look(goal, suspects...)
+	if err != nil {
+		s.Fatal(err)
+	}
+	return found
+}
+
+func (s scene) look(goal func(text func(path string) string) Outcome, suspects ...locate.Excerpt) (*Culprit, error) {
+	return Find(s.Context(), Options{
 		Workspace: s.ws, Suspects: suspects, Budget: time.Minute, Editable: func(path string) bool { return !lang.IsTest(path) },
 		Try: func(_ context.Context, draft patch.Draft) (Outcome, error) {
 			return goal(func(path string) string {
@@ -58,10 +66,6 @@ func (s scene) find(goal func(text func(path string) string) Outcome, suspects .
 			}), nil
 		},
 	})
-	if err != nil {
-		s.Fatal(err)
-	}
-	return found
 }
 
 // without is a goal that is met if none of the files says "bad".
@@ -194,5 +198,85 @@ func TestTheTimeIsBounded(t *testing.T) {
 	})
 	if !errors.Is(err, ErrOutOfTime) {
 		t.Errorf("got %v", err)
+	}
+}
+
+// pastDeadline is a context whose deadline passes when a test says so.
+type pastDeadline struct{ context.Context }
+
+func (c pastDeadline) Err() error {
+	if c.Context.Err() != nil {
+		return context.DeadlineExceeded
+	}
+	return nil
+}
+
+func TestTheCallersDeadlineIsTheEndOfTheBudget(t *testing.T) {
+	s := newScene(t, nil)
+	for n := range 8 {
+		s.write(name(n), "bad\n")
+	}
+	for lastRun := range 3 {
+		for _, want := range []error{ErrOutOfTime, context.Canceled} {
+			ctx, end := context.WithCancel(t.Context())
+			if errors.Is(want, ErrOutOfTime) {
+				ctx = pastDeadline{ctx}
+			}
+			if lastRun == 0 {
+				end()
+			}
+			runs := 0
+			_, err := Find(ctx, Options{
+				Workspace: s.ws, Editable: func(string) bool { return true },
+				Try: func(context.Context, patch.Draft) (Outcome, error) {
+					if runs++; runs == lastRun {
+						end()
+					}
+					return Passes, nil
+				},
+			})
+			if end(); !errors.Is(err, want) || runs != lastRun {
+				t.Errorf("got %v after %d runs, want %v after %d", err, runs, want, lastRun)
+			}
+		}
+	}
+}
+
+func TestEveryChangedFileIsTried(t *testing.T) {
+	pages := func(text string) testproject.Files {
+		files := testproject.Files{}
+		for n := range filesAtOnce + 1 {
+			files[fmt.Sprintf("a/%04d.conf", n)] = text
+		}
+		return files
+	}
+	s := newScene(t, pages("good\n"))
+	testproject.Write(t, s.ws.Dir(), pages("bad\n"))
+	s.write(name(7), "bad\n")
+	s.want(s.find(without(name(7))), name(7))
+	if _, err := s.look(without("a/0000.conf", name(7))); !errors.Is(err, ErrIncomplete) || !strings.Contains(err.Error(), "1002 files") {
+		t.Errorf("for a fault in two groups, got %v", err)
+	}
+}
+
+func TestAKeyThatWasMovedIsNotPutBack(t *testing.T) {
+	s := newScene(t, testproject.Files{"conf": "token = 'sk-9f8e7d6c5b'\nrate = good\n"})
+	s.write(".env", "TOKEN=sk-9f8e7d6c5b\n")
+	s.write("conf", "token = load()\nrate = bad\n")
+	s.commit("Move sk-9f8e7d6c5b")
+	found := s.find(func(text func(string) string) Outcome {
+		if strings.Contains(text("conf"), "9f8e") {
+			t.Error("the key was put back for a run")
+		}
+		return without("conf")(text)
+	})
+	if s.want(found, "conf:2 "); strings.Contains(fmt.Sprint(found, found.Changes()), "9f8e") {
+		t.Errorf("found %v: %v", found, found.Changes())
+	}
+
+	s.write("conf", "bad\n")
+	s.git("commit", "--amend", "-am", "Move")
+	if _, err := s.look(without("conf")); !errors.Is(err, ErrIncomplete) || !strings.Contains(err.Error(), "conf had a line") {
+		t.Errorf("where only the key would do, got %v", err)
 	}
 }

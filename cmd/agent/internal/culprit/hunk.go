@@ -2,6 +2,7 @@ package culprit
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
@@ -14,8 +15,9 @@ import (
 	"countersign/proposal"
 )
 
-// maxFiles is how many may differ in a version that is still taken to be recent.
-const maxFiles = 1000
+// filesAtOnce is how many files one run puts back. Where more have changed, each
+// group of that many gets a run.
+const filesAtOnce = 1000
 
 // A hunk is one difference between an older text of a file and today's.
 type hunk struct {
@@ -28,16 +30,35 @@ type hunk struct {
 
 func (h *hunk) oldText() string { return h.older[h.Old.Start:h.Old.End] }
 
-// hunksSince returns those between a commit and today: the likeliest file first, and
-// its likeliest hunk. Hunks of one file often need each other, so they stay together.
-func (f *finder) hunksSince(age int) []*hunk {
-	commit := f.commits[age].ID
-	paths := slices.Concat(f.changed, f.repository.Between(commit, f.commits[0].ID))
+// pathsSince returns the files that differ between a commit and today: those with a
+// suspect first, then other code, then the rest.
+func (f *finder) pathsSince(ctx context.Context, age int) []string {
+	paths := slices.Concat(f.changed, f.repository.Since(f.commits[age]))
 	slices.Sort(paths)
-	paths = slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return !f.Editable(path) })
+	var suspected, code, rest []string
+	for _, path := range slices.Compact(paths) {
+		switch {
+		case ctx.Err() != nil, !f.Editable(path):
+		case slices.ContainsFunc(f.Suspects, func(s locate.Excerpt) bool { return s.Path == path }):
+			suspected = append(suspected, path)
+		case lang.Of(path) != nil:
+			code = append(code, path)
+		default:
+			rest = append(rest, path)
+		}
+	}
+	return slices.Concat(suspected, code, rest)
+}
+
+// hunksSince returns those of some files between a commit and today: the likeliest file
+// first, and its likeliest hunk. Hunks of one file often need each other, so they stay together.
+func (f *finder) hunksSince(ctx context.Context, age int, paths []string) []*hunk {
 	var files [][]*hunk
-	for _, path := range paths[:min(len(paths), maxFiles)] {
-		if hunks := f.hunksOf(commit, path); hunks != nil {
+	for _, path := range paths {
+		if ctx.Err() != nil {
+			return nil
+		}
+		if hunks := f.hunksOf(f.commits[age], path); hunks != nil {
 			slices.SortStableFunc(hunks, likelierFirst)
 			files = append(files, hunks)
 		}
@@ -49,13 +70,14 @@ func (f *finder) hunksSince(age int) []*hunk {
 func likelierFirst(a, b *hunk) int { return cmp.Compare(b.suspicion, a.suspicion) }
 
 // hunksOf returns none for a file that is hidden or is not text, today or then.
-func (f *finder) hunksOf(commit, path string) (hunks []*hunk) {
+// A hunk that would put hidden text back is left out.
+func (f *finder) hunksOf(commit history.Commit, path string) (hunks []*hunk) {
 	today, err := patch.Draft{}.Open(f.Workspace, path)
 	if err != nil || today.Path != path {
 		return nil
 	}
-	older, existed, mayShow := f.repository.Text(commit, path)
-	if existed && !mayShow {
+	older, existed, mayShow := f.repository.Text(commit, path, today.OldText)
+	if !mayShow {
 		return nil
 	}
 	changes := diff.Lines(older, today.OldText)
@@ -65,7 +87,8 @@ func (f *finder) hunksOf(commit, path string) (hunks []*hunk) {
 	oldTests, newTests := innerTests(path, older), innerTests(path, today.OldText)
 	lines := slices.DeleteFunc(slices.Clone(f.Lines), func(l locate.Line) bool { return l.File.Path != path })
 	for _, c := range changes {
-		if existed && (touches(oldTests, c.Old) || touches(newTests, c.New)) {
+		changesTest := existed && (touches(oldTests, c.Old) || touches(newTests, c.New))
+		if changesTest || strings.Contains(older[c.Old.Start:c.Old.End], history.Mark) {
 			continue
 		}
 		hunks = append(hunks, &hunk{Change: c, file: &today, older: older, added: !existed, suspicion: f.suspicionOf(path, c.New, lines)})
@@ -132,14 +155,14 @@ func undo(hunks []*hunk) (draft patch.Draft) {
 // commitOf returns the commit since which a hunk's lines are as they are today.
 func (f *finder) commitOf(h *hunk, age int) (commit history.Commit) {
 	for _, c := range f.commits[:age] {
-		text, _, _ := f.repository.Text(c.ID, h.file.Path)
-		differs := func(change diff.Change) bool {
-			if h.New.Count == 0 || change.New.Count == 0 {
-				return change.New.Start <= h.New.End && h.New.Start <= change.New.End
+		changed, _ := f.repository.ChangedLines(c, h.file.Path, h.file.OldText)
+		overlaps := func(place diff.Span) bool {
+			if h.New.Count == 0 || place.Count == 0 {
+				return place.Start <= h.New.End && h.New.Start <= place.End
 			}
-			return change.New.Start < h.New.End && h.New.Start < change.New.End
+			return place.Start < h.New.End && h.New.Start < place.End
 		}
-		if slices.ContainsFunc(diff.Lines(text, h.file.OldText), differs) {
+		if slices.ContainsFunc(changed, overlaps) {
 			break
 		}
 		commit = c

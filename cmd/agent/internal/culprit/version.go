@@ -11,17 +11,17 @@ import (
 const maxOtherFaults = 1
 
 // findGoodVersion returns how many commits back the goal is met, and the hunks since
-// then that meet it when undone. It starts no run once looking has ended.
+// then that meet it when undone. Once looking has ended, it starts no run but the first.
 //
 // It goes back twice as far each time. A version at which the goal fails otherwise may
 // be older than what the tests are about, so it then looks among the newer ones.
 func (f *finder) findGoodVersion(looking, ctx context.Context) (age int, undone []*hunk, err error) {
-	f.changed = f.repository.Uncommitted(looking, func(path string) bool { return lang.Of(path) != nil })
+	f.changed = f.repository.Uncommitted(func(path string) bool { return lang.Of(path) != nil })
 	alike, tooOld := -1, len(f.commits)
-	for otherFaults := 0; looking.Err() == nil; {
+	for otherFaults := 0; ; {
 		if alike+1 == tooOld { // or it has a fault of its own, and an older one does not
 			if otherFaults++; tooOld+1 >= len(f.commits) || otherFaults > maxOtherFaults {
-				break
+				return 0, nil, nil
 			}
 			alike, tooOld = tooOld, len(f.commits)
 		}
@@ -29,11 +29,7 @@ func (f *finder) findGoodVersion(looking, ctx context.Context) (age int, undone 
 			age = (alike + tooOld + 1) / 2
 		}
 		age = min(age, tooOld-1)
-		hunks := f.hunksSince(age)
-		outcome, err := f.try(ctx, hunks)
-		if err == nil && outcome == FailsOtherwise {
-			hunks, outcome, err = f.tryParts(looking, ctx, hunks)
-		}
+		hunks, outcome, err := f.tryVersion(looking, ctx, age)
 		switch {
 		case err != nil:
 			return 0, nil, err
@@ -45,7 +41,27 @@ func (f *finder) findGoodVersion(looking, ctx context.Context) (age int, undone 
 			tooOld = age
 		}
 	}
-	return 0, nil, nil
+}
+
+// tryVersion runs the goal on the code of a commit. If that passes, it returns the hunks that it undid.
+func (f *finder) tryVersion(looking, ctx context.Context, age int) ([]*hunk, Outcome, error) {
+	paths, overall := f.pathsSince(ctx, age), FailsAlike
+	f.mostFiles = max(f.mostFiles, len(paths))
+	for group := range slices.Chunk(paths, filesAtOnce) {
+		if err := looking.Err(); err != nil && f.runs > 0 {
+			return nil, overall, err
+		}
+		hunks := f.hunksSince(ctx, age, group)
+		outcome, err := f.try(ctx, hunks)
+		if err == nil && outcome == FailsOtherwise {
+			overall = FailsOtherwise
+			hunks, outcome, err = f.tryParts(looking, ctx, hunks)
+		}
+		if err != nil || outcome == Passes {
+			return hunks, outcome, err
+		}
+	}
+	return nil, overall, ctx.Err()
 }
 
 // tryParts is for a version that today's tests do not fit, as when they import a name

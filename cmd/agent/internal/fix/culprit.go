@@ -33,6 +33,10 @@ func (f *Fix) findCulprit(ctx context.Context) error {
 		f.Console.Notice("%v (--budget)", err)
 		return nil
 	}
+	if errors.Is(err, culprit.ErrIncomplete) {
+		f.Console.Notice("%v", err)
+		return nil
+	}
 	if f.culprit == nil {
 		return err
 	}
@@ -90,7 +94,7 @@ func (f *Fix) proposeUndo(ctx context.Context) error {
 		f.Console.Notice("to undo that change is no fix: %s", result)
 		return nil
 	}
-	reason := "Nothing better was found, so this undoes your change at " + f.culprit.String() + ". Check that it loses nothing that you meant."
+	reason := "Nothing better was found, so this undoes your change at " + f.culprit.String() + "."
 	_, err = f.Proposer.submit(ctx, undo.Because(reason), origin{name: "search", searched: true, caveats: []string{undoCaveat(f.culprit.Changes())}})
 	return err
 }

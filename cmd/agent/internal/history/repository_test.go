@@ -34,12 +34,12 @@ func TestChangesAreFoundWithEitherHash(t *testing.T) {
 		git("rm", "gone")
 		r := Open(t.Context(), ws)
 		defer r.Close()
-		got := r.Uncommitted(t.Context(), func(path string) bool { return path == "wanted" })
+		got := r.Uncommitted(func(path string) bool { return path == "wanted" })
 		if want := []string{"a/b/edited", "gone", "staged", "wanted"}; !slices.Equal(got, want) {
 			t.Errorf("%s: uncommitted are %v", format, got)
 		}
 		commits := r.Commits(9)
-		if len(commits) != 2 || commits[0].Subject != "Second" || !slices.Equal(r.Between(commits[1].ID, commits[0].ID), []string{"a/later"}) {
+		if len(commits) != 2 || commits[0].Subject != "Second" || !slices.Equal(r.Since(commits[1]), []string{"a/later"}) {
 			t.Errorf("%s: commits are %v", format, commits)
 		}
 	}
@@ -47,20 +47,20 @@ func TestChangesAreFoundWithEitherHash(t *testing.T) {
 
 // An older git has only the list of protocols to stop it. Without that too, the trap must work.
 func TestAMissingObjectIsNotFetched(t *testing.T) {
-	ws, git := committed(t, testproject.Files{"a": "1"})
-	trap, blob := filepath.Join(t.TempDir(), "trap"), git("rev-parse", "HEAD:a")
+	ws, run := committed(t, testproject.Files{"a": "1"})
+	trap, blob := filepath.Join(t.TempDir(), "trap"), run("rev-parse", "HEAD:a")
 	for key, value := range map[string]string{
 		"core.repositoryformatversion": "1", "extensions.partialclone": "origin", "remote.origin.promisor": "true",
 		"remote.origin.url": t.TempDir(), "protocol.file.allow": "always", "remote.origin.uploadpack": trap,
 	} {
-		git("config", key, value)
+		run("config", key, value)
 	}
 	if os.WriteFile(trap, []byte("#!/bin/sh\n: > '"+trap+".ran'\n"), 0o700) != nil || os.Remove(filepath.Join(ws.Dir(), ".git", "objects", blob[:2], blob[2:])) != nil {
 		t.Fatal("cannot set the trap")
 	}
 	program, _ := exec.LookPath("git")
 	for _, without := range [][]string{nil, {"GIT_NO_LAZY_FETCH=0"}, {"GIT_NO_LAZY_FETCH=0", "GIT_ALLOW_PROTOCOL=file"}} {
-		cmd := catFile(t.Context(), program, ws.Dir())
+		cmd := git{t.Context(), program}.command(ws.Dir(), "cat-file", "--batch")
 		cmd.Env, cmd.Stdin = append(cmd.Env, without...), strings.NewReader("HEAD:./a\n")
 		_ = cmd.Run() // the fetch fails either way
 		if got, want := os.Remove(trap+".ran") == nil, len(without) == 2; got != want {

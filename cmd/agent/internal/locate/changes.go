@@ -23,9 +23,9 @@ func (p *project) markChanges(ctx context.Context, ranked []*section) {
 			files = append(files, sec.file)
 		}
 	}
-	for f, before := range p.committed(ctx, files) {
-		for _, change := range diff.Lines(before, f.text) {
-			for n := range changedLines(change.New.Line, change.New.Count) {
+	for f, places := range p.uncommitted(ctx, files) {
+		for _, place := range places {
+			for n := range changedLines(place.Line, place.Count) {
 				if f.has(n) && f.lines[n].section != nil && (f.lines[n].hasCode() || f.src == nil) {
 					f.lines[n].clues[changed] = 1
 					f.lines[n].section.clues[sectionChanged] = 1
@@ -49,9 +49,9 @@ func changedLines(first, count int) iter.Seq[int] {
 	}
 }
 
-// committed returns the files' texts at HEAD, if any of them is there. One that is
-// not has the empty text.
-func (p *project) committed(ctx context.Context, files []*file) map[*file]string {
+// uncommitted returns the places in the files that differ from the last commit, if any
+// of the files is there. One that is not differs as a whole.
+func (p *project) uncommitted(ctx context.Context, files []*file) map[*file][]diff.Span {
 	ctx, cancel := context.WithTimeout(ctx, gitTime)
 	defer cancel()
 	repository := history.Open(ctx, p.ws)
@@ -59,14 +59,13 @@ func (p *project) committed(ctx context.Context, files []*file) map[*file]string
 		return nil
 	}
 	defer repository.Close()
-	texts, inHead := map[*file]string{}, false
+	places, anyCommitted := map[*file][]diff.Span{}, false
 	for _, f := range files {
-		if text, exists, isText := repository.Text("HEAD", f.path); isText || !exists {
-			texts[f], inHead = text, inHead || exists
-		}
+		changed, committed := repository.ChangedLines(history.Commit{}, f.path, f.text)
+		places[f], anyCommitted = changed, anyCommitted || committed
 	}
-	if !inHead || ctx.Err() != nil {
+	if !anyCommitted || ctx.Err() != nil {
 		return nil
 	}
-	return texts
+	return places
 }

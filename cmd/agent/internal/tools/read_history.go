@@ -43,24 +43,28 @@ func (b *Toolbox) showHistory(ctx context.Context, a args) (result, error) {
 		if err != nil {
 			return result{}, advice.With(err, "leave out commit to get the list")
 		}
-		return result{"commit " + entry.Short(), withDiff(fields{"commit": logLine(entry)}, diff, room)}, nil
+		return result{"commit " + entry.Short(), withDiff(fields{"commit": logLine(entry)}, diff, room, view.Gaps())}, ctx.Err()
 	}
 	commits := []string{}
 	for _, entry := range view.Log(maxLog) {
 		commits = append(commits, logLine(entry))
 	}
-	files, diff := view.Changes(ctx, room)
+	files, diff := view.Changes(room)
 	line := fmt.Sprintf("%d commits; uncommitted: %s", len(commits), cmp.Or(trial.List(files), "nothing"))
-	return result{line, withDiff(fields{"commits": commits, "uncommitted": append([]string{}, files[:min(len(files), maxEntries)]...)}, diff, room)}, nil
+	listed := append([]string{}, files[:min(len(files), maxEntries)]...)
+	return result{line, withDiff(fields{"commits": commits, "uncommitted": listed}, diff, room, view.Gaps())}, ctx.Err()
 }
 
 func logLine(e history.Entry) string {
 	return fmt.Sprintf("%s %s (%s)", e.Short(), safetext.Cut(e.Subject, 100), safetext.Cut(trial.List(e.Files), 150))
 }
 
-func withDiff(f fields, diff string, room int) fields {
+func withDiff(f fields, diff string, room int, notes []string) fields {
 	if f["diff"] = safetext.Cut(diff, room); f["diff"] != diff {
-		f["note"] = fmt.Sprintf("the diff is cut at %d characters; name one file with relative_path", room)
+		notes = append(notes, fmt.Sprintf("the diff is cut at %d characters; name one file with relative_path", room))
+	}
+	if notes != nil {
+		f["note"] = strings.Join(notes, ". ")
 	}
 	return f
 }

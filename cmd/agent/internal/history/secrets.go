@@ -1,0 +1,237 @@
+package history
+
+import (
+	"bytes"
+	"index/suffixarray"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Hidden text is searched up to these sizes. Small files have room of their own, so
+// that a folder of data cannot crowd out a file of keys.
+const (
+	smallFile = 64 << 10
+	roomEach  = 8 << 20 // for all small files, and again for all large ones
+)
+
+// secrets is what the hidden files hold, and have held.
+type secrets struct {
+	blobs      map[string]bool // the IDs of their versions
+	incomplete bool            // not all could be looked at, so nothing may be shown
+
+	lines       map[string]bool    // without their indents
+	values      map[string]setting // by the value
+	lengths     map[string][]int   // of the values, by their first shortCredential bytes
+	credentials map[string]bool    // the plain names of settings such as API_KEY
+	variables   map[string]bool    // the names that lines such as NAME=value set
+
+	text               []byte // each line once
+	index              func() *suffixarray.Index
+	smallUsed, bigUsed int
+}
+
+func newSecrets() *secrets {
+	s := &secrets{
+		blobs: map[string]bool{}, lines: map[string]bool{}, values: map[string]setting{}, lengths: map[string][]int{},
+		credentials: map[string]bool{}, variables: map[string]bool{},
+	}
+	s.index = sync.OnceValue(func() *suffixarray.Index { return suffixarray.New(s.text) })
+	return s
+}
+
+// hasRoomFor takes the room for a file of this size, if it is there.
+func (s *secrets) hasRoomFor(size int) bool {
+	used := &s.bigUsed
+	if size <= smallFile {
+		used = &s.smallUsed
+	}
+	if *used+size > roomEach {
+		return false
+	}
+	*used += size
+	return true
+}
+
+// addStored takes in a version of a hidden file. With no room, it is known only as a whole.
+func (s *secrets) addStored(n node) {
+	if s.blobs[n.id] {
+		return
+	}
+	data := n.store.read(n.id).data
+	if data != nil && s.hasRoomFor(len(data)) {
+		s.add(data, n.id)
+	} else {
+		s.blobs[n.id] = true
+	}
+}
+
+// add takes in the bytes of a hidden file. An empty file is a copy of none.
+func (s *secrets) add(data []byte, ids ...string) {
+	if len(bytes.TrimSpace(data)) == 0 {
+		return
+	}
+	for _, id := range ids {
+		s.blobs[id] = true
+	}
+	for line := range strings.Lines(textOf(data)) {
+		if line = strings.TrimSpace(line); line != "" && !s.lines[line] {
+			s.addLine(line)
+		}
+	}
+}
+
+func (s *secrets) addLine(line string) {
+	s.lines[line] = true
+	s.text = append(append(s.text, line...), '\n')
+	for _, set := range settingsIn(line) {
+		if set.isVariable {
+			s.variables[set.name] = true
+		}
+		if set.isCredential() {
+			s.credentials[plainName(set.name)] = true
+		}
+		if set.isWorthHiding() {
+			s.addValue(set)
+		}
+	}
+}
+
+func (s *secrets) addValue(set setting) {
+	if !s.values[set.value].isCredential() {
+		s.values[set.value] = set
+	}
+	start := set.value[:shortCredential]
+	if !slices.Contains(s.lengths[start], len(set.value)) {
+		s.lengths[start] = append(s.lengths[start], len(set.value))
+	}
+}
+
+// holdsMostOf reports whether half of a file's text or more is in hidden files, which
+// is how git tells a rename too.
+func (s *secrets) holdsMostOf(n node) bool {
+	all, hidden := 0, 0
+	for line := range strings.Lines(textOf(n.store.read(n.id).data)) {
+		line = strings.TrimSpace(line)
+		if all += len(line); s.lines[line] {
+			hidden += len(line)
+		}
+	}
+	return hidden > 0 && 2*hidden >= all
+}
+
+// mask returns text with each line that holds hidden text, or lies in a private key, replaced.
+func (s *secrets) mask(text string, today visibleText, replace func(line string) string) string {
+	var out strings.Builder
+	inKey := false
+	for whole := range strings.Lines(text) {
+		line := strings.TrimSuffix(whole, "\n")
+		namesKey := strings.Contains(line, "PRIVATE KEY-----")
+		inKey = inKey || namesKey && strings.Contains(line, "-----BEGIN ")
+		if inKey && hasKeyText(line) || s.isIn(line, today) {
+			whole = replace(line) + whole[len(line):]
+		}
+		inKey = inKey && !(namesKey && strings.Contains(line, "-----END "))
+		out.WriteString(whole)
+	}
+	return out.String()
+}
+
+// isIn reports whether a line holds something of a hidden file's. What the same file
+// shows today is no secret, and the two may well share a name or an address.
+func (s *secrets) isIn(line string, today visibleText) bool {
+	if len(s.lines) == 0 {
+		return false
+	}
+	if s.holdsValue(line, today) {
+		return true
+	}
+	if today.hasLine(line) {
+		return false
+	}
+	line = strings.TrimSpace(line)
+	if len(line) >= longText && s.lines[line] {
+		return true
+	}
+	isHidden := func(text string) bool {
+		return !s.variables[text] && contains(s.index(), text) && !today.has(text)
+	}
+	for _, set := range settingsIn(line) {
+		if !set.isCredential() || !set.isWorthHiding() {
+			continue
+		}
+		// A key that is moved is often replaced too, and the old one may still be valid.
+		if s.credentials[plainName(set.name)] && !today.has(set.value) || isHidden(set.value) {
+			return true
+		}
+	}
+	for _, text := range quotedIn(line) {
+		isWholeLine := len(text) >= shortText && s.lines[text]
+		if (isWholeLine || isUnusual(text)) && isHidden(text) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(wordsIn(line), func(word string) bool { return looksLikeKey(word) && isHidden(word) })
+}
+
+// holdsValue reports whether a line has the value of one of the hidden files' settings.
+func (s *secrets) holdsValue(line string, today visibleText) bool {
+	for at := 0; at+shortCredential <= len(line); at++ {
+		for _, length := range s.lengths[line[at:at+shortCredential]] {
+			set, found := s.values[line[at:min(at+length, len(line))]]
+			if !found || isPartOfWord(line, at, len(set.value)) {
+				continue
+			}
+			// A key is withheld even if the user has yet to take it out of today's file.
+			isKey := set.isCredential() && looksLikeKey(set.value)
+			if isKey || !today.has(set.value) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func contains(index *suffixarray.Index, text string) bool {
+	return index.Lookup([]byte(text), 1) != nil
+}
+
+// A visibleText is a file as it is today, which the model may read.
+type visibleText struct {
+	index func() *suffixarray.Index
+	// lines has each line under its own text without the indent, and under its start.
+	lines func() (whole map[string]bool, byStart map[string]string)
+}
+
+func newVisibleText(text string) visibleText {
+	return visibleText{
+		index: sync.OnceValue(func() *suffixarray.Index { return suffixarray.New([]byte(text)) }),
+		lines: sync.OnceValues(func() (map[string]bool, map[string]string) {
+			whole, byStart := map[string]bool{}, map[string]string{}
+			for line := range strings.SplitSeq(text, "\n") {
+				whole[strings.TrimSpace(line)] = true
+				byStart[upToValue(line)] = line
+			}
+			return whole, byStart
+		}),
+	}
+}
+
+func (v visibleText) has(text string) bool { return contains(v.index(), text) }
+
+func (v visibleText) hasLine(line string) bool {
+	whole, _ := v.lines()
+	return whole[strings.TrimSpace(line)]
+}
+
+// lineThatSets returns today's line that gives a value to the same name as old, or Mark.
+func (v visibleText) lineThatSets(old string) string {
+	_, byStart := v.lines()
+	if line, found := byStart[upToValue(old)]; found && upToValue(old) != "" {
+		return line
+	}
+	return Mark
+}
+
+// upToValue returns the start of a line that sets something, or "".
+func upToValue(line string) string { return line[:strings.IndexAny(line, "=:")+1] }
