@@ -26,7 +26,7 @@ func ask(ctx context.Context, s *session, args []string) error {
 			return &cli.Exit{Code: cli.Refused, Err: err, Hint: "leave out --continue to start a new one"}
 		case n == 0:
 			s.console.Notice("this workspace has no earlier conversation; starting a new one")
-		default:
+		case !s.forgetHidden():
 			s.console.Notice("continuing the last conversation (%d messages)", n)
 		}
 	}
@@ -126,11 +126,7 @@ func (s *session) recordFix() {
 }
 
 func (s *session) save() {
-	id := ""
-	if pending, _ := s.proposer.Pending(); pending != nil {
-		id = pending.ID
-	}
-	if err := s.chat.Save(id); err != nil {
+	if err := s.chat.Save(s.pendingID()); err != nil {
 		s.console.Notice("the conversation could not be saved: %v", err)
 	}
 }

@@ -51,7 +51,9 @@ func converse(ctx context.Context, s *session) error {
 		case err != nil:
 			return err
 		}
-		err = s.explain(s.turn(ctx, func(ctx context.Context) error { return s.obey(ctx, line) }))
+		if err = s.followConfig(); err == nil {
+			err = s.explain(s.turn(ctx, func(ctx context.Context) error { return s.obey(ctx, line) }))
+		}
 		if exit, ok := errors.AsType[*cli.Exit](err); !interactive && err != nil && (!ok || exit.Code == cli.Missing) {
 			return err
 		}
@@ -61,6 +63,33 @@ func converse(ctx context.Context, s *session) error {
 			s.console.Say("")
 		}
 	}
+}
+
+// followConfig has the next turn go by the config as it now is.
+func (s *session) followConfig() error {
+	next, changed, err := s.renew(s.parts)
+	if !changed {
+		return err
+	}
+	next.proposer.Adopt(s.pendingID())
+	s.close()
+	s.parts, s.chat.Tools = next, next.tools
+	s.forgetHidden()
+	return nil
+}
+
+// forgetHidden starts a new conversation if this one holds a file that has since been
+// hidden. Each request would send it again, and the model's answers may quote it.
+func (s *session) forgetHidden() (forgot bool) {
+	shown := s.chat.Shown()
+	i := slices.IndexFunc(shown, s.tools.Workspace.Hidden)
+	if i < 0 {
+		return false
+	}
+	s.chat.Clear()
+	s.save()
+	s.console.Notice("the conversation so far shows %s, which is now hidden; starting a new one", shown[i])
+	return true
 }
 
 // obey runs one line of the user's: a command, or a message for the model.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,7 +17,9 @@ import (
 	"countersign/cmd/agent/internal/mcplink"
 	"countersign/cmd/agent/internal/model"
 	"countersign/cmd/agent/internal/sandbox"
+	"countersign/cmd/agent/internal/tools"
 	"countersign/internal/cli"
+	"countersign/internal/config"
 	"countersign/internal/safetext"
 )
 
@@ -33,10 +36,8 @@ func serveMCP(ctx context.Context, s *session, args []string) error {
 	s.tester.Confirm = func(context.Context, string, string) (bool, error) { return false, nil }
 	server := mcp.NewServer(&mcp.Implementation{Name: "countersign", Version: cli.Version()}, &mcp.ServerOptions{Instructions: mcpInstructions})
 	s.proposer.KeepsCancelled = true
-	calls := &mcpCalls{session: s}
-	for _, spec := range s.tools.Specs() {
-		server.AddTool(&mcp.Tool{Name: spec.Name, Description: spec.Description, InputSchema: spec.Parameters, Annotations: s.annotations(spec.Name)}, calls.handle)
-	}
+	calls := &mcpCalls{session: s, server: server, lastTested: s.parts, users: map[*config.Config]int{}}
+	calls.offerTools(nil)
 	err := server.Run(ctx, mcplink.Transport{Transport: &mcp.IOTransport{Reader: io.NopCloser(s.streams.In), Writer: unclosed{s.streams.Out}}})
 	if errors.Is(err, io.EOF) {
 		return nil
@@ -50,11 +51,11 @@ func (unclosed) Close() error { return nil }
 
 // annotations describe a tool as it is on this machine: tests that run without
 // a sandbox, or through a hole that the user opened, can do anything.
-func (s *session) annotations(name string) *mcp.ToolAnnotations {
-	effects, opened := s.tools.Effects(name), s.tester.Config.Sandbox
+func (p parts) annotations(name string) *mcp.ToolAnnotations {
+	effects, opened := p.tools.Effects(name), p.config.Sandbox
 	writes, online := false, effects.Online
 	if effects.RunsTests {
-		level, _ := s.box.Level()
+		level, _ := p.box.Level()
 		writes, online = level == sandbox.None || len(opened.Write) > 0, level == sandbox.None || opened.Network
 	}
 	return &mcp.ToolAnnotations{ReadOnlyHint: !writes && !effects.Proposes, DestructiveHint: &writes, OpenWorldHint: &online}
@@ -63,19 +64,89 @@ func (s *session) annotations(name string) *mcp.ToolAnnotations {
 // mcpCalls runs one call that needs the tests at a time, and lets the others through meanwhile.
 type mcpCalls struct {
 	*session
-	testing, telling sync.Mutex
+	server *mcp.Server
+
+	testing    sync.Mutex
+	lastTested parts // of the last call that needed the tests; they know the pending proposal
+
+	renewing sync.Mutex             // guards the session's parts
+	users    map[*config.Config]int // the calls under way, by the config of their parts
+
+	telling sync.Mutex
 }
 
-func (c *mcpCalls) handle(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+// offerTools lists the session's tools, in place of those that were offered before.
+func (c *mcpCalls) offerTools(before []model.Spec) {
+	specs := c.tools.Specs()
+	for _, old := range before {
+		if !slices.ContainsFunc(specs, func(spec model.Spec) bool { return spec.Name == old.Name }) {
+			c.server.RemoveTools(old.Name)
+		}
+	}
+	for _, spec := range specs {
+		tool := &mcp.Tool{Name: spec.Name, Description: spec.Description, InputSchema: spec.Parameters, Annotations: c.annotations(spec.Name)}
+		runsTests := c.tools.Effects(spec.Name).RunsTests
+		c.server.AddTool(tool, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return c.handle(ctx, req, runsTests)
+		})
+	}
+}
+
+// takeParts returns those for the config as it now is. A read need not wait for a run
+// that began under an older one, so the old parts stay open until their last call ends.
+func (c *mcpCalls) takeParts() (parts, error) {
+	c.renewing.Lock()
+	defer c.renewing.Unlock()
+	old := c.parts
+	next, changed, err := c.renew(old)
+	if err != nil {
+		return parts{}, err
+	}
+	if changed {
+		c.parts = next
+		c.offerTools(old.tools.Specs())
+		c.closeIfUnused(old)
+	}
+	c.users[next.config]++
+	return next, nil
+}
+
+func (c *mcpCalls) giveBack(p parts) {
+	c.renewing.Lock()
+	defer c.renewing.Unlock()
+	c.users[p.config]--
+	c.closeIfUnused(p)
+}
+
+func (c *mcpCalls) closeIfUnused(p parts) {
+	if p.config != c.config && c.users[p.config] == 0 {
+		delete(c.users, p.config)
+		p.close()
+	}
+}
+
+func (c *mcpCalls) handle(ctx context.Context, req *mcp.CallToolRequest, runsTests bool) (*mcp.CallToolResult, error) {
 	defer c.reportProgress(ctx, req)()
-	if c.tools.Effects(req.Params.Name).RunsTests {
+	if runsTests {
 		// A call that is cancelled while it waits still goes on, so that its patch is kept.
 		c.testing.Lock()
 		defer c.testing.Unlock()
-		c.newTurn()
-		c.proposer.Name = clientName(req)
 	}
-	results, err := c.tools.Run(ctx, []model.Call{{Name: req.Params.Name, Arguments: req.Params.Arguments}})
+	p, err := c.takeParts()
+	if err != nil {
+		refusal := tools.Failure("no tool runs until the user mends the config: " + err.Error())
+		return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: refusal}}}, nil //nolint:nilerr // the client is told
+	}
+	defer c.giveBack(p)
+	if runsTests {
+		p.newTurn()
+		p.proposer.Name = clientName(req)
+		if c.lastTested.config != p.config {
+			p.proposer.Adopt(c.lastTested.pendingID())
+			c.lastTested = p
+		}
+	}
+	results, err := p.tools.Run(ctx, []model.Call{{Name: req.Params.Name, Arguments: req.Params.Arguments}})
 	if err != nil {
 		return nil, err
 	}
