@@ -135,7 +135,7 @@ func (c *mcpCalls) handle(ctx context.Context, req *mcp.CallToolRequest, runsTes
 	p, err := c.takeParts()
 	if err != nil {
 		refusal := tools.Failure("no tool runs until the user mends the config: " + err.Error())
-		return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: refusal}}}, nil //nolint:nilerr // the client is told
+		return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: refusal}}}, nil
 	}
 	defer c.giveBack(p)
 	if runsTests {

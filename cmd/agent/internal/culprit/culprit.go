@@ -60,7 +60,7 @@ var (
 	// ErrOutOfTime is wrapped when the time ended before the look did.
 	ErrOutOfTime = errors.New("there was no time to find which change broke it")
 	// ErrIncomplete is wrapped when nothing was found, and a part of the history could not be tried.
-	ErrIncomplete = errors.New("the change that broke it was not found")
+	ErrIncomplete = errors.New("no change that broke it was found, but not all could be tried")
 )
 
 // maxCommits is the last one, and the 64 before it.
@@ -139,7 +139,7 @@ func (f *finder) whyIncomplete() error {
 	if gaps == nil {
 		return nil
 	}
-	return fmt.Errorf("%w, and some could not be tried: %s", ErrIncomplete, strings.Join(gaps, "; and "))
+	return fmt.Errorf("%w: %s", ErrIncomplete, strings.Join(gaps, "; and "))
 }
 
 // try runs the goal with these hunks undone, unless that has been done.

@@ -16,7 +16,7 @@ const maxOtherFaults = 1
 // It goes back twice as far each time. A version at which the goal fails otherwise may
 // be older than what the tests are about, so it then looks among the newer ones.
 func (f *finder) findGoodVersion(looking, ctx context.Context) (age int, undone []*hunk, err error) {
-	f.changed = f.repository.Uncommitted(func(path string) bool { return lang.Of(path) != nil })
+	f.changed = slices.Collect(f.repository.Uncommitted(func(path string) bool { return lang.Of(path) != nil }))
 	alike, tooOld := -1, len(f.commits)
 	for otherFaults := 0; ; {
 		if alike+1 == tooOld { // or it has a fault of its own, and an older one does not

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -30,7 +31,7 @@ func newProject(t *testing.T, files testproject.Files) project {
 	return p
 }
 
-func (p project) git(args ...string) string { return testproject.Git(p, p.dir, args...) }
+func (p project) git(args ...string) { testproject.Git(p, p.dir, args...) }
 
 func (p project) write(path, text string) { testproject.Write(p, p.dir, testproject.Files{path: text}) }
 
@@ -60,12 +61,12 @@ func (p project) everything() string {
 	const limit = 1 << 20
 	view := View{p.open(), "."}
 	var out strings.Builder
-	files, diff := view.Changes(limit)
+	files, diff := view.Changes(limit, limit)
 	fmt.Fprintln(&out, files, diff, view.Log(maxCommits))
 	for _, c := range view.Commits(maxCommits) {
 		_, diff, _ := view.Diff(c.ID, limit)
 		fmt.Fprintln(&out, c.Subject, diff)
-		for _, path := range append(view.Since(c), view.Uncommitted(func(string) bool { return true })...) {
+		for _, path := range slices.AppendSeq(view.Since(c), view.Uncommitted(view.inView)) {
 			today, _ := view.today(path)
 			text, _, _ := view.Text(c, path, today.text)
 			fmt.Fprintln(&out, text)
@@ -215,4 +216,16 @@ func TestWhatGitStatusLeavesOutIsLeftOut(t *testing.T) {
 	if since := r.Since(r.Commits(2)[1]); since != nil {
 		t.Errorf("%v could be put back", since)
 	}
+}
+
+func TestEachOfManyKeysIsFoundInALargeFile(t *testing.T) {
+	var code, rows strings.Builder
+	for n := range 300 {
+		fmt.Fprintf(&code, "use(%q, 'plain%04d')\n", fmt.Sprintf("key%06d", n), n)
+		fmt.Fprintf(&rows, "%s,key%06d\n", strings.Repeat("x", smallFile/256), n)
+	}
+	p := newProject(t, testproject.Files{"code": code.String() + "use('plain9999')\n"})
+	p.write("code", "load()\n")
+	p.write("private/rows", rows.String())
+	p.wantOnly("plain9999", "key0")
 }

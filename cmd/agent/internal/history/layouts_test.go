@@ -36,7 +36,7 @@ func (p project) clone(flags ...string) project {
 
 func wantNothingUncommitted(t *testing.T, r *Repository) {
 	t.Helper()
-	if files, diff := (View{r, "."}).Changes(1000); files != nil {
+	if files, diff := (View{r, "."}).Changes(9, 1000); files != nil {
 		t.Errorf("uncommitted are %v:\n%s", files, diff)
 	}
 }
@@ -99,7 +99,7 @@ func TestASubmoduleIsReadAsAFolder(t *testing.T) {
 
 	p.write("lib/added", "1\n")
 	p.write("lib/local/ignored", "1\n")
-	if files, _ := (View{p.open(), "."}).Changes(0); !slices.Equal(files, []string{"lib/added"}) {
+	if files, _ := (View{p.open(), "."}).Changes(9, 0); !slices.Equal(files, []string{"lib/added"}) {
 		t.Errorf("uncommitted are %v", files)
 	}
 
@@ -118,7 +118,7 @@ func TestNothingIsShownOnceTheContextHasEnded(t *testing.T) {
 	defer r.Close()
 	r.commits()
 	cancel()
-	if files, _ := (View{r, "."}).Changes(1000); files != nil || r.Commits(1)[0].Subject != Mark {
+	if files, _ := (View{r, "."}).Changes(9, 1000); files != nil || r.Commits(1)[0].Subject != Mark {
 		t.Errorf("shown are %v and %v", files, r.Commits(1))
 	}
 }

@@ -34,7 +34,7 @@ func TestChangesAreFoundWithEitherHash(t *testing.T) {
 		git("rm", "gone")
 		r := Open(t.Context(), ws)
 		defer r.Close()
-		got := r.Uncommitted(func(path string) bool { return path == "wanted" })
+		got := slices.Collect(r.Uncommitted(func(path string) bool { return path == "wanted" }))
 		if want := []string{"a/b/edited", "gone", "staged", "wanted"}; !slices.Equal(got, want) {
 			t.Errorf("%s: uncommitted are %v", format, got)
 		}

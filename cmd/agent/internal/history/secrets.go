@@ -2,10 +2,8 @@ package history
 
 import (
 	"bytes"
-	"index/suffixarray"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // Hidden text is searched up to these sizes. Small files have room of their own, so
@@ -26,18 +24,15 @@ type secrets struct {
 	credentials map[string]bool    // the plain names of settings such as API_KEY
 	variables   map[string]bool    // the names that lines such as NAME=value set
 
-	text               []byte // each line once
-	index              func() *suffixarray.Index
+	all                searchable // each line once
 	smallUsed, bigUsed int
 }
 
 func newSecrets() *secrets {
-	s := &secrets{
+	return &secrets{
 		blobs: map[string]bool{}, lines: map[string]bool{}, values: map[string]setting{}, lengths: map[string][]int{},
 		credentials: map[string]bool{}, variables: map[string]bool{},
 	}
-	s.index = sync.OnceValue(func() *suffixarray.Index { return suffixarray.New(s.text) })
-	return s
 }
 
 // hasRoomFor takes the room for a file of this size, if it is there.
@@ -75,15 +70,18 @@ func (s *secrets) add(data []byte, ids ...string) {
 		s.blobs[id] = true
 	}
 	for line := range strings.Lines(textOf(data)) {
-		if line = strings.TrimSpace(line); line != "" && !s.lines[line] {
-			s.addLine(line)
+		if line = strings.TrimSpace(line); line == "" || s.lines[line] {
+			continue
+		}
+		s.lines[line] = true
+		s.all.text = append(append(s.all.text, line...), '\n')
+		if len(data) <= smallFile { // a larger one is data, and slow to read as settings
+			s.addSettings(line)
 		}
 	}
 }
 
-func (s *secrets) addLine(line string) {
-	s.lines[line] = true
-	s.text = append(append(s.text, line...), '\n')
+func (s *secrets) addSettings(line string) {
 	for _, set := range settingsIn(line) {
 		if set.isVariable {
 			s.variables[set.name] = true
@@ -131,7 +129,9 @@ func (s *secrets) mask(text string, today visibleText, replace func(line string)
 		if inKey && hasKeyText(line) || s.isIn(line, today) {
 			whole = replace(line) + whole[len(line):]
 		}
-		inKey = inKey && !(namesKey && strings.Contains(line, "-----END "))
+		if namesKey && strings.Contains(line, "-----END ") {
+			inKey = false
+		}
 		out.WriteString(whole)
 	}
 	return out.String()
@@ -154,7 +154,7 @@ func (s *secrets) isIn(line string, today visibleText) bool {
 		return true
 	}
 	isHidden := func(text string) bool {
-		return !s.variables[text] && contains(s.index(), text) && !today.has(text)
+		return !s.variables[text] && s.all.has(text) && !today.has(text)
 	}
 	for _, set := range settingsIn(line) {
 		if !set.isCredential() || !set.isWorthHiding() {
@@ -191,47 +191,3 @@ func (s *secrets) holdsValue(line string, today visibleText) bool {
 	}
 	return false
 }
-
-func contains(index *suffixarray.Index, text string) bool {
-	return index.Lookup([]byte(text), 1) != nil
-}
-
-// A visibleText is a file as it is today, which the model may read.
-type visibleText struct {
-	index func() *suffixarray.Index
-	// lines has each line under its own text without the indent, and under its start.
-	lines func() (whole map[string]bool, byStart map[string]string)
-}
-
-func newVisibleText(text string) visibleText {
-	return visibleText{
-		index: sync.OnceValue(func() *suffixarray.Index { return suffixarray.New([]byte(text)) }),
-		lines: sync.OnceValues(func() (map[string]bool, map[string]string) {
-			whole, byStart := map[string]bool{}, map[string]string{}
-			for line := range strings.SplitSeq(text, "\n") {
-				whole[strings.TrimSpace(line)] = true
-				byStart[upToValue(line)] = line
-			}
-			return whole, byStart
-		}),
-	}
-}
-
-func (v visibleText) has(text string) bool { return contains(v.index(), text) }
-
-func (v visibleText) hasLine(line string) bool {
-	whole, _ := v.lines()
-	return whole[strings.TrimSpace(line)]
-}
-
-// lineThatSets returns today's line that gives a value to the same name as old, or Mark.
-func (v visibleText) lineThatSets(old string) string {
-	_, byStart := v.lines()
-	if line, found := byStart[upToValue(old)]; found && upToValue(old) != "" {
-		return line
-	}
-	return Mark
-}
-
-// upToValue returns the start of a line that sets something, or "".
-func upToValue(line string) string { return line[:strings.IndexAny(line, "=:")+1] }

@@ -82,11 +82,14 @@ func (v View) Diff(name string, limit int) (Entry, string, error) {
 	return entryOf(commits[i], changes), out.String(), nil
 }
 
-// Changes returns the files in view that are not committed, and about limit bytes of their diff.
-func (v View) Changes(limit int) (files []string, text string) {
+// Changes returns the first n files in view that are not committed, and about limit bytes of their diff.
+func (v View) Changes(n, limit int) (files []string, text string) {
 	var out strings.Builder
-	for _, path := range v.Uncommitted(func(string) bool { return true }) {
-		if v.stopped() || !v.inView(path) {
+	for path := range v.Uncommitted(v.inView) {
+		if len(files) == n {
+			break
+		}
+		if !v.inView(path) {
 			continue
 		}
 		committed := v.lookUp(0, path)

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
+	"iter"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -141,38 +143,41 @@ func (r *Repository) isGone(name string) bool {
 	return errors.Is(err, fs.ErrNotExist)
 }
 
-// Uncommitted returns the files whose bytes are not those of the last commit, but for
+// Uncommitted yields the files whose bytes are not those of the last commit, but for
 // those that are hidden or that "git status" would not list. A new one counts if git
 // has been told of it, or else if wanted says so.
-func (r *Repository) Uncommitted(wanted func(path string) bool) (paths []string) {
-	committed := map[string]string{}
+func (r *Repository) Uncommitted(wanted func(path string) bool) iter.Seq[string] {
+	paths := slices.AppendSeq(slices.Collect(maps.Keys(r.tracked())), maps.Keys(r.untracked()))
 	for _, c := range r.committed() {
-		committed[c.path] = c.after.id
-		if c.isOfFile() && r.differsFrom(c.path, c.after.id) {
-			paths = append(paths, c.path)
-		}
-	}
-	isNew := func(name string) bool {
-		return committed[name] == "" && !r.isGone(name) && r.lookUp(0, name).kind == absent
-	}
-	for name := range r.tracked() {
-		if isNew(name) {
-			paths = append(paths, name)
-		}
-	}
-	for name := range r.untracked() {
-		if wanted(name) && isNew(name) {
-			paths = append(paths, name)
-		}
+		paths = append(paths, c.path)
 	}
 	slices.Sort(paths)
-	return slices.DeleteFunc(paths, func(name string) bool { return r.stopped() || !r.mayRead(name) || !r.isWatched(name) })
+	paths = slices.Compact(paths)
+	isChanged := func(name string) bool {
+		committed := r.lookUp(0, name)
+		if committed.kind == file {
+			return r.differsFrom(name, committed.id)
+		}
+		_, tracked := r.tracked()[name]
+		return committed.kind == absent && (tracked || wanted(name)) && !r.isGone(name)
+	}
+	return func(yield func(string) bool) {
+		for _, name := range paths {
+			if r.stopped() {
+				return
+			}
+			counts := isChanged(name) && r.mayRead(name) && r.isWatched(name)
+			if counts && !yield(name) {
+				return
+			}
+		}
+	}
 }
 
 // differsFrom reports whether a file is gone, or is not the blob with this ID.
 func (r *Repository) differsFrom(name, id string) bool {
 	f, tracked := r.tracked()[name]
-	if r.stopped() || f.unwatched {
+	if f.unwatched {
 		return false
 	}
 	info, err := os.Lstat(filepath.Join(r.ws.Dir(), name))

@@ -49,10 +49,14 @@ func (b *Toolbox) showHistory(ctx context.Context, a args) (result, error) {
 	for _, entry := range view.Log(maxLog) {
 		commits = append(commits, logLine(entry))
 	}
-	files, diff := view.Changes(room)
-	line := fmt.Sprintf("%d commits; uncommitted: %s", len(commits), cmp.Or(trial.List(files), "nothing"))
-	listed := append([]string{}, files[:min(len(files), maxEntries)]...)
-	return result{line, withDiff(fields{"commits": commits, "uncommitted": listed}, diff, room, view.Gaps())}, ctx.Err()
+	files, diff := view.Changes(maxEntries+1, room)
+	summary, notes := cmp.Or(trial.List(files), "nothing"), view.Gaps()
+	if len(files) > maxEntries {
+		files, summary = files[:maxEntries], fmt.Sprintf("over %d files", maxEntries)
+		notes = append(notes, summary+" are uncommitted, and the rest are not listed")
+	}
+	line := fmt.Sprintf("%d commits; uncommitted: %s", len(commits), summary)
+	return result{line, withDiff(fields{"commits": commits, "uncommitted": append([]string{}, files...)}, diff, room, notes)}, ctx.Err()
 }
 
 func logLine(e history.Entry) string {

@@ -19,7 +19,7 @@ import (
 )
 
 // BenchmarkReadHistory reports how much more CPU time 20,000 files take than 2,000,
-// git's own included. Every file is changed by a commit, and again since.
+// git's own included. Every file is added by a commit, and has changed since.
 func BenchmarkReadHistory(b *testing.B) {
 	for _, perFolder := range []int{100, 20_000} {
 		b.Run(fmt.Sprint(perFolder, "-in-a-folder"), func(b *testing.B) {
@@ -40,18 +40,18 @@ func changedProject(b *testing.B, count, perFolder int) *Toolbox {
 	ws := testproject.Open(b, testproject.Files{".env": "TOKEN=sk-9f8e7d6c5b\n"})
 	git := func(args ...string) { testproject.Git(b, ws.Dir(), append([]string{"-c", "gc.auto=0"}, args...)...) }
 	git("init")
-	for version := range 3 {
+	for version := range 2 {
 		files := testproject.Files{}
 		for n := range count {
 			files[fmt.Sprintf("d%d/f%d.txt", n/perFolder, n)] = fmt.Sprintf("file %d, version %d\n", n, version)
 		}
-		if testproject.Write(b, ws.Dir(), files); version < 2 {
+		if testproject.Write(b, ws.Dir(), files); version == 0 {
 			git("add", "-A")
 			git("commit", "-qm", "Write")
 		}
 	}
 	return &Toolbox{
-		Workspace: ws, HasHistory: true, Limit: MaxResult, Audit: audit.Log{Path: filepath.Join(b.TempDir(), "log")},
+		Workspace: ws, Tester: &recorder{}, HasHistory: true, Limit: MaxResult, Audit: audit.Log{Path: filepath.Join(b.TempDir(), "log")},
 		Console: console.New(cli.Streams{In: strings.NewReader(""), Out: io.Discard, Err: io.Discard}, false),
 	}
 }
@@ -59,7 +59,7 @@ func changedProject(b *testing.B, count, perFolder int) *Toolbox {
 func timeToReadHistory(b *testing.B, box *Toolbox) time.Duration {
 	start := cpuTime(b)
 	results, err := box.Run(b.Context(), []model.Call{{Name: "read_history", Arguments: []byte("{}")}})
-	if err != nil || !strings.Contains(results[0].JSON, "+file 0, version 2") {
+	if err != nil || !strings.Contains(results[0].JSON, "+file 0, version 1") {
 		b.Fatal(results, err)
 	}
 	return cpuTime(b) - start
