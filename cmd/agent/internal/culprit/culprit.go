@@ -39,8 +39,6 @@ type Options struct {
 	Suspects []locate.Excerpt
 	Lines    []locate.Line
 	Try      func(context.Context, patch.Draft) (Outcome, error)
-	// Budget bounds the whole look. With none, only the context does.
-	Budget time.Duration
 }
 
 // A Culprit is hunks without which the goal is met, and none of which can be left in.
@@ -80,11 +78,6 @@ type finder struct {
 // Find returns nil if no recent version meets the goal. It ends as soon as ctx does,
 // and takes a deadline of ctx for the end of its budget.
 func Find(ctx context.Context, opts Options) (*Culprit, error) {
-	if opts.Budget > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, opts.Budget)
-		defer cancel()
-	}
 	f := &finder{Options: opts, repository: history.Open(ctx, opts.Workspace), known: map[string]Outcome{}}
 	if f.repository == nil {
 		return nil, nil

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"countersign/cmd/agent/internal/lang"
 	"countersign/cmd/agent/internal/locate"
@@ -58,7 +57,7 @@ func (s scene) find(goal func(text func(path string) string) Outcome, suspects .
 
 func (s scene) look(goal func(text func(path string) string) Outcome, suspects ...locate.Excerpt) (*Culprit, error) {
 	return Find(s.Context(), Options{
-		Workspace: s.ws, Suspects: suspects, Budget: time.Minute, Editable: func(path string) bool { return !lang.IsTest(path) },
+		Workspace: s.ws, Suspects: suspects, Editable: func(path string) bool { return !lang.IsTest(path) },
 		Try: func(_ context.Context, draft patch.Draft) (Outcome, error) {
 			return goal(func(path string) string {
 				file, _ := draft.Open(s.ws, path)
@@ -180,24 +179,6 @@ func TestAnOldFaultHasNoCulprit(t *testing.T) {
 	s.write(name(30), "a\r\n-\r\nb\r\n-\r\nc\r\n")
 	if found := s.find(func(func(string) string) Outcome { runs++; return FailsAlike }); found != nil || runs > 6 {
 		t.Errorf("found %v in %d runs", found, runs)
-	}
-}
-
-func TestTheTimeIsBounded(t *testing.T) {
-	s, runs := newScene(t, nil), 0
-	s.write(name(1), "bad\n")
-	s.write(name(2), "bad\n")
-	_, err := Find(t.Context(), Options{
-		Workspace: s.ws, Budget: 3 * time.Second, Editable: func(string) bool { return true },
-		Try: func(ctx context.Context, _ patch.Draft) (Outcome, error) {
-			if runs++; runs > 1 {
-				<-ctx.Done()
-			}
-			return Passes, ctx.Err()
-		},
-	})
-	if !errors.Is(err, ErrOutOfTime) {
-		t.Errorf("got %v", err)
 	}
 }
 

@@ -12,7 +12,6 @@ import (
 	"countersign/cmd/agent/internal/testrun"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/phrase"
-	"countersign/proposal"
 )
 
 // findCulprit looks for the change that broke the goal, and has it lead the evidence.
@@ -25,13 +24,15 @@ func (f *Fix) findCulprit(ctx context.Context) error {
 		return err
 	}
 	wait := f.Console.Wait("looking for the change that broke it")
-	f.culprit, err = culprit.Find(ctx, culprit.Options{
-		Workspace: f.Proposer.Workspace, Suspects: e.Suspects(), Lines: e.Lines(), Try: f.goalRunner(), Budget: f.Budget.Total,
+	bounded, stop := f.Budget.spend(ctx, leftByCulprit)
+	f.culprit, err = culprit.Find(bounded, culprit.Options{
+		Workspace: f.Proposer.Workspace, Suspects: e.Suspects(), Lines: e.Lines(), Try: f.goalRunner(),
 		Editable: func(path string) bool { return f.Guard.Editable(path) && !f.Guard.IsTest(path) },
 	})
+	stop()
 	wait.Done()
 	if errors.Is(err, culprit.ErrOutOfTime) {
-		f.Console.Notice("%v (--budget)", err)
+		f.Console.Notice("%v, within its share of the budget of %s (--budget)", err, f.Budget.Total)
 		return nil
 	}
 	if errors.Is(err, culprit.ErrIncomplete) {
@@ -81,6 +82,10 @@ func (f *Fix) proposeUndo(ctx context.Context) error {
 	if f.culprit == nil || f.Proposer.Best().Achieved() {
 		return nil
 	}
+	if f.overran {
+		f.Console.Notice("the budget of %s (--budget) leaves no time to try undoing that change", f.Budget.Total)
+		return nil
+	}
 	undo := f.culprit.Undo.Over(f.Tester.Unfixed())
 	for _, file := range undo.Files() {
 		if f.Guard.Check(file) != nil {
@@ -91,11 +96,11 @@ func (f *Fix) proposeUndo(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if result.Verdict != proposal.Passes {
+	if !result.Met {
 		f.Console.Notice("to undo that change is no fix: %s", result)
 		return nil
 	}
-	reason := "Nothing better was found, so this undoes your change at " + f.culprit.String() + "."
+	reason := "Nothing better was found, so this undoes your change at " + f.culprit.String() + ". " + phrase.CheckLoss
 	_, err = f.Proposer.submit(ctx, undo.Because(reason), origin{name: "search", searched: true, caveats: []string{undoCaveat(f.culprit.Changes())}})
 	return err
 }

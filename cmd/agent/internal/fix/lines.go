@@ -12,6 +12,7 @@ import (
 	"countersign/cmd/agent/internal/locate"
 	"countersign/cmd/agent/internal/screen"
 	"countersign/cmd/agent/internal/testrun"
+	"countersign/internal/phrase"
 )
 
 const (
@@ -166,7 +167,7 @@ func (l *lineAsker) file(ctx context.Context, e *evidence, edit byline.Edit) err
 	if err != nil {
 		return err
 	}
-	const reason = "The model wrote suspect lines afresh, and the tests chose this one: in %s, line %d, %s. Check that it is what the code means."
+	const reason = "The model wrote suspect lines afresh, and the tests chose this one: in %s, line %d, %s. " + phrase.CheckMeaning
 	_, err = l.Proposer.Submit(ctx, draft.Because(fmt.Sprintf(reason, edit.Path, edit.Line, edit.Summary)))
 	return err
 }

@@ -101,6 +101,6 @@ func (f *Fix) fileEdits(ctx context.Context, e *evidence, found *search.Result) 
 	for _, rival := range found.Rivals {
 		by.caveats = append(by.caveats, "another edit mends the failing tests too, so they do not settle which is right: "+describe(rival))
 	}
-	_, err = f.Proposer.submit(ctx, draft.Because(reason+" Check that it is what the code means."), by)
+	_, err = f.Proposer.submit(ctx, draft.Because(reason+" "+phrase.CheckMeaning), by)
 	return err
 }

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"countersign/cmd/agent/internal/sandbox"
-	"countersign/cmd/agent/internal/sandbox/gitindex"
+	"countersign/internal/gitindex"
 )
 
 // A trackedFile is one that git's index lists.

@@ -25,6 +25,9 @@ type File struct {
 	Path   string // relative to the workspace, with forward slashes
 	Bytes  []byte
 	Delete bool
+	// StandIn says that the bytes are the user's own, or this program's. Only such a file
+	// may be laid over a control run.
+	StandIn bool
 }
 
 // Job is one command to run on a throw-away view of the workspace.

@@ -21,8 +21,8 @@ import (
 	"sync"
 	"time"
 
-	"countersign/cmd/agent/internal/sandbox/gitindex"
 	"countersign/cmd/agent/internal/sandbox/mirror"
+	"countersign/internal/gitindex"
 )
 
 // Level is how strongly a run is confined.

@@ -52,10 +52,10 @@ func (s *Sandbox) Open(w Withheld) {
 
 // Control runs the user's own code with some withheld things shown. Whatever the
 // config opens, the run has no network and can write nothing that lasts. The
-// caller must keep what it prints from any model, and a model's text out of its patch.
+// caller must keep what it prints from any model.
 func (s *Sandbox) Control(ctx context.Context, job Job, shown Withheld) (Result, error) {
-	if job.Input != nil {
-		return Result{}, errors.New("a control run takes no input")
+	if job.Input != nil || slices.ContainsFunc(job.Patch, func(f File) bool { return !f.StandIn }) {
+		return Result{}, errors.New("a control run takes no patch")
 	}
 	job.Env = slices.Concat(shown.Variables, job.Env)
 	return s.run(ctx, job, func(p *plan) {

@@ -108,7 +108,7 @@ func TestFromCommandKeepsArguments(t *testing.T) {
 		{`C:\Windows\py.exe -3 -m pytest`, "pytest", "py.exe -3 {scratch}"},
 		{"python3 run.py -m pytest", "command", "python3 run.py -m pytest"},
 		{"go test -race ./pkg/... -run X -args -y", "go test", "./pkg/... -race -run X -args -y"},
-		{"npm.cmd run unit -- --bail", "jest", "jest.js -t a b --bail"},
+		{"npm.cmd run unit -- --bail 2 --ci", "jest", "jest.js -t a b --ci --reporters"},
 		{"python3 manage.py test shop --parallel 4 -v2", "django", "countersign_django.py manage.py test shop -v2"},
 		{"cargo +nightly test -p a -- --nocapture x", "cargo test", "cargo +nightly test --offline --no-fail-fast -p a -- x"},
 		{"mvn.cmd -pl a test", "maven", "--fail-at-end -pl a test"},

@@ -156,6 +156,7 @@ func pick(t *testing.T, suite *testrun.Suite, box *sandbox.Sandbox, line string)
 
 func account(r *testrun.Report) string {
 	text := fmt.Sprintf("status: %s\nplaces: %v\n", r.Status, r.Places)
+	text += strings.Join(r.LeftOut, "\n")
 	for _, t := range r.Tests {
 		gist, _, _ := strings.Cut(t.Message, "\n")
 		text += fmt.Sprintf("%s %s at %v via %v: %s\n", t.Outcome, t.Name, t.Place, t.Frames, gist)

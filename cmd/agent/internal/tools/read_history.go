@@ -9,7 +9,7 @@ import (
 
 	"countersign/cmd/agent/internal/advice"
 	"countersign/cmd/agent/internal/history"
-	"countersign/cmd/agent/internal/trial"
+	"countersign/internal/phrase"
 	"countersign/internal/safetext"
 )
 

@@ -100,7 +100,7 @@ func (t *Tester) RunGoal(ctx context.Context, meanwhile func(*testrun.Report)) (
 				meanwhile(base.Failure)
 			}
 		})
-		if t.setBaseline(base); err == nil {
+		if t.setBaseline(base); err == nil && !base.HasBlindTests() {
 			t.showDenial(base.Failure)
 		}
 		return base, err

@@ -142,7 +142,7 @@ func watched(files []patch.File) (same []sandbox.File) {
 		if len(old) == 0 { // nothing tells whether an empty file was read
 			old = []byte("\n")
 		}
-		same = append(same, sandbox.File{Path: f.Path, Bytes: old})
+		same = append(same, sandbox.File{Path: f.Path, Bytes: old, StandIn: true})
 	}
 	return same
 }
@@ -209,5 +209,5 @@ func trapIn(f patch.File) (_ sandbox.File, ok bool) {
 	if err != nil || len(draft.Files()) == 0 {
 		return sandbox.File{}, false
 	}
-	return sandbox.File{Path: f.Path, Bytes: draft.Files()[0].After}, true
+	return sandbox.File{Path: f.Path, Bytes: draft.Files()[0].After, StandIn: true}, true
 }

@@ -70,7 +70,7 @@ func Failure(trial proposal.Trial) string {
 		if strings.HasPrefix(trial.Reason, phrase.FailsCheck) {
 			return "THIS PATCH BREAKS A CHECK, though its tests passed in its trial"
 		}
-		return "THIS PATCH BREAKS THE TESTS: in its trial a passing test failed, or the run did not build or end"
+		return "THIS PATCH BREAKS THE TESTS: in its trial a passing test failed, the run did not build or end, or a file did not parse"
 	case proposal.DropsTests:
 		return "THIS PATCH DROPS TESTS: in its trial a test vanished or was skipped"
 	}

@@ -58,7 +58,7 @@ func runsScriptsInTurn(argv []string) bool {
 
 var (
 	isBuildScript = testrun.Pattern(`^(?:build|compile)\b`)
-	compiler      = testrun.Pattern(`(?:^|&& )(?:npx )?(?:tsc|babel|rollup|webpack|esbuild|tsup|swc|vite build)\b`)
+	compiler      = testrun.Pattern(`(?:^|&& )(?:npx )?(?:tsc|babel|rollup|webpack|esbuild|tsup|swc|\w+ build|(?:node|tsx|sh|bash) [\w./]*(?:build|compile)\.\w+)(?: |$)`)
 )
 
 // builds reports whether a command makes files that later ones need.

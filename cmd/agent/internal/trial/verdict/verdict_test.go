@@ -103,7 +103,9 @@ func outcomeIn(result Result, name string) testrun.Outcome {
 	return byName(result.Report.TestsAndSteps())[name].Outcome
 }
 
-func isGreen(result Result) bool { return result.Report != nil && result.Report.Status == testrun.Passed }
+func isGreen(result Result) bool {
+	return result.Report != nil && result.Report.Status == testrun.Passed
+}
 
 // objection says why a run may not be called a pass, without the rule's own code.
 func objection(base Baseline, run Run) string {
