@@ -62,16 +62,21 @@ func (f file) warnings() []string {
 	warn(f.from.ends != f.to.ends && f.from.ends != "" && f.to.ends != "", "changes the line ends", " ("+f.from.ends+" to "+f.to.ends+")")
 	found("adds hidden characters", hidden(added.String()))
 	found("has hidden characters in a name", hidden(f.Path))
-	skips := words(added.String(), skipMarks)
-	if strings.HasSuffix(f.Path, ".rs") || strings.HasSuffix(f.Path, ".java") {
-		skips = slices.DeleteFunc(skips, func(word string) bool { return word == "skip" }) // there it skips items, not tests
+	marked := func(what, list string) {
+		gained, kept := f.words(list)
+		found("adds "+what, gained)
+		found("changes a line with "+what, kept)
 	}
-	found("adds a skip mark", skips)
+	skips := skipMarks
+	if strings.HasSuffix(f.Path, ".rs") || strings.HasSuffix(f.Path, ".java") {
+		skips = strings.NewReplacer(".skip ", "", "@skip ", "", "skip: ", "").Replace(skips) // there it skips items, not tests
+	}
+	marked("a skip mark", skips)
 	found("silences a check", slices.DeleteFunc(checkSilencers(), func(mark string) bool {
 		return strings.Count(added.String(), mark) <= strings.Count(removed.String(), mark)
 	}))
-	found("adds a call that starts a process", words(added.String(), processCalls))
-	found("adds a call that opens a connection", words(added.String(), networkCalls))
+	marked("a call that starts a process", processCalls)
+	marked("a call that opens a connection", networkCalls)
 	return all
 }
 
@@ -91,27 +96,43 @@ func hidden(text string) []string {
 	return marks
 }
 
-// words returns those in list that text has, other than inside a longer name:
-// "exit(" does not count as "xit(", nor "curly" as "curl".
-func words(text, list string) []string {
+// words returns those in list that the added lines have. A word is gained if some
+// place has it more often than the lines that went from there, and is otherwise kept.
+func (f file) words(list string) (gained, kept []string) {
+	for word := range strings.FieldsSeq(list) {
+		isThere, isGained := false, false
+		for _, h := range f.hunks {
+			for _, b := range h.Blocks {
+				if n := countWord(b.Added, word); n > 0 {
+					isThere, isGained = true, isGained || n > countWord(b.Removed, word)
+				}
+			}
+		}
+		if name := strings.Trim(word, `.(":#[@`); isGained {
+			gained = append(gained, name)
+		} else if isThere {
+			kept = append(kept, name)
+		}
+	}
+	return slices.Compact(gained), slices.Compact(kept)
+}
+
+// countWord leaves out a word inside a longer name: "exit(" does not count as
+// "xit(", nor "curly" as "curl".
+func countWord(text, word string) (count int) {
 	letter := func(s string, i int) bool {
 		return i >= 0 && i < len(s) && ('a' <= s[i] && s[i] <= 'z' || s[i] == '_')
 	}
-	var hits []string
-	for word := range strings.FieldsSeq(list) {
-		for from := 0; ; from++ {
-			i := strings.Index(text[from:], word)
-			if i < 0 {
-				break
-			}
-			from += i
-			// The calls of Python's os module come in families: execv, spawnlp.
-			goesOn := letter(word, len(word)-1) && letter(text, from+len(word)) && !strings.HasPrefix(word, "os.")
-			if !goesOn && (!letter(word, 0) || !letter(text, from-1)) {
-				hits = append(hits, strings.Trim(word, `.(":#[@`))
-				break
-			}
+	for from := 0; ; from++ {
+		i := strings.Index(text[from:], word)
+		if i < 0 {
+			return count
+		}
+		from += i
+		// The calls of Python's os module come in families: execv, spawnlp.
+		goesOn := letter(word, len(word)-1) && letter(text, from+len(word)) && !strings.HasPrefix(word, "os.")
+		if !goesOn && (!letter(word, 0) || !letter(text, from-1)) {
+			count++
 		}
 	}
-	return slices.Compact(hits)
 }
