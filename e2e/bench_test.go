@@ -11,6 +11,9 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"countersign/internal/diff"
+	"countersign/proposal"
 )
 
 func timed(run func()) float64 {
@@ -50,6 +53,76 @@ func BenchmarkFixCalculator(b *testing.B) {
 					return timed(func() { u.must(b, 0, "agent", "fix", "--engine", engine, "--host", server.URL) })
 				},
 				func() float64 { return timed(func() { u.must(b, 1, python(), "-B", "-m", "unittest") }) })
+		})
+	}
+}
+
+// BenchmarkTryGrowth sets the CPU time of agent try on a diff beside that on one a
+// tenth of its size. The projects have no tests, so no test run is in the figures.
+func BenchmarkTryGrowth(b *testing.B) {
+	const refused = 3
+	newFiles := func(_ *user, n int) string {
+		var text strings.Builder
+		for i := range n {
+			fmt.Fprintf(&text, "--- /dev/null\n+++ b/new/%d.txt\n@@ -0,0 +1 @@\n+%d\n", i, i)
+		}
+		return text.String()
+	}
+	// Most lines of a lock file are in each of its entries.
+	lockFile := func(entries int, version, last string) string {
+		var text strings.Builder
+		for i := range entries {
+			fmt.Fprintf(&text, "package %d\nversion %s.%d\n%s\n%s", i, version, i, last, "a\nb\nc\nd\ne\nf\ng\n")
+		}
+		return text.String()
+	}
+	hunksOver := func(onDisk func(n int) string) func(*user, int) string {
+		return func(u *user, n int) string {
+			u.write(b, "lock.txt", onDisk(n))
+			var text strings.Builder
+			diff.WriteNames(&text, "lock.txt", true, true)
+			diff.WriteHunks(&text, lockFile(n, "1", "dev"), lockFile(n, "2", "dev"))
+			return text.String()
+		}
+	}
+	editedFiles := func(u *user, n int) string {
+		var text strings.Builder
+		for i := range n {
+			name := fmt.Sprintf("old/%d.txt", i)
+			u.write(b, name, lockFile(20, "1", "dev"))
+			diff.WriteNames(&text, name, true, true)
+			diff.WriteHunks(&text, lockFile(20, "1", "dev"), lockFile(20, "2", "dev"))
+		}
+		return text.String()
+	}
+	for _, c := range []struct {
+		name       string
+		size, code int
+		prepare    func(u *user, size int) (diff string)
+	}{
+		{"files", proposal.MaxFiles / 10, 0, editedFiles},
+		{"too-many-files", 8000, refused, newFiles},
+		{"clean-hunks", 3000, 0, hunksOver(func(n int) string { return lockFile(n, "1", "dev") })},
+		{"hunks-with-changed-context", 3000, 0, hunksOver(func(n int) string { return lockFile(n, "1", "peer") })},
+		{"conflicting-hunks", 3000, refused, hunksOver(func(n int) string { return lockFile(n, "3", "dev") })},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			cpuOf := func(size int) func() float64 {
+				u := newUser(b, "")
+				file := filepath.Join(b.TempDir(), "x.diff")
+				if err := os.WriteFile(file, []byte(c.prepare(u, size)), 0o644); err != nil {
+					b.Fatal(err)
+				}
+				return func() float64 {
+					u.home = b.TempDir() // so that nothing is pending
+					try := u.command("agent", "try", file)
+					if out, _ := try.CombinedOutput(); try.ProcessState.ExitCode() != c.code {
+						b.Fatalf("%v\n%s", try.ProcessState, out)
+					}
+					return float64(try.ProcessState.UserTime()+try.ProcessState.SystemTime()) / float64(time.Millisecond)
+				}
+			}
+			paired(b, cpuOf(10*c.size), cpuOf(c.size))
 		})
 	}
 }

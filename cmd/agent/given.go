@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"countersign/cmd/agent/internal/advice"
 	"countersign/cmd/agent/internal/patch"
 	"countersign/internal/cli"
 	"countersign/proposal"
@@ -24,7 +26,7 @@ type given struct {
 }
 
 // findGiven returns nil if a word is neither an ID nor a file.
-func (s *session) findGiven(word string) (*given, error) {
+func (s *session) findGiven(ctx context.Context, word string) (*given, error) {
 	const surelyID = 8 // digits; a shorter word may be English, as "face" is
 	if prefix, isID := cli.IDPrefix(word); isID {
 		g, err := s.findStored(prefix)
@@ -36,7 +38,7 @@ func (s *session) findGiven(word string) (*given, error) {
 		}
 	}
 	if word == "-" {
-		return readGiven("standard input", s.streams.In)
+		return readGiven(ctx, "standard input", s.streams.In)
 	}
 	if info, err := os.Stat(word); err != nil || info.IsDir() {
 		if isPatchName(word) {
@@ -49,7 +51,7 @@ func (s *session) findGiven(word string) (*given, error) {
 		return nil, usage(err)
 	}
 	defer file.Close()
-	return readGiven(filepath.Base(word), file)
+	return readGiven(ctx, filepath.Base(word), file)
 }
 
 // isPatchName reports whether a word can only be meant as a patch's file.
@@ -82,8 +84,24 @@ func (s *session) findStored(prefix string) (*given, error) {
 	return nil, nil
 }
 
-func readGiven(name string, in io.Reader) (g *given, err error) {
-	data, err := io.ReadAll(io.LimitReader(in, proposal.MaxSize+1))
+// readUpTo gives up when the context ends, since a pipe may stay open for ever.
+func readUpTo(ctx context.Context, in io.Reader, limit int64) ([]byte, error) {
+	var data bytes.Buffer
+	done := make(chan error, 1)
+	go func() {
+		_, err := data.ReadFrom(io.LimitReader(in, limit))
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case err := <-done:
+		return data.Bytes(), err
+	}
+}
+
+func readGiven(ctx context.Context, name string, in io.Reader) (g *given, err error) {
+	data, err := readUpTo(ctx, in, proposal.MaxSize+1)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", name, err)
 	}
@@ -101,7 +119,7 @@ func readGiven(name string, in io.Reader) (g *given, err error) {
 		g.diff, err = patch.ReadDiff(string(data))
 	}
 	if err != nil {
-		return nil, &cli.Exit{Code: cli.Refused, Err: fmt.Errorf("%s: %w", name, err), Hint: hint}
+		return nil, &cli.Exit{Code: cli.Refused, Err: fmt.Errorf("%s: %s", name, advice.Cause(err)), Hint: nextStep(err, hint)}
 	}
 	return g, nil
 }

@@ -24,7 +24,7 @@ func tryCommand(ctx context.Context, s *session, args []string) error {
 	var g *given
 	var err error
 	if len(args) == 1 {
-		g, err = s.findGiven(args[0])
+		g, err = s.findGiven(ctx, args[0])
 	} else if !slices.ContainsFunc(args, func(word string) bool { return !isPatchName(word) }) {
 		err = usage(errors.New("try takes one patch at a time"))
 	}
@@ -41,7 +41,7 @@ func tryCommand(ctx context.Context, s *session, args []string) error {
 
 // try fits a patch to the workspace, and files it with its verdict.
 func (s *session) try(ctx context.Context, g *given) error {
-	fitted, err := s.fitGiven(g)
+	fitted, err := s.fitGiven(ctx, g)
 	if err != nil {
 		return err
 	}
@@ -49,7 +49,7 @@ func (s *session) try(ctx context.Context, g *given) error {
 	if source != nil {
 		outside.Author = source.Proposer
 		s.proposer.Adopt(source.ID())
-	} else if source = s.editedFrom(g.diff, fitted); source != nil {
+	} else if source = s.editedFrom(ctx, g.diff, fitted); source != nil {
 		s.console.Notice("this is taken for an edit of proposal %s, and replaces that if it passes", proposal.ShortID(source.ID()))
 		outside.Draft, outside.Replaces = fitted.Because(afterEdit(source.Rationale)), source.ID()
 	}
@@ -60,6 +60,9 @@ func (s *session) try(ctx context.Context, g *given) error {
 	end, err := (&fix.Fix{Locator: s.locator, Proposer: s.proposer}).Try(ctx, outside)
 	if errors.Is(err, workspace.ErrRefused) {
 		return &cli.Exit{Code: cli.Refused, Err: errors.New(advice.Cause(err)), Hint: "nothing was filed"}
+	}
+	if errors.Is(err, proposal.ErrInvalid) {
+		return &cli.Exit{Code: cli.Refused, Err: err, Hint: "nothing was filed; no proposal can hold this patch whole, so try it in parts, or make that change yourself"}
 	}
 	if end.Best == nil {
 		return err
@@ -79,12 +82,17 @@ func afterEdit(rationale string) string {
 }
 
 // fitGiven returns the draft of a patch, and shows the notes on how it was fitted.
-func (s *session) fitGiven(g *given) (patch.Draft, error) {
-	fitted, err := g.fit(s.tools.Workspace)
-	if _, conflicts := errors.AsType[*patch.ConflictError](err); conflicts {
+func (s *session) fitGiven(ctx context.Context, g *given) (patch.Draft, error) {
+	fitted, err := g.fit(ctx, s.tools.Workspace)
+	_, conflicts := errors.AsType[*patch.ConflictError](err)
+	switch {
+	case ctx.Err() != nil:
+		return patch.Draft{}, ctx.Err()
+	case conflicts:
 		return patch.Draft{}, &cli.Exit{Code: cli.Refused, Err: err, Hint: "nothing was filed; " + s.cureForConflict(g)}
-	} else if err != nil {
-		return patch.Draft{}, &cli.Exit{Code: cli.Refused, Err: err, Hint: "nothing was filed; take that file out of the patch"}
+	case err != nil:
+		next := nextStep(err, "take that file out of the patch")
+		return patch.Draft{}, &cli.Exit{Code: cli.Refused, Err: errors.New(advice.Cause(err)), Hint: "nothing was filed; " + next}
 	}
 	for _, note := range fitted.Notes {
 		s.console.Notice("%s", note)
@@ -93,6 +101,14 @@ func (s *session) fitGiven(g *given) (patch.Draft, error) {
 		return patch.Draft{}, &cli.Exit{Code: cli.NotAchieved, Err: errors.New("the patch would change nothing")}
 	}
 	return fitted.Draft, nil
+}
+
+// nextStep returns the advice that comes with an error, or else the usual one.
+func nextStep(err error, usual string) string {
+	if advised, ok := errors.AsType[*advice.Error](err); ok {
+		return advised.Next
+	}
+	return usual
 }
 
 // cureForConflict saves a proposal as a diff, since approve draws none once it is stale.
@@ -108,7 +124,7 @@ func (s *session) cureForConflict(g *given) string {
 }
 
 // editedFrom returns the newest pending proposal that a diff may have been made from, or nil.
-func (s *session) editedFrom(d patch.Diff, draft patch.Draft) *proposal.Proposal {
+func (s *session) editedFrom(ctx context.Context, d patch.Diff, draft patch.Draft) *proposal.Proposal {
 	if !d.IsBare() {
 		return nil
 	}
@@ -118,18 +134,18 @@ func (s *session) editedFrom(d patch.Diff, draft patch.Draft) *proposal.Proposal
 		if err != nil {
 			continue
 		}
-		if source, err := patch.FitProposal(s.tools.Workspace, p, "."); err == nil && draft.MayComeFrom(source.Draft) {
+		if source, err := patch.FitProposal(ctx, s.tools.Workspace, p, "."); err == nil && draft.MayComeFrom(source.Draft) {
 			return p
 		}
 	}
 	return nil
 }
 
-func (g *given) fit(ws *workspace.Workspace) (*patch.Fitted, error) {
+func (g *given) fit(ctx context.Context, ws *workspace.Workspace) (*patch.Fitted, error) {
 	if g.proposal != nil {
-		return patch.FitProposal(ws, g.proposal, g.folder)
+		return patch.FitProposal(ctx, ws, g.proposal, g.folder)
 	}
-	return patch.FitDiff(ws, g.diff)
+	return patch.FitDiff(ctx, ws, g.diff)
 }
 
 // takeGoal takes the tests that a proposal was made for, unless the user names a goal. If it

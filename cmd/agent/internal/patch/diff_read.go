@@ -5,178 +5,255 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
+
+	"countersign/cmd/agent/internal/advice"
+	"countersign/cmd/agent/internal/lang/spec"
+	"countersign/proposal"
 )
 
-// A Diff is a unified diff that a person or another tool wrote.
+// A Diff is a patch that a person or another tool wrote: a unified diff, a series
+// of them, or an envelope that starts with "*** Begin Patch".
 type Diff struct {
 	Reason string // what stands above it, such as a commit's message
-	files  []*gitdiff.File
-	// olderName has the name after each "---", by the one after its "+++". The reader
-	// keeps only one of them, and the other may be the file's own.
-	olderName map[string]string
+	files  []fileDiff
 }
+
+// A fileDiff is what a diff says of one file.
+type fileDiff struct {
+	form   diffForm
+	action fileAction
+	// The names of the two sides are spelled as the header has them, with any prefix.
+	// A side that the header does not name is empty.
+	oldName, newName string
+	// The paths are those of the source and the result in the workspace. Until
+	// findPaths has run, only a rename, a copy and an envelope have them.
+	from, to string
+	hunks    []exactHunk
+
+	// Only git's header gives these.
+	oldMode, newMode uint64
+	oldBlob, newBlob string // the start of the hash of each side
+	isRewrite        bool   // the new text owes nothing to the old
+
+	startsCommit   bool // it builds on all that comes before it in the diff
+	lastLineIsOpen bool // the diff ends, with no newline, on a line that this adds
+}
+
+type diffForm int
+
+const (
+	plainForm diffForm = iota
+	gitForm
+	envelopeForm
+)
+
+type fileAction int
+
+const (
+	editsFile fileAction = iota
+	createsFile
+	deletesFile
+	renamesFile
+	copiesFile
+)
+
+func (d fileDiff) hasSource() bool { return d.action != createsFile }
+
+func (d fileDiff) removesSource() bool { return d.action == deletesFile || d.action == renamesFile }
+
+func (d fileDiff) takesNewName() bool { return d.action == renamesFile || d.action == copiesFile }
 
 // IsBare reports whether the diff is as "approve --patch" prints one: with no text above
 // it, and none of git's headers for a file that has lines.
 func (d Diff) IsBare() bool {
-	return d.Reason == "" && !slices.ContainsFunc(d.files, func(f *gitdiff.File) bool { return f.OldOIDPrefix != "" && f.TextFragments != nil })
+	isAnotherTools := func(f fileDiff) bool { return f.form != plainForm && f.hunks != nil }
+	return d.Reason == "" && !slices.ContainsFunc(d.files, isAnotherTools)
 }
 
-// ReadDiff accepts what editing by hand does to a diff: counts that are out of date,
-// blank lines that have lost their space, a hunk with no change left, and CRLF throughout.
+// A diffReader goes through the lines of a diff once.
+type diffReader struct {
+	lines         []string // each with its end
+	at            int
+	endsInMidLine bool
+
+	files     []fileDiff
+	names     set // of the files so far
+	reasons   []string
+	omissions []omission
+
+	// These are of the commit that is being read. A diff with no message is one commit.
+	above       []string // the text before its first file
+	hasMessage  bool     // it starts as a mail does, or an entry of git's log
+	commitFiles int
+}
+
+// ReadDiff accepts what editing and pasting do to a diff: counts that are out of date,
+// blank lines that have lost their space, a hunk with no change left, an indent, and
+// CRLF throughout. It refuses a diff that is cut off, or that leaves a change out.
 func ReadDiff(text string) (Diff, error) {
-	lines := slices.Collect(strings.Lines(terminated(text)))
-	if i := slices.IndexFunc(lines, isHunkHeader); i >= 0 && strings.HasSuffix(lines[i], "\r\n") && (i == 0 || strings.HasSuffix(lines[i-1], "\r\n")) {
-		lines = slices.Collect(strings.Lines(strings.ReplaceAll(terminated(text), "\r\n", "\n")))
+	r := &diffReader{lines: diffLines(text), endsInMidLine: terminated(text) != text, names: set{}}
+	for r.at < len(r.lines) {
+		if err := r.readNext(); err != nil {
+			return Diff{}, err
+		}
 	}
-	mended, err := recount(lines)
-	if err != nil {
+	if err := r.checkOmissions(); err != nil {
 		return Diff{}, err
 	}
-	files, above, err := gitdiff.Parse(strings.NewReader(mended))
-	switch {
-	case err != nil:
-		return Diff{}, errors.New(strings.TrimPrefix(err.Error(), "gitdiff: "))
-	case len(files) == 0:
+	if len(r.files) == 0 {
 		return Diff{}, errors.New(`it has no "---" and "+++" lines with a hunk that changes something`)
 	}
-	return Diff{Reason: reasonIn(above), files: files, olderName: olderNames(lines)}, nil
+	return Diff{Reason: strings.Join(r.reasons, "\n\n"), files: r.files}, nil
 }
 
-func olderNames(lines []string) map[string]string {
-	name := func(line string) string {
-		name, _, _ := strings.Cut(strings.TrimRight(line[len("--- "):], "\r\n"), "\t")
-		return strings.Trim(name, `"`)
+// diffLines splits a diff, and takes off the CRs and the indent that all its lines
+// have gained. The first header shows them, since no tool writes either there.
+func diffLines(text string) []string {
+	lines := slices.Collect(strings.Lines(terminated(text)))
+	first := firstHeader(lines)
+	if first < 0 {
+		return lines
 	}
-	names := map[string]string{}
-	for i := 1; i < len(lines); i++ {
-		if strings.HasPrefix(lines[i-1], "--- ") && strings.HasPrefix(lines[i], "+++ ") {
-			names[name(lines[i])] = name(lines[i-1])
+	if strings.HasSuffix(lines[first], "\r\n") {
+		lines = slices.Collect(strings.Lines(terminated(strings.ReplaceAll(text, "\r\n", "\n"))))
+	}
+	margin := indentOf(lines[first])
+	for i := first; i < len(lines); i++ {
+		lines[i] = strings.TrimPrefix(lines[i], margin)
+	}
+	return lines
+}
+
+// firstHeader returns the first line that starts a file or an envelope, or -1. An
+// indented one counts only if there is no other, since a message may quote a diff.
+func firstHeader(lines []string) int {
+	indented := -1
+	for i, line := range lines {
+		margin := indentOf(line)
+		nextIsNewName := i+1 < len(lines) && strings.HasPrefix(lines[i+1], margin+"+++ ")
+		startsNames := strings.HasPrefix(line, margin+"--- ") && nextIsNewName
+		switch {
+		case !startsNames && !strings.HasPrefix(line, margin+gitHeaderStart) && !isEnvelopeStart(line):
+		case margin == "":
+			return i
+		case indented < 0:
+			indented = i
 		}
 	}
-	return names
+	return indented
 }
 
-func reasonIn(above string) string {
-	if header, err := gitdiff.ParsePatchHeader(above); err == nil && header.Title != "" {
+func (r *diffReader) readNext() error {
+	switch rest := r.lines[r.at:]; {
+	case startsGitFile(rest):
+		return r.readFile(r.readGitHeader)
+	case startsPlainFile(rest):
+		return r.readFile(r.readPlainHeader)
+	case strings.HasPrefix(rest[0], envelopeStart) && !r.hasMessage:
+		return r.readEnvelope()
+	}
+	return r.readText()
+}
+
+// add takes the next file. It refuses too many here, before any is opened.
+func (r *diffReader) add(f fileDiff) error {
+	if r.commitFiles == 0 {
+		f.startsCommit = true
+		if reason := reasonIn(r.above); reason != "" {
+			r.reasons = append(r.reasons, reason)
+		}
+	}
+	r.commitFiles++
+	r.files = append(r.files, f)
+	if f.action == deletesFile && f.newName == "" {
+		r.names[f.oldName] = true
+	} else {
+		r.names[f.newName] = true
+	}
+	if len(r.names) > proposal.MaxFiles {
+		return advice.With(fmt.Errorf("it changes more files than the limit of %d", proposal.MaxFiles), "split it, and try one part at a time")
+	}
+	return nil
+}
+
+var (
+	commitStart = regexp.MustCompile(`^(From|commit) [0-9a-f]{40}`)
+	encodedMail = regexp.MustCompile(`(?i)^Content-Transfer-Encoding: *(quoted-printable|base64)`)
+)
+
+// readText takes a line that belongs to no file, unless that would drop a change.
+func (r *diffReader) readText() error {
+	line := r.lines[r.at]
+	isMailHeader := r.commitFiles == 0 && spec.Phrases{"From: ", "Subject: "}.Start(line)
+	inMessage := r.hasMessage && r.commitFiles == 0
+	switch {
+	case commitStart.MatchString(line):
+		r.above, r.hasMessage, r.commitFiles = nil, true, 0
+	case isMailHeader:
+		r.hasMessage = true
+	case r.commitFiles == 0 && encodedMail.MatchString(line):
+		return advice.With(errors.New("the mail is encoded"), `decode it with "git mailinfo MESSAGE PATCH", and try that PATCH`)
+	case spec.Phrases{"diff --cc ", "diff --combined "}.Start(line):
+		return advice.With(r.errorHere("the diff of a merge cannot be applied"), `make it against one parent, with "git diff"`)
+	case inMessage: // it may say anything
+	case r.hasMessage && line == "---\n":
+		return advice.With(r.errorHere("the message above this line has a diff in it"), "indent that diff, or take it out")
+	case hunkHeader.MatchString(line), line == "@@\n", isHunkHeader(line) && r.commitFiles > 0:
+		return r.errorHere(`the hunk has no "---" and "+++" lines right above it to name its file`)
+	default:
+		r.noteOmission(line)
+	}
+	if r.commitFiles == 0 {
+		r.above = append(r.above, line)
+	}
+	r.at++
+	return nil
+}
+
+func (r *diffReader) errorHere(what string) error { return fmt.Errorf("line %d: %s", r.at+1, what) }
+
+func reasonIn(above []string) string {
+	if header, err := gitdiff.ParsePatchHeader(strings.Join(above, "")); err == nil && header.Title != "" {
 		return header.Message()
 	}
-	isNoise := func(line string) bool {
-		return slices.ContainsFunc([]string{"diff ", "Index: ", "====", "```", "Only in ", "--- ", "+++ "}, func(start string) bool { return strings.HasPrefix(line, start) })
-	}
-	return strings.TrimSpace(strings.Join(slices.DeleteFunc(slices.Collect(strings.Lines(above)), isNoise), ""))
+	noise := spec.Phrases{"diff ", "Index: ", "====", "```", "Common subdirectories: ", "--- ", "+++ ", "apply_patch"}
+	return strings.TrimSpace(strings.Join(slices.DeleteFunc(slices.Clone(above), noise.Start), ""))
 }
 
-var hunkHeader = regexp.MustCompile(`^@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d{1,9}(?:,(\d{1,9}))? @@`)
-
-func isHunkHeader(line string) bool { return strings.HasPrefix(line, "@@") }
-
-// recount gives each hunk the header that its lines call for.
-func recount(lines []string) (string, error) {
-	var out strings.Builder
-	for i := 0; i < len(lines); i++ {
-		if !isHunkHeader(lines[i]) {
-			out.WriteString(lines[i])
-			continue
-		}
-		start, old, now := statedCounts(lines[i])
-		rest := lines[i+1:]
-		size := statedSize(rest, old, now)
-		if size < 0 {
-			size = bodySize(rest)
-			if after := slices.IndexFunc(rest[size:], func(line string) bool { return !isBlankLine(line) }); after >= 0 && !startsSection(rest[size+after:]) {
-				return "", fmt.Errorf(`line %d: a line of a hunk must start with a space, "+" or "-"`, i+size+after+2)
-			}
-		}
-		out.WriteString(counted(start, rest[:size]))
-		for i += size; i+1 < len(lines) && isBlankLine(lines[i+1]); {
-			i++
-		}
-	}
-	return out.String(), nil
+// An omission is a line with which diff says that a file differs, and not how.
+type omission struct {
+	line string
+	name string // of the file or its folder
 }
 
-// statedCounts returns -1 for the counts of a header that has none.
-func statedCounts(header string) (start, old, now int) {
-	m := hunkHeader.FindStringSubmatch(header)
-	if m == nil {
-		return 0, -1, -1
+var omissionLine = regexp.MustCompile(`^(?:Only in (.+?): .|(?:Binary files|Files|Symbolic links) (.+) and .+ differ\n|File (.+) is a .+ while file |Submodule (.+) [0-9a-f]+\.\.)`)
+
+func (r *diffReader) noteOmission(line string) {
+	if m := omissionLine.FindStringSubmatch(line); m != nil {
+		r.omissions = append(r.omissions, omission{line, strings.Join(m[1:], "")})
 	}
-	number := func(digits string) int {
-		if n, err := strconv.Atoi(digits); err == nil {
-			return n
-		}
-		return 1
-	}
-	return number(m[1]), number(m[2]), number(m[3])
 }
 
-// statedSize returns how many lines a hunk has if its header is right, or else -1.
-func statedSize(rest []string, old, now int) (size int) {
-	for ; size < len(rest) && isBodyLine(rest[size]) && (old > 0 || now > 0 || rest[size][0] == '\\'); size++ {
-		inOld, inNew := sidesOf(rest[size])
-		old, now = old-inOld, now-inNew
+// checkOmissions refuses a diff that would give only a part of its tree.
+func (r *diffReader) checkOmissions() error {
+	tops := set{}
+	for _, f := range r.files {
+		tops[firstFolder(f.oldName)], tops[firstFolder(f.newName)] = true, true
 	}
-	if old != 0 || now != 0 || bodySize(rest[size:]) > 0 {
-		return -1
-	}
-	return size
-}
-
-// bodySize goes by the look of the lines. Blank ones at the end are left out.
-func bodySize(rest []string) (size int) {
-	for i := 0; i < len(rest) && isBodyLine(rest[i]) && !startsSection(rest[i:]); i++ {
-		if !isBlankLine(rest[i]) {
-			size = i + 1
+	var quoted []string
+	for _, o := range r.omissions {
+		// A sentence may start with "Only in" too, but names no folder of the diff.
+		isSentence := strings.HasPrefix(o.line, "Only in ") && len(r.files) > 0 && !tops[firstFolder(o.name+"/")]
+		if !isSentence {
+			quoted = append(quoted, quoteLine(o.line))
 		}
 	}
-	return size
-}
-
-func isBlankLine(line string) bool { return line == "\n" || line == "\r\n" }
-
-func isBodyLine(line string) bool {
-	return isBlankLine(line) || strings.ContainsRune(` +-\`, rune(line[0]))
-}
-
-// startsSection reports whether a hunk, a file, a mail's signature or the end of a fence comes next.
-func startsSection(rest []string) bool {
-	starts := func(i int, prefix string) bool { return i < len(rest) && strings.HasPrefix(rest[i], prefix) }
-	isSignature := rest[0] == "-- \n" && len(rest) > 1 && !isBodyLine(rest[1]) && !isHunkHeader(rest[1])
-	return starts(0, "--- ") && starts(1, "+++ ") && starts(2, "@@") || isSignature ||
-		starts(0, "@@") || starts(0, "diff ") || starts(0, "Index: ") || starts(0, "```")
-}
-
-func sidesOf(line string) (inOld, inNew int) {
-	switch line[0] {
-	case '-':
-		return 1, 0
-	case '+':
-		return 0, 1
-	case '\\':
-		return 0, 0
+	if quoted == nil {
+		return nil
 	}
-	return 1, 1
-}
-
-// counted returns a hunk with its header, or nothing if it has no change.
-func counted(start int, body []string) string {
-	var text strings.Builder
-	old, now, changes := 0, 0, false
-	for _, line := range body {
-		inOld, inNew := sidesOf(line)
-		old, now, changes = old+inOld, now+inNew, changes || inOld != inNew
-		if isBlankLine(line) {
-			text.WriteByte(' ')
-		}
-		text.WriteString(line)
-	}
-	if !changes {
-		return ""
-	}
-	return fmt.Sprintf("@@ -%d,%d +%d,%d @@\n%s", start, old, start, now, &text)
+	return advice.With(errors.New("it names changes that it does not hold:\n"+listed(quoted)),
+		`"diff -ruN" writes out new and deleted text files; to go without a change, delete its line`)
 }

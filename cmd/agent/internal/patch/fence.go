@@ -32,6 +32,11 @@ type Block struct {
 	Trail  string // the prose after it, if it is the last
 }
 
+func (b Block) isEnvelope() bool { return b.Search == nil && strings.HasPrefix(b.Code, envelopeStart) }
+
+// isEdit reports whether the block says what it replaces.
+func (b Block) isEdit() bool { return b.Search != nil || b.isEnvelope() || readsAsDiff(b) }
+
 var (
 	searchMark  = regexp.MustCompile(`^(<{4,}|-{4,}) ?(SEARCH|ORIGINAL)\b`)
 	dividerMark = regexp.MustCompile(`^={4,}$`)
@@ -45,7 +50,7 @@ type splitter struct {
 	blocks []Block
 	prose  []string
 	since  int // the first line of prose after the latest block
-	// wrapped says that a fence is open round SEARCH/REPLACE blocks.
+	// wrapped says that a fence is open round SEARCH/REPLACE blocks or an envelope.
 	wrapped bool
 	// longest is, for each line, the longest lone fence from there on.
 	longest []int
@@ -82,13 +87,16 @@ func (s *splitter) read(i int) int {
 	if searchMark.MatchString(line) {
 		return s.readSearch(i)
 	}
+	if isEnvelopeStart(line) {
+		return s.readEnvelope(i)
+	}
 	f, opens := opening(s.lines[i])
 	switch {
 	case !opens, s.opened > 2*maxBlocks:
 		s.prose = append(s.prose, s.lines[i])
 	case s.wrapped && line == f.mark:
 		s.wrapped = false
-	case slices.ContainsFunc(s.lines[i+1:min(i+4, len(s.lines))], isSearchMark) && f.code == "" && !s.closesSoon(i):
+	case slices.ContainsFunc(s.lines[i+1:min(i+4, len(s.lines))], startsEdit) && f.code == "" && !s.closesSoon(i):
 		s.wrapped = true
 		s.prose = append(s.prose, f.before+f.info)
 	default:
@@ -97,12 +105,15 @@ func (s *splitter) read(i int) int {
 	return i + 1
 }
 
-func isSearchMark(line string) bool { return searchMark.MatchString(strings.TrimSpace(line)) }
+// startsEdit reports whether a line opens a block that has marks of its own, and needs no fence.
+func startsEdit(line string) bool {
+	return searchMark.MatchString(strings.TrimSpace(line)) || isEnvelopeStart(line)
+}
 
-// closesSoon reports whether another fence comes between line i and the next SEARCH.
+// closesSoon reports whether another fence comes between line i and the start of the next edit.
 func (s *splitter) closesSoon(i int) bool {
 	rest := s.lines[i+1:]
-	return slices.ContainsFunc(rest[:slices.IndexFunc(rest, isSearchMark)], func(line string) bool { return strings.Contains(line, "```") })
+	return slices.ContainsFunc(rest[:slices.IndexFunc(rest, startsEdit)], func(line string) bool { return strings.Contains(line, "```") })
 }
 
 // A fence is the line that opens a block.
@@ -157,7 +168,7 @@ func (s *splitter) readFenced(i int, f fence) int {
 		}
 	}
 	if text := strings.Join(code, "\n"); strings.TrimSpace(text) != "" {
-		s.add(Block{Code: text + "\n", Tag: strings.ToLower(f.tag), Label: f.tag + f.info})
+		s.add(Block{Code: unindentedDiff(text + "\n"), Tag: strings.ToLower(f.tag), Label: f.tag + f.info})
 	}
 	return next
 }
@@ -171,7 +182,7 @@ func (s *splitter) body(first int, f fence) (code []string, next int) {
 		rest := strings.TrimLeft(line, short)
 		inner := len(line)-len(rest) < len(f.mark) && s.longest[i] >= len(f.mark)
 		switch {
-		case isSearchMark(line) && !quoted[i-first]:
+		case startsEdit(line) && !quoted[i-first]:
 			s.wrapped = true
 			return code, i
 		case !strings.Contains(line, short), quoted[i-first], inner && len(f.mark) > len(short):
@@ -266,6 +277,26 @@ func (s *splitter) readSearch(i int) int {
 	return i + 1
 }
 
+// readEnvelope takes the envelope that starts at line i. A fence ends one that lacks its last line.
+func (s *splitter) readEnvelope(i int) int {
+	var code strings.Builder
+	margin := indentOf(s.lines[i])
+	for ; i < len(s.lines); i++ {
+		line := strings.TrimPrefix(s.lines[i], margin)
+		if strings.HasPrefix(line, "```") {
+			break
+		}
+		if strings.HasPrefix(line, envelopeEnd) {
+			s.wrapped = s.wrapped && !strings.HasSuffix(line, "```")
+			i++
+			break
+		}
+		code.WriteString(line + "\n")
+	}
+	s.add(Block{Code: code.String() + envelopeEnd + "\n"})
+	return i
+}
+
 func (s *splitter) add(b Block) {
 	b.Lead = strings.TrimSpace(strings.Join(s.prose[s.since:], "\n"))
 	b.Label = strings.TrimSpace(b.Lead[strings.LastIndexByte(b.Lead, '\n')+1:] + " " + b.Label)
@@ -276,7 +307,7 @@ func (s *splitter) add(b Block) {
 	s.blocks, s.since = append(s.blocks, b), len(s.prose)
 }
 
-// findUnfenced makes a block of each run of lines that is no prose and defines a function.
+// findUnfenced makes a block of each run of lines that is no prose, and is a diff or defines a function.
 func (s *splitter) findUnfenced() {
 	lines := s.prose
 	s.prose = nil
@@ -286,7 +317,9 @@ func (s *splitter) findUnfenced() {
 			n++
 		}
 		run := lines[:max(n, 1)]
-		if code := joinLines(codeLines(strings.Join(run, "\n"))); n > 0 && (isFunction(code) || strings.Contains(code, "\n@@ ") && isDiff(code)) {
+		code := unindentedDiff(joinLines(codeLines(strings.Join(run, "\n"))))
+		hasHunk := strings.Contains("\n"+code, "\n@@") && isDiff(code)
+		if n > 0 && (hasHunk || isFunction(code)) {
 			s.add(Block{Code: code})
 		} else {
 			s.prose = append(s.prose, run...)

@@ -62,7 +62,7 @@ type piece struct {
 	Block
 	number int
 	named  *target // the file that the reply names for it
-	isEdit bool    // it is a diff or a SEARCH/REPLACE block
+	isEdit bool    // it is a diff, an envelope or a SEARCH/REPLACE block
 	placed bool
 	// With functions in it, it has these.
 	outline  *outline
@@ -87,7 +87,7 @@ func (d Draft) Merge(ctx context.Context, scope Scope, blocks []Block) (Merged, 
 		}
 	}
 	for i, block := range blocks {
-		m.pieces = append(m.pieces, &piece{Block: block, number: i + 1, named: m.namedBy(block), isEdit: block.Search != nil || readsAsDiff(block)})
+		m.pieces = append(m.pieces, &piece{Block: block, number: i + 1, named: m.namedBy(block), isEdit: block.isEdit()})
 	}
 	for _, pass := range []func(context.Context, *piece) error{m.placeFunctions, m.noteEdit, m.placeFragment} {
 		if err := m.eachUnplaced(ctx, pass); err != nil {
@@ -151,7 +151,11 @@ func (m *merger) readings(ctx context.Context) (Merged, error) {
 	var merged Merged
 	careful, literal, doubtful := m.base, m.base, m.FormCounts
 	for _, t := range m.targets {
-		if t.text == t.NewText {
+		if t.isDeleted {
+			careful, literal = careful.Delete(t.File), literal.Delete(t.File)
+			continue
+		}
+		if t.text == t.NewText && !t.isCreated {
 			continue
 		}
 		if err := ctx.Err(); err != nil {

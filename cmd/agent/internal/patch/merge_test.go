@@ -316,6 +316,8 @@ func TestEdits(t *testing.T) {
 		"a deletion":           {reply: edit("def a():\n    return x // y\n", ""), want: text[strings.Index(text, "\n\n")+1:]},
 		"a placeholder":        {reply: edit("def a():\n    return x // y\n", "def a(x, y):\n    # ...\n"), want: strings.Replace(text, "a()", "a(x, y)", 1)},
 		"a diff with no fence": {reply: "So:\n\n--- a/m.py\n+++ b/m.py\n@@ -6,2 +6,2 @@\n     # floors\n-    return x // y\n+    return x / y\n", want: second},
+		"a bare header":        {reply: "So:\n\n--- a/m.py\n+++ b/m.py\n@@\n     # floors\n-    return x // y\n+    return x / y\n", want: second},
+		"an indented diff":     {reply: "So:\n\n  @@ -6,2 +6,2 @@\n       # floors\n  -    return x // y\n  +    return x / y\n", want: second},
 		"half of a patch":      {reply: edit("def a():\n", "def c():\n") + edit("def z():\n", "def y():\n"), refusal: "block 2: m.py: the old text occurs 0 times"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -346,6 +348,7 @@ func TestAnyReplyIsMergedOrRefused(t *testing.T) {
 		pieces := slices.Concat(strings.SplitAfter(s.text()+s.example, "\n"), []string{
 			s.head, s.rest, "```\n", "```\n", "````", "<<<<<<< SEARCH\n", "=======\n", ">>>>>>> REPLACE\n", s.comment + "...\n", s.comment + "x\n", cutMark + "\n",
 			"...\n", "\n", "\t", `"""`, "/*", "*/", "(", "}", "+", "-", "@@\n", "@a\n", s.path + "\n", "new" + s.path + "\n", "\xff", "\\\n",
+			envelopeStart + "\n", envelopeEnd + "\n", "*** Update File: " + s.path + "\n", "*** Delete File: " + s.path + "\n", "*** Move to: x\n",
 		})
 		rapid.Check(t, func(r *rapid.T) {
 			blocks, _ := Blocks(strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 30).Draw(r, "reply"), ""))

@@ -2,6 +2,7 @@ package patch
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -22,16 +23,21 @@ type Fitted struct {
 	conflicts []string
 }
 
-// A ConflictError has a line for each part of a patch that does not fit.
+// A ConflictError has a line for each of the first parts of a patch that do not fit.
 type ConflictError struct{ Conflicts []string }
 
 func (e *ConflictError) Error() string {
-	const most = 8
-	lines := slices.Clone(e.Conflicts[:min(len(e.Conflicts), most)])
-	if more := len(e.Conflicts) - most; more > 0 {
-		lines = append(lines, fmt.Sprintf("and %d more", more))
+	return "the patch does not fit the files as they now are:\n" + listed(e.Conflicts)
+}
+
+// maxListed is how many faults of a patch an error shows.
+const maxListed = 8
+
+func listed(lines []string) string {
+	if len(lines) > maxListed {
+		return strings.Join(lines[:maxListed], "\n") + "\nand more"
 	}
-	return "the patch does not fit the files as they now are:\n" + strings.Join(lines, "\n")
+	return strings.Join(lines, "\n")
 }
 
 func (f *Fitted) conflict(path string, err error) {
@@ -44,37 +50,66 @@ func (f *Fitted) note(format string, args ...any) {
 	f.Notes = append(f.Notes, fmt.Sprintf(format, args...))
 }
 
-func (f *Fitted) result() (*Fitted, error) {
+func (f *Fitted) shouldStop(ctx context.Context) bool {
+	return ctx.Err() != nil || len(f.conflicts) > maxListed
+}
+
+func (f *Fitted) result(ctx context.Context) (*Fitted, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	if f.conflicts != nil {
 		return nil, &ConflictError{f.conflicts}
 	}
 	return f, nil
 }
 
-// edit fits hunks to a file's very bytes. If they were made for another encoding or
-// other line ends, it fits them to its clean text.
-func (f *Fitted) edit(file File, hunks []exactHunk) error {
-	text, how, err := fitHunks(string(file.After), hunks)
-	if err == nil {
-		err = f.write(file, []byte(text))
-	} else if string(file.After) != file.NewText || slices.ContainsFunc(hunks, hasReturns) {
-		var clean []exactHunk
-		for _, h := range hunks {
-			clean = append(clean, h.cleaned())
-		}
-		if text, how, err = fitHunks(file.NewText, clean); err == nil && !utf8.ValidString(text) {
-			err = errors.New("the patch's new lines are in another encoding than the file")
-		} else if err == nil {
-			f.Draft, err = f.Rewrite(file, text)
-		}
+// patched returns the bytes that hunks make of a file, and notes how they were placed.
+func (f *Fitted) patched(ctx context.Context, file File, hunks []exactHunk) ([]byte, error) {
+	after, how, err := fitBytes(ctx, file, hunks)
+	if err != nil {
+		return nil, err
 	}
 	if how.present > 0 {
 		f.note("%s already has %d of the patch's changes", file.Path, how.present)
 	}
-	for _, line := range how.loose {
+	for _, line := range how.loose[:min(len(how.loose), maxListed)] {
 		f.note("the lines round %s:%d are not all as the patch has them; check its place", file.Path, line)
 	}
-	return err
+	if more := len(how.loose) - maxListed; more > 0 {
+		f.note("check the places of %d more changes in %s too", more, file.Path)
+	}
+	return after, nil
+}
+
+// fitBytes fits hunks to a file's very bytes. If they were made for another encoding or
+// other line ends, it fits them to its clean text.
+func fitBytes(ctx context.Context, file File, hunks []exactHunk) ([]byte, *fitter, error) {
+	isClean := string(file.After) == file.NewText
+	// An envelope's lines are always clean, so those that it adds take the file's line ends.
+	if isEnvelope := len(hunks) > 0 && hunks[0].inOrder; isClean || !isEnvelope {
+		text, how, err := fitHunks(ctx, string(file.After), hunks)
+		if err == nil || isClean && !slices.ContainsFunc(hunks, hasReturns) {
+			return []byte(text), how, err
+		}
+	}
+	var clean []exactHunk
+	for _, h := range hunks {
+		clean = append(clean, h.cleaned())
+	}
+	text, how, err := fitHunks(ctx, file.NewText, clean)
+	if err != nil {
+		return nil, nil, err
+	}
+	if !utf8.ValidString(text) {
+		return nil, nil, errors.New("the patch's new lines are in another encoding than the file")
+	}
+	saved, err := workspace.Decode(file.After)
+	if err != nil {
+		return nil, nil, err
+	}
+	after, err := saved.Rewrite(text)
+	return after, how, err
 }
 
 func hasReturns(h exactHunk) bool {

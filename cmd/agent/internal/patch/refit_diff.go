@@ -2,86 +2,158 @@ package patch
 
 import (
 	"bytes"
-	"cmp"
-	"errors"
+	"context"
+	"crypto/sha1"
+	"crypto/sha256"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/bluekeyes/go-gitdiff/gitdiff"
-
+	"countersign/cmd/agent/internal/advice"
 	"countersign/proposal"
 	"countersign/workspace"
 )
 
 // FitDiff fits a diff. Its names may start at the top of a repository that holds the workspace.
-func FitDiff(ws *workspace.Workspace, d Diff) (*Fitted, error) {
+// An error that is no ConflictError is about a change that no proposal could make.
+func FitDiff(ctx context.Context, ws *workspace.Workspace, d Diff) (*Fitted, error) {
 	f := &Fitted{Draft: Draft{}.Because(d.Reason), ws: ws}
-	for _, patched := range d.files {
-		from := f.resolve(cmp.Or(patched.OldName, patched.NewName), patched)
-		if older := d.olderName[patched.NewName]; older != "" && !patched.IsNew && !hasGitHeader(patched) && !f.has(from) {
-			if older = f.resolve(older, patched); f.has(older) {
-				from = older
-			}
+	files := slices.Clone(d.files)
+	if err := f.findPaths(ctx, files); err != nil {
+		return nil, err
+	}
+	for len(files) > 0 && !f.shouldStop(ctx) {
+		size := stepSize(files)
+		if err := f.fitStep(ctx, files[:size]); err != nil {
+			return nil, err
 		}
-		file, err := f.Open(ws, from)
+		files = files[size:]
+	}
+	return f.result(ctx)
+}
+
+// stepSize returns how many of the files are the difference between the same two
+// trees. Diffs that were joined show it by coming back to a file.
+func stepSize(files []fileDiff) int {
+	touched, edited := set{}, set{}
+	for i, d := range files {
+		var comesBack bool
+		switch d.action {
+		case editsFile, deletesFile:
+			comesBack = touched[d.from] && !d.isRewrite
+		case renamesFile:
+			comesBack = edited[d.from]
+		}
+		if i > 0 && (d.startsCommit || comesBack) {
+			return i
+		}
+		touched[d.to] = true
+		if d.action == editsFile && !d.isRewrite {
+			edited[d.to] = true
+		}
+	}
+	return len(files)
+}
+
+// An outcome is what one file's diff comes to.
+type outcome struct {
+	fileDiff
+	source  File
+	content []byte
+}
+
+// fitStep reads every source before it changes any file. So a copy is of its source
+// as that was, and two files can swap names.
+func (f *Fitted) fitStep(ctx context.Context, step []fileDiff) error {
+	var outcomes []outcome
+	for _, d := range step {
+		source, err := f.Open(f.ws, d.from)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if err := f.fitFile(file, patched); errors.Is(err, workspace.ErrRefused) {
-			return nil, err
-		} else if err != nil {
-			f.conflict(file.Path, err)
+		o := outcome{fileDiff: d, source: source}
+		// A file that is there under a shorter path is not gone: the diff's prefix is in doubt.
+		isGone := d.action == deletesFile && !isThere(source, f.Draft) && !f.has(withoutFirstFolder(d.from))
+		if isGone {
+			f.note("%s is already as the patch leaves it", source.Path)
+		} else if o.content, err = f.contentOf(ctx, d, source); err != nil {
+			f.conflict(source.Path, err)
+		} else if err := f.checkOutcome(o); err != nil {
+			return err
+		} else {
+			outcomes = append(outcomes, o)
+		}
+		if f.shouldStop(ctx) {
+			return nil
 		}
 	}
-	return f.result()
+	for _, o := range outcomes {
+		if o.removesSource() {
+			f.Draft = f.Delete(o.source)
+		}
+	}
+	for _, o := range outcomes {
+		target, err := f.Open(f.ws, o.to)
+		if err != nil {
+			return err
+		}
+		if err := f.writeOutcome(o, target); err != nil {
+			f.conflict(target.Path, err)
+		}
+	}
+	return nil
 }
 
-// resolve returns the likeliest file that a diff's name stands for.
-func (f *Fitted) resolve(name string, patched *gitdiff.File) string {
-	names := []string{name}
-	// The reader has taken the first folder off the names under git's own header.
-	if first, rest, found := strings.Cut(name, "/"); found && !hasGitHeader(patched) {
-		if names = append(names, rest); first == "a" || first == "b" {
-			slices.Reverse(names)
-		}
+// contentOf returns the bytes that a file's diff leaves.
+func (f *Fitted) contentOf(ctx context.Context, d fileDiff, source File) ([]byte, error) {
+	exists := isThere(source, f.Draft)
+	// Some tools write the diff of a new file as that of an empty one.
+	startsFromNothing := !exists && d.action == editsFile && fillsEmptyFile(d.hunks)
+	switch {
+	case d.action == createsFile, startsFromNothing:
+		return []byte(d.newText()), nil
+	case !exists:
+		return nil, presenceError(exists)
+	case d.action != deletesFile:
+		return f.patched(ctx, source, d.hunks)
+	case d.form == envelopeForm: // it does not quote what it deletes
+		return nil, nil
 	}
-	inner := f.within(names[0])
-	if patched.IsNew { // only its first folder can tell
-		first, _, _ := strings.Cut(names[0], "/")
-		if _, err := os.Stat(filepath.Join(f.ws.Dir(), first)); err != nil && inner != "" {
-			return inner
-		}
-		return names[0]
+	left, _, err := fitBytes(ctx, source, d.hunks)
+	if err != nil {
+		return nil, err
 	}
-	for _, name := range append(names, inner) {
-		if f.has(name) {
-			return name
-		}
+	if text, err := workspace.Decode(left); err != nil || text.String() != "" {
+		return nil, errChangedSince
 	}
-	return names[0]
+	return nil, nil
 }
 
-func (f *Fitted) has(name string) bool {
-	file, err := f.Open(f.ws, name)
-	return err == nil && isThere(file, f.Draft)
-}
-
-// within takes off the start of a name that spells the workspace's own folder, or returns "".
-func (f *Fitted) within(name string) (inner string) {
-	own := filepath.ToSlash(f.ws.Dir()) + "/"
-	for i, c := range name {
-		if c == '/' && i > 0 && strings.HasSuffix("/"+own, "/"+name[:i+1]) {
-			inner = name[i+1:]
-		}
+// newText is for a file that the diff makes out of nothing.
+func (d fileDiff) newText() string {
+	var lines []string
+	for _, h := range d.hunks {
+		lines = append(lines, h.after()...)
 	}
-	return inner
+	return strings.Join(lines, "")
 }
 
-func hasGitHeader(f *gitdiff.File) bool {
-	return f.OldOIDPrefix != "" || f.OldMode != 0 || f.NewMode != 0 || f.IsRename || f.IsCopy
+func (f *Fitted) writeOutcome(o outcome, target File) error {
+	switch {
+	case o.action == deletesFile:
+		return nil
+	case o.action == editsFile, !isThere(target, f.Draft):
+		return f.write(target, o.content)
+	case o.takesNewName():
+		return fmt.Errorf("the patch gives this name to %s, and it exists", o.source.Path)
+	case !bytes.Equal(o.content, target.After):
+		return presenceError(true)
+	}
+	f.note("%s is already as the patch leaves it", target.Path)
+	return nil
 }
 
 // isThere reports whether a file exists with the draft in place.
@@ -90,95 +162,71 @@ func isThere(file File, d Draft) bool {
 	return file.Action == proposal.ActionEdit || file.Action == proposal.ActionCreate && made
 }
 
-func (f *Fitted) fitFile(file File, patched *gitdiff.File) error {
-	const kinds, regular = 0o170000, 0o100000
-	hunks, exists := hunksOfFragments(patched.TextFragments), isThere(file, f.Draft)
-	switch mode := cmp.Or(patched.NewMode, patched.OldMode, regular); {
-	case patched.IsBinary:
-		return errors.New("a binary patch cannot be tried")
-	case mode&kinds != regular:
-		return errors.New("it is a link or a submodule, which a proposal cannot change")
-	case patched.NewMode != 0 && patched.NewMode&0o100 != patched.OldMode&0o100:
-		f.note("a proposal cannot change a file's mode, so set that of %s yourself", file.Path)
+func (f *Fitted) checkOutcome(o outcome) error {
+	if err := checkHoldable(f.ws, o.fileDiff); err != nil {
+		return err
 	}
-	switch {
-	case patched.IsNew:
-		return f.create(file, exists, hunks)
-	case !exists && patched.IsDelete:
-		f.note("%s is already as the patch leaves it", file.Path)
+	if !o.lastLineIsOpen {
 		return nil
-	case !exists:
-		return presenceError(exists)
 	}
-	if err := f.edit(file, hunks); err != nil {
-		return err
-	}
-	file, err := f.Open(f.ws, file.Path)
-	switch {
-	case err != nil:
-		return err
-	case patched.IsDelete && file.NewText != "":
-		return errChangedSince
-	case patched.IsDelete:
-		f.Draft = f.Delete(file)
-	case patched.IsRename || patched.IsCopy:
-		return f.move(file, patched)
+	// The counts cannot show whether the very last line is whole, but git's hashes can.
+	hasHashes := o.newBlob != "" && (!o.hasSource() || isBlobOf(o.oldBlob, o.source.After))
+	if !hasHashes {
+		f.note("the patch has no newline at its end; check that the last line that it adds to %s is whole", o.to)
+	} else if !isBlobOf(o.newBlob, o.content) {
+		return cutOff("it stops in the last line that it adds to "+o.to, "end it with a newline")
 	}
 	return nil
 }
 
-func (f *Fitted) create(file File, exists bool, hunks []exactHunk) error {
-	var content []byte
-	for _, h := range hunks {
-		content = append(content, strings.Join(h.after(), "")...)
-	}
-	switch {
-	case !exists:
-		return f.write(file, content)
-	case !bytes.Equal(content, file.After):
-		return presenceError(exists)
-	}
-	f.note("%s is already as the patch leaves it", file.Path)
-	return nil
+// isBlobOf reports whether one of git's names for content starts with these digits.
+func isBlobOf(digits string, content []byte) bool {
+	blob := append(fmt.Appendf(nil, "blob %d\x00", len(content)), content...)
+	return strings.HasPrefix(fmt.Sprintf("%x", sha1.Sum(blob)), digits) || strings.HasPrefix(fmt.Sprintf("%x", sha256.Sum256(blob)), digits)
 }
 
-// move gives the edited file its new name, and leaves the old one as it was, or gone.
-func (f *Fitted) move(edited File, patched *gitdiff.File) error {
-	outer := strings.TrimSuffix(patched.OldName, edited.Path)
-	target, err := f.Open(f.ws, strings.TrimPrefix(patched.NewName, outer))
-	if err != nil {
-		return err
-	}
-	if isThere(target, f.Draft) {
-		return fmt.Errorf("the patch moves it to %s, which exists", target.Path)
-	}
-	if f.Draft = f.with(edited, false); patched.IsRename {
-		f.Draft = f.Delete(edited)
-	}
-	return f.write(target, edited.After)
-}
-
-func hunksOfFragments(fragments []*gitdiff.TextFragment) (hunks []exactHunk) {
-	for _, fragment := range fragments {
-		runs := []run{{}}
-		for _, line := range fragment.Lines {
-			r := &runs[len(runs)-1]
-			if line.Op != gitdiff.OpContext && r.below != nil {
-				runs = append(runs, run{above: r.below})
-				r = &runs[len(runs)-1]
-			}
-			switch {
-			case line.Op == gitdiff.OpDelete:
-				r.removed = append(r.removed, line.Line)
-			case line.Op == gitdiff.OpAdd:
-				r.added = append(r.added, line.Line)
-			case r.removed == nil && r.added == nil:
-				r.above = append(r.above, line.Line)
-			default:
-				r.below = append(r.below, line.Line)
-			}
+// checkHoldable refuses a change whose proposal would leave another tree than the diff's.
+func checkHoldable(ws *workspace.Workspace, d fileDiff) error {
+	for _, name := range []string{d.from, d.to} {
+		actual, err := ws.Resolve(name)
+		if err != nil {
+			return err
 		}
-		hunks = append(hunks, exactHunk{int(fragment.OldPosition), runs})
+		if d.form == gitForm && strings.Contains(name, `\`) {
+			return cannotHold(name + " has a backslash in its name")
+		}
+		// Deleting through a link would delete the file that it leads to.
+		isDirect := filepath.IsAbs(name) || strings.EqualFold(actual, path.Clean(strings.ReplaceAll(name, `\`, "/")))
+		if !isDirect && d.removesSource() {
+			return cannotHold("the patch moves or deletes " + name + " through a link")
+		}
 	}
-	return hunks
+	return checkMode(ws, d)
+}
+
+// checkMode goes by what an apply does: a file keeps its mode, and a new one is not executable.
+func checkMode(ws *workspace.Workspace, d fileDiff) error {
+	const ownerRuns = 0o100
+	modeOf := func(name string) (executable, exists bool) {
+		actual, _ := ws.Resolve(name) // checkHoldable has seen that it resolves
+		info, err := os.Stat(filepath.Join(ws.Dir(), actual))
+		return err == nil && info.Mode()&ownerRuns != 0, err == nil
+	}
+	wanted, _ := modeOf(d.from)
+	if d.newMode != 0 {
+		wanted = d.newMode&ownerRuns != 0
+	}
+	got, exists := modeOf(d.to)
+	switch {
+	case d.action == deletesFile, got == wanted:
+		return nil
+	case exists:
+		return advice.With(fmt.Errorf("the patch changes the mode of %s, and a proposal holds no mode", d.to),
+			"set that mode yourself with chmod, and try the patch again")
+	case d.takesNewName():
+		return advice.With(fmt.Errorf("%s must be executable, and a proposal holds no mode", d.to),
+			"move or copy %s yourself, and make the patch again", d.from)
+	}
+	return advice.With(fmt.Errorf("%s must be executable, and a proposal holds no mode", d.to),
+		`change its "new file mode" to 100644 in the patch, and run chmod after the apply`)
 }

@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"context"
 	"errors"
 	"path"
 	"slices"
@@ -12,21 +13,24 @@ import (
 )
 
 // FitProposal fits p, whose paths start at a folder of the workspace.
-func FitProposal(ws *workspace.Workspace, p *proposal.Proposal, folder string) (*Fitted, error) {
+func FitProposal(ctx context.Context, ws *workspace.Workspace, p *proposal.Proposal, folder string) (*Fitted, error) {
 	f := &Fitted{Draft: Draft{}.Because(p.Rationale), ws: ws}
 	for _, c := range p.Changes {
 		file, err := f.Open(ws, path.Join(folder, c.Path))
 		if err != nil {
 			return nil, err
 		}
-		if err := f.fitChange(file, c); err != nil {
+		if err := f.fitChange(ctx, file, c); err != nil {
 			f.conflict(file.Path, err)
 		}
+		if f.shouldStop(ctx) {
+			break
+		}
 	}
-	return f.result()
+	return f.result(ctx)
 }
 
-func (f *Fitted) fitChange(file File, c proposal.Change) error {
+func (f *Fitted) fitChange(ctx context.Context, file File, c proposal.Change) error {
 	exists := file.Action != proposal.ActionCreate
 	switch hash := proposal.Hash(file.Before); {
 	case exists && hash == c.After, !exists && c.Action == proposal.ActionDelete:
@@ -46,11 +50,14 @@ func (f *Fitted) fitChange(file File, c proposal.Change) error {
 		}
 		return f.write(file, after)
 	}
-	err := f.edit(file, hunksOfEdits(c.Edits))
-	if after, fits := spliceParts(file.Before, c.Edits); err != nil && fits {
-		return f.write(file, after)
+	after, err := f.patched(ctx, file, hunksOfEdits(c.Edits))
+	if err != nil {
+		var fits bool
+		if after, fits = spliceParts(file.Before, c.Edits); !fits {
+			return err
+		}
 	}
-	return err
+	return f.write(file, after)
 }
 
 var errChangedSince = errors.New("the patch deletes it, and it has changed since")

@@ -2,15 +2,33 @@ package patch
 
 import (
 	"maps"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"countersign/cmd/agent/internal/testproject"
 	"countersign/internal/edits"
 	"countersign/proposal"
+	"countersign/workspace"
 )
 
 const steps = "first step\nsecond step\nthird step\nfourth step\nfifth step\n"
+
+// openPlain returns a workspace in which only the scripts are executable.
+func openPlain(t *testing.T, files testproject.Files) *workspace.Workspace {
+	t.Helper()
+	ws := testproject.Open(t, files)
+	for name := range files {
+		if strings.HasSuffix(name, ".sh") {
+			continue
+		}
+		if err := os.Chmod(filepath.Join(ws.Dir(), name), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return ws
+}
 
 func fitted(t *testing.T, files testproject.Files, text string) (map[string]string, string) {
 	t.Helper()
@@ -18,7 +36,7 @@ func fitted(t *testing.T, files testproject.Files, text string) (map[string]stri
 	if err != nil {
 		return nil, err.Error()
 	}
-	f, err := FitDiff(testproject.Open(t, files), d)
+	f, err := FitDiff(t.Context(), openPlain(t, files), d)
 	if err != nil {
 		return nil, err.Error()
 	}
@@ -60,7 +78,7 @@ func TestFitDiff(t *testing.T) {
 		"a mail": {steps, "From 0123456789012345678901234567890123456789 Mon Sep 17 00:00:00 2001\nSubject: [PATCH] Shout\n\nIt was quiet.\n---\n f | 2 +-\n\ndiff --git a/f b/f\nindex 1111111..2222222 100644\n" + third + "-- \n2.39.5\n",
 			files{"f": done}, "Shout\n\nIt was quiet."},
 		"a rename": {steps, "diff --git a/f b/g\nrename from f\nrename to g\n" + strings.Replace(third, "b/f", "b/g", 1), files{"f": "(gone)", "g": done}, ""},
-		"a mode":   {steps, "diff --git a/f b/f\nold mode 100644\nnew mode 100755\n" + third, files{"f": done}, "cannot change a file's mode"},
+		"a mode":   {steps, "diff --git a/f b/f\nold mode 100644\nnew mode 100755\n" + third, nil, "changes the mode of f"},
 
 		"changed":             {strings.Replace(steps, "third", "3rd", 1), third, nil, `f: line 3 is "3rd step", where the patch expects "third step"`},
 		"indented":            {strings.Replace(steps, "third", " third", 1), third, nil, `line 3 is " third step"`},
@@ -87,7 +105,7 @@ func TestAProposalFitsOverAPartOfItself(t *testing.T) {
 	file, _ := Draft{}.Open(ws, "f")
 	draft, _ := Draft{}.Rewrite(file, whole)
 	for _, now := range []string{strings.Replace(whole, "final", "last", 1), strings.Replace(before, "last", "final", 1), "# mine\n" + before} {
-		f, err := FitProposal(testproject.Open(t, testproject.Files{"sub/f": now}), &proposal.Proposal{Changes: draft.Changes()}, "sub")
+		f, err := FitProposal(t.Context(), testproject.Open(t, testproject.Files{"sub/f": now}), &proposal.Proposal{Changes: draft.Changes()}, "sub")
 		if err != nil || strings.TrimPrefix(f.Files()[0].NewText, "# mine\n") != whole {
 			t.Errorf("over %q: got %v, %v", now, f, err)
 		}
@@ -121,13 +139,15 @@ func FuzzFitDiff(f *testing.F) {
 	for _, hunk := range []string{"@@ -3 +3 @@\n-third step\n+x\n", "@@\n first step\n\n+x\n\\ No newline at end of file\n", "@@ -9,0 +9 @@\n+x\n-- \n", "@@ -0,0 +0,0 @@\n\\\n"} {
 		f.Add("--- a/f\n+++ b/f\n" + hunk)
 	}
+	f.Add(enveloped("*** Update File: f\n@@ first step\n-third step\n+x\n*** End of File\n"))
+	f.Add("diff --git a/f b/g\ncopy from f\ncopy to g\nindex 1..2 100644\n--- a/f\n+++ b/g\n@@ -1 +1 @@\n-first step\n+x")
 	ws := testproject.Open(f, testproject.Files{"f": steps})
 	f.Fuzz(func(t *testing.T, text string) {
 		d, err := ReadDiff(text)
 		if err != nil {
 			return
 		}
-		fit, err := FitDiff(ws, d)
+		fit, err := FitDiff(t.Context(), ws, d)
 		if err != nil {
 			return
 		}

@@ -14,10 +14,22 @@ func (d Draft) MayComeFrom(source Draft) (overlaps bool) {
 		if i < 0 {
 			return false
 		}
-		theirs := diff.Lines(f.OldText, source.files[i].NewText)
-		for _, c := range diff.Lines(f.OldText, f.NewText) {
-			overlaps = overlaps || slices.ContainsFunc(theirs, func(t diff.Change) bool { return c.Old.Start <= t.Old.End && t.Old.Start <= c.Old.End })
-		}
+		overlaps = overlaps || anyTouch(diff.Lines(f.OldText, f.NewText), diff.Lines(f.OldText, source.files[i].NewText))
 	}
 	return overlaps
+}
+
+// anyTouch reports whether two lists of changes to one text, each in order, meet anywhere.
+func anyTouch(ours, theirs []diff.Change) bool {
+	for len(ours) > 0 && len(theirs) > 0 {
+		switch {
+		case ours[0].Old.End < theirs[0].Old.Start:
+			ours = ours[1:]
+		case theirs[0].Old.End < ours[0].Old.Start:
+			theirs = theirs[1:]
+		default:
+			return true
+		}
+	}
+	return false
 }

@@ -19,6 +19,8 @@ type target struct {
 	lines   []string // of NewText
 	splices []splice // of NewText
 	text    string   // as the reply has it
+	// An envelope can say these outright. A created file may be empty.
+	isCreated, isDeleted bool
 
 	outline *outline
 	step    string

@@ -24,6 +24,24 @@ func isDiff(code string) bool {
 	return marked("+") && (marked("-") || marked("@@"))
 }
 
+// unindentedDiff takes the indent off a diff that was written as Markdown's indented
+// code. Any other code stays as it is.
+func unindentedDiff(code string) string {
+	first, _, _ := strings.Cut(strings.TrimLeft(code, "\n"), "\n")
+	margin := indentOf(first)
+	if !(spec.Phrases{"--- ", gitHeaderStart, "@@ -", "@@\n"}).Start(first[len(margin):] + "\n") {
+		return code
+	}
+	var out strings.Builder
+	for line := range strings.Lines(code) {
+		out.WriteString(strings.TrimPrefix(line, margin))
+	}
+	if !isDiff(out.String()) {
+		return code
+	}
+	return out.String()
+}
+
 // readsAsDiff is isDiff, but for the lines inside a string of the block's language.
 func readsAsDiff(block Block) bool {
 	language := languageOf(block.Tag)
@@ -48,19 +66,37 @@ func (m *merger) applyEdit(ctx context.Context, p *piece) error {
 	if !p.isEdit {
 		return nil
 	}
-	all := hunks(p)
-	if m.hunks += len(all); m.hunks > maxHunks {
+	apply := m.applyHunks
+	if p.isEnvelope() {
+		apply = m.applyEnvelope
+	}
+	if err := apply(ctx, p); err != nil {
+		return fmt.Errorf("block %d: %w", p.number, err)
+	}
+	p.placed = true
+	return nil
+}
+
+func (m *merger) countHunks(more int) error {
+	if m.hunks += more; m.hunks > maxHunks {
 		return advice.With(fmt.Errorf("the reply has over %d hunks", maxHunks), "change less at once")
+	}
+	return nil
+}
+
+func (m *merger) applyHunks(ctx context.Context, p *piece) error {
+	all := hunks(p)
+	if err := m.countHunks(len(all)); err != nil {
+		return err
 	}
 	for _, h := range all {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		if err := m.applyHunk(p, h); err != nil {
-			return fmt.Errorf("block %d: %w", p.number, err)
+			return err
 		}
 	}
-	p.placed = true
 	return nil
 }
 
@@ -92,13 +128,22 @@ func (m *merger) applyHunk(p *piece, h hunk) error {
 			return nil
 		}
 		if !isAbsent(err) {
-			return advice.With(fmt.Errorf("%s: %w", t.Path, err), "add a neighbouring line")
+			return t.misfit(h.old, err)
 		}
 		if first == nil {
-			first = advice.With(fmt.Errorf("%s: %w", t.Path, err), "%s", suggest(t.text, h.old))
+			first = t.misfit(h.old, err)
 		}
 	}
 	return cmp.Or(first, ErrNoPlace)
+}
+
+// misfit tells a model what to do about old lines that have no place, or several.
+func (t *target) misfit(old string, err error) error {
+	next := "add a neighbouring line"
+	if isAbsent(err) {
+		next = suggest(t.text, old)
+	}
+	return advice.With(fmt.Errorf("%s: %w", t.Path, err), "%s", next)
 }
 
 // replace returns the text with a hunk applied. If that fits several places, the
