@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -80,7 +81,7 @@ type diffReader struct {
 	endsInMidLine bool
 
 	files     []fileDiff
-	names     set // of the files so far
+	visits    map[string]int // how many diffs each file has so far
 	reasons   []string
 	omissions []omission
 
@@ -94,7 +95,7 @@ type diffReader struct {
 // blank lines that have lost their space, a hunk with no change left, an indent, and
 // CRLF throughout. It refuses a diff that is cut off, or that leaves a change out.
 func ReadDiff(text string) (Diff, error) {
-	r := &diffReader{lines: diffLines(text), endsInMidLine: terminated(text) != text, names: set{}}
+	r := &diffReader{lines: diffLines(text), endsInMidLine: terminated(text) != text, visits: map[string]int{}}
 	for r.at < len(r.lines) {
 		if err := r.readNext(); err != nil {
 			return Diff{}, err
@@ -158,6 +159,9 @@ func (r *diffReader) readNext() error {
 	return r.readText()
 }
 
+// maxVisits bounds the work on a series, since each diff of a file costs a pass over it.
+const maxVisits = 200
+
 // add takes the next file. It refuses too many here, before any is opened.
 func (r *diffReader) add(f fileDiff) error {
 	if r.commitFiles == 0 {
@@ -168,13 +172,12 @@ func (r *diffReader) add(f fileDiff) error {
 	}
 	r.commitFiles++
 	r.files = append(r.files, f)
-	if f.action == deletesFile && f.newName == "" {
-		r.names[f.oldName] = true
-	} else {
-		r.names[f.newName] = true
-	}
-	if len(r.names) > proposal.MaxFiles {
+	name := cmp.Or(f.newName, f.oldName)
+	switch r.visits[name]++; {
+	case len(r.visits) > proposal.MaxFiles:
 		return advice.With(fmt.Errorf("it changes more files than the limit of %d", proposal.MaxFiles), "split it, and try one part at a time")
+	case r.visits[name] > maxVisits:
+		return advice.With(fmt.Errorf("it has more diffs of %s than the limit of %d", name, maxVisits), "make one diff of the whole change")
 	}
 	return nil
 }

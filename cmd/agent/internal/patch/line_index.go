@@ -2,19 +2,26 @@ package patch
 
 import (
 	"context"
+	"hash/maphash"
 	"slices"
 	"strings"
 )
 
-// A lineIndex finds runs of lines in a text. It looks only where the rarest line of a
+// A lineIndex finds runs of lines in a text. It looks only where the rarest part of a
 // run stands, so that the cost of a search does not grow with the text.
 //
 // A search stops early when the context ends. The caller then drops its result.
 type lineIndex struct {
 	ctx   context.Context
 	lines []string
-	// These are made on first use. A diff that fits where it says needs neither.
-	places, headings map[string][]int
+	seed  maphash.Seed
+	// These are filled on first use. A diff that fits where it says needs neither.
+	stretches map[int]stretchIndex // by their size
+	headings  map[string][]int
+}
+
+func newLineIndex(ctx context.Context, text string) lineIndex {
+	return lineIndex{ctx: ctx, lines: slices.Collect(strings.Lines(text)), seed: maphash.MakeSeed(), stretches: map[int]stretchIndex{}}
 }
 
 func (x *lineIndex) hasAt(at int, want []string) bool {
@@ -22,18 +29,63 @@ func (x *lineIndex) hasAt(at int, want []string) bool {
 	return inRange && slices.Equal(x.lines[at:at+len(want)], want)
 }
 
-// rarest returns the places of the rarest line of want, and that line's index in want.
-func (x *lineIndex) rarest(want []string) (places []int, offset int) {
-	if x.places == nil {
-		x.places = make(map[string][]int, len(x.lines))
-		for i, line := range x.lines {
-			x.places[line] = append(x.places[line], i)
-		}
+// A stretchIndex has every stretch of lines of one length, by its hash.
+type stretchIndex struct {
+	hashes []uint64 // of the stretch that starts at each line
+	places map[uint64][]int
+}
+
+// doubled turns the hashes of the stretches of one size into those of twice the size.
+func (x *lineIndex) doubled(hashes []uint64, size int) []uint64 {
+	longer := make([]uint64, max(len(hashes)-size, 0))
+	for i := range longer {
+		longer[i] = maphash.Comparable(x.seed, [2]uint64{hashes[i], hashes[i+size]})
 	}
-	for i, line := range want {
-		if found := x.places[line]; i == 0 || len(found) < len(places) {
-			places, offset = found, i
+	return longer
+}
+
+func (x *lineIndex) hashed(lines []string) []uint64 {
+	hashes := make([]uint64, len(lines))
+	for i, line := range lines {
+		hashes[i] = maphash.String(x.seed, line)
+	}
+	return hashes
+}
+
+// stretchesOf returns the index for a size. That for half the size must have been made.
+func (x *lineIndex) stretchesOf(size int) map[uint64][]int {
+	if index, ok := x.stretches[size]; ok {
+		return index.places
+	}
+	index := stretchIndex{places: map[uint64][]int{}}
+	if size == 1 {
+		index.hashes = x.hashed(x.lines)
+	} else {
+		index.hashes = x.doubled(x.stretches[size/2].hashes, size/2)
+	}
+	for i, hash := range index.hashes {
+		index.places[hash] = append(index.places[hash], i)
+	}
+	x.stretches[size] = index
+	return index.places
+}
+
+// rarest returns the places where the rarest part of want may be, and that part's index
+// in want. The part is one line, or a longer stretch if each line is a common one.
+func (x *lineIndex) rarest(want []string) (places []int, offset int) {
+	const few, longest = 32, 64
+	hashes := x.hashed(want)
+	for size := 1; size <= min(len(want), longest); size *= 2 {
+		index := x.stretchesOf(size)
+		for i, hash := range hashes {
+			if found := index[hash]; i == 0 || len(found) < len(places) {
+				places, offset = found, i
+			}
 		}
+		if len(places) <= few {
+			break
+		}
+		hashes = x.doubled(hashes, size)
 	}
 	return places, offset
 }

@@ -196,6 +196,12 @@ func TestTooManyFilesAreRefusedAsTheyAreRead(t *testing.T) {
 	}
 }
 
+func TestTooManyDiffsOfOneFileAreRefused(t *testing.T) {
+	if _, err := ReadDiff(strings.Repeat(named("a/f", "b/f")+oneToTwo, maxVisits+1)); err == nil || !strings.Contains(err.Error(), "more diffs of b/f") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAFitStopsAtManyConflictsOrWhenCancelled(t *testing.T) {
 	d, err := ReadDiff(named("a/f", "b/f") + strings.Repeat(oneToTwo, 100))
 	if err != nil {

@@ -77,7 +77,7 @@ func fitHunks(ctx context.Context, text string, hunks []exactHunk) (string, *fit
 	if isEnvelope {
 		text = terminated(text)
 	}
-	f := &fitter{lineIndex: lineIndex{ctx: ctx, lines: slices.Collect(strings.Lines(text))}}
+	f := &fitter{lineIndex: newLineIndex(ctx, text)}
 	var conflicts []error
 	for _, h := range hunks {
 		err := f.place(h)

@@ -246,7 +246,7 @@ func folderInRepository(dir string) (folder string, found bool) {
 // spelledFolder returns the longest start of a name with which dir ends, or "".
 func spelledFolder(dir, name string) (folder string) {
 	own := "/" + filepath.ToSlash(dir) + "/"
-	for i, c := range name {
+	for i, c := range name[:min(len(name), len(own))] {
 		if c == '/' && i > 0 && strings.HasSuffix(own, "/"+name[:i+1]) {
 			folder = name[:i+1]
 		}
