@@ -9,10 +9,10 @@ import (
 // An envelope is the form of patch that many models are trained to write:
 //
 //	*** Begin Patch
-//	*** Update File: cart.py
-//	@@ def total(items):
-//	-    return 0
-//	+    return sum(items)
+//	*** Update File: notes.txt
+//	@@ Shopping
+//	-two eggs
+//	+six eggs
 //	*** End Patch
 //
 // Its hunks have no numbers. They come in the file's order, and each may name
