@@ -103,7 +103,7 @@ func (s *session) conclude(end fix.Ending, engine string, err error) error {
 		return err
 	case end.Outcome != fix.Proposed:
 		return &cli.Exit{Code: cli.NotAchieved}
-	case end.Best.Verdict == proposal.NotTested:
+	case end.Best.Verdict == proposal.NotTested && !end.Best.NothingToJudge:
 		return &cli.Exit{Code: cli.Missing}
 	}
 	return nil

@@ -73,12 +73,11 @@ func (s *session) try(ctx context.Context, g *given) error {
 
 // afterEdit returns the rationale that an edit inherits. It warns, once, that the words are older than the patch.
 func afterEdit(rationale string) string {
-	const warning = "The patch was edited after this was written."
 	rationale = strings.TrimSpace(rationale)
-	if rationale == "" || rationale == phrase.NoReason || strings.HasSuffix(rationale, warning) {
+	if rationale == "" || rationale == phrase.NoReason || strings.HasSuffix(rationale, phrase.EditedSince) {
 		return rationale
 	}
-	return rationale + "\n" + warning
+	return rationale + "\n" + phrase.EditedSince
 }
 
 // fitGiven returns the draft of a patch, and shows the notes on how it was fitted.

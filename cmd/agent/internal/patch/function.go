@@ -53,6 +53,7 @@ func (m *merger) placeFunctions(ctx context.Context, p *piece) error {
 		}
 		p.outline, p.rewrites, p.placed = block, rewrites, true
 		m.rewriteAll(p)
+		m.pieces = append(m.pieces, markupPieces(p)...)
 		break
 	}
 	return nil

@@ -135,10 +135,10 @@ func insertImport(file, block *syntax.File, entry *syntax.Node) splice {
 		switch at := file.LineStart(statement.Lo); {
 		case isPreamble(file, statement):
 		case lang.Of(file.Path).IsImport(statement):
-			return splice{start: at, end: at, text: code + "\n"}
+			return splice{start: at, end: at, text: file.Indent(statement.Lo) + code + "\n"}
 		default:
-			at = paragraphStart(file.Text, at)
-			return splice{start: at, end: at, text: code + "\n\n"}
+			at = startAbove(file, at)
+			return splice{start: at, end: at, text: file.Indent(statement.Lo) + code + "\n\n"}
 		}
 	}
 	return splice{start: len(file.Text), end: len(file.Text), text: lineBreakAt(file.Text, len(file.Text)) + "\n" + code + "\n"}

@@ -21,7 +21,7 @@ func (l *leftover) splice() splice {
 		return splice{at.Start, at.End, endedAs(file.slice(at), like(at)), l.piece}
 	}
 	neighbour, inClass := l.neighbour()
-	end := len(file.Text)
+	end := endOfCode(file.File)
 	// A few lines show how the neighbour is indented.
 	startOf := func(start int) syntax.Range { return syntax.Range{Start: start, End: min(start+500, neighbour.End)} }
 	switch isFunction := l.statement.Is(syntax.Function); {
@@ -40,7 +40,7 @@ func (l *leftover) splice() splice {
 		above = statementOf(above.Parent)
 	}
 	lines := file.wholeLines(above)
-	at := max(paragraphStart(file.Text, lines.Start), min(file.endBefore(above), lines.Start))
+	at := max(startAbove(file.File, lines.Start), min(file.endBefore(above), lines.Start))
 	return splice{at, at, like(startOf(lines.Start)) + "\n", l.piece}
 }
 

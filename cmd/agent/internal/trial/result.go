@@ -21,8 +21,10 @@ type Result struct {
 	Report *testrun.Report
 	// Met says that the goal was seen to pass, and nothing to get worse. If the verdict is
 	// not "passes", something else could not be judged.
-	Met   bool
-	Fixed []string // the goal's tests that the patch mends
+	Met bool
+	// NothingToJudge says that the project has no test and no check.
+	NothingToJudge bool
+	Fixed          []string // the goal's tests that the patch mends
 	// Abridged says that every test must pass, but only those that had failed were run.
 	Abridged    bool
 	NewTests    []string // that the patch adds

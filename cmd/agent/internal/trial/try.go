@@ -31,7 +31,10 @@ func (t *Tester) Try(ctx context.Context, draft patch.Draft) (Result, error) {
 	case !IsSetUp(err) && t.ranBefore():
 		return result, err
 	}
-	return Result{Trial: proposal.Trial{Verdict: proposal.NotTested, Reason: t.portable(withCure(err)), Goal: t.portable(t.Goal.String())}}, nil
+	return Result{
+		Trial:          proposal.Trial{Verdict: proposal.NotTested, Reason: t.portable(withCure(err)), Goal: t.portable(t.Goal.String())},
+		NothingToJudge: errors.Is(err, testrun.ErrNoSuite) && len(t.Config.Checks) == 0,
+	}, nil
 }
 
 func (t *Tester) ranBefore() bool {
