@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Reproduces the figures in docs/benchmarks.md, each beside its peer, on Linux.
 #
-# usage: scripts/benchmark.sh [speed|size|kill|goals|verdicts|search|injected|real|rates|culprits|
+# usage: scripts/benchmark.sh [speed|size|kill|goals|verdicts|applications|search|injected|real|rates|culprits|
 #                            locate|oracle|reports|mcp|model|conversation|model-reports]...
 #
 # With no argument it runs every part, which takes hours. The peers are git, rg,
@@ -27,12 +27,13 @@ go build -o "$work/eval" ./scripts/eval
 # bench PACKAGE PATTERN RUNS
 bench() { go test "$1" -run '^$' -bench "$2" -benchtime "$3x" -timeout 0 | grep '^Benchmark'; }
 
-[ $# -gt 0 ] || set -- speed size kill goals verdicts search injected real rates culprits locate oracle reports mcp model conversation model-reports
+[ $# -gt 0 ] || set -- speed size kill goals verdicts applications search injected real rates culprits locate oracle reports mcp model conversation model-reports
 for part in "$@"; do
 	printf '\n== %s\n' "$part"
 	case $part in
 	speed)
 		bench ./e2e . 21
+		bench ./cmd/agent/internal/tools ReadHistory 7
 		bench ./cmd/approve . 21
 		bench ./cmd/approve/internal/apply Flushes 21
 		bench ./cmd/agent/internal/sandbox Overhead 51
@@ -41,6 +42,7 @@ for part in "$@"; do
 		;;
 	size) wc -c "$work"/bin/* ;;
 	kill) go run ./scripts/killtest -approve "$work/bin/approve" ;;
+	applications) COUNTERSIGN_BIN=$work/bin scripts/real/applications.py ;;
 	goals) COUNTERSIGN_BIN=$work/bin scripts/real/goals.py ;;
 	verdicts) COUNTERSIGN_BIN=$work/bin scripts/real/verdicts.py ;;
 	search) "$work/eval" run -bin "$work/bin" -kind single-token ;;
