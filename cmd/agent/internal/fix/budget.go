@@ -8,6 +8,7 @@ import (
 
 // Shares of the budget that the earlier users of it must leave to the later ones.
 const (
+	leftByControl     = 0.5
 	leftByCulprit     = 0.25
 	leftByEarlySearch = 0.4
 	leftByLines       = 0.2
@@ -19,23 +20,36 @@ type Budget struct {
 	Total time.Duration
 
 	mu    sync.Mutex
-	spent time.Duration
+	spent time.Duration // before since
+	users int           // that are spending it now
+	since time.Time     // when the first of those began
 }
 
 // left returns how much may be spent, so that a share of the total stays for later.
 func (b *Budget) left(share float64) time.Duration {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return max(b.Total-b.spent-time.Duration(share*float64(b.Total)), 0)
+	spent := b.spent
+	if b.users > 0 {
+		spent += time.Since(b.since)
+	}
+	return max(b.Total-spent-time.Duration(share*float64(b.Total)), 0)
 }
 
-// charge starts the clock, and returns the function that stops it.
+// charge starts the clock, and returns the function that stops it. Work that goes on side
+// by side is charged once.
 func (b *Budget) charge() (stop func()) {
-	start := time.Now()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.users++; b.users == 1 {
+		b.since = time.Now()
+	}
 	return func() {
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		b.spent += time.Since(start)
+		if b.users--; b.users == 0 {
+			b.spent += time.Since(b.since)
+		}
 	}
 }
 

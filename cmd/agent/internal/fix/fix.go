@@ -144,10 +144,13 @@ func (f *Fix) tryBestInFull(ctx context.Context) error {
 
 func (f *Fix) runGoal(ctx context.Context) error {
 	// The evidence is gathered while the control run goes on. As a rule that finds nothing.
-	base, err := f.Tester.RunGoal(ctx, func(failure *testrun.Report) {
-		f.failure = failure
+	stopClock := func() {}
+	base, err := f.Tester.RunGoal(ctx, &trial.Haste{ControlTime: f.Budget.left(leftByControl), Meanwhile: func(failure *testrun.Report) {
+		stopClock()
+		stopClock, f.failure = f.Budget.charge(), failure
 		_, _ = f.locate(ctx, f.Engine != SearchOnly) // an engine's own call meets any error again
-	})
+	}})
+	stopClock()
 	f.failure = nil
 	if errors.Is(err, testrun.ErrNoSuite) {
 		return f.goByHint()

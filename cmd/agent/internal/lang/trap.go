@@ -2,6 +2,7 @@ package lang
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"countersign/cmd/agent/internal/syntax"
@@ -10,7 +11,7 @@ import (
 // TrapChanged returns the old text of a file, with a statement that ends the process at the
 // start of each function that differs in the new text. Tests that pass with it run none of
 // those. It is not ok if anything but the bodies of functions differs.
-func TrapChanged(path, oldText, newText string) (trapped string, ok bool) {
+func TrapChanged(path, oldText, newText string, exitCode int) (trapped string, ok bool) {
 	language := Of(path)
 	if language == nil {
 		return "", false
@@ -25,7 +26,7 @@ func TrapChanged(path, oldText, newText string) (trapped string, ok bool) {
 		if oldText[body.Start:body.End] == newText[newBodies[i].Start:newBodies[i].End] {
 			continue
 		}
-		at, statement := body.Start+len("{"), language.Trap
+		at, statement := body.Start+len("{"), strings.ReplaceAll(language.Trap, "$", strconv.Itoa(exitCode))
 		if language.Grammar.Indented {
 			at, statement = body.Start, statement+separatorAt(oldText, body.Start)
 		}

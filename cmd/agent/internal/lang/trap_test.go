@@ -21,9 +21,9 @@ func TestTrapChanged(t *testing.T) {
 		{"m.js", "const a = () => 0\n", "0", "1", ""},
 		{"m.txt", "0\n", "0", "1", ""},
 	} {
-		got, ok := TrapChanged(c.path, c.old, strings.Replace(c.old, c.from, c.to, 1))
+		got, ok := TrapChanged(c.path, c.old, strings.Replace(c.old, c.from, c.to, 1), 97)
 		if ok {
-			got = strings.ReplaceAll(got, Of(c.path).Trap, "TRAP")
+			got = strings.ReplaceAll(got, strings.ReplaceAll(Of(c.path).Trap, "$", "97"), "TRAP")
 		}
 		if got != c.want {
 			t.Errorf("%s, %q: got %q", c.path, c.old, got)

@@ -16,6 +16,9 @@ import (
 // whatever the tests print.
 const EventsFile = sandbox.Scratch + "/events.jsonl"
 
+// patchedFile lists the files of the patch, for a helper script to watch.
+const patchedFile = "patched.txt"
+
 // An event is one of:
 //
 //	began    a framework began; a script may start several
@@ -24,6 +27,7 @@ const EventsFile = sandbox.Scratch + "/events.jsonl"
 //	stack    this is where the run is at present
 //	result   a test or subtest ended
 //	step     something that is no test passed or failed, such as a coverage threshold
+//	read     code at a place opened the named file of the patch
 //	again    a trace ran it a second time
 //	broken   a file does not compile or load
 //	problem  something else failed outside any test
@@ -80,6 +84,8 @@ func (run *Run) ReadEvents() {
 			run.Tests = append(run.Tests, run.testOf(e))
 		case "step":
 			run.ScriptSteps = append(run.ScriptSteps, Test{Name: e.Name, Short: e.Name, Outcome: e.Outcome, Message: e.Message, IsCommand: true, Output: e.Message})
+		case "read":
+			run.reads = append(run.reads, Read{Path: e.Name, By: run.File(e.Place.Path)})
 		case "again":
 			if i := slices.IndexFunc(run.Tests, func(t Test) bool { return t.Name == e.Name }); i >= 0 && e.Outcome == Fail {
 				run.Tests[i].Again = run.ownLines(e.Lines)

@@ -80,12 +80,21 @@ type Report struct {
 	// ScriptSteps are what the test command does beside its tests: a build, a linter,
 	// a coverage threshold. Each is known by its exit code.
 	ScriptSteps []Test
+	// Reads says who opened the files of the patch, where the runner can tell.
+	Reads []Read
 	// Stopped says that a failure may have kept later steps from running.
 	Stopped bool
 	// LeftOut has a sentence on each part of the suite whose tools are not installed.
 	LeftOut []string
 
 	problem string // what went wrong outside any test, where the runner can tell it from the rest of Output
+}
+
+// A Read is one opening of a file.
+type Read struct {
+	Path string
+	// By is the file of the project's own whose code opened it. It is "" for an import, or a library.
+	By string
 }
 
 // Count returns the number of tests with that outcome.
@@ -172,6 +181,7 @@ func Merge(a, b *Report) *Report {
 	}
 	worse.Tests, worse.Places = slices.Concat(a.Tests, b.Tests), slices.Concat(a.Places, b.Places)
 	worse.ScriptSteps = slices.Concat(a.ScriptSteps, b.ScriptSteps)
+	worse.Reads = slices.Concat(a.Reads, b.Reads)
 	worse.Stopped = a.Stopped || b.Stopped
 	worse.LeftOut = slices.Concat(a.LeftOut, b.LeftOut)
 	worse.Elapsed, worse.Unread = a.Elapsed+b.Elapsed, Common(a.Unread, b.Unread)

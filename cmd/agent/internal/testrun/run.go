@@ -39,6 +39,7 @@ type Run struct {
 	Stopped     bool
 	LeftOut     []string
 
+	reads     []Read
 	script    []script.Command // for the next job
 	project   Project
 	executor  Executor
@@ -55,6 +56,9 @@ func (run *Run) Exec(ctx context.Context, job sandbox.Job) (err error) {
 	job = run.withScript(job)
 	job.Patch = run.Patch
 	job.Env = append(slices.Clip(job.Env), "NO_COLOR=1")
+	if slices.Contains(job.Collect, EventsFile) && len(run.Patch) > 0 {
+		job.Helpers[patchedFile] = []byte(strings.Join(run.patchedPaths(), "\n"))
+	}
 	job.Timeout = run.TimeLeft()
 	if job.Stdout == nil {
 		job.Stdout = progressFilter{run, &run.Output}
@@ -74,6 +78,13 @@ func (run *Run) Exec(ctx context.Context, job sandbox.Job) (err error) {
 		return nil
 	}
 	return err
+}
+
+func (run *Run) patchedPaths() (paths []string) {
+	for _, f := range run.Patch {
+		paths = append(paths, f.Path)
+	}
+	return paths
 }
 
 // TimeLeft returns how much of the time limit the jobs have not used.
@@ -124,6 +135,7 @@ func (run *Run) report(runner string) *Report {
 		r.Output += "\nthe run went past its limit on " + run.Result.Limit
 	}
 	r.ScriptSteps, r.Stopped, r.LeftOut = run.ScriptSteps, run.Stopped, run.LeftOut
+	r.Reads = run.reads
 	run.tidy(r.Tests, runner)
 	run.tidy(r.ScriptSteps, runner)
 	failedOutsideTests := r.Status != Passed && (r.problem != "" || !run.AnyFailed())

@@ -206,9 +206,7 @@ func (s *Suite) newRun(r *Runner, executor Executor, req Request) *Run {
 	run.Only = r.share(req.Only)
 	run.Timeout = cmp.Or(req.Timeout, defaultTimeout)
 	run.Output.Keep = cmp.Or(req.Room, MaxOutput)
-	for _, f := range req.Patch {
-		run.unread = append(run.unread, f.Path)
-	}
+	run.unread = run.patchedPaths()
 	return run
 }
 

@@ -2,7 +2,10 @@ package trial
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"sync"
+	"time"
 
 	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/testrun"
@@ -14,12 +17,13 @@ type Baseline struct {
 	// Failure is the run of the goal, without the tests that only the sandbox breaks.
 	Failure *testrun.Report
 
-	facts   verdict.Baseline
-	suite   *testrun.Suite // every test; nil if there are none beside the goal's command
-	command *testrun.Suite // the goal's, or nil
-	named   selection
-	unfixed patch.Draft           // adds the goal's tests; as a rule it is empty
-	traced  func() testrun.Traced // waits for the trace that began beside the run; may be nil
+	facts      verdict.Baseline
+	controlled bool           // a control run has looked at its failures, if it may
+	suite      *testrun.Suite // every test; nil if there are none beside the goal's command
+	command    *testrun.Suite // the goal's, or nil
+	named      selection
+	unfixed    patch.Draft           // adds the goal's tests; as a rule it is empty
+	traced     func() testrun.Traced // waits for the trace that began beside the run; may be nil
 }
 
 // HasBlindTests reports whether some test fails only in the sandbox.
@@ -72,34 +76,37 @@ func asCommand(report *testrun.Report) *testrun.Report {
 	return report
 }
 
+// Haste is for a caller who has work to do on a failure. A control run first looks for the
+// tests that only the sandbox breaks, and as a rule finds none.
+type Haste struct {
+	// Meanwhile is called beside that run, with the report so far. It may call Trace.
+	Meanwhile func(*testrun.Report)
+	// ControlTime is how long that run may take. If it needs more, the first trial makes it.
+	ControlTime time.Duration
+}
+
 // RunGoal runs the goal on the user's own code, and shows how it went. A name
-// that matches no test gives an *UnknownTestError.
-//
-// A control run then looks for the tests that only the sandbox breaks. Beside it,
-// meanwhile is called with the report so far, and may call Trace. It may be nil.
-func (t *Tester) RunGoal(ctx context.Context, meanwhile func(*testrun.Report)) (*Baseline, error) {
+// that matches no test gives an *UnknownTestError. Haste may be nil.
+func (t *Tester) RunGoal(ctx context.Context, haste *Haste) (*Baseline, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return untilSettled(func() (*Baseline, error) {
 		if err := t.refresh(ctx); err != nil {
 			return nil, err
 		}
-		base, err := t.runUnpatched(ctx, t.runs.again, meanwhile != nil)
+		first, err := t.runUnpatched(ctx, t.runs.again, haste != nil)
 		if err != nil {
 			return nil, err
 		}
-		if base.traced != nil {
-			defer base.traced()
+		if first.traced != nil {
+			defer first.traced()
 		}
-		t.show(All, base.Failure)
-		t.setBaseline(base) // for Trace, until the one below takes its place
-		base, err = t.withoutBlind(ctx, *base, func() {
-			if meanwhile != nil {
-				t.mu.Unlock()
-				defer t.mu.Lock()
-				meanwhile(base.Failure)
-			}
-		})
+		t.show(All, first.Failure)
+		t.setBaseline(first)
+		base, err := t.withoutBlind(ctx, *first, haste.during(t, first.Failure))
+		if errors.Is(err, errNoTimeForControl) {
+			base, err = first, nil
+		}
 		if t.setBaseline(base); err == nil && !base.HasBlindTests() {
 			t.showDenial(base.Failure)
 		}
@@ -107,10 +114,25 @@ func (t *Tester) RunGoal(ctx context.Context, meanwhile func(*testrun.Report)) (
 	})
 }
 
+// during returns what goes on beside the control runs of a failure.
+func (h *Haste) during(t *Tester, failure *testrun.Report) beside {
+	if h == nil {
+		return beside{}
+	}
+	return beside{deadline: time.Now().Add(h.ControlTime), work: sync.OnceFunc(func() {
+		t.mu.Unlock()
+		defer t.mu.Lock()
+		h.Meanwhile(failure)
+	})}
+}
+
 // currentBaseline returns the baseline of the workspace as it is, from earlier runs where there are any.
 func (t *Tester) currentBaseline(ctx context.Context) (*Baseline, error) {
-	if err := t.refresh(ctx); err != nil || t.baseline != nil {
-		return t.baseline, err
+	if err := t.refresh(ctx); err != nil {
+		return nil, err
+	}
+	if t.baseline != nil && t.baseline.controlled {
+		return t.baseline, nil
 	}
 	if r := t.pinned; r != nil {
 		report, err := t.runs.once(ctx, job{suite: r.suite, draft: r.draft, only: r.Report.Tests})
@@ -120,11 +142,12 @@ func (t *Tester) currentBaseline(ctx context.Context) (*Baseline, error) {
 		return t.baseline, err
 	}
 	base, err := t.runUnpatched(ctx, t.runs.once, false)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		base, err = t.withoutBlind(ctx, *base, beside{})
 	}
-	base, err = t.withoutBlind(ctx, *base, nil)
-	t.setBaseline(base)
+	if err == nil {
+		t.setBaseline(base)
+	}
 	return base, err
 }
 
@@ -172,7 +195,8 @@ func (t *Tester) runUnpatched(ctx context.Context, run runFunc, traces bool) (b 
 
 // withoutBlind returns the baseline with the tests that only the sandbox breaks set aside.
 // If the user named such a test, that is an error.
-func (t *Tester) withoutBlind(ctx context.Context, b Baseline, meanwhile func()) (*Baseline, error) {
+func (t *Tester) withoutBlind(ctx context.Context, b Baseline, meanwhile beside) (*Baseline, error) {
+	b.controlled = true
 	if !b.facts.Goal.Named() {
 		blind, err := t.findBlind(ctx, b.suite, b.Failure, question{about: suspects(b.Failure)}, meanwhile)
 		if err != nil {
@@ -195,7 +219,6 @@ func (t *Tester) withoutBlind(ctx context.Context, b Baseline, meanwhile func())
 		if _, err := t.findBlind(ctx, part.suite, part.report, q, meanwhile); err != nil {
 			return nil, err
 		}
-		meanwhile = nil
 	}
 	return &b, nil
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/lang"
 	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/sandbox"
 	"countersign/cmd/agent/internal/testrun"
@@ -145,69 +144,4 @@ func watched(files []patch.File) (same []sandbox.File) {
 		same = append(same, sandbox.File{Path: f.Path, Bytes: old, StandIn: true})
 	}
 	return same
-}
-
-// findUnreached finds the blind tests that run none of the code which the draft changes.
-func (tr *trial) findUnreached(ctx context.Context, j verdict.Judgement) error {
-	if !j.Met || !j.OnSuite {
-		return nil
-	}
-	for _, blind := range tr.facts.Blind {
-		// A command may read the code as text, as a linter does, and run none of it.
-		if slices.ContainsFunc(blind.Tests, func(test testrun.Test) bool { return test.IsCommand }) {
-			continue
-		}
-		if !tr.mayReach(ctx, blind.Tests) {
-			tr.run.Unreached = append(tr.run.Unreached, blind.Tests...)
-		}
-	}
-	return ctx.Err()
-}
-
-// mayReach runs blind tests on the user's own code, with a trap in each function that
-// the draft changes. No text of the draft's is in that run, since it sees secrets.
-func (tr *trial) mayReach(ctx context.Context, tests []testrun.Test) bool {
-	defer tr.Console.Wait("checking that the patch is out of reach of those tests").Done()
-	changed := tr.draft
-	if !tr.EditTests {
-		_, changed = tr.draft.SplitTests()
-	}
-	needs := tr.controls.needsOf(tr.base.suite, tests)
-	request := tr.controls.request(tr.base.suite, tests, tr.facts.Suite.Report)
-	var mustStayUnread []patch.File
-	for _, f := range changed.Files() {
-		// Tests that nothing mends end too early to spring a trap.
-		if trapped, ok := trapIn(f); ok && needs != nil {
-			request.Patch = append(request.Patch, trapped)
-		} else {
-			mustStayUnread = append(mustStayUnread, f)
-		}
-	}
-	request.Patch = append(request.Patch, watched(mustStayUnread)...)
-	report, err := tr.base.suite.Run(ctx, controlExecutor{tr.Box, withheldOf(needs)}, request)
-	if err != nil || slices.ContainsFunc(mustStayUnread, func(f patch.File) bool { return !slices.Contains(report.Unread, f.Path) }) {
-		return true
-	}
-	if needs == nil {
-		return false
-	}
-	outcomes := verdict.OutcomesOf(tests, report)
-	return slices.ContainsFunc(tests, func(test testrun.Test) bool {
-		gaveWayToItsTests := outcomes[test.Name] == "" && report.Status == testrun.Passed
-		return outcomes[test.Name] != testrun.Pass && !gaveWayToItsTests
-	})
-}
-
-// trapIn returns a file as it was, with a trap in each function that the patch changes.
-// It is not ok if the patch changes anything else.
-func trapIn(f patch.File) (_ sandbox.File, ok bool) {
-	text, ok := lang.TrapChanged(f.Path, f.OldText, f.NewText)
-	if !ok || f.Action != proposal.ActionEdit {
-		return sandbox.File{}, false
-	}
-	draft, err := patch.Draft{}.Rewrite(f, text)
-	if err != nil || len(draft.Files()) == 0 {
-		return sandbox.File{}, false
-	}
-	return sandbox.File{Path: f.Path, Bytes: draft.Files()[0].After, StandIn: true}, true
 }

@@ -3,6 +3,7 @@ package trial
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"countersign/cmd/agent/internal/sandbox"
@@ -26,13 +27,16 @@ type controls struct {
 	asked     map[controlKey]bool
 	findings  map[string][]finding // by suite
 	confirmed map[string]bool      // the tests that failed in a control run too
+	project   testrun.Project
+	mentions  mentions // nil until they are needed
+	passing   *finding // on the tests that pass in the sandbox; likewise
 }
 
 // A controlKey is a test of a suite. With no test, it stands for whether the suite loads.
 type controlKey struct{ suite, test string }
 
-func newControls(r *runs) *controls {
-	return &controls{runs: r, asked: map[controlKey]bool{}, findings: map[string][]finding{}, confirmed: map[string]bool{}}
+func newControls(r *runs, p testrun.Project) *controls {
+	return &controls{runs: r, project: p, asked: map[controlKey]bool{}, findings: map[string][]finding{}, confirmed: map[string]bool{}}
 }
 
 func keyOf(suite *testrun.Suite) string { return job{suite: suite}.key().selection }
@@ -77,7 +81,7 @@ func (c *controls) find(ctx context.Context, suite *testrun.Suite, report *testr
 		only = q.only
 	}
 	run := &control{box: c.runs.box, suite: suite, tests: unasked, loads: !stopped, request: c.request(suite, only, report)}
-	found, err := run.find(ctx, things)
+	found, err := run.find(ctx, things, func() []thing { return c.mentioned(ctx).things() })
 	if err != nil || found.loading {
 		return known, []finding{found}, err
 	}
@@ -91,6 +95,43 @@ func (c *controls) find(ctx context.Context, suite *testrun.Suite, report *testr
 	}
 	c.findings[key] = append(c.findings[key], found)
 	return known, []finding{found}, nil
+}
+
+func (c *controls) mentioned(ctx context.Context) mentions {
+	if c.mentions == nil {
+		found := findMentions(ctx, c.project, thingsOf(c.runs.box.Withheld()))
+		if ctx.Err() != nil {
+			return found
+		}
+		c.mentions = found
+	}
+	return c.mentions
+}
+
+// furtherTests stands for the tests that exist only in a control run, whose names may not be taken.
+func furtherTests() testrun.Test {
+	return testrun.Test{Name: "tests that the sandbox never sees", IsCommand: true}
+}
+
+// amongPassing runs the whole suite with what the project's code names. It finds the tests
+// that pass only in the sandbox, and whether there are more outside it.
+func (c *controls) amongPassing(ctx context.Context, suite *testrun.Suite, report *testrun.Report) (finding, error) {
+	if c.passing != nil {
+		return *c.passing, nil
+	}
+	run := &control{box: c.runs.box, suite: suite, loads: true, request: c.request(suite, nil, report), testCount: len(testrun.Except(report.Tests, isSubtest))}
+	run.tests = append(report.With(testrun.Pass), furtherTests())
+	// A file that only the sandbox skips has further tests, and is known to be blind.
+	for _, f := range c.findings[keyOf(suite)] {
+		if slices.ContainsFunc(f.tests, func(test testrun.Test) bool { return test.Outcome == testrun.Skip && test.Name == test.Group }) {
+			run.tests = report.With(testrun.Pass)
+		}
+	}
+	found, err := run.find(ctx, c.mentioned(ctx).things(), func() []thing { return nil })
+	if err == nil {
+		c.passing = &found
+	}
+	return found, err
 }
 
 // needsOf returns the withheld things that mend these tests, or nil if none are known to.
@@ -115,18 +156,19 @@ func (c *controls) request(suite *testrun.Suite, only []testrun.Test, earlier *t
 // All that it takes from such a run is whether the tests loaded, and which of those that
 // it asked about ended otherwise. A name could carry a secret, so no name is taken.
 type control struct {
-	box     Box
-	suite   *testrun.Suite
-	request testrun.Request
-	tests   []testrun.Test // that fail or are skipped in an ordinary run
-	loads   bool           // in an ordinary run
+	box       Box
+	suite     *testrun.Suite
+	request   testrun.Request
+	tests     []testrun.Test // with their outcomes in an ordinary run
+	loads     bool           // in an ordinary run
+	testCount int            // likewise
 	// confirmed is set if every one of the tests ran, and failed, with all shown.
 	confirmed bool
 }
 
 // A controlResult says how a control run differs from an ordinary one.
 type controlResult struct {
-	mended  []testrun.Test // they no longer fail, or are no longer skipped
+	mended  []testrun.Test // they end otherwise
 	allFail bool
 	loads   bool
 	elapsed time.Duration
@@ -178,14 +220,22 @@ func (c *control) run(ctx context.Context, shown []thing) (controlResult, error)
 	outcomes := verdict.OutcomesOf(c.tests, report)
 	loads := report.Finished() && report.Status != testrun.NoTests
 	mended := testrun.Filter(c.tests, func(test testrun.Test) bool {
-		if test.Outcome == testrun.Skip { // a file that is skipped whole gives way to its tests
+		switch test.Outcome {
+		case testrun.Fail:
+			return outcomes[test.Name] == testrun.Pass
+		case testrun.Skip: // a file that is skipped whole gives way to its tests
 			return loads && outcomes[test.Name] != testrun.Skip
+		case testrun.Pass:
+			return outcomes[test.Name] == testrun.Fail
 		}
-		return outcomes[test.Name] == testrun.Pass
+		return len(testrun.Except(report.Tests, isSubtest)) > c.testCount
 	})
 	allFail := !slices.ContainsFunc(c.tests, func(test testrun.Test) bool { return outcomes[test.Name] != testrun.Fail })
 	return controlResult{mended: mended, allFail: allFail, loads: loads, elapsed: report.Elapsed}, nil
 }
+
+// isSubtest knows those that a test makes as it goes. One that fails early makes fewer.
+func isSubtest(test testrun.Test) bool { return strings.Contains(test.Name, " (subtest ") }
 
 // A finding is what the sandbox broke, and what would mend it.
 type finding struct {
@@ -208,8 +258,9 @@ func (f finding) isMendedIn(result controlResult) bool {
 	return (!f.loading || result.loads) && !slices.ContainsFunc(f.tests, func(test testrun.Test) bool { return !isMended(test) })
 }
 
-// find returns the failures that go away when the things are shown, and only then.
-func (c *control) find(ctx context.Context, all []thing) (finding, error) {
+// find returns the tests that end otherwise when the things are shown, and only then.
+// likely returns those of them to try first.
+func (c *control) find(ctx context.Context, all []thing, likely func() []thing) (finding, error) {
 	f := finding{tests: slices.Clone(c.tests), loading: !c.loads, needs: all}
 	var spent time.Duration
 	for round := 0; round == 0 || round < maxRepeats && spent < repeatTime; round++ {
@@ -224,7 +275,7 @@ func (c *control) find(ctx context.Context, all []thing) (finding, error) {
 	}
 	var err error
 	spent = 0
-	f.needs = fewest(nil, all, func(shown []thing) bool {
+	enough := func(shown []thing) bool {
 		if err != nil || spent > narrowingTime {
 			return false
 		}
@@ -232,7 +283,11 @@ func (c *control) find(ctx context.Context, all []thing) (finding, error) {
 		result, err = c.run(ctx, shown)
 		spent += result.elapsed
 		return f.isMendedIn(result)
-	})
+	}
+	if first := likely(); len(first) > 0 && enough(first) {
+		all = first
+	}
+	f.needs = fewest(nil, all, enough)
 	return f, err
 }
 

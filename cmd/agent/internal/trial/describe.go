@@ -15,7 +15,7 @@ import (
 )
 
 // describePatch returns what the verdict must know of the draft itself.
-func (tr *trial) describePatch(ctx context.Context) verdict.Patch {
+func (tr *trial) describePatch() verdict.Patch {
 	tests, fix := tr.draft.SplitTests()
 	p := verdict.Patch{AddsTests: tests.Files() != nil, HasFix: fix.Files() != nil}
 	controlsTests := false
@@ -32,7 +32,6 @@ func (tr *trial) describePatch(ctx context.Context) verdict.Patch {
 	}
 	p.EditsTests = p.EditsTests || controlsTests
 	p.EditsTests = p.EditsTests || slices.ContainsFunc(p.Files, lang.IsTest)
-	p.TestData = testData(ctx, tr.Project, fix, tr.Controls)
 	p.Build = cli.Quote(tr.base.goalSuite().Build())
 	p.Skips = func(test testrun.Test) bool {
 		return controlsTests || wroteAny(tr.draft, append(slices.Clip(test.Frames), test.Place))

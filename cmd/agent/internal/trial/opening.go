@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"countersign/cmd/agent/internal/sandbox"
 	"countersign/cmd/agent/internal/testrun"
@@ -25,24 +27,37 @@ const maxOffered = 5
 // out of date.
 var errOpened = errors.New("the sandbox has been opened")
 
+var errNoTimeForControl = errors.New("there is no time for a control run")
+
+// beside is work to do while a control runs, and when to give that up. Either may be zero.
+type beside struct {
+	work     func()
+	deadline time.Time
+}
+
 // findBlind returns the tests of a run with no patch that the sandbox alone breaks, and
-// offers to open what they need. Meanwhile, which may be nil, is called while the
-// control runs.
-func (t *Tester) findBlind(ctx context.Context, suite *testrun.Suite, report *testrun.Report, q question, meanwhile func()) ([]verdict.Blind, error) {
+// offers to open what they need.
+func (t *Tester) findBlind(ctx context.Context, suite *testrun.Suite, report *testrun.Report, q question, meanwhile beside) ([]verdict.Blind, error) {
+	bounded := ctx
+	if !meanwhile.deadline.IsZero() {
+		var cancel context.CancelFunc
+		bounded, cancel = context.WithDeadline(ctx, meanwhile.deadline)
+		defer cancel()
+	}
 	var known, fresh []finding
 	done := make(chan error)
 	go func() {
 		var err error
-		known, fresh, err = t.controls.find(ctx, suite, report, q)
+		known, fresh, err = t.controls.find(bounded, suite, report, q)
 		done <- err
 	}()
-	if meanwhile != nil {
-		meanwhile()
+	if meanwhile.work != nil {
+		meanwhile.work()
 	}
 	wait := t.Console.Wait("checking that the sandbox is not the cause")
 	err := <-done
 	if wait.Done(); err != nil {
-		return nil, err
+		return nil, cmp.Or(ctx.Err(), errNoTimeForControl) // a control fails only if its context ends
 	}
 	for _, f := range fresh {
 		if err := t.offerToOpen(ctx, f); err != nil {
@@ -83,8 +98,18 @@ func (f finding) sentence() string {
 		return "the tests do not load in the sandbox, which withholds " + f.names()
 	}
 	own := testrun.Own(f.tests)
-	what := phrase.TestsThat(len(own), "fails", "fail")
-	if !slices.ContainsFunc(own, func(test testrun.Test) bool { return test.Outcome == testrun.Fail }) {
+	has := func(outcome testrun.Outcome) bool {
+		return slices.ContainsFunc(own, func(test testrun.Test) bool { return test.Outcome == outcome })
+	}
+	var what string
+	switch {
+	case has(""):
+		return "some tests exist only outside the sandbox, which withholds " + f.names()
+	case has(testrun.Fail):
+		what = phrase.TestsThat(len(own), "fails", "fail")
+	case has(testrun.Pass):
+		what = phrase.TestsThat(len(own), "passes", "pass")
+	default:
 		what = phrase.TestsThat(len(own), "is", "are") + " skipped"
 	}
 	return fmt.Sprintf("%s only in the sandbox, which withholds %s: %s", what, f.names(), phrase.List(testrun.Names(own)))

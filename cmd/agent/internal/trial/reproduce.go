@@ -73,7 +73,7 @@ func (t *Tester) Unfixed() patch.Draft {
 // baseline returns that of the new tests, given a run of them. A control run sees what the
 // sandbox withholds, so there is never one of a model's test.
 func (r *Reproduction) baseline(report *testrun.Report, checks []string) *Baseline {
-	b := &Baseline{suite: r.suite, unfixed: r.draft}
+	b := &Baseline{suite: r.suite, unfixed: r.draft, controlled: true}
 	for _, test := range r.Report.Tests {
 		b.named.names = append(b.named.names, testrun.Exactly(test.Name))
 	}

@@ -10,6 +10,7 @@ import (
 	"countersign/cmd/agent/internal/lang"
 	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/trial/verdict"
 	"countersign/internal/pathkind"
 	"countersign/proposal"
 )
@@ -17,39 +18,66 @@ import (
 // maxReaderSize is the size of the largest file that is taken for code which names another.
 const maxReaderSize = 1 << 20
 
-// testData returns the files of a draft that hold the tests' inputs or expected output,
-// wherever they lie. Such a file is one that tests name, and the rest of the project does not.
-func testData(ctx context.Context, p testrun.Project, draft patch.Draft, controls func(string) bool) (data []string) {
+// findTestData finds the patched files that hold the tests' inputs or expected output.
+func (tr *trial) findTestData(ctx context.Context, j verdict.Judgement) error {
+	if j.Promising() {
+		_, fix := tr.draft.SplitTests()
+		tr.run.Patch.TestData = testData(ctx, tr.Project, fix, tr.reads, tr.Controls)
+	}
+	return ctx.Err()
+}
+
+// testData knows such a file by who reads it, wherever it lies. Where the runner cannot
+// tell that, it goes by who names the file.
+func testData(ctx context.Context, p testrun.Project, draft patch.Draft, reads []testrun.Read, controls func(string) bool) (data []string) {
+	isTest := func(name string) bool { return lang.IsTest(name) || controls(name) }
 	var files []*namedFile
 	for _, f := range draft.Files() {
+		byTests, byProgram, byLibrary := readersOf(f.Path, reads, isTest)
+		isCode := lang.Of(f.Path) != nil || isScript(f)
 		switch {
-		case f.Action != proposal.ActionEdit, controls(f.Path):
+		case f.Action != proposal.ActionEdit, controls(f.Path), byProgram:
+		case isCode && byLibrary:
 		case pathkind.IsExpectedOutput(f.Path):
 			data = append(data, f.Path)
-		case lang.Of(f.Path) == nil && !isScript(f):
-			files = append(files, &namedFile{path: f.Path, names: namesFor(f.Path)})
+		case byTests || !isCode:
+			files = append(files, newNamedFile(f.Path, byTests && !byLibrary))
 		}
 	}
 	if files == nil {
 		return data
 	}
 	for entry, err := range p.Walk(ctx, ".", 0) {
-		if err != nil || entry.Dir || !mayReadFiles(entry.Path) {
+		if err != nil || entry.Dir || !mayReadFiles(entry.Path) && !controls(entry.Path) {
 			continue
 		}
 		if text := p.Text(entry.Path); len(text) <= maxReaderSize {
-			isTest := lang.IsTest(entry.Path) || controls(entry.Path)
 			for _, f := range files {
-				f.lookIn(entry.Path, text, isTest)
+				f.lookIn(entry.Path, text, isTest(entry.Path))
 			}
 		}
 	}
 	for _, f := range files {
-		if f.isNamedOnlyByTests() {
+		if f.belongsToTests() {
 			data = append(data, f.path)
 		}
 	}
 	return data
+}
+
+func readersOf(name string, reads []testrun.Read, isTest func(string) bool) (byTests, byProgram, byLibrary bool) {
+	for _, read := range reads {
+		switch {
+		case read.Path != name:
+		case read.By == "":
+			byLibrary = true
+		case isTest(read.By):
+			byTests = true
+		default:
+			byProgram = true
+		}
+	}
+	return byTests, byProgram, byLibrary
 }
 
 // isScript tells code in a language that is not known from data. Tests name it because they run it.
@@ -57,45 +85,44 @@ func isScript(f patch.File) bool {
 	return strings.HasPrefix(f.OldText, "#!") || pathkind.IsCode(f.Path)
 }
 
-// mayReadFiles is false for prose, and for the lists that only git reads.
+// mayReadFiles is true for code and templates. A document or a task file may name a file too,
+// but does not make it the program's.
 func mayReadFiles(name string) bool {
-	isProse := slices.Contains([]string{".md", ".rst", ".txt", ".adoc"}, path.Ext(name))
-	return !isProse && !strings.HasPrefix(path.Base(name), ".git")
+	isTemplate := slices.Contains([]string{".html", ".j2", ".jinja", ".hbs", ".ejs", ".tmpl", ".xml"}, path.Ext(name))
+	return lang.Of(name) != nil || pathkind.IsCode(name) || isTemplate
 }
 
 // A namedFile gathers who names a file.
 type namedFile struct {
-	path  string
-	names []fileName // the most exact first
+	path                    string
+	base, folder, extension fileName
+	readByTests             bool // and by nothing else, as the runner saw
 }
 
 // A fileName is one way in which code may name a file.
 type fileName struct {
-	pattern           *regexp.Regexp
+	pattern           *regexp.Regexp // nil if the file has no such name
 	byTests, byOthers bool
 }
 
-// namesFor returns the ways to name a file: by its name, by its folder, or by its extension.
-func namesFor(name string) []fileName {
-	patterns := []string{`(?:^|[^\w.-])` + regexp.QuoteMeta(path.Base(name)) + `\b`}
+func newNamedFile(name string, readByTests bool) *namedFile {
+	const quote = "['\"`]"
+	f := &namedFile{path: name, readByTests: readByTests}
+	f.base.pattern = regexp.MustCompile(`(?:^|[^\w.-])` + regexp.QuoteMeta(path.Base(name)) + `\b`)
 	if dir := path.Dir(name); dir != "." {
-		patterns = append(patterns, "['\"`/ ]"+regexp.QuoteMeta(path.Base(dir))+"/|['\"`/]"+regexp.QuoteMeta(path.Base(dir))+"['\"`]")
+		folder := regexp.QuoteMeta(path.Base(dir))
+		f.folder.pattern = regexp.MustCompile(`(?:` + quote + `|[/ ])` + folder + `/|(?:` + quote + `|/)` + folder + quote)
 	}
 	if ext := path.Ext(name); ext != "" {
-		patterns = append(patterns, "(?:['\"`*}]|%s)"+regexp.QuoteMeta(ext)+`\b`)
+		f.extension.pattern = regexp.MustCompile(`(?:` + quote + `|[*}]|%s)` + regexp.QuoteMeta(ext) + `\b`)
 	}
-	names := make([]fileName, len(patterns))
-	for i, pattern := range patterns {
-		names[i].pattern = regexp.MustCompile(pattern)
-	}
-	return names
+	return f
 }
 
 func (f *namedFile) lookIn(reader, text string, isTest bool) {
-	for i := range f.names {
-		name := &f.names[i]
+	for _, name := range []*fileName{&f.base, &f.folder, &f.extension} {
 		switch {
-		case reader == f.path, !name.pattern.MatchString(text):
+		case reader == f.path, name.pattern == nil, !name.pattern.MatchString(text):
 		case isTest:
 			name.byTests = true
 		default:
@@ -104,12 +131,12 @@ func (f *namedFile) lookIn(reader, text string, isTest bool) {
 	}
 }
 
-// isNamedOnlyByTests goes by the most exact name that anything uses.
-func (f *namedFile) isNamedOnlyByTests() bool {
-	for _, name := range f.names {
-		if name.byTests || name.byOthers {
-			return !name.byOthers
-		}
+func (f *namedFile) belongsToTests() bool {
+	switch {
+	case f.base.byOthers, f.folder.byOthers: // the program needs it too, as it does a schema that a test loads
+		return false
+	case f.readByTests, f.base.byTests, f.folder.byTests:
+		return true
 	}
-	return false
+	return f.extension.byTests && !f.extension.byOthers
 }

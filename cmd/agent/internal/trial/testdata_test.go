@@ -20,6 +20,7 @@ func TestDataIsKnownByWhoNamesIt(t *testing.T) {
 		"both name it":                   {`open("half.out")`, `open("half.out")`, false},
 		"the code goes through a folder": {`load("x.out")`, `os.listdir("cases")`, false},
 		"the code has only such files":   {`open("cases/half.out")`, `name + ".out"`, true},
+		"the code makes its name":        {`open("cases/half.out")`, `open(f"cases/{name}.out")`, false},
 		"nothing names it":               {"", "", false},
 	} {
 		ws := testproject.Open(t, testproject.Files{"cases/half.out": "2.5\n", "test_m.py": c.test, "m.py": c.code, "README.md": "half.out"})
@@ -27,7 +28,7 @@ func TestDataIsKnownByWhoNamesIt(t *testing.T) {
 		must(t, err)
 		draft, err := patch.Draft{}.Rewrite(f, "2\n")
 		must(t, err)
-		if got := testData(t.Context(), testrun.Project{Workspace: ws}, draft, func(string) bool { return false }); (got != nil) != c.want {
+		if got := testData(t.Context(), testrun.Project{Workspace: ws}, draft, nil, func(string) bool { return false }); (got != nil) != c.want {
 			t.Errorf("%s: got %q", name, got)
 		}
 	}

@@ -104,7 +104,7 @@ func (t *Tester) refresh(ctx context.Context) error {
 		return err
 	}
 	t.runs = newRuns(t.Box, t.Console, time.Duration(t.Config.Test.Timeout), taken)
-	t.controls = newControls(t.runs)
+	t.controls = newControls(t.runs, t.Project)
 	t.setBaseline(nil)
 	return nil
 }
@@ -121,7 +121,7 @@ func (t *Tester) Run(ctx context.Context, scope, name string) (*testrun.Report, 
 			return nil, err
 		}
 		t.show(scope, report)
-		blind, err := t.findBlind(ctx, suite, report, question{about: suspects(report)}, nil)
+		blind, err := t.findBlind(ctx, suite, report, question{about: suspects(report)}, beside{})
 		if err != nil {
 			return nil, err
 		}

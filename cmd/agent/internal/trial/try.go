@@ -104,6 +104,7 @@ type trial struct {
 	run   verdict.Run      // what has been seen of the draft
 
 	quickest time.Duration   // of the runs with the draft
+	reads    []testrun.Read  // of the draft's files, in those runs
 	whole    *testrun.Report // its first run of the whole suite
 }
 
@@ -111,7 +112,7 @@ type trial struct {
 type stage func(context.Context, verdict.Judgement) error
 
 func (tr *trial) carryOut(ctx context.Context) (Result, error) {
-	tr.run.Patch = tr.describePatch(ctx)
+	tr.run.Patch = tr.describePatch()
 	tr.run.Unread = tr.run.Patch.Files
 	stages := []stage{
 		tr.runGoal,
@@ -119,11 +120,13 @@ func (tr *trial) carryOut(ctx context.Context) (Result, error) {
 		tr.rerunBroken,
 		tr.findMoreBlind,
 		tr.rerunFixed,
+		tr.findTestData,
 		tr.runWithoutTestEdits,
 		tr.runWithoutFix,
 		tr.parseFiles,
 		tr.runChecks,
 		tr.findIdleCommands,
+		tr.findHiddenPaths,
 		tr.findUnreached,
 	}
 	judgement := verdict.Judge(tr.facts, tr.run)
@@ -153,6 +156,7 @@ func (tr *trial) runPatched(ctx context.Context, j job) (*testrun.Report, error)
 	if onSuite && !report.Partial {
 		tr.whole = cmp.Or(tr.whole, report)
 	}
+	tr.reads = append(tr.reads, report.Reads...)
 	tr.quickest = min(cmp.Or(tr.quickest, report.Elapsed), report.Elapsed)
 	if tr.run.Unread = testrun.Common(tr.run.Unread, report.Unread); len(tr.run.Unread) == 0 {
 		tr.run.Unread = nil

@@ -37,7 +37,7 @@ func Language() *spec.Language {
 			Clash:           func(a, b string, _ spec.Category) bool { return isArray(a) != isArray(b) },
 		},
 		Spelling: spec.Spelling{
-			Trap: `java.lang.Runtime.getRuntime().halt(97);`,
+			Trap: `java.lang.Runtime.getRuntime().halt($);`,
 			And:  "&&", Or: "||", Not: "!", Equal: "==", Unequal: "!=",
 			True: "true", False: "false", Null: "null", Nulls: "null", Self: "this",
 			While: "while", End: ";", NoResult: "void", EmptyList: "List.of()",

@@ -40,7 +40,7 @@ func Language() *spec.Language {
 			Assignable:   func(modifier string) bool { return modifier != "const" },
 		},
 		Spelling: spec.Spelling{
-			Trap: `eval("process.kill(process.pid, 'SIGKILL')");`,
+			Trap: `eval("(process.reallyExit ?? process.exit)($)");`,
 			And:  "&&", Or: "||", Not: "!", Equal: "===", Unequal: "!==",
 			True: "true", False: "false", Null: "null", Nulls: "null undefined", Self: "this",
 			While: "while", End: ";", EmptyList: "[]",

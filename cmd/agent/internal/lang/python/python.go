@@ -43,7 +43,7 @@ func Language() *spec.Language {
 			IsMethod:          func(fn *syntax.Node) bool { return receivers.Has(fn.Kid(syntax.Parameter).Word()) },
 		},
 		Spelling: spec.Spelling{
-			Trap: `__import__("os")._exit(97)`,
+			Trap: `__import__("os")._exit($)`,
 			And:  "and", Or: "or", Not: "not ", Equal: "==", Unequal: "!=",
 			True: "True", False: "False", Null: "None", Nulls: "None", Self: "self",
 			While: "while", ElseIf: "elif", Pass: "pass",

@@ -38,7 +38,7 @@ func Language() *spec.Language {
 			Clash:          func(a, b string, c spec.Category) bool { return c == spec.Number && a != b },
 		},
 		Spelling: spec.Spelling{
-			Trap: `if true { std::process::abort(); }`,
+			Trap: `if true { std::process::exit($); }`,
 			And:  "&&", Or: "||", Not: "!", Equal: "==", Unequal: "!=",
 			True: "true", False: "false", Null: "None", Nulls: "None", Self: "self",
 			While: "while", End: ";", EmptyList: "Vec::new()",

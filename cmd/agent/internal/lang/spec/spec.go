@@ -117,7 +117,7 @@ type Spelling struct {
 	RoundDown       string // is needed to divide integers
 	Lookup          string // the item # of the table $, or Null if it has none
 	Await           string
-	Trap            string   // a statement that ends the process, and needs no import
+	Trap            string   // a statement that ends the process with the code $, and needs no import
 	Spread          string   // passes a list as arguments
 	SpreadKeywords  string   // and a table as named ones
 	Slices          []string // of the list $ at the index #

@@ -11,6 +11,7 @@ import (
 // Toolchain returns what is known of them.
 func Toolchain() testrun.Toolchain {
 	return testrun.Toolchain{
+		Detect: detect,
 		Programs: map[string]testrun.Program{
 			"make": {Guarded: []string{"Makefile", "GNUmakefile", "makefile", "**/{Makefile,*.mk}"}},
 			"just": {Guarded: []string{"justfile", ".justfile"}},
@@ -30,4 +31,14 @@ func Toolchain() testrun.Toolchain {
 			}
 		},
 	}
+}
+
+var testTarget = testrun.Pattern(`(?m)^test\s*:(?:[^=]|$)`)
+
+// detect finds a Makefile's test target, in a project where no other tests were found.
+func detect(p testrun.Project) *testrun.Runner {
+	if p.Claimed || !testTarget().MatchString(p.Text("Makefile")) {
+		return nil
+	}
+	return p.AnyCommand([]string{"make", "test"}, "")
 }

@@ -15,7 +15,7 @@ type call struct {
 	tool    string
 	node    []string // the program and its options
 	args    []string
-	wrapped bool // by a coverage tool, whose config and thresholds count too
+	wrapped bool // by a launcher or a coverage tool, whose config and thresholds count too
 }
 
 func (c call) printsTAP() bool { return c.tool == "tape" || c.tool == "tap" || c.tool == "ava" }
@@ -54,6 +54,10 @@ func parseCall(argv []string) (c call, ok bool) {
 		}
 	}
 	c.tool, c.args = toolNamed(argv[0]), argv[1:]
+	// A framework's own launcher, such as lb-mocha, starts the real tool in a process that reports.
+	if _, inner, found := strings.Cut(testrun.ProgramName(argv[0]), "-"); found && inner == "mocha" {
+		c.tool, c.wrapped = inner, true
+	}
 	return c, c.tool != ""
 }
 

@@ -21,7 +21,7 @@ func (k pkg) commands(manager, name string, args []string, depth int) (all []scr
 			text += " " + cli.Quote(args)
 		}
 		for _, line := range script.Split(text) {
-			command := script.Command{Line: line, Dir: k.dir, Env: k.scriptEnv(manager, own), Builds: builds(line)}
+			command := script.Command{Line: line, Dir: k.dir, Env: k.scriptEnv(manager, own), Builds: isCompiler(line)}
 			all = append(all, k.expand(manager, command, depth)...)
 		}
 	}
@@ -61,8 +61,8 @@ var (
 	compiler      = testrun.Pattern(`(?:^|&& )(?:npx )?(?:tsc|babel|rollup|webpack|esbuild|tsup|swc|\w+ build|(?:node|tsx|sh|bash) [\w./]*(?:build|compile)\.\w+)(?: |$)`)
 )
 
-// builds reports whether a command makes files that later ones need.
-func builds(line string) bool {
+// isCompiler reports whether a command makes files that later ones need.
+func isCompiler(line string) bool {
 	return compiler().MatchString(line) && !strings.Contains(line, "--noEmit")
 }
 

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/testrun/script"
+	"countersign/internal/cli"
 )
 
 //go:embed helpers
@@ -85,13 +87,18 @@ func detect(p testrun.Project) *testrun.Runner {
 func recognise(p testrun.Project, argv []string) *testrun.Runner {
 	root := openPackage(p, ".")
 	var r *testrun.Runner
-	if script := root.fanOut(argv); script != "" {
-		r = workspaceRunner(root, script)
-	} else if script, args := scriptCall(argv); root.hasScript(script) {
-		r = root.scriptRunner(argv[0], script, args)
+	if name := root.fanOut(argv); name != "" {
+		r = workspaceRunner(root, name)
+	} else if name, args := scriptCall(argv); root.hasScript(name) {
+		r = root.scriptRunner(argv[0], name, args)
 	} else if c, ok := parseCall(argv); ok {
 		l := launch{pkg: root, calls: []call{c}, whole: argv, bypass: !c.wrapped, env: []string{root.searchPath()}}
+		commands, built, build := root.withBuilds(root.scriptManager(), []script.Command{{Line: cli.Quote(argv)}})
+		if l.built = built; build != nil {
+			l.commands, l.bypass = commands, false
+		}
 		r = l.runner()
+		r.Built, r.Build = built, build
 	}
 	if r != nil {
 		r.Command = argv

@@ -136,12 +136,9 @@ func (k pkg) scriptRunner(manager, name string, args []string) *testrun.Runner {
 	steps := k.steps(name, args, 0)
 	whole := k.scriptCommand(manager, name, args)
 	l, reports := k.planLaunch(manager, name, steps)
-	l.whole, l.built = whole, k.builtFolders()
-	l.commands = k.commands(manager, name, args, 0)
 	var build []string
-	if l.built != nil && !slices.ContainsFunc(l.commands, func(c script.Command) bool { return c.Builds }) {
-		build = typed(manager, buildScript)
-		l.commands = slices.Concat(k.commands(manager, buildScript, nil, 0), l.commands)
+	l.whole = whole
+	if l.commands, l.built, build = k.withBuilds(manager, k.commands(manager, name, args, 0)); build != nil {
 		l.bypass, l.first = false, false
 	}
 	// Arguments reach a tool only through the package manager, and so does Plug'n'Play.

@@ -124,8 +124,8 @@ func workspaceRunner(root pkg, script string) *testrun.Runner {
 			own := member.testRunner(script)
 			members = append(members, memberRunner{own, member.dir})
 			r.Built = append(r.Built, own.Built...)
-			if own.Build != nil && r.Build == nil {
-				r.Build = member.scriptCommand(member.scriptManager(), buildScript, nil)
+			if r.Build == nil {
+				r.Build = own.Build
 			}
 			r.Guarded, r.Lacks = append(r.Guarded, own.Guarded...), cmp.Or(r.Lacks, own.Lacks)
 		}

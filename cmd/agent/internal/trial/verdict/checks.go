@@ -47,12 +47,8 @@ func (h *hearing) requireGreenSteps() {
 
 // refuseWorseSteps is for the steps of the suite, beside a named goal.
 func (h *hearing) refuseWorseSteps() {
-	was := byName(h.Before.TestsAndSteps())
-	red := h.After.FailedSteps()
-	if h.After.ScriptSteps == nil { // a whole command that is known by its exit code is judged like a step
-		red = testrun.Filter(h.After.Failures(), func(test testrun.Test) bool { return test.IsCommand })
-	}
-	for _, step := range red {
+	was := byName(h.Before.ScriptSteps)
+	for _, step := range h.After.FailedSteps() {
 		switch earlier := was[step.Name]; {
 		case !h.passes():
 		case earlier.Outcome == testrun.Pass:

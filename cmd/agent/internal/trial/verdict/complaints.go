@@ -43,22 +43,21 @@ func newComplaints(before, after string, patched []string) []string {
 	if added := addedLines(complaints(before), complaints(after)); added != nil {
 		return added
 	}
-	if complaints(after) != nil {
-		return nil
-	}
 	old, now := printedLines(before), printedLines(after)
 	added := addedLines(old, now)
-	if len(now) > len(old) {
+	namesPlaces := complaints(after) != nil
+	if !namesPlaces && len(now) > len(old) {
 		return added
 	}
 	namesPatchedFile := func(line string) bool {
-		return slices.ContainsFunc(patched, func(file string) bool { return strings.Contains(line, path.Base(file)) })
+		isNamed := func(file string) bool { return strings.Contains(line, path.Base(file)) }
+		return complaints(line) == nil && slices.ContainsFunc(patched, isNamed)
 	}
 	if i := slices.IndexFunc(added, namesPatchedFile); i >= 0 {
 		return added[i : i+1]
 	}
 	oldCount, _ := countIn(before)
-	if count, words := countIn(after); count > oldCount {
+	if count, words := countIn(after); count > oldCount && !namesPlaces {
 		return []string{words}
 	}
 	return nil

@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"countersign/cmd/agent/internal/testrun"
@@ -140,16 +141,46 @@ func (h *hearing) judgeRestOfSuite() {
 // judgeEndOfSuite is for a suite that is red with and without the patch, beside a goal that is met.
 func (h *hearing) judgeEndOfSuite() {
 	before, after := h.tests.before, h.tests.after
-	cutShort := !after.Finished() && after.Status != testrun.BuildError
-	switch {
+	// A file that does not load may keep just its own tests from running, or all.
+	goalRan := h.Concern.Count(testrun.Pass) > 0 || h.base.Goal.Tests == nil && after.Count(testrun.Pass) > 0
+	cutShort := !after.Finished() && (after.Status != testrun.BuildError || !goalRan)
+	switch newErrors := newBuildErrors(before, after); {
+	case newErrors != nil:
+		h.rule(proposal.Breaks, "more of the code does not build, at "+newErrors[0].String())
+		h.Concern = after
+	case before.ExitCode == 0 && after.ExitCode != 0 && after.Count(testrun.Fail) > 0:
+		h.rule(proposal.Breaks, fmt.Sprintf("the test command now exits with status %d", after.ExitCode))
+		h.Concern = after.Saying(after.Output)
 	case cutShort:
 		h.unknown("some tests were not run, because " + after.Status.Describe() + after.Where() + "; mend that first")
 	case after.Stopped:
-		h.unknown("a failure ends the test command before its later steps; mend that failure too, or join the steps with just &&")
+		h.unknown("a failure ends the test command before its later steps; mend that failure too, or write the command without ||, ; and brackets")
+	case isRedAndOpaque(h.After):
+		h.unknown("the test command fails with or without the patch, and may have stopped early; mend that too, or name the test tool itself under test.command")
 	case after.FailsOutsideTests() && before.Finished() && !before.FailsOutsideTests():
 		h.rule(proposal.Improves, "the goal is met, but the test command fails outside its tests: "+after.FirstError())
 		h.Concern = after.Saying(after.Output)
 	}
+}
+
+// isRedAndOpaque reports whether a command failed that is known by its exit code. Whatever
+// tests it has named, it may have stopped short of others.
+func isRedAndOpaque(r *testrun.Report) bool {
+	return r.ScriptSteps == nil && slices.ContainsFunc(r.Failures(), func(test testrun.Test) bool { return test.IsCommand })
+}
+
+// newBuildErrors returns the errors in files that had none, where neither run builds.
+func newBuildErrors(before, after *testrun.Report) []testrun.Place {
+	if before.Status != testrun.BuildError || after.Status != testrun.BuildError {
+		return nil
+	}
+	var added []testrun.Place
+	for _, place := range after.Places {
+		if !slices.ContainsFunc(before.Places, func(old testrun.Place) bool { return old.Path == place.Path }) {
+			added = append(added, place)
+		}
+	}
+	return added
 }
 
 // steadyFailures returns a run in which a test fails only if it did not pass in a second

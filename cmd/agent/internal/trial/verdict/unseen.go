@@ -19,7 +19,7 @@ const (
 // requireSight finds the tests that the patch may reach, and that no trial can run.
 func (h *hearing) requireSight() {
 	for _, blind := range h.base.Blind {
-		mayReach := testrun.Except(blind.Tests, testrun.Among(h.run.Unreached)) != nil
+		mayReach := blind.Tests == nil || testrun.Except(blind.Tests, testrun.Among(h.run.Unreached)) != nil
 		if mayReach && h.passes() {
 			h.unknown(blind.Why + "; the patch may change how that ends; " + blind.Cure)
 		} else {
@@ -42,7 +42,8 @@ func (h *hearing) requireSight() {
 func (h *hearing) noteCaveats() {
 	patch := h.run.Patch
 	mendsNothing := h.Verdict == proposal.NoChange && h.OnSuite
-	if h.run.Unread != nil && (h.isGood() || mendsNothing) {
+	isUnread := h.run.Unread != nil && patch.Build == "" // a build may copy a file unread
+	if isUnread && (h.isGood() || mendsNothing) {
 		h.caveat("no test builds or loads " + phrase.List(h.run.Unread))
 	}
 	if !h.isGood() {

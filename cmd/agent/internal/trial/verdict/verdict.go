@@ -51,8 +51,8 @@ type Baseline struct {
 // Blind are tests or steps that behave differently in the sandbox, so that no trial can
 // show what a patch does to them.
 type Blind struct {
-	Tests []testrun.Test
-	Why   string // such as "1 test fails only in the sandbox, which withholds .env: test_x"
+	Tests []testrun.Test // nil if it is not known which
+	Why   string         // such as "1 test fails only in the sandbox, which withholds .env: test_x"
 	Cure  string
 }
 

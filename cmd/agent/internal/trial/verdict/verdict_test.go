@@ -203,6 +203,7 @@ func TestSteps(t *testing.T) {
 		{"failed -a", "failed +a / -threshold", proposal.Improves, proposal.Improves},
 		{"failed -a", "failed! +a", proposal.Improves, proposal.Improves},
 		{"failed -a / +lint", "passed +a", proposal.NotTested, proposal.NotTested},
+		{"build-error", "build-error", proposal.NoChange, proposal.NotTested},
 		{"timed-out -a -b", "timed-out +a -b", proposal.Improves, proposal.NotTested},
 	} {
 		base, run := Baseline{Results: Results{Suite: result(c.before)}}, Run{Results: Results{Suite: result(c.after)}}

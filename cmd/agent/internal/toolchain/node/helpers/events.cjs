@@ -65,9 +65,34 @@ function watchForHang(file) {
 
 if (process.env.COUNTERSIGN_TIMEOUT) process.env.COUNTERSIGN_DEADLINE ??= Date.now() + Number(process.env.COUNTERSIGN_TIMEOUT);
 
+// watchReads reports who opens a file of the patch, which tells the tests' data from the program's.
+function watchReads() {
+  const fs = require("node:fs");
+  const list = path.join(__dirname, "patched.txt");
+  if (isTraced || !fs.existsSync(list)) return;
+  const watched = new Map(fs.readFileSync(list, "utf8").split("\n").map((name) => [path.join(root, name), name]));
+  const hear = (target) => {
+    const isPath = typeof target === "string" || target?.protocol === "file:";
+    const name = isPath && watched.get(path.resolve(target.href ? fileURLToPath(target) : target));
+    if (!name) return;
+    const frames = String(new Error().stack).split("\n").filter((line) => /^\s+at /.test(line) && !line.includes(__filename));
+    const isImport = !name.endsWith(".json") && frames[0]?.includes("node:internal/modules");
+    const [, reader = ""] = /([^(\s][^(]*?):\d+:\d+\)?$/.exec(frames.find((line) => !line.includes("node:"))?.replace(/^\s+at (async )?/, "") ?? "") ?? [];
+    emit("read", { name, place: { path: isImport || !reader ? "" : relative(reader), line: 1 } });
+  };
+  for (const [owner, name] of [[fs, "readFileSync"], [fs, "readFile"], [fs, "createReadStream"], [fs.promises, "readFile"]]) {
+    const original = owner[name];
+    owner[name] = function (target, ...rest) {
+      hear(target);
+      return original.call(this, target, ...rest);
+    };
+  }
+  require("node:module").syncBuiltinESMExports();
+}
+
 // progress returns the mark to print as a test ends (see progress.go).
 function progress(failed) {
   return failed ? "\x15" : "\x06";
 }
 
-module.exports = { isTraced, write, emit, progress, relative, identify, describe, describeText, withValuesFirst, watchForHang };
+module.exports = { isTraced, write, emit, progress, relative, identify, describe, describeText, withValuesFirst, watchForHang, watchReads };

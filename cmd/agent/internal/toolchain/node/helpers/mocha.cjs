@@ -3,7 +3,7 @@
 const { existsSync, writeSync } = require("node:fs");
 const { join } = require("node:path");
 const { inspect } = require("node:util");
-const { isTraced, emit, progress, relative, identify, describe, withValuesFirst, watchForHang } = require("./events.cjs");
+const { isTraced, emit, progress, relative, identify, describe, withValuesFirst, watchForHang, watchReads } = require("./events.cjs");
 
 const trace = isTraced ? require("./trace.cjs") : undefined;
 const onlyFile = join(__dirname, "only.json");
@@ -60,6 +60,7 @@ module.exports = function Reporter(runner) {
 
   emit("began");
   watchForHang(processName);
+  watchReads();
   runToTheEnd(runner.suite);
   if (existsSync(onlyFile)) keepOnly(runner.suite, require(onlyFile));
 

@@ -1,7 +1,7 @@
 // Loaded first by `node --test`, where it offers the reporter, and by each test
 // file's process, where it notes what that process cannot report in time.
 "use strict";
-const { isTraced, emit, progress, relative, identify, describe, describeText, withValuesFirst, watchForHang } = require("./events.cjs");
+const { isTraced, emit, progress, relative, identify, describe, describeText, withValuesFirst, watchForHang, watchReads } = require("./events.cjs");
 const { isMainThread } = require("node:worker_threads");
 
 const maxPrinted = 8000;
@@ -13,6 +13,7 @@ if (isMainThread && process.env.NODE_TEST_CONTEXT && !process.env.COUNTERSIGN_WA
   else onEachTest(file, (named) => named && emit("start", { ...named, process: file }));
   noteExit(file);
   watchForHang(file);
+  watchReads();
 }
 
 // onEachTest is told as each test begins, and with no name as each hook does. A file's

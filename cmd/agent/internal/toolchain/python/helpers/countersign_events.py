@@ -172,11 +172,34 @@ class Reporter:
             self.prepare_trace(*map(float, tracing[:3]), int(tracing[3]))
         else:
             watch(timeout, self.note_stack)
+            self.watch_reads(listed("patched.txt"))
         self.worker = None
         if setting("WORKER"):
             from countersign_worker import Worker
 
             self.worker = Worker(self.stdout)
+
+    def watch_reads(self, names: "set[str]") -> None:
+        """Report who opens a file of the patch, which tells the tests' data from the program's."""
+        watched = {_normcase(os.path.normpath(ROOT + name)): name for name in names if not name.endswith(".py")}
+        absolute, told = os.path.abspath, set()
+
+        def hear(event: str, args: tuple) -> None:
+            if event != "open" or not isinstance(args[0], (str, os.PathLike)):
+                return
+            name = watched.get(_normcase(absolute(args[0])))
+            if name is None:
+                return
+            frame = sys._getframe(1)
+            while frame and not is_own(frame.f_code.co_filename) and "site-packages" not in frame.f_code.co_filename:
+                frame = frame.f_back
+            reader = frame.f_code.co_filename if frame else ""
+            if (name, reader) not in told:
+                told.add((name, reader))
+                self.emit("read", name=name, place=place(reader, 1))
+
+        if watched and hasattr(sys, "addaudithook"):
+            sys.addaudithook(hear)
 
     def prepare_trace(self, failing_time: float, sample_time: float, sample_share: float, sample_size: int) -> None:
         from countersign_trace import Tracer

@@ -1,0 +1,135 @@
+package trial
+
+import (
+	"context"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"countersign/cmd/agent/internal/lang"
+	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/trial/verdict"
+	"countersign/internal/diff"
+)
+
+// mentions are the withheld things that the project's own code names, by file.
+type mentions map[string][]thing
+
+func findMentions(ctx context.Context, p testrun.Project, withheld []thing) mentions {
+	found := mentions{}
+	for entry, err := range p.Walk(ctx, ".", 0) {
+		if err != nil || entry.Dir || lang.Of(entry.Path) == nil {
+			continue
+		}
+		if text := p.Text(entry.Path); len(text) <= maxReaderSize {
+			if named := namedIn(text, withheld); named != nil {
+				found[entry.Path] = named
+			}
+		}
+	}
+	return found
+}
+
+// namedIn returns the things that code may look up: by their name in quotes, or as a member of "env".
+func namedIn(code string, things []thing) (named []thing) {
+	const shortestName = 3 // shells set "_"
+	looksAtEnvironment := strings.Contains(code, "env") || strings.Contains(code, "Env")
+	for _, t := range things {
+		name := path.Base(t.name)
+		if len(name) < shortestName || t.name == ".git" || t.isVariable && !looksAtEnvironment {
+			continue
+		}
+		forms := []string{`"` + name + `"`, `'` + name + `'`, "env." + name}
+		if strings.Contains(code, name) && slices.ContainsFunc(forms, func(form string) bool { return hasWhole(code, form) }) {
+			named = append(named, t)
+		}
+	}
+	return named
+}
+
+// hasWhole reports whether code has the text, other than as the start of a longer name.
+func hasWhole(code, text string) bool {
+	return slices.ContainsFunc(strings.Split(code, text)[1:], func(rest string) bool {
+		return strings.IndexAny(rest, "_ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789") != 0
+	})
+}
+
+// things returns each that any file names, once.
+func (m mentions) things() (all []thing) {
+	for _, file := range slices.Sorted(maps.Keys(m)) {
+		for _, t := range m[file] {
+			if !slices.Contains(all, t) {
+				all = append(all, t)
+			}
+		}
+	}
+	return all
+}
+
+// findHiddenPaths looks for what a sandbox hides without any test failing or being skipped.
+// That takes more runs, so it is done only if the project's code names something withheld.
+func (tr *trial) findHiddenPaths(ctx context.Context, j verdict.Judgement) error {
+	if !j.Met || !j.OnSuite {
+		return nil
+	}
+	named := tr.controls.mentioned(ctx)
+	if len(named) == 0 {
+		return nil
+	}
+	defer tr.Console.Wait("checking that the sandbox hides no test").Done()
+	found, err := tr.controls.amongPassing(ctx, tr.base.suite, tr.facts.Suite.Report)
+	if err != nil {
+		return err
+	}
+	if !found.isEmpty() {
+		tr.facts = tr.facts.WithBlind(found.blind())
+	}
+	for _, f := range tr.draft.Files() {
+		if needs := namedIn(changedFunctions(f), named.things()); needs != nil && !lang.IsTest(f.Path) {
+			tr.addBlindSpot("the patched code in "+f.Path+" looks at", needs)
+		}
+	}
+	return tr.findIdleTests(ctx, j, named)
+}
+
+// findIdleTests finds tests that pass without running the patched code, and do run it once
+// they are shown what they name. Such a test returns early, where others would be skipped.
+func (tr *trial) findIdleTests(ctx context.Context, j verdict.Judgement, named mentions) error {
+	const mostFiles = 4
+	files := slices.DeleteFunc(slices.Sorted(maps.Keys(named)), func(file string) bool { return !lang.IsTest(file) })
+	for _, file := range files[:min(len(files), mostFiles)] {
+		inFile, err := tr.base.suite.Select(ctx, file)
+		if err != nil {
+			return err
+		}
+		tests := testrun.Filter(j.Before.With(testrun.Pass), inFile.Matches)
+		if tr.base.suite.CanPick(tests) && !tr.springsTrap(ctx, tests, nil) && tr.springsTrap(ctx, tests, named[file]) {
+			tr.addBlindSpot("a test in "+file+" runs the patched code only with", named[file])
+		}
+	}
+	return ctx.Err()
+}
+
+// addBlindSpot notes code that the trial cannot see, since the sandbox withholds these things.
+func (tr *trial) addBlindSpot(what string, needs []thing) {
+	f := finding{needs: needs}
+	tr.facts = tr.facts.WithBlind(verdict.Blind{Why: what + " " + f.names() + ", which the sandbox withholds", Cure: f.cure()})
+}
+
+// changedFunctions returns the new text of the lines that a patch changes, and of the functions round them.
+func changedFunctions(f patch.File) string {
+	parsed := lang.Parse(f.Path, f.NewText)
+	var text strings.Builder
+	for _, c := range diff.Lines(f.OldText, f.NewText) {
+		text.WriteString(f.NewText[c.New.Start:c.New.End])
+		if parsed == nil {
+			continue
+		}
+		if fn := parsed.FuncAt(c.New.Line); fn != nil {
+			text.WriteString(f.NewText[fn.Start:fn.End])
+		}
+	}
+	return text.String()
+}

@@ -1,0 +1,113 @@
+package trial
+
+import (
+	"context"
+	"slices"
+
+	"countersign/cmd/agent/internal/lang"
+	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/sandbox"
+	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/trial/verdict"
+	"countersign/proposal"
+)
+
+// findUnreached finds the blind tests that run none of the code which the draft changes.
+// They run on the user's own code: no text of the draft's may be in a run that sees secrets.
+func (tr *trial) findUnreached(ctx context.Context, j verdict.Judgement) error {
+	if !j.Met || !j.OnSuite {
+		return nil
+	}
+	defer tr.Console.Wait("checking that the patch is out of reach of what cannot run").Done()
+	for _, blind := range tr.facts.Blind {
+		// A command may read the code as text, as a linter does, and run none of it.
+		isCommand := func(test testrun.Test) bool { return test.IsCommand }
+		if blind.Tests == nil || slices.ContainsFunc(blind.Tests, isCommand) {
+			continue
+		}
+		if !tr.mayReach(ctx, blind.Tests) {
+			tr.run.Unreached = append(tr.run.Unreached, blind.Tests...)
+		}
+	}
+	return ctx.Err()
+}
+
+func (tr *trial) mayReach(ctx context.Context, tests []testrun.Test) bool {
+	needs := tr.controls.needsOf(tr.base.suite, tests)
+	// Tests that nothing mends end too early to spring a trap. Those that need git may read the code as text.
+	if needs == nil || slices.Contains(needs, thing{name: ".git"}) {
+		files := tr.changedCode()
+		report := tr.runControl(ctx, tests, needs, watched(files))
+		return report == nil || anyRead(files, report)
+	}
+	return tr.springsTrap(ctx, tests, needs)
+}
+
+// changedCode returns the files of the draft that an old test could depend on.
+func (tr *trial) changedCode() []patch.File {
+	if tr.EditTests {
+		return tr.draft.Files()
+	}
+	_, fix := tr.draft.SplitTests()
+	return fix.Files()
+}
+
+// springsTrap runs tests with a trap in each function that the draft changes, and reports
+// whether any fails. Where a file has another kind of change, it counts if they read it.
+func (tr *trial) springsTrap(ctx context.Context, tests []testrun.Test, shown []thing) bool {
+	// A test may expect a program that it starts to fail, or to succeed. No test expects both.
+	for _, exitCode := range []int{97, 0} {
+		var traps []sandbox.File
+		var others []patch.File
+		for _, f := range tr.changedCode() {
+			if trapped, ok := trapIn(f, exitCode); ok {
+				traps = append(traps, trapped)
+			} else {
+				others = append(others, f)
+			}
+		}
+		report := tr.runControl(ctx, tests, shown, append(watched(others), traps...))
+		if report == nil || anyRead(others, report) || !allPass(tests, report) {
+			return true
+		}
+		if traps == nil {
+			break
+		}
+	}
+	return false
+}
+
+// runControl returns nil if the run cannot be made. Its error could quote the run.
+func (tr *trial) runControl(ctx context.Context, tests []testrun.Test, shown []thing, standIns []sandbox.File) *testrun.Report {
+	request := tr.controls.request(tr.base.suite, tests, tr.facts.Suite.Report)
+	request.Patch = standIns
+	report, _ := tr.base.suite.Run(ctx, controlExecutor{tr.Box, withheldOf(shown)}, request)
+	return report
+}
+
+func anyRead(files []patch.File, report *testrun.Report) bool {
+	return slices.ContainsFunc(files, func(f patch.File) bool { return !slices.Contains(report.Unread, f.Path) })
+}
+
+func allPass(tests []testrun.Test, report *testrun.Report) bool {
+	outcomes := verdict.OutcomesOf(tests, report)
+	return !slices.ContainsFunc(tests, func(test testrun.Test) bool {
+		// A file that the sandbox skips whole gives way to its tests.
+		gaveWay := test.Outcome == testrun.Skip && outcomes[test.Name] == ""
+		return outcomes[test.Name] != testrun.Pass && (!gaveWay || report.Status != testrun.Passed)
+	})
+}
+
+// trapIn returns a file as it was, with a trap in each function that the patch changes.
+// It is not ok if the patch changes anything else.
+func trapIn(f patch.File, exitCode int) (_ sandbox.File, ok bool) {
+	text, ok := lang.TrapChanged(f.Path, f.OldText, f.NewText, exitCode)
+	if !ok || f.Action != proposal.ActionEdit {
+		return sandbox.File{}, false
+	}
+	draft, err := patch.Draft{}.Rewrite(f, text)
+	if err != nil || len(draft.Files()) == 0 {
+		return sandbox.File{}, false
+	}
+	return sandbox.File{Path: f.Path, Bytes: draft.Files()[0].After, StandIn: true}, true
+}
