@@ -18,6 +18,8 @@ import (
 // maxReaderSize is the size of the largest file that is taken for code which names another.
 const maxReaderSize = 1 << 20
 
+var namedAsOutput = testrun.Pattern(`(?i)(^|[/._-])(out|output|want|result|after)s?[/._-]`)
+
 // findTestData finds the patched files that hold the tests' inputs or expected output.
 func (tr *trial) findTestData(ctx context.Context, j verdict.Judgement) error {
 	if j.Promising() {
@@ -40,6 +42,7 @@ func testData(ctx context.Context, p testrun.Project, draft patch.Draft, reads [
 		case isCode && byLibrary:
 		case pathkind.IsExpectedOutput(f.Path):
 			data = append(data, f.Path)
+		case lang.Of(f.Path) != nil && !namedAsOutput().MatchString(f.Path): // a test may read code in order to run it
 		case byTests || !isCode:
 			files = append(files, newNamedFile(f.Path, byTests && !byLibrary))
 		}
