@@ -33,11 +33,11 @@ for part in "$@"; do
 	case $part in
 	speed)
 		bench ./e2e . 21
-		bench ./cmd/agent/internal/tools ReadHistory 7
+		bench ./cmd/agent/internal/assist/tools ReadHistory 7
 		bench ./cmd/approve . 21
 		bench ./cmd/approve/internal/apply Flushes 21
-		bench ./cmd/agent/internal/sandbox Overhead 51
-		bench ./cmd/agent/internal/sandbox WarmTrial 9
+		bench ./cmd/agent/internal/run/sandbox Overhead 51
+		bench ./cmd/agent/internal/run/sandbox WarmTrial 9
 		bench ./workspace Ripgrep 5
 		;;
 	size) wc -c "$work"/bin/* ;;

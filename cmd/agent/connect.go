@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"countersign/cmd/agent/internal/chat"
-	"countersign/cmd/agent/internal/model"
-	"countersign/cmd/agent/internal/tools"
+	"countersign/cmd/agent/internal/assist/chat"
+	"countersign/cmd/agent/internal/assist/model"
+	"countersign/cmd/agent/internal/assist/tools"
 )
 
 // minContext is the fewest tokens that hold the tools, a read and a reply.

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"countersign/cmd/agent/internal/model"
-	"countersign/cmd/agent/internal/sandbox"
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/assist/model"
+	"countersign/cmd/agent/internal/run/sandbox"
+	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/cli"
 	"countersign/internal/config"

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 
-	"countersign/cmd/agent/internal/chat"
+	"countersign/cmd/agent/internal/assist/chat"
+	"countersign/cmd/agent/internal/assist/model"
 	"countersign/cmd/agent/internal/fix"
-	"countersign/cmd/agent/internal/model"
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/cli"
 	"countersign/internal/config"

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"strings"
 
+	"countersign/cmd/agent/internal/assist/model"
 	"countersign/cmd/agent/internal/fix"
-	"countersign/cmd/agent/internal/model"
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/cli"
 	"countersign/internal/safetext"

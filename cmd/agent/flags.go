@@ -11,9 +11,9 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
-	"countersign/cmd/agent/internal/chat"
+	"countersign/cmd/agent/internal/assist/chat"
+	"countersign/cmd/agent/internal/assist/model"
 	"countersign/cmd/agent/internal/fix"
-	"countersign/cmd/agent/internal/model"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/cli"
 	"countersign/internal/config"

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/advice"
+	"countersign/cmd/agent/internal/draft/advice"
 	"countersign/cmd/agent/internal/patch"
 	"countersign/internal/cli"
 	"countersign/proposal"

@@ -8,8 +8,8 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
-	"countersign/cmd/agent/internal/sandbox"
-	"countersign/cmd/agent/internal/toolchain"
+	"countersign/cmd/agent/internal/run/sandbox"
+	"countersign/cmd/agent/internal/run/toolchain"
 	"countersign/internal/cli"
 )
 

@@ -13,11 +13,11 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"countersign/cmd/agent/internal/chat"
-	"countersign/cmd/agent/internal/mcplink"
-	"countersign/cmd/agent/internal/model"
-	"countersign/cmd/agent/internal/sandbox"
-	"countersign/cmd/agent/internal/tools"
+	"countersign/cmd/agent/internal/assist/chat"
+	mcplink "countersign/cmd/agent/internal/assist/mcp"
+	"countersign/cmd/agent/internal/assist/model"
+	"countersign/cmd/agent/internal/assist/tools"
+	"countersign/cmd/agent/internal/run/sandbox"
 	"countersign/internal/cli"
 	"countersign/internal/config"
 	"countersign/internal/safetext"

@@ -10,7 +10,7 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
-	"countersign/cmd/agent/internal/chat"
+	"countersign/cmd/agent/internal/assist/chat"
 	"countersign/cmd/agent/internal/console"
 	"countersign/internal/cli"
 	"countersign/internal/config"

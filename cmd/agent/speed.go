@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"countersign/cmd/agent/internal/model"
+	"countersign/cmd/agent/internal/assist/model"
 )
 
 // The tokens of a usual request of agent fix.

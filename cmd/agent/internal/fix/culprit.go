@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"time"
 
-	"countersign/cmd/agent/internal/culprit"
+	"countersign/cmd/agent/internal/engine/culprit"
 	"countersign/cmd/agent/internal/locate"
 	"countersign/cmd/agent/internal/patch"
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/phrase"
 )

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"countersign/cmd/agent/internal/search"
+	"countersign/cmd/agent/internal/engine/search"
 )
 
 // Patience is how a slow model and the search share the time.

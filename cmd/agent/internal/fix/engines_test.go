@@ -7,13 +7,13 @@ import (
 	"testing"
 	"time"
 
-	"countersign/cmd/agent/internal/chat"
+	"countersign/cmd/agent/internal/assist/chat"
 	"countersign/cmd/agent/internal/console"
+	"countersign/cmd/agent/internal/dev/fakesuite"
+	"countersign/cmd/agent/internal/dev/testproject"
 	"countersign/cmd/agent/internal/patch"
-	"countersign/cmd/agent/internal/sandbox"
-	"countersign/cmd/agent/internal/testproject"
-	"countersign/cmd/agent/internal/testproject/fakesuite"
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/sandbox"
+	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/internal/cli"
 )
 

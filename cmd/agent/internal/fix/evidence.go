@@ -9,7 +9,7 @@ import (
 	"countersign/cmd/agent/internal/console"
 	"countersign/cmd/agent/internal/locate"
 	"countersign/cmd/agent/internal/patch"
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/proposal"
 )

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"strings"
 
-	"countersign/cmd/agent/internal/chat"
+	"countersign/cmd/agent/internal/assist/chat"
 	"countersign/cmd/agent/internal/locate"
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/testrun"
 )
 
 // What a diagnosis shows at most.

@@ -14,8 +14,8 @@ import (
 	"errors"
 	"fmt"
 
-	"countersign/cmd/agent/internal/culprit"
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/engine/culprit"
+	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/proposal"
 )

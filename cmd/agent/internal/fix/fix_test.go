@@ -10,15 +10,15 @@ import (
 	"testing"
 	"time"
 
-	"countersign/cmd/agent/internal/byline"
-	"countersign/cmd/agent/internal/chat"
+	"countersign/cmd/agent/internal/assist/chat"
+	"countersign/cmd/agent/internal/assist/model"
 	"countersign/cmd/agent/internal/console"
-	"countersign/cmd/agent/internal/model"
+	"countersign/cmd/agent/internal/dev/fakesuite"
+	"countersign/cmd/agent/internal/dev/testproject"
+	"countersign/cmd/agent/internal/engine/line"
 	"countersign/cmd/agent/internal/patch"
-	"countersign/cmd/agent/internal/sandbox"
-	"countersign/cmd/agent/internal/testproject"
-	"countersign/cmd/agent/internal/testproject/fakesuite"
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/sandbox"
+	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/audit"
 	"countersign/internal/cli"
@@ -63,7 +63,7 @@ func (m fakeModel) Attempt(ctx context.Context, task chat.Task) (chat.Ending, er
 	return m.attempt(ctx, task)
 }
 
-func (m fakeModel) AskByLine(asker *byline.Asker, work func() error) error {
+func (m fakeModel) AskByLine(asker *line.Asker, work func() error) error {
 	asker.Model = m
 	return work()
 }

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"slices"
 
-	"countersign/cmd/agent/internal/byline"
-	"countersign/cmd/agent/internal/chat"
+	"countersign/cmd/agent/internal/assist/chat"
+	"countersign/cmd/agent/internal/engine/line"
 	"countersign/cmd/agent/internal/locate"
-	"countersign/cmd/agent/internal/screen"
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/testrun"
+	"countersign/cmd/agent/internal/trial/screen"
 	"countersign/internal/phrase"
 )
 
@@ -42,7 +42,7 @@ type lineAsker struct {
 
 	cannot  bool
 	failure *testrun.Report // that asker is for
-	asker   *byline.Asker
+	asker   *line.Asker
 	round   int
 	tried   int // edits
 }
@@ -62,30 +62,30 @@ func (l *lineAsker) nextRound(ctx context.Context, hurry bool) error {
 	}
 	if l.failure != e.failure {
 		l.failure, l.round = e.failure, 0
-		l.asker = &byline.Asker{Failure: e.Culprit(culpritBytes) + e.Failure(failureBytes)}
+		l.asker = &line.Asker{Failure: e.Culprit(culpritBytes) + e.Failure(failureBytes)}
 		if l.Hint != "" {
 			l.asker.Failure += "\nThe user says: " + l.Hint
 		}
 	}
-	r, lines := rounds()[l.round%len(rounds())], byline.Askable(e.Lines())
+	r, lines := rounds()[l.round%len(rounds())], line.Askable(e.Lines())
 	l.round++
 	if lines = lines[min(r.from, len(lines)):min(r.to, len(lines))]; len(lines) == 0 {
 		return nil
 	}
-	return l.ask(ctx, e, byline.Stretches(lines), r.versions)
+	return l.ask(ctx, e, line.Stretches(lines), r.versions)
 }
 
-func (l *lineAsker) ask(ctx context.Context, e *evidence, stretches []byline.Stretch, versions int) error {
+func (l *lineAsker) ask(ctx context.Context, e *evidence, stretches []line.Stretch, versions int) error {
 	var suspects []locate.Excerpt
 	for _, s := range stretches {
 		suspects = append(suspects, suspectAt(e, s))
 	}
 	wait := l.Console.Wait("asking for one line at a time")
 	defer wait.Done()
-	var found byline.Edit
+	var found line.Edit
 	shown := false
 	trier := l.subject(e)
-	l.asker.Try = func(edit byline.Edit) error {
+	l.asker.Try = func(edit line.Edit) error {
 		if l.tried++; !shown {
 			// Only now is it known that the server continues a text.
 			chat.ShowPlaces(l.Console, slices.Compact(slices.Clone(suspects)))
@@ -109,7 +109,7 @@ func (l *lineAsker) ask(ctx context.Context, e *evidence, stretches []byline.Str
 	switch {
 	case errors.Is(err, errFound):
 		return l.file(ctx, e, found)
-	case errors.Is(err, byline.ErrCannot), err == nil && !l.asker.Answered(), errors.Is(err, errFlaky):
+	case errors.Is(err, line.ErrCannot), err == nil && !l.asker.Answered(), errors.Is(err, errFlaky):
 		l.cannot = true
 		return nil
 	case err == nil, errors.Is(err, errRoundOver):
@@ -119,7 +119,7 @@ func (l *lineAsker) ask(ctx context.Context, e *evidence, stretches []byline.Str
 	return err
 }
 
-func suspectAt(e *evidence, s byline.Stretch) locate.Excerpt {
+func suspectAt(e *evidence, s line.Stretch) locate.Excerpt {
 	for _, suspect := range e.Suspects() {
 		if suspect.Path == s.File.Path && suspect.Line <= s.Lines[0] && s.Lines[0] <= suspect.EndLine {
 			return suspect
@@ -129,7 +129,7 @@ func suspectAt(e *evidence, s byline.Stretch) locate.Excerpt {
 }
 
 // tryLine returns errFound if the edit passes, and errRoundOver if the budget is spent.
-func (s subject) tryLine(ctx context.Context, line byline.Edit) error {
+func (s subject) tryLine(ctx context.Context, line line.Edit) error {
 	bounded, stop := s.fix.Budget.spend(ctx, leftByLines)
 	defer stop()
 	mends, err := s.screenLine(bounded, line)
@@ -147,7 +147,7 @@ func (s subject) tryLine(ctx context.Context, line byline.Edit) error {
 }
 
 // screenLine reports whether an edit mends the failing tests, and breaks none of a few others.
-func (s subject) screenLine(ctx context.Context, line byline.Edit) (bool, error) {
+func (s subject) screenLine(ctx context.Context, line line.Edit) (bool, error) {
 	edit := []screen.Edit{{Path: line.Path, Before: line.Before, After: line.Text}}
 	findings, err := s.Screen(ctx, edit)
 	if err == nil && findings[0].NeedsFresh {
@@ -161,7 +161,7 @@ func (s subject) screenLine(ctx context.Context, line byline.Edit) (bool, error)
 	return err == nil && !effects[0].Breaks, err
 }
 
-func (l *lineAsker) file(ctx context.Context, e *evidence, edit byline.Edit) error {
+func (l *lineAsker) file(ctx context.Context, e *evidence, edit line.Edit) error {
 	l.Console.Step("model", fmt.Sprintf("%s:%d: %s (tried %d)", edit.Path, edit.Line, edit.Summary, l.tried))
 	draft, err := l.rewrite(e.draft, edit.Path, edit.Text)
 	if err != nil {

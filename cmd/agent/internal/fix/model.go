@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
-	"countersign/cmd/agent/internal/byline"
-	"countersign/cmd/agent/internal/chat"
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/assist/chat"
+	"countersign/cmd/agent/internal/engine/line"
+	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
 )
 
@@ -19,7 +19,7 @@ type Asker interface {
 	// Attempt has it write drafts until one mends something, or it gets nowhere.
 	Attempt(context.Context, chat.Task) (chat.Ending, error)
 	// AskByLine has it write single lines.
-	AskByLine(asker *byline.Asker, work func() error) error
+	AskByLine(asker *line.Asker, work func() error) error
 	// IsSmall reports whether it does better with single lines than with a function.
 	IsSmall() bool
 	// WriteTest has it write a test that shows a bug.

@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"slices"
 
-	"countersign/cmd/agent/internal/advice"
+	"countersign/cmd/agent/internal/draft/advice"
 	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/audit"

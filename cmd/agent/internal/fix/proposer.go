@@ -8,10 +8,10 @@ import (
 	"strings"
 	"sync"
 
-	"countersign/cmd/agent/internal/advice"
 	"countersign/cmd/agent/internal/console"
+	"countersign/cmd/agent/internal/draft/advice"
 	"countersign/cmd/agent/internal/patch"
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/audit"
 	"countersign/internal/phrase"

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"countersign/cmd/agent/internal/mutate"
-	"countersign/cmd/agent/internal/search"
+	"countersign/cmd/agent/internal/draft/mutate"
+	"countersign/cmd/agent/internal/engine/search"
 	"countersign/internal/phrase"
 )
 

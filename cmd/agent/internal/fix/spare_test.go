@@ -4,10 +4,10 @@ import (
 	"slices"
 	"testing"
 
+	"countersign/cmd/agent/internal/dev/fakesuite"
 	"countersign/cmd/agent/internal/patch"
-	"countersign/cmd/agent/internal/sandbox"
-	"countersign/cmd/agent/internal/testproject/fakesuite"
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/sandbox"
+	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
 )
 

@@ -7,14 +7,14 @@ import (
 	"sync"
 	"time"
 
+	"countersign/cmd/agent/internal/engine/search"
 	"countersign/cmd/agent/internal/locate"
 	"countersign/cmd/agent/internal/patch"
-	"countersign/cmd/agent/internal/sandbox"
-	"countersign/cmd/agent/internal/screen"
-	"countersign/cmd/agent/internal/search"
-	"countersign/cmd/agent/internal/testrun"
-	"countersign/cmd/agent/internal/testrun/worker"
+	"countersign/cmd/agent/internal/run/sandbox"
+	"countersign/cmd/agent/internal/run/testrun"
+	"countersign/cmd/agent/internal/run/worker"
 	"countersign/cmd/agent/internal/trial"
+	"countersign/cmd/agent/internal/trial/screen"
 	"countersign/proposal"
 )
 

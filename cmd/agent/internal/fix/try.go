@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"countersign/cmd/agent/internal/patch"
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
 )
 

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"countersign/cmd/agent/internal/syntax"
+	"countersign/cmd/agent/internal/code/syntax"
 )
 
 const (

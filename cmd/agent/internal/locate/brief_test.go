@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/testrun"
 )
 
 func encodedSize(s string) int {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"countersign/cmd/agent/internal/history"
+	"countersign/cmd/agent/internal/code/history"
 	"countersign/internal/diff"
 )
 

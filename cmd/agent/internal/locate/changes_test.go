@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"countersign/cmd/agent/internal/testproject"
+	"countersign/cmd/agent/internal/dev/testproject"
 )
 
 // repository commits the archive in the folder sub of a new repository.

@@ -3,7 +3,7 @@ package locate
 import (
 	"slices"
 
-	"countersign/cmd/agent/internal/syntax"
+	"countersign/cmd/agent/internal/code/syntax"
 )
 
 // isChecked reports whether the failure compares what a function returned, as it

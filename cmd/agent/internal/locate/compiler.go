@@ -3,7 +3,7 @@ package locate
 import (
 	"context"
 
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/testrun"
 )
 
 // markErrors marks the places that a compiler, or any output outside a test, named.

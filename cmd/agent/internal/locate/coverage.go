@@ -8,8 +8,8 @@ import (
 	"math/bits"
 	"slices"
 
-	"countersign/cmd/agent/internal/syntax"
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/code/syntax"
+	"countersign/cmd/agent/internal/run/testrun"
 )
 
 const (

@@ -15,8 +15,8 @@ import (
 	"context"
 	"slices"
 
-	"countersign/cmd/agent/internal/syntax"
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/code/syntax"
+	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/workspace"
 )
 

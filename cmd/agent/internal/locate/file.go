@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/lang/spec"
-	"countersign/cmd/agent/internal/syntax"
+	"countersign/cmd/agent/internal/code/lang/spec"
+	"countersign/cmd/agent/internal/code/syntax"
 )
 
 // A file is a text with its structure, and the clues that have been found in it.

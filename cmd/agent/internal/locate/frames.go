@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"countersign/cmd/agent/internal/syntax"
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/code/syntax"
+	"countersign/cmd/agent/internal/run/testrun"
 )
 
 // markFrames marks the stacks of the failing tests. A frame counts for more the

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"math"
 
-	"countersign/cmd/agent/internal/syntax"
+	"countersign/cmd/agent/internal/code/syntax"
 )
 
 const (

@@ -3,8 +3,8 @@ package locate
 import (
 	"strings"
 
-	"countersign/cmd/agent/internal/syntax"
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/code/syntax"
+	"countersign/cmd/agent/internal/run/testrun"
 )
 
 // markMessages marks the code that the failures speak of: by its strings or its names.

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/testrun"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"sync"
 
-	"countersign/cmd/agent/internal/lang"
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/code/lang"
+	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/workspace"
 )
 

@@ -3,7 +3,7 @@ package locate
 import (
 	"strings"
 
-	"countersign/cmd/agent/internal/syntax"
+	"countersign/cmd/agent/internal/code/syntax"
 )
 
 // longFunc is the number of lines past which the functions nested in a

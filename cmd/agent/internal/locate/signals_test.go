@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/testrun"
 )
 
 func TestFrames(t *testing.T) {

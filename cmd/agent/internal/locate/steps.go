@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/syntax"
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/code/syntax"
+	"countersign/cmd/agent/internal/run/testrun"
 )
 
 // A course is a failing test's steps, by what they have to do with its failure.

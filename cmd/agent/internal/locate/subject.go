@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/syntax"
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/code/syntax"
+	"countersign/cmd/agent/internal/run/testrun"
 )
 
 // A subject is what the failing tests are about, going by their words.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/syntax"
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/code/syntax"
+	"countersign/cmd/agent/internal/run/testrun"
 )
 
 const (

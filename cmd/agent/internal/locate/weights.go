@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/workspace"
 )
 

@@ -13,7 +13,7 @@ func TestWeightsAreInTheOrderOfTheClues(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	priors, err := os.ReadFile("fit/priors.tsv")
+	priors, err := os.ReadFile("../dev/fit/ranking/priors.tsv")
 	if err != nil {
 		t.Fatal(err)
 	}

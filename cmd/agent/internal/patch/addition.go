@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/lang"
-	"countersign/cmd/agent/internal/syntax"
+	"countersign/cmd/agent/internal/code/lang"
+	"countersign/cmd/agent/internal/code/syntax"
 )
 
 // A donor is a piece with leftovers, and where they would go.

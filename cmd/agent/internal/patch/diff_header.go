@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"countersign/cmd/agent/internal/advice"
-	"countersign/cmd/agent/internal/lang/spec"
+	"countersign/cmd/agent/internal/code/lang/spec"
+	"countersign/cmd/agent/internal/draft/advice"
 )
 
 const gitHeaderStart = "diff --git "

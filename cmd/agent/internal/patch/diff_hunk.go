@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"countersign/cmd/agent/internal/lang/spec"
+	"countersign/cmd/agent/internal/code/lang/spec"
 )
 
 var hunkHeader = regexp.MustCompile(`^@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d{1,9}(?:,(\d{1,9}))? @@`)

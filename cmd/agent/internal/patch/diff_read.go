@@ -10,8 +10,8 @@ import (
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
-	"countersign/cmd/agent/internal/advice"
-	"countersign/cmd/agent/internal/lang/spec"
+	"countersign/cmd/agent/internal/code/lang/spec"
+	"countersign/cmd/agent/internal/draft/advice"
 	"countersign/proposal"
 )
 

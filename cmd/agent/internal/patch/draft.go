@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/advice"
+	"countersign/cmd/agent/internal/draft/advice"
 	"countersign/internal/diff"
 	"countersign/internal/edits"
 	"countersign/proposal"

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/lang"
-	"countersign/cmd/agent/internal/lang/spec"
+	"countersign/cmd/agent/internal/code/lang"
+	"countersign/cmd/agent/internal/code/lang/spec"
 )
 
 const (

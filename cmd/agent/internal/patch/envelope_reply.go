@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/advice"
+	"countersign/cmd/agent/internal/draft/advice"
 )
 
 // applyEnvelope applies a reply's envelope to the texts so far.

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/lang"
-	"countersign/cmd/agent/internal/lang/spec"
-	"countersign/cmd/agent/internal/syntax"
+	"countersign/cmd/agent/internal/code/lang"
+	"countersign/cmd/agent/internal/code/lang/spec"
+	"countersign/cmd/agent/internal/code/syntax"
 )
 
 const (

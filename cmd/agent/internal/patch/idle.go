@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/lang"
-	"countersign/cmd/agent/internal/lang/spec"
+	"countersign/cmd/agent/internal/code/lang"
+	"countersign/cmd/agent/internal/code/lang/spec"
 )
 
 // A tidier writes a new text with the old one's spacing, comments and quotes.

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"testing"
 
-	"countersign/cmd/agent/internal/testproject"
+	"countersign/cmd/agent/internal/dev/testproject"
 )
 
 func TestWithoutIdleChanges(t *testing.T) {

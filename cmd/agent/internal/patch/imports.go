@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/lang"
-	"countersign/cmd/agent/internal/syntax"
+	"countersign/cmd/agent/internal/code/lang"
+	"countersign/cmd/agent/internal/code/syntax"
 )
 
 // maxImports bounds those that one reply adds, since each is compared with all the file's.

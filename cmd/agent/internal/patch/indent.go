@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/lang"
+	"countersign/cmd/agent/internal/code/lang"
 )
 
 // fit indents replacement to stand where actual does in the file. Of the ways in

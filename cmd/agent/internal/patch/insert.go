@@ -3,7 +3,7 @@ package patch
 import (
 	"strings"
 
-	"countersign/cmd/agent/internal/syntax"
+	"countersign/cmd/agent/internal/code/syntax"
 )
 
 // splice returns what puts a leftover in its file.

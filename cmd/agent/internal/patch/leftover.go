@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/syntax"
+	"countersign/cmd/agent/internal/code/syntax"
 )
 
 // A leftover is a statement of a block that rewrites no function: a helper, a

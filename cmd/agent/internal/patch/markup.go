@@ -3,7 +3,7 @@ package patch
 import (
 	"strings"
 
-	"countersign/cmd/agent/internal/syntax"
+	"countersign/cmd/agent/internal/code/syntax"
 )
 
 // codeAround returns the whole lines that code may be added to at an offset. In a

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/advice"
-	"countersign/cmd/agent/internal/lang"
+	"countersign/cmd/agent/internal/code/lang"
+	"countersign/cmd/agent/internal/draft/advice"
 	"countersign/internal/safetext"
 	"countersign/workspace"
 )

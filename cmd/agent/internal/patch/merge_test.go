@@ -11,9 +11,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"countersign/cmd/agent/internal/advice"
-	"countersign/cmd/agent/internal/lang"
-	"countersign/cmd/agent/internal/testproject"
+	"countersign/cmd/agent/internal/code/lang"
+	"countersign/cmd/agent/internal/dev/testproject"
+	"countersign/cmd/agent/internal/draft/advice"
 	"countersign/proposal"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/advice"
-	"countersign/cmd/agent/internal/syntax"
+	"countersign/cmd/agent/internal/code/syntax"
+	"countersign/cmd/agent/internal/draft/advice"
 )
 
 // A query asks which function of the files a block's function stands for.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/advice"
-	"countersign/cmd/agent/internal/lang"
-	"countersign/cmd/agent/internal/syntax"
+	"countersign/cmd/agent/internal/code/lang"
+	"countersign/cmd/agent/internal/code/syntax"
+	"countersign/cmd/agent/internal/draft/advice"
 	"countersign/proposal"
 	"countersign/workspace"
 )

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"countersign/cmd/agent/internal/testproject"
+	"countersign/cmd/agent/internal/dev/testproject"
 )
 
 // In each file, a line that starts with + is one that the reply is to add, and the test

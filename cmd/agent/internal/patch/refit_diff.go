@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/advice"
+	"countersign/cmd/agent/internal/draft/advice"
 	"countersign/proposal"
 	"countersign/workspace"
 )

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"countersign/cmd/agent/internal/testproject"
+	"countersign/cmd/agent/internal/dev/testproject"
 	"countersign/proposal"
 	"countersign/workspace"
 )

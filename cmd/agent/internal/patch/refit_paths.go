@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/advice"
+	"countersign/cmd/agent/internal/draft/advice"
 )
 
 // prefixes are what stands before a file's path in its old and its new name, such as

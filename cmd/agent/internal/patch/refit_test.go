@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"countersign/cmd/agent/internal/testproject"
+	"countersign/cmd/agent/internal/dev/testproject"
 	"countersign/internal/edits"
 	"countersign/proposal"
 	"countersign/workspace"

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/lang"
-	"countersign/cmd/agent/internal/syntax"
+	"countersign/cmd/agent/internal/code/lang"
+	"countersign/cmd/agent/internal/code/syntax"
 	"countersign/internal/diff"
 	"countersign/proposal"
 )

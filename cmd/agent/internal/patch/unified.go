@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/advice"
-	"countersign/cmd/agent/internal/lang/spec"
+	"countersign/cmd/agent/internal/code/lang/spec"
+	"countersign/cmd/agent/internal/draft/advice"
 )
 
 // maxHunks bounds the work on one reply, since each is looked for in whole files.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/testrun"
 )
 
 // FailsAlike reports whether a run ended as an earlier one did, with no failure of another kind.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"countersign/cmd/agent/internal/patch"
-	"countersign/cmd/agent/internal/sandbox"
+	"countersign/cmd/agent/internal/run/sandbox"
 	"countersign/internal/cli"
 	"countersign/internal/safetext"
 	"countersign/internal/state"

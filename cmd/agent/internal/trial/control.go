@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"countersign/cmd/agent/internal/sandbox"
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/sandbox"
+	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial/verdict"
 )
 

@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"countersign/cmd/agent/internal/sandbox"
-	"countersign/cmd/agent/internal/testproject/fakesuite"
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/dev/fakesuite"
+	"countersign/cmd/agent/internal/run/sandbox"
+	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/proposal"
 )
 

@@ -4,10 +4,10 @@ import (
 	"context"
 	"slices"
 
-	"countersign/cmd/agent/internal/lang"
+	"countersign/cmd/agent/internal/code/lang"
 	"countersign/cmd/agent/internal/patch"
-	"countersign/cmd/agent/internal/sandbox"
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/sandbox"
+	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial/verdict"
 	"countersign/internal/cli"
 	"countersign/internal/diff"

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/lang"
+	"countersign/cmd/agent/internal/code/lang"
 	"countersign/internal/config"
 	"countersign/internal/pathkind"
 	"countersign/workspace"

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"countersign/cmd/agent/internal/patch"
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial/verdict"
 	"countersign/internal/cli"
 	"countersign/internal/safetext"

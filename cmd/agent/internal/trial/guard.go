@@ -8,10 +8,10 @@ import (
 	"slices"
 	"sync"
 
-	"countersign/cmd/agent/internal/advice"
-	"countersign/cmd/agent/internal/lang"
+	"countersign/cmd/agent/internal/code/lang"
+	"countersign/cmd/agent/internal/draft/advice"
 	"countersign/cmd/agent/internal/patch"
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/internal/config"
 	"countersign/internal/pathkind"
 	"countersign/internal/safetext"

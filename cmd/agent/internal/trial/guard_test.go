@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"countersign/cmd/agent/internal/dev/fakesuite"
 	"countersign/cmd/agent/internal/patch"
-	"countersign/cmd/agent/internal/testproject/fakesuite"
 	"countersign/proposal"
 )
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"countersign/cmd/agent/internal/patch"
-	"countersign/cmd/agent/internal/sandbox"
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/sandbox"
+	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial/verdict"
 	"countersign/internal/phrase"
 	"countersign/proposal"

@@ -11,8 +11,8 @@ import (
 
 	"countersign/cmd/agent/internal/console"
 	"countersign/cmd/agent/internal/patch"
-	"countersign/cmd/agent/internal/sandbox"
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/sandbox"
+	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/internal/safetext"
 	"countersign/proposal"
 )

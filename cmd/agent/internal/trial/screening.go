@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"countersign/cmd/agent/internal/patch"
-	"countersign/cmd/agent/internal/testrun"
-	"countersign/cmd/agent/internal/testrun/worker"
+	"countersign/cmd/agent/internal/run/testrun"
+	"countersign/cmd/agent/internal/run/worker"
 	"countersign/cmd/agent/internal/trial/verdict"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/testrun"
 )
 
 // All is the scope that runs every test.

@@ -3,9 +3,9 @@ package trial
 import (
 	"testing"
 
+	"countersign/cmd/agent/internal/dev/testproject"
 	"countersign/cmd/agent/internal/patch"
-	"countersign/cmd/agent/internal/testproject"
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/testrun"
 )
 
 func TestDataIsKnownByWhoNamesIt(t *testing.T) {

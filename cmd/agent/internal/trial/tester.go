@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"countersign/cmd/agent/internal/console"
-	"countersign/cmd/agent/internal/sandbox"
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/sandbox"
+	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial/verdict"
 	"countersign/internal/config"
 	"countersign/internal/snapshot"

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"countersign/cmd/agent/internal/patch"
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/testrun"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"countersign/cmd/agent/internal/patch"
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial/verdict"
 	"countersign/proposal"
 )

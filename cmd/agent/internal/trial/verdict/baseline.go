@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/testrun"
 )
 
 // WithSuite returns the baseline with the result of the whole suite.

@@ -3,7 +3,7 @@ package verdict
 import (
 	"fmt"
 
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/internal/config"
 	"countersign/internal/phrase"
 	"countersign/proposal"

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/testrun"
 )
 
 var (

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/internal/phrase"
 	"countersign/proposal"
 )

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/testrun"
 )
 
 // A matching says which test of one run stands for which of an earlier run. A

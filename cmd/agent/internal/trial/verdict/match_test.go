@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/proposal"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/proposal"
 )
 

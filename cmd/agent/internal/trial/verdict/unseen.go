@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/internal/phrase"
 	"countersign/internal/safetext"
 	"countersign/proposal"

@@ -9,7 +9,7 @@
 package verdict
 
 import (
-	"countersign/cmd/agent/internal/testrun"
+	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/proposal"
 )
 

@@ -1,0 +1,172 @@
+// Package chat is the exchange between a model and the tools: a conversation,
+// and the model as an engine that writes drafts.
+//
+// Every loop is bounded. A prompt grows only at its end, so that the server's
+// cache of it holds, until it must be shortened to fit the context.
+package chat
+
+import (
+	"context"
+	_ "embed" // the prompts
+	"errors"
+	"fmt"
+
+	"countersign/cmd/agent/internal/assist/model"
+	"countersign/cmd/agent/internal/assist/tools"
+	"countersign/cmd/agent/internal/console"
+	"countersign/cmd/agent/internal/engine/line"
+	"countersign/cmd/agent/internal/locate"
+	"countersign/cmd/agent/internal/trial"
+	"countersign/internal/safetext"
+	"countersign/internal/state"
+)
+
+var (
+	//go:embed prompts/chat.txt
+	chatPrompt string
+	//go:embed prompts/fix.txt
+	fixPrompt string
+	//go:embed prompts/ask_code.txt
+	askCode string
+	//go:embed prompts/ask_cut.txt
+	askCut string
+	//go:embed prompts/ask_tools.txt
+	askTools string
+)
+
+var (
+	// ErrStuck is wrapped when a turn ends because the model gets nowhere.
+	ErrStuck = errors.New("the model did not finish")
+	// ErrNoCallsLeft is wrapped when it has made as many calls as a turn allows.
+	ErrNoCallsLeft = fmt.Errorf("%w within the limit", ErrStuck)
+
+	errRepeats = fmt.Errorf("%w: it keeps repeating the same call", ErrStuck)
+)
+
+// A Model returns the next message of a conversation.
+type Model interface {
+	Chat(context.Context, model.Request) (model.Reply, error)
+	line.Model
+}
+
+// Usage is what a turn has cost so far.
+type Usage struct{ Calls, PromptTokens, ReplyTokens int }
+
+// A Chat is one conversation with a model.
+type Chat struct {
+	Model    Model
+	Info     model.Info
+	Tools    *tools.Toolbox
+	Console  *console.Console
+	State    state.Dir
+	MaxSteps int // model calls in one turn
+	Form     Form
+	Usage    Usage
+
+	history   transcript
+	asked     []locate.Excerpt // the code that came with the latest question
+	news      string           // that each attempt of this turn starts with
+	ranOut    bool             // thinking that was asked for has used up a reply
+	toldOfCut bool             // the user knows that the server may cut prompts
+}
+
+// Use goes on with another model, which has no use for the last one's thinking.
+func (c *Chat) Use(m Model) {
+	c.Model, c.ranOut, c.toldOfCut = m, false, false
+	for i, message := range c.history.messages {
+		c.history.messages[i] = model.Message{Role: message.Role, Content: message.Content, Calls: message.Calls, CallID: message.CallID, Name: message.Name}
+	}
+}
+
+// NewTurn starts the count of calls and tokens afresh.
+func (c *Chat) NewTurn() { c.Usage, c.news = Usage{}, "" }
+
+// ask sends the transcript, and adds the reply to it.
+func (c *Chat) ask(ctx context.Context, t *transcript, req model.Request) (model.Reply, error) {
+	reply, err := c.replyInRoom(ctx, t, req)
+	if err != nil {
+		return reply, err
+	}
+	for i := range reply.Calls {
+		if reply.Calls[i].ID == "" {
+			reply.Calls[i].ID = fmt.Sprintf("c%05d%03d", len(t.messages), i) // nine characters, as Mistral's templates demand
+		}
+	}
+	said := reply.Text
+	if reply.Truncated && req.OnText == nil {
+		said = safetext.Cut(said, 200) // nobody has read it, and every later call would pay for it
+	}
+	if said != "" || reply.Calls != nil {
+		t.messages = append(t.messages, model.Message{Role: model.Assistant, Content: said, Calls: reply.Calls, Echo: reply.Echo})
+	}
+	return reply, nil
+}
+
+// maxSameCall is how often one call may be made in a turn. Twice can be honest:
+// a file is read again after it was found to have changed.
+const maxSameCall = 2
+
+// act runs a reply's calls and adds their results, one for each even if it
+// fails, so that the transcript stays one that a server accepts.
+func (c *Chat) act(ctx context.Context, t *transcript, calls []model.Call) ([]tools.Result, error) {
+	var results []tools.Result
+	err := t.countCalls(calls)
+	if err == nil {
+		results, err = c.Tools.Run(ctx, calls)
+		if tried := triedIn(results); tried != nil && !tried.Repeat {
+			t.calls = nil // a new patch is progress
+		}
+	}
+	for i, call := range calls {
+		content := tools.Failure("not run, because the turn was stopped")
+		if i < len(results) {
+			content = results[i].JSON
+		}
+		t.messages = append(t.messages, model.Message{Role: model.Tool, Content: content, CallID: call.ID, Name: call.Name})
+	}
+	return results, err
+}
+
+// triedIn returns the patch that a reply's calls led to, or nil.
+func triedIn(results []tools.Result) *trial.TriedPatch {
+	for _, result := range results {
+		if result.Tried != nil {
+			return result.Tried
+		}
+	}
+	return nil
+}
+
+// countCalls fails when a reply has nothing but calls made too often before.
+func (t *transcript) countCalls(calls []model.Call) error {
+	if t.calls == nil {
+		t.calls = map[string]int{}
+	}
+	fresh := false
+	for _, call := range calls {
+		key := call.Name + string(call.Arguments)
+		t.calls[key]++
+		fresh = fresh || t.calls[key] <= maxSameCall
+	}
+	if !fresh {
+		return errRepeats
+	}
+	return nil
+}
+
+// unusable returns what to tell a model whose reply cannot be used at all, or "".
+func unusable(reply model.Reply, err error) string {
+	switch {
+	case errors.Is(err, model.ErrBadCall):
+		return "Your tool call was malformed. Send it again as valid JSON."
+	case errors.Is(err, model.ErrRepeating):
+		return "Your reply kept repeating itself and was stopped, so none of it was used."
+	case err != nil:
+		return ""
+	case reply.Truncated:
+		return "Your reply was too long and was cut off, so none of it was used. Be much shorter."
+	case reply.Text == "" && reply.Calls == nil:
+		return "Your reply was empty. If it was a tool call, it was malformed or named no tool that exists."
+	}
+	return ""
+}

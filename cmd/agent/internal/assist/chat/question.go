@@ -1,0 +1,108 @@
+package chat
+
+import (
+	"context"
+	_ "embed" // the prompts
+	"regexp"
+	"slices"
+	"strings"
+
+	"countersign/cmd/agent/internal/assist/model"
+	"countersign/cmd/agent/internal/draft/advice"
+	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/run/testrun"
+	"countersign/cmd/agent/internal/trial"
+)
+
+// ranTests starts the part of a message that holds a run of the tests.
+const ranTests = "The tests have just been run."
+
+const explainTokens = 200
+
+func says(message, pattern string) bool {
+	return regexp.MustCompile(`(?i)` + pattern).MatchString(message)
+}
+
+// IsAboutFailure guesses whether a message asks what is wrong with the code. Where
+// it misses, the model can still run the tests itself.
+func IsAboutFailure(message string) bool {
+	return says(message, `\b(fail\w*|broken?|bugs?|buggy|wrong|crash\w*)\b`) ||
+		says(message, `test|\bsuite\b`) && says(message, `\b(why|red|pass\w*|errors?|problems?|break\w*|cause)\b`)
+}
+
+// AsksOnlyForFix reports whether a message says no more than "fix it".
+func AsksOnlyForFix(message string) bool {
+	const polite = `((ok|okay|yes|good|great|thanks|now|so|then|please|just|go ahead and|can you|could you)\W+)*`
+	return says(message, `^`+polite+`(fix|mend|repair|patch|correct)( (it|this|that|them|the( failing)? (bug|tests?|code|line|problem)))?(\W+(please|then|now|for me))*\W*$`)
+}
+
+// HasEvidence reports whether the conversation holds a run of the tests that came
+// with a question.
+func (c *Chat) HasEvidence() bool { return c.history.holds(ranTests) }
+
+// hasAllItNeeds reports whether a small model can answer a message from the evidence.
+// It is then offered no tools, since it would call them and never answer.
+func (c *Chat) hasAllItNeeds(message string) bool {
+	followsUp := c.HasEvidence() && (IsAboutFailure(message) || AsksOnlyForFix(message))
+	return c.IsSmall() && (strings.HasPrefix(message, ranTests) || followsUp || strings.Contains(message, attachedMark))
+}
+
+func (t *transcript) holds(text string) bool {
+	return slices.ContainsFunc(t.messages, func(m model.Message) bool { return m.Role == model.User && strings.Contains(m.Content, text) })
+}
+
+// WithEvidence returns a question with what a run of the tests shows. A small model
+// cannot gather that with the tools.
+func (c *Chat) WithEvidence(ctx context.Context, question string, report *testrun.Report) (string, error) {
+	if report.Status == testrun.Passed {
+		return question + "\n\n[" + report.Summary() + " in a run just now.]", nil
+	}
+	evidence, shown, err := c.Tools.Evidence(ctx, trial.All, report, question)
+	if err != nil || c.history.holds(evidence) {
+		return question, err
+	}
+	ShowPlaces(c.Console, shown)
+	c.asked = shown
+	return ranTests + " " + evidence + "\n" + question + "\n" + strings.TrimSpace(askWhy), c.logShown(evidence, shown)
+}
+
+// TryLastAnswer submits the code in the model's last answer. A small model that is
+// told to fix something writes the code out, and calls no tool. It reports whether
+// the model has said that there is nothing for it to fix.
+func (c *Chat) TryLastAnswer(ctx context.Context) (declined bool) {
+	last := c.history.messages[len(c.history.messages)-1]
+	if last.Role != model.Assistant || last.Calls != nil {
+		return false
+	}
+	blocks, prose := patch.Blocks(last.Content)
+	if blocks != nil {
+		a := &attempt{Chat: c, shown: c.asked}
+		if _, _, refusal := a.submit(ctx, blocks, prose); refusal != nil {
+			c.Console.Step("model", "not used: "+advice.Cause(refusal))
+		}
+	}
+	return surrenderIn(prose, blocks != nil).Outcome != Stuck
+}
+
+// Explain has the model say what is wrong, in one call.
+func (c *Chat) Explain(ctx context.Context, task Task) error {
+	brief, shown := c.page(task)
+	if err := c.logShown(brief, shown); err != nil {
+		return err
+	}
+	var t transcript
+	t.add(model.User, brief+"\n"+strings.TrimSpace(askExplain))
+	c.Console.Say("\nThe model's view, which no test has checked:")
+	reply, err := c.ask(ctx, &t, model.Request{MaxTokens: explainTokens, OnText: c.Console.Stream})
+	c.Console.EndStream(reply.Text)
+	return err
+}
+
+var (
+	//go:embed prompts/ask_why.txt
+	askWhy string
+	//go:embed prompts/ask_function.txt
+	askFunction string
+	//go:embed prompts/ask_explain.txt
+	askExplain string
+)

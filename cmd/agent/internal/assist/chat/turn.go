@@ -1,0 +1,87 @@
+package chat
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"countersign/cmd/agent/internal/assist/model"
+)
+
+const (
+	chatTokens  = 4096
+	temperature = 0.2
+	maxMisses   = 2 // unusable replies in a row that get another chance
+)
+
+// Turn puts the user's message to the model, and runs its calls until it
+// answers. The conversation stays usable after an error.
+func (c *Chat) Turn(ctx context.Context, message string) error {
+	t := &c.history
+	t.calls = nil
+	request := model.Request{Tools: c.Tools.Specs(), MaxTokens: chatTokens, Temperature: temperature, OnText: c.Console.Stream}
+	if c.hasAllItNeeds(message) {
+		request.Tools, request.MaxTokens = nil, fixTokens
+		if AsksOnlyForFix(message) {
+			message += "\n" + strings.TrimSpace(askFunction)
+		}
+	}
+	news, told := News(c.State)
+	message = news + c.open() + message
+	t.add(model.User, message)
+	t.turnStart = len(t.messages) - 1
+	for misses, missedTrial := 0, false; ; {
+		request.Think = misses > 0 || missedTrial
+		reply, err := c.ask(ctx, t, request)
+		c.Console.EndStream(reply.Text)
+		if err == nil {
+			told()
+		} else if reply.Text != "" {
+			// The user has read this much, and may ask about it.
+			t.add(model.Assistant, reply.Text+" [cut off]")
+		}
+		complaint := unusable(reply, err)
+		switch {
+		case reply.Truncated && reply.Text != "":
+			c.Console.Notice("the answer reached the limit of one reply and is cut; ask for the rest, or for less")
+			return nil
+		case complaint != "":
+			if misses++; misses > maxMisses {
+				return fmt.Errorf("%w: its replies are empty or malformed", ErrStuck)
+			}
+			c.Console.Step("model", "an empty or malformed reply; asking again")
+			t.add(model.User, complaint)
+		case err != nil || reply.Calls == nil:
+			return err
+		default:
+			misses = 0
+			results, err := c.act(ctx, t, reply.Calls)
+			if err != nil {
+				return err
+			}
+			if tried := triedIn(results); tried != nil {
+				missedTrial = !tried.Achieved()
+			}
+		}
+	}
+}
+
+// open starts the history if it is empty, and returns what the user's first
+// message then carries in front.
+func (c *Chat) open() string {
+	if len(c.history.messages) > 0 {
+		return ""
+	}
+	c.history.add(model.System, strings.TrimSpace(chatPrompt))
+	return c.notes(maxNotes)
+}
+
+// Record adds to the conversation something that the user did without the
+// model, so that they can ask about it next.
+func (c *Chat) Record(event string) { c.history.add(model.User, c.open()+"["+event+"]") }
+
+// Clear starts a new conversation.
+func (c *Chat) Clear() {
+	c.history = transcript{}
+	c.Tools.Guard.SetSeen(nil)
+}

@@ -1,0 +1,97 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"strings"
+
+	"countersign/cmd/agent/internal/draft/advice"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+func (b *Toolbox) listFiles() tool {
+	return tool{
+		name: "list_files", label: "list",
+		description: "List a folder of the project. Folders end in /.",
+		params: []param{
+			{name: "relative_directory", kind: text, description: `"." is the top`},
+			{name: "pattern", kind: text, optional: true, description: "a glob, such as **/*.txt"},
+			{name: "depth", kind: integer, optional: true, description: "levels to list"},
+		},
+		run: b.list,
+	}
+}
+
+func (b *Toolbox) list(ctx context.Context, a args) (result, error) {
+	dir, err := b.Workspace.Resolve(a.text("relative_directory"))
+	if err != nil {
+		return result{}, err
+	}
+	glob, depth := strings.TrimPrefix(strings.ReplaceAll(a.text("pattern"), `\`, "/"), "./"), a.number("depth")
+	if !doublestar.ValidatePattern(glob) {
+		return result{}, advice.With(fmt.Errorf("pattern %q is not a valid glob", glob), "write one such as **/*.txt")
+	}
+	if depth == 0 && glob == "" {
+		depth = 1
+	}
+	page := lines{room: b.Limit}
+	for entry, err := range b.Workspace.Walk(ctx, dir, depth) {
+		if err != nil {
+			return result{}, b.withSuggestion(ctx, dir, err)
+		}
+		if glob != "" && !globMatches(glob, dir, entry.Path) {
+			continue
+		}
+		if entry.Dir {
+			entry.Path += "/"
+		}
+		if !page.add(entry.Path) {
+			break
+		}
+	}
+	r := result{strings.TrimSpace(dir+" "+glob) + page.count("entry", "entries"), fields{"entries": page.all()}}
+	if page.cut {
+		r.fields["note"] = fmt.Sprintf("cut after %d entries; narrow it with relative_directory, pattern or a smaller depth", len(page.kept))
+	}
+	return r, nil
+}
+
+// globMatches follows the rule of a search: a glob without a slash is for the
+// name, and one with a slash for the path from dir or from the top.
+func globMatches(glob, dir, file string) bool {
+	if !strings.Contains(glob, "/") {
+		return doublestar.MatchUnvalidated(glob, path.Base(file))
+	}
+	return doublestar.MatchUnvalidated(glob, file) || doublestar.MatchUnvalidated(glob, strings.TrimPrefix(file, dir+"/"))
+}
+
+// lines gathers the entries of a result, up to its limits.
+type lines struct {
+	kept []string
+	room int
+	cut  bool
+}
+
+func (l *lines) add(line string) bool {
+	if l.room -= len(line) + len(`"",`); l.room < 0 || len(l.kept) == maxEntries {
+		l.cut = true
+		return false
+	}
+	l.kept = append(l.kept, line)
+	return true
+}
+
+// all is never nil, which would read as null.
+func (l *lines) all() []string { return append([]string{}, l.kept...) }
+
+func (l *lines) count(one, many string) string {
+	switch {
+	case l.cut:
+		return fmt.Sprintf(" (the first %d %s)", len(l.kept), many)
+	case len(l.kept) == 1:
+		return " (1 " + one + ")"
+	}
+	return fmt.Sprintf(" (%d %s)", len(l.kept), many)
+}

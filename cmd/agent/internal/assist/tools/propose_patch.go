@@ -1,0 +1,175 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"countersign/cmd/agent/internal/assist/model"
+	"countersign/cmd/agent/internal/draft/advice"
+	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/trial"
+	"countersign/proposal"
+	"countersign/workspace"
+)
+
+// proposePatch has no run of its own, since the calls of one reply run as one.
+func proposePatch() tool {
+	return tool{
+		name: "propose_patch", label: "patch",
+		description: "Propose an edit, which is tried against the tests. The calls of one reply form one patch.",
+		params: []param{
+			{name: "relative_path", kind: text},
+			{name: "old_text", kind: text, content: true, description: "exact text that occurs once in the file; empty to create the file"},
+			{name: "new_text", kind: text, content: true},
+			{name: "rationale", kind: text, content: true, description: "why, in one sentence"},
+			{name: "extend", kind: boolean, optional: true, description: "add to your last patch, not replace it"},
+			{name: "delete", kind: boolean, optional: true, description: "delete the file"},
+		},
+		effects: Effects{RunsTests: true, Proposes: true},
+	}
+}
+
+// draft works the jobs' edits into one draft. If any fails, they all do: half a
+// patch is worse than none.
+func (b *Toolbox) draft(ctx context.Context, jobs []*job) (draft patch.Draft, ready bool) {
+	draft, errs := b.start(ctx, jobs)
+	ready = len(jobs) > 0 && errors.Join(errs...) == nil
+	for i, j := range jobs {
+		if j.err = errs[i]; j.err == nil && !ready {
+			j.err = advice.With(errors.New("not proposed, because another edit of this reply failed"), "send all of them again")
+		}
+	}
+	return draft, ready
+}
+
+// DraftOf returns the draft that a reply's calls of propose_patch come to. It runs no call.
+func (b *Toolbox) DraftOf(ctx context.Context, calls []model.Call) (patch.Draft, error) {
+	var jobs []*job
+	for _, call := range calls[:min(len(calls), maxCalls)] {
+		if j := (&job{tool: proposePatch()}); call.Name == j.tool.name {
+			j.args, j.err = parse(j.tool, call.Arguments)
+			jobs = append(jobs, j)
+		}
+	}
+	draft, errs := b.editAll(ctx, patch.Draft{}, jobs)
+	return draft, cmp.Or(errs...)
+}
+
+// start chooses the draft that the edits are for, and makes them.
+func (b *Toolbox) start(ctx context.Context, jobs []*job) (patch.Draft, []error) {
+	if slices.ContainsFunc(jobs, extends) {
+		pending, err := b.Proposer.PendingDraft()
+		if err != nil {
+			return pending, slices.Repeat([]error{err}, len(jobs))
+		}
+		return b.editAll(ctx, pending, jobs)
+	}
+	draft, errs := b.editAll(ctx, b.Base, jobs)
+	if len(b.Base.Files()) > 0 && errors.Join(errs...) != nil {
+		// The model may have sent the whole patch again, against the files as they are.
+		if whole, wholeErrs := b.editAll(ctx, patch.Draft{}, jobs); errors.Join(wholeErrs...) == nil {
+			return whole, wholeErrs
+		}
+	}
+	return draft, errs
+}
+
+// editAll returns the draft with the jobs' edits, and each job's error.
+func (b *Toolbox) editAll(ctx context.Context, draft patch.Draft, jobs []*job) (patch.Draft, []error) {
+	errs := make([]error, len(jobs))
+	for i, j := range jobs {
+		if errs[i] = j.err; i > 0 { // a lone patch that is cancelled may still be kept
+			errs[i] = cmp.Or(j.err, ctx.Err())
+		}
+		if errs[i] == nil {
+			errs[i] = recovering(func() (err error) {
+				draft, err = b.edit(ctx, draft, j.args)
+				return err
+			})
+		}
+		draft = draft.Because(j.args.text("rationale"))
+	}
+	// Only all the edits together show whether a test file merely gains a test.
+	for _, f := range draft.Files() {
+		if last := len(jobs) - 1; last >= 0 && errors.Join(errs...) == nil {
+			errs[last] = b.Guard.Check(f)
+		}
+	}
+	return draft, errs
+}
+
+func extends(j *job) bool { return j.args.flag("extend") }
+
+// edit returns draft with one call's edit in it, or unchanged with an error.
+func (b *Toolbox) edit(ctx context.Context, draft patch.Draft, a args) (patch.Draft, error) {
+	name := a.text("relative_path")
+	f, err := draft.Open(b.Workspace, name)
+	if err != nil {
+		return draft, err
+	}
+	if err := cmp.Or(b.Guard.Check(f), b.Guard.CheckWritten(f)); err != nil {
+		return draft, err
+	}
+	if f.Action == proposal.ActionCreate && f.NewText == "" && (a.text("old_text") != "" || a.flag("delete")) {
+		return draft, b.withSuggestion(ctx, f.Path, fmt.Errorf("%s: %w", f.Path, fs.ErrNotExist))
+	}
+	if a.flag("delete") {
+		link := filepath.Join(b.Workspace.Dir(), strings.ReplaceAll(name, `\`, "/"))
+		if info, err := os.Lstat(link); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+			return draft, fmt.Errorf("%w %q: it is a link to %s, and a patch cannot delete a link", workspace.ErrRefused, name, f.Path)
+		}
+		return draft.Delete(f), nil
+	}
+	text, err := patch.Replace(f, a.text("old_text"), a.text("new_text"))
+	if err != nil && !b.Guard.Editable(f.Path) { // that matters more than the miss
+		f.NewText = ""
+		return draft, cmp.Or(b.Guard.Check(f), err)
+	} else if err != nil {
+		return draft, err
+	}
+	return draft.Rewrite(f, text)
+}
+
+// propose submits the draft, and gives every job its outcome.
+func (b *Toolbox) propose(ctx context.Context, draft patch.Draft, jobs []*job) {
+	var tried *trial.TriedPatch
+	err := recovering(func() (err error) {
+		tried, err = b.Proposer.Submit(ctx, draft)
+		return err
+	})
+	for _, j := range jobs {
+		if j.err = err; err == nil {
+			j.tried = tried
+			j.result.fields = fields{"proposal": proposal.ShortID(tried.ID), "verdict": tried.Verdict}
+		}
+	}
+	if err != nil {
+		return
+	}
+	last := jobs[len(jobs)-1].result.fields
+	last["message"] = Account(tried, min(maxTestOutput, b.Limit)/4)
+	if tried.Caveats != nil {
+		last["caveats"] = tried.Caveats
+	}
+}
+
+// Account tells the model how a trial went and what still fails, in about limit
+// bytes.
+func Account(tried *trial.TriedPatch, limit int) string {
+	if tried.Achieved() {
+		return fmt.Sprintf("Trial: %s. No file has changed. The user will review the patch with approve.", tried.Result)
+	}
+	again := ""
+	if tried.Repeat {
+		again = "You sent this very patch before. "
+	}
+	return fmt.Sprintf("%sTrial: %s (before: %d of %d). No file has changed. With the patch:\n%s",
+		again, tried.Result, tried.Before.Passed, tried.Before.Total, tried.Report.Text(limit))
+}

@@ -1,0 +1,26 @@
+package golang
+
+import (
+	"go/build"
+	"io"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+
+	"countersign/cmd/agent/internal/code/syntax"
+)
+
+// isForAnotherSystem reports whether a file is built elsewhere and not here. One that needs
+// a tag of the project's own is built nowhere, since the tags are not known.
+func isForAnotherSystem(f *syntax.File) bool {
+	isBuiltOn := func(system string) bool {
+		target := build.Default
+		target.GOOS = system
+		target.OpenFile = func(string) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(f.Text)), nil }
+		matches, err := target.MatchFile(path.Split(f.Path))
+		return matches && err == nil
+	}
+	systems := strings.Fields("linux darwin windows freebsd netbsd openbsd dragonfly solaris aix zos plan9 js wasip1")
+	return !isBuiltOn(runtime.GOOS) && slices.ContainsFunc(systems, isBuiltOn)
+}

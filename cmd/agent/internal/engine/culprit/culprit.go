@@ -1,0 +1,196 @@
+// Package culprit finds the change that broke a goal, in any language.
+//
+// It looks for a recent version of the code with which the goal is met, and then for
+// the fewest hunks since that must be undone to meet it. The tests stay as they are
+// today. It runs nothing itself, and writes nothing.
+package culprit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"countersign/cmd/agent/internal/code/history"
+	"countersign/cmd/agent/internal/locate"
+	"countersign/cmd/agent/internal/patch"
+	"countersign/workspace"
+)
+
+// An Outcome is how the goal fared with some changes undone.
+type Outcome uint8
+
+// The outcomes.
+const (
+	FailsAlike Outcome = iota
+	FailsOtherwise
+	Passes
+)
+
+// Options say where to look, and how to try what is found.
+type Options struct {
+	Workspace *workspace.Workspace
+	// Editable says which files may be put back. Tests are not among them.
+	Editable func(path string) bool
+	// Suspects and their Lines put the hunks in order, which saves runs. There need be none.
+	Suspects []locate.Excerpt
+	Lines    []locate.Line
+	Try      func(context.Context, patch.Draft) (Outcome, error)
+}
+
+// A Culprit is hunks without which the goal is met, and none of which can be left in.
+type Culprit struct {
+	Hunks []Hunk
+	Undo  patch.Draft
+	Runs  int // of the goal
+}
+
+// A Hunk is one change, as lines of today's file.
+type Hunk struct {
+	locate.Change
+	Commit history.Commit // that made it; the zero one if it is not committed
+}
+
+var (
+	// ErrOutOfTime is wrapped when the time ended before the look did.
+	ErrOutOfTime = errors.New("there was no time to find which change broke it")
+	// ErrIncomplete is wrapped when nothing was found, and a part of the history could not be tried.
+	ErrIncomplete = errors.New("no change that broke it was found, but not all could be tried")
+)
+
+// maxCommits is the last one, and the 64 before it.
+const maxCommits = 65
+
+type finder struct {
+	Options
+	repository *history.Repository
+	commits    []history.Commit
+	changed    []string // since the last commit
+	known      map[string]Outcome
+	runs       int
+	goodCommit string // with whose code the goal is met, once that is known
+	mostFiles  int    // that differed in one version
+}
+
+// Find returns nil if no recent version meets the goal. It ends as soon as ctx does,
+// and takes a deadline of ctx for the end of its budget.
+func Find(ctx context.Context, opts Options) (*Culprit, error) {
+	f := &finder{Options: opts, repository: history.Open(ctx, opts.Workspace), known: map[string]Outcome{}}
+	if f.repository == nil {
+		return nil, nil
+	}
+	defer f.repository.Close()
+	found, err := f.find(ctx)
+	// Once ctx has ended git is gone, so nothing that was read since can be trusted.
+	switch err = cmp.Or(ctx.Err(), err); {
+	case errors.Is(err, context.DeadlineExceeded) && f.goodCommit != "":
+		return nil, fmt.Errorf("the goal is met with the code of %s, but %w", f.goodCommit, ErrOutOfTime)
+	case errors.Is(err, context.DeadlineExceeded):
+		return nil, ErrOutOfTime
+	case err != nil:
+		return nil, err
+	case found == nil:
+		return nil, f.whyIncomplete()
+	}
+	return found, nil
+}
+
+func (f *finder) find(ctx context.Context) (*Culprit, error) {
+	// Most of the time is kept for when there is something to narrow down.
+	looking := ctx
+	if deadline, bounded := ctx.Deadline(); bounded {
+		var stop context.CancelFunc
+		looking, stop = context.WithTimeout(ctx, time.Until(deadline)/3)
+		defer stop()
+	}
+	if f.commits = f.repository.Commits(maxCommits); f.commits == nil {
+		return nil, nil
+	}
+	age, hunks, err := f.findGoodVersion(looking, ctx)
+	if err != nil || hunks == nil {
+		return nil, err
+	}
+	f.goodCommit = f.commits[age].Short()
+	if hunks, err = f.narrow(ctx, hunks); err != nil || hunks == nil {
+		return nil, err
+	}
+	return f.describe(age, hunks), nil
+}
+
+// whyIncomplete returns nil if every recent version was tried as it was.
+func (f *finder) whyIncomplete() error {
+	gaps := slices.Clone(f.repository.Gaps())
+	if f.repository.IsShallow(maxCommits) {
+		gaps = append(gaps, `this shallow clone lacks older commits; "git fetch --deepen 64" gets them`)
+	}
+	if f.mostFiles > filesAtOnce {
+		gaps = append(gaps, fmt.Sprintf("%d files have changed, and only %d were put back at a time", f.mostFiles, filesAtOnce))
+	}
+	if gaps == nil {
+		return nil
+	}
+	return fmt.Errorf("%w: %s", ErrIncomplete, strings.Join(gaps, "; and "))
+}
+
+// try runs the goal with these hunks undone, unless that has been done.
+func (f *finder) try(ctx context.Context, hunks []*hunk) (Outcome, error) {
+	if err := ctx.Err(); err != nil {
+		return FailsAlike, err
+	}
+	draft := undo(hunks)
+	if len(draft.Files()) == 0 {
+		return FailsAlike, nil
+	}
+	key := draft.Key()
+	if outcome, known := f.known[key]; known {
+		return outcome, nil
+	}
+	f.runs++
+	outcome, err := f.Try(ctx, draft)
+	f.known[key] = outcome
+	return outcome, cmp.Or(ctx.Err(), err)
+}
+
+func (f *finder) describe(age int, hunks []*hunk) *Culprit {
+	c := &Culprit{Undo: undo(hunks), Runs: f.runs}
+	for _, h := range hunks {
+		change := locate.Change{Path: h.file.Path, Line: h.New.Line, Count: h.New.Count, Old: h.oldText(), New: h.file.OldText[h.New.Start:h.New.End]}
+		c.Hunks = append(c.Hunks, Hunk{change, f.commitOf(h, age)})
+	}
+	slices.SortFunc(c.Hunks, func(a, b Hunk) int { return cmp.Or(strings.Compare(a.Path, b.Path), a.Line-b.Line) })
+	return c
+}
+
+// Changes returns the hunks without their commits. It accepts a nil Culprit.
+func (c *Culprit) Changes() (changes []locate.Change) {
+	if c != nil {
+		for _, h := range c.Hunks {
+			changes = append(changes, h.Change)
+		}
+	}
+	return changes
+}
+
+// String names the hunks, as in "cart.ext:12 (not committed)".
+func (c *Culprit) String() string {
+	const most = 4
+	var parts []string
+	for i, h := range c.Hunks[:min(len(c.Hunks), most)] {
+		part := h.Place()
+		switch {
+		case i+1 < min(len(c.Hunks), most) && c.Hunks[i+1].Commit == h.Commit:
+		case h.Commit.ID == "":
+			part += " (not committed)"
+		default:
+			part += fmt.Sprintf(" (commit %s, %.60q)", h.Commit.Short(), h.Commit.Subject)
+		}
+		parts = append(parts, part)
+	}
+	if len(c.Hunks) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(parts, ", "), len(c.Hunks)-most)
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,180 @@
+package search
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"countersign/cmd/agent/internal/trial/screen"
+)
+
+const maxEdits = 3 // in one fix
+
+// A level is the search of one subject. Going on from an edit makes another.
+type level struct {
+	Subject
+	Options
+	result *Result // which all levels share
+	trials *trials // likewise
+	depth  int     // how many edits a fix here has
+	queue  *queue
+	pace   screen.Pace
+
+	began    time.Time
+	screened int
+
+	menders  []*candidate // they mend the failing tests, and have not had a trial
+	partial  []*candidate // they mend a part, and have not been gone on from
+	firstHit moment
+}
+
+// A moment is a point in a level's progress.
+type moment struct {
+	spent    time.Duration
+	screened int
+}
+
+func newLevel(subject Subject, result *Result, trials *trials, opts Options, depth int) *level {
+	return &level{Subject: subject, Options: opts, result: result, trials: trials, depth: depth, began: time.Now()}
+}
+
+func (l *level) run(ctx context.Context) error {
+	bounded, cancel := context.WithTimeout(ctx, l.Budget)
+	defer cancel()
+	// The workers start while the edits are worked out.
+	paced := make(chan screen.Pace)
+	go func() { paced <- l.Pace(bounded) }()
+	l.queue = newQueue(l.Lines(), l.Failure(), l.Culprit())
+	l.queue.prepare(bounded)
+	l.result.Total += l.queue.total
+	l.pace = <-paced
+	for more := true; more && l.result.Fix == nil; {
+		var err error
+		if more, err = l.screenNext(bounded); err != nil {
+			return err
+		}
+		if err := l.choose(ctx, bounded, more); err != nil {
+			return err
+		}
+		if err := l.goOn(ctx, bounded, more); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// screenNext screens the likeliest edits that are left, and reports whether it is
+// worth calling again. A batch grows, since what is learned within it is of no use to it.
+func (l *level) screenNext(ctx context.Context) (more bool, err error) {
+	size := l.screened / 2
+	if l.pace.Builds {
+		size = 2 * l.screened
+	}
+	total := l.queue.total
+	batch := l.queue.take(ctx, min(max(size, l.pace.Least), l.pace.Most))
+	findings, err := l.Screen(ctx, edits(batch))
+	if err != nil {
+		return false, err
+	}
+	for i, c := range batch {
+		l.note(c, findings[i])
+	}
+	if l.result.Total += l.queue.total - total; l.Progress != nil {
+		l.Progress(l.result.Tried, l.result.Total)
+	}
+	return len(batch) > 0 && ctx.Err() == nil, nil
+}
+
+func (l *level) note(c *candidate, finding screen.Finding) {
+	if finding.Outcome != screen.Untried && !c.counted {
+		c.counted = true
+		l.screened++
+		l.result.Tried++
+	}
+	l.queue.learn(c, finding)
+	switch c.gain = finding.Gain; {
+	case finding.Outcome == screen.Mends && l.isFit(c):
+		if l.firstHit.screened == 0 {
+			l.firstHit = moment{time.Since(l.began), l.screened}
+		}
+		l.menders = append(l.menders, c)
+	case finding.Outcome == screen.Closer && l.depth < maxEdits && l.mayBePart(c):
+		l.partial = append(l.partial, c)
+	}
+}
+
+// goOn searches on from the best edit that mends a part, once no single edit is likely.
+func (l *level) goOn(ctx, bounded context.Context, more bool) error {
+	const farBehind = .01
+	for l.result.Fix == nil && len(l.partial) > 0 && bounded.Err() == nil {
+		c := slices.MinFunc(l.partial, byScore)
+		if more && (len(l.menders) > 0 || l.queue.topOdds() > farBehind*c.score() && time.Since(l.began) < l.Budget/4) {
+			return nil
+		}
+		l.partial = slices.DeleteFunc(l.partial, func(other *candidate) bool { return other == c })
+		if err := l.vet(bounded, []*candidate{c}); err != nil {
+			return err
+		}
+		if !c.effect.Breaks {
+			if err := l.searchFrom(ctx, bounded, c); err != nil || more {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (l *level) searchFrom(ctx, bounded context.Context, c *candidate) error {
+	next, err := l.With(bounded, c.file.Path, c.apply())
+	switch {
+	case err != nil && bounded.Err() == nil:
+		return err
+	case bounded.Err() != nil:
+		return ctx.Err()
+	case next == nil: // a worker may have seen a failure where there is none
+		return l.confirm(ctx, c)
+	}
+	defer next.Close()
+	opts := l.Options
+	opts.Budget = (l.Budget - time.Since(l.began)) / 2
+	if err := newLevel(next, l.result, l.trials, opts, l.depth+1).run(ctx); err != nil || l.result.Fix == nil {
+		return err
+	}
+	if alone, err := l.passesAlone(ctx, c, l.result.Fix); alone != nil || err != nil {
+		l.result.Fix, l.result.Rivals = alone, nil
+		return err
+	}
+	l.result.Fix = slices.Insert(l.result.Fix, 0, c.export())
+	return nil
+}
+
+// passesAlone returns the edit that followed c, if that is a fix without it. A wrong
+// edit that mends a part often leads to the right one, by the ranking that it gives.
+func (l *level) passesAlone(ctx context.Context, c *candidate, later []Edit) ([]Edit, error) {
+	if len(later) > 1 {
+		return nil, nil
+	}
+	edit, change := later[0], later[0].change
+	if edit.Path == c.file.Path {
+		if growth := len(c.Text) - (c.End - c.Start); change.Start >= c.End+growth {
+			change.Start, change.End = change.Start-growth, change.End-growth
+			edit.Line += strings.Count(c.file.Text[c.Start:c.End], "\n") - strings.Count(c.Text, "\n")
+		} else if change.End > c.Start {
+			return nil, nil
+		}
+		edit.Text, edit.change = change.Apply(c.file.Text), change
+	}
+	if passes, err := l.trials.runInTime(ctx, l.Subject, edit.Path, edit.Text); !passes {
+		return nil, err
+	}
+	return []Edit{edit}, nil
+}
+
+func edits(batch []*candidate) []screen.Edit {
+	all := make([]screen.Edit, len(batch))
+	for i, c := range batch {
+		all[i] = screen.Edit{Path: c.file.Path, Before: c.file.Text, After: c.apply(), Fresh: c.fresh, Retries: c.retries}
+	}
+	return all
+}

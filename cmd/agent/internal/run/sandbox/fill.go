@@ -1,0 +1,108 @@
+package sandbox
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"countersign/cmd/agent/internal/run/sandbox/mirror"
+)
+
+// fillCopy puts the workspace, the warm folders and the patch in the scratch copy.
+func (s *Sandbox) fillCopy(ctx context.Context, scratch *scratchCopy, p *plan) error {
+	if _, err := s.syncCopy(ctx, scratch, p); err != nil {
+		return err
+	}
+	for _, w := range p.Warm {
+		if _, err := scratch.ledger(w.cache.Program).Sync(ctx, w.files(), w.At, mirror.Filter{}); err != nil {
+			return err
+		}
+		if p.Policy.Rules[w.At] = writable; w.cache.Moved != nil {
+			if err := w.cache.Moved(w.At, scratch.dir); err != nil {
+				return err
+			}
+		}
+	}
+	for _, c := range p.Changes {
+		if err := c.apply(p.Root); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// syncCopy brings the copy back to the workspace. Installed packages are too
+// many to copy: the copy links to them, and the run may read them.
+func (s *Sandbox) syncCopy(ctx context.Context, scratch *scratchCopy, p *plan) (changed bool, err error) {
+	workspace := s.opts.Workspace
+	filter := mirror.Filter{
+		MaxBytes: p.Disk,
+		Entry:    func(rel string, entry fs.DirEntry) mirror.Action { return s.copyAction(p, rel, entry) },
+		Target: func(rel, target string) string {
+			abs := Absolute(filepath.Dir(filepath.Join(workspace, rel)), target)
+			if !within(workspace, abs) && within(workspace, realPath(abs)) {
+				abs = realPath(abs)
+			} else if within(workspace, abs) && !filepath.IsAbs(target) && filepath.IsLocal(filepath.Join(filepath.Dir(rel), target)) {
+				return target
+			}
+			return rebase(abs, workspace, p.Root)
+		},
+	}
+	for _, w := range p.Warm {
+		filter.Spare += w.Inside
+	}
+	return scratch.ledger("workspace").Sync(ctx, workspace, p.Root, filter)
+}
+
+func (s *Sandbox) copyAction(p *plan, rel string, entry fs.DirEntry) mirror.Action {
+	name, dir := entry.Name(), filepath.Join(s.opts.Workspace, rel)
+	packages := s.host.toolchains.packagesIn(strings.Split(path.Dir(rel), "/")...)
+	switch {
+	case packages == nil && s.hidden(rel) && !p.Policy.shows(rel), s.host.toolchains.isUncopied(dir):
+		return mirror.Omit
+	case inGitFolder(rel):
+		return p.copyGit(rel, entry)
+	case !entry.IsDir():
+		return mirror.Copy
+	}
+	library := s.host.toolchains.isLibrary(dir)
+	if library || s.host.toolchains.packagesIn(name) != nil {
+		p.Policy.Rules[dir] = readable
+	}
+	patched := slices.ContainsFunc(p.Changes, func(c change) bool { return within(filepath.FromSlash(rel), c.Path) })
+	switch {
+	case patched:
+		// An earlier run's link must not stand in the way.
+		if _, err := os.Readlink(filepath.Join(p.Root, rel)); err == nil {
+			_ = os.Remove(filepath.Join(p.Root, rel)) // applying the patch reports a link that stays
+		}
+		return mirror.Copy
+	case library:
+		return mirror.Link
+	case packages == nil:
+		return mirror.Copy
+	case slices.Contains(packages.Caches, name) && path.Base(path.Dir(rel)) == packages.Folder:
+		return mirror.Omit
+	case slices.ContainsFunc(packages.Groups, func(glob string) bool { return doublestar.MatchUnvalidated(glob, name) }):
+		return mirror.Copy
+	}
+	return mirror.Link
+}
+
+// keepWarm saves what an unpatched run built, unless the workspace changed
+// meanwhile: by its times, that build would pass for one of the newer code.
+func (s *Sandbox) keepWarm(ctx context.Context, scratch *scratchCopy, p *plan) error {
+	changed, err := s.syncCopy(ctx, scratch, p)
+	for _, w := range p.Warm {
+		if err == nil && !changed && realPath(w.At) == w.At && isDir(w.At) {
+			_, err = scratch.ledger(w.cache.Program).Sync(ctx, w.At, w.files(), mirror.Filter{})
+		}
+	}
+	return err
+}

@@ -1,0 +1,170 @@
+package testrun
+
+import (
+	"cmp"
+	"net/url"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"countersign/cmd/agent/internal/run/sandbox"
+)
+
+const maxFrames = 20
+
+// mention finds a path and line in any of these forms: File "a.x", line 3;
+// a.x:3; a.x:[3,1]; a.x(3,1). A path has brackets only as a route's has: a/(group)/[id].x.
+var mention = Pattern(`File "([^"\n]+)", line (\d+)|((?:[A-Za-z]:)?(?:[/\\](?:\[+[\w.=-]+\]+|\([\w-]+\))|[^\t\n:()'"<>\[\]=,])+\.[A-Za-z]+)(?::\[?|\()(\d+)`)
+
+// relative rewrites the absolute paths in s that lead into the workspace.
+func (run *Run) relative(s string) string {
+	for _, root := range []string{run.Result.Root, run.project.Dir()} {
+		if root == "" || !strings.Contains(s, filepath.Base(root)) && !strings.Contains(s, "file://") {
+			continue
+		}
+		slashed := filepath.ToSlash(root) + "/"
+		link := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(slashed, "/")}
+		for _, prefix := range []string{link.String(), link.Path, slashed, root + `\`} {
+			s = trimEach(s, prefix)
+		}
+	}
+	return s
+}
+
+// trimEach drops prefix wherever it starts a path, but not from the middle of a longer one.
+func trimEach(s, prefix string) string {
+	parts := strings.Split(s, prefix)
+	for i, part := range parts[:len(parts)-1] {
+		if part != "" && strings.ContainsRune("abcdefghijklmnopqrstuvwxyz0123456789._", rune(part[len(part)-1])) {
+			parts[i] += prefix
+		}
+	}
+	return strings.Join(parts, "")
+}
+
+// File returns the workspace's name for a file that a tool named, or "" if it
+// is not the project's own. A relative name is tried in each of dirs, then in the root.
+func (run *Run) File(name string, dirs ...string) string {
+	name = strings.ReplaceAll(run.relative(name), `\`, "/")
+	if path.IsAbs(name) || filepath.IsAbs(name) {
+		return ""
+	}
+	for _, dir := range append(slices.Clip(dirs), ".") {
+		if rel := path.Join(dir, name); run.owns(rel) {
+			return rel
+		}
+	}
+	return ""
+}
+
+func (run *Run) owns(rel string) bool {
+	own, known := run.owned[rel]
+	if known {
+		return own
+	}
+	if filepath.IsLocal(rel) && !run.project.Hidden(rel) && !slices.ContainsFunc(strings.Split(rel, "/"), run.project.isDependency) {
+		info, err := os.Stat(filepath.Join(run.project.Dir(), rel))
+		own = err == nil && info.Mode().IsRegular() ||
+			slices.ContainsFunc(run.Patch, func(f sandbox.File) bool { return f.Path == rel && !f.Delete })
+	}
+	run.owned[rel] = own
+	return own
+}
+
+// Places returns the workspace's lines that text names, in order.
+func (run *Run) Places(text string, dirs ...string) []Place {
+	var found []Place
+	for _, m := range mention().FindAllStringSubmatch(run.relative(Plain(text)), -1) {
+		line, _ := strconv.Atoi(m[2] + m[4])
+		found = AddPlace(found, Place{run.fileAtEnd(m[1]+m[3], dirs), line})
+	}
+	return found
+}
+
+// stack returns the places of a printed stack, innermost first.
+func (run *Run) stack(text string, dirs ...string) []Place {
+	frames := run.Places(text, dirs...)
+	if run.project.printsOutermostFirst(text) {
+		slices.Reverse(frames)
+	}
+	return frames
+}
+
+// fileAtEnd finds the file whose name ends words, as a name may have spaces in it, or be from a URL.
+func (run *Run) fileAtEnd(words string, dirs []string) string {
+	const longestName = 300
+	words = words[max(0, len(words)-longestName):]
+	for more := true; more; _, words, more = strings.Cut(words, " ") {
+		decoded, _ := url.PathUnescape(words)
+		if file := cmp.Or(run.File(words, dirs...), run.File(decoded, dirs...)); file != "" {
+			return file
+		}
+	}
+	return ""
+}
+
+// AddPlace adds p, if it is known and new, and there is room.
+func AddPlace(places []Place, p Place) []Place {
+	if p.Path == "" || p.Line <= 0 || len(places) == maxFrames || slices.Contains(places, p) {
+		return places
+	}
+	return append(places, p)
+}
+
+// Outermost returns the last frame that lies in a file that match accepts.
+func Outermost(frames []Place, match func(path string) bool) (Place, bool) {
+	for _, frame := range slices.Backward(frames) {
+		if match(frame.Path) {
+			return frame, true
+		}
+	}
+	return Place{}, false
+}
+
+// StackIn returns the project's lines that a printed stack names, innermost first. It may
+// have been printed on another machine, so a file is known by the end of its path.
+func (p Project) StackIn(text string) (frames []Place) {
+	mentions := mention().FindAllStringSubmatch(strings.ReplaceAll(Plain(text), `\`, "/"), maxMentions)
+	names := map[string]bool{}
+	for _, m := range mentions {
+		names[baseName(m[1]+m[3])] = true
+	}
+	files := p.Find(func(string) bool { return len(names) > 0 }, func(file string) bool { return names[path.Base(file)] })
+	if p.printsOutermostFirst(text) {
+		slices.Reverse(mentions)
+	}
+	for _, m := range mentions {
+		line, _ := strconv.Atoi(m[2] + m[4])
+		frames = AddPlace(frames, Place{likeliestFile(m[1]+m[3], files), line})
+	}
+	return frames
+}
+
+const maxMentions = 400
+
+func baseName(words string) string { return words[strings.LastIndexAny(words, "/ ")+1:] }
+
+// likeliestFile returns the file whose path ends most like the name. The last part
+// alone counts only if one of the two has no other: a library has such names too.
+func likeliestFile(name string, files []string) (best string) {
+	parts, most := strings.FieldsFunc(name, func(r rune) bool { return r == '/' || r == ' ' }), 0
+	for _, file := range files {
+		own, n := strings.Split(file, "/"), 0
+		for n < min(len(own), len(parts)) && own[len(own)-1-n] == parts[len(parts)-1-n] {
+			n++
+		}
+		if n > most && (n > 1 || len(own) == 1 || !strings.Contains(name, "/")) {
+			best, most = file, n
+		}
+	}
+	return best
+}
+
+func (p Project) printsOutermostFirst(text string) bool {
+	return slices.ContainsFunc(p.Toolchains, func(t Toolchain) bool {
+		return t.OutermostFirst != "" && strings.Contains(text, t.OutermostFirst)
+	})
+}

@@ -1,0 +1,173 @@
+package testrun
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"countersign/cmd/agent/internal/run/sandbox"
+	"countersign/cmd/agent/internal/run/script"
+)
+
+// MaxTests bounds a report. A run with more is Incomplete.
+const MaxTests = 200_000
+
+// A Run is one runner's part in a run of the suite. The runner starts its jobs
+// through it and notes what it finds. The conclusion is drawn here, so that every
+// runner has the same idea of a pass.
+type Run struct {
+	Request
+	Tracing Tracing        // for Runner.Trace
+	Output  Capture        // what the jobs printed
+	Result  sandbox.Result // of the latest job
+
+	Tests      []Test
+	Finished   bool    // the tool said that it reached its end
+	Empty      bool    // a non-zero exit code only means that there are no tests
+	BuildError string  // why the code does not build or load
+	Missing    string  // what is not installed, and the cure
+	Problem    string  // any other failure outside a test
+	Culprits   []Place // where BuildError or Problem points, if the text does not say
+
+	ScriptSteps []Test // these three are as in Report
+	Stopped     bool
+	LeftOut     []string
+
+	reads     []Read
+	script    []script.Command // for the next job
+	project   Project
+	executor  Executor
+	elapsed   time.Duration             // of all jobs
+	unread    []string                  // files of the patch that no job has read
+	lastEnded atomic.Pointer[time.Time] // when a test last ended
+	slow      bool                      // the time ran out while tests were still ending
+	owned     map[string]bool           // by path: whether it is a file of the project's own
+	temp      *regexp.Regexp
+}
+
+// Exec runs a job with the request's patch, in the time that is left.
+func (run *Run) Exec(ctx context.Context, job sandbox.Job) (err error) {
+	job = run.withScript(job)
+	job.Patch = run.Patch
+	job.Env = append(slices.Clip(job.Env), "NO_COLOR=1")
+	if slices.Contains(job.Collect, EventsFile) && len(run.Patch) > 0 {
+		job.Helpers[patchedFile] = []byte(strings.Join(run.patchedPaths(), "\n"))
+	}
+	job.Timeout = run.TimeLeft()
+	if job.Stdout == nil {
+		job.Stdout = progressFilter{run, &run.Output}
+	}
+	if job.Stderr == nil {
+		job.Stderr = job.Stdout
+	}
+	run.Result, err = run.executor.Run(ctx, job)
+	run.readScript()
+	run.elapsed += run.Result.Elapsed
+	run.unread = Common(run.unread, run.Result.Unread)
+	if last := run.lastEnded.Load(); last != nil {
+		run.slow = run.Result.TimedOut && time.Since(*last) < run.Timeout/4
+	}
+	if errors.Is(err, sandbox.ErrNotFound) {
+		run.Missing, run.Result.ExitCode = run.project.notInstalled(job.Argv[0]).Error(), -1
+		return nil
+	}
+	return err
+}
+
+func (run *Run) patchedPaths() (paths []string) {
+	for _, f := range run.Patch {
+		paths = append(paths, f.Path)
+	}
+	return paths
+}
+
+// TimeLeft returns how much of the time limit the jobs have not used.
+func (run *Run) TimeLeft() time.Duration { return max(run.Timeout-run.elapsed, time.Millisecond) }
+
+// AnyFailed reports whether a test has failed.
+func (run *Run) AnyFailed() bool {
+	return slices.ContainsFunc(run.Tests, func(t Test) bool { return t.Outcome == Fail })
+}
+
+// Interruption says why the test that was running has no result.
+func (run *Run) Interruption() string {
+	switch {
+	case run.Result.TimedOut:
+		return "timed out: the test did not end (an endless loop or wait?)"
+	case run.Result.Limit != "":
+		return "the test went past its limit on " + run.Result.Limit
+	}
+	return Crashed
+}
+
+// Crashed starts the message of a test during which the process ended.
+const Crashed = "the process exited or crashed during this test"
+
+func (run *Run) status() Status {
+	switch {
+	case run.Missing != "":
+		return MissingProgram
+	case run.Result.TimedOut:
+		return TimedOut
+	case run.BuildError != "":
+		return BuildError
+	case !run.Finished || len(run.Tests) >= MaxTests:
+		return Incomplete
+	case run.AnyFailed(), run.Problem != "", run.Result.ExitCode != 0 && !run.Empty:
+		return Failed
+	case run.Empty || !slices.ContainsFunc(run.Tests, func(t Test) bool { return t.Outcome == Pass }):
+		return NoTests
+	}
+	return Passed
+}
+
+func (run *Run) report(runner string) *Report {
+	r := &Report{Status: run.status(), Tests: run.Tests, ExitCode: run.Result.ExitCode, Elapsed: run.elapsed, Unread: run.unread, Slow: run.slow}
+	r.problem = run.clean(cmp.Or(run.Missing, run.BuildError, run.Problem), MaxOutput)
+	r.Output = cmp.Or(run.Missing, run.Printed(), r.problem)
+	if run.Result.Limit != "" {
+		r.Output += "\nthe run went past its limit on " + run.Result.Limit
+	}
+	r.ScriptSteps, r.Stopped, r.LeftOut = run.ScriptSteps, run.Stopped, run.LeftOut
+	r.Reads = run.reads
+	run.tidy(r.Tests, runner)
+	run.tidy(r.ScriptSteps, runner)
+	failedOutsideTests := r.Status != Passed && (r.problem != "" || !run.AnyFailed())
+	if r.Places = run.Culprits; r.Places == nil && failedOutsideTests {
+		r.Places = run.Places(cmp.Or(r.trouble(), r.Output))
+	}
+	return r
+}
+
+// tidy cleans what the tests say, and gives each a name of its own.
+func (run *Run) tidy(tests []Test, runner string) {
+	seen := make(map[string]int, len(tests))
+	for i := range tests {
+		t := &tests[i]
+		t.runner, t.Message = runner, run.clean(t.Message, MaxMessage)
+		if t.Output != "" {
+			t.Output = run.clean(timing().ReplaceAllString(t.Output, ""), WholeOutput)
+		}
+		t.Name, t.Short = run.steady(run.relative(Plain(t.Name))), Plain(t.Short)
+		for name := t.Name; seen[t.Name] > 0; t.Name = fmt.Sprintf("%s #%d", name, seen[name]) {
+			seen[name]++
+		}
+		seen[t.Name] = 1
+	}
+}
+
+// Printed returns what the jobs printed, cleaned.
+func (run *Run) Printed() string {
+	text := timing().ReplaceAllString(Plain(run.Output.String()), "")
+	return run.clean(WithoutLines(text, ourOwn()), cmp.Or(run.Room, MaxOutput))
+}
+
+func (run *Run) clean(text string, limit int) string {
+	return clip(strings.TrimSpace(run.steady(run.relative(Plain(text)))), limit)
+}

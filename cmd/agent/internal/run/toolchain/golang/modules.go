@@ -1,0 +1,136 @@
+package golang
+
+import (
+	"context"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"countersign/cmd/agent/internal/run/testrun"
+	"countersign/cmd/agent/internal/run/toolchain/beside"
+	"countersign/workspace"
+)
+
+var moduleFileWord = testrun.Pattern("//.*|\"[^\"]*\"|`[^`]*`|=>|[()]|[^\\s()]+")
+
+// directives returns the arguments of each use of a verb in a go.mod or go.work.
+func directives(text, verb string) (found [][]string) {
+	var block []string // the verb, inside its brackets
+	for line := range strings.Lines(text) {
+		words := slices.Clone(block)
+		for _, word := range moduleFileWord().FindAllString(line, -1) {
+			switch {
+			case word == "(":
+				block = slices.Clone(words)
+			case word == ")":
+				block = nil
+			case !strings.HasPrefix(word, "//"):
+				words = append(words, strings.Trim(word, "\"`"))
+			}
+		}
+		if len(words) > 1 && words[0] == verb {
+			found = append(found, words[1:])
+		}
+	}
+	return found
+}
+
+// modules returns the folder of each module that a go command in dir sees as its
+// own, by the module's path.
+func modules(p testrun.Project, dir string) map[string]string {
+	dirs := []string{dir}
+	for _, use := range directives(p.Text(path.Join(dir, "go.work")), "use") {
+		dirs = append(dirs, path.Join(dir, use[0]))
+	}
+	found := map[string]string{}
+	for _, dir := range dirs {
+		for _, module := range directives(p.Text(path.Join(dir, "go.mod")), "module") {
+			found[module[0]] = dir
+		}
+	}
+	return found
+}
+
+// testedModules returns the folders below the root that hold a module with tests.
+func testedModules(p testrun.Project) (dirs []string) {
+	ignored := directives(p.Text("go.mod"), "ignore")
+	isOwn := func(file string) bool {
+		return !isForeign(file) && !slices.ContainsFunc(ignored, func(ignore []string) bool { return isIgnored(file, ignore[0]) })
+	}
+	files := slices.DeleteFunc(moduleAndTestFiles(p), func(file string) bool { return !isOwn(file) })
+	roots := map[string]bool{".": true}
+	for _, file := range files {
+		roots[path.Dir(file)] = roots[path.Dir(file)] || path.Base(file) == "go.mod"
+	}
+	for _, file := range files {
+		dir := path.Dir(file)
+		for !roots[dir] {
+			dir = path.Dir(dir)
+		}
+		if dir != "." && holdsTests(file) {
+			dirs = append(dirs, dir)
+		}
+	}
+	slices.Sort(dirs)
+	return slices.Compact(dirs)
+}
+
+// moduleAndTestFiles looks through all of a Go project, and only near the root of
+// any other, whose start a whole walk would slow.
+func moduleAndTestFiles(p testrun.Project) (files []string) {
+	wanted := func(file string) bool { return path.Base(file) == "go.mod" || holdsTests(file) }
+	if !p.Has("go.mod", "go.work") && p.Find(func(string) bool { return true }, wanted) == nil {
+		return nil
+	}
+	for entry, err := range p.Walk(context.Background(), ".", 0) {
+		if err == nil && !entry.Dir && wanted(entry.Path) {
+			files = append(files, entry.Path)
+		}
+	}
+	return files
+}
+
+// isForeign reports whether a file lies where the go command does not look, or among
+// sample projects.
+func isForeign(file string) bool {
+	return slices.ContainsFunc(strings.Split(path.Dir(file), "/"), func(folder string) bool {
+		unlisted := folder != "." && strings.ContainsAny(folder[:1], "._")
+		return unlisted || slices.Contains([]string{"testdata", "vendor", "fixtures", "third_party"}, folder)
+	})
+}
+
+// isIgnored applies one "ignore" directive, which holds at any depth unless it starts with "./".
+func isIgnored(file, folder string) bool {
+	if strings.HasPrefix(folder, "./") {
+		return strings.HasPrefix(file, path.Clean(folder)+"/")
+	}
+	return strings.Contains("/"+file, "/"+path.Clean(folder)+"/")
+}
+
+// modulesBeside returns the folders outside the workspace that its modules name
+// with "use" or "replace".
+func modulesBeside(root string) []string {
+	start := []string{root}
+	if ws, err := workspace.Open(root); err == nil {
+		defer ws.Close()
+		for _, dir := range testedModules(testrun.Project{Workspace: ws}) {
+			start = append(start, filepath.Join(root, dir))
+		}
+	}
+	return beside.Follow(root, "go.mod", start, namedFolders)
+}
+
+func namedFolders(dir string) (folders []string) {
+	text := beside.Text(dir, "go.mod") + "\n" + beside.Text(dir, "go.work")
+	for _, use := range directives(text, "use") {
+		folders = append(folders, use[0])
+	}
+	for _, replace := range directives(text, "replace") {
+		// A module has a version after it, and a folder has none.
+		if last := len(replace) - 1; last > 0 && replace[last-1] == "=>" {
+			folders = append(folders, replace[last])
+		}
+	}
+	return folders
+}
