@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/cli"
 	"countersign/internal/diff"
@@ -181,13 +181,13 @@ func (s *session) showDiff(prefix string) error {
 	if err != nil {
 		return err
 	}
-	draft, err := patch.Resume(s.tools.Workspace, p)
+	patch, err := draft.Resume(s.tools.Workspace, p)
 	if err != nil {
 		hint := "refit it with: " + cli.Command(s.flags, "agent", "try", proposal.ShortID(id))
 		return &cli.Exit{Code: cli.Refused, Err: err, Hint: hint}
 	}
 	var text strings.Builder
-	for _, f := range draft.Files() {
+	for _, f := range patch.Files() {
 		diff.WriteNames(&text, safetext.Line(f.Path), f.Action != proposal.ActionCreate, f.Action != proposal.ActionDelete)
 		diff.WriteHunks(&text, f.OldText, f.NewText)
 	}

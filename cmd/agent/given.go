@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"countersign/cmd/agent/internal/draft/advice"
-	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/draft/refit"
 	"countersign/internal/cli"
 	"countersign/proposal"
 	"countersign/workspace"
@@ -21,7 +21,7 @@ import (
 type given struct {
 	proposal *proposal.Proposal
 	folder   string // of the workspace, at which the proposal's paths start
-	diff     patch.Diff
+	diff     refit.Diff
 	name     string // of a diff's file
 }
 
@@ -116,7 +116,7 @@ func readGiven(ctx context.Context, name string, in io.Reader) (g *given, err er
 	case bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")):
 		g.proposal, err = proposal.Parse(data)
 	default:
-		g.diff, err = patch.ReadDiff(string(data))
+		g.diff, err = refit.ReadDiff(string(data))
 	}
 	if err != nil {
 		return nil, &cli.Exit{Code: cli.Refused, Err: fmt.Errorf("%s: %s", name, advice.Cause(err)), Hint: nextStep(err, hint)}

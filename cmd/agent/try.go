@@ -6,9 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/draft/advice"
+	"countersign/cmd/agent/internal/draft/refit"
 	"countersign/cmd/agent/internal/fix"
-	"countersign/cmd/agent/internal/patch"
 	"countersign/internal/cli"
 	"countersign/internal/config"
 	"countersign/internal/phrase"
@@ -81,23 +82,23 @@ func afterEdit(rationale string) string {
 }
 
 // fitGiven returns the draft of a patch, and shows the notes on how it was fitted.
-func (s *session) fitGiven(ctx context.Context, g *given) (patch.Draft, error) {
+func (s *session) fitGiven(ctx context.Context, g *given) (draft.Draft, error) {
 	fitted, err := g.fit(ctx, s.tools.Workspace)
-	_, conflicts := errors.AsType[*patch.ConflictError](err)
+	_, conflicts := errors.AsType[*refit.ConflictError](err)
 	switch {
 	case ctx.Err() != nil:
-		return patch.Draft{}, ctx.Err()
+		return draft.Draft{}, ctx.Err()
 	case conflicts:
-		return patch.Draft{}, &cli.Exit{Code: cli.Refused, Err: err, Hint: "nothing was filed; " + s.cureForConflict(g)}
+		return draft.Draft{}, &cli.Exit{Code: cli.Refused, Err: err, Hint: "nothing was filed; " + s.cureForConflict(g)}
 	case err != nil:
 		next := nextStep(err, "take that file out of the patch")
-		return patch.Draft{}, &cli.Exit{Code: cli.Refused, Err: errors.New(advice.Cause(err)), Hint: "nothing was filed; " + next}
+		return draft.Draft{}, &cli.Exit{Code: cli.Refused, Err: errors.New(advice.Cause(err)), Hint: "nothing was filed; " + next}
 	}
 	for _, note := range fitted.Notes {
 		s.console.Notice("%s", note)
 	}
 	if len(fitted.Files()) == 0 {
-		return patch.Draft{}, &cli.Exit{Code: cli.NotAchieved, Err: errors.New("the patch would change nothing")}
+		return draft.Draft{}, &cli.Exit{Code: cli.NotAchieved, Err: errors.New("the patch would change nothing")}
 	}
 	return fitted.Draft, nil
 }
@@ -116,14 +117,14 @@ func (s *session) cureForConflict(g *given) string {
 		return `make those lines of the patch agree with the file, or run "agent fix"`
 	}
 	file := s.state.Path("conflict.diff")
-	if text, ok := patch.DiffOf(g.proposal, g.folder); !ok || state.WriteFile(file, []byte(text)) != nil {
+	if text, ok := refit.DiffOf(g.proposal, g.folder); !ok || state.WriteFile(file, []byte(text)) != nil {
 		return `ask for a new proposal with "agent fix"`
 	}
 	return "make those lines agree with the file in this diff, and run: " + cli.Command(s.flags, "agent", "try", file)
 }
 
 // editedFrom returns the newest pending proposal that a diff may have been made from, or nil.
-func (s *session) editedFrom(ctx context.Context, d patch.Diff, draft patch.Draft) *proposal.Proposal {
+func (s *session) editedFrom(ctx context.Context, d refit.Diff, patch draft.Draft) *proposal.Proposal {
 	if !d.IsBare() {
 		return nil
 	}
@@ -133,18 +134,18 @@ func (s *session) editedFrom(ctx context.Context, d patch.Diff, draft patch.Draf
 		if err != nil {
 			continue
 		}
-		if source, err := patch.FitProposal(ctx, s.tools.Workspace, p, "."); err == nil && draft.MayComeFrom(source.Draft) {
+		if source, err := refit.FitProposal(ctx, s.tools.Workspace, p, "."); err == nil && patch.MayComeFrom(source.Draft) {
 			return p
 		}
 	}
 	return nil
 }
 
-func (g *given) fit(ctx context.Context, ws *workspace.Workspace) (*patch.Fitted, error) {
+func (g *given) fit(ctx context.Context, ws *workspace.Workspace) (*refit.Fitted, error) {
 	if g.proposal != nil {
-		return patch.FitProposal(ctx, ws, g.proposal, g.folder)
+		return refit.FitProposal(ctx, ws, g.proposal, g.folder)
 	}
-	return patch.FitDiff(ctx, ws, g.diff)
+	return refit.FitDiff(ctx, ws, g.diff)
 }
 
 // takeGoal takes the tests that a proposal was made for, unless the user names a goal. If it

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"countersign/cmd/agent/internal/assist/chat"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/engine/bugtest"
 	"countersign/cmd/agent/internal/locate"
-	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/phrase"
@@ -46,8 +46,8 @@ func (f *Fix) reproduce(ctx context.Context) error {
 	report := bugtest.Report{Text: f.Bug, Suspects: evidence.Suspects()}
 	ending, err := f.Model.WriteTest(ctx, chat.TestTask{
 		Report: f.Bug, Evidence: evidence, Example: example,
-		Try: func(ctx context.Context, draft patch.Draft) (string, string, error) {
-			return f.tryTest(ctx, report, draft)
+		Try: func(ctx context.Context, patch draft.Draft) (string, string, error) {
+			return f.tryTest(ctx, report, patch)
 		},
 	})
 	if ending.Outcome == chat.GaveUp {
@@ -63,10 +63,10 @@ func (f *Fix) locateReport(ctx context.Context) *locate.Evidence {
 	return f.rank(ctx, &evidence{traced: &testrun.Report{Status: testrun.Failed, Tests: []testrun.Test{test}, Output: f.Bug}}, f.Bug)
 }
 
-func (f *Fix) tryTest(ctx context.Context, report bugtest.Report, draft patch.Draft) (objection, output string, err error) {
+func (f *Fix) tryTest(ctx context.Context, report bugtest.Report, patch draft.Draft) (objection, output string, err error) {
 	const hintLength, outputBytes = 600, 900
-	f.Console.Step("patch", draft.Summary())
-	run, err := f.Tester.Reproduce(ctx, draft)
+	f.Console.Step("patch", patch.Summary())
+	run, err := f.Tester.Reproduce(ctx, patch)
 	if err != nil {
 		return "", "", err
 	}
@@ -75,11 +75,11 @@ func (f *Fix) tryTest(ctx context.Context, report bugtest.Report, draft patch.Dr
 	}
 	traced := run.Report
 	if traced.Status == testrun.Failed {
-		if traced, _, err = f.Tester.Trace(ctx, draft, traced, true); err != nil {
+		if traced, _, err = f.Tester.Trace(ctx, patch, traced, true); err != nil {
 			return "", "", err
 		}
 	}
-	if objection = report.Objection(traced, draft.Added()); objection != "" {
+	if objection = report.Objection(traced, patch.Added()); objection != "" {
 		return objection, run.Report.Text(outputBytes), nil
 	}
 	f.Console.Step("test", "it shows the bug: "+run.Report.Summary())
@@ -93,7 +93,7 @@ func (f *Fix) tryTest(ctx context.Context, report bugtest.Report, draft patch.Dr
 // fileTestAlone keeps a test that shows the bug, when no engine has written a patch for
 // it. That is so even after Ctrl-C, since the test may have taken minutes.
 func (f *Fix) fileTestAlone(ctx context.Context) error {
-	draft := f.Tester.Unfixed().Because("Add a test that shows a bug. It has no fix yet. The report: " + f.Bug)
-	_, err := f.Proposer.submit(ctx, draft, origin{name: f.Proposer.Name, modelsTests: true, precious: true})
+	patch := f.Tester.Unfixed().Because("Add a test that shows a bug. It has no fix yet. The report: " + f.Bug)
+	_, err := f.Proposer.submit(ctx, patch, origin{name: f.Proposer.Name, modelsTests: true, precious: true})
 	return err
 }

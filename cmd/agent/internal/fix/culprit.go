@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"time"
 
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/engine/culprit"
 	"countersign/cmd/agent/internal/locate"
-	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/phrase"
@@ -57,15 +57,15 @@ func runs(n int) string {
 }
 
 // goalRunner runs the failing tests on the user's own older code.
-func (f *Fix) goalRunner() func(context.Context, patch.Draft) (culprit.Outcome, error) {
+func (f *Fix) goalRunner() func(context.Context, draft.Draft) (culprit.Outcome, error) {
 	const most, slack = 50, 20 * time.Second
 	run, failing := f.Tester.Screener(), testrun.Spread(f.failure.Failures(), most)
-	return func(ctx context.Context, draft patch.Draft) (culprit.Outcome, error) {
+	return func(ctx context.Context, patch draft.Draft) (culprit.Outcome, error) {
 		limit := 3*f.failure.Elapsed + slack
 		if f.failure.Status == testrun.TimedOut {
 			limit = f.Budget.Total / 8
 		}
-		switch report, err := run(ctx, draft.Over(f.Tester.Unfixed()), failing, limit); {
+		switch report, err := run(ctx, patch.Over(f.Tester.Unfixed()), failing, limit); {
 		case err != nil:
 			return 0, err
 		case report.Status == testrun.Passed:

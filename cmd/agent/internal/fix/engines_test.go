@@ -11,7 +11,7 @@ import (
 	"countersign/cmd/agent/internal/console"
 	"countersign/cmd/agent/internal/dev/fakesuite"
 	"countersign/cmd/agent/internal/dev/testproject"
-	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/run/sandbox"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/internal/cli"
@@ -33,12 +33,12 @@ func newSumFix(t *testing.T) (*Fix, *fakesuite.Suite) {
 	return f, suite
 }
 
-func rewritingSum(t *testing.T, f *Fix, base patch.Draft, code string) patch.Draft {
+func rewritingSum(t *testing.T, f *Fix, base draft.Draft, code string) draft.Draft {
 	file, err := base.Open(f.Proposer.Workspace, "sum.py")
 	must(t, err)
-	draft, err := base.Rewrite(file, code)
+	patch, err := base.Rewrite(file, code)
 	must(t, err)
-	return draft.Because("It adds.")
+	return patch.Because("It adds.")
 }
 
 func stuck(context.Context, chat.Task) (chat.Ending, error) { return chat.Ending{}, nil }
@@ -77,7 +77,7 @@ func TestTheSearchAnnouncesItsPatchOnlyIfTheModelHasNone(t *testing.T) {
 		must(t, f.runGoal(t.Context()))
 		e, err := f.locate(t.Context(), true)
 		must(t, err)
-		_, err = f.Proposer.Submit(t.Context(), rewritingSum(t, f, e.draft, code))
+		_, err = f.Proposer.Submit(t.Context(), rewritingSum(t, f, e.patch, code))
 		must(t, err)
 		early := f.searchEarly(t.Context(), e, func() {})
 		<-early.done

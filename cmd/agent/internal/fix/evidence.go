@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"countersign/cmd/agent/internal/console"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/locate"
-	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/proposal"
@@ -26,7 +26,7 @@ func (l *Locator) Locate(ctx context.Context, scope string, failure *testrun.Rep
 	e := &evidence{traced: failure}
 	if scope == trial.All { // only those tests can be traced
 		var err error
-		if e.traced, e.sample, err = l.Tester.Trace(ctx, patch.Draft{}, failure, true); err != nil {
+		if e.traced, e.sample, err = l.Tester.Trace(ctx, draft.Draft{}, failure, true); err != nil {
 			return nil, err
 		}
 	}
@@ -36,7 +36,7 @@ func (l *Locator) Locate(ctx context.Context, scope string, failure *testrun.Rep
 func (l *Locator) rank(ctx context.Context, e *evidence, hint string) *locate.Evidence {
 	defer l.Console.Wait("ranking the suspects").Done()
 	options := locate.Options{Hint: hint, Editable: l.Guard.Editable, Passing: e.sample, Culprit: e.culprit, Patched: map[string]string{}}
-	for _, file := range e.draft.Files() {
+	for _, file := range e.patch.Files() {
 		options.Patched[file.Path] = file.NewText
 	}
 	return locate.Gather(ctx, l.Guard.Workspace, e.traced, options)
@@ -93,7 +93,7 @@ func testNamesIn(question string) (names []string) {
 // evidence is what is known of the failure that a draft leaves.
 type evidence struct {
 	*locate.Evidence
-	draft   patch.Draft
+	patch   draft.Draft
 	failure *testrun.Report
 	traced  *testrun.Report // the same, with executed lines
 	sample  []testrun.Test  // passing tests, with theirs
@@ -105,9 +105,9 @@ type evidence struct {
 // locate returns the best draft so far, with the suspects of what still fails.
 // A first request is made in a hurry.
 func (f *Fix) locate(ctx context.Context, hurry bool) (*evidence, error) {
-	e := &evidence{draft: f.Tester.Unfixed(), failure: f.failure, culprit: f.culprit.Changes()}
+	e := &evidence{patch: f.Tester.Unfixed(), failure: f.failure, culprit: f.culprit.Changes()}
 	if best := f.Proposer.Best(); best != nil && best.Verdict == proposal.Improves {
-		e.draft, e.failure, e.culprit = best.Draft, best.Report, nil
+		e.patch, e.failure, e.culprit = best.Draft, best.Report, nil
 	}
 	if f.evidence != nil && f.evidence.failure == e.failure && (hurry || !f.evidence.rough) {
 		return f.evidence, nil
@@ -132,12 +132,12 @@ func (f *Fix) locate(ctx context.Context, hurry bool) (*evidence, error) {
 // may take up to half of what is left of the budget, and else finds none.
 func (f *Fix) trace(ctx context.Context, e *evidence, hurry bool) (*testrun.Report, []testrun.Test, error) {
 	if hurry {
-		return f.Tester.Trace(ctx, e.draft, e.failure, true)
+		return f.Tester.Trace(ctx, e.patch, e.failure, true)
 	}
 	defer f.Budget.charge()()
 	bounded, cancel := context.WithTimeout(ctx, f.Budget.left(0)/2)
 	defer cancel()
-	traced, sample, err := f.Tester.Trace(bounded, e.draft, e.failure, false)
+	traced, sample, err := f.Tester.Trace(bounded, e.patch, e.failure, false)
 	if bounded.Err() != nil && ctx.Err() == nil {
 		return e.failure, nil, nil
 	}
@@ -147,7 +147,7 @@ func (f *Fix) trace(ctx context.Context, e *evidence, hurry bool) (*testrun.Repo
 func (f *Fix) noteSeen(e *evidence) {
 	// A patched file was read when the draft was made, and must be as it was then.
 	noted := map[string]bool{}
-	for _, file := range e.draft.Files() {
+	for _, file := range e.patch.Files() {
 		noted[file.Path] = true
 	}
 	for _, suspect := range e.Suspects() {

@@ -15,8 +15,8 @@ import (
 	"countersign/cmd/agent/internal/console"
 	"countersign/cmd/agent/internal/dev/fakesuite"
 	"countersign/cmd/agent/internal/dev/testproject"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/engine/line"
-	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/run/sandbox"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
@@ -99,12 +99,12 @@ func script(t *testing.T, f *Fix, words ...string) *[]chat.Task {
 	return &tasks
 }
 
-func adding(t *testing.T, f *Fix, base patch.Draft, word string) patch.Draft {
+func adding(t *testing.T, f *Fix, base draft.Draft, word string) draft.Draft {
 	file, err := base.Open(f.Proposer.Workspace, fakesuite.CodeFile)
 	must(t, err)
-	draft, err := base.Rewrite(file, file.NewText+" "+word)
+	patch, err := base.Rewrite(file, file.NewText+" "+word)
 	must(t, err)
-	return draft.Because("add " + word)
+	return patch.Because("add " + word)
 }
 
 func onlyPending(t *testing.T, f *Fix) *proposal.Proposal {
@@ -201,11 +201,11 @@ func TestThePatchThatIsLeftHasTheWholeSuitesVerdict(t *testing.T) {
 func TestAWorkspaceThatMovesEndsTheFix(t *testing.T) {
 	f := newFix(t, "b c")
 	fakeModel{attempt: func(ctx context.Context, task chat.Task) (chat.Ending, error) {
-		draft, dir := adding(t, f, task.Base, "x"), f.Proposer.Workspace.Dir()
+		patch, dir := adding(t, f, task.Base, "x"), f.Proposer.Workspace.Dir()
 		if err := os.Rename(dir, dir+"-moved"); err != nil {
 			t.Skip("this system cannot move an open folder:", err)
 		}
-		_, _ = f.Proposer.Submit(ctx, draft) // a model is only told of an error
+		_, _ = f.Proposer.Submit(ctx, patch) // a model is only told of an error
 		return chat.Ending{}, ctx.Err()
 	}}.join(f)
 	if end, err := f.Run(t.Context()); !errors.Is(err, trial.ErrMoved) || end.Best != nil {

@@ -163,11 +163,11 @@ func (s subject) screenLine(ctx context.Context, line line.Edit) (bool, error) {
 
 func (l *lineAsker) file(ctx context.Context, e *evidence, edit line.Edit) error {
 	l.Console.Step("model", fmt.Sprintf("%s:%d: %s (tried %d)", edit.Path, edit.Line, edit.Summary, l.tried))
-	draft, err := l.rewrite(e.draft, edit.Path, edit.Text)
+	patch, err := l.rewrite(e.patch, edit.Path, edit.Text)
 	if err != nil {
 		return err
 	}
 	const reason = "The model wrote suspect lines afresh, and the tests chose this one: in %s, line %d, %s. " + phrase.CheckMeaning
-	_, err = l.Proposer.Submit(ctx, draft.Because(fmt.Sprintf(reason, edit.Path, edit.Line, edit.Summary)))
+	_, err = l.Proposer.Submit(ctx, patch.Because(fmt.Sprintf(reason, edit.Path, edit.Line, edit.Summary)))
 	return err
 }

@@ -110,7 +110,7 @@ func (f *Fix) attempts(ctx, asking context.Context) error {
 			return err
 		}
 		ending, err := f.Model.Attempt(ctx, chat.Task{
-			Evidence: e.Evidence, Base: e.draft, Helped: e.failure != f.failure, Hint: f.Hint, Attempt: n, Page: e.pages, Asking: asking,
+			Evidence: e.Evidence, Base: e.patch, Helped: e.failure != f.failure, Hint: f.Hint, Attempt: n, Page: e.pages, Asking: asking,
 			FormCounts: f.Tester.Goal.Command != nil,
 		})
 		e.pages++

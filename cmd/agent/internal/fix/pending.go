@@ -6,8 +6,8 @@ import (
 	"io/fs"
 	"slices"
 
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/draft/advice"
-	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/audit"
 	"countersign/proposal"
@@ -42,16 +42,16 @@ func (p *Proposer) Adopt(id string) {
 
 // PendingDraft returns the draft of the conversation's proposal, to be added to.
 // It is empty if none is pending.
-func (p *Proposer) PendingDraft() (patch.Draft, error) {
+func (p *Proposer) PendingDraft() (draft.Draft, error) {
 	f := p.current()
 	if f == nil {
-		return patch.Draft{}, nil
+		return draft.Draft{}, nil
 	}
-	draft, err := patch.Resume(p.Workspace, f.proposal)
+	patch, err := draft.Resume(p.Workspace, f.proposal)
 	if err != nil {
-		return draft, advice.With(fmt.Errorf("cannot extend the last patch: %w", err), "read the file again and send the whole patch without extend")
+		return patch, advice.With(fmt.Errorf("cannot extend the last patch: %w", err), "read the file again and send the whole patch without extend")
 	}
-	return draft, nil
+	return patch, nil
 }
 
 // makePending stores f, in place of the conversation's last proposal.

@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"countersign/cmd/agent/internal/console"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/draft/advice"
-	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/audit"
@@ -24,11 +24,11 @@ const maxRationale = 2000 // characters
 
 // A Tester gives the verdict on a draft.
 type Tester interface {
-	Try(context.Context, patch.Draft) (trial.Result, error)
-	TryEdit(context.Context, patch.Draft) (trial.Result, error)
+	Try(context.Context, draft.Draft) (trial.Result, error)
+	TryEdit(context.Context, draft.Draft) (trial.Result, error)
 	ExplainDenial(*testrun.Report) string
 	Screener() trial.Screener
-	Unfixed() patch.Draft
+	Unfixed() draft.Draft
 }
 
 // A Proposer checks drafts, tries them and files them as proposals. A
@@ -77,8 +77,8 @@ type filed struct {
 func (p *Proposer) NewTurn() { p.tried = nil }
 
 // Submit files a model's draft.
-func (p *Proposer) Submit(ctx context.Context, draft patch.Draft) (*trial.TriedPatch, error) {
-	return p.submit(ctx, draft, origin{name: p.Name, modelsTests: true})
+func (p *Proposer) Submit(ctx context.Context, patch draft.Draft) (*trial.TriedPatch, error) {
+	return p.submit(ctx, patch, origin{name: p.Name, modelsTests: true})
 }
 
 // An origin is who wrote a draft, and what they add to its record.
@@ -92,27 +92,27 @@ type origin struct {
 }
 
 // submit is the one way from a draft to a proposal.
-func (p *Proposer) submit(ctx context.Context, draft patch.Draft, by origin) (*trial.TriedPatch, error) {
+func (p *Proposer) submit(ctx context.Context, patch draft.Draft, by origin) (*trial.TriedPatch, error) {
 	// A patch may have been made against the files as they are, without the goal's test.
-	if kept := p.Tester.Unfixed(); len(kept.Files()) > 0 && len(draft.Files()) > 0 {
-		draft, by.modelsTests = draft.Over(kept), by.modelsTests || !by.outside
+	if kept := p.Tester.Unfixed(); len(kept.Files()) > 0 && len(patch.Files()) > 0 {
+		patch, by.modelsTests = patch.Over(kept), by.modelsTests || !by.outside
 	}
-	made, err := p.check(draft, by)
+	made, err := p.check(patch, by)
 	if err != nil {
 		return nil, err
 	}
-	tried, err := p.tryAndFile(ctx, draft, made, by)
+	tried, err := p.tryAndFile(ctx, patch, made, by)
 	if err != nil && ctx.Err() == nil && p.abort != nil {
 		p.abort(fault{err})
 	}
 	return tried, err
 }
 
-func (p *Proposer) tryAndFile(ctx context.Context, draft patch.Draft, made *proposal.Proposal, by origin) (*trial.TriedPatch, error) {
+func (p *Proposer) tryAndFile(ctx context.Context, patch draft.Draft, made *proposal.Proposal, by origin) (*trial.TriedPatch, error) {
 	p.trying.Lock()
 	defer p.trying.Unlock()
-	p.Console.Step("patch", draft.Summary())
-	key := draft.Key()
+	p.Console.Step("patch", patch.Summary())
+	key := patch.Key()
 	if i := slices.IndexFunc(p.tried, func(f *filed) bool { return f.Draft.Key() == key }); i >= 0 {
 		p.Console.Step("trial", "skipped: the same patch was tried before")
 		again := *p.tried[i].TriedPatch
@@ -123,7 +123,7 @@ func (p *Proposer) tryAndFile(ctx context.Context, draft patch.Draft, made *prop
 	if by.searched {
 		try = p.Tester.TryEdit
 	}
-	result, err := try(ctx, draft)
+	result, err := try(ctx, patch)
 	if err != nil && ctx.Err() != nil && (p.KeepsCancelled || by.precious) {
 		result, err = trial.Result{Trial: proposal.Trial{Verdict: proposal.NotTested, Reason: "its trial was cancelled"}}, nil
 	}
@@ -132,14 +132,14 @@ func (p *Proposer) tryAndFile(ctx context.Context, draft patch.Draft, made *prop
 	}
 	p.show(result)
 	if !by.searched && !by.outside {
-		by.caveats = slices.Concat(by.caveats, p.diffCaveats(ctx, draft, result))
+		by.caveats = slices.Concat(by.caveats, p.diffCaveats(ctx, patch, result))
 	}
 	if by.modelsTests && (result.NewTests != nil || len(p.Tester.Unfixed().Files()) > 0) {
 		by.caveats = append(by.caveats, phrase.ModelsTest)
 	}
 	result.Caveats = slices.Concat(result.Caveats, by.caveats)
 	made.Trial = result.Trial
-	tried := &trial.TriedPatch{ID: made.ID(), Draft: draft, Result: result, Searched: by.searched}
+	tried := &trial.TriedPatch{ID: made.ID(), Draft: patch, Result: result, Searched: by.searched}
 	best := p.Best()
 	tried.Progress = tried.Verdict == proposal.Improves && (best == nil || compare(tried, best) > 0)
 	f := &filed{tried, made, by.caveats}
@@ -151,11 +151,11 @@ func (p *Proposer) tryAndFile(ctx context.Context, draft patch.Draft, made *prop
 }
 
 // check refuses a draft that is not worth a trial, and returns its proposal so far.
-func (p *Proposer) check(draft patch.Draft, by origin) (*proposal.Proposal, error) {
-	if len(draft.Files()) == 0 {
+func (p *Proposer) check(patch draft.Draft, by origin) (*proposal.Proposal, error) {
+	if len(patch.Files()) == 0 {
 		return nil, advice.With(errors.New("the patch changes nothing"), "send code that differs from the file's")
 	}
-	for _, f := range draft.Files() {
+	for _, f := range patch.Files() {
 		if err := p.Guard.Check(f); err != nil {
 			return nil, err
 		}
@@ -164,10 +164,10 @@ func (p *Proposer) check(draft patch.Draft, by origin) (*proposal.Proposal, erro
 		}
 	}
 	made := &proposal.Proposal{
-		Rationale: p.rationale(draft.Reasons()),
+		Rationale: p.rationale(patch.Reasons()),
 		Proposer:  by.name,
 		Trial:     proposal.Trial{Verdict: proposal.NotTested},
-		Changes:   draft.Changes(),
+		Changes:   patch.Changes(),
 	}
 	_, err := made.Marshal() // the format has limits
 	return made, err

@@ -80,13 +80,13 @@ func (f *Fix) sayLimits(e *evidence) {
 
 func (f *Fix) fileEdits(ctx context.Context, e *evidence, found *search.Result) (err error) {
 	f.ending.Tried = found.Tried
-	draft, by := e.draft, origin{name: "search", searched: true}
-	if len(draft.Files()) > 0 { // a model's test, or its earlier change
+	patch, by := e.patch, origin{name: "search", searched: true}
+	if len(patch.Files()) > 0 { // a model's test, or its earlier change
 		by.name = f.Proposer.Name + " and the built-in search"
 	}
 	var steps, sentences []string
 	for _, edit := range found.Fix {
-		if draft, err = f.rewrite(draft, edit.Path, edit.Text); err != nil {
+		if patch, err = f.rewrite(patch, edit.Path, edit.Text); err != nil {
 			return err
 		}
 		steps = append(steps, describe(edit))
@@ -101,6 +101,6 @@ func (f *Fix) fileEdits(ctx context.Context, e *evidence, found *search.Result) 
 	for _, rival := range found.Rivals {
 		by.caveats = append(by.caveats, "another edit mends the failing tests too, so they do not settle which is right: "+describe(rival))
 	}
-	_, err = f.Proposer.submit(ctx, draft.Because(reason+" "+phrase.CheckMeaning), by)
+	_, err = f.Proposer.submit(ctx, patch.Because(reason+" "+phrase.CheckMeaning), by)
 	return err
 }

@@ -6,7 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/draft"
+	"countersign/cmd/agent/internal/draft/reply"
 	"countersign/cmd/agent/internal/run/sandbox"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
@@ -23,9 +24,9 @@ const (
 )
 
 // diffCaveats says what a model's patch may change without need or intent.
-func (p *Proposer) diffCaveats(ctx context.Context, draft patch.Draft, result trial.Result) []string {
+func (p *Proposer) diffCaveats(ctx context.Context, patch draft.Draft, result trial.Result) []string {
 	var caveats, gaps []string
-	for _, gap := range draft.Gaps() {
+	for _, gap := range reply.Gaps(patch) {
 		gaps = append(gaps, gap.String())
 	}
 	if gaps != nil {
@@ -35,15 +36,15 @@ func (p *Proposer) diffCaveats(ctx context.Context, draft patch.Draft, result tr
 	if result.Goal == "" {
 		met = "the tests that failed also pass"
 	}
-	for _, hunk := range p.spareHunks(ctx, draft, result) {
+	for _, hunk := range p.spareHunks(ctx, patch, result) {
 		caveats = append(caveats, fmt.Sprintf("%s without %s", met, hunk))
 	}
 	return caveats
 }
 
 // spareHunks returns the hunks of a passing draft, each of which the goal can do without.
-func (p *Proposer) spareHunks(ctx context.Context, draft patch.Draft, result trial.Result) []patch.Hunk {
-	hunks := draft.Hunks()
+func (p *Proposer) spareHunks(ctx context.Context, patch draft.Draft, result trial.Result) []draft.Hunk {
+	hunks := patch.Hunks()
 	// With no sandbox, the user agreed to run the whole patch and no other.
 	if !result.Met || len(hunks) < 2 || result.Sandbox == string(sandbox.None) {
 		return nil
@@ -58,9 +59,9 @@ func (p *Proposer) spareHunks(ctx context.Context, draft patch.Draft, result tri
 	screen := p.Tester.Screener()
 	// Without a hunk the code may never end.
 	limit := min(sparingTime, 2*result.Report.Elapsed+2*time.Second)
-	var spare []patch.Hunk
+	var spare []draft.Hunk
 	for _, hunk := range hunks[:min(len(hunks), maxHunksTried)] {
-		rest, err := draft.Without(hunk)
+		rest, err := patch.Without(hunk)
 		if err != nil {
 			continue
 		}

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"countersign/cmd/agent/internal/dev/fakesuite"
-	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/run/sandbox"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
@@ -19,17 +19,17 @@ func TestAHunkThatTheGoalDoesNotNeedIsACaveat(t *testing.T) {
 		"a\nc\n2\n-\nz\n": nil, // it does not pass
 	} {
 		f := newFix(t, "1\nc\n2\n-\n3\n")
-		file, err := patch.Draft{}.Open(f.Proposer.Workspace, fakesuite.CodeFile)
+		file, err := draft.Draft{}.Open(f.Proposer.Workspace, fakesuite.CodeFile)
 		must(t, err)
-		draft, err := patch.Draft{}.Rewrite(file, text)
+		patch, err := draft.Draft{}.Rewrite(file, text)
 		must(t, err)
-		tried, err := f.Proposer.Submit(t.Context(), draft.Because("why"))
+		tried, err := f.Proposer.Submit(t.Context(), patch.Because("why"))
 		must(t, err)
-		if got := f.Proposer.diffCaveats(t.Context(), draft, tried.Result); !slices.Equal(got, want) || slices.Contains(onlyPending(t, f).Trial.Caveats, spare) != (want != nil) {
+		if got := f.Proposer.diffCaveats(t.Context(), patch, tried.Result); !slices.Equal(got, want) || slices.Contains(onlyPending(t, f).Trial.Caveats, spare) != (want != nil) {
 			t.Errorf("%q has the caveats %q", text, tried.Caveats)
 		}
 		tried.Sandbox = string(sandbox.None)
-		if got := f.Proposer.spareHunks(t.Context(), draft, tried.Result); got != nil {
+		if got := f.Proposer.spareHunks(t.Context(), patch, tried.Result); got != nil {
 			t.Errorf("with no sandbox, parts of %q were run", text)
 		}
 	}

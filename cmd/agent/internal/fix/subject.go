@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/engine/search"
 	"countersign/cmd/agent/internal/locate"
-	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/run/sandbox"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/run/worker"
@@ -40,7 +40,7 @@ func (f *Fix) subject(e *evidence) subject {
 		f.screeners.all = map[*testrun.Report]*screen.Screener{}
 	}
 	if f.screeners.all[e.failure] == nil {
-		s := screen.New(editRunner{f, e.draft, f.Tester.Screener(), f.Tester.Workers(e.draft)}, e.failure, e.guards())
+		s := screen.New(editRunner{f, e.patch, f.Tester.Screener(), f.Tester.Workers(e.patch)}, e.failure, e.guards())
 		s.Disagreed = func(why string) {
 			f.Console.Notice("each edit gets a run of its own, which is slow: warm workers were tried, but %s", why)
 		}
@@ -81,11 +81,11 @@ func (s subject) Failure() *testrun.Report { return s.failure }
 func (s subject) Culprit() []locate.Change { return s.culprit }
 
 func (s subject) Confirm(ctx context.Context, path, text string) (bool, error) {
-	draft, err := s.fix.rewrite(s.draft, path, text)
+	patch, err := s.fix.rewrite(s.patch, path, text)
 	if err != nil {
 		return false, err
 	}
-	switch result, err := s.fix.Tester.TryEdit(ctx, draft); {
+	switch result, err := s.fix.Tester.TryEdit(ctx, patch); {
 	case err != nil:
 		return false, err
 	case result.Met:
@@ -103,17 +103,17 @@ func (s subject) Confirm(ctx context.Context, path, text string) (bool, error) {
 }
 
 func (s subject) With(ctx context.Context, path, text string) (search.Subject, error) {
-	draft, err := s.fix.rewrite(s.draft, path, text)
+	patch, err := s.fix.rewrite(s.patch, path, text)
 	if err != nil {
 		return nil, err
 	}
 	const slack = 5 * time.Second
-	failure, err := s.fix.Tester.Screener()(ctx, draft, s.failure.Failures(), 3*s.failure.Elapsed+slack)
+	failure, err := s.fix.Tester.Screener()(ctx, patch, s.failure.Failures(), 3*s.failure.Elapsed+slack)
 	if err != nil || failure.Status != testrun.Failed && failure.Status != testrun.BuildError {
 		return nil, err
 	}
-	e := &evidence{draft: draft, failure: failure}
-	if e.traced, e.sample, err = s.fix.Tester.Trace(ctx, draft, failure, false); err != nil {
+	e := &evidence{patch: patch, failure: failure}
+	if e.traced, e.sample, err = s.fix.Tester.Trace(ctx, patch, failure, false); err != nil {
 		return nil, err
 	}
 	e.Evidence = s.fix.rank(ctx, e, s.fix.Hint)
@@ -121,7 +121,7 @@ func (s subject) With(ctx context.Context, path, text string) (search.Subject, e
 }
 
 // rewrite returns a draft with text as the clean text of one file.
-func (f *Fix) rewrite(base patch.Draft, path, text string) (patch.Draft, error) {
+func (f *Fix) rewrite(base draft.Draft, path, text string) (draft.Draft, error) {
 	file, err := base.Open(f.Proposer.Workspace, path)
 	if err != nil {
 		return base, err
@@ -132,17 +132,17 @@ func (f *Fix) rewrite(base patch.Draft, path, text string) (patch.Draft, error) 
 // An editRunner runs tests for a screen.Screener.
 type editRunner struct {
 	fix     *Fix
-	base    patch.Draft
+	base    draft.Draft
 	fresh   trial.Screener
 	workers trial.Workers
 }
 
 func (r editRunner) Fresh(ctx context.Context, path, text string, only []testrun.Test, timeout time.Duration) (*testrun.Report, error) {
-	draft, err := r.fix.rewrite(r.base, path, text)
+	patch, err := r.fix.rewrite(r.base, path, text)
 	if err != nil {
 		return nil, err
 	}
-	return r.fresh(ctx, draft, only, timeout)
+	return r.fresh(ctx, patch, only, timeout)
 }
 
 func (r editRunner) Worker(tests []testrun.Test) (*worker.Plan, []testrun.Test) {

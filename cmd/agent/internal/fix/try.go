@@ -4,14 +4,14 @@ import (
 	"context"
 	"errors"
 
-	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
 )
 
 // An Outside is a draft that no engine of this run wrote.
 type Outside struct {
-	Draft   patch.Draft
+	Draft   draft.Draft
 	Author  string
 	ByModel bool   // a model is known to have written its new tests
 	Bug     string // the report that those were written for, or ""

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial/verdict"
 )
@@ -22,7 +22,7 @@ type Baseline struct {
 	suite      *testrun.Suite // every test; nil if there are none beside the goal's command
 	command    *testrun.Suite // the goal's, or nil
 	named      selection
-	unfixed    patch.Draft           // adds the goal's tests; as a rule it is empty
+	unfixed    draft.Draft           // adds the goal's tests; as a rule it is empty
 	traced     func() testrun.Traced // waits for the trace that began beside the run; may be nil
 }
 
@@ -47,16 +47,16 @@ func (b *Baseline) goalSuite() *testrun.Suite {
 }
 
 // runNamed runs a named goal on a draft, and nothing else that can be left out.
-func (b *Baseline) runNamed(ctx context.Context, run runFunc, draft patch.Draft) (results verdict.Results, err error) {
+func (b *Baseline) runNamed(ctx context.Context, run runFunc, patch draft.Draft) (results verdict.Results, err error) {
 	if b.named.names != nil {
-		report, err := run(ctx, job{suite: b.suite, draft: draft, only: b.named.only})
+		report, err := run(ctx, job{suite: b.suite, patch: patch, only: b.named.only})
 		if err != nil {
 			return results, err
 		}
 		results.Tests.Report = report.Keep(b.named.matches)
 	}
 	if b.command != nil {
-		report, err := run(ctx, job{suite: b.command, draft: draft})
+		report, err := run(ctx, job{suite: b.command, patch: patch})
 		if err != nil {
 			return results, err
 		}
@@ -135,7 +135,7 @@ func (t *Tester) currentBaseline(ctx context.Context) (*Baseline, error) {
 		return t.baseline, nil
 	}
 	if r := t.pinned; r != nil {
-		report, err := t.runs.once(ctx, job{suite: r.suite, draft: r.draft, only: r.Report.Tests})
+		report, err := t.runs.once(ctx, job{suite: r.suite, patch: r.patch, only: r.Report.Tests})
 		if err == nil {
 			t.setBaseline(r.baseline(report, t.Checks()))
 		}

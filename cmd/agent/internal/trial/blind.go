@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/run/sandbox"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial/verdict"
@@ -108,7 +108,7 @@ func (tr *trial) idleIn(ctx context.Context, suite *testrun.Suite, report *testr
 		return []verdict.Blind{idle(missGit, git)}, nil
 	}
 	// One that reads a patched file only once it is shown more has not seen the patch.
-	unread := tr.draft.Keep(func(f patch.File) bool {
+	unread := tr.patch.Keep(func(f draft.File) bool {
 		return f.Action == proposal.ActionEdit && slices.Contains(report.Unread, f.Path)
 	})
 	if commands == nil || len(unread.Files()) == 0 || withheld == nil {
@@ -135,7 +135,7 @@ func idle(commands []testrun.Test, needs []thing) verdict.Blind {
 
 // watched returns files as they were before the patch. Laid over the workspace they change
 // nothing, and the run tells which of them it did not read.
-func watched(files []patch.File) (same []sandbox.File) {
+func watched(files []draft.File) (same []sandbox.File) {
 	for _, f := range files {
 		old := f.Before
 		if len(old) == 0 { // nothing tells whether an empty file was read

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial/verdict"
 	"countersign/internal/safetext"
@@ -46,8 +46,8 @@ func (tr *trial) runCheck(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	run := func(run runFunc, draft patch.Draft) (*testrun.Report, error) {
-		report, err := run(ctx, job{suite: suite, draft: draft, label: "the check " + name})
+	run := func(run runFunc, patch draft.Draft) (*testrun.Report, error) {
+		report, err := run(ctx, job{suite: suite, patch: patch, label: "the check " + name})
 		if err != nil {
 			return nil, err
 		}
@@ -56,12 +56,12 @@ func (tr *trial) runCheck(ctx context.Context, name string) error {
 		}
 		return asCommand(report), nil
 	}
-	after, err := run(tr.runs.again, tr.draft)
+	after, err := run(tr.runs.again, tr.patch)
 	if err != nil {
 		return err
 	}
 	if after.Status != testrun.Passed || after.Count(testrun.Skip) > 0 {
-		before, err := run(tr.runs.once, patch.Draft{})
+		before, err := run(tr.runs.once, draft.Draft{})
 		if err != nil {
 			return err
 		}

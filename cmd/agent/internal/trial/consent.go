@@ -7,7 +7,7 @@ import (
 	"os"
 	"strings"
 
-	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/run/sandbox"
 	"countersign/internal/cli"
 	"countersign/internal/safetext"
@@ -47,11 +47,11 @@ func (t *Tester) agreeToCommand(ctx context.Context, argv []string) error {
 }
 
 // agreeToPatch asks before each patch of a model's runs without a sandbox.
-func (t *Tester) agreeToPatch(ctx context.Context, draft patch.Draft) error {
+func (t *Tester) agreeToPatch(ctx context.Context, patch draft.Draft) error {
 	if !t.NeedsConsent() {
 		return nil
 	}
-	yes, err := t.Confirm(ctx, draft.Listing(), "There is no sandbox here. Try this patch with all your rights?")
+	yes, err := t.Confirm(ctx, patch.Listing(), "There is no sandbox here. Try this patch with all your rights?")
 	if err != nil || yes {
 		return err
 	}

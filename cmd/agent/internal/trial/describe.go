@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"countersign/cmd/agent/internal/code/lang"
-	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/run/sandbox"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial/verdict"
@@ -16,10 +16,10 @@ import (
 
 // describePatch returns what the verdict must know of the draft itself.
 func (tr *trial) describePatch() verdict.Patch {
-	tests, fix := tr.draft.SplitTests()
+	tests, fix := tr.patch.SplitTests()
 	p := verdict.Patch{AddsTests: tests.Files() != nil, HasFix: fix.Files() != nil}
 	controlsTests := false
-	for _, f := range tr.draft.Files() {
+	for _, f := range tr.patch.Files() {
 		p.Files = append(p.Files, f.Path)
 		if lang.Of(f.Path) == nil {
 			p.OtherFiles = append(p.OtherFiles, f.Path)
@@ -34,14 +34,14 @@ func (tr *trial) describePatch() verdict.Patch {
 	p.EditsTests = p.EditsTests || slices.ContainsFunc(p.Files, lang.IsTest)
 	p.Build = cli.Quote(tr.base.goalSuite().Build())
 	p.Skips = func(test testrun.Test) bool {
-		return controlsTests || wroteAny(tr.draft, append(slices.Clip(test.Frames), test.Place))
+		return controlsTests || wroteAny(tr.patch, append(slices.Clip(test.Frames), test.Place))
 	}
 	return p
 }
 
 // wroteAny reports whether the draft wrote the line at any of the places.
-func wroteAny(draft patch.Draft, places []testrun.Place) bool {
-	for _, f := range draft.Files() {
+func wroteAny(patch draft.Draft, places []testrun.Place) bool {
+	for _, f := range patch.Files() {
 		for _, place := range places {
 			holdsPlace := func(c diff.Change) bool { return c.New.Line <= place.Line && place.Line < c.New.Line+c.New.Count }
 			if place.Path == f.Path && slices.ContainsFunc(diff.Lines(f.OldText, f.NewText), holdsPlace) {
@@ -54,7 +54,7 @@ func wroteAny(draft patch.Draft, places []testrun.Place) bool {
 
 // parseFiles finds the patched files that do not parse.
 func (tr *trial) parseFiles(ctx context.Context, j verdict.Judgement) error {
-	for _, f := range tr.draft.Files() {
+	for _, f := range tr.patch.Files() {
 		if !j.Promising() || f.Action == proposal.ActionDelete {
 			continue
 		}

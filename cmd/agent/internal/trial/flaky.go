@@ -108,7 +108,7 @@ func (tr *trial) repeatFixed(ctx context.Context, j verdict.Judgement) error {
 		if err != nil {
 			return err
 		}
-		without, err := tr.runs.again(ctx, job{suite: suite, draft: tr.base.unfixed, only: j.Fixed})
+		without, err := tr.runs.again(ctx, job{suite: suite, patch: tr.base.unfixed, only: j.Fixed})
 		if err != nil {
 			return err
 		}

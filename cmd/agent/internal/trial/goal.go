@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial/verdict"
 	"countersign/internal/cli"
@@ -21,7 +21,7 @@ type Goal struct {
 	// Bug is the report for which Tests were written.
 	Bug string
 	// Coming are the tests of the one patch that is to be tried. A name may stand for one.
-	Coming patch.Draft
+	Coming draft.Draft
 }
 
 // Named reports whether the user named the goal.
@@ -51,8 +51,8 @@ func (g Goal) String() string {
 	return cli.Quote(words)
 }
 
-func newFiles(draft patch.Draft) (paths []string) {
-	for _, f := range draft.Files() {
+func newFiles(patch draft.Draft) (paths []string) {
+	for _, f := range patch.Files() {
 		if f.Action == proposal.ActionCreate {
 			paths = append(paths, f.Path)
 		}
@@ -94,7 +94,7 @@ type testFinder struct {
 	runs   *runs
 	run    runFunc
 	suite  *testrun.Suite
-	coming patch.Draft // tests that a name may stand for too
+	coming draft.Draft // tests that a name may stand for too
 	// narrowed is told of a part of the suite that is about to run. It may be nil.
 	narrowed func(only []testrun.Test)
 }

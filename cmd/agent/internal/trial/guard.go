@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"countersign/cmd/agent/internal/code/lang"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/draft/advice"
-	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/internal/config"
 	"countersign/internal/pathkind"
@@ -52,7 +52,7 @@ func (g *Guard) Editable(path string) bool {
 
 // CheckWritten refuses an engine's change to a file that a tool makes. The next run of that
 // tool would undo the change. A patch from elsewhere may come from the tool itself.
-func (g *Guard) CheckWritten(f patch.File) error {
+func (g *Guard) CheckWritten(f draft.File) error {
 	if why := g.whyMade(f.Path, f.OldText); why != "" && f.Action == proposal.ActionEdit {
 		return advice.With(fmt.Errorf("%w %q: %s", workspace.ErrRefused, f.Path, why), "change the source that it is made from instead")
 	}
@@ -95,7 +95,7 @@ func (g *Guard) IsTest(path string) bool { return lang.IsTest(path) || g.Control
 
 // Check refuses a change to a file that is protected, or that has changed since
 // it was shown. A patch made from the old text would undo the user's edit.
-func (g *Guard) Check(f patch.File) error {
+func (g *Guard) Check(f draft.File) error {
 	if err := g.protect(f); err != nil {
 		return err
 	}
@@ -108,7 +108,7 @@ func (g *Guard) Check(f patch.File) error {
 // protect refuses a change to existing tests or the runner's config, unless the
 // user allowed that. New files may be either, and a test file may gain tests: the
 // trial shows whether that makes others vanish or pass.
-func (g *Guard) protect(f patch.File) error {
+func (g *Guard) protect(f draft.File) error {
 	if why := g.Config.Protected(f.Path); why != "" {
 		return fmt.Errorf("%w %q: %s", workspace.ErrRefused, f.Path, why)
 	}
@@ -137,8 +137,8 @@ func (g *Guard) protect(f patch.File) error {
 }
 
 // changesKept reports whether f changes the test that a fix is being made for.
-func (g *Guard) changesKept(f patch.File) bool {
-	return g.tester != nil && slices.ContainsFunc(g.tester.Unfixed().Files(), func(kept patch.File) bool {
+func (g *Guard) changesKept(f draft.File) bool {
+	return g.tester != nil && slices.ContainsFunc(g.tester.Unfixed().Files(), func(kept draft.File) bool {
 		if kept.Path != f.Path || f.NewText == kept.NewText {
 			return false
 		}
@@ -147,20 +147,20 @@ func (g *Guard) changesKept(f patch.File) bool {
 }
 
 // keepsTests reports whether a test file is as it was, but for new tests.
-func keepsTests(f patch.File) bool {
-	return f.Action == proposal.ActionEdit && (f.OldText == f.NewText || patch.OnlyAddsTests(f.Path, f.OldText, f.NewText))
+func keepsTests(f draft.File) bool {
+	return f.Action == proposal.ActionEdit && (f.OldText == f.NewText || draft.OnlyAddsTests(f.Path, f.OldText, f.NewText))
 }
 
 // keepsInnerTests reports whether each test inside the source file is still
 // there, as a test and to the letter. A module of them may gain others.
-func keepsInnerTests(f patch.File) bool {
+func keepsInnerTests(f draft.File) bool {
 	before := lang.InnerTests(f.Path, f.OldText)
 	if len(before) == 0 {
 		return true
 	}
 	after := lang.InnerTests(f.Path, f.NewText)
 	return !slices.ContainsFunc(before, func(test string) bool {
-		grown := func(now string) bool { return patch.OnlyAddsTests(f.Path, test, now) }
+		grown := func(now string) bool { return draft.OnlyAddsTests(f.Path, test, now) }
 		return !slices.Contains(after, test) && !slices.ContainsFunc(after, grown)
 	})
 }

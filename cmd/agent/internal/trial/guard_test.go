@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"countersign/cmd/agent/internal/dev/fakesuite"
-	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/proposal"
 )
 
@@ -33,7 +33,7 @@ func TestGuardProtectsTestsInsideSource(t *testing.T) {
 	const before = "fn f() -> i32 { 1 }\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn t() { assert_eq!(f(), 2); }\n}\n"
 	guard := newGuard(t)
 	for edit, allowed := range map[[2]string]bool{{"{ 1 }", "{ 2 }"}: true, {"f(), 2", "f(), 1"}: false, {"cfg(test)", "cfg(any())"}: false} {
-		f := patch.File{Path: "src/lib.rs", Action: proposal.ActionEdit, OldText: before, NewText: strings.Replace(before, edit[0], edit[1], 1)}
+		f := draft.File{Path: "src/lib.rs", Action: proposal.ActionEdit, OldText: before, NewText: strings.Replace(before, edit[0], edit[1], 1)}
 		if err := guard.Check(f); (err == nil) != allowed {
 			t.Errorf("%q: %v", edit, err)
 		}
@@ -44,7 +44,7 @@ func TestGuardRefusesAFileThatChangedSinceItWasShown(t *testing.T) {
 	guard := newGuard(t)
 	guard.Saw(fakesuite.CodeFile)
 	for text, want := range map[string]error{"old": nil, "new": ErrChanged} {
-		f := patch.File{Path: fakesuite.CodeFile, Action: proposal.ActionEdit, Before: []byte(text)}
+		f := draft.File{Path: fakesuite.CodeFile, Action: proposal.ActionEdit, Before: []byte(text)}
 		if err := guard.Check(f); !errors.Is(err, want) {
 			t.Errorf("%q: got %v", text, err)
 		}

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"countersign/cmd/agent/internal/code/lang"
-	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial/verdict"
 	"countersign/internal/diff"
@@ -86,7 +86,7 @@ func (tr *trial) findHiddenPaths(ctx context.Context, j verdict.Judgement) error
 	if !found.isEmpty() {
 		tr.facts = tr.facts.WithBlind(found.blind())
 	}
-	for _, f := range tr.draft.Files() {
+	for _, f := range tr.patch.Files() {
 		if needs := namedIn(changedFunctions(f), named.things()); needs != nil && !lang.IsTest(f.Path) {
 			tr.addBlindSpot("the patched code in "+f.Path+" looks at", needs)
 		}
@@ -119,7 +119,7 @@ func (tr *trial) addBlindSpot(what string, needs []thing) {
 }
 
 // changedFunctions returns the new text of the lines that a patch changes, and of the functions round them.
-func changedFunctions(f patch.File) string {
+func changedFunctions(f draft.File) string {
 	parsed := lang.Parse(f.Path, f.NewText)
 	var text strings.Builder
 	for _, c := range diff.Lines(f.OldText, f.NewText) {

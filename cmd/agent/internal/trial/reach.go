@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"countersign/cmd/agent/internal/code/lang"
-	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/run/sandbox"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial/verdict"
@@ -44,11 +44,11 @@ func (tr *trial) mayReach(ctx context.Context, tests []testrun.Test) bool {
 }
 
 // changedCode returns the files of the draft that an old test could depend on.
-func (tr *trial) changedCode() []patch.File {
+func (tr *trial) changedCode() []draft.File {
 	if tr.EditTests {
-		return tr.draft.Files()
+		return tr.patch.Files()
 	}
-	_, fix := tr.draft.SplitTests()
+	_, fix := tr.patch.SplitTests()
 	return fix.Files()
 }
 
@@ -58,7 +58,7 @@ func (tr *trial) springsTrap(ctx context.Context, tests []testrun.Test, shown []
 	// A test may expect a program that it starts to fail, or to succeed. No test expects both.
 	for _, exitCode := range []int{97, 0} {
 		var traps []sandbox.File
-		var others []patch.File
+		var others []draft.File
 		for _, f := range tr.changedCode() {
 			if trapped, ok := trapIn(f, exitCode); ok {
 				traps = append(traps, trapped)
@@ -85,8 +85,8 @@ func (tr *trial) runControl(ctx context.Context, tests []testrun.Test, shown []t
 	return report
 }
 
-func anyRead(files []patch.File, report *testrun.Report) bool {
-	return slices.ContainsFunc(files, func(f patch.File) bool { return !slices.Contains(report.Unread, f.Path) })
+func anyRead(files []draft.File, report *testrun.Report) bool {
+	return slices.ContainsFunc(files, func(f draft.File) bool { return !slices.Contains(report.Unread, f.Path) })
 }
 
 func allPass(tests []testrun.Test, report *testrun.Report) bool {
@@ -100,14 +100,14 @@ func allPass(tests []testrun.Test, report *testrun.Report) bool {
 
 // trapIn returns a file as it was, with a trap in each function that the patch changes.
 // It is not ok if the patch changes anything else.
-func trapIn(f patch.File, exitCode int) (_ sandbox.File, ok bool) {
+func trapIn(f draft.File, exitCode int) (_ sandbox.File, ok bool) {
 	text, ok := lang.TrapChanged(f.Path, f.OldText, f.NewText, exitCode)
 	if !ok || f.Action != proposal.ActionEdit {
 		return sandbox.File{}, false
 	}
-	draft, err := patch.Draft{}.Rewrite(f, text)
-	if err != nil || len(draft.Files()) == 0 {
+	patch, err := draft.Draft{}.Rewrite(f, text)
+	if err != nil || len(patch.Files()) == 0 {
 		return sandbox.File{}, false
 	}
-	return sandbox.File{Path: f.Path, Bytes: draft.Files()[0].After, StandIn: true}, true
+	return sandbox.File{Path: f.Path, Bytes: patch.Files()[0].After, StandIn: true}, true
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial/verdict"
 )
@@ -13,13 +13,13 @@ import (
 type Reproduction struct {
 	Report *testrun.Report // of the new tests alone
 	Broken []string        // old tests that no longer pass
-	draft  patch.Draft
+	patch  draft.Draft
 	suite  *testrun.Suite
 }
 
 // Reproduce runs the tests that a model's draft adds. It must follow a whole Run.
-func (t *Tester) Reproduce(ctx context.Context, draft patch.Draft) (*Reproduction, error) {
-	if err := t.agreeToPatch(ctx, draft); err != nil {
+func (t *Tester) Reproduce(ctx context.Context, patch draft.Draft) (*Reproduction, error) {
+	if err := t.agreeToPatch(ctx, patch); err != nil {
 		return nil, err
 	}
 	t.mu.Lock()
@@ -36,11 +36,11 @@ func (t *Tester) Reproduce(ctx context.Context, draft patch.Draft) (*Reproductio
 		return nil, err
 	}
 	var only []testrun.Test
-	for _, f := range draft.Files() {
+	for _, f := range patch.Files() {
 		only = append(only, suite.DeclaredIn(f.Path, f.NewText)...)
 	}
 	// The bug may be a hang.
-	report, err := t.runs.again(ctx, job{suite: suite, draft: draft, only: only, limit: 3*whole.Elapsed + 10*time.Second})
+	report, err := t.runs.again(ctx, job{suite: suite, patch: patch, only: only, limit: 3*whole.Elapsed + 10*time.Second})
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func (t *Tester) Reproduce(ctx context.Context, draft patch.Draft) (*Reproductio
 	return &Reproduction{
 		Report: report.Keep(func(test testrun.Test) bool { return !isOld(test) }),
 		Broken: testrun.Names(testrun.Filter(report.Failures(), hadPassed)),
-		draft:  draft,
+		patch:  patch,
 		suite:  suite,
 	}, nil
 }
@@ -63,17 +63,17 @@ func (t *Tester) Pin(r *Reproduction, bug string) {
 }
 
 // Unfixed returns the draft with which the goal fails. As a rule it is empty.
-func (t *Tester) Unfixed() patch.Draft {
+func (t *Tester) Unfixed() draft.Draft {
 	if t.pinned == nil {
-		return patch.Draft{}
+		return draft.Draft{}
 	}
-	return t.pinned.draft
+	return t.pinned.patch
 }
 
 // baseline returns that of the new tests, given a run of them. A control run sees what the
 // sandbox withholds, so there is never one of a model's test.
 func (r *Reproduction) baseline(report *testrun.Report, checks []string) *Baseline {
-	b := &Baseline{suite: r.suite, unfixed: r.draft, controlled: true}
+	b := &Baseline{suite: r.suite, unfixed: r.patch, controlled: true}
 	for _, test := range r.Report.Tests {
 		b.named.names = append(b.named.names, testrun.Exactly(test.Name))
 	}

@@ -3,7 +3,7 @@ package trial
 import (
 	"fmt"
 
-	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/run/sandbox"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial/verdict"
@@ -34,7 +34,7 @@ type Result struct {
 // A TriedPatch is a draft that has been tried and filed.
 type TriedPatch struct {
 	ID    string
-	Draft patch.Draft
+	Draft draft.Draft
 	Result
 	Repeat   bool // the same draft came earlier in the turn, and was not tried again
 	Progress bool // it mends more than any draft before it in the turn

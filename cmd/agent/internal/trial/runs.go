@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"countersign/cmd/agent/internal/console"
-	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/run/sandbox"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/internal/safetext"
@@ -33,7 +33,7 @@ type runs struct {
 // A job is one run to make.
 type job struct {
 	suite *testrun.Suite
-	draft patch.Draft
+	patch draft.Draft
 	only  []testrun.Test // nil is every test
 	limit time.Duration  // 0 is the config's
 	label string         // of its progress, where that is not of tests
@@ -41,7 +41,7 @@ type job struct {
 
 // A runKey tells like runs from others. A test can depend on its command, or on the tests
 // before it, without being flaky.
-type runKey struct{ draft, selection string }
+type runKey struct{ patch, selection string }
 
 type remembered struct {
 	latest *testrun.Report
@@ -60,7 +60,7 @@ func (j job) key() runKey {
 	if j.suite.CanPick(j.only) {
 		words = slices.Concat(words, testrun.Groups(j.only), testrun.Keys(j.only))
 	}
-	return runKey{j.draft.Key(), strings.Join(words, " ")}
+	return runKey{j.patch.Key(), strings.Join(words, " ")}
 }
 
 func (r *runs) recall(j job) remembered {
@@ -98,7 +98,7 @@ func (r *runs) labelOf(j job) string {
 	switch {
 	case j.label != "":
 		return "running " + j.label
-	case len(j.draft.Files()) == 0:
+	case len(j.patch.Files()) == 0:
 		return "running the tests"
 	}
 	return "trying the patch"
@@ -119,7 +119,7 @@ func (r *runs) request(j job) testrun.Request {
 	if j.label != "" { // a check's whole output is compared
 		req.Room = testrun.WholeOutput
 	}
-	for _, f := range j.draft.Files() {
+	for _, f := range j.patch.Files() {
 		req.Patch = append(req.Patch, sandbox.File{Path: f.Path, Bytes: f.After, Delete: f.Action == proposal.ActionDelete})
 	}
 	return req
@@ -152,8 +152,8 @@ func (r *runs) flakyTests() []string {
 func (r *runs) forgetPatched() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	unpatched := patch.Draft{}.Key()
-	maps.DeleteFunc(r.made, func(key runKey, _ remembered) bool { return key.draft != unpatched })
+	unpatched := draft.Draft{}.Key()
+	maps.DeleteFunc(r.made, func(key runKey, _ remembered) bool { return key.patch != unpatched })
 }
 
 // own runs the user's own code. It fails if the tests cannot start, or have too little time.

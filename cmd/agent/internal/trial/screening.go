@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/run/worker"
 	"countersign/cmd/agent/internal/trial/verdict"
@@ -12,14 +12,14 @@ import (
 
 // A Screener quickly runs some tests of the goal on a draft that needs no consent,
 // or the whole goal if they cannot be picked. It is safe for concurrent use.
-type Screener func(ctx context.Context, draft patch.Draft, only []testrun.Test, timeout time.Duration) (*testrun.Report, error)
+type Screener func(ctx context.Context, patch draft.Draft, only []testrun.Test, timeout time.Duration) (*testrun.Report, error)
 
 // Screener must follow RunGoal, or a trial that ran.
 func (t *Tester) Screener() Screener {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	base, runs := t.baseline, t.runs
-	return func(ctx context.Context, draft patch.Draft, only []testrun.Test, timeout time.Duration) (*testrun.Report, error) {
+	return func(ctx context.Context, patch draft.Draft, only []testrun.Test, timeout time.Duration) (*testrun.Report, error) {
 		run := func(ctx context.Context, j job) (*testrun.Report, error) {
 			j.limit = timeout
 			report, err := j.suite.Run(ctx, runs.box, runs.request(j))
@@ -30,16 +30,16 @@ func (t *Tester) Screener() Screener {
 		}
 		switch suite := base.goalSuite(); {
 		case suite.CanPick(only):
-			report, err := run(ctx, job{suite: suite, draft: draft, only: only})
+			report, err := run(ctx, job{suite: suite, patch: patch, only: only})
 			if err != nil {
 				return nil, err
 			}
 			return report.Keep(verdict.StandsFor(only, report)), nil
 		case base.facts.Goal.Named():
-			results, err := base.runNamed(ctx, run, draft)
+			results, err := base.runNamed(ctx, run, patch)
 			return results.Named(), err
 		}
-		return run(ctx, job{suite: base.suite, draft: draft})
+		return run(ctx, job{suite: base.suite, patch: patch})
 	}
 }
 
@@ -48,9 +48,9 @@ func (t *Tester) Screener() Screener {
 type Workers func([]testrun.Test) (*worker.Plan, []testrun.Test)
 
 // Workers are for a draft that needs no consent. It must follow RunGoal.
-func (t *Tester) Workers(draft patch.Draft) Workers {
+func (t *Tester) Workers(patch draft.Draft) Workers {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	suite, files := t.baseline.goalSuite(), t.runs.request(job{draft: draft}).Patch
+	suite, files := t.baseline.goalSuite(), t.runs.request(job{patch: patch}).Patch
 	return func(tests []testrun.Test) (*worker.Plan, []testrun.Test) { return suite.Worker(files, tests) }
 }

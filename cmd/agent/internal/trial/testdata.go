@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"countersign/cmd/agent/internal/code/lang"
-	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial/verdict"
 	"countersign/internal/pathkind"
@@ -23,7 +23,7 @@ var namedAsOutput = testrun.Pattern(`(?i)(^|[/._-])(out|output|want|result|after
 // findTestData finds the patched files that hold the tests' inputs or expected output.
 func (tr *trial) findTestData(ctx context.Context, j verdict.Judgement) error {
 	if j.Promising() {
-		_, fix := tr.draft.SplitTests()
+		_, fix := tr.patch.SplitTests()
 		tr.run.Patch.TestData = testData(ctx, tr.Project, fix, tr.reads, tr.Controls)
 	}
 	return ctx.Err()
@@ -31,10 +31,10 @@ func (tr *trial) findTestData(ctx context.Context, j verdict.Judgement) error {
 
 // testData knows such a file by who reads it, wherever it lies. Where the runner cannot
 // tell that, it goes by who names the file.
-func testData(ctx context.Context, p testrun.Project, draft patch.Draft, reads []testrun.Read, controls func(string) bool) (data []string) {
+func testData(ctx context.Context, p testrun.Project, patch draft.Draft, reads []testrun.Read, controls func(string) bool) (data []string) {
 	isTest := func(name string) bool { return lang.IsTest(name) || controls(name) }
 	var files []*namedFile
-	for _, f := range draft.Files() {
+	for _, f := range patch.Files() {
 		byTests, byProgram, byLibrary := readersOf(f.Path, reads, isTest)
 		isCode := lang.Of(f.Path) != nil || isScript(f)
 		switch {
@@ -84,7 +84,7 @@ func readersOf(name string, reads []testrun.Read, isTest func(string) bool) (byT
 }
 
 // isScript tells code in a language that is not known from data. Tests name it because they run it.
-func isScript(f patch.File) bool {
+func isScript(f draft.File) bool {
 	return strings.HasPrefix(f.OldText, "#!") || pathkind.IsCode(f.Path)
 }
 

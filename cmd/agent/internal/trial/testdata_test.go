@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"countersign/cmd/agent/internal/dev/testproject"
-	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/run/testrun"
 )
 
@@ -24,11 +24,11 @@ func TestDataIsKnownByWhoNamesIt(t *testing.T) {
 		"nothing names it":               {"", "", false},
 	} {
 		ws := testproject.Open(t, testproject.Files{"cases/half.out": "2.5\n", "test_m.py": c.test, "m.py": c.code, "README.md": "half.out"})
-		f, err := patch.Draft{}.Open(ws, "cases/half.out")
+		f, err := draft.Draft{}.Open(ws, "cases/half.out")
 		must(t, err)
-		draft, err := patch.Draft{}.Rewrite(f, "2\n")
+		patch, err := draft.Draft{}.Rewrite(f, "2\n")
 		must(t, err)
-		if got := testData(t.Context(), testrun.Project{Workspace: ws}, draft, nil, func(string) bool { return false }); (got != nil) != c.want {
+		if got := testData(t.Context(), testrun.Project{Workspace: ws}, patch, nil, func(string) bool { return false }); (got != nil) != c.want {
 			t.Errorf("%s: got %q", name, got)
 		}
 	}

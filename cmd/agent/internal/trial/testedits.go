@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial/verdict"
 	"countersign/proposal"
@@ -16,15 +16,15 @@ func (tr *trial) runWithoutTestEdits(ctx context.Context, j verdict.Judgement) e
 	if tr.EditTests || !j.Promising() {
 		return nil
 	}
-	isData := func(f patch.File) bool { return slices.Contains(tr.run.Patch.TestData, f.Path) }
-	isNew := func(f patch.File) bool { return f.Action == proposal.ActionCreate }
-	tests, fix := tr.draft.SplitTests()
+	isData := func(f draft.File) bool { return slices.Contains(tr.run.Patch.TestData, f.Path) }
+	isNew := func(f draft.File) bool { return f.Action == proposal.ActionCreate }
+	tests, fix := tr.patch.SplitTests()
 	addsToTestFile := j.OnSuite && len(tests.Keep(isNew).Files()) < len(tests.Files())
 	changesData := slices.ContainsFunc(tr.run.Patch.TestData, func(name string) bool { return !slices.Contains(tr.run.Unread, name) })
 	if !addsToTestFile && !changesData {
 		return nil
 	}
-	alone := fix.Keep(func(f patch.File) bool { return !isData(f) }).Over(tests.Keep(isNew))
+	alone := fix.Keep(func(f draft.File) bool { return !isData(f) }).Over(tests.Keep(isNew))
 	if j.OnSuite {
 		needy, err := tr.failWith(ctx, tr.base.suite, alone, concernedByTestEdits(j, changesData))
 		if tr.run.NeedTestEdits = needy; needy != nil || err != nil {
@@ -53,7 +53,7 @@ func concernedByTestEdits(j verdict.Judgement, changesData bool) []testrun.Test 
 
 // failWith returns those of the tests that do not pass with a draft. They may need the
 // tests that run before them, so a failure has to show in the whole suite.
-func (tr *trial) failWith(ctx context.Context, suite *testrun.Suite, draft patch.Draft, tests []testrun.Test) ([]testrun.Test, error) {
+func (tr *trial) failWith(ctx context.Context, suite *testrun.Suite, patch draft.Draft, tests []testrun.Test) ([]testrun.Test, error) {
 	selections := [][]testrun.Test{nil}
 	if len(tests) <= maxPicked && suite.CanPick(tests) {
 		selections = [][]testrun.Test{tests, nil}
@@ -62,7 +62,7 @@ func (tr *trial) failWith(ctx context.Context, suite *testrun.Suite, draft patch
 		if tests == nil {
 			break
 		}
-		report, err := tr.runs.again(ctx, job{suite: suite, draft: draft, only: only})
+		report, err := tr.runs.again(ctx, job{suite: suite, patch: patch, only: only})
 		if err != nil {
 			return nil, err
 		}
@@ -81,7 +81,7 @@ func (tr *trial) runWithoutFix(ctx context.Context, j verdict.Judgement) (err er
 		tr.run.WithoutFix = tr.base.Failure
 		return nil
 	}
-	tests, _ := tr.draft.SplitTests()
-	tr.run.WithoutFix, err = tr.runs.again(ctx, job{suite: tr.base.suite, draft: tests, only: j.Added[:min(len(j.Added), maxPicked)]})
+	tests, _ := tr.patch.SplitTests()
+	tr.run.WithoutFix, err = tr.runs.again(ctx, job{suite: tr.base.suite, patch: tests, only: j.Added[:min(len(j.Added), maxPicked)]})
 	return err
 }

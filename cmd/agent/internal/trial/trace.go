@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/run/testrun"
 )
 
@@ -24,14 +24,14 @@ const (
 // tests execute, and a sample of passing tests with theirs. In a hurry it adds
 // little to the time that the run took, even if it then has no lines. It must
 // follow RunGoal.
-func (t *Tester) Trace(ctx context.Context, draft patch.Draft, report *testrun.Report, hurry bool) (*testrun.Report, []testrun.Test, error) {
+func (t *Tester) Trace(ctx context.Context, patch draft.Draft, report *testrun.Report, hurry bool) (*testrun.Report, []testrun.Test, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	suite, _ := t.Suite(t.Goal.scope())
 	if suite == nil {
 		return report, nil, nil
 	}
-	if hurry && len(draft.Files()) == 0 {
+	if hurry && len(patch.Files()) == 0 {
 		if early := t.baseline.earlyTrace(report); early != nil {
 			traced, sample := early.AddTo(report)
 			return traced, sample, nil
@@ -50,7 +50,7 @@ func (t *Tester) Trace(ctx context.Context, draft patch.Draft, report *testrun.R
 		tracing.SampleTime = min(tracing.SampleTime, report.Elapsed/25)
 	}
 	tracing.Known = report.With(testrun.Pass)
-	return suite.Trace(ctx, t.Box, t.runs.request(job{draft: draft, limit: traceLimit}), report, tracing)
+	return suite.Trace(ctx, t.Box, t.runs.request(job{patch: patch, limit: traceLimit}), report, tracing)
 }
 
 // traceEarly starts to trace a named goal while it first runs, since starting the tests

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial/verdict"
 	"countersign/proposal"
@@ -16,14 +16,14 @@ import (
 // Try gives the verdict on a model's draft. Whatever keeps the tests from
 // running at all gives not-tested. It fails if ctx ends, if the workspace has
 // moved, or if tests that ran a moment ago no longer can.
-func (t *Tester) Try(ctx context.Context, draft patch.Draft) (Result, error) {
+func (t *Tester) Try(ctx context.Context, patch draft.Draft) (Result, error) {
 	_, err := t.Suite(t.Goal.scope())
 	if err == nil {
-		err = t.agreeToPatch(ctx, draft)
+		err = t.agreeToPatch(ctx, patch)
 	}
 	var result Result
 	if err == nil {
-		result, err = t.try(ctx, draft, usual)
+		result, err = t.try(ctx, patch, usual)
 	}
 	switch {
 	case err == nil, ctx.Err() != nil, errors.Is(err, ErrMoved):
@@ -53,14 +53,14 @@ func withCure(err error) string {
 
 // TryEdit gives the verdict on a small edit of code that may run already, and so
 // needs no consent. Many such edits loop for ever, so it waits less long.
-func (t *Tester) TryEdit(ctx context.Context, draft patch.Draft) (Result, error) {
-	return t.try(ctx, draft, impatient)
+func (t *Tester) TryEdit(ctx context.Context, patch draft.Draft) (Result, error) {
+	return t.try(ctx, patch, impatient)
 }
 
 // TryInFull gives the verdict of the whole suite on a draft whose Result was
 // Abridged. It has run already, and so needs no consent.
-func (t *Tester) TryInFull(ctx context.Context, draft patch.Draft) (Result, error) {
-	return t.try(ctx, draft, inFull)
+func (t *Tester) TryInFull(ctx context.Context, patch draft.Draft) (Result, error) {
+	return t.try(ctx, patch, inFull)
 }
 
 // A manner is how much time a trial may take.
@@ -75,20 +75,20 @@ const (
 // portable takes the workspace's path out of a text that travels with a proposal.
 func (t *Tester) portable(text string) string { return strings.ReplaceAll(text, t.Project.Dir(), ".") }
 
-func (t *Tester) try(ctx context.Context, draft patch.Draft, how manner) (Result, error) {
+func (t *Tester) try(ctx context.Context, patch draft.Draft, how manner) (Result, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	base, err := untilSettled(func() (*Baseline, error) { return t.currentBaseline(ctx) })
 	if err != nil {
 		return Result{}, err
 	}
-	if result, known := t.tried[draft.Key()]; known && how != inFull {
+	if result, known := t.tried[patch.Key()]; known && how != inFull {
 		return result, nil
 	}
-	tr := &trial{Tester: t, base: base, draft: draft, manner: how, facts: base.facts}
+	tr := &trial{Tester: t, base: base, patch: patch, manner: how, facts: base.facts}
 	result, err := tr.carryOut(ctx)
 	if err == nil {
-		t.tried[draft.Key()] = result
+		t.tried[patch.Key()] = result
 	}
 	return result, err
 }
@@ -97,7 +97,7 @@ func (t *Tester) try(ctx context.Context, draft patch.Draft, how manner) (Result
 type trial struct {
 	*Tester
 	base   *Baseline
-	draft  patch.Draft
+	patch  draft.Draft
 	manner manner
 
 	facts verdict.Baseline // those of base, with the further unpatched runs that were needed
@@ -142,7 +142,7 @@ func (tr *trial) carryOut(ctx context.Context) (Result, error) {
 
 // runPatched makes a run of tests with the draft.
 func (tr *trial) runPatched(ctx context.Context, j job) (*testrun.Report, error) {
-	j.draft = tr.draft
+	j.patch = tr.patch
 	onSuite := j.suite == tr.base.suite
 	if before := tr.facts.Suite.Report; tr.manner == impatient && onSuite {
 		if before != nil && before.Status == testrun.Failed {
@@ -169,7 +169,7 @@ func (tr *trial) runGoal(ctx context.Context, _ verdict.Judgement) (err error) {
 	if !tr.facts.Goal.Named() {
 		return tr.runFailingTests(ctx)
 	}
-	if tr.run.Results, err = tr.base.runNamed(ctx, tr.runPatched, tr.draft); err != nil {
+	if tr.run.Results, err = tr.base.runNamed(ctx, tr.runPatched, tr.patch); err != nil {
 		return err
 	}
 	// A patch that does not build has a verdict, whatever tests it would bring.

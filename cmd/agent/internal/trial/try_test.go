@@ -12,7 +12,7 @@ import (
 	"countersign/cmd/agent/internal/console"
 	"countersign/cmd/agent/internal/dev/fakesuite"
 	"countersign/cmd/agent/internal/dev/testproject"
-	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/run/sandbox"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/internal/cli"
@@ -56,11 +56,11 @@ func runGoal(t *testing.T, tester *Tester) (*testrun.Report, error) {
 
 func try(t *testing.T, tester *Tester, code string) Result {
 	t.Helper()
-	f, err := patch.Draft{}.Open(tester.Project.Workspace, fakesuite.CodeFile)
+	f, err := draft.Draft{}.Open(tester.Project.Workspace, fakesuite.CodeFile)
 	must(t, err)
-	draft, err := patch.Draft{}.Rewrite(f, code)
+	patch, err := draft.Draft{}.Rewrite(f, code)
 	must(t, err)
-	result, err := tester.Try(t.Context(), draft)
+	result, err := tester.Try(t.Context(), patch)
 	must(t, err)
 	return result
 }

@@ -8,9 +8,10 @@ import (
 
 	"countersign/cmd/agent/internal/assist/model"
 	"countersign/cmd/agent/internal/assist/tools"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/draft/advice"
+	"countersign/cmd/agent/internal/draft/reply"
 	"countersign/cmd/agent/internal/locate"
-	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/audit"
 )
@@ -23,7 +24,7 @@ const (
 // A Task is a failure for the model to mend.
 type Task struct {
 	Evidence *locate.Evidence
-	Base     patch.Draft // what has helped so far; the evidence has it in place
+	Base     draft.Draft // what has helped so far; the evidence has it in place
 	Helped   bool        // Base has an earlier change of the model's in it
 	Hint     string
 	Attempt  int // how many attempts in a row have come to nothing
@@ -57,7 +58,7 @@ type Ending struct {
 type attempt struct {
 	*Chat
 	transcript
-	base       patch.Draft
+	base       draft.Draft
 	request    string // how to answer
 	options    model.Request
 	shown      []locate.Excerpt // where a code block most likely belongs
@@ -73,7 +74,7 @@ func (c *Chat) Attempt(ctx context.Context, task Task) (Ending, error) {
 		return Ending{}, ErrNoCallsLeft
 	}
 	c.Tools.Base = task.Base
-	defer func() { c.Tools.Base = patch.Draft{} }()
+	defer func() { c.Tools.Base = draft.Draft{} }()
 	news, told := News(c.State)
 	c.news = cmp.Or(news, c.news)
 	a, err := c.newAttempt(task)
@@ -98,10 +99,10 @@ func (a *attempt) run(ctx, asking context.Context) (Ending, error) {
 	for a.misses < missesAllowed {
 		req := a.options
 		req.Think = req.Think || a.misses > 0
-		reply, err := a.ask(asking, &a.transcript, req)
-		complaint := unusable(reply, err)
+		answer, err := a.ask(asking, &a.transcript, req)
+		complaint := unusable(answer, err)
 		// A server also ends a stream this way when the model repeats itself.
-		if errors.Is(err, model.ErrCutShort) && reply.Text != "" && a.misses == 0 {
+		if errors.Is(err, model.ErrCutShort) && answer.Text != "" && a.misses == 0 {
 			complaint = "Your reply broke off, so none of it was used."
 		}
 		if complaint != "" {
@@ -111,11 +112,11 @@ func (a *attempt) run(ctx, asking context.Context) (Ending, error) {
 		if err != nil {
 			return Ending{}, err
 		}
-		if reply.Calls == nil && reply.Text == a.last {
+		if answer.Calls == nil && answer.Text == a.last {
 			break // telling it again will not help
 		}
-		a.last = reply.Text
-		if ending, ended, err := a.use(ctx, reply); ended || err != nil {
+		a.last = answer.Text
+		if ending, ended, err := a.use(ctx, answer); ended || err != nil {
 			return ending, err
 		}
 	}
@@ -123,13 +124,13 @@ func (a *attempt) run(ctx, asking context.Context) (Ending, error) {
 }
 
 // use acts on a reply. What the tests say of its patch outweighs its words.
-func (a *attempt) use(ctx context.Context, reply model.Reply) (_ Ending, ended bool, err error) {
-	if reply.Calls != nil {
-		tried, err := a.useCalls(ctx, reply.Calls)
+func (a *attempt) use(ctx context.Context, answer model.Reply) (_ Ending, ended bool, err error) {
+	if answer.Calls != nil {
+		tried, err := a.useCalls(ctx, answer.Calls)
 		ending, ended := endingAfter(tried)
 		return ending, ended, err
 	}
-	blocks, prose := patch.Blocks(reply.Text)
+	blocks, prose := reply.Blocks(answer.Text)
 	tried, unused, refusal := a.submit(ctx, blocks, prose)
 	if ending, ended := endingAfter(tried); ended {
 		return ending, true, nil

@@ -12,9 +12,10 @@ import (
 	"countersign/cmd/agent/internal/assist/tools"
 	"countersign/cmd/agent/internal/console"
 	"countersign/cmd/agent/internal/dev/testproject"
+	"countersign/cmd/agent/internal/draft"
+	"countersign/cmd/agent/internal/draft/reply"
 	"countersign/cmd/agent/internal/engine/line"
 	"countersign/cmd/agent/internal/locate"
-	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/audit"
@@ -33,15 +34,15 @@ type stage struct {
 }
 
 func (*stage) Scopes() []string                   { return []string{trial.All} }
-func (*stage) PendingDraft() (patch.Draft, error) { return patch.Draft{}, nil }
+func (*stage) PendingDraft() (draft.Draft, error) { return draft.Draft{}, nil }
 
 func (s *stage) Chat(_ context.Context, req model.Request) (model.Reply, error) {
 	s.requests = append(s.requests, req)
 	return s.replies[min(len(s.requests), len(s.replies))-1], nil
 }
 
-func (*stage) Submit(_ context.Context, draft patch.Draft) (*trial.TriedPatch, error) {
-	text, tried := draft.Files()[0].NewText, &trial.TriedPatch{Draft: draft}
+func (*stage) Submit(_ context.Context, patch draft.Draft) (*trial.TriedPatch, error) {
+	text, tried := patch.Files()[0].NewText, &trial.TriedPatch{Draft: patch}
 	tried.Verdict, tried.Report = proposal.NoChange, &testrun.Report{Status: testrun.Failed}
 	if strings.Contains(text, "right") {
 		tried.Verdict = proposal.Passes
@@ -136,7 +137,7 @@ func TestAFunctionThatChangesNothingIsTriedInItsTwinsPlace(t *testing.T) {
 	chat, _ := newChat(t)
 	testproject.Write(t, chat.Tools.Workspace.Dir(), testproject.Files{"b.py": "right = 0\n\n\ndef f():\n    print()\n    return 3\n"})
 	a := &attempt{Chat: chat, shown: []locate.Excerpt{{Path: "a.py", Name: "f", Line: 1, EndLine: 2}, {Path: "b.py", Name: "f", Line: 4, EndLine: 6}}}
-	blocks, prose := patch.Blocks(code("", "1 + 1").Text)
+	blocks, prose := reply.Blocks(code("", "1 + 1").Text)
 	if tried, _, err := a.submit(t.Context(), blocks, prose); err != nil || !tried.Achieved() || tried.Draft.Summary() != "b.py +1 -2" {
 		t.Errorf("got %+v, %v", tried, err)
 	}

@@ -8,10 +8,11 @@ import (
 
 	"countersign/cmd/agent/internal/assist/model"
 	"countersign/cmd/agent/internal/code/lang"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/draft/advice"
+	"countersign/cmd/agent/internal/draft/reply"
 	"countersign/cmd/agent/internal/engine/bugtest"
 	"countersign/cmd/agent/internal/locate"
-	"countersign/cmd/agent/internal/patch"
 	"countersign/internal/safetext"
 )
 
@@ -36,7 +37,7 @@ type TestTask struct {
 	Example  bugtest.Example
 	// Try runs a draft's tests. It returns what is wrong with them, and what they printed,
 	// or "" if they show the bug.
-	Try func(context.Context, patch.Draft) (objection, output string, err error)
+	Try func(context.Context, draft.Draft) (objection, output string, err error)
 }
 
 // WriteTest asks for a test until one shows the bug, which is Achieved, or the model gets nowhere.
@@ -66,25 +67,25 @@ func (c *Chat) WriteTest(ctx context.Context, task TestTask) (Ending, error) {
 
 func (a *attempt) writeTest(ctx context.Context, task TestTask) (Ending, error) {
 	for a.misses < missesAllowed {
-		reply, err := a.ask(ctx, &a.transcript, a.options)
-		if complaint := unusable(reply, err); complaint != "" {
+		answer, err := a.ask(ctx, &a.transcript, a.options)
+		if complaint := unusable(answer, err); complaint != "" {
 			a.missed("an unusable reply", complaint)
 			continue
 		}
-		if err != nil || reply.Calls == nil && reply.Text == a.last {
+		if err != nil || answer.Calls == nil && answer.Text == a.last {
 			return Ending{}, err
 		}
-		a.last = reply.Text
-		blocks, prose := patch.Blocks(reply.Text)
+		a.last = answer.Text
+		blocks, prose := reply.Blocks(answer.Text)
 		if ending := surrenderIn(prose, blocks != nil); ending.Outcome == GaveUp {
 			return ending, nil
 		}
-		draft, err := a.testIn(ctx, task, reply.Calls, blocks)
+		patch, err := a.testIn(ctx, task, answer.Calls, blocks)
 		if err != nil {
 			a.missed("not used: "+advice.Cause(err), "That was not used: "+err.Error()+".")
 			continue
 		}
-		objection, output, err := task.Try(ctx, draft)
+		objection, output, err := task.Try(ctx, patch)
 		if objection == "" || err != nil {
 			return Ending{Outcome: Achieved}, err
 		}
@@ -94,29 +95,29 @@ func (a *attempt) writeTest(ctx context.Context, task TestTask) (Ending, error) 
 }
 
 // testIn returns the tests of a reply, without any fix that comes with them.
-func (a *attempt) testIn(ctx context.Context, task TestTask, calls []model.Call, blocks []patch.Block) (draft patch.Draft, err error) {
+func (a *attempt) testIn(ctx context.Context, task TestTask, calls []model.Call, blocks []reply.Block) (patch draft.Draft, err error) {
 	if calls != nil { // no tool is on offer, and none is answered
 		last := &a.messages[len(a.messages)-1]
 		last.Calls, last.Content = nil, "(a patch)"
-		draft, err = a.Tools.DraftOf(ctx, calls)
+		patch, err = a.Tools.DraftOf(ctx, calls)
 	} else {
-		place := patch.TestPlace{Workspace: a.Tools.Workspace, Path: task.Example.Path, Line: task.Example.Line}
+		place := reply.TestPlace{Workspace: a.Tools.Workspace, Path: task.Example.Path, Line: task.Example.Line}
 		for _, suspect := range task.Evidence.Suspects() {
 			place.UnderTest = append(place.UnderTest, suspect.Name)
 		}
-		draft, err = patch.NewTest(place, blocks)
+		patch, err = reply.NewTest(place, blocks)
 	}
 	if err != nil {
-		return draft, err
+		return patch, err
 	}
-	tests, _ := draft.SplitTests()
+	tests, _ := patch.SplitTests()
 	for _, f := range tests.Files() {
 		if err := a.Tools.Guard.Check(f); err != nil {
-			return draft, err
+			return patch, err
 		}
 	}
 	if len(tests.Files()) == 0 {
-		return draft, patch.ErrNoTest
+		return patch, reply.ErrNoTest
 	}
-	return patch.Draft{}.Over(tests), nil // without their rationale
+	return draft.Draft{}.Over(tests), nil // without their rationale
 }

@@ -9,7 +9,7 @@ import (
 
 	"countersign/cmd/agent/internal/assist/model"
 	"countersign/cmd/agent/internal/draft/advice"
-	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/draft/reply"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
 )
@@ -74,7 +74,7 @@ func (c *Chat) TryLastAnswer(ctx context.Context) (declined bool) {
 	if last.Role != model.Assistant || last.Calls != nil {
 		return false
 	}
-	blocks, prose := patch.Blocks(last.Content)
+	blocks, prose := reply.Blocks(last.Content)
 	if blocks != nil {
 		a := &attempt{Chat: c, shown: c.asked}
 		if _, _, refusal := a.submit(ctx, blocks, prose); refusal != nil {
@@ -93,8 +93,8 @@ func (c *Chat) Explain(ctx context.Context, task Task) error {
 	var t transcript
 	t.add(model.User, brief+"\n"+strings.TrimSpace(askExplain))
 	c.Console.Say("\nThe model's view, which no test has checked:")
-	reply, err := c.ask(ctx, &t, model.Request{MaxTokens: explainTokens, OnText: c.Console.Stream})
-	c.Console.EndStream(reply.Text)
+	answer, err := c.ask(ctx, &t, model.Request{MaxTokens: explainTokens, OnText: c.Console.Stream})
+	c.Console.EndStream(answer.Text)
 	return err
 }
 

@@ -5,8 +5,8 @@ import (
 	"regexp"
 	"strings"
 
+	"countersign/cmd/agent/internal/draft/reply"
 	"countersign/cmd/agent/internal/locate"
-	"countersign/cmd/agent/internal/patch"
 	"countersign/internal/phrase"
 	"countersign/internal/safetext"
 )
@@ -46,7 +46,7 @@ func rationaleIn(prose string) string {
 
 // reportMerge shows the user where a patch departs from the reply. It returns the
 // lines that tell the model.
-func (a *attempt) reportMerge(merged patch.Merged) string {
+func (a *attempt) reportMerge(merged reply.Merged) string {
 	const most = 4
 	for _, gap := range merged.Kept[:min(len(merged.Kept), most)] {
 		a.Console.Step("model", fmt.Sprintf("kept %s, for which the reply has only a comment", gap))
@@ -63,10 +63,10 @@ func (a *attempt) reportMerge(merged patch.Merged) string {
 	return told.String()
 }
 
-func placesOf(shown []locate.Excerpt) []patch.Place {
-	places := make([]patch.Place, len(shown))
+func placesOf(shown []locate.Excerpt) []reply.Place {
+	places := make([]reply.Place, len(shown))
 	for i, e := range shown {
-		places[i] = patch.Place{Path: e.Path, Line: e.Line, EndLine: e.EndLine}
+		places[i] = reply.Place{Path: e.Path, Line: e.Line, EndLine: e.EndLine}
 	}
 	return places
 }

@@ -3,7 +3,7 @@ package chat
 import (
 	"testing"
 
-	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/draft/reply"
 )
 
 func TestSurrenderIn(t *testing.T) {
@@ -19,7 +19,7 @@ func TestSurrenderIn(t *testing.T) {
 		"Never give up.":                                   Stuck,
 		"Give up the floor division.":                      Stuck,
 	} {
-		blocks, prose := patch.Blocks(text)
+		blocks, prose := reply.Blocks(text)
 		if got := surrenderIn(prose, blocks != nil).Outcome; got != want {
 			t.Errorf("%q: got %d, want %d", text, got, want)
 		}

@@ -7,19 +7,19 @@ import (
 	"slices"
 
 	"countersign/cmd/agent/internal/draft/advice"
+	"countersign/cmd/agent/internal/draft/reply"
 	"countersign/cmd/agent/internal/locate"
-	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/proposal"
 )
 
 // submit works the blocks of a reply into the best draft, and has that tried. It
 // also returns what to tell the model of the code that was not used.
-func (a *attempt) submit(ctx context.Context, blocks []patch.Block, prose string) (best *trial.TriedPatch, unused string, err error) {
-	scope := patch.Scope{Workspace: a.Tools.Workspace, Places: placesOf(a.shown), Editable: a.Tools.Guard.Editable, FormCounts: a.formCounts}
+func (a *attempt) submit(ctx context.Context, blocks []reply.Block, prose string) (best *trial.TriedPatch, unused string, err error) {
+	scope := reply.Scope{Workspace: a.Tools.Workspace, Places: placesOf(a.shown), Editable: a.Tools.Guard.Editable, FormCounts: a.formCounts}
 	// The model may have read further, or have guessed at a suspect not shown.
 	for _, path := range slices.Sorted(maps.Keys(a.Tools.Guard.Seen())) {
-		scope.Places = append(scope.Places, patch.Place{Path: path})
+		scope.Places = append(scope.Places, reply.Place{Path: path})
 	}
 	best, unused, err = a.submitIn(ctx, scope, blocks, prose)
 	if err != nil || best.Verdict != proposal.NoChange || len(best.Draft.Files()) != 1 {
@@ -47,20 +47,20 @@ func (a *attempt) showsTwinOf(path string) bool {
 }
 
 // submitIn tries each reading of the blocks, until one is not known to fail.
-func (a *attempt) submitIn(ctx context.Context, scope patch.Scope, blocks []patch.Block, prose string) (best *trial.TriedPatch, unused string, err error) {
-	merged, err := a.base.Merge(ctx, scope, blocks)
+func (a *attempt) submitIn(ctx context.Context, scope reply.Scope, blocks []reply.Block, prose string) (best *trial.TriedPatch, unused string, err error) {
+	merged, err := reply.Merge(ctx, a.base, scope, blocks)
 	unused = a.reportMerge(merged)
 	if err != nil {
 		return nil, unused, err
 	}
-	for _, draft := range merged.Drafts {
-		if len(draft.Files()) > 0 && draft.Key() == a.base.Key() {
+	for _, patch := range merged.Drafts {
+		if len(patch.Files()) > 0 && patch.Key() == a.base.Key() {
 			return nil, unused, advice.With(errors.New("the reply changes nothing more"), "send code that differs from what is shown")
 		}
 		if best != nil {
 			a.Console.Step("model", "trying the reply just as it is written")
 		}
-		tried, err := a.Tools.Proposer.Submit(ctx, draft.Because(rationaleIn(prose)))
+		tried, err := a.Tools.Proposer.Submit(ctx, patch.Because(rationaleIn(prose)))
 		switch {
 		case err != nil && (best == nil || ctx.Err() != nil):
 			return nil, unused, err

@@ -12,8 +12,9 @@ import (
 	"strings"
 
 	"countersign/cmd/agent/internal/assist/model"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/draft/advice"
-	"countersign/cmd/agent/internal/patch"
+	"countersign/cmd/agent/internal/draft/reply"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/proposal"
 	"countersign/workspace"
@@ -38,19 +39,19 @@ func proposePatch() tool {
 
 // draft works the jobs' edits into one draft. If any fails, they all do: half a
 // patch is worse than none.
-func (b *Toolbox) draft(ctx context.Context, jobs []*job) (draft patch.Draft, ready bool) {
-	draft, errs := b.start(ctx, jobs)
+func (b *Toolbox) patch(ctx context.Context, jobs []*job) (patch draft.Draft, ready bool) {
+	patch, errs := b.start(ctx, jobs)
 	ready = len(jobs) > 0 && errors.Join(errs...) == nil
 	for i, j := range jobs {
 		if j.err = errs[i]; j.err == nil && !ready {
 			j.err = advice.With(errors.New("not proposed, because another edit of this reply failed"), "send all of them again")
 		}
 	}
-	return draft, ready
+	return patch, ready
 }
 
 // DraftOf returns the draft that a reply's calls of propose_patch come to. It runs no call.
-func (b *Toolbox) DraftOf(ctx context.Context, calls []model.Call) (patch.Draft, error) {
+func (b *Toolbox) DraftOf(ctx context.Context, calls []model.Call) (draft.Draft, error) {
 	var jobs []*job
 	for _, call := range calls[:min(len(calls), maxCalls)] {
 		if j := (&job{tool: proposePatch()}); call.Name == j.tool.name {
@@ -58,12 +59,12 @@ func (b *Toolbox) DraftOf(ctx context.Context, calls []model.Call) (patch.Draft,
 			jobs = append(jobs, j)
 		}
 	}
-	draft, errs := b.editAll(ctx, patch.Draft{}, jobs)
-	return draft, cmp.Or(errs...)
+	patch, errs := b.editAll(ctx, draft.Draft{}, jobs)
+	return patch, cmp.Or(errs...)
 }
 
 // start chooses the draft that the edits are for, and makes them.
-func (b *Toolbox) start(ctx context.Context, jobs []*job) (patch.Draft, []error) {
+func (b *Toolbox) start(ctx context.Context, jobs []*job) (draft.Draft, []error) {
 	if slices.ContainsFunc(jobs, extends) {
 		pending, err := b.Proposer.PendingDraft()
 		if err != nil {
@@ -71,18 +72,18 @@ func (b *Toolbox) start(ctx context.Context, jobs []*job) (patch.Draft, []error)
 		}
 		return b.editAll(ctx, pending, jobs)
 	}
-	draft, errs := b.editAll(ctx, b.Base, jobs)
+	patch, errs := b.editAll(ctx, b.Base, jobs)
 	if len(b.Base.Files()) > 0 && errors.Join(errs...) != nil {
 		// The model may have sent the whole patch again, against the files as they are.
-		if whole, wholeErrs := b.editAll(ctx, patch.Draft{}, jobs); errors.Join(wholeErrs...) == nil {
+		if whole, wholeErrs := b.editAll(ctx, draft.Draft{}, jobs); errors.Join(wholeErrs...) == nil {
 			return whole, wholeErrs
 		}
 	}
-	return draft, errs
+	return patch, errs
 }
 
 // editAll returns the draft with the jobs' edits, and each job's error.
-func (b *Toolbox) editAll(ctx context.Context, draft patch.Draft, jobs []*job) (patch.Draft, []error) {
+func (b *Toolbox) editAll(ctx context.Context, patch draft.Draft, jobs []*job) (draft.Draft, []error) {
 	errs := make([]error, len(jobs))
 	for i, j := range jobs {
 		if errs[i] = j.err; i > 0 { // a lone patch that is cancelled may still be kept
@@ -90,58 +91,58 @@ func (b *Toolbox) editAll(ctx context.Context, draft patch.Draft, jobs []*job) (
 		}
 		if errs[i] == nil {
 			errs[i] = recovering(func() (err error) {
-				draft, err = b.edit(ctx, draft, j.args)
+				patch, err = b.edit(ctx, patch, j.args)
 				return err
 			})
 		}
-		draft = draft.Because(j.args.text("rationale"))
+		patch = patch.Because(j.args.text("rationale"))
 	}
 	// Only all the edits together show whether a test file merely gains a test.
-	for _, f := range draft.Files() {
+	for _, f := range patch.Files() {
 		if last := len(jobs) - 1; last >= 0 && errors.Join(errs...) == nil {
 			errs[last] = b.Guard.Check(f)
 		}
 	}
-	return draft, errs
+	return patch, errs
 }
 
 func extends(j *job) bool { return j.args.flag("extend") }
 
 // edit returns draft with one call's edit in it, or unchanged with an error.
-func (b *Toolbox) edit(ctx context.Context, draft patch.Draft, a args) (patch.Draft, error) {
+func (b *Toolbox) edit(ctx context.Context, patch draft.Draft, a args) (draft.Draft, error) {
 	name := a.text("relative_path")
-	f, err := draft.Open(b.Workspace, name)
+	f, err := patch.Open(b.Workspace, name)
 	if err != nil {
-		return draft, err
+		return patch, err
 	}
 	if err := cmp.Or(b.Guard.Check(f), b.Guard.CheckWritten(f)); err != nil {
-		return draft, err
+		return patch, err
 	}
 	if f.Action == proposal.ActionCreate && f.NewText == "" && (a.text("old_text") != "" || a.flag("delete")) {
-		return draft, b.withSuggestion(ctx, f.Path, fmt.Errorf("%s: %w", f.Path, fs.ErrNotExist))
+		return patch, b.withSuggestion(ctx, f.Path, fmt.Errorf("%s: %w", f.Path, fs.ErrNotExist))
 	}
 	if a.flag("delete") {
 		link := filepath.Join(b.Workspace.Dir(), strings.ReplaceAll(name, `\`, "/"))
 		if info, err := os.Lstat(link); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-			return draft, fmt.Errorf("%w %q: it is a link to %s, and a patch cannot delete a link", workspace.ErrRefused, name, f.Path)
+			return patch, fmt.Errorf("%w %q: it is a link to %s, and a patch cannot delete a link", workspace.ErrRefused, name, f.Path)
 		}
-		return draft.Delete(f), nil
+		return patch.Delete(f), nil
 	}
-	text, err := patch.Replace(f, a.text("old_text"), a.text("new_text"))
+	text, err := reply.Replace(f, a.text("old_text"), a.text("new_text"))
 	if err != nil && !b.Guard.Editable(f.Path) { // that matters more than the miss
 		f.NewText = ""
-		return draft, cmp.Or(b.Guard.Check(f), err)
+		return patch, cmp.Or(b.Guard.Check(f), err)
 	} else if err != nil {
-		return draft, err
+		return patch, err
 	}
-	return draft.Rewrite(f, text)
+	return patch.Rewrite(f, text)
 }
 
 // propose submits the draft, and gives every job its outcome.
-func (b *Toolbox) propose(ctx context.Context, draft patch.Draft, jobs []*job) {
+func (b *Toolbox) propose(ctx context.Context, patch draft.Draft, jobs []*job) {
 	var tried *trial.TriedPatch
 	err := recovering(func() (err error) {
-		tried, err = b.Proposer.Submit(ctx, draft)
+		tried, err = b.Proposer.Submit(ctx, patch)
 		return err
 	})
 	for _, j := range jobs {

@@ -20,8 +20,8 @@ import (
 	"countersign/cmd/agent/internal/assist/model"
 	"countersign/cmd/agent/internal/assist/web"
 	"countersign/cmd/agent/internal/console"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/draft/advice"
-	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/audit"
@@ -52,7 +52,7 @@ type Toolbox struct {
 	HasHistory bool         // the workspace lies in a git repository
 	Limit      int          // characters of one result
 	// Base is the draft that patches build on. In a conversation it is empty.
-	Base patch.Draft
+	Base draft.Draft
 }
 
 // A Tester runs the user's own code.
@@ -65,8 +65,8 @@ type Tester interface {
 
 // A Proposer tries a draft and files it.
 type Proposer interface {
-	Submit(context.Context, patch.Draft) (*trial.TriedPatch, error)
-	PendingDraft() (patch.Draft, error)
+	Submit(context.Context, draft.Draft) (*trial.TriedPatch, error)
+	PendingDraft() (draft.Draft, error)
 }
 
 // Effects are what a call of a tool may do, beyond reading the workspace.
@@ -174,7 +174,7 @@ func (b *Toolbox) Run(ctx context.Context, calls []model.Call) ([]Result, error)
 	// A patch rests on what the model knew when it wrote it, not on the reads
 	// that it asked for in the same breath.
 	patches := slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return !j.tool.effects.Proposes })
-	draft, ready := b.draft(ctx, patches)
+	patch, ready := b.patch(ctx, patches)
 	b.runReads(ctx, jobs)
 	results := make([]Result, len(jobs))
 	for i, j := range jobs {
@@ -183,7 +183,7 @@ func (b *Toolbox) Run(ctx context.Context, calls []model.Call) ([]Result, error)
 		case !j.tool.effects.Proposes:
 			j.do(ctx)
 		case ready && j == patches[0]:
-			b.propose(ctx, draft, patches)
+			b.propose(ctx, patch, patches)
 		}
 		var err error
 		if results[i], err = b.finish(ctx, j); err != nil {

@@ -13,8 +13,8 @@ import (
 	"countersign/cmd/agent/internal/assist/model"
 	"countersign/cmd/agent/internal/console"
 	"countersign/cmd/agent/internal/dev/testproject"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/locate"
-	"countersign/cmd/agent/internal/patch"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/audit"
@@ -28,7 +28,7 @@ import (
 type recorder struct {
 	workspace *workspace.Workspace
 	ran       []string
-	drafts    []patch.Draft
+	drafts    []draft.Draft
 }
 
 func (*recorder) Scopes() []string                     { return []string{trial.All, "unit"} }
@@ -44,13 +44,13 @@ func (r *recorder) Locate(ctx context.Context, _ string, failure *testrun.Report
 	return locate.Gather(ctx, r.workspace, failure, locate.Options{}), nil
 }
 
-func (r *recorder) Submit(_ context.Context, draft patch.Draft) (*trial.TriedPatch, error) {
-	r.drafts = append(r.drafts, draft)
+func (r *recorder) Submit(_ context.Context, patch draft.Draft) (*trial.TriedPatch, error) {
+	r.drafts = append(r.drafts, patch)
 	result := trial.Result{Trial: proposal.Trial{Verdict: proposal.Passes, Caveats: []string{"1 test was skipped"}}}
-	return &trial.TriedPatch{ID: "0123456789abcdef", Draft: draft, Result: result}, nil
+	return &trial.TriedPatch{ID: "0123456789abcdef", Draft: patch, Result: result}, nil
 }
 
-func (r *recorder) PendingDraft() (patch.Draft, error) { return r.drafts[len(r.drafts)-1], nil }
+func (r *recorder) PendingDraft() (draft.Draft, error) { return r.drafts[len(r.drafts)-1], nil }
 
 func newToolbox(t *testing.T) (*Toolbox, *recorder) {
 	ws := testproject.Open(t, testproject.Files{"src/a.txt": "one\ntwo\nthree\n", "b.txt": "f(x)\n", "tests/t.txt": "five\n", ".env": "KEY=1\n"})

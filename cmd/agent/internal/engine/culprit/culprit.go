@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"countersign/cmd/agent/internal/code/history"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/locate"
-	"countersign/cmd/agent/internal/patch"
 	"countersign/workspace"
 )
 
@@ -38,13 +38,13 @@ type Options struct {
 	// Suspects and their Lines put the hunks in order, which saves runs. There need be none.
 	Suspects []locate.Excerpt
 	Lines    []locate.Line
-	Try      func(context.Context, patch.Draft) (Outcome, error)
+	Try      func(context.Context, draft.Draft) (Outcome, error)
 }
 
 // A Culprit is hunks without which the goal is met, and none of which can be left in.
 type Culprit struct {
 	Hunks []Hunk
-	Undo  patch.Draft
+	Undo  draft.Draft
 	Runs  int // of the goal
 }
 
@@ -140,16 +140,16 @@ func (f *finder) try(ctx context.Context, hunks []*hunk) (Outcome, error) {
 	if err := ctx.Err(); err != nil {
 		return FailsAlike, err
 	}
-	draft := undo(hunks)
-	if len(draft.Files()) == 0 {
+	patch := undo(hunks)
+	if len(patch.Files()) == 0 {
 		return FailsAlike, nil
 	}
-	key := draft.Key()
+	key := patch.Key()
 	if outcome, known := f.known[key]; known {
 		return outcome, nil
 	}
 	f.runs++
-	outcome, err := f.Try(ctx, draft)
+	outcome, err := f.Try(ctx, patch)
 	f.known[key] = outcome
 	return outcome, cmp.Or(ctx.Err(), err)
 }

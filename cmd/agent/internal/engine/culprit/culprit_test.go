@@ -11,8 +11,8 @@ import (
 
 	"countersign/cmd/agent/internal/code/lang"
 	"countersign/cmd/agent/internal/dev/testproject"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/locate"
-	"countersign/cmd/agent/internal/patch"
 	"countersign/workspace"
 )
 
@@ -58,9 +58,9 @@ func (s scene) find(goal func(text func(path string) string) Outcome, suspects .
 func (s scene) look(goal func(text func(path string) string) Outcome, suspects ...locate.Excerpt) (*Culprit, error) {
 	return Find(s.Context(), Options{
 		Workspace: s.ws, Suspects: suspects, Editable: func(path string) bool { return !lang.IsTest(path) },
-		Try: func(_ context.Context, draft patch.Draft) (Outcome, error) {
+		Try: func(_ context.Context, patch draft.Draft) (Outcome, error) {
 			return goal(func(path string) string {
-				file, _ := draft.Open(s.ws, path)
+				file, _ := patch.Open(s.ws, path)
 				return file.NewText
 			}), nil
 		},
@@ -209,7 +209,7 @@ func TestTheCallersDeadlineIsTheEndOfTheBudget(t *testing.T) {
 			runs := 0
 			_, err := Find(ctx, Options{
 				Workspace: s.ws, Editable: func(string) bool { return true },
-				Try: func(context.Context, patch.Draft) (Outcome, error) {
+				Try: func(context.Context, draft.Draft) (Outcome, error) {
 					if runs++; runs == lastRun {
 						end()
 					}

@@ -9,8 +9,8 @@ import (
 	"countersign/cmd/agent/internal/code/history"
 	"countersign/cmd/agent/internal/code/lang"
 	"countersign/cmd/agent/internal/code/syntax"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/locate"
-	"countersign/cmd/agent/internal/patch"
 	"countersign/internal/diff"
 	"countersign/proposal"
 )
@@ -22,7 +22,7 @@ const filesAtOnce = 1000
 // A hunk is one difference between an older text of a file and today's.
 type hunk struct {
 	diff.Change
-	file      *patch.File // as it is today
+	file      *draft.File // as it is today
 	older     string
 	added     bool // it is the whole of a new file
 	suspicion float64
@@ -72,7 +72,7 @@ func likelierFirst(a, b *hunk) int { return cmp.Compare(b.suspicion, a.suspicion
 // hunksOf returns none for a file that is hidden or is not text, today or then.
 // A hunk that would put hidden text back is left out.
 func (f *finder) hunksOf(commit history.Commit, path string) (hunks []*hunk) {
-	today, err := patch.Draft{}.Open(f.Workspace, path)
+	today, err := draft.Draft{}.Open(f.Workspace, path)
 	if err != nil || today.Path != path {
 		return nil
 	}
@@ -129,14 +129,14 @@ func touches(ranges []syntax.Range, lines diff.Span) bool {
 }
 
 // undo returns the draft that takes the hunks back.
-func undo(hunks []*hunk) (draft patch.Draft) {
-	byFile := map[*patch.File][]*hunk{}
+func undo(hunks []*hunk) (patch draft.Draft) {
+	byFile := map[*draft.File][]*hunk{}
 	for _, h := range hunks {
 		byFile[h.file] = append(byFile[h.file], h)
 	}
 	for file, own := range byFile {
 		if own[0].added {
-			draft = draft.Delete(*file)
+			patch = patch.Delete(*file)
 			continue
 		}
 		slices.SortFunc(own, func(a, b *hunk) int { return a.New.Start - b.New.Start })
@@ -147,9 +147,9 @@ func undo(hunks []*hunk) (draft patch.Draft) {
 			next = h.New.End
 		}
 		// Old text that today's encoding cannot hold stays as it is today.
-		draft, _ = draft.Rewrite(*file, text.String()+file.OldText[next:])
+		patch, _ = patch.Rewrite(*file, text.String()+file.OldText[next:])
 	}
-	return draft
+	return patch
 }
 
 // commitOf returns the commit since which a hunk's lines are as they are today.

@@ -47,7 +47,7 @@ func everything(path, text string) []*candidate {
 }
 
 func faultFiles(t testing.TB) (files []txtar.File, fault *regexp.Regexp) {
-	archive, err := txtar.ParseFile("../mutate/testdata/faults.txt")
+	archive, err := txtar.ParseFile("../../draft/mutate/testdata/faults.txt")
 	if err != nil {
 		t.Fatal(err)
 	}
