@@ -15,15 +15,15 @@ func chatCommands() []string {
 }
 
 // completions returns what the last word of a line may become.
-func (s *session) completions(ctx context.Context, line string) (words []string) {
+func (c conversation) completions(ctx context.Context, line string) (words []string) {
 	word := console.LastWord(line)
 	switch {
 	case word == line && strings.HasPrefix(word, "/"):
 		words = chatCommands()
 	case line == "/tests "+word:
-		words = s.tester.Scopes()
+		words = c.tester.Scopes()
 	default:
-		return pathsLike(ctx, s.tools.Workspace, word)
+		return pathsLike(ctx, c.tools.Workspace, word)
 	}
 	return slices.DeleteFunc(words, func(w string) bool { return !strings.HasPrefix(w, word) })
 }

@@ -39,10 +39,10 @@ func doctor(ctx context.Context, s *session, args []string) error {
 			return ctx.Err()
 		}
 		if c.failed {
-			s.report(ending{outcome: "error"})
+			s.reporter.report(ending{outcome: "error"})
 			return &cli.Exit{Code: cli.Missing}
 		}
-		s.report(ending{outcome: "healthy"})
+		s.reporter.report(ending{outcome: "healthy"})
 		return nil
 	})
 }
@@ -56,20 +56,20 @@ func (c *checkup) say(status, name, finding, cure string) {
 }
 
 func (c *checkup) fault(name string, err error) {
-	if exit, ok := errors.AsType[*cli.Exit](c.explain(err)); ok {
+	if exit, ok := errors.AsType[*cli.Exit](explain(c.link, err)); ok {
 		c.failed = true
 		c.say("fail", name, err.Error(), exit.Hint)
 	}
 }
 
 func (c *checkup) checkModel(ctx context.Context) {
-	info, err := c.startProbe(ctx, false)()
+	info, err := c.link.startProbe(ctx, false)()
 	if err != nil && !errors.Is(err, model.ErrNoModel) {
 		c.fault("server", err)
 		return
 	}
-	c.say("ok", "server", fmt.Sprintf("%s answers at %s", c.provider, c.backend.Address()), "")
-	if where := c.destination(info); where != "" {
+	c.say("ok", "server", fmt.Sprintf("%s answers at %s", c.provider, c.link.backend.Address()), "")
+	if where := c.link.destination(info); where != "" {
 		c.say("warn", "privacy", where, "to keep it here, name a local server and model with --host and --model")
 	}
 	if err != nil {

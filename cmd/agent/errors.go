@@ -21,33 +21,33 @@ func usage(err error) error {
 	return &cli.Exit{Code: cli.Usage, Err: err}
 }
 
-// explain gives err its exit code and its hint.
-func (s *session) explain(err error) error {
+// explain gives err its exit code and its hint, which may name the model.
+func explain(link *modelLink, err error) error {
 	if _, known := errors.AsType[*cli.Exit](err); known || err == nil || errors.Is(err, context.Canceled) {
 		return err
 	}
 	exit := &cli.Exit{Code: cli.Missing, Err: err}
-	openAI := s.provider == "openai"
+	openAI := link.provider == "openai"
 	unknown, isUnknownTest := errors.AsType[*trial.UnknownTestError](err)
 	switch {
 	case isUnknownTest && unknown.ByExitCode:
 		exit.Code, exit.Hint = cli.Usage, "these tests are known only by their command's exit code; give --command a command that runs the one you mean"
 	case isUnknownTest:
 		exit.Code = cli.Usage
-	case errors.Is(err, testrun.ErrNoSuite) && s.goal.Named():
+	case errors.Is(err, testrun.ErrNoSuite) && link.goal.Named():
 		exit.Code = cli.Usage
 	case errors.Is(err, fix.ErrNoExample):
 		exit.Code, exit.Hint = cli.NotAchieved, `write a first test yourself, and run "agent fix"`
 	case errors.Is(err, fix.ErrSuiteBroken):
 		exit.Code, exit.Hint = cli.NotAchieved, `mend that first, with "agent fix"`
-	case errors.Is(err, model.ErrNoServer) && s.bug != "":
+	case errors.Is(err, model.ErrNoServer) && link.bug != "":
 		exit.Hint = "--bug needs a model to write the test; start the server, or correct --host"
 	case errors.Is(err, testrun.ErrNoSuite):
 		exit.Code, exit.Hint = cli.NotAchieved, `or say what is wrong: agent fix "..."`
 	case errors.Is(err, trial.ErrTooSlow):
 		exit.Hint = "raise test.timeout in " + config.FileName + ", or name the test to fix with --test"
 	case errors.Is(err, trial.ErrWithheld), errors.Is(err, fix.ErrSkipped):
-	case errors.Is(err, trial.ErrMissing) && s.goal.Command != nil:
+	case errors.Is(err, trial.ErrMissing) && link.goal.Command != nil:
 		exit.Hint = "install it, or correct --command"
 	case errors.Is(err, model.ErrNoServer) && openAI:
 		exit.Hint = `start it or correct --host, or run "agent fix --engine search", which works without one`
@@ -56,11 +56,11 @@ func (s *session) explain(err error) error {
 	case errors.Is(err, model.ErrNoModel) && openAI:
 		exit.Hint = "name one that it serves with --model"
 	case errors.Is(err, model.ErrNoModel):
-		exit.Hint = fmt.Sprintf(`get it with "ollama pull %s", or name another with --model`, s.model.Model)
+		exit.Hint = fmt.Sprintf(`get it with "ollama pull %s", or name another with --model`, link.model.Model)
 	case errors.Is(err, model.ErrNoTools):
 		exit.Hint = fmt.Sprintf(`choose one that can, such as --model %s, or run "agent fix", which needs no tools`, defaultModel)
 	case errors.Is(err, model.ErrDenied) && openAI:
-		exit.Hint = "name the server with --host, and put a valid key in the environment variable " + s.keyVariable
+		exit.Hint = "name the server with --host, and put a valid key in the environment variable " + link.keyVariable
 	case errors.Is(err, model.ErrDenied):
 		exit.Hint = `sign in with "ollama signin", or name a local model with --model`
 	case errors.Is(err, model.ErrStalled):
@@ -76,7 +76,7 @@ func (s *session) explain(err error) error {
 	case errors.Is(err, model.ErrTooLong):
 		exit.Code, exit.Hint = cli.NotAchieved, "ask for less at a time, or set context in "+config.UserPath()+" to what the server allows"
 	case errors.Is(err, chat.ErrOutOfRoom):
-		exit.Code, exit.Hint = cli.NotAchieved, s.betterModel()+", or raise context in "+config.UserPath()
+		exit.Code, exit.Hint = cli.NotAchieved, link.betterModel()+", or raise context in "+config.UserPath()
 	case errors.Is(err, chat.ErrStuck), errors.Is(err, model.ErrRepeating):
 		exit.Code, exit.Hint = cli.NotAchieved, `ask a narrower question, use a larger model, or run "agent fix"`
 	default:

@@ -7,12 +7,13 @@ import (
 	"strings"
 
 	"countersign/cmd/agent/internal/assist/model"
+	"countersign/cmd/agent/internal/engine"
+	"countersign/cmd/agent/internal/engine/bugtest"
+	"countersign/cmd/agent/internal/engine/function"
+	"countersign/cmd/agent/internal/engine/line"
 	"countersign/cmd/agent/internal/fix"
 	"countersign/cmd/agent/internal/run/testrun"
-	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/cli"
-	"countersign/internal/safetext"
-	"countersign/proposal"
 )
 
 func fixCommand(ctx context.Context, s *session, args []string) error {
@@ -53,7 +54,7 @@ func (s *session) readBug(ctx context.Context) (report string, err error) {
 
 // newFix returns a fix whose model is loaded until ctx ends.
 func (s *session) newFix(ctx context.Context, hint string) *fix.Fix {
-	f := &fix.Fix{Locator: s.locator, Proposer: s.proposer, Engine: s.engine, Hint: hint, Bug: s.bug, Budget: &fix.Budget{Total: s.budget}, Patience: fix.UsualPatience()}
+	f := &fix.Fix{Locator: s.locator, Proposer: s.proposer, Engines: s.engine, Hint: hint, Bug: s.bug, Budget: &engine.Budget{Total: s.budget}, Patience: fix.UsualPatience()}
 	if s.engine != fix.SearchOnly {
 		f.Model = s.modelEngine(ctx)
 	}
@@ -69,12 +70,12 @@ func (s *session) diagnose(ctx context.Context, hint string) error {
 		return err
 	}
 	if end.Outcome == fix.NothingFails {
-		s.sayEnding(end, hint, nil)
-		s.report(ending{outcome: string(end.Outcome)})
+		s.reporter.sayEnding(end, hint, nil)
+		s.reporter.report(ending{outcome: string(end.Outcome)})
 		return &cli.Exit{Code: cli.NotAchieved}
 	}
 	s.console.Say("\nNo files changed. For a tried patch, run this without --explain.")
-	s.report(ending{outcome: string(end.Outcome)})
+	s.reporter.report(ending{outcome: string(end.Outcome)})
 	return nil
 }
 
@@ -86,95 +87,26 @@ func (s *session) fix(ctx context.Context, hint string) error {
 	if end.Failure == nil {
 		return err
 	}
-	s.sayEnding(end, hint, err)
-	return s.conclude(end, "", err)
-}
-
-// conclude reports the result of a fix or a try, and returns its exit code. engine is
-// "" if the patch has to tell.
-func (s *session) conclude(end fix.Ending, engine string, err error) error {
-	reported := ending{outcome: string(end.Outcome), patch: end.Best, engine: engine, reason: end.Reason, tried: end.Tried, err: err}
-	if err != nil {
-		reported.outcome = "error"
-	}
-	s.report(reported)
-	switch {
-	case err != nil:
-		return err
-	case end.Outcome != fix.Proposed:
-		return &cli.Exit{Code: cli.NotAchieved}
-	case end.Best.Verdict == proposal.NotTested && !end.Best.NothingToJudge:
-		return &cli.Exit{Code: cli.Missing}
-	}
-	return nil
+	s.reporter.sayEnding(end, hint, err)
+	return s.reporter.conclude(end, "", err)
 }
 
 // modelEngine starts to load the model, so that it is ready when the tests have run.
 func (s *session) modelEngine(ctx context.Context) fix.Model {
-	answer := s.startProbe(ctx, true)
+	answer := s.link.startProbe(ctx, true)
 	connect := func(ctx context.Context) error {
-		err := s.connect(ctx, answer)
+		err := s.link.connect(ctx, answer)
 		if errors.Is(err, model.ErrNoModel) && !s.named && s.engine == fix.Auto {
 			return fmt.Errorf(`%w ("ollama pull %s" gets it)`, err, s.model.Model)
 		}
 		return err
 	}
-	return fix.Model{Asker: s.chat, Connect: connect, Required: s.named}
-}
-
-func (s *session) sayEnding(end fix.Ending, hint string, err error) {
-	switch {
-	case err != nil:
-	case end.Outcome == fix.NothingFails && end.HasBlindTests:
-		s.console.Say("Only what the sandbox withholds makes tests fail, so there is nothing to fix.")
-		return
-	case end.Outcome == fix.NothingFails && s.goal.Tests != nil:
-		s.console.Say("Nothing fails, so there is nothing to fix. For a test that fails only after others, leave out --test.")
-		return
-	case end.Outcome == fix.NothingFails:
-		s.console.Say("Nothing fails, so there is nothing to fix.")
-		if hint != "" {
-			s.console.Say("For a bug that no test shows, run: %s", safetext.Line(cli.Command(s.flags, "agent", "fix", "--bug", hint)))
-		}
-		return
-	case end.Outcome == fix.NotReproduced:
-		s.console.Say("\nNo test was found that shows the bug (%s). No files changed.", s.cost())
-		s.console.Say("Give the call, its input and the result that you expect, or the traceback.")
-		return
-	case end.Outcome == fix.TestIsWrong && s.bug != "":
-		s.console.Say("\nThe model says that the test which it wrote is wrong. Say more of what you expect.")
-	case end.Outcome == fix.TestIsWrong:
-		s.console.Say("\nThe model says that the test is wrong. To let it change tests, pass --edit-tests.")
-	case end.Outcome == fix.GaveUp:
-		s.console.Say("\nThe model gave up.")
+	return fix.Model{
+		Functions: &function.Engine{Chat: s.chat, Form: s.form, FormCounts: s.goal.Command != nil},
+		Lines:     &line.Engine{Chat: s.chat},
+		TestFor: func(report string, example bugtest.Example) engine.Engine {
+			return bugtest.Engine{Chat: s.chat, Report: report, Example: example}
+		},
+		Explain: s.chat.Explain, Connect: connect, IsSmall: s.chat.IsSmall, Required: s.named,
 	}
-	if _, pending := s.proposer.Pending(); end.Best != nil && pending != nil {
-		s.console.Stream("\n" + pending.Rationale)
-		s.console.EndStream("")
-		s.announce(end.Best)
-		s.offerTestAlone(end.Best)
-		return
-	}
-	if err != nil {
-		return
-	}
-	s.console.Say("\nNo fix was found (%s). No files changed.", s.cost())
-	if failing := end.Failure.OwnFailures(); len(failing) > 1 && !s.goal.Named() && s.bug == "" {
-		if command := s.fixCommandFor(failing[:1]); command != "" {
-			s.console.Say("The failures may have different causes. Take one at a time: %s", command)
-		}
-	}
-}
-
-// offerTestAlone says how to keep the test of a bug that is not fixed.
-func (s *session) offerTestAlone(best *trial.TriedPatch) {
-	test := s.tester.Unfixed().Files()
-	if best.Achieved() || len(test) == 0 || len(test) == len(best.Draft.Files()) {
-		return
-	}
-	args := []string{proposal.ShortID(best.ID)}
-	for _, f := range test {
-		args = append(args, "--only", f.Path)
-	}
-	s.console.Say("Its test does show the bug. Take just that with: %s", safetext.Line(cli.Command(s.flags, "approve", args...)))
 }

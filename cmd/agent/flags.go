@@ -11,8 +11,8 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
-	"countersign/cmd/agent/internal/assist/chat"
 	"countersign/cmd/agent/internal/assist/model"
+	"countersign/cmd/agent/internal/engine/function"
 	"countersign/cmd/agent/internal/fix"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/cli"
@@ -37,7 +37,7 @@ func flags() []urfave.Flag {
 		&urfave.StringFlag{Name: "provider", Usage: "speak the `PROTOCOL` ollama or openai", DefaultText: "ollama"},
 		&urfave.StringFlag{Name: "engine", Usage: "fix with the `ENGINE` auto, model or search", Value: "auto", DefaultText: "auto"},
 		&urfave.IntFlag{Name: "max-steps", Usage: "make at most `N` model calls in a turn", Value: 20},
-		&urfave.StringFlag{Name: "budget", Usage: "let the built-in search run for `TIME`", Value: "60s", DefaultText: "60s"},
+		&urfave.StringFlag{Name: "budget", Usage: "give the search and the look for the culprit `TIME` in all", Value: "60s", DefaultText: "60s"},
 		&urfave.BoolFlag{Name: "edit-tests", Usage: "let a patch change existing tests and the runner's config", DisableDefaultText: true},
 		&urfave.BoolFlag{Name: "unconfined-trials", Usage: "where there is no sandbox, run patches without asking", DisableDefaultText: true},
 		&urfave.BoolFlag{Name: "continue", Usage: "resume the workspace's last conversation", DisableDefaultText: true},
@@ -47,20 +47,21 @@ func flags() []urfave.Flag {
 // settings are the flags, the environment and the config, resolved.
 type settings struct {
 	provider    string
-	engine      fix.Engine
+	engine      fix.Engines
 	goal        trial.Goal
 	model       model.Options
 	keyVariable string
 	named       bool // the user chose a server or a model, and so expects it to be used
-	form        chat.Form
+	form        function.Form
 	budget      time.Duration
+	bug         string // the report of --bug, once it has been read
 }
 
 func resolve(c *urfave.Context, cfg *config.Config) (settings, error) {
 	s := settings{
 		provider: cmp.Or(c.String("provider"), cfg.Provider, "ollama"),
-		engine:   fix.Engine(c.String("engine")),
-		form:     chat.Form(cmp.Or(cfg.Form, string(chat.Code))),
+		engine:   fix.Engines(c.String("engine")),
+		form:     function.Form(cmp.Or(cfg.Form, string(function.Code))),
 		model: model.Options{
 			Host:    cmp.Or(c.String("host"), os.Getenv("OLLAMA_HOST"), cfg.Host),
 			Model:   cmp.Or(c.String("model"), cfg.Model),
@@ -99,7 +100,7 @@ func resolve(c *urfave.Context, cfg *config.Config) (settings, error) {
 		checkBugFlag(c),
 		oneOf("the provider", s.provider, "ollama", "openai"),
 		oneOf("--engine", string(s.engine), string(fix.Auto), string(fix.ModelOnly), string(fix.SearchOnly)),
-		oneOf("form", string(s.form), string(chat.Code), string(chat.Tools)),
+		oneOf("form", string(s.form), string(function.Code), string(function.Tools)),
 		oneOf("sandbox.level", cmp.Or(cfg.Sandbox.Level, "auto"), "auto", "namespaces", "landlock", "seatbelt", "none"))
 }
 

@@ -10,11 +10,13 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"countersign/cmd/agent/internal/draft/advice"
 	"countersign/cmd/agent/internal/draft/refit"
 	"countersign/internal/cli"
 	"countersign/proposal"
-	"countersign/workspace"
 )
 
 // A given is a patch that the user has named: a proposal, or else a diff.
@@ -26,19 +28,19 @@ type given struct {
 }
 
 // findGiven returns nil if a word is neither an ID nor a file.
-func (s *session) findGiven(ctx context.Context, word string) (*given, error) {
+func (r refitter) findGiven(ctx context.Context, word string) (*given, error) {
 	const surelyID = 8 // digits; a shorter word may be English, as "face" is
 	if prefix, isID := cli.IDPrefix(word); isID {
-		g, err := s.findStored(prefix)
+		g, err := r.findStored(prefix)
 		if g != nil || err != nil {
 			return g, err
 		}
 		if _, err := os.Stat(word); err != nil && len(word) >= surelyID {
-			return nil, &cli.Exit{Code: cli.Refused, Err: fmt.Errorf("no stored proposal starts with %s", word), Hint: "see what is pending with: " + cli.Command(s.flags, "approve", "list")}
+			return nil, &cli.Exit{Code: cli.Refused, Err: fmt.Errorf("no stored proposal starts with %s", word), Hint: "see what is pending with: " + cli.Command(r.flags, "approve", "list")}
 		}
 	}
 	if word == "-" {
-		return readGiven(ctx, "standard input", s.streams.In)
+		return readGiven(ctx, "standard input", r.streams.In)
 	}
 	if info, err := os.Stat(word); err != nil || info.IsDir() {
 		if isPatchName(word) {
@@ -60,8 +62,8 @@ func isPatchName(word string) bool {
 }
 
 // findStored looks among the pending proposals, and then among those that were applied or undone.
-func (s *session) findStored(prefix string) (*given, error) {
-	for _, place := range s.places {
+func (r refitter) findStored(prefix string) (*given, error) {
+	for _, place := range r.places {
 		for _, dir := range []string{place.State.Pending(), place.State.Applied()} {
 			store := proposal.NewStore(dir)
 			ids, err := store.IDs(prefix)
@@ -75,9 +77,9 @@ func (s *session) findStored(prefix string) (*given, error) {
 			}
 			p, err := store.Get(ids[0])
 			if err != nil {
-				return nil, &cli.Exit{Code: cli.Refused, Err: err, Hint: "drop it with: " + cli.Command(s.flags, "approve", "reject", prefix)}
+				return nil, &cli.Exit{Code: cli.Refused, Err: err, Hint: "drop it with: " + cli.Command(r.flags, "approve", "reject", prefix)}
 			}
-			folder, err := filepath.Rel(s.places[0].Dir, place.Dir)
+			folder, err := filepath.Rel(r.places[0].Dir, place.Dir)
 			return &given{proposal: p, folder: filepath.ToSlash(folder)}, err
 		}
 	}
@@ -101,13 +103,10 @@ func readUpTo(ctx context.Context, in io.Reader, limit int64) ([]byte, error) {
 }
 
 func readGiven(ctx context.Context, name string, in io.Reader) (g *given, err error) {
-	data, err := readUpTo(ctx, in, proposal.MaxSize+1)
+	// Windows' own shell saves what a program prints as UTF-16, with a mark. Any other bytes are the files' own.
+	data, err := readUpTo(ctx, transform.NewReader(in, unicode.BOMOverride(transform.Nop)), proposal.MaxSize+1)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", name, err)
-	}
-	// Windows' own shell saves what a program prints as UTF-16. Any other bytes are the files' own.
-	if text, err := workspace.Decode(data); err == nil && strings.HasSuffix(text.Encoding(), "with BOM") {
-		data = []byte(text.Exact())
 	}
 	g, hint := &given{name: name}, `give a unified diff, as "git diff" and "approve --patch" print it, or the file of "approve export"`
 	switch {

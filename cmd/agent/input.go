@@ -9,8 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"countersign/internal/cli"
-	"countersign/workspace"
 )
 
 // readPiped returns the start and the end of what is piped in, in flat memory.
@@ -33,7 +35,7 @@ func (s *session) readInput(ctx context.Context) (string, error) {
 	kept := &window{}
 	done := make(chan error, 1)
 	go func() {
-		_, err := io.Copy(kept, s.streams.In)
+		_, err := io.Copy(kept, transform.NewReader(s.streams.In, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
 		done <- err
 	}()
 	select {
@@ -44,10 +46,8 @@ func (s *session) readInput(ctx context.Context) (string, error) {
 			return "", fmt.Errorf("cannot read the piped input: %w", err)
 		}
 	}
-	if text, err := workspace.Decode(*kept); err == nil && !strings.Contains(text.Encoding(), "legacy") && len(*kept) < windowSide {
-		return text.String(), nil
-	}
-	return strings.ToValidUTF8(strings.NewReplacer("\x00", "", "\r\n", "\n").Replace(string(*kept)), ""), nil
+	// The window may have cut a character in two.
+	return strings.ToValidUTF8(strings.ReplaceAll(string(*kept), "\r\n", "\n"), ""), nil
 }
 
 // windowSide is more bytes than any result has characters.

@@ -8,6 +8,7 @@ import (
 	"countersign/cmd/agent/internal/assist/web"
 	"countersign/cmd/agent/internal/code/history"
 	"countersign/cmd/agent/internal/fix"
+	"countersign/cmd/agent/internal/locate/failure"
 	"countersign/cmd/agent/internal/run/sandbox"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/run/toolchain"
@@ -25,7 +26,7 @@ type parts struct {
 	box      *sandbox.Sandbox
 	tools    *tools.Toolbox
 	tester   *trial.Tester
-	locator  *fix.Locator
+	locator  *failure.Locator
 	proposer *fix.Proposer
 }
 
@@ -46,18 +47,18 @@ func (s *session) newParts(cfg *config.Config) (parts, error) {
 	log := audit.Log{Path: st.AuditLog(), Program: "agent", Secrets: []string{s.model.APIKey}}
 	p.tester = &trial.Tester{
 		Project: testrun.Project{Workspace: ws, Toolchains: toolchain.All()}, Goal: s.goal,
-		Config: cfg, State: st, Box: p.box, Console: s.console,
+		Config: cfg, State: st, Box: p.box, Progress: s.console.Stream,
 		Confirm: s.console.Confirm, Unconfined: s.flags.Bool("unconfined-trials"), EditTests: s.flags.Bool("edit-tests"),
 	}
 	guard := trial.NewGuard(p.tester)
 	p.proposer = &fix.Proposer{
 		Workspace: ws, Guard: guard, Tester: p.tester, Store: proposal.NewStore(st.Pending()),
-		Audit: log, Console: s.console, Name: s.model.Model,
+		Audit: log, Progress: s.console.Stream, Name: s.model.Model,
 	}
-	p.locator = &fix.Locator{Tester: p.tester, Guard: guard, Console: s.console}
+	p.locator = &failure.Locator{Tester: p.tester, Guard: guard, Progress: s.console.Stream}
 	p.tools = &tools.Toolbox{
 		Workspace: ws, Tester: p.tester, Guard: guard, Proposer: p.proposer, Locator: p.locator,
-		Audit: log, Console: s.console, Limit: tools.MaxResult, HasHistory: history.Top(ws) != "",
+		Audit: log, Progress: s.console.Stream, Limit: tools.MaxResult, HasHistory: history.Top(ws) != "",
 	}
 	if err := addWebTools(p.tools, cfg.Web); err != nil {
 		p.close()
@@ -74,7 +75,7 @@ func addWebTools(box *tools.Toolbox, cfg config.Web) (err error) {
 	}
 	if len(cfg.Allow) > 0 {
 		box.Fetcher, err = web.NewFetcher(cfg.Allow, cfg.Private, func(url string) error {
-			box.Console.Step("fetch", url)
+			box.Progress.Step("fetch", url)
 			return box.Audit.Write(audit.Entry{Event: "fetched", Detail: url})
 		})
 	}

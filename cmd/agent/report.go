@@ -6,6 +6,10 @@ import (
 	"math"
 	"time"
 
+	urfave "github.com/urfave/cli/v2"
+
+	"countersign/cmd/agent/internal/assist/chat"
+	"countersign/cmd/agent/internal/console"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/cli"
@@ -13,6 +17,18 @@ import (
 	"countersign/internal/safetext"
 	"countersign/proposal"
 )
+
+// A reporter tells the user how a turn ended, and what to do next.
+type reporter struct {
+	*settings
+	*parts
+	flags   *urfave.Context
+	chat    *chat.Chat
+	console *console.Console
+
+	began    time.Time // the turn under way
+	reported bool      // its result event is out
+}
 
 // An ending is how a turn ended.
 type ending struct {
@@ -42,12 +58,12 @@ type resultEvent struct {
 }
 
 // report prints the result event of a turn.
-func (s *session) report(e ending) {
-	used := s.chat.Usage
+func (r *reporter) report(e ending) {
+	used := r.chat.Usage
 	event := resultEvent{
 		Caveats: []string{}, Outcome: e.outcome, Reason: e.reason, Tried: e.tried,
 		Calls: used.Calls, PromptTokens: used.PromptTokens, ReplyTokens: used.ReplyTokens,
-		Seconds: math.Round(time.Since(s.began).Seconds()*1000) / 1000,
+		Seconds: math.Round(time.Since(r.began).Seconds()*1000) / 1000,
 	}
 	if e.patch != nil {
 		event.Proposal, event.Verdict, event.Engine = &e.patch.ID, &e.patch.Verdict, new(cmp.Or(e.engine, "model"))
@@ -59,68 +75,68 @@ func (s *session) report(e ending) {
 	if e.err != nil {
 		event.Error = e.err.Error()
 	}
-	s.reported = true
-	s.console.Event("result", event)
+	r.reported = true
+	r.console.Event("result", event)
 }
 
 // cost returns a phrase such as "1 call, 640 tokens, 4.1 s".
-func (s *session) cost() string {
-	used, plural := s.chat.Usage, "s"
-	if s.flags.Command.Name == "try" && used.Calls == 0 {
-		return fmt.Sprintf("%.1f s", time.Since(s.began).Seconds())
+func (r *reporter) cost() string {
+	used, plural := r.chat.Usage, "s"
+	if r.flags.Command.Name == "try" && used.Calls == 0 {
+		return fmt.Sprintf("%.1f s", time.Since(r.began).Seconds())
 	}
 	if used.Calls == 1 {
 		plural = ""
 	}
-	return fmt.Sprintf("%d call%s, %d tokens, %.1f s", used.Calls, plural, used.PromptTokens+used.ReplyTokens, time.Since(s.began).Seconds())
+	return fmt.Sprintf("%d call%s, %d tokens, %.1f s", used.Calls, plural, used.PromptTokens+used.ReplyTokens, time.Since(r.began).Seconds())
 }
 
 // announce ends a turn that left a proposal with the next command.
-func (s *session) announce(tried *trial.TriedPatch) {
+func (r *reporter) announce(tried *trial.TriedPatch) {
 	for _, caveat := range tried.Caveats {
-		s.console.Say("Caveat: %s", safetext.Line(caveat))
+		r.console.Say("Caveat: %s", safetext.Line(caveat))
 	}
 	id := proposal.ShortID(tried.ID)
-	s.console.Say("\nProposal %s is pending (%s). No files changed.", id, s.cost())
+	r.console.Say("\nProposal %s is pending (%s). No files changed.", id, r.cost())
 	if tried.FailedCheck != "" {
-		s.console.Say("It fails the check %s: its verdict is %s.", safetext.Line(tried.FailedCheck), tried.Verdict)
+		r.console.Say("It fails the check %s: its verdict is %s.", safetext.Line(tried.FailedCheck), tried.Verdict)
 	} else if tried.Verdict == proposal.NotTested {
-		s.console.Say("It could not be judged: its verdict is %s.", tried.Verdict)
+		r.console.Say("It could not be judged: its verdict is %s.", tried.Verdict)
 	} else if !tried.Achieved() {
-		s.console.Say("It does not make the tests pass: its verdict is %s.", tried.Verdict)
+		r.console.Say("It does not make the tests pass: its verdict is %s.", tried.Verdict)
 	}
 	if tried.Verdict == proposal.Improves {
-		s.sayWhatIsLeft(tried)
+		r.sayWhatIsLeft(tried)
 	}
 	var args []string
-	if ids, _ := s.proposer.Store.IDs(""); len(ids) != 1 {
+	if ids, _ := r.proposer.Store.IDs(""); len(ids) != 1 {
 		args = []string{id}
 	}
-	s.console.Say("Review it with: %s", cli.Command(s.flags, "approve", args...))
+	r.console.Say("Review it with: %s", cli.Command(r.flags, "approve", args...))
 }
 
 // sayWhatIsLeft names what a patch mends, and gives the command for the rest.
-func (s *session) sayWhatIsLeft(tried *trial.TriedPatch) {
+func (r *reporter) sayWhatIsLeft(tried *trial.TriedPatch) {
 	if tried.Fixed != nil {
-		s.console.Say("It mends: %s", safetext.Line(phrase.List(tried.Fixed)))
+		r.console.Say("It mends: %s", safetext.Line(phrase.List(tried.Fixed)))
 	}
-	if command := s.fixCommandFor(tried.Report.OwnFailures()); command != "" {
-		s.console.Say("Once it is applied, go on with: %s", command)
+	if command := r.fixCommandFor(tried.Report.OwnFailures()); command != "" {
+		r.console.Say("Once it is applied, go on with: %s", command)
 	}
 }
 
 // fixCommandFor returns the command that takes the first few of the tests as its
 // goal, or "" if they cannot be named.
-func (s *session) fixCommandFor(tests []testrun.Test) string {
+func (r *reporter) fixCommandFor(tests []testrun.Test) string {
 	const most = 5
-	if suite, err := s.tester.Suite(trial.All); len(tests) == 0 || s.goal.Command != nil || err != nil || suite.Name() == testrun.ByExitCode {
+	if suite, err := r.tester.Suite(trial.All); len(tests) == 0 || r.goal.Command != nil || err != nil || suite.Name() == testrun.ByExitCode {
 		return ""
 	}
 	args := []string{"fix"}
 	for _, test := range tests[:min(len(tests), most)] {
 		args = append(args, "--test", test.Name)
 	}
-	command := safetext.Line(cli.Command(s.flags, "agent", args...))
+	command := safetext.Line(cli.Command(r.flags, "agent", args...))
 	if len(tests) > most {
 		command += fmt.Sprintf("\nThose are the first %d of %d.", most, len(tests))
 	}

@@ -22,22 +22,21 @@ import (
 type session struct {
 	settings
 	parts
-	flags   *urfave.Context
-	streams cli.Streams
-	console *console.Console
-	places  []cli.Place
-	state   state.Dir
-	chat    *chat.Chat
-	backend backend
-
-	bug       string // the report of --bug
-	connected bool
-	began     time.Time // the turn under way
-	reported  bool      // its result event is out
+	flags    *urfave.Context
+	streams  cli.Streams
+	console  *console.Console
+	places   []cli.Place
+	state    state.Dir
+	chat     *chat.Chat
+	link     *modelLink
+	reporter *reporter
 }
 
 func withSession(c *urfave.Context, streams cli.Streams, do func(context.Context, *session, []string) error) error {
-	s := &session{flags: c, streams: streams, console: console.New(streams, c.Bool("json") && c.Command.Name != "mcp"), began: time.Now(), chat: &chat.Chat{}}
+	asJSON := c.Bool("json") && c.Command.Name != "mcp" // whose standard output is the protocol's
+	s := &session{flags: c, streams: streams, console: console.New(streams, asJSON), chat: &chat.Chat{}}
+	s.link = &modelLink{settings: &s.settings, parts: &s.parts, chat: s.chat, console: s.console}
+	s.reporter = &reporter{settings: &s.settings, parts: &s.parts, flags: c, chat: s.chat, console: s.console, began: time.Now()}
 	ctx, stop := signal.NotifyContext(c.Context, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	err := s.wire()
@@ -51,8 +50,8 @@ func withSession(c *urfave.Context, streams cli.Streams, do func(context.Context
 	if err != nil && ctx.Err() != nil {
 		err = context.Canceled
 	}
-	if err = s.explain(err); err != nil && !s.reported {
-		s.report(ending{outcome: "error", err: err})
+	if err = explain(s.link, err); err != nil && !s.reporter.reported {
+		s.reporter.report(ending{outcome: "error", err: err})
 	}
 	return err
 }
@@ -81,7 +80,7 @@ func (s *session) wire() error {
 	if s.settings, err = resolve(s.flags, cfg); err != nil {
 		return usage(err)
 	}
-	if s.backend, err = newBackend(s.settings); err != nil {
+	if s.link.backend, err = newBackend(&s.settings); err != nil {
 		return usage(err)
 	}
 	// The key is in the model's options now. No child of ours may inherit it,
@@ -91,7 +90,7 @@ func (s *session) wire() error {
 	if s.parts, err = s.newParts(cfg); err != nil {
 		return err
 	}
-	s.chat = &chat.Chat{Model: s.backend, Tools: s.tools, Console: s.console, State: st, MaxSteps: s.flags.Int("max-steps"), Form: s.form}
+	*s.chat = chat.Chat{Model: s.link.backend, Tools: s.tools, Progress: s.console.Stream, State: st, MaxSteps: s.flags.Int("max-steps")}
 	return nil
 }
 
@@ -104,7 +103,8 @@ func (s *session) turn(ctx context.Context, work func(context.Context) error) er
 	context.AfterFunc(ctx, func() { time.AfterFunc(500*time.Millisecond, stop) })
 	s.chat.NewTurn()
 	s.newTurn()
-	s.began, s.reported = time.Now(), false
+	s.reporter.began = time.Now()
+	s.reporter.reported = false
 	faulted, err := s.proposer.UntilFault(ctx, work)
 	if !faulted && err != nil && ctx.Err() != nil {
 		return context.Canceled

@@ -24,7 +24,7 @@ func (c *checkup) timedReply(ctx context.Context, withTool bool) (model.Reply, e
 	if c.provider == "openai" {
 		// Here the stream is timed, and the first one may wait for the model to load.
 		hello := model.Request{Messages: []model.Message{{Role: model.User, Content: "Say OK."}}, MaxTokens: 16}
-		if reply, err := c.backend.Chat(ctx, hello); err != nil {
+		if reply, err := c.link.backend.Chat(ctx, hello); err != nil {
 			return reply, err
 		}
 	}
@@ -37,7 +37,7 @@ func (c *checkup) timedReply(ctx context.Context, withTool bool) (model.Reply, e
 		schema := json.RawMessage(`{"type":"object","properties":{"text":{"type":"string"}}}`)
 		req.Tools = []model.Spec{{Name: "note_" + fresh, Description: "Not needed here.", Parameters: schema}}
 	}
-	return c.backend.Chat(ctx, req)
+	return c.link.backend.Chat(ctx, req)
 }
 
 // saySpeed gives the model's speed, and what one request of a fix will take.
@@ -46,7 +46,7 @@ func (c *checkup) saySpeed(speed model.Speed, thinks bool) {
 	if speed.Reading == 0 || speed.Writing == 0 {
 		c.say("ok", "speed", "not measured: the reply was too short to time", "")
 		if thinks {
-			c.say("warn", "fix", "the model thinks at length before every reply", c.betterModel())
+			c.say("warn", "fix", "the model thinks at length before every reply", c.link.betterModel())
 		}
 		return
 	}
@@ -60,7 +60,7 @@ func (c *checkup) saySpeed(speed model.Speed, thinks bool) {
 	cure := "use a smaller model, or a faster server with --host"
 	if thinks {
 		finding += fmt.Sprintf(", if it thinks for %d tokens: this model always thinks", fixThinks)
-		cure = c.betterModel()
+		cure = c.link.betterModel()
 	}
 	if took > slow {
 		c.say("warn", "fix", finding, cure)

@@ -18,14 +18,18 @@ import (
 	"countersign/workspace"
 )
 
-func tryCommand(ctx context.Context, s *session, args []string) error {
+// A refitter is a session that finds a given patch, fits it to the workspace and has it tried.
+type refitter struct{ *session }
+
+func tryCommand(ctx context.Context, session *session, args []string) error {
+	r := refitter{session}
 	if len(args) == 0 {
 		return &cli.Exit{Code: cli.Usage, Err: errors.New("try needs a diff's file, or a proposal's file or ID"), Hint: `run "agent try --help"`}
 	}
 	var g *given
 	var err error
 	if len(args) == 1 {
-		g, err = s.findGiven(ctx, args[0])
+		g, err = r.findGiven(ctx, args[0])
 	} else if !slices.ContainsFunc(args, func(word string) bool { return !isPatchName(word) }) {
 		err = usage(errors.New("try takes one patch at a time"))
 	}
@@ -33,32 +37,32 @@ func tryCommand(ctx context.Context, s *session, args []string) error {
 	case err != nil:
 		return err
 	case g == nil:
-		return ask(ctx, s, append([]string{"try"}, args...))
-	case s.flags.Bool("explain"):
+		return ask(ctx, session, append([]string{"try"}, args...))
+	case r.flags.Bool("explain"):
 		return usage(errors.New("--explain belongs to fix"))
 	}
-	return s.turn(ctx, func(ctx context.Context) error { return s.try(ctx, g) })
+	return r.turn(ctx, func(ctx context.Context) error { return r.try(ctx, g) })
 }
 
 // try fits a patch to the workspace, and files it with its verdict.
-func (s *session) try(ctx context.Context, g *given) error {
-	fitted, err := s.fitGiven(ctx, g)
+func (r refitter) try(ctx context.Context, g *given) error {
+	fitted, err := r.fitGiven(ctx, g)
 	if err != nil {
 		return err
 	}
 	outside, source := fix.Outside{Draft: fitted, Author: g.name}, g.proposal
 	if source != nil {
 		outside.Author = source.Proposer
-		s.proposer.Adopt(source.ID())
-	} else if source = s.editedFrom(ctx, g.diff, fitted); source != nil {
-		s.console.Notice("this is taken for an edit of proposal %s, and replaces that if it passes", proposal.ShortID(source.ID()))
+		r.proposer.Adopt(source.ID())
+	} else if source = r.editedFrom(ctx, g.diff, fitted); source != nil {
+		r.console.Notice("this is taken for an edit of proposal %s, and replaces that if it passes", proposal.ShortID(source.ID()))
 		outside.Draft, outside.Replaces = fitted.Because(afterEdit(source.Rationale)), source.ID()
 	}
 	if source != nil {
 		outside.ByModel = slices.Contains(source.Trial.Caveats, phrase.ModelsTest)
-		outside.Bug = s.takeGoal(source.Trial.Goal)
+		outside.Bug = r.takeGoal(source.Trial.Goal)
 	}
-	end, err := (&fix.Fix{Locator: s.locator, Proposer: s.proposer}).Try(ctx, outside)
+	end, err := (&fix.Fix{Locator: r.locator, Proposer: r.proposer}).Try(ctx, outside)
 	if errors.Is(err, workspace.ErrRefused) {
 		return &cli.Exit{Code: cli.Refused, Err: errors.New(advice.Cause(err)), Hint: "nothing was filed"}
 	}
@@ -68,8 +72,8 @@ func (s *session) try(ctx context.Context, g *given) error {
 	if end.Best == nil {
 		return err
 	}
-	s.announce(end.Best)
-	return s.conclude(end, "try", err)
+	r.reporter.announce(end.Best)
+	return r.reporter.conclude(end, "try", err)
 }
 
 // afterEdit returns the rationale that an edit inherits. It warns, once, that the words are older than the patch.
@@ -82,20 +86,20 @@ func afterEdit(rationale string) string {
 }
 
 // fitGiven returns the draft of a patch, and shows the notes on how it was fitted.
-func (s *session) fitGiven(ctx context.Context, g *given) (draft.Draft, error) {
-	fitted, err := g.fit(ctx, s.tools.Workspace)
+func (r refitter) fitGiven(ctx context.Context, g *given) (draft.Draft, error) {
+	fitted, err := g.fit(ctx, r.tools.Workspace)
 	_, conflicts := errors.AsType[*refit.ConflictError](err)
 	switch {
 	case ctx.Err() != nil:
 		return draft.Draft{}, ctx.Err()
 	case conflicts:
-		return draft.Draft{}, &cli.Exit{Code: cli.Refused, Err: err, Hint: "nothing was filed; " + s.cureForConflict(g)}
+		return draft.Draft{}, &cli.Exit{Code: cli.Refused, Err: err, Hint: "nothing was filed; " + r.cureForConflict(g)}
 	case err != nil:
 		next := nextStep(err, "take that file out of the patch")
 		return draft.Draft{}, &cli.Exit{Code: cli.Refused, Err: errors.New(advice.Cause(err)), Hint: "nothing was filed; " + next}
 	}
 	for _, note := range fitted.Notes {
-		s.console.Notice("%s", note)
+		r.console.Notice("%s", note)
 	}
 	if len(fitted.Files()) == 0 {
 		return draft.Draft{}, &cli.Exit{Code: cli.NotAchieved, Err: errors.New("the patch would change nothing")}
@@ -112,29 +116,29 @@ func nextStep(err error, usual string) string {
 }
 
 // cureForConflict saves a proposal as a diff, since approve draws none once it is stale.
-func (s *session) cureForConflict(g *given) string {
+func (r refitter) cureForConflict(g *given) string {
 	if g.proposal == nil {
 		return `make those lines of the patch agree with the file, or run "agent fix"`
 	}
-	file := s.state.Path("conflict.diff")
+	file := r.state.Path("conflict.diff")
 	if text, ok := refit.DiffOf(g.proposal, g.folder); !ok || state.WriteFile(file, []byte(text)) != nil {
 		return `ask for a new proposal with "agent fix"`
 	}
-	return "make those lines agree with the file in this diff, and run: " + cli.Command(s.flags, "agent", "try", file)
+	return "make those lines agree with the file in this diff, and run: " + cli.Command(r.flags, "agent", "try", file)
 }
 
 // editedFrom returns the newest pending proposal that a diff may have been made from, or nil.
-func (s *session) editedFrom(ctx context.Context, d refit.Diff, patch draft.Draft) *proposal.Proposal {
+func (r refitter) editedFrom(ctx context.Context, d refit.Diff, patch draft.Draft) *proposal.Proposal {
 	if !d.IsBare() {
 		return nil
 	}
-	ids, _ := s.proposer.Store.IDs("") // filing it meets any error again
+	ids, _ := r.proposer.Store.IDs("") // filing it meets any error again
 	for _, id := range slices.Backward(ids) {
-		p, err := s.proposer.Store.Get(id)
+		p, err := r.proposer.Store.Get(id)
 		if err != nil {
 			continue
 		}
-		if source, err := refit.FitProposal(ctx, s.tools.Workspace, p, "."); err == nil && patch.MayComeFrom(source.Draft) {
+		if source, err := refit.FitProposal(ctx, r.tools.Workspace, p, "."); err == nil && patch.MayComeFrom(source.Draft) {
 			return p
 		}
 	}
@@ -149,9 +153,9 @@ func (g *given) fit(ctx context.Context, ws *workspace.Workspace) (*refit.Fitted
 }
 
 // takeGoal takes the tests that a proposal was made for, unless the user names a goal. If it
-// was made for a report, it returns that. It never takes a command: the proposal may be a stranger's.
-func (s *session) takeGoal(recorded string) (bug string) {
-	if s.goal.Named() || recorded == "" {
+// was made for a report, it returns that. It never takes a command: the proposal may be a stranger'r.
+func (r refitter) takeGoal(recorded string) (bug string) {
+	if r.goal.Named() || recorded == "" {
 		return ""
 	}
 	if bug := phrase.BugIn(recorded); bug != "" {
@@ -163,9 +167,9 @@ func (s *session) takeGoal(recorded string) (bug string) {
 		tests = append(tests, words[1])
 	}
 	if err != nil || len(words) > 0 {
-		s.console.Notice("it is tried on every test; for the goal that it was made for, add: %s", recorded)
+		r.console.Notice("it is tried on every test; for the goal that it was made for, add: %s", recorded)
 		return ""
 	}
-	s.goal.Tests, s.tester.Goal.Tests = tests, tests
+	r.goal.Tests, r.tester.Goal.Tests = tests, tests
 	return ""
 }

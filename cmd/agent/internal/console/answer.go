@@ -26,8 +26,7 @@ type answer struct {
 	fenceLine bool
 }
 
-// Stream prints more of the model's answer.
-func (c *Console) Stream(text string) {
+func (c *Console) drawWords(text string) {
 	if c.json {
 		return
 	}
@@ -42,8 +41,8 @@ func (c *Console) Stream(text string) {
 	}
 }
 
-// EndStream finishes the answer, whose whole text is given for the event.
-func (c *Console) EndStream(whole string) {
+// endWords finishes the answer, whose whole text is given for the event.
+func (c *Console) endWords(whole string) {
 	if whole == "" || !c.Event("text", map[string]any{"text": whole}) {
 		c.print(c.streams.Out, "")
 	}
@@ -102,8 +101,7 @@ func (a *answer) flush() {
 	a.gap, a.word = "", ""
 }
 
-// Tell prints a text of ours that is an answer: as it is, or as an event.
-func (c *Console) Tell(text string) {
+func (c *Console) drawText(text string) {
 	if !c.Event("text", map[string]any{"text": strings.TrimSpace(text)}) {
 		c.Say("%s", text)
 	}

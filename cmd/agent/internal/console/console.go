@@ -1,5 +1,5 @@
-// Package console is all that agent shows and asks: steps and a spinner on
-// stderr, answers on stdout, or one JSON event a line.
+// Package console is all that agent shows and asks. It draws the stream of progress: as
+// steps and a spinner on stderr with answers on stdout, or as one JSON object a line.
 //
 // Every text that passes through it is made safe for a terminal first.
 package console
@@ -13,6 +13,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"countersign/cmd/agent/internal/progress"
 	"countersign/internal/cli"
 	"countersign/internal/safetext"
 )
@@ -29,6 +30,9 @@ const (
 
 // A Console is safe for concurrent output. One goroutine at a time may ask.
 type Console struct {
+	// Stream takes the events that the console draws.
+	progress.Stream
+
 	streams cli.Streams
 	json    bool
 	animate bool
@@ -37,23 +41,47 @@ type Console struct {
 	keys    *keys
 	history *history
 
-	mu     sync.Mutex
-	wait   *Wait // the innermost one
-	drawn  bool  // the spinner is on the screen
-	answer *answer
+	mu       sync.Mutex
+	spinners []*spinner // the innermost last
+	drawn    bool       // the spinner is on the screen
+	answer   *answer
 }
 
 // New returns a console on the streams. With asJSON, stdout gets only events.
 func New(streams cli.Streams, asJSON bool) *Console {
-	return &Console{
+	c := &Console{
 		streams: streams, json: asJSON,
 		animate: cli.Escapes(streams.Err), colour: cli.Colour(streams.Err),
 		keys: &keys{in: bufio.NewReader(streams.In)},
 	}
+	c.Stream = c.draw
+	return c
 }
 
-// Step shows one thing done, as a short line such as "read    a.txt:1-5".
-func (c *Console) Step(kind, text string) {
+func (c *Console) draw(event progress.Event) {
+	switch e := event.(type) {
+	case progress.Step:
+		c.drawStep(e.Kind, e.Text)
+	case progress.Notice:
+		c.drawNotice(e.Text)
+	case progress.Heading:
+		c.Say("%s", e.Text)
+	case progress.Text:
+		c.drawText(e.Text)
+	case progress.Words:
+		c.drawWords(e.Text)
+	case progress.Answer:
+		c.endWords(e.Text)
+	case progress.Began:
+		c.beginWait(e.Wait)
+	case progress.Advanced:
+		c.advanceWait(e)
+	case progress.Ended:
+		c.endWait(e.Wait)
+	}
+}
+
+func (c *Console) drawStep(kind, text string) {
 	text, _, _ = strings.Cut(text, "\n")
 	if c.Event("step", map[string]any{"kind": kind, "text": text}) {
 		return
@@ -61,10 +89,8 @@ func (c *Console) Step(kind, text string) {
 	c.print(c.streams.Err, c.paint(dim, fmt.Sprintf("%-7s", kind))+" "+c.hang(text)+"\n")
 }
 
-// Notice tells the user something that they should know. It is on stderr even
-// when events are printed.
-func (c *Console) Notice(format string, args ...any) {
-	text := fmt.Sprintf(format, args...)
+// drawNotice writes to stderr even when events are printed.
+func (c *Console) drawNotice(text string) {
 	c.Event("notice", map[string]any{"text": text})
 	c.print(c.streams.Err, c.paint(yellow, "note   ")+" "+c.hang(text)+"\n")
 }

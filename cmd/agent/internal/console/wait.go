@@ -2,9 +2,11 @@ package console
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
+	"countersign/cmd/agent/internal/progress"
 	"countersign/internal/cli"
 	"countersign/internal/safetext"
 )
@@ -14,88 +16,81 @@ const (
 	barWidth = 20
 )
 
-// A Wait is a spinner with the elapsed time, and perhaps a progress bar.
-type Wait struct {
-	console *Console
-	outer   *Wait
-	label   string
-	start   time.Time
-	bar     string
-	timer   *time.Timer
+// A spinner shows a wait with its elapsed time, and perhaps a bar.
+type spinner struct {
+	wait   *progress.Wait
+	start  time.Time
+	detail string // what follows the label
+	timer  *time.Timer
 }
 
-// Wait shows a spinner on a terminal until the result's Done is called. Waits
-// nest.
-func (c *Console) Wait(label string) *Wait {
+func (c *Console) beginWait(wait *progress.Wait) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	w := &Wait{console: c, outer: c.wait, label: safetext.Line(label), start: time.Now()}
-	if c.wait = w; c.animate {
-		w.timer = time.AfterFunc(tick, w.draw)
+	s := &spinner{wait: wait, start: time.Now()}
+	c.spinners = append(c.spinners, s)
+	if c.animate {
+		s.timer = time.AfterFunc(tick, func() { c.spin(s) })
 	}
-	return w
 }
+
+func (c *Console) advanceWait(e progress.Advanced) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	i := c.indexOf(e.Wait)
+	switch {
+	case i < 0:
+	case e.Total == 0:
+		c.spinners[i].detail = ": " + e.Text + ","
+	default:
+		filled := int(max(min(e.Done, e.Total), 0) * barWidth / e.Total)
+		c.spinners[i].detail = fmt.Sprintf(" [%s%s] %s,", strings.Repeat("=", filled), strings.Repeat(" ", barWidth-filled), e.Text)
+	}
+}
+
+func (c *Console) endWait(wait *progress.Wait) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if i := c.indexOf(wait); i >= 0 {
+		if timer := c.spinners[i].timer; timer != nil {
+			timer.Stop()
+		}
+		c.spinners = slices.Delete(c.spinners, i, i+1)
+	}
+	c.erase()
+}
+
+func (c *Console) indexOf(wait *progress.Wait) int {
+	return slices.IndexFunc(c.spinners, func(s *spinner) bool { return s.wait == wait })
+}
+
+func (s *spinner) String() string { return safetext.Line(s.wait.Label + s.detail) }
 
 // Doing says what is being waited for, or returns "".
 func (c *Console) Doing() string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.wait == nil {
+	if len(c.spinners) == 0 {
 		return ""
 	}
-	return strings.TrimSuffix(c.wait.label+c.wait.bar, ",")
+	return strings.TrimSuffix(c.spinners[len(c.spinners)-1].String(), ",")
 }
 
-// Progress adds a bar to the spinner, followed by text.
-func (w *Wait) Progress(done, total int64, text string) {
-	w.console.mu.Lock()
-	defer w.console.mu.Unlock()
-	w.bar = bar(done, total, text)
-}
-
-// Detail puts text after the spinner's label.
-func (w *Wait) Detail(text string) {
-	w.console.mu.Lock()
-	defer w.console.mu.Unlock()
-	w.bar = ": " + text + ","
-}
-
-func bar(done, total int64, text string) string {
-	filled := int(max(min(done, total), 0) * barWidth / max(total, 1))
-	return fmt.Sprintf(" [%s%s] %s", strings.Repeat("=", filled), strings.Repeat(" ", barWidth-filled), text)
-}
-
-// Done removes the spinner.
-func (w *Wait) Done() {
-	c := w.console
+// spin draws a spinner again, if it is the innermost one.
+func (c *Console) spin(s *spinner) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for link := &c.wait; *link != nil; link = &(*link).outer {
-		if *link == w {
-			*link = w.outer
-			break
-		}
-	}
-	if w.timer != nil {
-		w.timer.Stop()
-		w.timer = nil
-	}
-	c.erase()
-}
-
-func (w *Wait) draw() {
-	c := w.console
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if w.timer == nil {
+	i := c.indexOf(s.wait)
+	if i < 0 {
 		return
 	}
-	w.timer.Reset(tick)
-	if c.wait != w || c.answer != nil && c.answer.column > 0 {
+	s.timer.Reset(tick)
+	isInAnswer := c.answer != nil && c.answer.column > 0
+	if i < len(c.spinners)-1 || isInAnswer {
 		return
 	}
-	elapsed := time.Since(w.start)
-	line := fmt.Sprintf("%c %s%s %.0f s", `|/-\`[elapsed/tick%4], w.label, w.bar, elapsed.Seconds())
+	elapsed := time.Since(s.start)
+	line := fmt.Sprintf("%c %s %.0f s", `|/-\`[elapsed/tick%4], s, elapsed.Seconds())
 	// A line that wrapped could not be erased.
 	fmt.Fprint(c.streams.Err, "\r\x1b[K", c.paint(dim, safetext.Cut(line, max(cli.Width(c.streams.Err), 20)-1)))
 	c.drawn = true
@@ -105,23 +100,5 @@ func (c *Console) erase() {
 	if c.drawn {
 		fmt.Fprint(c.streams.Err, "\r\x1b[K")
 		c.drawn = false
-	}
-}
-
-// Tests shows a spinner that counts tests as they end. It has a bar if the number
-// to expect is known. ended may be called on any goroutine.
-func (c *Console) Tests(label string, expected int) (w *Wait, ended func(failed bool)) {
-	w = c.Wait(label)
-	var done, failures int
-	return w, func(failed bool) {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		if done++; failed {
-			failures++
-		}
-		count := fmt.Sprintf("%d run, %d failed,", done, failures)
-		if w.bar = ": " + count; expected > 0 {
-			w.bar = bar(int64(done), int64(expected), count)
-		}
 	}
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"time"
 
+	"countersign/cmd/agent/internal/engine"
 	"countersign/cmd/agent/internal/engine/search"
+	"countersign/cmd/agent/internal/trial"
 )
 
 // Patience is how a slow model and the search share the time.
@@ -20,30 +22,40 @@ func UsualPatience() Patience {
 	return Patience{HeadStart: 2 * time.Second, Search: 10 * time.Second, Rest: time.Minute, Grace: 30 * time.Second}
 }
 
+func (f *Fix) newSearch(share time.Duration) *search.Engine {
+	e := &search.Engine{Time: share}
+	if f.culprit != nil {
+		e.Culprit = f.culprit.String()
+	}
+	return e
+}
+
 // An earlySearch runs while the model is being waited for.
 type earlySearch struct {
-	evidence *evidence
-	cancel   context.CancelFunc
-	done     chan struct{}
-	found    *search.Result // valid once done; nil unless it has a patch that passes
+	cancel context.CancelFunc
+	done   chan struct{}
+
+	// These hold once it is done.
+	found *engine.Draft // that passes and is not yet filed, or nil
+	tried int
 }
 
 // searchEarly starts the search, and calls timeUp when the model has had its grace.
-// An error ends it in silence: the search that follows the model meets it again.
-func (f *Fix) searchEarly(ctx context.Context, e *evidence, timeUp func()) *earlySearch {
+func (f *Fix) searchEarly(ctx context.Context, task *engine.Task, timeUp func()) *earlySearch {
 	ctx, cancel := context.WithCancel(ctx)
-	s := &earlySearch{evidence: e, cancel: cancel, done: make(chan struct{})}
-	edits := f.subject(e)
+	s := &earlySearch{cancel: cancel, done: make(chan struct{})}
+	task.Progress = nil // the user is watching the model
 	go func() {
 		defer close(s.done)
-		s.runAfter(ctx, f.Patience.HeadStart, edits, f.Patience.Search)
+		f.searchAfter(ctx, f.Patience.HeadStart, f.Patience.Search, task, s)
 		if s.found == nil {
-			s.runAfter(ctx, f.Patience.Rest, edits, f.Budget.Total)
+			f.searchAfter(ctx, f.Patience.Rest, f.Budget.Total, task, s)
 		}
-		if s.found == nil || f.Proposer.achieved() || ctx.Err() != nil {
+		isWaiting := s.found != nil && ctx.Err() == nil
+		if !isWaiting || f.Proposer.achieved() {
 			return
 		}
-		f.Console.Notice("the search has a patch that passes; the model gets %s more, and Ctrl-C takes the patch now", f.Patience.Grace)
+		f.Progress.Notice("the search has a patch that passes; the model gets %s more, and Ctrl-C takes the patch now", f.Patience.Grace)
 		if sleep(ctx, f.Patience.Grace) {
 			timeUp()
 		}
@@ -51,16 +63,21 @@ func (f *Fix) searchEarly(ctx context.Context, e *evidence, timeUp func()) *earl
 	return s
 }
 
-func (s *earlySearch) runAfter(ctx context.Context, pause time.Duration, edits subject, most time.Duration) {
+// searchAfter searches after a pause, and keeps what it finds in s. An error ends it in
+// silence, since the search that follows the model meets it again.
+func (f *Fix) searchAfter(ctx context.Context, pause, most time.Duration, task *engine.Task, s *earlySearch) {
 	if !sleep(ctx, pause) {
 		return
 	}
-	budget := edits.fix.Budget
-	defer budget.charge()()
-	found, err := search.Search(ctx, edits, search.Options{Budget: min(most, budget.left(leftByEarlySearch)), TrialBudget: budget.left(0)})
-	if err == nil && found.Fix != nil {
-		s.found = found
-	}
+	e := f.newSearch(min(most, f.Budget.Left(engine.LeftByEarlySearch)))
+	_ = engine.Drive(ctx, e, task, func(ctx context.Context, d engine.Draft) (*trial.TriedPatch, error) {
+		if d.Tentative {
+			return f.Proposer.Take(ctx, d)
+		}
+		s.found = &d
+		return nil, nil
+	})
+	s.tried = e.Tried
 }
 
 func (s *earlySearch) stop() {

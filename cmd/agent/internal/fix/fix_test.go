@@ -3,7 +3,7 @@ package fix
 import (
 	"context"
 	"errors"
-	"io"
+	"iter"
 	"os"
 	"slices"
 	"strings"
@@ -12,16 +12,17 @@ import (
 
 	"countersign/cmd/agent/internal/assist/chat"
 	"countersign/cmd/agent/internal/assist/model"
-	"countersign/cmd/agent/internal/console"
+	"countersign/cmd/agent/internal/assist/tools"
 	"countersign/cmd/agent/internal/dev/fakesuite"
 	"countersign/cmd/agent/internal/dev/testproject"
 	"countersign/cmd/agent/internal/draft"
+	"countersign/cmd/agent/internal/engine"
 	"countersign/cmd/agent/internal/engine/line"
+	"countersign/cmd/agent/internal/locate/failure"
 	"countersign/cmd/agent/internal/run/sandbox"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/audit"
-	"countersign/internal/cli"
 	"countersign/internal/config"
 	"countersign/internal/state"
 	"countersign/proposal"
@@ -42,59 +43,50 @@ func newFix(t *testing.T, code string) *Fix {
 	must(t, err)
 	st, err := state.Open(t.TempDir(), ws.Dir())
 	must(t, err)
-	screen := console.New(cli.Streams{In: strings.NewReader(""), Out: io.Discard, Err: io.Discard}, false)
-	tester := &trial.Tester{Project: testrun.Project{Workspace: ws, Toolchains: suite.Toolchains()}, Config: cfg, State: st, Box: suite, Console: screen}
+	tester := &trial.Tester{Project: testrun.Project{Workspace: ws, Toolchains: suite.Toolchains()}, Config: cfg, State: st, Box: suite}
 	proposer := &Proposer{
 		Workspace: ws, Guard: trial.NewGuard(tester), Tester: tester,
-		Store: proposal.NewStore(st.Pending()), Audit: audit.Log{Path: st.AuditLog()}, Console: screen, Name: "a model",
+		Store: proposal.NewStore(st.Pending()), Audit: audit.Log{Path: st.AuditLog()}, Name: "a model",
 	}
-	locator := &Locator{Tester: tester, Guard: proposer.Guard, Console: screen}
-	return &Fix{Locator: locator, Proposer: proposer, Engine: ModelOnly, Budget: &Budget{Total: 10 * time.Second}, Patience: UsualPatience()}
+	locator := &failure.Locator{Tester: tester, Guard: proposer.Guard}
+	return &Fix{Locator: locator, Proposer: proposer, Engines: ModelOnly, Budget: &engine.Budget{Total: 10 * time.Second}, Patience: UsualPatience()}
+}
+
+// An attempt is a model's engine, as a function.
+type attempt func(context.Context, *engine.Task, engine.Offer) error
+
+func (a attempt) Drafts(ctx context.Context, task *engine.Task) iter.Seq2[engine.Draft, error] {
+	return task.Offering(func(offer engine.Offer) error { return a(ctx, task, offer) })
 }
 
 // A fakeModel makes attempts by a function, and finishes every line in one way.
 type fakeModel struct {
-	attempt func(context.Context, chat.Task) (chat.Ending, error)
+	chat.Model
+	attempt attempt
 	line    string
 	small   bool
-}
-
-func (m fakeModel) Attempt(ctx context.Context, task chat.Task) (chat.Ending, error) {
-	return m.attempt(ctx, task)
-}
-
-func (m fakeModel) AskByLine(asker *line.Asker, work func() error) error {
-	asker.Model = m
-	return work()
 }
 
 func (m fakeModel) Continue(context.Context, model.Opening) (model.Line, error) {
 	return model.Line{Text: m.line}, nil
 }
 
-func (m fakeModel) IsSmall() bool                          { return m.small }
-func (fakeModel) Explain(context.Context, chat.Task) error { return nil }
-
 func (m fakeModel) join(f *Fix) {
-	f.Model = Model{Asker: m, Connect: func(context.Context) error { return nil }}
+	talk := &chat.Chat{Model: m, MaxSteps: 20, Tools: &tools.Toolbox{Audit: f.Proposer.Audit}}
+	f.Model = Model{Functions: m.attempt, Lines: &line.Engine{Chat: talk}, IsSmall: func() bool { return m.small }, Connect: func(context.Context) error { return nil }}
 }
 
 // script makes the model add one word to the best draft in each attempt, or get
 // nowhere for "". It returns the tasks that the model has had.
-func script(t *testing.T, f *Fix, words ...string) *[]chat.Task {
-	var tasks []chat.Task
-	fakeModel{attempt: func(ctx context.Context, task chat.Task) (chat.Ending, error) {
-		if tasks = append(tasks, task); len(tasks) > len(words) || words[len(tasks)-1] == "" {
-			return chat.Ending{}, nil
+func script(t *testing.T, f *Fix, words ...string) *[]*engine.Task {
+	var tasks []*engine.Task
+	fakeModel{attempt: func(_ context.Context, task *engine.Task, offer engine.Offer) error {
+		tasks = append(tasks, task)
+		if len(tasks) > len(words) || words[len(tasks)-1] == "" {
+			return nil
 		}
-		tried, err := f.Proposer.Submit(ctx, adding(t, f, task.Base, words[len(tasks)-1]))
-		switch {
-		case tried.Achieved():
-			return chat.Ending{Outcome: chat.Achieved}, nil
-		case err == nil && tried.Progress:
-			return chat.Ending{Outcome: chat.Improved}, nil
-		}
-		return chat.Ending{}, err
+		_, err := offer(engine.Draft{Draft: adding(t, f, task.Draft, words[len(tasks)-1])})
+		return err
 	}}.join(f)
 	return &tasks
 }
@@ -159,10 +151,10 @@ func TestAGoalEndsTheFixAtOnce(t *testing.T) {
 func TestAnEditOfTheUsersEndsTheFix(t *testing.T) {
 	f := newFix(t, "b c")
 	script(t, f, "a")
-	attempt := f.Model.Attempt
-	fakeModel{attempt: func(ctx context.Context, task chat.Task) (chat.Ending, error) {
+	scripted := f.Model.Functions.(attempt)
+	fakeModel{attempt: func(ctx context.Context, task *engine.Task, offer engine.Offer) error {
 		testproject.Write(t, f.Proposer.Workspace.Dir(), testproject.Files{fakesuite.CodeFile: "b c mine"})
-		return attempt(ctx, task)
+		return scripted(ctx, task, offer)
 	}}.join(f)
 	if end, err := f.Run(t.Context()); !errors.Is(err, ErrOutdated) || end.Best != nil {
 		t.Errorf("got %+v, %v", end, err)
@@ -173,7 +165,7 @@ func TestAModelThatIsNotThere(t *testing.T) {
 	absent := errors.New("no server")
 	for required, want := range map[bool]error{true: absent, false: nil} {
 		f := newFix(t, "b c")
-		f.Engine, f.Model = Auto, Model{Connect: func(context.Context) error { return absent }, Required: required}
+		f.Engines, f.Model = Auto, Model{Connect: func(context.Context) error { return absent }, Required: required}
 		if end, err := f.Run(t.Context()); !errors.Is(err, want) || end.Outcome != Unfixed {
 			t.Errorf("required is %v: %s, %v", required, end.Outcome, err)
 		}
@@ -200,19 +192,15 @@ func TestThePatchThatIsLeftHasTheWholeSuitesVerdict(t *testing.T) {
 
 func TestAWorkspaceThatMovesEndsTheFix(t *testing.T) {
 	f := newFix(t, "b c")
-	fakeModel{attempt: func(ctx context.Context, task chat.Task) (chat.Ending, error) {
-		patch, dir := adding(t, f, task.Base, "x"), f.Proposer.Workspace.Dir()
+	fakeModel{attempt: func(ctx context.Context, task *engine.Task, offer engine.Offer) error {
+		patch, dir := adding(t, f, task.Draft, "x"), f.Proposer.Workspace.Dir()
 		if err := os.Rename(dir, dir+"-moved"); err != nil {
 			t.Skip("this system cannot move an open folder:", err)
 		}
-		_, _ = f.Proposer.Submit(ctx, patch) // a model is only told of an error
-		return chat.Ending{}, ctx.Err()
+		_, _ = offer(engine.Draft{Draft: patch}) // a model is only told of an error
+		return ctx.Err()
 	}}.join(f)
 	if end, err := f.Run(t.Context()); !errors.Is(err, trial.ErrMoved) || end.Best != nil {
 		t.Errorf("ended with %+v, %v", end.Best, err)
 	}
-}
-
-func (fakeModel) WriteTest(context.Context, chat.TestTask) (chat.Ending, error) {
-	return chat.Ending{}, nil
 }

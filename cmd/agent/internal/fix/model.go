@@ -5,140 +5,137 @@ import (
 	"errors"
 
 	"countersign/cmd/agent/internal/assist/chat"
-	"countersign/cmd/agent/internal/engine/line"
+	"countersign/cmd/agent/internal/engine"
+	"countersign/cmd/agent/internal/engine/bugtest"
+	"countersign/cmd/agent/internal/locate"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
+)
+
+// Engines says which engines may write drafts.
+type Engines string
+
+// The choices.
+const (
+	Auto       Engines = "auto" // the model, with the search beside it and after it
+	ModelOnly  Engines = "model"
+	SearchOnly Engines = "search"
 )
 
 // maxAttempts is how often a model may start on one failure. Each attempt has
 // other suspects.
 const maxAttempts = 3
 
-// An Asker puts requests to a model.
-type Asker interface {
-	// Attempt has it write drafts until one mends something, or it gets nowhere.
-	Attempt(context.Context, chat.Task) (chat.Ending, error)
-	// AskByLine has it write single lines.
-	AskByLine(asker *line.Asker, work func() error) error
-	// IsSmall reports whether it does better with single lines than with a function.
-	IsSmall() bool
-	// WriteTest has it write a test that shows a bug.
-	WriteTest(context.Context, chat.TestTask) (chat.Ending, error)
-	// Explain has it say what is wrong.
-	Explain(context.Context, chat.Task) error
-}
-
-// A Model is a model as an engine.
+// A Model is the engines that need one.
 type Model struct {
-	Asker
-	// Connect makes it ready to be sent code.
+	Functions engine.Engine
+	Lines     engine.Engine
+	// TestFor returns the engine that writes a test for a report.
+	TestFor func(report string, example bugtest.Example) engine.Engine
+	// Explain has the model say what is wrong.
+	Explain func(ctx context.Context, evidence *locate.Evidence, hint string) error
+
+	// Connect makes the model ready to be sent code.
 	Connect func(context.Context) error
+	// IsSmall reports whether it does better with single lines than with a function.
+	IsSmall func() bool
 	// Required says that the user named it, and so expects it to be used.
 	Required bool
 }
 
 // askModel also reports whether the search should have its turn next.
-func (f *Fix) askModel(ctx context.Context) (search bool, err error) {
-	auto := f.Engine == Auto
+func (f *Fix) askModel(ctx context.Context) (searchNext bool, err error) {
 	if err := f.Model.Connect(ctx); err != nil {
-		if f.Model.Required || !auto || errors.Is(err, context.Canceled) {
+		mayDoWithout := f.Engines == Auto && !f.Model.Required
+		if !mayDoWithout || errors.Is(err, context.Canceled) {
 			return false, err
 		}
-		f.Console.Notice("%v; using the built-in search", err)
+		f.Progress.Notice("%v; using the built-in search", err)
 		return true, nil
 	}
 	early, err := f.attemptsWithSearch(ctx)
-	f.sayReason()
+	err = f.noteSurrender(err)
 	switch {
-	case !auto, f.Proposer.Best().Achieved(), errors.Is(err, trial.ErrChanged):
+	case f.Engines != Auto, f.Proposer.Best().Achieved(), errors.Is(err, trial.ErrChanged):
 		return false, err
 	case f.ending.Outcome == TestIsWrong:
 		return false, err // a search would bend the code to fit that test
-	case early.found != nil:
-		if err != nil && !errors.Is(err, context.Canceled) {
-			f.Console.Notice("%v; using the built-in search", err)
-		}
-		// The edit has had its trial, so it is filed even after Ctrl-C.
-		return false, f.fileEdits(context.WithoutCancel(ctx), early.evidence, early.found)
-	case errors.Is(err, context.Canceled):
-		return false, err
-	case err != nil:
-		f.Console.Notice("%v; using the built-in search", err)
-	default:
-		f.Console.Notice("the model found no fix; using the built-in search")
+	case err != nil && !errors.Is(err, context.Canceled):
+		f.Progress.Notice("%v; using the built-in search", err)
+	case err == nil && early.found == nil:
+		f.Progress.Notice("the model found no fix; using the built-in search")
 	}
-	return true, err
+	if early.found == nil {
+		return !errors.Is(err, context.Canceled), err
+	}
+	// The edit has had its trial, so it is filed even after Ctrl-C.
+	f.ending.Tried = early.tried
+	_, err = f.Proposer.Take(context.WithoutCancel(ctx), *early.found)
+	return false, err
 }
 
-func (f *Fix) sayReason() {
-	if reason := f.ending.Reason; reason != "" {
-		f.Console.Stream("\n" + reason)
-		f.Console.EndStream(reason)
+// noteSurrender returns the error of a model's engine, unless it is only an end: the model
+// has given up, or has no calls left.
+func (f *Fix) noteSurrender(err error) error {
+	if errors.Is(err, chat.ErrNoCallsLeft) {
+		return nil
 	}
+	surrender, gaveUp := errors.AsType[*engine.Surrender](err)
+	if !gaveUp {
+		return err
+	}
+	f.ending.Reason = surrender.Reason
+	f.ending.Outcome = GaveUp
+	if surrender.BlamesTest {
+		f.ending.Outcome = TestIsWrong
+	}
+	f.Progress.Words("\n" + surrender.Reason)
+	f.Progress.Answer(surrender.Reason)
+	return nil
 }
 
 // attemptsWithSearch makes the model's attempts. In auto, the search has its first
 // seconds beside them, and if it finds a patch the model's time is limited.
 func (f *Fix) attemptsWithSearch(ctx context.Context) (*earlySearch, error) {
-	if f.Engine != Auto || f.failure.Status == testrun.NoTests {
+	if f.Engines != Auto || f.goal.Status == testrun.NoTests {
 		return &earlySearch{}, f.attempts(ctx, ctx)
 	}
-	e, err := f.locate(ctx, true)
+	task, err := f.nextTask(ctx, true)
 	if err != nil {
 		return &earlySearch{}, err
 	}
 	asking, timeUp := context.WithCancel(ctx)
 	defer timeUp()
-	early := f.searchEarly(ctx, e, timeUp)
-	err = f.attempts(ctx, asking)
-	early.stop()
-	return early, err
+	early := f.searchEarly(ctx, task, timeUp)
+	defer early.stop()
+	return early, f.attempts(ctx, asking)
 }
 
 // attempts goes on while the model makes progress, or has attempts left. The end
 // of asking stops a wait for the model, but not the trial of what it has written.
 func (f *Fix) attempts(ctx, asking context.Context) error {
-	lines := &lineAsker{Fix: f, asking: asking}
-	for n, first := 0, true; n < maxAttempts; first = false {
-		if n > 0 || f.Model.IsSmall() {
-			if err := lines.nextRound(ctx, first); err != nil || f.Proposer.Best().Achieved() {
-				return withoutLimit(err)
+	hurry := true
+	for misses := 0; misses < maxAttempts; hurry = false {
+		engines := []engine.Engine{f.Model.Functions}
+		if misses > 0 || f.Model.IsSmall() {
+			engines = []engine.Engine{f.Model.Lines, f.Model.Functions}
+		}
+		before := f.Proposer.Best()
+		for _, e := range engines {
+			task, err := f.nextTask(ctx, hurry)
+			if err != nil {
+				return err
+			}
+			task.Attempt = misses
+			task.Asking = asking
+			if err := f.drive(ctx, e, task); err != nil || f.Proposer.Best().Achieved() {
+				return err
 			}
 		}
-		e, err := f.locate(ctx, first)
-		if err != nil {
-			return err
-		}
-		ending, err := f.Model.Attempt(ctx, chat.Task{
-			Evidence: e.Evidence, Base: e.patch, Helped: e.failure != f.failure, Hint: f.Hint, Attempt: n, Page: e.pages, Asking: asking,
-			FormCounts: f.Tester.Goal.Command != nil,
-		})
-		e.pages++
-		f.ending.Reason = ending.Reason
-		switch {
-		case err != nil:
-			return withoutLimit(err)
-		case ending.Outcome == chat.Achieved:
-			return nil
-		case ending.Outcome == chat.GaveUp:
-			f.ending.Outcome = GaveUp
-			return nil
-		case ending.Outcome == chat.TestIsWrong:
-			f.ending.Outcome = TestIsWrong
-			return nil
-		case ending.Outcome == chat.Improved:
-			n = 0
-		default:
-			n++
+		misses++
+		if best := f.Proposer.Best(); best != before && best.Progress {
+			misses = 0
 		}
 	}
 	return nil
-}
-
-// withoutLimit takes the end of the model's calls for a plain miss.
-func withoutLimit(err error) error {
-	if errors.Is(err, chat.ErrNoCallsLeft) {
-		return nil
-	}
-	return err
 }

@@ -8,9 +8,10 @@ import (
 	"strings"
 	"sync"
 
-	"countersign/cmd/agent/internal/console"
 	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/draft/advice"
+	"countersign/cmd/agent/internal/engine"
+	"countersign/cmd/agent/internal/progress"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/audit"
@@ -40,7 +41,7 @@ type Proposer struct {
 	Tester    Tester
 	Store     *proposal.Store
 	Audit     audit.Log
-	Console   *console.Console
+	Progress  progress.Stream
 	Name      string // of the model or client that writes the drafts
 	// KeepsCancelled has a draft whose trial is cut short filed as not-tested.
 	KeepsCancelled bool
@@ -81,14 +82,44 @@ func (p *Proposer) Submit(ctx context.Context, patch draft.Draft) (*trial.TriedP
 	return p.submit(ctx, patch, origin{name: p.Name, modelsTests: true})
 }
 
+// Take tries an engine's draft, and files it unless it is tentative.
+func (p *Proposer) Take(ctx context.Context, d engine.Draft) (*trial.TriedPatch, error) {
+	if d.Tentative {
+		return p.tryOnly(ctx, d)
+	}
+	if d.Found.Text != "" {
+		p.Progress.Send(d.Found)
+	}
+	switch d.Author {
+	case engine.Search:
+		return p.submit(ctx, d.Draft, origin{name: "search", searched: true, caveats: d.Caveats})
+	case engine.ModelAndSearch:
+		return p.submit(ctx, d.Draft, origin{name: p.Name + " and the built-in search", searched: true, caveats: d.Caveats})
+	}
+	return p.Submit(ctx, d.Draft)
+}
+
+func (p *Proposer) tryOnly(ctx context.Context, d engine.Draft) (*trial.TriedPatch, error) {
+	if !d.Deadline.IsZero() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, d.Deadline)
+		defer cancel()
+	}
+	result, err := p.Tester.TryEdit(ctx, d.Draft)
+	if err != nil {
+		return nil, err
+	}
+	return &trial.TriedPatch{Draft: d.Draft, Result: result}, nil
+}
+
 // An origin is who wrote a draft, and what they add to its record.
 type origin struct {
-	name        string
-	searched    bool
-	outside     bool // it was not written in this run, and its author may be a person
-	modelsTests bool // any new test in it is a model's
-	precious    bool // it is filed even if its trial is cut short
-	caveats     []string
+	name               string
+	searched           bool
+	outside            bool // it was not written in this run, and its author may be a person
+	modelsTests        bool // any new test in it is a model's
+	fileEvenIfCutShort bool
+	caveats            []string
 }
 
 // submit is the one way from a draft to a proposal.
@@ -111,10 +142,10 @@ func (p *Proposer) submit(ctx context.Context, patch draft.Draft, by origin) (*t
 func (p *Proposer) tryAndFile(ctx context.Context, patch draft.Draft, made *proposal.Proposal, by origin) (*trial.TriedPatch, error) {
 	p.trying.Lock()
 	defer p.trying.Unlock()
-	p.Console.Step("patch", patch.Summary())
+	p.Progress.Step("patch", patch.Summary())
 	key := patch.Key()
 	if i := slices.IndexFunc(p.tried, func(f *filed) bool { return f.Draft.Key() == key }); i >= 0 {
-		p.Console.Step("trial", "skipped: the same patch was tried before")
+		p.Progress.Step("trial", "skipped: the same patch was tried before")
 		again := *p.tried[i].TriedPatch
 		again.Repeat, again.Progress = true, false
 		return &again, p.makePending(p.tried[i])
@@ -124,7 +155,7 @@ func (p *Proposer) tryAndFile(ctx context.Context, patch draft.Draft, made *prop
 		try = p.Tester.TryEdit
 	}
 	result, err := try(ctx, patch)
-	if err != nil && ctx.Err() != nil && (p.KeepsCancelled || by.precious) {
+	if err != nil && ctx.Err() != nil && (p.KeepsCancelled || by.fileEvenIfCutShort) {
 		result, err = trial.Result{Trial: proposal.Trial{Verdict: proposal.NotTested, Reason: "its trial was cancelled"}}, nil
 	}
 	if err != nil {
@@ -186,12 +217,12 @@ func (p *Proposer) rationale(reasons []string) string {
 }
 
 func (p *Proposer) show(result trial.Result) {
-	p.Console.Step("trial", result.String())
+	p.Progress.Step("trial", result.String())
 	if result.Report == nil {
 		return
 	}
 	if denial := p.Tester.ExplainDenial(result.Report); denial != "" {
-		p.Console.Notice("%s", denial)
+		p.Progress.Notice("%s", denial)
 	}
 }
 

@@ -53,7 +53,7 @@ func (p *Proposer) spareHunks(ctx context.Context, patch draft.Draft, result tri
 	if !cheap {
 		return nil
 	}
-	defer p.Console.Wait("trying the patch without each hunk").Done()
+	defer p.Progress.Wait("trying the patch without each hunk").Done()
 	ctx, cancel := context.WithTimeout(ctx, sparingTime)
 	defer cancel()
 	screen := p.Tester.Screener()

@@ -39,7 +39,7 @@ func (tr *trial) findMoreBlind(ctx context.Context, j verdict.Judgement) error {
 // blindIn returns what the sandbox breaks of a run with no patch: among its skipped tests,
 // and these failures. The error wraps ErrWithheld if the tests do not even load.
 func (tr *trial) blindIn(ctx context.Context, suite *testrun.Suite, report *testrun.Report, failures []testrun.Test) (blind []verdict.Blind, err error) {
-	defer tr.Console.Wait("checking that the sandbox hides no test").Done()
+	defer tr.Progress.Wait("checking that the sandbox hides no test").Done()
 	known, fresh, err := tr.controls.find(ctx, suite, report, question{about: slices.Concat(failures, report.With(testrun.Skip))})
 	if err != nil {
 		return nil, err
@@ -114,7 +114,7 @@ func (tr *trial) idleIn(ctx context.Context, suite *testrun.Suite, report *testr
 	if commands == nil || len(unread.Files()) == 0 || withheld == nil {
 		return nil, nil
 	}
-	defer tr.Console.Wait("checking that the sandbox hides no file").Done()
+	defer tr.Progress.Wait("checking that the sandbox hides no file").Done()
 	request := tr.controls.request(suite, nil, report)
 	request.Patch = watched(unread.Files())
 	readsMore := func(shown []thing) bool {

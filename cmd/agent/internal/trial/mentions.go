@@ -78,7 +78,7 @@ func (tr *trial) findHiddenPaths(ctx context.Context, j verdict.Judgement) error
 	if len(named) == 0 {
 		return nil
 	}
-	defer tr.Console.Wait("checking that the sandbox hides no test").Done()
+	defer tr.Progress.Wait("checking that the sandbox hides no test").Done()
 	found, err := tr.controls.amongPassing(ctx, tr.base.suite, tr.facts.Suite.Report)
 	if err != nil {
 		return err

@@ -54,7 +54,7 @@ func (t *Tester) findBlind(ctx context.Context, suite *testrun.Suite, report *te
 	if meanwhile.work != nil {
 		meanwhile.work()
 	}
-	wait := t.Console.Wait("checking that the sandbox is not the cause")
+	wait := t.Progress.Wait("checking that the sandbox is not the cause")
 	err := <-done
 	if wait.Done(); err != nil {
 		return nil, cmp.Or(ctx.Err(), errNoTimeForControl) // a control fails only if its context ends
@@ -72,7 +72,7 @@ func (t *Tester) findBlind(ctx context.Context, suite *testrun.Suite, report *te
 		blind = append(blind, f.blind())
 	}
 	for _, f := range fresh {
-		t.Console.Notice("%s; %s", f.sentence(), f.cure())
+		t.Progress.Notice("%s; %s", f.sentence(), f.cure())
 	}
 	return blind, nil
 }
@@ -154,7 +154,7 @@ func (t *Tester) offerToOpen(ctx context.Context, f finding) error {
 	if err := state.WriteFile(openedFile(t.State), data); err != nil {
 		return fmt.Errorf("cannot keep your answer: %w", err)
 	}
-	t.Console.Notice("opened; to close it again, delete %s", openedFile(t.State))
+	t.Progress.Notice("opened; to close it again, delete %s", openedFile(t.State))
 	t.Box.Open(w)
 	t.runs = nil
 	return errOpened

@@ -18,7 +18,7 @@ func (tr *trial) findUnreached(ctx context.Context, j verdict.Judgement) error {
 	if !j.Met || !j.OnSuite {
 		return nil
 	}
-	defer tr.Console.Wait("checking that the patch is out of reach of what cannot run").Done()
+	defer tr.Progress.Wait("checking that the patch is out of reach of what cannot run").Done()
 	for _, blind := range tr.facts.Blind {
 		// A command may read the code as text, as a linter does, and run none of it.
 		isCommand := func(test testrun.Test) bool { return test.IsCommand }

@@ -46,6 +46,14 @@ func (p *TriedPatch) Achieved() bool {
 	return p != nil && (p.Verdict == proposal.Passes || p.Verdict == proposal.NotTested)
 }
 
+// Helps reports whether a patch is achieved, or mends more than any before it.
+func (p *TriedPatch) Helps() bool {
+	if p == nil {
+		return false
+	}
+	return p.Achieved() || p.Progress
+}
+
 // recordOf turns a judgement into a proposal's record.
 func (tr *trial) recordOf(j verdict.Judgement) Result {
 	record := proposal.Trial{Verdict: j.Verdict, Reason: tr.portable(j.Reason), Goal: tr.portable(tr.Goal.String())}

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"countersign/cmd/agent/internal/console"
 	"countersign/cmd/agent/internal/draft"
+	"countersign/cmd/agent/internal/progress"
 	"countersign/cmd/agent/internal/run/sandbox"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/internal/safetext"
@@ -21,7 +21,7 @@ import (
 // selection. It does not ask: a draft must be one that may run.
 type runs struct {
 	box      Box
-	console  *console.Console
+	progress progress.Stream
 	timeout  time.Duration
 	snapshot string
 
@@ -51,8 +51,8 @@ type remembered struct {
 // A runFunc makes a run, or recalls it.
 type runFunc func(context.Context, job) (*testrun.Report, error)
 
-func newRuns(box Box, c *console.Console, timeout time.Duration, snapshot string) *runs {
-	return &runs{box: box, console: c, timeout: timeout, snapshot: snapshot, made: map[runKey]remembered{}, flaky: map[string]bool{}}
+func newRuns(box Box, stream progress.Stream, timeout time.Duration, snapshot string) *runs {
+	return &runs{box: box, progress: stream, timeout: timeout, snapshot: snapshot, made: map[runKey]remembered{}, flaky: map[string]bool{}}
 }
 
 func (j job) key() runKey {
@@ -84,8 +84,9 @@ func (r *runs) atLeast(ctx context.Context, times int, j job) (*testrun.Report, 
 func (r *runs) again(ctx context.Context, j job) (*testrun.Report, error) {
 	req := r.request(j)
 	req.FindHangs = len(req.Patch) == 0
-	wait, ended := r.console.Tests(r.labelOf(j), r.expectedTests(j))
+	wait := r.progress.Wait(r.labelOf(j))
 	defer wait.Done()
+	ended := wait.CountTests(r.expectedTests(j))
 	req.Progress = func(outcome testrun.Outcome) { ended(outcome == testrun.Fail) }
 	report, err := j.suite.Run(ctx, r.box, req)
 	if err == nil {

@@ -14,7 +14,7 @@ import (
 	"sync"
 	"time"
 
-	"countersign/cmd/agent/internal/console"
+	"countersign/cmd/agent/internal/progress"
 	"countersign/cmd/agent/internal/run/sandbox"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial/verdict"
@@ -53,12 +53,12 @@ type Box interface {
 // A Tester runs the tests of one workspace. Once RunGoal has returned, trials,
 // traces and screenings are safe for concurrent use.
 type Tester struct {
-	Project testrun.Project
-	Goal    Goal
-	Config  *config.Config
-	State   state.Dir
-	Box     Box
-	Console *console.Console
+	Project  testrun.Project
+	Goal     Goal
+	Config   *config.Config
+	State    state.Dir
+	Box      Box
+	Progress progress.Stream
 	// Confirm asks the user, and says no if there is nobody to ask.
 	Confirm    func(ctx context.Context, detail, question string) (bool, error)
 	EditTests  bool // a patch may mend a test by changing it
@@ -103,7 +103,7 @@ func (t *Tester) refresh(ctx context.Context) error {
 	if err != nil || t.runs != nil && t.runs.snapshot == taken {
 		return err
 	}
-	t.runs = newRuns(t.Box, t.Console, time.Duration(t.Config.Test.Timeout), taken)
+	t.runs = newRuns(t.Box, t.Progress, time.Duration(t.Config.Test.Timeout), taken)
 	t.controls = newControls(t.runs, t.Project)
 	t.setBaseline(nil)
 	return nil
@@ -153,21 +153,21 @@ func (t *Tester) show(scope string, report *testrun.Report) {
 	if scope != All {
 		line = scope + ": " + line
 	}
-	t.Console.Step("tests", line)
+	t.Progress.Step("tests", line)
 	if flaky := t.Flaky(); flaky != nil {
-		t.Console.Notice("flaky: %s", strings.Join(flaky, ", "))
+		t.Progress.Notice("flaky: %s", strings.Join(flaky, ", "))
 	}
 	for _, why := range report.LeftOut {
-		t.Console.Notice("%s", why)
+		t.Progress.Notice("%s", why)
 	}
 	if report.Status == testrun.TimedOut {
-		t.Console.Notice("if the tests only need longer than %s, raise test.timeout in %s", t.runs.timeout, config.FileName)
+		t.Progress.Notice("if the tests only need longer than %s, raise test.timeout in %s", t.runs.timeout, config.FileName)
 	}
 }
 
 func (t *Tester) showDenial(report *testrun.Report) {
 	if denial := t.ExplainDenial(report); denial != "" {
-		t.Console.Notice("%s", denial)
+		t.Progress.Notice("%s", denial)
 	}
 }
 

@@ -37,7 +37,7 @@ func (t *Tester) Trace(ctx context.Context, patch draft.Draft, report *testrun.R
 			return traced, sample, nil
 		}
 	}
-	defer t.Console.Wait("tracing the failure").Done()
+	defer t.Progress.Wait("tracing the failure").Done()
 	tracing := testrun.Tracing{BuildTime: traceLimit, FailingTime: 5 * time.Second, SampleTime: time.Second}
 	switch {
 	case hurry && report.Partial: // that run was mostly the failing tests

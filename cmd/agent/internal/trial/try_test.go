@@ -3,19 +3,16 @@ package trial
 import (
 	"context"
 	"errors"
-	"io"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"countersign/cmd/agent/internal/console"
 	"countersign/cmd/agent/internal/dev/fakesuite"
 	"countersign/cmd/agent/internal/dev/testproject"
 	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/run/sandbox"
 	"countersign/cmd/agent/internal/run/testrun"
-	"countersign/internal/cli"
 	"countersign/internal/config"
 	"countersign/internal/state"
 	"countersign/proposal"
@@ -42,7 +39,6 @@ func newTester(t *testing.T, code string, goal ...string) (*Tester, *fakesuite.S
 	return &Tester{
 		Project: testrun.Project{Workspace: ws, Toolchains: suite.Toolchains()}, Goal: Goal{Tests: goal},
 		Config: cfg, State: st, Box: suite,
-		Console: console.New(cli.Streams{In: strings.NewReader(""), Out: io.Discard, Err: io.Discard}, false),
 	}, suite
 }
 

@@ -32,7 +32,7 @@ func (c *Chat) Attachments(ctx context.Context, message string) (string, error) 
 		calls = append(calls, model.Call{Name: name, Arguments: arguments})
 	}
 	if len(paths) > maxAttached {
-		c.Console.Notice("only the first %d files are shown to the model", maxAttached)
+		c.Progress.Notice("only the first %d files are shown to the model", maxAttached)
 	}
 	if c.Tools.HasHistory && c.IsSmall() && says(message, `\bwhat\b.{0,20}\bchanged?\b`) {
 		calls = append(calls, model.Call{Name: "read_history", Arguments: []byte("{}")})
@@ -66,7 +66,7 @@ func (c *Chat) mentioned(message string) (paths []string) {
 		case !errors.Is(err, fs.ErrNotExist):
 			paths = append(paths, path)
 		case strings.Contains(path, "/"), lang.Of(path) != nil:
-			c.Console.Notice("there is no file %s to show the model; a path starts at the top of the workspace", path)
+			c.Progress.Notice("there is no file %s to show the model; a path starts at the top of the workspace", path)
 		}
 	}
 	return paths

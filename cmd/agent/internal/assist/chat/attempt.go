@@ -1,180 +1,93 @@
 package chat
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
 
 	"countersign/cmd/agent/internal/assist/model"
 	"countersign/cmd/agent/internal/assist/tools"
-	"countersign/cmd/agent/internal/draft"
-	"countersign/cmd/agent/internal/draft/advice"
-	"countersign/cmd/agent/internal/draft/reply"
-	"countersign/cmd/agent/internal/locate"
-	"countersign/cmd/agent/internal/trial"
-	"countersign/internal/audit"
 )
 
-const (
-	accountBytes  = 900
-	missesAllowed = 3 // in one attempt
-)
+// missesAllowed is how many replies of one attempt may come to nothing.
+const missesAllowed = 3
 
-// A Task is a failure for the model to mend.
-type Task struct {
-	Evidence *locate.Evidence
-	Base     draft.Draft // what has helped so far; the evidence has it in place
-	Helped   bool        // Base has an earlier change of the model's in it
-	Hint     string
-	Attempt  int // how many attempts in a row have come to nothing
-	Page     int // of the evidence
-	// FormCounts says that the goal may be about spacing, comments or quotes.
-	FormCounts bool
-	// Asking ends when the model is no longer to be waited for. A reply that has
-	// come by then is still tried.
-	Asking context.Context
-}
+// An Attempt is one exchange outside the conversation, for an engine. It ends after a few misses.
+type Attempt struct {
+	Options model.Request
+	// Reminder says how to answer. It follows each complaint.
+	Reminder string
+	// Insists has the model think after a miss, and asks again for a first reply that breaks off.
+	Insists bool
 
-// An Outcome is how an attempt ended.
-type Outcome int
-
-// The outcomes.
-const (
-	Stuck    Outcome = iota
-	Achieved         // a draft is not known to fail
-	Improved         // a draft mends more than any before it
-	GaveUp
-	TestIsWrong
-)
-
-// An Ending is an outcome, with the model's words if it gave up or blamed the test.
-type Ending struct {
-	Outcome Outcome
-	Reason  string
-}
-
-// An attempt is one exchange on one page of suspects.
-type attempt struct {
-	*Chat
+	chat *Chat
 	transcript
-	base       draft.Draft
-	request    string // how to answer
-	options    model.Request
-	shown      []locate.Excerpt // where a code block most likely belongs
-	formCounts bool             // as in Task
-	misses     int
-	last       string // the text of the reply before
+	misses   int
+	lastText string
 }
 
-// Attempt asks the model for drafts, and submits each, until one mends something
-// or the model gets nowhere.
-func (c *Chat) Attempt(ctx context.Context, task Task) (Ending, error) {
-	if c.Usage.Calls >= c.MaxSteps {
-		return Ending{}, ErrNoCallsLeft
-	}
-	c.Tools.Base = task.Base
-	defer func() { c.Tools.Base = draft.Draft{} }()
-	news, told := News(c.State)
-	c.news = cmp.Or(news, c.news)
-	a, err := c.newAttempt(task)
-	if err != nil {
-		return Ending{}, err
-	}
-	ending, err := a.run(ctx, task.Asking)
-	if errors.Is(err, model.ErrNoTools) && c.Info.Tools {
-		c.Info.Tools = false // the server's list of what the model can do was wrong
-		return c.Attempt(ctx, task)
-	}
-	if c.Usage.PromptTokens > 0 || err == nil {
-		told()
-	}
-	if errors.Is(err, errRepeats) {
-		return ending, nil
-	}
-	return ending, err
+// Begin starts an attempt with its first request.
+func (c *Chat) Begin(system, request string) *Attempt {
+	a := &Attempt{chat: c}
+	a.add(model.System, system)
+	a.add(model.User, request)
+	return a
 }
 
-func (a *attempt) run(ctx, asking context.Context) (Ending, error) {
+// Next returns the model's next usable reply. It is not ok if the attempt has got nowhere.
+func (a *Attempt) Next(ctx context.Context) (_ model.Reply, ok bool, err error) {
 	for a.misses < missesAllowed {
-		req := a.options
-		req.Think = req.Think || a.misses > 0
-		answer, err := a.ask(asking, &a.transcript, req)
-		complaint := unusable(answer, err)
-		// A server also ends a stream this way when the model repeats itself.
-		if errors.Is(err, model.ErrCutShort) && answer.Text != "" && a.misses == 0 {
-			complaint = "Your reply broke off, so none of it was used."
+		req := a.Options
+		if a.Insists && a.misses > 0 {
+			req.Think = true
 		}
-		if complaint != "" {
-			a.missed("an unusable reply", complaint)
+		reply, err := a.chat.ask(ctx, &a.transcript, req)
+		if complaint := a.complaintAbout(reply, err); complaint != "" {
+			a.Miss("an unusable reply", complaint)
 			continue
 		}
-		if err != nil {
-			return Ending{}, err
-		}
-		if answer.Calls == nil && answer.Text == a.last {
-			break // telling it again will not help
-		}
-		a.last = answer.Text
-		if ending, ended, err := a.use(ctx, answer); ended || err != nil {
-			return ending, err
-		}
+		isRepeat := reply.Calls == nil && reply.Text == a.lastText // telling it again will not help
+		a.lastText = reply.Text
+		return reply, err == nil && !isRepeat, err
 	}
-	return Ending{}, nil
+	return model.Reply{}, false, nil
 }
 
-// use acts on a reply. What the tests say of its patch outweighs its words.
-func (a *attempt) use(ctx context.Context, answer model.Reply) (_ Ending, ended bool, err error) {
-	if answer.Calls != nil {
-		tried, err := a.useCalls(ctx, answer.Calls)
-		ending, ended := endingAfter(tried)
-		return ending, ended, err
+func (a *Attempt) complaintAbout(reply model.Reply, err error) string {
+	// A server also ends a stream this way when the model repeats itself.
+	brokeOff := errors.Is(err, model.ErrCutShort) && reply.Text != ""
+	isForgiven := a.Insists && a.misses == 0
+	if brokeOff && isForgiven {
+		return "Your reply broke off, so none of it was used."
 	}
-	blocks, prose := reply.Blocks(answer.Text)
-	tried, unused, refusal := a.submit(ctx, blocks, prose)
-	if ending, ended := endingAfter(tried); ended {
-		return ending, true, nil
-	}
-	if err := ctx.Err(); err != nil || errors.Is(refusal, trial.ErrChanged) {
-		return Ending{}, true, cmp.Or(err, refusal)
-	}
-	if ending := surrenderIn(prose, blocks != nil); ending.Outcome != Stuck {
-		return ending, true, nil
-	}
-	if refusal != nil {
-		a.missed("not used: "+advice.Cause(refusal), "That was not used: "+refusal.Error()+"."+unused)
-		return Ending{}, false, a.Tools.Audit.Write(audit.Entry{Event: "refused", Detail: advice.Cause(refusal)})
-	}
+	return unusable(reply, err)
+}
+
+// Miss tells the user what went wrong with a reply, and complains of it to the model.
+func (a *Attempt) Miss(what, complaint string) {
+	a.chat.Progress.Step("model", what)
+	a.Retry(complaint + "\n")
+}
+
+// Retry counts a miss, and asks again with this text before the reminder.
+func (a *Attempt) Retry(text string) {
 	a.misses++
-	a.add(model.User, tools.Account(tried, accountBytes)+unused+"\nTry something else. "+a.request)
-	return Ending{}, false, nil
+	a.add(model.User, text+a.Reminder)
 }
 
-// endingAfter says whether a tried patch, which may be nil, ends the attempt.
-func endingAfter(tried *trial.TriedPatch) (_ Ending, ended bool) {
-	switch {
-	case tried == nil:
-		return Ending{}, false
-	case tried.Achieved():
-		return Ending{Outcome: Achieved}, true
-	case tried.Progress:
-		return Ending{Outcome: Improved}, true
-	}
-	return Ending{Outcome: Stuck}, tried.Repeat
-}
-
-func (a *attempt) missed(what, complaint string) {
-	a.misses++
-	a.Console.Step("model", what)
-	a.add(model.User, complaint+"\n"+a.request)
-}
-
-// useCalls runs a reply's calls, and returns the patch that they led to, if any.
-func (a *attempt) useCalls(ctx context.Context, calls []model.Call) (*trial.TriedPatch, error) {
-	results, err := a.act(ctx, &a.transcript, calls)
-	tried := triedIn(results)
-	if tried != nil || !slices.ContainsFunc(results, func(r tools.Result) bool { return !r.Failed }) {
+// Act runs a reply's calls with these tools. It counts a miss unless they only gathered something.
+func (a *Attempt) Act(ctx context.Context, box *tools.Toolbox, calls []model.Call) ([]tools.Result, error) {
+	results, err := a.act(ctx, box, calls)
+	anySucceeded := slices.ContainsFunc(results, func(r tools.Result) bool { return !r.Failed })
+	if tools.TriedIn(results) != nil || !anySucceeded {
 		a.misses++
 	}
-	return tried, err
+	return results, err
+}
+
+// ForgetCalls takes the calls out of the last reply, where none will be answered.
+func (a *Attempt) ForgetCalls() {
+	last := &a.messages[len(a.messages)-1]
+	last.Calls = nil
+	last.Content = "(a patch)"
 }

@@ -1,5 +1,5 @@
-// Package chat is the exchange between a model and the tools: a conversation,
-// and the model as an engine that writes drafts.
+// Package chat is the exchange between a model and the tools: a conversation, and the
+// attempts in which an engine asks the model for a draft.
 //
 // Every loop is bounded. A prompt grows only at its end, so that the server's
 // cache of it holds, until it must be shortened to fit the context.
@@ -13,59 +13,52 @@ import (
 
 	"countersign/cmd/agent/internal/assist/model"
 	"countersign/cmd/agent/internal/assist/tools"
-	"countersign/cmd/agent/internal/console"
-	"countersign/cmd/agent/internal/engine/line"
 	"countersign/cmd/agent/internal/locate"
-	"countersign/cmd/agent/internal/trial"
+	"countersign/cmd/agent/internal/progress"
 	"countersign/internal/safetext"
 	"countersign/internal/state"
 )
 
-var (
-	//go:embed prompts/chat.txt
-	chatPrompt string
-	//go:embed prompts/fix.txt
-	fixPrompt string
-	//go:embed prompts/ask_code.txt
-	askCode string
-	//go:embed prompts/ask_cut.txt
-	askCut string
-	//go:embed prompts/ask_tools.txt
-	askTools string
-)
+//go:embed prompts/chat.txt
+var chatPrompt string
 
 var (
 	// ErrStuck is wrapped when a turn ends because the model gets nowhere.
 	ErrStuck = errors.New("the model did not finish")
 	// ErrNoCallsLeft is wrapped when it has made as many calls as a turn allows.
 	ErrNoCallsLeft = fmt.Errorf("%w within the limit", ErrStuck)
-
-	errRepeats = fmt.Errorf("%w: it keeps repeating the same call", ErrStuck)
+	// ErrRepeats is wrapped when it makes the same call again and again.
+	ErrRepeats = fmt.Errorf("%w: it keeps repeating the same call", ErrStuck)
 )
 
-// A Model returns the next message of a conversation.
+// A Model returns the next message of a conversation, or the rest of a line.
 type Model interface {
 	Chat(context.Context, model.Request) (model.Reply, error)
-	line.Model
+	Continue(context.Context, model.Opening) (model.Line, error)
 }
 
 // Usage is what a turn has cost so far.
 type Usage struct{ Calls, PromptTokens, ReplyTokens int }
+
+// Add counts more calls and tokens in.
+func (u *Usage) Add(more Usage) {
+	u.Calls += more.Calls
+	u.PromptTokens += more.PromptTokens
+	u.ReplyTokens += more.ReplyTokens
+}
 
 // A Chat is one conversation with a model.
 type Chat struct {
 	Model    Model
 	Info     model.Info
 	Tools    *tools.Toolbox
-	Console  *console.Console
+	Progress progress.Stream
 	State    state.Dir
 	MaxSteps int // model calls in one turn
-	Form     Form
 	Usage    Usage
 
 	history   transcript
 	asked     []locate.Excerpt // the code that came with the latest question
-	news      string           // that each attempt of this turn starts with
 	ranOut    bool             // thinking that was asked for has used up a reply
 	toldOfCut bool             // the user knows that the server may cut prompts
 }
@@ -79,7 +72,7 @@ func (c *Chat) Use(m Model) {
 }
 
 // NewTurn starts the count of calls and tokens afresh.
-func (c *Chat) NewTurn() { c.Usage, c.news = Usage{}, "" }
+func (c *Chat) NewTurn() { c.Usage = Usage{} }
 
 // ask sends the transcript, and adds the reply to it.
 func (c *Chat) ask(ctx context.Context, t *transcript, req model.Request) (model.Reply, error) {
@@ -108,12 +101,12 @@ const maxSameCall = 2
 
 // act runs a reply's calls and adds their results, one for each even if it
 // fails, so that the transcript stays one that a server accepts.
-func (c *Chat) act(ctx context.Context, t *transcript, calls []model.Call) ([]tools.Result, error) {
+func (t *transcript) act(ctx context.Context, box *tools.Toolbox, calls []model.Call) ([]tools.Result, error) {
 	var results []tools.Result
 	err := t.countCalls(calls)
 	if err == nil {
-		results, err = c.Tools.Run(ctx, calls)
-		if tried := triedIn(results); tried != nil && !tried.Repeat {
+		results, err = box.Run(ctx, calls)
+		if tried := tools.TriedIn(results); tried != nil && !tried.Repeat {
 			t.calls = nil // a new patch is progress
 		}
 	}
@@ -125,16 +118,6 @@ func (c *Chat) act(ctx context.Context, t *transcript, calls []model.Call) ([]to
 		t.messages = append(t.messages, model.Message{Role: model.Tool, Content: content, CallID: call.ID, Name: call.Name})
 	}
 	return results, err
-}
-
-// triedIn returns the patch that a reply's calls led to, or nil.
-func triedIn(results []tools.Result) *trial.TriedPatch {
-	for _, result := range results {
-		if result.Tried != nil {
-			return result.Tried
-		}
-	}
-	return nil
 }
 
 // countCalls fails when a reply has nothing but calls made too often before.
@@ -149,7 +132,7 @@ func (t *transcript) countCalls(calls []model.Call) error {
 		fresh = fresh || t.calls[key] <= maxSameCall
 	}
 	if !fresh {
-		return errRepeats
+		return ErrRepeats
 	}
 	return nil
 }

@@ -1,9 +1,6 @@
 package chat
 
-import (
-	"countersign/cmd/agent/internal/engine/line"
-	"countersign/internal/audit"
-)
+import "countersign/internal/audit"
 
 // smallModel is the count of parameters below which a model is asked for single
 // lines first. Such a model mostly copies a function that it is shown.
@@ -12,21 +9,13 @@ const smallModel = 3e9
 // IsSmall reports whether the model is known to be a very small one.
 func (c *Chat) IsSmall() bool { return c.Info.Parameters > 0 && c.Info.Parameters < smallModel }
 
-// AskByLine lends the model to an asker for some work. That counts as one call,
-// since its many samples together cost about as much.
-func (c *Chat) AskByLine(asker *line.Asker, work func() error) error {
-	if c.Usage.Calls >= c.MaxSteps {
+// HasCallsLeft reports whether the turn allows another call.
+func (c *Chat) HasCallsLeft() bool { return c.Usage.Calls < c.MaxSteps }
+
+// BeginLines must precede a round of requests for single lines, whose shared text has this size.
+func (c *Chat) BeginLines(bytes int) error {
+	if !c.HasCallsLeft() {
 		return ErrNoCallsLeft
 	}
-	if err := c.Tools.Audit.Write(audit.Entry{Event: "shown", Bytes: len(asker.Failure), Detail: "the suspects, line by line"}); err != nil {
-		return err
-	}
-	asker.Model, asker.PromptTokens, asker.ReplyTokens = c.Model, 0, 0
-	err := work()
-	if asker.Answered() {
-		c.Usage.Calls++
-		c.Usage.PromptTokens += asker.PromptTokens
-		c.Usage.ReplyTokens += asker.ReplyTokens
-	}
-	return err
+	return c.Tools.Audit.Write(audit.Entry{Event: "shown", Bytes: bytes, Detail: "the suspects, line by line"})
 }

@@ -18,6 +18,9 @@ const (
 
 const maxNews = 5 // decisions
 
+// FixNotes returns the part of the project's AGENTS.md that goes with an engine's request.
+func (c *Chat) FixNotes() string { return c.notes(maxFixNotes) }
+
 // notes returns the project's AGENTS.md, framed as data. It goes in a message of
 // the user's, since the system prompt would lend it authority.
 func (c *Chat) notes(limit int) string {

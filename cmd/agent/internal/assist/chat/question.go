@@ -8,8 +8,9 @@ import (
 	"strings"
 
 	"countersign/cmd/agent/internal/assist/model"
-	"countersign/cmd/agent/internal/draft/advice"
-	"countersign/cmd/agent/internal/draft/reply"
+	"countersign/cmd/agent/internal/locate"
+	"countersign/cmd/agent/internal/locate/failure"
+	"countersign/cmd/agent/internal/progress"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
 )
@@ -61,40 +62,32 @@ func (c *Chat) WithEvidence(ctx context.Context, question string, report *testru
 	if err != nil || c.history.holds(evidence) {
 		return question, err
 	}
-	ShowPlaces(c.Console, shown)
+	failure.ShowPlaces(c.Progress, shown)
 	c.asked = shown
-	return ranTests + " " + evidence + "\n" + question + "\n" + strings.TrimSpace(askWhy), c.logShown(evidence, shown)
+	return ranTests + " " + evidence + "\n" + question + "\n" + strings.TrimSpace(askWhy), c.LogShown(evidence, shown)
 }
 
-// TryLastAnswer submits the code in the model's last answer. A small model that is
-// told to fix something writes the code out, and calls no tool. It reports whether
-// the model has said that there is nothing for it to fix.
-func (c *Chat) TryLastAnswer(ctx context.Context) (declined bool) {
+// LastAnswer returns the words with which the model ended the last turn, or "", and the code
+// that came with the latest question.
+func (c *Chat) LastAnswer() (text string, shown []locate.Excerpt) {
 	last := c.history.messages[len(c.history.messages)-1]
 	if last.Role != model.Assistant || last.Calls != nil {
-		return false
+		return "", nil
 	}
-	blocks, prose := reply.Blocks(last.Content)
-	if blocks != nil {
-		a := &attempt{Chat: c, shown: c.asked}
-		if _, _, refusal := a.submit(ctx, blocks, prose); refusal != nil {
-			c.Console.Step("model", "not used: "+advice.Cause(refusal))
-		}
-	}
-	return surrenderIn(prose, blocks != nil).Outcome != Stuck
+	return last.Content, c.asked
 }
 
 // Explain has the model say what is wrong, in one call.
-func (c *Chat) Explain(ctx context.Context, task Task) error {
-	brief, shown := c.page(task)
-	if err := c.logShown(brief, shown); err != nil {
+func (c *Chat) Explain(ctx context.Context, evidence *locate.Evidence, hint string) error {
+	brief, shown := c.Page(evidence, 0, hint)
+	if err := c.LogShown(brief, shown); err != nil {
 		return err
 	}
 	var t transcript
 	t.add(model.User, brief+"\n"+strings.TrimSpace(askExplain))
-	c.Console.Say("\nThe model's view, which no test has checked:")
-	answer, err := c.ask(ctx, &t, model.Request{MaxTokens: explainTokens, OnText: c.Console.Stream})
-	c.Console.EndStream(answer.Text)
+	c.Progress.Send(progress.Heading{Text: "\nThe model's view, which no test has checked:"})
+	answer, err := c.ask(ctx, &t, model.Request{MaxTokens: explainTokens, OnText: c.Progress.Words})
+	c.Progress.Answer(answer.Text)
 	return err
 }
 

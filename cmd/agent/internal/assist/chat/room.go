@@ -34,9 +34,9 @@ func (c *Chat) replyInRoom(ctx context.Context, t *transcript, req model.Request
 		case hadAllRoom, c.ranOut && c.Info.AlwaysThinks:
 			return model.Reply{}, fmt.Errorf("%w: %d tokens gave no answer, so this needs another model or a larger context", ErrOutOfRoom, used)
 		case c.Info.AlwaysThinks:
-			c.Console.Step("model", "it thinks whatever it is told; asking again, with room for that")
+			c.Progress.Step("model", "it thinks whatever it is told; asking again, with room for that")
 		default:
-			c.Console.Notice("%v: %d tokens gave no answer; going on without thinking", ErrOutOfRoom, used)
+			c.Progress.Notice("%v: %d tokens gave no answer; going on without thinking", ErrOutOfRoom, used)
 			c.Info.Thinking, c.ranOut = false, true
 		}
 	}
@@ -62,13 +62,13 @@ func (c *Chat) sized(t *transcript, req model.Request) model.Request {
 
 // send makes one call of the model, with the transcript shortened to fit.
 func (c *Chat) send(ctx context.Context, t *transcript, req model.Request) (model.Reply, error) {
-	if c.Usage.Calls >= c.MaxSteps {
+	if !c.HasCallsLeft() {
 		return model.Reply{}, fmt.Errorf("%w of %d calls (--max-steps)", ErrNoCallsLeft, c.MaxSteps)
 	}
 	c.Usage.Calls++
-	wait := c.Console.Wait("waiting for the model")
+	wait := c.Progress.Wait("waiting for the model")
 	defer wait.Done()
-	req.OnProgress = func(thought, written int) { wait.Detail(progress(thought, written)) }
+	req.OnProgress = func(thought, written int) { wait.Advance(0, 0, describeTokens(thought, written)) }
 	for _, spec := range c.Tools.Specs() {
 		req.Unoffered = append(req.Unoffered, spec.Name)
 	}
@@ -99,7 +99,7 @@ func (c *Chat) askForLess(t *transcript, req *model.Request) bool {
 	return shortened || req.Think
 }
 
-func progress(thought, written int) string {
+func describeTokens(thought, written int) string {
 	switch {
 	case thought == 0:
 		return fmt.Sprintf("%d tokens written", written)
@@ -114,7 +114,7 @@ func progress(thought, written int) string {
 func (c *Chat) warnIfTooLong(tokens int) {
 	if tokens > c.Info.Context && !c.toldOfCut {
 		c.toldOfCut = true
-		c.Console.Notice("the prompt has about %d tokens and the context %d, so the server may cut or refuse it; send less, or raise context", tokens, c.Info.Context)
+		c.Progress.Notice("the prompt has about %d tokens and the context %d, so the server may cut or refuse it; send less, or raise context", tokens, c.Info.Context)
 	}
 }
 
@@ -127,6 +127,6 @@ func (c *Chat) warnIfCut(bytes, counted int) {
 	)
 	if counted >= smallestContext && bytes > mostBytesPerToken*counted && !c.toldOfCut {
 		c.toldOfCut = true
-		c.Console.Notice("the server counted only %d tokens in a prompt of %d bytes, so it may have cut it; give the server a larger context, and set context to match", counted, bytes)
+		c.Progress.Notice("the server counted only %d tokens in a prompt of %d bytes, so it may have cut it; give the server a larger context, and set context to match", counted, bytes)
 	}
 }

@@ -84,10 +84,10 @@ func (c *Chat) fit(t *transcript, specs []model.Spec, room int) bool {
 		replace(&t.messages[i], cutResult)
 	}
 	if results > 0 {
-		c.Console.Notice("shortened %d tool result(s) to fit the model's context of %d tokens", results, c.Info.Context)
+		c.Progress.Notice("shortened %d tool result(s) to fit the model's context of %d tokens", results, c.Info.Context)
 	}
 	if turns > 0 {
-		c.Console.Notice("dropped the oldest %d turn(s) to fit the model's context of %d tokens", turns, c.Info.Context)
+		c.Progress.Notice("dropped the oldest %d turn(s) to fit the model's context of %d tokens", turns, c.Info.Context)
 	}
 	return results+turns > 0
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"countersign/cmd/agent/internal/assist/model"
+	"countersign/cmd/agent/internal/assist/tools"
 )
 
 const (
@@ -19,9 +20,9 @@ const (
 func (c *Chat) Turn(ctx context.Context, message string) error {
 	t := &c.history
 	t.calls = nil
-	request := model.Request{Tools: c.Tools.Specs(), MaxTokens: chatTokens, Temperature: temperature, OnText: c.Console.Stream}
+	request := model.Request{Tools: c.Tools.Specs(), MaxTokens: chatTokens, Temperature: temperature, OnText: c.Progress.Words}
 	if c.hasAllItNeeds(message) {
-		request.Tools, request.MaxTokens = nil, fixTokens
+		request.Tools, request.MaxTokens = nil, FixTokens
 		if AsksOnlyForFix(message) {
 			message += "\n" + strings.TrimSpace(askFunction)
 		}
@@ -33,7 +34,7 @@ func (c *Chat) Turn(ctx context.Context, message string) error {
 	for misses, missedTrial := 0, false; ; {
 		request.Think = misses > 0 || missedTrial
 		reply, err := c.ask(ctx, t, request)
-		c.Console.EndStream(reply.Text)
+		c.Progress.Answer(reply.Text)
 		if err == nil {
 			told()
 		} else if reply.Text != "" {
@@ -43,23 +44,23 @@ func (c *Chat) Turn(ctx context.Context, message string) error {
 		complaint := unusable(reply, err)
 		switch {
 		case reply.Truncated && reply.Text != "":
-			c.Console.Notice("the answer reached the limit of one reply and is cut; ask for the rest, or for less")
+			c.Progress.Notice("the answer reached the limit of one reply and is cut; ask for the rest, or for less")
 			return nil
 		case complaint != "":
 			if misses++; misses > maxMisses {
 				return fmt.Errorf("%w: its replies are empty or malformed", ErrStuck)
 			}
-			c.Console.Step("model", "an empty or malformed reply; asking again")
+			c.Progress.Step("model", "an empty or malformed reply; asking again")
 			t.add(model.User, complaint)
 		case err != nil || reply.Calls == nil:
 			return err
 		default:
 			misses = 0
-			results, err := c.act(ctx, t, reply.Calls)
+			results, err := t.act(ctx, c.Tools, reply.Calls)
 			if err != nil {
 				return err
 			}
-			if tried := triedIn(results); tried != nil {
+			if tried := tools.TriedIn(results); tried != nil {
 				missedTrial = !tried.Achieved()
 			}
 		}

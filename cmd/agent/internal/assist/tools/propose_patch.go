@@ -72,8 +72,8 @@ func (b *Toolbox) start(ctx context.Context, jobs []*job) (draft.Draft, []error)
 		}
 		return b.editAll(ctx, pending, jobs)
 	}
-	patch, errs := b.editAll(ctx, b.Base, jobs)
-	if len(b.Base.Files()) > 0 && errors.Join(errs...) != nil {
+	patch, errs := b.editAll(ctx, b.base, jobs)
+	if len(b.base.Files()) > 0 && errors.Join(errs...) != nil {
 		// The model may have sent the whole patch again, against the files as they are.
 		if whole, wholeErrs := b.editAll(ctx, draft.Draft{}, jobs); errors.Join(wholeErrs...) == nil {
 			return whole, wholeErrs

@@ -4,7 +4,6 @@ package tools
 
 import (
 	"fmt"
-	"io"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -12,10 +11,8 @@ import (
 	"time"
 
 	"countersign/cmd/agent/internal/assist/model"
-	"countersign/cmd/agent/internal/console"
 	"countersign/cmd/agent/internal/dev/testproject"
 	"countersign/internal/audit"
-	"countersign/internal/cli"
 )
 
 // BenchmarkReadHistory reports how much more CPU time 20,000 files take than 2,000,
@@ -52,7 +49,6 @@ func changedProject(b *testing.B, count, perFolder int) *Toolbox {
 	}
 	return &Toolbox{
 		Workspace: ws, Tester: &recorder{}, HasHistory: true, Limit: MaxResult, Audit: audit.Log{Path: filepath.Join(b.TempDir(), "log")},
-		Console: console.New(cli.Streams{In: strings.NewReader(""), Out: io.Discard, Err: io.Discard}, false),
 	}
 }
 

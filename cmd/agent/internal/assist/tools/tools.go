@@ -19,9 +19,9 @@ import (
 
 	"countersign/cmd/agent/internal/assist/model"
 	"countersign/cmd/agent/internal/assist/web"
-	"countersign/cmd/agent/internal/console"
 	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/draft/advice"
+	"countersign/cmd/agent/internal/progress"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/audit"
@@ -46,13 +46,29 @@ type Toolbox struct {
 	Proposer   Proposer
 	Locator    Locator
 	Audit      audit.Log
-	Console    *console.Console
+	Progress   progress.Stream
 	Fetcher    *web.Fetcher // nil unless web_fetch is on
 	Searcher   Searcher     // nil unless web_search is on
 	HasHistory bool         // the workspace lies in a git repository
 	Limit      int          // characters of one result
-	// Base is the draft that patches build on. In a conversation it is empty.
-	Base draft.Draft
+
+	base draft.Draft // that patches build on; in a conversation it is empty
+}
+
+// Offering returns a toolbox for an engine. Its patches build on base, and go to submit.
+func (b Toolbox) Offering(base draft.Draft, submit func(context.Context, draft.Draft) (*trial.TriedPatch, error)) *Toolbox {
+	b.base = base
+	b.Proposer = offering{b.Proposer, submit}
+	return &b
+}
+
+type offering struct {
+	Proposer
+	submit func(context.Context, draft.Draft) (*trial.TriedPatch, error)
+}
+
+func (o offering) Submit(ctx context.Context, patch draft.Draft) (*trial.TriedPatch, error) {
+	return o.submit(ctx, patch)
 }
 
 // A Tester runs the user's own code.
@@ -194,7 +210,7 @@ func (b *Toolbox) Run(ctx context.Context, calls []model.Call) ([]Result, error)
 }
 
 func (b *Toolbox) runReads(ctx context.Context, jobs []*job) {
-	defer b.Console.Wait("reading").Done()
+	defer b.Progress.Wait("reading").Done()
 	var running sync.WaitGroup
 	slots := make(chan struct{}, 4) // each may hold a whole file
 	for _, j := range jobs {
@@ -238,7 +254,7 @@ func (b *Toolbox) finish(ctx context.Context, j *job) (Result, error) {
 		entry.Status = "refused"
 	}
 	if j.result.line != "" && ctx.Err() == nil {
-		b.Console.Step(j.tool.label, j.result.line)
+		b.Progress.Step(j.tool.label, j.result.line)
 	}
 	text := encode(j.err != nil, j.result.fields)
 	entry.Bytes = len(text)
@@ -262,3 +278,13 @@ func encode(failed bool, f fields) string {
 
 // Failure returns the result for a call that was not run.
 func Failure(message string) string { return encode(true, fields{"error_message": message}) }
+
+// TriedIn returns the patch that a reply's calls led to, or nil.
+func TriedIn(results []Result) *trial.TriedPatch {
+	for _, result := range results {
+		if result.Tried != nil {
+			return result.Tried
+		}
+	}
+	return nil
+}

@@ -3,7 +3,6 @@ package tools
 import (
 	"context"
 	"encoding/json"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,14 +10,12 @@ import (
 	"testing"
 
 	"countersign/cmd/agent/internal/assist/model"
-	"countersign/cmd/agent/internal/console"
 	"countersign/cmd/agent/internal/dev/testproject"
 	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/locate"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/audit"
-	"countersign/internal/cli"
 	"countersign/internal/config"
 	"countersign/proposal"
 	"countersign/workspace"
@@ -57,9 +54,8 @@ func newToolbox(t *testing.T) (*Toolbox, *recorder) {
 	r := &recorder{workspace: ws}
 	return &Toolbox{
 		Workspace: ws, Tester: r, Proposer: r, Locator: r, Limit: MaxResult,
-		Guard:   &trial.Guard{Workspace: ws, Config: &config.Config{}, Controls: func(string) bool { return false }},
-		Audit:   audit.Log{Path: filepath.Join(t.TempDir(), "log")},
-		Console: console.New(cli.Streams{In: strings.NewReader(""), Out: io.Discard, Err: io.Discard}, false),
+		Guard: &trial.Guard{Workspace: ws, Config: &config.Config{}, Controls: func(string) bool { return false }},
+		Audit: audit.Log{Path: filepath.Join(t.TempDir(), "log")},
 	}, r
 }
 
@@ -142,7 +138,7 @@ func TestWhatAPatchBuildsOn(t *testing.T) {
 		return strings.ReplaceAll(r.drafts[len(r.drafts)-1].Files()[0].NewText, "\n", " ")
 	}
 	got := []string{text(edit("src/a.txt", "one", "1", "")), text(edit("src/a.txt", "two", "2", "")), text(edit("src/a.txt", "three", "3", `,"extend":true`))}
-	b.Base = r.drafts[0]
+	b.base = r.drafts[0]
 	got = append(got, text(edit("src/a.txt", "two", "II", "")), text(edit("src/a.txt", "one", "I", "")))
 	if want := []string{"1 two three ", "one 2 three ", "one 2 3 ", "1 II three ", "I two three "}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)

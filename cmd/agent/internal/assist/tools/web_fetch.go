@@ -15,7 +15,7 @@ func (b *Toolbox) webFetch() tool {
 		params:      []param{{name: "url", kind: text, description: "http or https, at most 2000 characters"}},
 		effects:     Effects{Online: true},
 		run: func(ctx context.Context, a args) (result, error) {
-			defer b.Console.Wait("fetching").Done()
+			defer b.Progress.Wait("fetching").Done()
 			page, err := b.Fetcher.Fetch(ctx, a.text("url"))
 			if err != nil {
 				return result{}, err

@@ -27,8 +27,8 @@ func (b *Toolbox) webSearch() tool {
 				return result{}, advice.With(fmt.Errorf("query must have 1 to %d characters", maxQuery), "give a few words")
 			}
 			// Quoted, so that all that leaves the machine is on the one line.
-			b.Console.Step("web", fmt.Sprintf("%q", query))
-			defer b.Console.Wait("searching the web").Done()
+			b.Progress.Step("web", fmt.Sprintf("%q", query))
+			defer b.Progress.Wait("searching the web").Done()
 			hits, err := b.Searcher.Search(ctx, query)
 			return result{fields: fields{"results": hits}}, err
 		},

@@ -1,5 +1,5 @@
-// Package bugtest holds what is known of a test for a reported bug: which test of the
-// project it should follow, and whether it fails for the reason that is given.
+// Package bugtest has a model write a test for a reported bug. It knows which test of the
+// project the new one should follow, and whether it fails for the reason that is given.
 //
 // It goes by words and by executed lines. It cannot tell whether a test expects the
 // right value: a person has to read that.

@@ -2,7 +2,7 @@
 //
 // It looks for a recent version of the code with which the goal is met, and then for
 // the fewest hunks since that must be undone to meet it. The tests stay as they are
-// today. It runs nothing itself, and writes nothing.
+// today. As an engine, it offers the undoing of those hunks.
 package culprit
 
 import (

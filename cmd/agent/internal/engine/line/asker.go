@@ -5,8 +5,7 @@
 // a whole function. The prompts differ only at their end, so the server's cache
 // holds and a line costs little more than its own tokens.
 //
-// Most of what comes back is wrong. The package runs nothing: its caller lets the
-// tests choose.
+// Most of what comes back is wrong. So the tests choose among the edits.
 package line
 
 import (

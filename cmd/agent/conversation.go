@@ -29,19 +29,22 @@ const chatHelp = `Ask about the project, or use a command:
 @path in a message shows the model that file. Tab completes commands and paths.
 Ctrl-C stops a turn. To apply a proposal, run approve in another terminal.`
 
-// converse holds a conversation. On a terminal it outlives a turn that fails.
-func converse(ctx context.Context, s *session) error {
-	interactive := s.console.Interactive()
+// A conversation is a session in which the user talks to the model.
+type conversation struct{ *session }
+
+// hold reads and obeys lines until the user leaves. On a terminal it outlives a turn that fails.
+func (c conversation) hold(ctx context.Context) error {
+	interactive := c.console.Interactive()
 	if interactive {
-		s.console.Say("Talking to %s about %s.\n/help lists the commands, and quit leaves.", s.modelName(ctx), s.tools.Workspace.Dir())
+		c.console.Say("Talking to %s about %s.\n/help lists the commands, and quit leaves.", c.link.modelName(ctx), c.tools.Workspace.Dir())
 	}
 	for {
-		line, err := s.console.ReadLine(ctx, s.state.Path("history"), func(line string) []string { return s.completions(ctx, line) })
+		line, err := c.console.ReadLine(ctx, c.state.Path("history"), func(line string) []string { return c.completions(ctx, line) })
 		line = strings.TrimSpace(strings.TrimPrefix(line, "\ufeff"))
 		switch {
 		case errors.Is(err, io.EOF), slices.Contains([]string{"quit", "exit", "/quit", "/exit"}, strings.ToLower(line)):
-			if !s.reported {
-				s.report(ending{outcome: "answered"})
+			if !c.reporter.reported {
+				c.reporter.report(ending{outcome: "answered"})
 			}
 			return nil
 		case ctx.Err() != nil:
@@ -51,102 +54,102 @@ func converse(ctx context.Context, s *session) error {
 		case err != nil:
 			return err
 		}
-		if err = s.followConfig(); err == nil {
-			err = s.explain(s.turn(ctx, func(ctx context.Context) error { return s.obey(ctx, line) }))
+		if err = c.followConfig(); err == nil {
+			err = explain(c.link, c.turn(ctx, func(ctx context.Context) error { return c.obey(ctx, line) }))
 		}
 		if exit, ok := errors.AsType[*cli.Exit](err); !interactive && err != nil && (!ok || exit.Code == cli.Missing) {
 			return err
 		}
-		s.console.EndStream("")
-		cli.Report(s.streams.Err, "agent", err)
+		c.console.Answer("")
+		cli.Report(c.streams.Err, "agent", err)
 		if interactive {
-			s.console.Say("")
+			c.console.Say("")
 		}
 	}
 }
 
 // followConfig has the next turn go by the config as it now is.
-func (s *session) followConfig() error {
-	next, changed, err := s.renew(s.parts)
+func (c conversation) followConfig() error {
+	next, changed, err := c.renew(c.parts)
 	if !changed {
 		return err
 	}
-	next.proposer.Adopt(s.pendingID())
-	s.close()
-	s.parts, s.chat.Tools = next, next.tools
-	s.forgetHidden()
+	next.proposer.Adopt(c.pendingID())
+	c.close()
+	c.parts, c.chat.Tools = next, next.tools
+	c.forgetHidden()
 	return nil
 }
 
 // forgetHidden starts a new conversation if this one holds a file that has since been
 // hidden. Each request would send it again, and the model's answers may quote it.
-func (s *session) forgetHidden() (forgot bool) {
-	shown := s.chat.Shown()
-	i := slices.IndexFunc(shown, s.tools.Workspace.Hidden)
+func (c conversation) forgetHidden() (forgot bool) {
+	shown := c.chat.Shown()
+	i := slices.IndexFunc(shown, c.tools.Workspace.Hidden)
 	if i < 0 {
 		return false
 	}
-	s.chat.Clear()
-	s.save()
-	s.console.Notice("the conversation so far shows %s, which is now hidden; starting a new one", shown[i])
+	c.chat.Clear()
+	c.save()
+	c.console.Notice("the conversation so far shows %s, which is now hidden; starting a new one", shown[i])
 	return true
 }
 
 // obey runs one line of the user's: a command, or a message for the model.
-func (s *session) obey(ctx context.Context, line string) error {
+func (c conversation) obey(ctx context.Context, line string) error {
 	command, rest, _ := strings.Cut(line, " ")
 	rest = strings.TrimSpace(rest)
 	switch command {
 	case "/help":
-		s.console.Say("%s", chatHelp)
+		c.console.Say("%s", chatHelp)
 	case "/clear":
-		s.chat.Clear()
-		s.proposer.Adopt("") // its proposal, if any, stays pending
-		s.save()
-		s.console.Say("This is a new conversation.")
+		c.chat.Clear()
+		c.proposer.Adopt("") // its proposal, if any, stays pending
+		c.save()
+		c.console.Say("This is a new conversation.")
 	case "/pending":
-		return s.listPending()
+		return c.listPending()
 	case "/diff":
-		return s.showDiff(rest)
+		return c.showDiff(rest)
 	case "/model":
-		return s.changeModel(ctx, rest)
+		return c.link.changeModel(ctx, rest)
 	case "/tests":
-		return s.chatTests(ctx, cmp.Or(rest, trial.All))
+		return c.chatTests(ctx, cmp.Or(rest, trial.All))
 	case "/fix":
-		err := s.fix(ctx, rest)
-		s.recordFix()
+		err := c.fix(ctx, rest)
+		c.recordFix()
 		return err
 	case "/approve":
-		return usage(fmt.Errorf("agent cannot apply a patch; run %q in another terminal", cli.Command(s.flags, "approve")))
+		return usage(fmt.Errorf("agent cannot apply a patch; run %q in another terminal", cli.Command(c.flags, "approve")))
 	default:
 		// A line may well start with a path.
 		if strings.HasPrefix(command, "/") && !strings.ContainsAny(command[1:], "/.") {
 			return usage(fmt.Errorf("there is no command %s; /help lists them", command))
 		}
-		return s.answer(ctx, line, "")
+		return c.answer(ctx, line, "")
 	}
 	return nil
 }
 
-func (s *session) chatTests(ctx context.Context, scope string) error {
-	if scopes := s.tester.Scopes(); !slices.Contains(scopes, scope) {
+func (c conversation) chatTests(ctx context.Context, scope string) error {
+	if scopes := c.tester.Scopes(); !slices.Contains(scopes, scope) {
 		return usage(oneOf("the scope", scope, scopes...))
 	}
-	report, err := s.tester.Run(ctx, scope, "")
+	report, err := c.tester.Run(ctx, scope, "")
 	if err != nil {
 		return err
 	}
 	text := strings.TrimSpace(report.Text(2000))
 	if _, failures, ok := strings.Cut(text, "\n"); ok { // the count has just been shown
-		s.console.Say("%s", failures)
+		c.console.Say("%s", failures)
 	}
-	s.chat.Record("The user ran the tests:\n" + text)
-	s.save()
+	c.chat.Record("The user ran the tests:\n" + text)
+	c.save()
 	return nil
 }
 
-func (s *session) listPending() error {
-	store := s.proposer.Store
+func (c conversation) listPending() error {
+	store := c.proposer.Store
 	ids, err := store.IDs("")
 	if err != nil {
 		return err
@@ -156,34 +159,34 @@ func (s *session) listPending() error {
 		if p, err := store.Get(id); err == nil {
 			about = fmt.Sprintf("%-11s %s", p.Trial.Verdict, safetext.Cut(safetext.Line(p.Rationale), 52))
 		}
-		s.console.Say("%s  %s", proposal.ShortID(id), about)
+		c.console.Say("%s  %s", proposal.ShortID(id), about)
 	}
 	if ids == nil {
-		s.console.Say("No pending patch exists.")
+		c.console.Say("No pending patch exists.")
 	} else {
-		s.console.Say("Review one with: %s", cli.Command(s.flags, "approve", "ID"))
+		c.console.Say("Review one with: %s", cli.Command(c.flags, "approve", "ID"))
 	}
 	return nil
 }
 
 // showDiff is a quick look. Only approve's preview shows the bytes that would be written.
-func (s *session) showDiff(prefix string) error {
-	ids, err := s.proposer.Store.IDs(strings.ToLower(prefix))
-	if own, _ := s.proposer.Pending(); own != nil && prefix == "" {
+func (c conversation) showDiff(prefix string) error {
+	ids, err := c.proposer.Store.IDs(strings.ToLower(prefix))
+	if own, _ := c.proposer.Pending(); own != nil && prefix == "" {
 		ids = []string{own.ID}
 	}
 	if err != nil || ids == nil {
-		s.console.Say("No pending patch exists%s.", strings.TrimSuffix(" that starts with "+prefix, " that starts with "))
+		c.console.Say("No pending patch exists%s.", strings.TrimSuffix(" that starts with "+prefix, " that starts with "))
 		return err
 	}
 	id := ids[len(ids)-1]
-	p, err := s.proposer.Store.Get(id)
+	p, err := c.proposer.Store.Get(id)
 	if err != nil {
 		return err
 	}
-	patch, err := draft.Resume(s.tools.Workspace, p)
+	patch, err := draft.Resume(c.tools.Workspace, p)
 	if err != nil {
-		hint := "refit it with: " + cli.Command(s.flags, "agent", "try", proposal.ShortID(id))
+		hint := "refit it with: " + cli.Command(c.flags, "agent", "try", proposal.ShortID(id))
 		return &cli.Exit{Code: cli.Refused, Err: err, Hint: hint}
 	}
 	var text strings.Builder
@@ -191,7 +194,7 @@ func (s *session) showDiff(prefix string) error {
 		diff.WriteNames(&text, safetext.Line(f.Path), f.Action != proposal.ActionCreate, f.Action != proposal.ActionDelete)
 		diff.WriteHunks(&text, f.OldText, f.NewText)
 	}
-	s.console.Diff(text.String())
-	s.console.Say("Its verdict is %s. Review it with: %s", p.Trial.Verdict, cli.Command(s.flags, "approve", proposal.ShortID(id)))
+	c.console.Diff(text.String())
+	c.console.Say("Its verdict is %s. Review it with: %s", p.Trial.Verdict, cli.Command(c.flags, "approve", proposal.ShortID(id)))
 	return nil
 }

@@ -2,19 +2,17 @@ package fix
 
 import (
 	"context"
-	"io"
 	"strings"
 	"testing"
 	"time"
 
-	"countersign/cmd/agent/internal/assist/chat"
-	"countersign/cmd/agent/internal/console"
 	"countersign/cmd/agent/internal/dev/fakesuite"
 	"countersign/cmd/agent/internal/dev/testproject"
 	"countersign/cmd/agent/internal/draft"
+	"countersign/cmd/agent/internal/engine"
+	"countersign/cmd/agent/internal/progress"
 	"countersign/cmd/agent/internal/run/sandbox"
 	"countersign/cmd/agent/internal/run/testrun"
-	"countersign/internal/cli"
 )
 
 // newSumFix has a fault that the search can mend.
@@ -41,14 +39,14 @@ func rewritingSum(t *testing.T, f *Fix, base draft.Draft, code string) draft.Dra
 	return patch.Because("It adds.")
 }
 
-func stuck(context.Context, chat.Task) (chat.Ending, error) { return chat.Ending{}, nil }
+func stuck(context.Context, *engine.Task, engine.Offer) error { return nil }
 
 func TestNobodyWaitsOnASlowModelForAFixThatTheSearchHas(t *testing.T) {
 	f, _ := newSumFix(t)
-	f.Engine = Auto
-	fakeModel{attempt: func(_ context.Context, task chat.Task) (chat.Ending, error) {
+	f.Engines = Auto
+	fakeModel{attempt: func(_ context.Context, task *engine.Task, offer engine.Offer) error {
 		<-task.Asking.Done()
-		return chat.Ending{}, task.Asking.Err()
+		return task.Asking.Err()
 	}}.join(f)
 	if end, err := f.Run(t.Context()); err != nil || end.Outcome != Proposed || !end.Best.Searched || end.Tried == 0 {
 		t.Errorf("ended with %+v, %v", end, err)
@@ -57,11 +55,11 @@ func TestNobodyWaitsOnASlowModelForAFixThatTheSearchHas(t *testing.T) {
 
 func TestAnAnswerThatCameInTimeIsTriedAndWins(t *testing.T) {
 	f, _ := newSumFix(t)
-	f.Engine = Auto
-	fakeModel{attempt: func(ctx context.Context, task chat.Task) (chat.Ending, error) {
+	f.Engines = Auto
+	fakeModel{attempt: func(ctx context.Context, task *engine.Task, offer engine.Offer) error {
 		<-task.Asking.Done() // as if its trial were slow
-		_, err := f.Proposer.Submit(ctx, rewritingSum(t, f, task.Base, "total = (a + b)\n"))
-		return chat.Ending{Outcome: chat.Achieved}, err
+		_, err := offer(engine.Draft{Draft: rewritingSum(t, f, task.Draft, "total = (a + b)\n")})
+		return err
 	}}.join(f)
 	_, err := f.Run(t.Context())
 	if p := onlyPending(t, f); err != nil || p.Rationale != "It adds." {
@@ -73,13 +71,17 @@ func TestTheSearchAnnouncesItsPatchOnlyIfTheModelHasNone(t *testing.T) {
 	for code, want := range map[string]bool{"total = (a + b)\n": false, "total = 0\n": true} {
 		f, _ := newSumFix(t)
 		var screen strings.Builder
-		f.Console = console.New(cli.Streams{In: strings.NewReader(""), Out: io.Discard, Err: &screen}, false)
-		must(t, f.runGoal(t.Context()))
-		e, err := f.locate(t.Context(), true)
+		f.Progress = func(e progress.Event) {
+			if notice, ok := e.(progress.Notice); ok {
+				screen.WriteString(notice.Text)
+			}
+		}
+		must(t, f.findFailure(t.Context()))
+		task, err := f.nextTask(t.Context(), true)
 		must(t, err)
-		_, err = f.Proposer.Submit(t.Context(), rewritingSum(t, f, e.patch, code))
+		_, err = f.Proposer.Submit(t.Context(), rewritingSum(t, f, task.Draft, code))
 		must(t, err)
-		early := f.searchEarly(t.Context(), e, func() {})
+		early := f.searchEarly(t.Context(), task, func() {})
 		<-early.done
 		if got := strings.Contains(screen.String(), "the search has a patch"); early.found == nil || got != want {
 			t.Errorf("after %q the search found %v, and said:\n%s", code, early.found, screen.String())
@@ -89,13 +91,13 @@ func TestTheSearchAnnouncesItsPatchOnlyIfTheModelHasNone(t *testing.T) {
 
 func TestCtrlCKeepsWhatTheSearchHas(t *testing.T) {
 	f, _ := newSumFix(t)
-	f.Engine = Auto
+	f.Engines = Auto
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
-	fakeModel{attempt: func(_ context.Context, task chat.Task) (chat.Ending, error) {
+	fakeModel{attempt: func(_ context.Context, task *engine.Task, offer engine.Offer) error {
 		<-task.Asking.Done()
 		interrupt()
-		return chat.Ending{}, context.Canceled
+		return context.Canceled
 	}}.join(f)
 	if end, err := f.Run(ctx); err != nil || end.Outcome != Proposed || onlyPending(t, f).Proposer != "search" {
 		t.Errorf("ended with %+v, %v", end, err)
@@ -104,10 +106,10 @@ func TestCtrlCKeepsWhatTheSearchHas(t *testing.T) {
 
 func TestTheSearchDoesNotOverruleAModelThatBlamesTheTest(t *testing.T) {
 	f, _ := newSumFix(t)
-	f.Engine = Auto
-	fakeModel{attempt: func(_ context.Context, task chat.Task) (chat.Ending, error) {
+	f.Engines = Auto
+	fakeModel{attempt: func(_ context.Context, task *engine.Task, offer engine.Offer) error {
 		<-task.Asking.Done()
-		return chat.Ending{Outcome: chat.TestIsWrong}, nil
+		return &engine.Surrender{BlamesTest: true}
 	}}.join(f)
 	if end, err := f.Run(t.Context()); err != nil || end.Outcome != TestIsWrong || end.Best != nil {
 		t.Errorf("ended with %+v, %v", end, err)
@@ -118,9 +120,9 @@ func TestSingleLinesComeFirstOnlyForASmallModel(t *testing.T) {
 	for small, want := range map[bool]int{true: 0, false: 1} {
 		f, _ := newSumFix(t)
 		attempts := 0
-		fakeModel{small: small, line: "total = a + b", attempt: func(ctx context.Context, task chat.Task) (chat.Ending, error) {
+		fakeModel{small: small, line: "total = a + b", attempt: func(ctx context.Context, task *engine.Task, offer engine.Offer) error {
 			attempts++
-			return stuck(ctx, task)
+			return stuck(ctx, task, offer)
 		}}.join(f)
 		end, err := f.Run(t.Context())
 		if err != nil || end.Outcome != Proposed || attempts != want || onlyPending(t, f).Proposer != "a model" {
@@ -139,27 +141,14 @@ func TestSingleLinesNeverRunWithoutASandbox(t *testing.T) {
 	}
 }
 
-func TestTestNamesInAQuestion(t *testing.T) {
-	for question, want := range map[string]string{
-		"why does the test fail?":              "",
-		"Why does test_total fail?":            "test_total",
-		"what broke (tests/cart.py::test_a)?":  "tests/cart.py::test_a",
-		"why is `adds two items` red":          "adds two items",
-		"why do the latest tests' runs crash?": "",
-	} {
-		if got := strings.Join(testNamesIn(question), "|"); got != want {
-			t.Errorf("%s: got %q", question, got)
-		}
-	}
-}
-
 func TestSingleLinesAreNotTriedOnceTheBudgetIsSpent(t *testing.T) {
 	f, suite := newSumFix(t)
-	f.Budget.charge()()
 	f.Budget.Total = time.Nanosecond
 	fakeModel{small: true, line: "other = 1", attempt: stuck}.join(f)
-	must(t, f.runGoal(t.Context()))
-	must(t, (&lineAsker{Fix: f, asking: t.Context()}).nextRound(t.Context(), true))
+	must(t, f.findFailure(t.Context()))
+	task, err := f.nextTask(t.Context(), true)
+	must(t, err)
+	must(t, f.drive(t.Context(), f.Model.Lines, task))
 	if runs := suite.Runs(); strings.Count(runs, "patched") != 0 {
 		t.Errorf("ran %s", runs)
 	}

@@ -1,4 +1,4 @@
-package fix
+package engine
 
 import (
 	"context"
@@ -8,10 +8,10 @@ import (
 
 // Shares of the budget that the earlier users of it must leave to the later ones.
 const (
-	leftByControl     = 0.5
-	leftByCulprit     = 0.25
-	leftByEarlySearch = 0.4
-	leftByLines       = 0.2
+	LeftByControl     = 0.5
+	LeftByCulprit     = 0.25
+	LeftByEarlySearch = 0.4
+	LeftByLines       = 0.2
 )
 
 // A Budget is the one stretch of time that the look for the culprit, the search and all
@@ -25,8 +25,8 @@ type Budget struct {
 	since time.Time     // when the first of those began
 }
 
-// left returns how much may be spent, so that a share of the total stays for later.
-func (b *Budget) left(share float64) time.Duration {
+// Left returns how much may be spent, so that a share of the total stays for later.
+func (b *Budget) Left(share float64) time.Duration {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	spent := b.spent
@@ -36,9 +36,9 @@ func (b *Budget) left(share float64) time.Duration {
 	return max(b.Total-spent-time.Duration(share*float64(b.Total)), 0)
 }
 
-// charge starts the clock, and returns the function that stops it. Work that goes on side
+// Charge starts the clock, and returns the function that stops it. Work that goes on side
 // by side is charged once.
-func (b *Budget) charge() (stop func()) {
+func (b *Budget) Charge() (stop func()) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.users++; b.users == 1 {
@@ -53,10 +53,10 @@ func (b *Budget) charge() (stop func()) {
 	}
 }
 
-// spend starts the clock, and returns a context that ends when only a share of the total is left.
-func (b *Budget) spend(ctx context.Context, share float64) (_ context.Context, stop func()) {
-	ctx, cancel := context.WithTimeout(ctx, b.left(share))
-	stopClock := b.charge()
+// Spend starts the clock, and returns a context that ends when only a share of the total is left.
+func (b *Budget) Spend(ctx context.Context, share float64) (_ context.Context, stop func()) {
+	ctx, cancel := context.WithTimeout(ctx, b.Left(share))
+	stopClock := b.Charge()
 	return ctx, func() {
 		cancel()
 		stopClock()

@@ -1,0 +1,39 @@
+package chat
+
+import (
+	"slices"
+	"strings"
+
+	"countersign/cmd/agent/internal/locate"
+	"countersign/internal/audit"
+)
+
+const (
+	evidenceBytes = 9000
+	// FixTokens is the length of a reply with a fix, unless the code that is shown needs more.
+	FixTokens = 1024
+)
+
+// Page returns one page of evidence, or the first again when there are no more. The user's
+// hint ends it.
+func (c *Chat) Page(evidence *locate.Evidence, page int, hint string) (brief string, shown []locate.Excerpt) {
+	// No more bytes than the context has tokens leaves two thirds of it free.
+	budget := min(evidenceBytes, c.Info.Context)
+	brief, shown = evidence.Brief(budget, page)
+	if len(shown) == 0 && page > 0 {
+		brief, shown = evidence.Brief(budget, 0)
+	}
+	if hint != "" {
+		brief += "\nThe user says: " + hint + "\n"
+	}
+	return brief, shown
+}
+
+// LogShown notes in the audit log which files a text for the model quotes.
+func (c *Chat) LogShown(text string, shown []locate.Excerpt) error {
+	var paths []string
+	for _, e := range shown {
+		paths = append(paths, e.Path)
+	}
+	return c.Tools.Audit.Write(audit.Entry{Event: "shown", Bytes: len(text), Detail: strings.Join(slices.Compact(paths), ", ")})
+}

@@ -1,0 +1,112 @@
+// Package engine is what every way to a draft has in common. Each way has a folder here.
+//
+// An engine writes drafts for one task. It files nothing, prints nothing and asks the user
+// nothing. Its caller tries each draft, and the outcome comes back through the task.
+package engine
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"time"
+
+	"countersign/cmd/agent/internal/draft"
+	"countersign/cmd/agent/internal/locate/failure"
+	"countersign/cmd/agent/internal/progress"
+	"countersign/cmd/agent/internal/trial"
+)
+
+// An Engine is one way to a draft.
+type Engine interface {
+	// Drafts yields drafts until one is good enough, or it has no more. An error comes last.
+	Drafts(context.Context, *Task) iter.Seq2[Draft, error]
+}
+
+// A Task is a failure to mend. Its draft is the best so far, and new drafts build on it.
+type Task struct {
+	*failure.Failure
+	Hint    string // the user's own words about the fault
+	Attempt int    // how many attempts in a row have come to nothing
+	Helped  bool   // an engine has mended a part of the failure already
+	// Asking ends when a model is no longer to be waited for. A reply that has come by then
+	// is still used.
+	Asking context.Context
+
+	Lab      *Lab
+	Budget   *Budget
+	Progress progress.Stream
+
+	// Last is what came of the latest draft. The caller sets it before it asks for the next.
+	Last Outcome
+}
+
+// An Outcome is what came of one draft: its trial, or why it had none.
+type Outcome struct {
+	Tried *trial.TriedPatch
+	Err   error
+}
+
+// An Author says who wrote a draft.
+type Author int
+
+// The authors.
+const (
+	Model          Author = iota
+	Search                // no model wrote any of it, so it needs no consent to run
+	ModelAndSearch        // the search has edited a model's draft
+)
+
+// A Draft is a patch that an engine offers.
+type Draft struct {
+	draft.Draft
+	Author  Author
+	Caveats []string
+	// Found tells the user how the draft was found. It is shown if the draft is filed.
+	Found progress.Step
+
+	// Tentative asks for a trial, and for nothing to be filed.
+	Tentative bool
+	// Deadline is when the trial of a tentative draft is given up. It may be zero.
+	Deadline time.Time
+}
+
+// A Surrender is the error with which a model stops, and says why.
+type Surrender struct {
+	Reason     string
+	BlamesTest bool
+}
+
+func (s *Surrender) Error() string { return "the model gave up: " + s.Reason }
+
+// ErrStopped is what an Offer returns once the caller wants no more drafts.
+var ErrStopped = errors.New("no more drafts are wanted")
+
+// An Offer yields one draft, and returns what came of it.
+type Offer func(Draft) (*trial.TriedPatch, error)
+
+// Offering returns the drafts that write offers, so that an engine can be plain, straight code.
+func (t *Task) Offering(write func(Offer) error) iter.Seq2[Draft, error] {
+	return func(yield func(Draft, error) bool) {
+		stopped := false
+		err := write(func(d Draft) (*trial.TriedPatch, error) {
+			if stopped = stopped || !yield(d, nil); stopped {
+				return nil, ErrStopped
+			}
+			return t.Last.Tried, t.Last.Err
+		})
+		if err != nil && !stopped {
+			yield(Draft{}, err)
+		}
+	}
+}
+
+// Drive gives each of an engine's drafts to try, and tells the engine what came of it.
+func Drive(ctx context.Context, e Engine, task *Task, try func(context.Context, Draft) (*trial.TriedPatch, error)) error {
+	for d, err := range e.Drafts(ctx, task) {
+		if err != nil {
+			return err
+		}
+		task.Last.Tried, task.Last.Err = try(ctx, d)
+	}
+	return nil
+}

@@ -1,0 +1,88 @@
+package function
+
+import (
+	"cmp"
+	_ "embed" // the prompts
+	"slices"
+	"strings"
+
+	"countersign/cmd/agent/internal/assist/chat"
+	"countersign/cmd/agent/internal/assist/model"
+	"countersign/cmd/agent/internal/engine"
+	"countersign/cmd/agent/internal/locate"
+	"countersign/cmd/agent/internal/locate/failure"
+)
+
+var (
+	//go:embed prompts/fix.txt
+	fixPrompt string
+	//go:embed prompts/ask_code.txt
+	askCode string
+	//go:embed prompts/ask_cut.txt
+	askCut string
+	//go:embed prompts/ask_tools.txt
+	askTools string
+)
+
+// begin writes the first request of an attempt, and returns the code that it shows.
+func (e *Engine) begin(task *engine.Task) (*chat.Attempt, []locate.Excerpt, error) {
+	if task.Attempt > 0 {
+		task.Progress.Step("model", "starting afresh")
+	}
+	brief, shown := e.Chat.Page(task.Evidence, e.pages[task.Failure], task.Hint)
+	if task.Helped {
+		brief = "Your last change helped, and is kept in the code below. This still fails.\n" + brief
+	}
+	failure.ShowPlaces(task.Progress, shown)
+	howToAnswer, offered := e.chooseForm(task, shown)
+	request := e.news + e.Chat.FixNotes() + strings.TrimSpace(brief) + "\n\n" + howToAnswer
+	a := e.Chat.Begin(strings.TrimSpace(fixPrompt), request)
+	a.Reminder = howToAnswer
+	a.Insists = true
+	// The first attempt is greedy. Later ones need other words than the last.
+	a.Options = model.Request{Tools: offered, MaxTokens: replyTokens(shown), Temperature: 0.4 * float64(task.Attempt), Think: task.Attempt > 0}
+	return a, shown, e.Chat.LogShown(brief, shown)
+}
+
+// replyTokens leaves room to write out the longest function that is shown.
+func replyTokens(shown []locate.Excerpt) int {
+	const tokensPerLine = 16
+	tokens := chat.FixTokens
+	for _, e := range shown {
+		tokens = max(tokens, chat.FixTokens/2+tokensPerLine*(e.EndLine-e.Line))
+	}
+	return tokens
+}
+
+// chooseForm returns how the model is asked to answer, and the tools that it is offered.
+func (e *Engine) chooseForm(task *engine.Task, shown []locate.Excerpt) (howToAnswer string, offered []model.Spec) {
+	hasTools := e.Chat.Info.Tools
+	// With no code to rewrite, the model must find it first.
+	needsTools := e.Form == Tools || len(shown) == 0
+	if hasTools && needsTools {
+		return strings.TrimSpace(askTools), e.Chat.Tools.Specs("read_file", "search_files", "propose_patch")
+	}
+	// The tools' schemas cost as much as a function, so they wait for a miss.
+	if hasTools && task.Attempt > 0 {
+		offered = e.Chat.Tools.Specs("read_file", "search_files")
+	}
+	howToAnswer = strings.Replace(strings.TrimSpace(askCode), "WHERE", where(task.Evidence, shown), 1)
+	if slices.ContainsFunc(shown, func(e locate.Excerpt) bool { return e.Cut }) {
+		howToAnswer += " " + strings.TrimSpace(askCut)
+	}
+	return howToAnswer, offered
+}
+
+// where says where to look. Unless it is pointed at the code, a small model
+// rewrites the test. Pointed at a function, it looks at no other.
+func where(evidence *locate.Evidence, shown []locate.Excerpt) string {
+	if len(shown) == 0 {
+		return "in the code"
+	}
+	leader := evidence.Suspects()[0]
+	showsLeaderFirst := shown[0].Path == leader.Path && shown[0].Line == leader.Line
+	if evidence.Leads() && showsLeaderFirst {
+		return "most likely in " + cmp.Or(leader.Name, leader.Path)
+	}
+	return "in the code after the test"
+}
