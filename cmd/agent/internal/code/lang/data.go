@@ -7,19 +7,10 @@ import (
 	"path"
 	"strings"
 
-	"countersign/cmd/agent/internal/code/lang/javascript"
 	"countersign/cmd/agent/internal/code/lang/notebook"
 	"countersign/cmd/agent/internal/code/lang/spec"
 	"countersign/cmd/agent/internal/code/syntax"
 )
-
-// Parts returns the code that a component or a notebook holds, or nil for any other file.
-func Parts(file, text string) []spec.Part {
-	if extensionOf(file) == notebook.Extension {
-		return notebook.Cells(text)
-	}
-	return javascript.Scripts(file, text)
-}
 
 // DataError says why text is not valid as the data file that old was. It returns ""
 // if it is, or if the file is not JSON of some kind. old is "" for a new file.
@@ -37,9 +28,8 @@ func DataError(file, old, text string) string {
 	return ""
 }
 
-func extensionOf(file string) string { return strings.ToLower(path.Ext(file)) }
-
-// checkFor knows a JSON file by its name, or else by what it held.
+// checkFor returns the check for the kind of JSON that a file holds, or nil if it holds
+// none. It goes by the file's name, or else by its old text.
 func checkFor(file, old, text string) func(string) error {
 	const (
 		strict syntax.Words = ".json .ipynb .geojson .topojson .jsonld .webmanifest .har .avsc .gltf .arb .sarif .tfstate .xcstrings"
@@ -56,18 +46,22 @@ func checkFor(file, old, text string) func(string) error {
 	case wider.Has(extension), Of(file) != nil, isTemplate(file):
 		return nil
 	}
-	held := strictestCheck(old)
+	oldCheck := strictestCheck(old)
 	switch {
-	case strict.Has(extension) && held == nil:
+	case strict.Has(extension) && oldCheck == nil:
 		return checkJSON
 	case strict.Has(extension):
-		return held
-	case held == nil, !strings.Contains(old, `"`), !opensAsJSON(text): // it was JSON by chance, or is rewritten in another form
+		return oldCheck
+	case oldCheck == nil:
 		return nil
-	case strings.HasSuffix(file, "rc"): // the readers of such settings take comments
+	case !strings.Contains(old, `"`): // a text such as "[]" may be JSON only by chance
+		return nil
+	case !opensAsJSON(text): // the file is rewritten in another format
+		return nil
+	case strings.HasSuffix(file, "rc"): // the programs that read such settings allow comments
 		return checkCommentedJSON
 	}
-	return held
+	return oldCheck
 }
 
 // strictestCheck returns the first check that text passes, or nil.
@@ -89,7 +83,10 @@ func allowsComments(file string) bool {
 	names := spec.Phrases{"tsconfig", "jsconfig", "devcontainer", ".devcontainer", ".eslintrc", ".babelrc", "deno.", "turbo."}
 	isSettings := names.Start(path.Base(file)) || path.Base(path.Dir(file)) == ".vscode"
 	extension := extensionOf(file)
-	return syntax.Words(".jsonc .code-workspace").Has(extension) || extension == ".json" && isSettings
+	if extension == ".json" {
+		return isSettings
+	}
+	return syntax.Words(".jsonc .code-workspace").Has(extension)
 }
 
 func checkJSON(text string) error { return checkJSONFrom(1, text) }
@@ -116,15 +113,15 @@ func checkJSONLines(text string) error {
 
 // checkCommentedJSON allows comments, and a comma after a last item.
 func checkCommentedJSON(text string) error {
-	const script = "a.ts" // whose comments and strings are the same
-	code, spare := syntax.Tokenize(&Of(script).Grammar, script, text)
+	const script = "a.ts" // TypeScript writes comments and strings in the same way
+	code, notJSON := syntax.Tokenize(&Of(script).Grammar, script, text)
 	for i := range code.Len() {
 		if code.Is(i, ",") && code.Is(i+1, "}", "]") {
-			spare = append(spare, code.At(i))
+			notJSON = append(notJSON, code.At(i))
 		}
 	}
 	plain := []byte(text)
-	for _, token := range spare {
+	for _, token := range notJSON {
 		for i := token.Offset; i < token.End(); i++ {
 			if plain[i] != '\n' {
 				plain[i] = ' '
@@ -134,7 +131,8 @@ func checkCommentedJSON(text string) error {
 	return checkJSON(string(plain))
 }
 
-// newFlaw passes over the flaws that a notebook had, which its readers must put up with.
+// newFlaw describes a flaw that a notebook has gained, or returns "". The flaws that
+// it already had do not count, since the user's tools must put up with them.
 func newFlaw(old, text string) string {
 	had := map[string]int{}
 	if checkJSON(old) == nil {
@@ -143,9 +141,10 @@ func newFlaw(old, text string) string {
 		}
 	}
 	for _, flaw := range notebook.Flaws(text) {
-		if had[flaw.What]--; had[flaw.What] < 0 {
+		if had[flaw.What] == 0 {
 			return flaw.String()
 		}
+		had[flaw.What]--
 	}
 	return ""
 }

@@ -16,7 +16,7 @@ type Definition struct {
 	IsTest bool // going by its name, its attributes or its call
 }
 
-// Definitions returns those that lie in no other. It accepts a nil file.
+// Definitions returns a file's outermost definitions. It accepts a nil file.
 func Definitions(f *syntax.File) []Definition {
 	if f == nil {
 		return nil
@@ -27,12 +27,14 @@ func Definitions(f *syntax.File) []Definition {
 func definitionsIn(f *syntax.File, n *syntax.Node, owner string) (all []Definition) {
 	language := Of(f.Path)
 	for _, kid := range n.Kids {
-		name, title := kid.Kid(syntax.Key).Word(), kid.Kid(syntax.Item).Text()
+		name := kid.Kid(syntax.Key).Word()
+		title := kid.Kid(syntax.Item).Text()
+		isFunction := kid.Is(syntax.Function) && kid.IsStatement()
 		switch {
-		case kid.Is(syntax.Function) && kid.IsStatement() && name != "":
+		case isFunction && name != "":
 			d := newDefinition(f, kid, owner+kid.Kid(syntax.Receiver).Kid(syntax.Annotation).Text(), name)
-			marks := f.Text[d.Start:f.At(kid.Kid(syntax.Key).Lo).Offset]
-			d.IsTest = strings.HasPrefix(strings.ToLower(name), "test") && name != "TestMain" || strings.Contains(marks, "Test") || strings.Contains(marks, "test]")
+			beforeName := f.Text[d.Start:f.At(kid.Kid(syntax.Key).Lo).Offset]
+			d.IsTest = isTestName(name) || hasTestAttribute(beforeName)
 			all = append(all, d)
 		case callsWithFunction(kid, language.TestCalls):
 			d := newDefinition(f, kid, owner, title)
@@ -49,10 +51,20 @@ func definitionsIn(f *syntax.File, n *syntax.Node, owner string) (all []Definiti
 	return all
 }
 
+func isTestName(name string) bool {
+	return strings.HasPrefix(strings.ToLower(name), "test") && name != "TestMain"
+}
+
+// hasTestAttribute looks for the likes of @Test and #[test].
+func hasTestAttribute(text string) bool {
+	return strings.Contains(text, "Test") || strings.Contains(text, "test]")
+}
+
 // callsWithFunction reports whether n gives a function to one of these, as in
 // it("adds", f), t.test("adds", f) or it.each(rows)("adds", f).
 func callsWithFunction(n *syntax.Node, names syntax.Words) bool {
-	if !n.Is(syntax.Call) || !slices.ContainsFunc(n.Kids, func(kid *syntax.Node) bool { return kid.Is(syntax.Function) && kid.Plays(syntax.Item) }) {
+	isFunctionArgument := func(kid *syntax.Node) bool { return kid.Is(syntax.Function) && kid.Plays(syntax.Item) }
+	if !n.Is(syntax.Call) || !slices.ContainsFunc(n.Kids, isFunctionArgument) {
 		return false
 	}
 	for called := n.Kid(syntax.Subject); called != nil; called = called.Kid(syntax.Subject) {

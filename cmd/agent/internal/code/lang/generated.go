@@ -21,7 +21,8 @@ func Generated(path, text string) (mark string, is bool) {
 		if !w.keyword.MatchString(line.words) {
 			continue
 		}
-		near, words := wordsNear(comments, i), line.words
+		near := wordsNear(comments, i)
+		words := line.words
 		if i > 0 && line.continues(comments[i-1]) {
 			words = comments[i-1].words + " " + words
 		}
@@ -51,13 +52,13 @@ type markWording struct {
 	certain    *regexp.Regexp // is enough alone
 	claim      *regexp.Regexp // needs a warning
 	warning    *regexp.Regexp // forbids an edit
-	invitation *regexp.Regexp // allows one
+	invitation *regexp.Regexp // allows an edit
 }
 
 var wording = sync.OnceValue(func() markWording {
 	const (
 		// A mark is a sentence about its own file. Words in the middle of a sentence, or
-		// in quotes, are about some other one.
+		// in quotes, are about some other file.
 		start = `(?:^|[.!]\s+|\s[-–—]+\s+|\b(?:edit|modify|note|notice|warning|important|attention|caution|directly|manually)\b[\s:,;!*-]+)`
 		thing = `(?:file|code|class|module|source|header|script|page|content|data|table|parser|type|binding|definition)s?`
 		// "This file", "these Go types", "the contents of this file".

@@ -21,7 +21,8 @@ func (l commentLine) continues(above commentLine) bool {
 	first, _ := utf8.DecodeRuneInString(l.words)
 	last, _ := utf8.DecodeLastRuneInString(above.words)
 	isWrapped := len(above.words) >= shortestWrapped && !strings.ContainsRune(".!", last)
-	return l.number == above.number+1 && isWrapped && unicode.IsLower(first)
+	startsMidSentence := l.number == above.number+1 && unicode.IsLower(first)
+	return isWrapped && startsMidSentence
 }
 
 // headComments returns the lines of comment, or of a docstring, that stand before
@@ -43,7 +44,8 @@ func headComments(path, text string) []commentLine {
 			if i < 0 {
 				break
 			}
-			inside, closer = line[len(forms[i].opener):], forms[i].closer
+			inside = line[len(forms[i].opener):]
+			closer = forms[i].closer
 		}
 		after := ""
 		if closer != "" && strings.Contains(inside, closer) {
@@ -52,7 +54,8 @@ func headComments(path, text string) []commentLine {
 		}
 		words := strings.TrimLeftFunc(cut(inside, longestLine), isDecoration)
 		words = strings.TrimRight(words, " *|#")
-		if words = strings.Join(strings.Fields(words), " "); words != "" {
+		words = strings.Join(strings.Fields(words), " ")
+		if words != "" {
 			comments = append(comments, commentLine{cut(line, longestLine), words, number})
 		}
 		if after != "" && !isPrelude(after) {

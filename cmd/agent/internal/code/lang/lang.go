@@ -11,6 +11,7 @@ import (
 	"countersign/cmd/agent/internal/code/lang/golang"
 	"countersign/cmd/agent/internal/code/lang/java"
 	"countersign/cmd/agent/internal/code/lang/javascript"
+	"countersign/cmd/agent/internal/code/lang/notebook"
 	"countersign/cmd/agent/internal/code/lang/python"
 	"countersign/cmd/agent/internal/code/lang/rust"
 	"countersign/cmd/agent/internal/code/lang/spec"
@@ -34,7 +35,7 @@ var list = sync.OnceValue(func() []*spec.Language {
 
 // Of returns the language of the file at p, or nil if it is not known.
 func Of(p string) *spec.Language {
-	ext := strings.ToLower(path.Ext(p))
+	ext := extensionOf(p)
 	for _, language := range All() {
 		if language.Extensions.Has(ext) {
 			return language
@@ -50,6 +51,14 @@ func Parse(path, text string) *syntax.File {
 		return nil
 	}
 	return syntax.Parse(&language.Grammar, path, text)
+}
+
+// Parts returns the code that a component or a notebook holds, or nil for any other file.
+func Parts(file, text string) []spec.Part {
+	if extensionOf(file) == notebook.Extension {
+		return notebook.Cells(text)
+	}
+	return javascript.Scripts(file, text)
 }
 
 // IsTest reports whether the file at p is a test, or data or support code for
@@ -75,3 +84,5 @@ func InnerTests(path, text string) []string {
 	}
 	return tests
 }
+
+func extensionOf(file string) string { return strings.ToLower(path.Ext(file)) }

@@ -33,11 +33,24 @@ func TestInnerTests(t *testing.T) {
 func TestEachLanguageIsComplete(t *testing.T) {
 	for _, l := range All() {
 		g := l.Grammar
-		if g.Token == nil || g.Statement == nil || g.Declare == nil || g.Operand == nil || g.Suffix == nil || l.IsTestFile == nil || l.Implicit == nil || l.CommentSigns == nil {
-			t.Errorf("%s lacks a function, or its comment signs", l.Name)
-		}
-		if g.Precedence(l.Or) == 0 || g.Precedence(l.And) <= g.Precedence(l.Or) || g.Precedence(l.Equal) == 0 || l.Startup == 0 {
-			t.Errorf("%s spells an operator that it cannot parse, or has no start-up time", l.Name)
+		for part, isThere := range map[string]bool{
+			"Token":        g.Token != nil,
+			"Statement":    g.Statement != nil,
+			"Declare":      g.Declare != nil,
+			"Operand":      g.Operand != nil,
+			"Suffix":       g.Suffix != nil,
+			"IsTestFile":   l.IsTestFile != nil,
+			"Implicit":     l.Implicit != nil,
+			"CommentSigns": l.CommentSigns != nil,
+			"Startup":      l.Startup != 0,
+
+			"an Or that it can parse":               g.Precedence(l.Or) != 0,
+			"an And that binds tighter than its Or": g.Precedence(l.And) > g.Precedence(l.Or),
+			"an Equal that it can parse":            g.Precedence(l.Equal) != 0,
+		} {
+			if !isThere {
+				t.Errorf("%s lacks %s", l.Name, part)
+			}
 		}
 		for ext := range strings.FieldsSeq(string(l.Extensions)) {
 			if Of("A"+strings.ToUpper(ext)) != l {

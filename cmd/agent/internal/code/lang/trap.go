@@ -8,27 +8,32 @@ import (
 	"countersign/cmd/agent/internal/code/syntax"
 )
 
-// TrapChanged returns the old text of a file, with a statement that ends the process at the
-// start of each function that differs in the new text. Tests that pass with it run none of
-// those. It is not ok if anything but the bodies of functions differs.
+// TrapChanged returns the old text of a file, with a trap at the start of each function
+// that differs in the new text. A trap is a statement that ends the process, so tests
+// that still pass run none of those functions. The result is not ok if anything but the
+// bodies of functions differs.
 func TrapChanged(path, oldText, newText string, exitCode int) (trapped string, ok bool) {
 	language := Of(path)
 	if language == nil {
 		return "", false
 	}
-	before, after := Parse(path, oldText), Parse(path, newText)
-	oldBodies, newBodies := outerBodies(before), outerBodies(after)
+	oldBodies := outerBodies(Parse(path, oldText))
+	newBodies := outerBodies(Parse(path, newText))
 	if !slices.Equal(around(oldText, oldBodies), around(newText, newBodies)) {
 		return "", false
 	}
+	trap := strings.ReplaceAll(language.Trap, "$", strconv.Itoa(exitCode))
 	trapped = oldText
 	for i, body := range slices.Backward(oldBodies) {
 		if oldText[body.Start:body.End] == newText[newBodies[i].Start:newBodies[i].End] {
 			continue
 		}
-		at, statement := body.Start+len("{"), strings.ReplaceAll(language.Trap, "$", strconv.Itoa(exitCode))
+		at := body.Start
+		statement := trap
 		if language.Grammar.Indented {
-			at, statement = body.Start, statement+separatorAt(oldText, body.Start)
+			statement += separatorAt(oldText, at)
+		} else {
+			at += len("{")
 		}
 		trapped = trapped[:at] + statement + trapped[at:]
 	}
@@ -61,12 +66,14 @@ func outerBodies(f *syntax.File) (bodies []syntax.Range) {
 func around(text string, ranges []syntax.Range) (pieces []string) {
 	from := 0
 	for _, r := range ranges {
-		pieces, from = append(pieces, text[from:r.Start]), r.End
+		pieces = append(pieces, text[from:r.Start])
+		from = r.End
 	}
 	return append(pieces, text[from:])
 }
 
-// separatorAt returns what parts a new statement from the one at an offset, where blocks are indented.
+// separatorAt returns what must follow a new statement that is put before the one at an
+// offset, in a language whose blocks are indented.
 func separatorAt(text string, offset int) string {
 	lead := text[strings.LastIndexByte(text[:offset], '\n')+1 : offset]
 	if strings.TrimSpace(lead) == "" {

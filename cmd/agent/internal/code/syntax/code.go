@@ -9,8 +9,9 @@ import (
 type TokenKind uint8
 
 // The kinds of token. A String is any literal text: also a character, a regular
-// expression or markup. One with code in it comes in pieces, of which the first
-// and the last pair as brackets do. Brackets and stray bytes are Operators.
+// expression or markup. A String with code in it, such as an f-string, comes in
+// pieces, and its first and last pieces pair as brackets do. Brackets and stray
+// bytes are Operators.
 const (
 	Ident TokenKind = iota + 1
 	Keyword
@@ -52,7 +53,7 @@ func (s Span) Has(i int) bool { return s.Lo <= i && i < s.Hi }
 // methods accept any index, so a caller can look around without checking.
 type Code struct {
 	tokens      []Token
-	lineOffsets []int // and, last, the length of the text
+	lineOffsets []int // where each line starts, and then the length of the text
 	markup      []Range
 }
 
@@ -73,11 +74,18 @@ func (c *Code) At(i int) Token {
 // Is reports whether token i is one of the texts.
 func (c *Code) Is(i int, texts ...string) bool { return slices.Contains(texts, c.At(i).Text) }
 
+// IsIdent reports whether token i is a name that is not a keyword.
+func (c *Code) IsIdent(i int) bool { return c.At(i).Kind == Ident }
+
 // Partner returns the index of the bracket that pairs with token i, or else i.
 func (c *Code) Partner(i int) int { return i + int(c.At(i).toPartner) }
 
 // Next returns the index after token i, and after all that it encloses.
 func (c *Code) Next(i int) int { return max(i, c.Partner(i)) + 1 }
+
+// EndsBracket reports whether token i is a closing bracket, or lies past the end of
+// the file. A search ahead stops there.
+func (c *Code) EndsBracket(i int) bool { return i >= c.Len() || c.Partner(i) < i }
 
 // StartsLine reports whether token i is the first on its line.
 func (c *Code) StartsLine(i int) bool { return c.At(i).startsLine }
@@ -100,7 +108,7 @@ const maxLookahead = 200
 // Find returns the first of the texts from i on, outside brackets. It returns -1
 // if the enclosing bracket closes first.
 func (c *Code) Find(i int, texts ...string) int {
-	for n := 0; n < maxLookahead && i < c.Len() && c.Partner(i) >= i; n++ {
+	for n := 0; n < maxLookahead && !c.EndsBracket(i); n++ {
 		if c.Is(i, texts...) {
 			return i
 		}
@@ -116,7 +124,8 @@ func (c *Code) SkipAngles(i int) int {
 		return i
 	}
 	depth := 0
-	for n, j := 0, i; n < maxLookahead && j < c.Len() && c.Partner(j) >= j; n, j = n+1, c.Next(j) {
+	j := i
+	for n := 0; n < maxLookahead && !c.EndsBracket(j); n++ {
 		switch text := c.At(j).Text; text {
 		case "<", "<<":
 			depth += len(text)
@@ -128,6 +137,7 @@ func (c *Code) SkipAngles(i int) int {
 		if depth <= 0 {
 			return j + 1
 		}
+		j = c.Next(j)
 	}
 	return i
 }

@@ -6,7 +6,7 @@ import "slices"
 func (p *Parser) Named(kind Kind) *Node {
 	n := p.Begin(kind)
 	p.Accept("*")
-	if p.Token().Kind == Ident {
+	if p.SeesIdent() {
 		n.Add(Key, p.Leaf(Label))
 	}
 	return n
@@ -83,10 +83,15 @@ func (p *Parser) Pattern(declaration *Node, stops ...string) {
 	first := p.Pos
 	p.SkipTo(stops...)
 	for i := first; i < p.Pos; i++ {
-		qualifies := p.Is(i+1, ".", "::", "(", "[", "{", ":") && i+1 < p.Pos
-		if p.At(i).Kind == Ident && !qualifies && !p.Is(i-1, ".", "::", "=", "@") {
+		if !p.IsIdent(i) {
+			continue
+		}
+		isQualifier := p.Is(i+1, ".", "::", "(", "[", "{", ":") && i+1 < p.Pos // as Some is in Some(x)
+		isUse := p.Is(i-1, ".", "::", "=", "@")
+		if !isQualifier && !isUse {
 			name := p.Open(Binding)
-			name.Span, name.Op = Span{i, i + 1}, i
+			name.Span = Span{i, i + 1}
+			name.Op = i
 			declaration.Add(Target, name)
 		}
 	}

@@ -28,17 +28,28 @@ func (p *Parser) tuple() *Node {
 }
 
 func (p *Parser) assignment(target *Node, parse func() *Node) *Node {
-	t := p.Token()
-	if target == nil || t.Kind != Operator || !strings.HasSuffix(t.Text, "=") || p.Grammar.Precedence(t.Text) > 0 {
+	if target == nil || !p.seesAssignment() {
 		return target
 	}
 	n := p.Follow(Assign, Target, target)
 	return p.Finish(n, Value, parse())
 }
 
+// seesAssignment reports whether the token at hand is a sign such as "=" or "+=".
+// A comparison ends with "=" too, but is a binary operator.
+func (p *Parser) seesAssignment() bool {
+	t := p.Token()
+	endsWithEquals := t.Kind == Operator && strings.HasSuffix(t.Text, "=")
+	return endsWithEquals && p.Grammar.Precedence(t.Text) == 0
+}
+
+// value parses an expression that is not an assignment.
 func (p *Parser) value() *Node {
 	n := p.Binary(0)
-	if n != nil && p.Grammar.Infix != nil && !p.lineEnded() {
+	if n == nil || p.Grammar.Infix == nil {
+		return n
+	}
+	if !p.lineEnded() {
 		if whole := p.Grammar.Infix(p, n); whole != nil {
 			return whole
 		}
@@ -60,7 +71,11 @@ func Ternary(p *Parser, condition *Node) *Node {
 // Binary parses an expression whose operators all have a precedence above floor.
 func (p *Parser) Binary(floor int) *Node {
 	left := p.Operand()
-	for left != nil && left.height < maxDepth && !p.Done() && !p.Sees(",", ";", "=", ":", "{") && !p.lineEnded() {
+	for left.canGrow() && !p.Done() {
+		// These common signs are no operators, and this test is quicker than Precedence.
+		if p.Sees(",", ";", "=", ":", "{") || p.lineEnded() {
+			break
+		}
 		level := p.Grammar.Precedence(p.Token().Text)
 		if level <= floor {
 			break
@@ -71,11 +86,17 @@ func (p *Parser) Binary(floor int) *Node {
 	return left
 }
 
+// canGrow reports whether n may become the first kid of a longer expression.
+func (n *Node) canGrow() bool { return n != nil && n.height < maxDepth }
+
 // Operand parses what an operator applies to, with its prefixes and suffixes.
 func (p *Parser) Operand() *Node {
 	return p.nested(func() *Node {
 		n := p.primary()
-		for n != nil && n.height < maxDepth && !p.Done() && !p.lineEnded() {
+		for n.canGrow() {
+			if p.Done() || p.lineEnded() {
+				break
+			}
 			longer := p.suffix(n)
 			if longer == nil {
 				break
@@ -86,6 +107,7 @@ func (p *Parser) Operand() *Node {
 	})
 }
 
+// primary parses an operand without its suffixes.
 func (p *Parser) primary() *Node {
 	if p.Done() {
 		return nil
@@ -104,7 +126,7 @@ func (p *Parser) primary() *Node {
 		return p.Leaf(Literal)
 	case t.Text == "(":
 		return p.Bracket(p.Open(Group))
-	case t.Text == "[", t.Text == "{" && (!p.InHeader || g.Indented):
+	case t.Text == "[", t.Text == "{" && !p.braceOpensBody():
 		return p.Bracket(p.Open(List))
 	case g.Prefixes.Has(t.Text):
 		return p.Finish(p.Begin(Unary), Subject, p.Operand())
@@ -118,21 +140,25 @@ func (p *Parser) primary() *Node {
 	return nil
 }
 
+func (p *Parser) braceOpensBody() bool { return p.InHeader && !p.Grammar.Indented }
+
 func (p *Parser) template() *Node {
 	n := p.Open(Template)
 	p.Items(n, Value, p.Expression)
 	return p.Close(n)
 }
 
+// followsHole reports whether t is the piece of a string that comes after code in it.
 func followsHole(t Token) bool { return t.Kind == String && strings.IndexByte("}:!", t.Text[0]) >= 0 }
 
+// suffix parses one call, index, member or postfix operator after left.
 func (p *Parser) suffix(left *Node) *Node {
 	g := p.Grammar
 	if own := g.Suffix(p, left); own != nil {
 		return own
 	}
 	switch t := p.Token(); {
-	case t.Kind == String && !followsHole(t): // it is joined to a string, or has a tag
+	case t.Kind == String && !followsHole(t): // two strings side by side, or a string with a tag
 		return p.Finish(p.Wrap(Template, Subject, left), Subject, p.primary())
 	case t.Kind != Operator:
 	case t.Text == "(":
@@ -142,7 +168,10 @@ func (p *Parser) suffix(left *Node) *Node {
 	case g.Selectors.Has(t.Text):
 		p.Pos++
 		n := p.Wrap(Member, Subject, left)
-		if kind := p.Token().Kind; kind == Ident || kind == Number || kind == Keyword && p.Joined(p.Pos) {
+		kind := p.Token().Kind
+		isName := kind == Ident || kind == Number
+		isKeywordAsName := kind == Keyword && p.Joined(p.Pos)
+		if isName || isKeywordAsName {
 			p.Pos++
 		}
 		return p.Close(n)
@@ -167,14 +196,25 @@ func (p *Parser) item(pairs bool) *Node {
 		}
 	}
 	var key *Node
-	if pairs && p.Grammar.BareKeys && p.Is(p.Pos+1, ":") && p.Token().Kind != Number && p.Token().Kind != String {
+	if pairs && p.seesBareKey() {
 		key = p.Leaf(Label)
 	} else {
 		key = p.Expression()
 	}
-	if key == nil || !pairs || !p.Sees(":") {
+	isPair := pairs && p.Sees(":")
+	if key == nil || !isPair {
 		return key
 	}
 	n := p.Follow(Pair, Key, key)
 	return p.Finish(n, Value, p.Expression())
+}
+
+// seesBareKey reports whether the token at hand is the name in {name: value}, in a
+// language where that is not a variable.
+func (p *Parser) seesBareKey() bool {
+	if !p.Grammar.BareKeys || !p.Is(p.Pos+1, ":") {
+		return false
+	}
+	kind := p.Token().Kind
+	return kind != Number && kind != String
 }

@@ -25,13 +25,13 @@ type Grammar struct {
 	Indented         bool  // a block is a colon and the lines indented below it
 	BracketedHeaders bool  // a condition stands in brackets, and a body needs none
 	LinesEnd         bool  // a line break outside brackets ends a statement
-	Joiners          Words // unless one of these is beside it
+	Joiners          Words // keep a statement going when they are beside a line break
 	BlockValues      bool  // a block gives the value of a last, unterminated expression
 	Tuples           bool  // values may be listed without brackets
 	BareKeys         bool  // the name in {name: value} is no variable
 
-	// These start a statement. Clauses are the other compound ones; a sequel
-	// carries on the compound statement before it.
+	// These keywords start a statement. Clauses start the compound statements that are
+	// neither branches nor loops. Sequels, such as "else", continue a compound statement.
 	Modifiers, Imports, Branches, Loops, Clauses, Sequels, Cases, Jumps Words
 
 	Binary     []Words // by precedence, the loosest first
@@ -73,7 +73,9 @@ func (w Words) Has(word string) bool {
 		}
 		from += at
 		end := from + len(word)
-		if (from == 0 || w[from-1] == ' ') && (end == len(w) || w[end] == ' ') {
+		startsMember := from == 0 || w[from-1] == ' '
+		endsMember := end == len(w) || w[end] == ' '
+		if startsMember && endsMember {
 			return true
 		}
 	}

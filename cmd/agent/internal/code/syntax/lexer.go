@@ -9,7 +9,9 @@ import (
 // maxNesting bounds strings within strings, so that no text exhausts the stack.
 const maxNesting = 32
 
-// A Lexer splits a text into tokens. Its Code is those that it has so far.
+// A Lexer splits a text into tokens. Its Code holds the tokens that it has so far.
+//
+// A hole is a place in a string that holds code, such as the {x} of an f-string.
 type Lexer struct {
 	Code
 	Path string
@@ -18,12 +20,12 @@ type Lexer struct {
 	text       string
 	start, pos int // of the token at hand
 	line       int
-	lineBroken bool // since the latest token
+	lineBroken bool // a line has ended since the latest token
 	comments   []Token
 	open       []int // the brackets that are not closed yet
 	first      int   // the first token of the innermost hole
-	nesting    int
-	misled     bool // a Try has failed
+	nesting    int   // how many holes are open
+	tryFailed  bool
 }
 
 // Tokenize returns the code and the comments of a text. Only white space lies
@@ -62,17 +64,21 @@ func (l *Lexer) passOver(text string) {
 	if l.pos > l.start {
 		l.emit(Comment)
 	}
-	l.open, l.lineBroken = nil, true
+	l.open = nil
+	l.lineBroken = true
 }
 
 func (l *Lexer) skipSpace() {
-	for c := l.Peek(0); c == ' ' || '\t' <= c && c <= '\r'; c = l.Peek(0) {
-		l.lineBroken = l.lineBroken || c == '\n'
+	for l.pos < len(l.text) && isSpace(l.text[l.pos]) {
+		if l.text[l.pos] == '\n' {
+			l.lineBroken = true
+		}
 		l.pos++
 	}
 	l.start = l.pos
 }
 
+// next reads one token, or all the pieces of a string with holes.
 func (l *Lexer) next() {
 	first := l.Len()
 	kind := l.grammar.Token(l)
@@ -130,7 +136,9 @@ func (l *Lexer) pairBracket(i int) {
 
 // plain consumes a number, a word or an operator.
 func (l *Lexer) plain() TokenKind {
-	if isDigit(l.Peek(0)) || l.Peek(0) == '.' && isDigit(l.Peek(1)) && !l.grammar.NumberMembers {
+	c := l.Peek(0)
+	isFraction := c == '.' && IsDigit(l.Peek(1)) && !l.grammar.NumberMembers
+	if IsDigit(c) || isFraction {
 		l.number()
 		return Number
 	}
@@ -151,27 +159,50 @@ func (l *Lexer) number() {
 	if l.Sees("0x") || l.Sees("0X") {
 		exponent = 'p'
 	}
-	for dotted := false; ; l.pos++ {
+	for hasPoint := false; ; l.pos++ {
 		switch c := l.Peek(0); {
-		case isDigit(c) || IsLetter(c):
-		case c == '.' && !dotted && l.fraction():
-			dotted = true
-		case (c == '+' || c == '-') && l.text[l.pos-1]|0x20 == exponent && isDigit(l.Peek(1)) && !IsLetter(l.text[l.pos-2]):
+		case IsDigit(c), IsLetter(c):
+		case c == '.':
+			if hasPoint || !l.pointIsDecimal() {
+				return
+			}
+			hasPoint = true
+		case c == '+', c == '-':
+			if !l.signIsOfExponent(exponent) {
+				return
+			}
 		default:
 			return
 		}
 	}
 }
 
-func (l *Lexer) fraction() bool {
-	return !l.grammar.NumberMembers || !l.Is(l.Last(), ".") && l.Peek(1) != '.' && !IsLetter(l.Peek(1))
+// pointIsDecimal reports whether the point at hand belongs to the number before it.
+// It does not in pair.0.1, 1..2 and 1.max(2).
+func (l *Lexer) pointIsDecimal() bool {
+	if !l.grammar.NumberMembers {
+		return true
+	}
+	isMember := l.Is(l.Last(), ".")
+	startsRangeOrMember := l.Peek(1) == '.' || IsLetter(l.Peek(1))
+	return !isMember && !startsRangeOrMember
+}
+
+// signIsOfExponent reports whether the sign at hand belongs to the number, as in 1e-9.
+// In 1usize-9 the "e" only ends a word.
+func (l *Lexer) signIsOfExponent(exponent byte) bool {
+	if l.text[l.pos-1]|lowerCaseBit != exponent {
+		return false
+	}
+	return IsDigit(l.Peek(1)) && !IsLetter(l.text[l.pos-2])
 }
 
 func (l *Lexer) operator() {
 	const longest = 4
 	_, size := utf8.DecodeRuneInString(l.Rest())
 	for n := 1; n < longest && strings.IndexByte("=<>&|+-*/.:?^", l.Peek(n)) >= 0; n++ {
-		startsFraction := l.Peek(n) == '.' && l.Peek(n-1) != '.' && isDigit(l.Peek(n+1))
+		isSinglePoint := l.Peek(n) == '.' && l.Peek(n-1) != '.'
+		startsFraction := isSinglePoint && IsDigit(l.Peek(n+1))
 		if !startsFraction && l.grammar.Signs.Has(l.Rest()[:n+1]) {
 			size = n + 1
 		}
@@ -183,13 +214,13 @@ func (l *Lexer) operator() {
 func (l *Lexer) Word() bool {
 	start := l.pos
 	for !l.Done() {
-		if c := l.text[l.pos]; IsLetter(c) || isDigit(c) {
+		if c := l.text[l.pos]; IsLetter(c) || IsDigit(c) {
 			l.pos++
 			continue
 		}
 		r, size := utf8.DecodeRuneInString(l.Rest())
-		foreign := r >= utf8.RuneSelf && unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark)
-		if !foreign && !strings.ContainsRune(l.grammar.NameSigns, r) {
+		isWideLetter := r >= utf8.RuneSelf && unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark)
+		if !isWideLetter && !strings.ContainsRune(l.grammar.NameSigns, r) {
 			break
 		}
 		l.pos += size
@@ -219,7 +250,10 @@ func (l *Lexer) CommentOrQuote() TokenKind {
 // ends with its line at the latest, so a lost quote spoils no more than that.
 func (l *Lexer) Quoted(quote string, multiline bool) {
 	l.Skip(len(quote))
-	for !l.Done() && (multiline || l.Peek(0) != '\n') {
+	for !l.Done() {
+		if l.Peek(0) == '\n' && !multiline {
+			return
+		}
 		if l.Peek(0) == quote[0] && l.Sees(quote) {
 			l.Skip(len(quote))
 			return
@@ -248,25 +282,31 @@ func (l *Lexer) Hole(ends func() bool) {
 		return
 	}
 	l.emit(String)
-	open, first := l.open, l.first
-	l.open, l.first = nil, l.Len()
+	outerOpen := l.open
+	outerFirst := l.first
+	l.open = nil
+	l.first = l.Len()
 	l.nesting++
-	for l.skipSpace(); !l.Done() && (len(l.open) > 0 || !ends()); l.skipSpace() {
+	for l.skipSpace(); !l.Done(); l.skipSpace() {
+		if len(l.open) == 0 && ends() {
+			break
+		}
 		l.next()
 	}
 	l.nesting--
-	l.open, l.first = open, first
+	l.open = outerOpen
+	l.first = outerFirst
 }
 
 // Try takes back all that scan consumed if it reports false. After one failure
 // nothing is tried again, which keeps the work linear.
 func (l *Lexer) Try(scan func() bool) bool {
 	before := *l
-	if !l.misled && scan() {
+	if !l.tryFailed && scan() {
 		return true
 	}
 	*l = before
-	l.misled = true
+	l.tryFailed = true
 	return false
 }
 
@@ -300,7 +340,7 @@ func (l *Lexer) Skip(n int) { l.pos = min(l.pos+n, len(l.text)) }
 
 // SkipLine consumes all up to the line break.
 func (l *Lexer) SkipLine() {
-	for !l.Done() && l.Peek(0) != '\n' && l.Peek(0) != '\r' {
+	for !l.Done() && !IsLineBreak(l.text[l.pos]) {
 		l.pos++
 	}
 }
@@ -311,10 +351,21 @@ func (l *Lexer) SkipPast(end string) {
 	l.pos = len(l.text) - len(after)
 }
 
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+// lowerCaseBit turns an ASCII capital into its small letter.
+const lowerCaseBit = 0x20
+
+// IsDigit reports whether c is an ASCII digit.
+func IsDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 // IsLetter reports whether c is an ASCII letter or "_".
-func IsLetter(c byte) bool { return c == '_' || 'a' <= c|0x20 && c|0x20 <= 'z' }
+func IsLetter(c byte) bool { return c == '_' || isBetween(c|lowerCaseBit, 'a', 'z') }
+
+// IsLineBreak reports whether c is a line feed or a carriage return.
+func IsLineBreak(c byte) bool { return c == '\n' || c == '\r' }
 
 // Capitalised reports whether a word starts with an ASCII capital.
-func Capitalised(word string) bool { return word != "" && 'A' <= word[0] && word[0] <= 'Z' }
+func Capitalised(word string) bool { return word != "" && isBetween(word[0], 'A', 'Z') }
+
+func isSpace(c byte) bool { return c == ' ' || isBetween(c, '\t', '\r') }
+
+func isBetween(c, first, last byte) bool { return first <= c && c <= last }

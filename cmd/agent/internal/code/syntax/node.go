@@ -70,7 +70,7 @@ type Node struct {
 	Role   Role
 	height int32 // of the tree below it
 	Span
-	Op     int // the token that says most: its operator, keyword, name or opening bracket
+	Op     int // the index of its main token: its operator, keyword, name or opening bracket
 	Parent *Node
 	Kids   []*Node
 
@@ -80,7 +80,8 @@ type Node struct {
 // Add appends a kid, unless it is nil.
 func (n *Node) Add(role Role, kid *Node) {
 	if kid != nil {
-		kid.Parent, kid.Role = n, role
+		kid.Parent = n
+		kid.Role = role
 		n.Kids = append(n.Kids, kid)
 		n.height = max(n.height, kid.height+1)
 	}
@@ -128,7 +129,8 @@ func (n *Node) Sibling(offset int) *Node {
 // Enclosing returns the nearest node above n of one of the kinds, or nil.
 func (n *Node) Enclosing(kinds ...Kind) *Node {
 	for n != nil {
-		if n = n.Parent; n.Is(kinds...) {
+		n = n.Parent
+		if n.Is(kinds...) {
 			break
 		}
 	}
@@ -178,16 +180,20 @@ func (n *Node) IsCalled() bool { return n.Plays(Subject) && n.Parent.Is(Call) }
 
 // IsBareString reports whether n is a statement of only a string, such as documentation.
 func (n *Node) IsBareString() bool {
+	if !n.Is(Simple) {
+		return false
+	}
 	e := n.Kid(Effect)
-	return n.Is(Simple) && e.Is(Literal) && n.file.At(e.Op).Kind == String
+	return e.Is(Literal) && n.file.At(e.Op).Kind == String
 }
 
-// IsWritten reports whether n is being declared, assigned to or counted.
+// IsWritten reports whether n is being declared, assigned to, incremented or decremented.
 func (n *Node) IsWritten() bool {
 	for n.Plays(Item) && n.Parent.Is(Tuple, Group, List) {
 		n = n.Parent
 	}
-	return n.Plays(Target) || n.Plays(Subject) && Words("++ --").Has(n.Parent.Word())
+	isStepped := n.Plays(Subject) && Words("++ --").Has(n.Parent.Word())
+	return n.Plays(Target) || isStepped
 }
 
 // Declares returns the names that a statement defines or gives a value to.
@@ -195,11 +201,18 @@ func (n *Node) Declares() []string {
 	var names []string
 	for _, kid := range n.Kids {
 		switch {
-		case kid.Is(Name, Binding, Label, Member) && (kid.Role == Key || kid.IsWritten()):
+		case kid.isDeclaredName():
 			names = append(names, kid.Word())
 		case kid.Plays(None, Effect, Target):
 			names = append(names, kid.Declares()...)
 		}
 	}
 	return names
+}
+
+func (n *Node) isDeclaredName() bool {
+	if !n.Is(Name, Binding, Label, Member) {
+		return false
+	}
+	return n.Role == Key || n.IsWritten()
 }

@@ -13,16 +13,22 @@ type Parser struct {
 	InHeader  bool   // a brace here opens a body
 	ClassName string // of the innermost class
 
-	end    int // of the innermost bracket
-	start  int // of the statement at hand
-	indent int // of its line
-	depth  int
-	spare  []Node
+	end    int    // the token that closes the innermost bracket
+	start  int    // the first token of the statement at hand
+	indent int    // the width of that statement's indentation
+	depth  int    // how many calls of nested are under way
+	spare  []Node // allocated, and not yet used
 }
 
 // Done reports whether the bracket, or the line of an indented language, is used up.
 func (p *Parser) Done() bool {
-	return p.Pos >= p.end || p.Grammar.Indented && !p.Bracketed && p.Pos > p.start && p.StartsLine(p.Pos)
+	switch {
+	case p.Pos >= p.end:
+		return true
+	case !p.Grammar.Indented, p.Bracketed:
+		return false
+	}
+	return p.Pos > p.start && p.StartsLine(p.Pos)
 }
 
 // Token returns the token at hand, or the zero Token when Done.
@@ -35,6 +41,12 @@ func (p *Parser) Token() Token {
 
 // Sees reports whether the token at hand is one of the texts.
 func (p *Parser) Sees(texts ...string) bool { return p.Is(p.Pos, texts...) && !p.Done() }
+
+// SeesIdent reports whether the token at hand is a name that is not a keyword.
+func (p *Parser) SeesIdent() bool { return p.IsIdent(p.Pos) && !p.Done() }
+
+// SeesPair reports whether the token at hand is first, and the next one is second.
+func (p *Parser) SeesPair(first, second string) bool { return p.Sees(first) && p.Is(p.Pos+1, second) }
 
 // Accept consumes the token at hand if it is one of the texts.
 func (p *Parser) Accept(texts ...string) bool {
@@ -53,15 +65,23 @@ func (p *Parser) SkipTo(stops ...string) {
 	for !p.Done() && !p.Sees(";") {
 		before := p.At(p.Pos - 1).Text
 		inType := p.Sees("{") && p.Grammar.TypeBraces.Has(before)
-		if p.Sees(stops...) && !inType || p.lineEnded() && p.Pos > p.start && !p.Grammar.Joiners.Has(before) {
+		if p.Sees(stops...) && !inType {
+			return
+		}
+		onNewLine := p.lineEnded() && p.Pos > p.start
+		if onNewLine && !p.Grammar.Joiners.Has(before) {
 			return
 		}
 		p.Pos = max(p.Next(p.Pos), p.SkipAngles(p.Pos))
 	}
 }
 
+// lineEnded reports whether a line break before the token at hand ends the statement.
 func (p *Parser) lineEnded() bool {
-	return p.Grammar.LinesEnd && !p.Bracketed && p.StartsLine(p.Pos) && !p.Grammar.Joiners.Has(p.Token().Text)
+	if !p.Grammar.LinesEnd || p.Bracketed {
+		return false
+	}
+	return p.StartsLine(p.Pos) && !p.Grammar.Joiners.Has(p.Token().Text)
 }
 
 // Open starts a node at the token at hand.
@@ -71,7 +91,9 @@ func (p *Parser) Open(kind Kind) *Node {
 	}
 	n := &p.spare[0]
 	p.spare = p.spare[1:]
-	n.Kind, n.Lo, n.Op, n.file = kind, p.Pos, p.Pos, p.File
+	n.Kind = kind
+	n.Lo, n.Op = p.Pos, p.Pos
+	n.file = p.File
 	return n
 }
 
@@ -138,7 +160,7 @@ func (p *Parser) fill(n *Node, role Role, parse func() *Node) {
 	}
 }
 
-// add consumes at least one token.
+// add adds to n what parse finds. It always consumes a token, so that a loop round it ends.
 func (p *Parser) add(n *Node, role Role, parse func() *Node) {
 	at := p.Pos
 	if !p.Is(at, ",", ";") {
@@ -152,7 +174,9 @@ func (p *Parser) add(n *Node, role Role, parse func() *Node) {
 // within runs parse on the inside of the bracket at hand. A block that is never
 // closed runs as far as it can.
 func (p *Parser) within(bracketed bool, parse func()) {
-	outerEnd, outerBracketed, outerHeader := p.end, p.Bracketed, p.InHeader
+	outerEnd := p.end
+	outerBracketed := p.Bracketed
+	outerHeader := p.InHeader
 	if closer := p.Partner(p.Pos); closer > p.Pos {
 		p.end = closer
 	} else if bracketed {
@@ -160,10 +184,13 @@ func (p *Parser) within(bracketed bool, parse func()) {
 		return
 	}
 	p.Pos++
-	p.Bracketed, p.InHeader = bracketed, false
+	p.Bracketed = bracketed
+	p.InHeader = false
 	parse()
 	p.Pos = min(p.end+1, outerEnd)
-	p.end, p.Bracketed, p.InHeader = outerEnd, outerBracketed, outerHeader
+	p.end = outerEnd
+	p.Bracketed = outerBracketed
+	p.InHeader = outerHeader
 }
 
 // Items adds to n what parse finds in the bracket at hand.
@@ -171,7 +198,7 @@ func (p *Parser) Items(n *Node, role Role, parse func() *Node) {
 	p.within(true, func() { p.fill(n, role, parse) })
 }
 
-// nested runs parse one level deeper, if there is one.
+// nested runs parse one level deeper. At maxDepth it parses nothing.
 func (p *Parser) nested(parse func() *Node) *Node {
 	if p.depth >= maxDepth {
 		return nil

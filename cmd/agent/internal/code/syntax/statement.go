@@ -27,12 +27,16 @@ func (p *Parser) StatementBy(hook func(*Parser) *Node) *Node {
 
 // SkipModifiers consumes the words that qualify a definition, and the label of a loop.
 func (p *Parser) SkipModifiers() {
-	if p.Token().Kind == Ident && p.Is(p.Pos+1, ":") && p.Grammar.Loops.Has(p.At(p.Pos+2).Text) {
+	isLabel := p.Is(p.Pos+1, ":") && p.SeesIdent()
+	if isLabel && p.Grammar.Loops.Has(p.At(p.Pos+2).Text) {
 		p.Pos += 2
 	}
 	for p.Grammar.Modifiers.Has(p.Token().Text) {
-		qualifies := p.At(p.Pos+1).Kind != Operator || p.Token().Kind == Keyword && p.Is(p.Pos+1, "<", "@", "{", "*")
-		if !qualifies {
+		// Before an operator the word is a variable, as in "get = 1", but for a few cases
+		// such as "static {" and "async *".
+		beforeOperator := p.At(p.Pos+1).Kind == Operator
+		takesOperator := p.Token().Kind == Keyword && p.Is(p.Pos+1, "<", "@", "{", "*")
+		if beforeOperator && !takesOperator {
 			return
 		}
 		p.Pos++
@@ -40,7 +44,8 @@ func (p *Parser) SkipModifiers() {
 }
 
 func (p *Parser) commonStatement() *Node {
-	g, t := p.Grammar, p.Token()
+	g := p.Grammar
+	t := p.Token()
 	switch {
 	case t.Text == "{" && !g.Indented:
 		return p.Block(p.Statement)
@@ -55,7 +60,7 @@ func (p *Parser) commonStatement() *Node {
 	return p.Simple()
 }
 
-// Rest ends n with the statement, and parses no more of that.
+// Rest ends n at the end of the statement, whose other tokens get no nodes.
 func (p *Parser) Rest(n *Node) *Node {
 	p.SkipTo()
 	p.Accept(";")
@@ -71,7 +76,8 @@ func (p *Parser) Simple() *Node {
 			role = Value
 		}
 		part := p.part(n, role)
-		if p.Grammar.BlockValues && p.Pos == p.end && part != nil && !part.Is(Assign, Jump) {
+		endsBlock := p.Grammar.BlockValues && p.Pos == p.end
+		if endsBlock && givesValue(part) {
 			part.Role = Value
 		}
 		if p.StartsLine(p.Pos) && !p.Is(p.Pos-1, ",") {
@@ -82,8 +88,10 @@ func (p *Parser) Simple() *Node {
 	return p.Close(n)
 }
 
-// part adds declarations or an expression to n, and returns the latter. It
-// consumes at least one token.
+func givesValue(e *Node) bool { return e != nil && !e.Is(Assign, Jump) }
+
+// part adds declarations or an expression to n, and returns the expression if there
+// is one. It consumes at least one token.
 func (p *Parser) part(n *Node, role Role) *Node {
 	at := p.Pos
 	var e *Node
@@ -105,8 +113,12 @@ func (p *Parser) Compound() *Node {
 		p.Header(n)
 		p.Accept(";")
 	}
-	for p.Pos < p.end && p.Grammar.Sequels.Has(p.At(p.Pos).Text) && (!p.Grammar.Indented || p.column() == indent) {
-		p.start, p.indent = p.Pos, indent
+	for p.Pos < p.end && p.Grammar.Sequels.Has(p.At(p.Pos).Text) {
+		if p.Grammar.Indented && p.column() != indent {
+			break // the sequel belongs to an outer statement
+		}
+		p.start = p.Pos
+		p.indent = indent
 		n.Add(Sequel, p.clause())
 	}
 	return p.Close(n)
@@ -158,9 +170,15 @@ func (p *Parser) headerParts(n *Node, stops ...string) {
 		}
 		afterKeyword := p.Pos-1 != n.Op && p.At(p.Pos-1).Kind == Keyword
 		part := p.part(n, Value)
+		if part == nil || afterKeyword {
+			continue
+		}
+		// A header may have three parts, as in "for start; condition; step".
+		isAssignment := part.Is(Assign) && part.Word() != ":="
+		isStart := semicolons != 1 && p.Sees(";")
+		isStep := semicolons == 2
 		switch {
-		case part == nil || afterKeyword:
-		case part.Is(Assign) && part.Word() != ":=", semicolons != 1 && p.Sees(";"), semicolons == 2:
+		case isAssignment, isStart, isStep:
 			part.Role = Effect
 		case n.Is(If, Loop):
 			part.Role = Condition
@@ -191,7 +209,10 @@ func (p *Parser) Body() *Node {
 	if p.Grammar.Indented {
 		indent := p.indent
 		p.Accept(":")
-		for p.Pos < p.end && (!p.StartsLine(p.Pos) || p.column() > indent) {
+		for p.Pos < p.end {
+			if p.StartsLine(p.Pos) && p.column() <= indent {
+				break
+			}
 			p.add(n, None, p.Statement)
 		}
 	} else if p.Grammar.BracketedHeaders && !p.Done() {
@@ -208,6 +229,7 @@ func (p *Parser) Block(parse func() *Node) *Node {
 }
 
 // column returns the width of the white space just before the token at hand.
+// A tab counts as eight spaces.
 func (p *Parser) column() int {
 	before := p.Text[:p.At(p.Pos).Offset]
 	indent := before[len(strings.TrimRight(before, " \t")):]

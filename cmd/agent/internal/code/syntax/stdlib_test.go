@@ -124,15 +124,17 @@ for path in glob.glob(os.path.join(os.path.dirname(os.__file__), "[d-h]*.py")):
         tree = list(ast.walk(ast.parse(text)))
         nodes = [n for n in tree if isinstance(n, (ast.FunctionDef, ast.AsyncFunctionDef))]
         f.seek(0)
-        strings, depth = [], 0
+        strings = []
+        depth = 0
         for t in tokenize.tokenize(f.readline):
             kind = tokenize.tok_name[t.type]
             if depth == 0 and kind.endswith(("STRING", "STRING_START")):
                 strings.append(t.start[0])
             depth += kind.endswith("STRING_START") - kind.endswith("STRING_END")
-    lines, held = text.splitlines(), {id(m) for n in tree if isinstance(n, ast.JoinedStr) for m in ast.walk(n)}
+    lines = text.splitlines()
+    in_f_strings = {id(m) for n in tree if isinstance(n, ast.JoinedStr) for m in ast.walk(n)}
     operations = [lines[n.lineno - 1][n.col_offset:n.end_col_offset].decode() for n in tree
-        if isinstance(n, (ast.BinOp, ast.BoolOp, ast.Compare)) and n.lineno == n.end_lineno and id(n) not in held]
+        if isinstance(n, (ast.BinOp, ast.BoolOp, ast.Compare)) and n.lineno == n.end_lineno and id(n) not in in_f_strings]
     nodes.sort(key=lambda n: n.lineno)
     views[path] = {"Funcs": [f"{n.name}:{n.lineno}-{n.end_lineno}" for n in nodes], "Strings": strings, "Operations": operations}
 print(json.dumps(views))

@@ -52,7 +52,7 @@ func Parse(g *Grammar, path, text string) *File {
 
 // index notes the holder of each token of n, and the named functions.
 func (f *File) index(n *Node, owner string) {
-	if name := n.name(); name != nil && name.Word() != "[" { // a computed name is none
+	if name := n.name(); name != nil && name.Word() != "[" { // a computed name, as in [key]() {}, is not known
 		if n.Kind == Function {
 			f.addFunc(n, name, owner)
 		}
@@ -77,7 +77,9 @@ func (n *Node) name() *Node {
 		return nil
 	}
 	isBound := n.Role == Value && n.Parent.Is(Declaration, Assign, Pair)
-	if takesName := n.file.Grammar.TakesName; isBound && takesName != nil && takesName(n) {
+	takesName := n.file.Grammar.TakesName
+	mayTakeName := isBound && takesName != nil
+	if mayTakeName && takesName(n) {
 		for _, role := range []Role{Target, Key} {
 			if bound := n.Parent.Kid(role); bound.Is(Name, Binding, Label, Member) {
 				return bound
@@ -119,7 +121,8 @@ func (f *File) FuncAt(line int) *Func {
 
 // Source returns the tokens of s as they are written.
 func (f *File) Source(s Span) string {
-	if s.Lo < 0 || s.Size() <= 0 || s.Hi > f.Len() {
+	inFile := s.Lo >= 0 && s.Hi <= f.Len()
+	if !inFile || s.Size() <= 0 {
 		return ""
 	}
 	return f.Text[f.At(s.Lo).Offset:f.At(s.Hi-1).End()]

@@ -32,7 +32,8 @@ func TestRoles(t *testing.T) {
 	f := lang.Parse("a.go", "func f() { for i := 0; i < n; i++ { a, b.c = g(i), 2 } }")
 	var got []string
 	for n := range f.Root.Walk {
-		if n.IsWritten() || n.IsCalled() || n.Plays(syntax.Condition) {
+		switch {
+		case n.IsWritten(), n.IsCalled(), n.Plays(syntax.Condition):
 			got = append(got, n.Text())
 		}
 	}
@@ -60,10 +61,17 @@ func checkTokens(f *syntax.File) error {
 		all = append(all, f.At(i))
 	}
 	slices.SortFunc(all, func(a, b syntax.Token) int { return a.Offset - b.Offset })
-	text, end := f.Text, 0
+	text := f.Text
+	end := 0
 	for _, t := range append(all, syntax.Token{Offset: len(text), Line: 1 + strings.Count(text, "\n")}) {
-		if t.Offset < end || strings.Trim(text[end:t.Offset], " \t\n\v\f\r") != "" || t.Kind != 0 && t.Text == "" ||
-			text[t.Offset:t.End()] != t.Text || t.Line != 1+strings.Count(text[:t.Offset], "\n") {
+		switch {
+		case t.Offset < end:
+			return fmt.Errorf("token %+v overlaps the one before", t)
+		case strings.Trim(text[end:t.Offset], " \t\n\v\f\r") != "":
+			return fmt.Errorf("text before token %+v is in no token", t)
+		case t.Kind != 0 && t.Text == "":
+			return fmt.Errorf("token %+v is empty", t)
+		case text[t.Offset:t.End()] != t.Text, t.Line != 1+strings.Count(text[:t.Offset], "\n"):
 			return fmt.Errorf("misplaced token %+v", t)
 		}
 		end = t.End()
@@ -75,7 +83,9 @@ func checkTree(f *syntax.File) error {
 	for n := range f.Root.Walk {
 		end := n.Lo
 		for _, kid := range n.Kids {
-			if kid.Parent != n || kid.Lo < end || kid.Hi > n.Hi || !kid.Has(kid.Op) {
+			isLinked := kid.Parent == n && kid.Has(kid.Op)
+			isInPlace := end <= kid.Lo && kid.Hi <= n.Hi
+			if !isLinked || !isInPlace {
 				return fmt.Errorf("misplaced node %v of kind %d in %v of kind %d", kid.Span, kid.Kind, n.Span, n.Kind)
 			}
 			end = kid.Hi

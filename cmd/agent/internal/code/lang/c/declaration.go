@@ -7,12 +7,14 @@ const longestHead = 400
 
 // nameEnd returns the index after a name with its scopes and template arguments, or i.
 func nameEnd(p *syntax.Parser, i int) int {
-	end, next := i, i
+	end := i
+	next := i
 	if p.Is(i, "::") {
 		next++
 	}
-	for next < i+longestHead && p.At(next).Kind == syntax.Ident {
-		if end = p.SkipAngles(next + 1); !p.Is(end, "::") {
+	for next < i+longestHead && p.IsIdent(next) {
+		end = p.SkipAngles(next + 1)
+		if !p.Is(end, "::") {
 			break
 		}
 		next = end + 1
@@ -23,20 +25,24 @@ func nameEnd(p *syntax.Parser, i int) int {
 // typeEnd returns the index after the type that starts at i, before any "*", or i if
 // none does.
 func typeEnd(p *syntax.Parser, i int) int {
-	end, named := i, false
+	end := i
+	hasName := false
 	for end < i+longestHead {
 		t := p.At(end)
 		switch isKeyword := t.Kind == syntax.Keyword; {
 		case isKeyword && primitives.Has(t.Text):
-			end, named = end+1, true
-		case isKeyword && (qualifiers.Has(t.Text) || tags.Has(t.Text)):
 			end++
-		case !named && annotations.Has(t.Text) && p.Is(end+1, "("):
-			end, named = p.Next(end+1), true
-		case !named && nameEnd(p, end) > end:
-			end, named = nameEnd(p, end), true
-		case named:
+			hasName = true
+		case isKeyword && qualifiers.Has(t.Text), isKeyword && tags.Has(t.Text):
+			end++
+		case hasName:
 			return end
+		case annotations.Has(t.Text) && p.Is(end+1, "("):
+			end = p.Next(end + 1)
+			hasName = true
+		case nameEnd(p, end) > end:
+			end = nameEnd(p, end)
+			hasName = true
 		default:
 			return i
 		}
@@ -44,18 +50,26 @@ func typeEnd(p *syntax.Parser, i int) int {
 	return i
 }
 
+// pointersEnd returns the index after the signs and qualifiers that follow a type's name.
 func pointersEnd(p *syntax.Parser, i int) int {
 	end := i
-	for end < i+longestHead && (p.Is(end, "*", "&", "&&", "...") || qualifiers.Has(p.At(end).Text)) {
+	for end < i+longestHead && isPointerPart(p, end) {
 		end++
 	}
 	return end
 }
 
-// typeUntil makes a type of the tokens before end. It starts with the word that says
-// most, which is not "const" or the standard library's scope.
+func isPointerPart(p *syntax.Parser, i int) bool {
+	return p.Is(i, "*", "&", "&&", "...") || qualifiers.Has(p.At(i).Text)
+}
+
+// typeUntil makes a type of the tokens before end. It leaves out a leading "const" or
+// "std::", so that the type's first word is its name.
 func typeUntil(p *syntax.Parser, end int) *syntax.Node {
-	for p.Pos+1 < end && (p.Sees("const", "volatile", "::") || p.Sees("std") && p.Is(p.Pos+1, "::")) {
+	for p.Pos+1 < end {
+		if !p.Sees("const", "volatile", "::") && !p.SeesPair("std", "::") {
+			break
+		}
 		p.Skip()
 	}
 	return p.Until(syntax.Type, end)
@@ -65,7 +79,7 @@ func typeUntil(p *syntax.Parser, end int) *syntax.Node {
 func parameter(p *syntax.Parser) *syntax.Node {
 	n := p.Open(syntax.Declaration)
 	n.Add(syntax.Annotation, typeUntil(p, pointersEnd(p, typeEnd(p, p.Pos))))
-	if p.Token().Kind != syntax.Ident && !p.Sees("(") {
+	if !p.SeesIdent() && !p.Sees("(") {
 		p.SkipTo(",")
 		return nil // as in f(void), there is nothing to name
 	}
@@ -80,11 +94,11 @@ func declarator(p *syntax.Parser, n *syntax.Node) *syntax.Node {
 		p.Skip()
 	}
 	switch {
-	case p.Token().Kind == syntax.Ident:
+	case p.SeesIdent():
 		n.Add(syntax.Target, p.Leaf(syntax.Binding))
 	case p.Sees("(", "["): // a pointer to a function, or several names at once
 		p.Items(n, syntax.Target, func() *syntax.Node {
-			if p.Token().Kind != syntax.Ident {
+			if !p.SeesIdent() {
 				return nil
 			}
 			return p.Leaf(syntax.Binding)
@@ -124,8 +138,10 @@ func startsDeclaration(p *syntax.Parser) bool {
 	switch {
 	case base == p.Pos:
 		return false
-	case p.At(name).Kind != syntax.Ident:
-		return isSurelyType && (p.Is(name, "[") || p.Is(name, "(") && p.Is(name+1, "*"))
+	case !p.IsIdent(name):
+		pointsToFunction := p.Is(name, "(") && p.Is(name+1, "*")
+		namesInBrackets := pointsToFunction || p.Is(name, "[")
+		return isSurelyType && namesInBrackets
 	case isSurelyType:
 		return true
 	case name == base:

@@ -12,7 +12,8 @@ const insideFunction = "()"
 
 // classDefinition parses a type, a namespace or an extern block that has a body.
 func classDefinition(p *syntax.Parser) *syntax.Node {
-	isLinkage := p.Token().Kind == syntax.String && p.Is(p.Pos-1, "extern") && p.Is(p.Pos+1, "{")
+	afterExtern := p.Is(p.Pos-1, "extern") && p.Token().Kind == syntax.String
+	isLinkage := afterExtern && p.Is(p.Pos+1, "{") // extern "C" {
 	if !isLinkage && !seesKeyword(p, "struct", "union", "enum", "class", "namespace") {
 		return nil
 	}
@@ -31,10 +32,13 @@ func classDefinition(p *syntax.Parser) *syntax.Node {
 	} else {
 		p.Members(class, statement)
 	}
-	if isLinkage || class.Word() == "namespace" || p.StartsLine(p.Pos) && !p.Is(p.Pos+1, ";") {
+	// Variables may follow a type's body, as in "struct { int x; } a, *b;".
+	isType := !isLinkage && class.Word() != "namespace"
+	lacksSemicolon := p.StartsLine(p.Pos) && !p.Is(p.Pos+1, ";")
+	if !isType || lacksSemicolon {
 		return p.Close(class)
 	}
-	for p.Token().Kind == syntax.Ident || p.Sees("*") {
+	for p.SeesIdent() || p.Sees("*") {
 		class.Add(syntax.None, declarator(p, p.Open(syntax.Declaration)))
 		if !p.Accept(",") {
 			break
@@ -46,18 +50,20 @@ func classDefinition(p *syntax.Parser) *syntax.Node {
 // classHead returns the indexes of a class's name and of its brace. Each is -1 without one.
 func classHead(p *syntax.Parser) (name, open int) {
 	name = -1
-	for i := p.Pos + 1; i < p.Pos+longestHead && i < p.Len() && p.Partner(i) >= i; i = max(p.Next(i), p.SkipAngles(i)) {
+	for i := p.Pos + 1; i < p.Pos+longestHead && !p.EndsBracket(i); i = max(p.Next(i), p.SkipAngles(i)) {
 		switch t := p.At(i); {
 		case t.Text == "{":
 			return name, i
 		case t.Text == ":":
-			if open = p.Find(i, "{", ";"); p.Is(open, "{") {
+			open = p.Find(i, "{", ";")
+			if p.Is(open, "{") {
 				return name, open
 			}
 			return -1, -1
 		case p.Is(i, ";", "=", "*", "&", ","), t.Text == "(" && !isMacro(p.At(i-1)):
 			return -1, -1
-		case t.Kind == syntax.Ident && t.Text != "final" && !p.Is(i+1, "("):
+		case t.Text == "final":
+		case t.Kind == syntax.Ident && !p.Is(i+1, "("):
 			name = i
 		}
 	}
@@ -79,54 +85,88 @@ type signature struct {
 }
 
 // findSignature looks for the function that starts here. Macros may stand on both sides
-// of it, so its name is the last before a bracket that is no macro's.
+// of its name, and look like calls. The name is the first that is surely not a macro's,
+// or else the last that has brackets.
 func findSignature(p *syntax.Parser) (s signature, found bool) {
 	isSure := false
-	for i := p.Pos; i < p.Pos+longestHead*4 && i < p.Len() && p.Partner(i) >= i; i = max(p.Next(i), p.SkipAngles(i)) {
+	for i := p.Pos; i < p.Pos+longestHead*4 && !p.EndsBracket(i); i = max(p.Next(i), p.SkipAngles(i)) {
 		switch t := p.At(i); {
-		case p.Is(i, "{", ";", "=", ":", ",") || t.Text == "try" && t.Kind == syntax.Keyword:
+		case p.Is(i, "{", ";", "=", ":", ","), t.Text == "try" && t.Kind == syntax.Keyword:
 			s.end = i
 			return s, found
 		case operatorParameters(p, i) > 0:
-			s, found, isSure = signature{name: i, parameters: operatorParameters(p, i)}, true, true
+			s = signature{name: i, parameters: operatorParameters(p, i)}
+			found, isSure = true, true
 			i = s.parameters
 		case t.Kind == syntax.Keyword && startsStatement(p, t.Text):
 			return s, false
 		case isSure:
-		case t.Kind == syntax.Ident && p.Is(p.SkipAngles(i+1), "(") && !p.Is(p.SkipAngles(i+1)+1, "*") && !annotations.Has(t.Text):
-			s, found = signature{name: i, parameters: p.SkipAngles(i + 1)}, true
-			isSure = !isMacro(t) && !precedesName(p, p.Next(s.parameters))
-		case t.Text == "(" && p.Partner(i) == i+2 && p.Is(i+3, "(") && p.At(i+1).Kind == syntax.Ident:
-			s, found, isSure = signature{name: i + 1, parameters: i + 3}, true, true // brackets keep a macro away
+		case t.Kind == syntax.Ident && takesParameters(p, i):
+			s = signature{name: i, parameters: p.SkipAngles(i + 1)}
+			found = true
+			isSure = !isMacro(t) && !isFunctionName(p, p.Next(s.parameters))
+		case t.Text == "(" && holdsFunctionName(p, i):
+			s = signature{name: i + 1, parameters: i + 3}
+			found, isSure = true, true
 		}
 	}
 	return s, false
 }
 
+// takesParameters reports whether the brackets after the name at i may be a function's
+// parameters. They are not in "T (*f)()" and "alignas(8)".
+func takesParameters(p *syntax.Parser, i int) bool {
+	open := p.SkipAngles(i + 1)
+	if !p.Is(open, "(") {
+		return false
+	}
+	return !p.Is(open+1, "*") && !annotations.Has(p.At(i).Text)
+}
+
+// holdsFunctionName reports whether the bracket at open is the first of "(name)(int c)".
+// People write this to keep a macro of the same name from being expanded.
+func holdsFunctionName(p *syntax.Parser, open int) bool {
+	holdsOneName := p.Partner(open) == open+2 && p.IsIdent(open+1)
+	return holdsOneName && p.Is(open+3, "(")
+}
+
 // operatorParameters returns the index of an overloaded operator's parameters, or -1
 // if none is at i. Its sign may be a pair of brackets.
 func operatorParameters(p *syntax.Parser, i int) int {
-	if p.At(i).Kind != syntax.Keyword || !p.Is(i, "operator") || p.Partner(i+1) <= i {
+	isOperator := p.At(i).Kind == syntax.Keyword && p.Is(i, "operator")
+	if !isOperator || p.Partner(i+1) <= i {
 		return -1
 	}
 	return p.Find(p.Next(i+1), "(")
 }
 
-// precedesName reports whether a function's name is at i, as in "api(int) f(void)".
-func precedesName(p *syntax.Parser, i int) bool {
-	return p.At(i).Kind == syntax.Ident && !isMacro(p.At(i)) && p.Is(i+1, "(")
+// isFunctionName reports whether a function's name is at i, as f is in "api(int) f(void)".
+func isFunctionName(p *syntax.Parser, i int) bool {
+	hasBrackets := p.IsIdent(i) && p.Is(i+1, "(")
+	return hasBrackets && !isMacro(p.At(i))
 }
 
 func startsStatement(p *syntax.Parser, word string) bool {
-	g := p.Grammar
-	return word[0] == '#' || g.Branches.Has(word) || g.Loops.Has(word) || g.Cases.Has(word) || g.Sequels.Has(word) ||
-		word == "switch" || word == "return"
+	switch g := p.Grammar; {
+	case word[0] == '#', word == "switch", word == "return":
+		return true
+	case g.Branches.Has(word), g.Loops.Has(word), g.Cases.Has(word), g.Sequels.Has(word):
+		return true
+	}
+	return false
+}
+
+// isCall reports whether what looks like a signature has no result and no body, and is
+// not a constructor's. A fragment of a function may start with such a call.
+func isCall(p *syntax.Parser, s signature) bool {
+	isBare := s.name == p.Pos && p.Is(s.end, ";", "=", ",")
+	return isBare && p.Token().Text != p.ClassName
 }
 
 func function(p *syntax.Parser) *syntax.Node {
 	s, found := findSignature(p)
-	if !found || s.name == p.Pos && p.Is(s.end, ";", "=", ",") && p.Token().Text != p.ClassName {
-		return nil // a fragment of a function may start with a call
+	if !found || isCall(p, s) {
+		return nil
 	}
 	fn := p.Open(syntax.Function)
 	if isTestMacro(p, s) {
@@ -155,7 +195,7 @@ func nameFunction(p *syntax.Parser, fn *syntax.Node, s signature) {
 	}
 	owner := -1
 	for i := p.Pos; i < first && p.Is(first-1, "::"); i++ {
-		if p.At(i).Kind == syntax.Ident && p.SkipAngles(i+1) == first-1 {
+		if p.IsIdent(i) && p.SkipAngles(i+1) == first-1 {
 			owner = i
 		}
 	}
@@ -179,8 +219,11 @@ func nameFunction(p *syntax.Parser, fn *syntax.Node, s signature) {
 // isTestMacro reports a head like TEST(Suite, Name).
 func isTestMacro(p *syntax.Parser, s signature) bool {
 	open := s.parameters
-	hasTwoNames := p.Partner(open) == open+4 && p.Is(open+2, ",") && p.At(open+3).Kind == syntax.Ident
-	return s.name == p.Pos && isMacro(p.Token()) && hasTwoNames
+	if s.name != p.Pos || p.Partner(open) != open+4 {
+		return false
+	}
+	hasSecondName := p.Is(open+2, ",") && p.IsIdent(open+3)
+	return hasSecondName && isMacro(p.Token())
 }
 
 func nameTest(p *syntax.Parser, fn *syntax.Node, s signature) {
@@ -195,8 +238,9 @@ func nameTest(p *syntax.Parser, fn *syntax.Node, s signature) {
 // declarations, as in "f(a) int a; {". Otherwise it returns the signature's end.
 func oldStyleBody(p *syntax.Parser, s signature) int {
 	closer := p.Partner(s.parameters)
-	listsNames := p.At(s.parameters+1).Kind == syntax.Ident && p.Is(s.parameters+2, ",", ")")
-	if !listsNames || !p.Is(s.end, ";", ",") || s.end < closer+3 {
+	listsNames := p.IsIdent(s.parameters+1) && p.Is(s.parameters+2, ",", ")")
+	declarationFollows := p.Is(s.end, ";", ",") && s.end >= closer+3
+	if !listsNames || !declarationFollows {
 		return s.end
 	}
 	if open := p.Find(s.end, "{", "("); p.Is(open, "{") && p.Is(open-1, ";") {
@@ -205,7 +249,8 @@ func oldStyleBody(p *syntax.Parser, s signature) int {
 	return s.end
 }
 
-// initializers parses a constructor's, in which a brace after a name is not yet the body.
+// initializers parses the list after a constructor's colon. In that list, a brace after
+// a name does not open the body.
 func initializers(p *syntax.Parser, fn *syntax.Node) {
 	for more := true; more; more = p.Accept(",") {
 		p.Pos = nameEnd(p, p.Pos)

@@ -71,7 +71,8 @@ func statement(p *syntax.Parser) *syntax.Node {
 	if p.ClassName != insideFunction {
 		return function(p)
 	}
-	if p.Token().Kind == syntax.Ident && p.Is(p.Pos+1, "(") && p.Is(p.Next(p.Pos+1), "{") {
+	looksLikeCall := p.SeesIdent() && p.Is(p.Pos+1, "(")
+	if looksLikeCall && p.Is(p.Next(p.Pos+1), "{") {
 		return p.Compound() // a macro that stands for a loop, or for a part of a test
 	}
 	return nil
@@ -119,7 +120,7 @@ func headingEnd(p *syntax.Parser) int {
 		return templateEnd(p, at+1)
 	case p.Sees("[") && p.Is(at+1, "["):
 		return p.Next(at)
-	case p.Is(at+1, ":") && (p.Token().Kind == syntax.Ident || p.Sees("public", "protected", "private")):
+	case p.Is(at+1, ":") && seesLabelName(p):
 		return at + 2
 	case p.ClassName == insideFunction || !isMacro(p.Token()):
 		return at
@@ -129,11 +130,18 @@ func headingEnd(p *syntax.Parser) int {
 		end = p.Next(end)
 	}
 	next := p.At(end)
-	isResult := next.Kind == syntax.Ident && !isMacro(next) && p.Is(nameEnd(p, end), "(")
-	if p.StartsLine(end) && next.Kind != syntax.Operator && !isResult {
-		return end
+	if !p.StartsLine(end) || next.Kind == syntax.Operator {
+		return at
 	}
-	return at
+	isName := next.Kind == syntax.Ident && !isMacro(next)
+	if isName && p.Is(nameEnd(p, end), "(") {
+		return at // the word in capitals is the type of that function's result
+	}
+	return end
+}
+
+func seesLabelName(p *syntax.Parser) bool {
+	return p.SeesIdent() || p.Sees("public", "protected", "private")
 }
 
 // templateEnd is SkipAngles for a list that may have conditions in it.
@@ -142,8 +150,10 @@ func templateEnd(p *syntax.Parser, open int) int {
 		return open
 	}
 	depth := 0
-	for i := open; i < open+longestHead && i < p.Len() && p.Partner(i) >= i && !p.Is(i, ";"); i = p.Next(i) {
+	for i := open; i < open+longestHead && !p.EndsBracket(i); i = p.Next(i) {
 		switch text := p.At(i).Text; text {
+		case ";":
+			return open
 		case "<":
 			depth++
 		case ">", ">>":
@@ -156,22 +166,26 @@ func templateEnd(p *syntax.Parser, open int) int {
 	return open
 }
 
-// isMacro goes by the custom of naming macros in capitals, or as the compiler's own.
+// isMacro reports whether a name is in capitals, as macros are by custom, or is one of
+// the compiler's annotations.
 func isMacro(t syntax.Token) bool {
-	capitals := len(t.Text) > 1 && t.Text == strings.ToUpper(t.Text)
-	return t.Kind == syntax.Ident && (capitals || annotations.Has(t.Text))
+	if t.Kind != syntax.Ident {
+		return false
+	}
+	inCapitals := len(t.Text) > 1 && t.Text == strings.ToUpper(t.Text)
+	return inCapitals || annotations.Has(t.Text)
 }
 
 const annotations syntax.Words = "__attribute__ __attribute __declspec __asm__ __asm asm alignas _Alignas decltype typeof __typeof__ requires __nonnull"
 
 func operand(p *syntax.Parser) *syntax.Node {
 	switch t := p.Token(); {
-	case t.Text == "[" && p.Is(p.Next(p.Pos), "(", "{") && !p.Is(p.Pos-1, "delete"):
+	case t.Text == "[" && startsLambda(p):
 		fn := p.Begin(syntax.Function)
 		p.Parameters(fn, func() *syntax.Node { return parameter(p) })
 		p.SkipTo("{")
 		return body(p, fn)
-	case t.Text == "." && p.At(p.Pos+1).Kind == syntax.Ident:
+	case t.Text == "." && p.IsIdent(p.Pos+1):
 		return p.Until(syntax.Label, p.Pos+2) // the member that an initialiser names
 	case t.Kind == syntax.Keyword && typeEnd(p, p.Pos) > p.Pos:
 		return p.Until(syntax.Type, pointersEnd(p, typeEnd(p, p.Pos)))
@@ -183,16 +197,27 @@ func operand(p *syntax.Parser) *syntax.Node {
 	return nil
 }
 
+func startsLambda(p *syntax.Parser) bool {
+	return p.Is(p.Next(p.Pos), "(", "{") && !p.Is(p.Pos-1, "delete")
+}
+
+// isCast tells "(T)x" from a name in brackets, as in "(a) - b".
 func isCast(p *syntax.Parser) bool {
-	closer, base := p.Partner(p.Pos), typeEnd(p, p.Pos+1)
-	if base == p.Pos+1 || pointersEnd(p, base) != closer || p.Is(p.Pos-1, "sizeof") {
+	closer := p.Partner(p.Pos)
+	base := typeEnd(p, p.Pos+1)
+	holdsType := base != p.Pos+1 && pointersEnd(p, base) == closer
+	if !holdsType || p.Is(p.Pos-1, "sizeof") {
 		return false
 	}
 	next := p.At(closer + 1)
-	if p.At(p.Pos+1).Kind == syntax.Keyword || base < closer || strings.HasSuffix(p.At(base-1).Text, "_t") {
-		return !p.StartsLine(closer+1) || next.Kind != syntax.Keyword
+	onSameLine := !p.StartsLine(closer + 1)
+	isPointer := base < closer
+	hasTypeName := p.At(p.Pos+1).Kind == syntax.Keyword || strings.HasSuffix(p.At(base-1).Text, "_t")
+	if isPointer || hasTypeName {
+		return onSameLine || next.Kind != syntax.Keyword
 	}
-	return !p.StartsLine(closer+1) && (next.Kind != syntax.Operator || p.Is(closer+1, "!", "~", "{"))
+	startsOperand := next.Kind != syntax.Operator || p.Is(closer+1, "!", "~", "{")
+	return onSameLine && startsOperand
 }
 
 func suffix(p *syntax.Parser, left *syntax.Node) *syntax.Node {

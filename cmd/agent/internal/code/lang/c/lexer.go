@@ -8,6 +8,7 @@ import (
 	"countersign/cmd/agent/internal/code/syntax"
 )
 
+// pattern compiles expr when it is first used, so that the program starts quickly.
 func pattern(expr string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }
@@ -15,11 +16,12 @@ func pattern(expr string) func() *regexp.Regexp {
 var (
 	directiveStart = pattern(`^#[ \t]*(\w*)`)
 	neverTrue      = pattern(`^#[ \t]*if[ \t]+0\b`)
-	// A macro that fits a line, and gives a value that is computed or written out.
+	// valueMacro matches a macro that fits a line, and gives a value that is computed or written out.
 	valueMacro = pattern(`^#[ \t]*define[ \t]+\w+(?:\([\w, ]*\))?[ \t]+(?:"[^"\\]*"|[^{};#\\"]*[\w)']|[^{};#\\"]*\])[ \t]*(?:/\*.*\*/|//.*)?\r?$`)
 	rawString  = pattern(`^(?:u8|[uUL])?R"([^ ()\\\t\n]{0,16})\(`)
 	wideString = pattern(`^(?:u8|[uUL])["']`)
-	separated  = pattern(`^\d\w*(?:'\w+)+(?:\.[\w']+)?`)
+	// separated matches a number such as 1'000'000.
+	separated = pattern(`^\d\w*(?:'\w+)+(?:\.[\w']+)?`)
 )
 
 func token(l *syntax.Lexer) syntax.TokenKind {
@@ -28,12 +30,12 @@ func token(l *syntax.Lexer) syntax.TokenKind {
 	switch c := l.Peek(0); {
 	case c == '#':
 		return directive(l)
-	case c == '\\' && (l.Peek(1) == '\n' || l.Peek(1) == '\r'):
+	case c == '\\' && syntax.IsLineBreak(l.Peek(1)):
 		l.Skip(1)
 		return syntax.Comment
 	case strings.IndexByte("uULR", c) >= 0 && prefixedString(l, start):
 		return syntax.String
-	case '0' <= c && c <= '9' && strings.Contains(start, "'") && separated().MatchString(start):
+	case syntax.IsDigit(c) && startsSeparatedNumber(start):
 		l.Skip(len(separated().FindString(start)))
 		return syntax.Number
 	case syntax.IsLetter(c) && strings.HasSuffix(l.Path, ".c"):
@@ -42,6 +44,11 @@ func token(l *syntax.Lexer) syntax.TokenKind {
 	return l.CommentOrQuote()
 }
 
+func startsSeparatedNumber(text string) bool {
+	return strings.Contains(text, "'") && separated().MatchString(text)
+}
+
+// prefixedString consumes a string such as L"a" or R"(a)", and reports whether there was one.
 func prefixedString(l *syntax.Lexer, start string) bool {
 	if m := rawString().FindStringSubmatch(start); m != nil {
 		l.Skip(len(m[0]))
@@ -56,10 +63,10 @@ func prefixedString(l *syntax.Lexer, start string) bool {
 	return prefix != ""
 }
 
-// nameInC consumes a word that only C++ reserves.
+// nameInC consumes a word that only C++ reserves. In a C file it is a plain name.
 func nameInC(l *syntax.Lexer) syntax.TokenKind {
 	n := 0
-	for c := l.Peek(0); syntax.IsLetter(c) || '0' <= c && c <= '9'; c = l.Peek(n) {
+	for c := l.Peek(0); syntax.IsLetter(c) || syntax.IsDigit(c); c = l.Peek(n) {
 		n++
 	}
 	if !cppKeywords.Has(l.Rest()[:n]) {
@@ -81,7 +88,7 @@ func directive(l *syntax.Lexer) syntax.TokenKind {
 		code, _, _ = strings.Cut(code, " //")
 		l.Skip(len(strings.TrimRight(code, " \t\r")))
 		return syntax.Keyword
-	case name == "define" && len(line) < longestMacro && valueMacro().MatchString(line) && isBalanced(line):
+	case name == "define" && isValueMacro(line):
 		l.Skip(len(m[0]))
 		return syntax.Keyword
 	case neverTrue().MatchString(line):
@@ -94,6 +101,13 @@ func directive(l *syntax.Lexer) syntax.TokenKind {
 	}
 	l.Skip(len(strings.TrimRight(line, "\r\n")))
 	return syntax.Comment
+}
+
+func isValueMacro(line string) bool {
+	if len(line) >= longestMacro {
+		return false
+	}
+	return valueMacro().MatchString(line) && isBalanced(line)
 }
 
 // Bounds on what is looked at without being consumed, in bytes.
@@ -123,31 +137,32 @@ func logicalLine(text string) string {
 	return text
 }
 
-// branch returns the text from a conditional directive up to the next of its own, or
-// up to the first line past the limit.
+// branch returns the text from a conditional directive up to its #else, #elif or #endif,
+// or up to the first line past the limit.
 func branch(text string, limit int) string {
-	size, depth := 0, 0
+	var size, depth int
 	for line := range strings.Lines(text) {
 		if m := directiveStart().FindStringSubmatch(strings.TrimLeft(line, " \t")); m != nil && size > 0 {
 			switch name := m[1]; {
 			case strings.HasPrefix(name, "if"):
 				depth++
-			case depth == 0 && (name == "endif" || strings.HasPrefix(name, "el")):
-				return text[:size]
-			case name == "endif":
+			case name == "endif" && depth > 0:
 				depth--
+			case name == "endif", strings.HasPrefix(name, "el") && depth == 0:
+				return text[:size]
 			}
 		}
-		if size += len(line); size >= limit {
+		size += len(line)
+		if size >= limit {
 			break
 		}
 	}
 	return text[:size]
 }
 
-var inert = pattern(`(?s)/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'`)
+var commentOrString = pattern(`(?s)/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'`)
 
 func isBalanced(text string) bool {
-	text = inert().ReplaceAllString(text, "")
+	text = commentOrString().ReplaceAllString(text, "")
 	return strings.Count(text, "{") == strings.Count(text, "}") && strings.Count(text, "(") == strings.Count(text, ")")
 }

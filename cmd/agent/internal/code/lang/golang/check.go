@@ -15,12 +15,12 @@ import (
 
 // A checker turns away edits that cannot compile, in a hundredth of the
 // time that a build takes to say so. It knows only the suspect files and no
-// imports, so it always finds faults; an edit is judged by whether it adds one.
+// imports, so it finds faults in any code. An edit is judged by whether it adds one.
 type checker struct {
 	files  []*syntax.File
 	set    *token.FileSet
 	bare   map[*syntax.File]*ast.File // without the bodies of functions
-	before map[place]map[string]bool
+	before map[place]map[string]bool  // the faults of the code without an edit
 }
 
 type place struct {
@@ -45,17 +45,20 @@ func (c *checker) accepts(f *syntax.File, line int, text string) bool {
 		return after != nil
 	}
 	for fault := range after {
+		if known[fault] {
+			continue
+		}
 		// A name that is new to this function may be declared in a file that is not known.
 		name, undefined := strings.CutPrefix(fault, "undefined: ")
-		if !known[fault] && (!undefined || !foreign(f, name)) {
+		if !undefined || !usesAsGlobal(f, name) {
 			return false
 		}
 	}
 	return true
 }
 
-// foreign reports whether f uses a name that is no function's local variable.
-func foreign(f *syntax.File, name string) bool {
+// usesAsGlobal reports whether f uses a name, and never declares it as a variable.
+func usesAsGlobal(f *syntax.File, name string) bool {
 	used := false
 	for i := range f.Len() {
 		if f.Is(i, name) && !f.Is(i-1, ".") {
@@ -89,7 +92,8 @@ func (c *checker) faults(at place, text string) map[string]bool {
 		}
 	}
 	faults := map[string]bool{}
-	// Such a message quotes the edited code, and rests on what is not known.
+	// These errors may come only from the missing imports. They quote the edited code,
+	// so they would look new after every edit.
 	unsure := spec.Phrases{"invalid type", "has no field or method", "missing method"}
 	config := types.Config{FakeImportC: true, Error: func(err error) {
 		if e, ok := errors.AsType[types.Error](err); ok && !unsure.In(e.Msg) {
@@ -107,7 +111,11 @@ func (c *checker) parse(text string, keep *syntax.Func) *ast.File {
 		return nil
 	}
 	for _, decl := range tree.Decls {
-		if fn, ok := decl.(*ast.FuncDecl); ok && (keep == nil || c.set.PositionFor(fn.Pos(), false).Line != keep.Line) {
+		fn, isFunc := decl.(*ast.FuncDecl)
+		if !isFunc {
+			continue
+		}
+		if keep == nil || c.set.PositionFor(fn.Pos(), false).Line != keep.Line {
 			fn.Body = nil
 		}
 	}

@@ -51,7 +51,7 @@ func nextToken(l *syntax.Lexer) syntax.TokenKind {
 
 func statement(p *syntax.Parser) *syntax.Node {
 	switch {
-	case p.Sees("func") && (!p.Is(p.Pos+1, "(") || isReceiver(p, p.Pos+1)):
+	case p.Sees("func") && hasName(p):
 		fn := p.Begin(syntax.Function)
 		if p.Sees("(") {
 			p.Items(fn, syntax.Receiver, func() *syntax.Node { return parameter(p) })
@@ -68,9 +68,13 @@ func statement(p *syntax.Parser) *syntax.Node {
 	return nil
 }
 
-func isReceiver(p *syntax.Parser, open int) bool {
-	name := p.Next(open)
-	return p.At(name).Kind == syntax.Ident && p.Is(name+1, "(")
+// hasName tells the "func" of a function or a method from that of a closure.
+func hasName(p *syntax.Parser) bool {
+	if !p.Is(p.Pos+1, "(") {
+		return true
+	}
+	afterReceiver := p.Next(p.Pos + 1)
+	return p.IsIdent(afterReceiver) && p.Is(afterReceiver+1, "(")
 }
 
 // group ends n with one entry, or with all that are in its round brackets.
@@ -95,7 +99,7 @@ func typeDefinition(p *syntax.Parser) *syntax.Node {
 // names starts a declaration with a list of names.
 func names(p *syntax.Parser) *syntax.Node {
 	n := p.Open(syntax.Declaration)
-	for more := true; more && p.Token().Kind == syntax.Ident; more = p.Accept(",") {
+	for more := true; more && p.SeesIdent(); more = p.Accept(",") {
 		n.Add(syntax.Target, p.Leaf(syntax.Binding))
 	}
 	return n
@@ -110,7 +114,7 @@ func variables(p *syntax.Parser) *syntax.Node {
 // parameter parses names that share a type, or types that have no names.
 func parameter(p *syntax.Parser) *syntax.Node {
 	n := names(p)
-	if p.Done() || p.Sees(".") || p.Is(p.Pos-1, ",") || p.Sees("[") && p.Joined(p.Pos) {
+	if namesAreTypes(p) {
 		n.Kids = nil
 		p.SkipTo(",")
 		typ := p.Open(syntax.Type)
@@ -118,6 +122,15 @@ func parameter(p *syntax.Parser) *syntax.Node {
 		return p.Finish(n, syntax.Annotation, p.Close(typ))
 	}
 	return p.Finish(n, syntax.Annotation, p.Type())
+}
+
+// namesAreTypes reports whether the names that were just read are types, as in
+// "(int, error)", "(io.Reader)" and "(List[T])".
+func namesAreTypes(p *syntax.Parser) bool {
+	noTypeFollows := p.Done() || p.Is(p.Pos-1, ",")
+	hasTypeArguments := p.Sees("[") && p.Joined(p.Pos)
+	typeGoesOn := p.Sees(".") || hasTypeArguments
+	return noTypeFollows || typeGoesOn
 }
 
 func signatureAndBody(p *syntax.Parser, fn *syntax.Node) *syntax.Node {
@@ -161,9 +174,19 @@ func suffix(p *syntax.Parser, left *syntax.Node) *syntax.Node {
 	case p.Sees(".") && p.Is(p.Pos+1, "("):
 		n := p.Follow(syntax.Unary, syntax.Subject, left)
 		return p.Finish(n, syntax.Annotation, p.Leaf(syntax.Type))
-	case p.Sees("{") && (left.Is(syntax.Type) || !p.InHeader && left.Is(syntax.Name, syntax.Member, syntax.Index)):
-		left.Kind, left.Kids = syntax.Type, nil
+	case p.Sees("{") && isTypeOfLiteral(p, left):
+		left.Kind = syntax.Type
+		left.Kids = nil
 		return p.Bracket(p.Wrap(syntax.List, syntax.Annotation, left))
 	}
 	return nil
+}
+
+// isTypeOfLiteral reports whether the brace after left opens a composite literal. In
+// the header of an "if" or a "for", a brace after a name opens the body.
+func isTypeOfLiteral(p *syntax.Parser, left *syntax.Node) bool {
+	if left.Is(syntax.Type) {
+		return true
+	}
+	return !p.InHeader && left.Is(syntax.Name, syntax.Member, syntax.Index)
 }

@@ -11,8 +11,8 @@ import (
 	"countersign/cmd/agent/internal/code/syntax"
 )
 
-// isForAnotherSystem reports whether a file is built elsewhere and not here. One that needs
-// a tag of the project's own is built nowhere, since the tags are not known.
+// isForAnotherSystem reports whether a file is built for some system, but not for this one.
+// It is false for a file that needs a build tag of the project's own, which may well be set.
 func isForAnotherSystem(f *syntax.File) bool {
 	isBuiltOn := func(system string) bool {
 		target := build.Default

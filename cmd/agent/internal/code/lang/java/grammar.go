@@ -59,14 +59,16 @@ func statement(p *syntax.Parser) *syntax.Node {
 		p.SkipModifiers()
 	}
 	p.Accept("@")
-	if p.Sees("class", "interface", "enum") || p.Sees("record") && p.At(p.Pos+1).Kind == syntax.Ident {
+	isRecord := p.Sees("record") && p.IsIdent(p.Pos+1)
+	if isRecord || p.Sees("class", "interface", "enum") {
 		return p.Members(p.Named(syntax.Class), statement)
 	}
 	fn := p.Open(syntax.Function)
 	p.Pos = p.SkipAngles(p.Pos)
 	name := typeEnd(p, p.Pos)
+	hasTypeAndName := name > p.Pos && p.IsIdent(name)
 	switch {
-	case name > p.Pos && p.At(name).Kind == syntax.Ident && p.Is(name+1, "("):
+	case hasTypeAndName && p.Is(name+1, "("):
 		fn.Add(syntax.Result, p.Until(syntax.Type, name))
 	case !startsConstructor(p):
 		return nil
@@ -77,15 +79,19 @@ func statement(p *syntax.Parser) *syntax.Node {
 	return p.FunctionBody(fn)
 }
 
-// startsConstructor tells one from a call, and from an enum's constant. A reply
-// may hold one without its class.
+// startsConstructor tells a constructor from a call, and from an enum's constant.
+// A model's reply may hold a constructor without its class.
 func startsConstructor(p *syntax.Parser) bool {
-	own := p.Token().Text == p.ClassName || p.ClassName == "" && p.Is(p.Pos+1, "(")
+	if !p.SeesIdent() {
+		return false
+	}
+	standsAlone := p.ClassName == "" && p.Is(p.Pos+1, "(")
+	nameFits := standsAlone || p.Token().Text == p.ClassName
 	body := p.Pos + 1
 	if p.Is(body, "(") {
 		body = p.Next(body)
 	}
-	return p.Token().Kind == syntax.Ident && own && p.Is(body, "{", "throws")
+	return nameFits && p.Is(body, "{", "throws")
 }
 
 // typeEnd returns the index after the type that starts at i, or i if none does.
@@ -95,7 +101,12 @@ func typeEnd(p *syntax.Parser, i int) int {
 		return i
 	}
 	end := p.SkipAngles(i + 1)
-	for end < i+longest && (p.Is(end, ".") && p.At(end+1).Kind == syntax.Ident || p.Is(end, "[") && p.Is(end+1, "]")) {
+	for end < i+longest {
+		isQualified := p.Is(end, ".") && p.IsIdent(end+1)
+		isArray := p.Is(end, "[") && p.Is(end+1, "]")
+		if !isQualified && !isArray {
+			break
+		}
 		end = p.SkipAngles(end + 2)
 	}
 	if p.Is(end, "...") {
@@ -112,10 +123,10 @@ func parameter(p *syntax.Parser) *syntax.Node {
 		}
 	}
 	n := p.Open(syntax.Declaration)
-	if name := typeEnd(p, p.Pos); p.At(name).Kind == syntax.Ident {
+	if name := typeEnd(p, p.Pos); p.IsIdent(name) {
 		n.Add(syntax.Annotation, p.Until(syntax.Type, name))
 	}
-	if p.Token().Kind == syntax.Ident {
+	if p.SeesIdent() {
 		n.Add(syntax.Target, p.Leaf(syntax.Binding))
 	}
 	for p.Sees("[") {
@@ -126,7 +137,9 @@ func parameter(p *syntax.Parser) *syntax.Node {
 
 func declare(p *syntax.Parser, into *syntax.Node) bool {
 	name := typeEnd(p, p.Pos)
-	if name == p.Pos || p.At(name).Kind != syntax.Ident || !p.Is(name+1, "=", ";", ":", ",", ")", "[") || p.InHeader {
+	hasTypeAndName := name != p.Pos && p.IsIdent(name)
+	isDeclaration := hasTypeAndName && p.Is(name+1, "=", ";", ":", ",", ")", "[")
+	if !isDeclaration || p.InHeader {
 		return false
 	}
 	for more := true; more; more = p.Accept(",") {
@@ -160,25 +173,43 @@ func operand(p *syntax.Parser) *syntax.Node {
 	return nil
 }
 
+// isCast tells "(T) x" from a name in brackets, as in "(a) - b".
 func isCast(p *syntax.Parser) bool {
 	after := p.Next(p.Pos)
-	operator := p.At(after).Kind == syntax.Operator && !p.Is(after, "(", "!", "~") || p.Is(after, "instanceof")
-	return typeEnd(p, p.Pos+1) == after-1 && after > p.Pos+2 && (!operator || primitives.Has(p.At(p.Pos+1).Text))
+	holdsType := after > p.Pos+2 && typeEnd(p, p.Pos+1) == after-1
+	switch {
+	case !holdsType:
+		return false
+	case primitives.Has(p.At(p.Pos + 1).Text), p.Is(after, "(", "!", "~"):
+		return true
+	}
+	return p.At(after).Kind != syntax.Operator && !p.Is(after, "instanceof")
 }
 
 func suffix(p *syntax.Parser, left *syntax.Node) *syntax.Node {
 	switch {
-	case p.Sees("<") && syntax.Capitalised(left.Word()) && p.Joined(p.Pos):
+	case p.Sees("<") && opensTypeArguments(p, left):
 		p.Pos = p.SkipAngles(p.Pos)
 	case p.Sees(".") && p.SkipAngles(p.Pos+1) > p.Pos+1:
 		p.Pos = p.SkipAngles(p.Pos + 1)
 		n := p.Wrap(syntax.Member, syntax.Subject, left)
 		p.Skip()
 		return p.Close(n)
-	case p.Sees("{") && (left.Is(syntax.Call) || left.Is(syntax.Name) && syntax.Capitalised(left.Word())):
+	case p.Sees("{") && takesClassBody(left):
 		return p.Members(p.Wrap(syntax.Class, syntax.Subject, left), statement)
 	case p.Sees("{") && left.Is(syntax.Type, syntax.Index):
 		return p.Bracket(p.Wrap(syntax.List, syntax.Annotation, left))
 	}
 	return nil
+}
+
+func opensTypeArguments(p *syntax.Parser, left *syntax.Node) bool {
+	return syntax.Capitalised(left.Word()) && p.Joined(p.Pos)
+}
+
+// takesClassBody reports whether a brace after left opens an anonymous class, as it
+// does after "new Runnable()" and after an enum's constant.
+func takesClassBody(left *syntax.Node) bool {
+	isConstant := left.Is(syntax.Name) && syntax.Capitalised(left.Word())
+	return isConstant || left.Is(syntax.Call)
 }

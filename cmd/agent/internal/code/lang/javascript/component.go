@@ -22,9 +22,11 @@ func Scripts(file, text string) []spec.Part {
 		return nil
 	}
 	var parts []spec.Part
-	line, counted := 1, 0
+	line := 1
+	counted := 0 // the offset up to which lines are counted
 	for _, s := range scriptBlocks(text) {
-		line, counted = line+strings.Count(text[counted:s.Start], "\n"), s.Start
+		line += strings.Count(text[counted:s.Start], "\n")
+		counted = s.Start
 		parts = append(parts, spec.Part{Extension: s.extension, Line: line, Code: text[s.Start:s.End]})
 	}
 	return parts
@@ -75,7 +77,8 @@ func scriptBlocks(text string) []scriptBlock {
 	const holders syntax.Words = "template svelte:head docs"
 	var blocks []scriptBlock
 	tags := html.NewTokenizer(strings.NewReader(text))
-	depth, end := 0, 0
+	depth := 0 // how many of the holders are open
+	end := 0
 	extension := "" // of the block whose code comes next
 	for kind := tags.Next(); kind != html.ErrorToken; kind = tags.Next() {
 		start := end
@@ -95,14 +98,16 @@ func scriptBlocks(text string) []scriptBlock {
 		case kind != html.StartTagToken:
 		case holders.Has(tag.Data):
 			depth++
-		case depth == 0 && tag.Data == "script" && standsAlone(text, start):
+		case depth > 0:
+		case tag.Data == "script" && standsAlone(text, start):
 			extension = scriptExtension(tag.Attr)
 		}
 	}
 	return blocks
 }
 
-// standsAlone tells the tag at an offset from one in a string, or a component's.
+// standsAlone reports whether the tag at an offset is a real script tag. It is not if it
+// is quoted in a string, or is a component such as <Script>.
 func standsAlone(text string, offset int) bool {
 	before := strings.TrimRight(text[:offset], "\ufeff \t")
 	follows := before == "" || spec.Phrases{"\n", ">"}.End(before)
@@ -113,7 +118,8 @@ func standsAlone(text string, offset int) bool {
 func scriptExtension(attributes []html.Attribute) string {
 	dialect := "js"
 	for _, a := range attributes {
-		if a.Key == "lang" || a.Key == "type" && dialect == "js" {
+		typeDecides := a.Key == "type" && dialect == "js"
+		if a.Key == "lang" || typeDecides {
 			dialect = a.Val
 		}
 	}

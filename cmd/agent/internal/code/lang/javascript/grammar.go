@@ -49,7 +49,7 @@ func grammar() syntax.Grammar {
 
 func statement(p *syntax.Parser) *syntax.Node {
 	if p.Accept("export") {
-		if p.Sees("{", "*") || p.Sees("type") && p.Is(p.Pos+1, "{") {
+		if p.Sees("{", "*") || p.SeesPair("type", "{") {
 			return p.Rest(p.Open(syntax.Import))
 		}
 		if p.Accept("default") && p.Sees("{") {
@@ -57,7 +57,7 @@ func statement(p *syntax.Parser) *syntax.Node {
 		}
 		p.SkipModifiers()
 	}
-	named := p.At(p.Pos+1).Kind == syntax.Ident && !p.StartsLine(p.Pos+1)
+	named := p.IsIdent(p.Pos+1) && !p.StartsLine(p.Pos+1)
 	switch {
 	case p.Sees("function", "class"):
 		return operand(p)
@@ -67,7 +67,7 @@ func statement(p *syntax.Parser) *syntax.Node {
 		return p.Rest(p.Named(syntax.Class))
 	case p.Sees("namespace") && named:
 		return p.Members(p.Named(syntax.Class), statement)
-	case p.Token().Kind == syntax.Ident && startsMethod(p): // a reply may hold one without its class
+	case p.SeesIdent() && startsMethod(p): // a model's reply may hold a method without its class
 		return method(p)
 	}
 	return nil
@@ -88,7 +88,8 @@ func member(p *syntax.Parser) *syntax.Node {
 }
 
 func objectMethod(p *syntax.Parser) *syntax.Node {
-	if p.Sees("async", "get", "set") && (p.At(p.Pos+1).Kind == syntax.Ident || p.Is(p.Pos+1, "*")) {
+	nameFollows := p.IsIdent(p.Pos+1) || p.Is(p.Pos+1, "*")
+	if nameFollows && p.Sees("async", "get", "set") {
 		p.Pos++
 	}
 	p.Accept("*")
@@ -101,9 +102,14 @@ func objectMethod(p *syntax.Parser) *syntax.Node {
 // startsMethod reports whether a name, parameters and a body come next.
 func startsMethod(p *syntax.Parser) bool {
 	open := p.SkipAngles(p.Next(p.Pos))
+	if !p.Is(open, "(") || p.Sees("(") {
+		return false
+	}
 	after := p.Next(open)
-	typed := p.Is(after, ":") && p.Is(p.Find(after, "{", ";", ","), "{")
-	return !p.Sees("(") && p.Is(open, "(") && (p.Is(after, "{") || typed)
+	if p.Is(after, ":") { // the result has a type
+		after = p.Find(after, "{", ";", ",")
+	}
+	return p.Is(after, "{")
 }
 
 func method(p *syntax.Parser) *syntax.Node {
@@ -163,17 +169,23 @@ func function(p *syntax.Parser) *syntax.Node {
 }
 
 func startsArrow(p *syntax.Parser) bool {
-	if p.Token().Kind == syntax.Ident {
+	if p.SeesIdent() {
 		return p.Is(p.Pos+1, "=>")
 	}
 	open := p.SkipAngles(p.Pos)
+	if !p.Is(open, "(") {
+		return false
+	}
 	after := p.Next(open)
-	typed := p.Is(after, ":") && !p.Is(p.Pos-1, "?", "case") && p.Is(p.Find(after, "=>", ";", "=", "?"), "=>")
-	return p.Is(open, "(") && (p.Is(after, "=>") || typed)
+	hasResultType := p.Is(after, ":") && !p.Is(p.Pos-1, "?", "case")
+	if hasResultType {
+		after = p.Find(after, "=>", ";", "=", "?")
+	}
+	return p.Is(after, "=>")
 }
 
 func arrow(p *syntax.Parser, fn *syntax.Node) *syntax.Node {
-	if p.Token().Kind == syntax.Ident {
+	if p.SeesIdent() {
 		fn.Add(syntax.Parameter, p.VariableUntil("=>"))
 	} else {
 		signature(p, fn, "=>")
@@ -191,8 +203,13 @@ func suffix(p *syntax.Parser, left *syntax.Node) *syntax.Node {
 		return p.Finish(n, syntax.Annotation, p.Type("?", ":", "&&", "||", "??", "===", "!==", "+", "-", "*", "/"))
 	case p.Sees("?.") && p.Is(p.Pos+1, "(", "["):
 		p.Pos++
-	case p.Sees("<") && p.Joined(p.Pos) && p.Is(p.SkipAngles(p.Pos), "("):
+	case p.Sees("<") && opensTypeArguments(p):
 		p.Pos = p.SkipAngles(p.Pos)
 	}
 	return nil
+}
+
+// opensTypeArguments tells the "<" of "f<T>(x)" from a comparison.
+func opensTypeArguments(p *syntax.Parser) bool {
+	return p.Joined(p.Pos) && p.Is(p.SkipAngles(p.Pos), "(")
 }

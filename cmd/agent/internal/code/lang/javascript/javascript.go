@@ -70,7 +70,8 @@ func Language() *spec.Language {
 
 func isTestFile(_, name string) bool {
 	name = strings.ToLower(name)
-	return name == "test" || strings.HasPrefix(name, "test-") || spec.Phrases{".test", ".spec", "-test", "_test"}.End(name)
+	startsAsTest := name == "test" || strings.HasPrefix(name, "test-")
+	return startsAsTest || spec.Phrases{".test", ".spec", "-test", "_test"}.End(name)
 }
 
 func library() spec.Library {

@@ -20,12 +20,13 @@ var commandLine = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?m)^([ \t]*)(?:(?:` + magic + `|` + bare + `)` + rest + `|` + help + `)$`)
 })
 
-// waiting matches the words that a cell may use outside a function, and a file may not.
-var waiting = sync.OnceValue(func() *regexp.Regexp {
+// asyncWords matches the words that a cell may use outside a function, and a file may not.
+var asyncWords = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\bawait\b *|\basync +(for|with)\b`)
 })
 
-// plainPython returns code that parses as a file just if the source does as a cell.
+// plainPython rewrites a cell's source as Python that is valid in a file exactly when
+// the source is valid in a cell. It returns "" for a cell in another language, such as %%bash.
 func plainPython(source string) string {
 	source = strings.ReplaceAll(source, "\r\n", "\n")
 	first := strings.TrimSpace(source)
@@ -34,7 +35,7 @@ func plainPython(source string) string {
 		return ""
 	}
 	source = commandLine().ReplaceAllString(source, "${1}pass")
-	return withoutMargin(waiting().ReplaceAllString(source, "$1"))
+	return withoutMargin(asyncWords().ReplaceAllString(source, "$1"))
 }
 
 // withoutMargin takes the first line's indentation from every line, as IPython does.

@@ -11,7 +11,7 @@ import (
 	"countersign/cmd/agent/internal/code/lang/spec"
 )
 
-// Extension is that of a notebook's file.
+// Extension ends the name of a notebook's file.
 const Extension = ".ipynb"
 
 type object = map[string]any
@@ -47,7 +47,8 @@ func Flaws(text string) []Flaw {
 	need(0, is[float64](root["nbformat_minor"]), `has no "nbformat_minor" number`)
 	ids := map[string]bool{}
 	for i, item := range as[[]any](root["cells"]) {
-		cell, number := as[object](item), i+1
+		cell := as[object](item)
+		number := i + 1
 		_, hasSource := sourceOf(cell)
 		need(number, hasSource, `has no text as its "source"`)
 		need(number, is[object](cell["metadata"]), `has no "metadata"`)
@@ -57,8 +58,9 @@ func Flaws(text string) []Flaw {
 		switch as[string](cell["cell_type"]) {
 		case "markdown", "raw":
 		case "code":
-			count, isCounted := cell["execution_count"]
-			need(number, isCounted && (count == nil || is[float64](count)), `has no "execution_count"`)
+			count, hasCount := cell["execution_count"]
+			isNullOrNumber := count == nil || is[float64](count)
+			need(number, hasCount && isNullOrNumber, `has no "execution_count"`)
 			need(number, areOutputs(cell["outputs"]), `has no list of "outputs", each with its "output_type"`)
 		default:
 			need(number, false, `has no known "cell_type"`)
@@ -80,7 +82,8 @@ func areOutputs(value any) bool {
 func Cells(text string) []spec.Part {
 	root := decode(text)
 	metadata := as[object](root["metadata"])
-	kernel, info := as[object](metadata["kernelspec"]), as[object](metadata["language_info"])
+	kernel := as[object](metadata["kernelspec"])
+	info := as[object](metadata["language_info"])
 	language := cmp.Or(as[string](kernel["language"]), as[string](info["name"]), as[string](kernel["name"]), "python")
 	if !strings.HasPrefix(strings.ToLower(language), "python") {
 		return nil

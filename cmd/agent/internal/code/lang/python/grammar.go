@@ -59,7 +59,12 @@ func statement(p *syntax.Parser) *syntax.Node {
 // opensBlock tells the soft keyword at hand from a variable of its name.
 func opensBlock(p *syntax.Parser) bool {
 	colon := p.Find(p.Pos, ":", "=")
-	return p.Is(colon, ":") && colon > p.Pos+1 && p.At(colon).Line == p.At(p.Next(p.Pos+1)-1).Line && !p.Is(p.Pos+1, ".")
+	if !p.Is(colon, ":") || p.Is(p.Pos+1, ".") {
+		return false
+	}
+	hasSubject := colon > p.Pos+1
+	subjectEnd := p.Next(p.Pos+1) - 1
+	return hasSubject && p.At(colon).Line == p.At(subjectEnd).Line
 }
 
 func declare(p *syntax.Parser, into *syntax.Node) bool {
@@ -70,13 +75,15 @@ func declare(p *syntax.Parser, into *syntax.Node) bool {
 		into.Add(syntax.None, p.Initializer(n, p.Values))
 	case p.Accept("as"):
 		into.Add(syntax.None, p.VariableUntil(":"))
-	case p.Pos == into.Lo && p.Token().Kind == syntax.Ident && p.Is(p.Pos+1, ":"):
+	case p.Pos == into.Lo && seesAnnotatedName(p):
 		into.Add(syntax.None, p.Variable())
 	default:
 		return false
 	}
 	return true
 }
+
+func seesAnnotatedName(p *syntax.Parser) bool { return p.Is(p.Pos+1, ":") && p.SeesIdent() }
 
 func operand(p *syntax.Parser) *syntax.Node {
 	switch {
@@ -95,7 +102,11 @@ func operand(p *syntax.Parser) *syntax.Node {
 
 // suffix passes over the type in "self.size: int = 0".
 func suffix(p *syntax.Parser, left *syntax.Node) *syntax.Node {
-	if left.Is(syntax.Member) && p.StartsLine(left.Lo) && !p.Bracketed && !p.InHeader && p.Accept(":") {
+	if p.Bracketed || p.InHeader {
+		return nil
+	}
+	startsStatement := left.Is(syntax.Member) && p.StartsLine(left.Lo)
+	if startsStatement && p.Accept(":") {
 		p.SkipTo("=")
 		return left
 	}
@@ -121,7 +132,7 @@ func item(p *syntax.Parser) *syntax.Node {
 		return p.Close(loop)
 	case p.Sees("if"):
 		return p.Finish(p.Begin(syntax.If), syntax.Condition, p.Binary(0))
-	case p.Token().Kind == syntax.Ident && p.Is(p.Pos+1, "="):
+	case p.SeesIdent() && p.Is(p.Pos+1, "="):
 		n := p.Follow(syntax.Pair, syntax.Key, p.Leaf(syntax.Label))
 		return p.Finish(n, syntax.Value, p.Expression())
 	}

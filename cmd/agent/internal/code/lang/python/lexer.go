@@ -16,12 +16,13 @@ func token(l *syntax.Lexer) syntax.TokenKind {
 		return syntax.Comment
 	}
 	for _, phrase := range []string{"not in", "is not", "yield from"} {
+		// White space, quotes and "(" all sort before the bytes that could go on with the word.
 		if l.Sees(phrase) && l.Peek(len(phrase)) <= '(' {
 			l.Skip(len(phrase))
 			return syntax.Keyword
 		}
 	}
-	n := 0
+	n := 0 // the length of a string's prefix
 	for n < 2 && strings.IndexByte("rRbBuUfFtT", l.Peek(n)) >= 0 {
 		n++
 	}
@@ -43,10 +44,17 @@ func token(l *syntax.Lexer) syntax.TokenKind {
 // formatString consumes an f-string, whose holes may hold its own quote. It
 // reports whether the string has an end.
 func formatString(l *syntax.Lexer, quote string) bool {
-	endsHole := func() bool { return l.Sees("}") || l.Sees(":") || l.Sees("!") && !l.Sees("!=") }
+	endsHole := func() bool {
+		startsConversion := l.Sees("!") && !l.Sees("!=")
+		endsCode := l.Sees("}") || l.Sees(":")
+		return endsCode || startsConversion
+	}
+	multiline := len(quote) == 3
 	l.Skip(len(quote))
-	for open := 0; !l.Done() && (len(quote) == 3 || l.Peek(0) != '\n'); {
+	for open := 0; !l.Done(); {
 		switch {
+		case l.Peek(0) == '\n' && !multiline:
+			return false
 		case l.Sees(quote):
 			l.Skip(len(quote))
 			return true

@@ -9,8 +9,8 @@ import (
 
 func isTestFile(_, name string) bool {
 	name = strings.ToLower(name)
-	return syntax.Words("test tests conftest").Has(name) || strings.HasPrefix(name, "test_") ||
-		spec.Phrases{"_test", "_tests", "_spec"}.End(name)
+	startsAsTest := syntax.Words("test tests conftest").Has(name) || strings.HasPrefix(name, "test_")
+	return startsAsTest || spec.Phrases{"_test", "_tests", "_spec"}.End(name)
 }
 
 // doctests returns each run of lines in a string from a ">>>" to a blank line.
@@ -21,7 +21,8 @@ func doctests(f *syntax.File) []syntax.Range {
 		if t.Kind != syntax.String || !strings.Contains(t.Text, ">>> ") {
 			continue
 		}
-		offset, inside := t.Offset, false
+		offset := t.Offset
+		inside := false
 		for line := range strings.Lines(t.Text) {
 			text := strings.TrimLeft(strings.TrimSpace(line), `"'`)
 			if !inside && strings.HasPrefix(text, ">>> ") {

@@ -61,7 +61,7 @@ func statement(p *syntax.Parser) *syntax.Node {
 		return implementation(p)
 	case p.Sees("match"):
 		return match(p)
-	case p.Token().Kind == syntax.Ident && p.Is(p.Pos+1, "!") && (p.Is(p.Pos+2, "{") || p.Sees("macro_rules")):
+	case seesBlockMacro(p):
 		n := p.Begin(syntax.Clause) // such a macro mostly holds items
 		p.SkipTo("{", "(")
 		return p.Finish(n, syntax.Body, p.Body())
@@ -69,11 +69,22 @@ func statement(p *syntax.Parser) *syntax.Node {
 	return nil
 }
 
-// skipQualifiers consumes the modifiers that are more than a word, or not always one.
+// seesBlockMacro reports whether "name! {" or "macro_rules!" comes next.
+func seesBlockMacro(p *syntax.Parser) bool {
+	if !p.Is(p.Pos+1, "!") || !p.SeesIdent() {
+		return false
+	}
+	return p.Is(p.Pos+2, "{") || p.Sees("macro_rules")
+}
+
+// skipQualifiers consumes the modifiers that the common parser cannot know: those of
+// several tokens, such as pub(crate) and extern "C", a loop's label, and the "const" of
+// "const fn".
 func skipQualifiers(p *syntax.Parser) {
 	for {
 		switch {
-		case p.Sees("pub") && p.Is(p.Pos+1, "("), p.Sees("extern") && p.At(p.Pos+1).Kind == syntax.String,
+		case p.SeesPair("pub", "("),
+			p.Sees("extern") && p.At(p.Pos+1).Kind == syntax.String,
 			p.Is(p.Pos+1, ":") && p.Token().Kind == syntax.Keyword:
 			p.Pos++
 			p.Skip()
@@ -91,7 +102,7 @@ func implementation(p *syntax.Parser) *syntax.Node {
 	n := p.Begin(syntax.Class)
 	var name *syntax.Node
 	for !p.Done() && !p.Sees("{", ";", ":", "where") {
-		if p.Token().Kind == syntax.Ident {
+		if p.SeesIdent() {
 			name = p.Leaf(syntax.Label)
 		} else {
 			p.Pos = max(p.Next(p.Pos), p.SkipAngles(p.Pos))
@@ -115,7 +126,8 @@ func arm(p *syntax.Parser) *syntax.Node {
 	pattern := p.Binary(0)
 	n.Add(syntax.None, pattern)
 	for part := range pattern.Walk {
-		if part.Is(syntax.Name) && !syntax.Capitalised(part.Word()) && !part.Parent.Is(syntax.Member) {
+		isLowerCaseName := part.Is(syntax.Name) && !syntax.Capitalised(part.Word())
+		if isLowerCaseName && !part.Parent.Is(syntax.Member) {
 			part.Kind = syntax.Binding
 		}
 	}
@@ -146,9 +158,9 @@ func operand(p *syntax.Parser) *syntax.Node {
 		return p.Compound()
 	case p.Sees("match"):
 		return match(p)
-	case p.Sees("{") && (!p.InHeader || p.Is(p.Pos-1, "unsafe")):
+	case p.Sees("{") && braceOpensValue(p):
 		return p.Body()
-	case p.Sees("$") && p.Is(p.Pos+1, "("): // a macro repeats it
+	case p.Sees("$") && p.Is(p.Pos+1, "("): // the part of a macro that is repeated
 		p.Pos++
 		return p.Block(p.Statement)
 	case p.Sees("|", "||"):
@@ -163,6 +175,9 @@ func operand(p *syntax.Parser) *syntax.Node {
 	}
 	return nil
 }
+
+// braceOpensValue tells a block that is a value from the body that follows a header.
+func braceOpensValue(p *syntax.Parser) bool { return !p.InHeader || p.Is(p.Pos-1, "unsafe") }
 
 func closure(p *syntax.Parser) *syntax.Node {
 	fn := p.Begin(syntax.Function)
@@ -193,12 +208,21 @@ func suffix(p *syntax.Parser, left *syntax.Node) *syntax.Node {
 		return p.Finish(n, syntax.Annotation, p.Close(typ))
 	case p.Sees("::") && p.SkipAngles(p.Pos+1) > p.Pos+1:
 		p.Pos = p.SkipAngles(p.Pos + 1)
-	case p.Sees("!") && p.Is(p.Pos+1, "(", "[", "{") && left.Is(syntax.Name, syntax.Member):
+	case p.Sees("!") && callsMacro(p, left):
 		p.Pos++
-		left.Kind, left.Kids = syntax.Label, nil
+		left.Kind = syntax.Label
+		left.Kids = nil
 		return p.Bracket(p.Wrap(syntax.Call, syntax.Subject, left))
-	case p.Sees("{") && !p.InHeader && syntax.Capitalised(left.Word()):
+	case p.Sees("{") && buildsStruct(p, left):
 		return p.Bracket(p.Wrap(syntax.List, syntax.Subject, left))
 	}
 	return nil
+}
+
+func callsMacro(p *syntax.Parser, left *syntax.Node) bool {
+	return p.Is(p.Pos+1, "(", "[", "{") && left.Is(syntax.Name, syntax.Member)
+}
+
+func buildsStruct(p *syntax.Parser, left *syntax.Node) bool {
+	return !p.InHeader && syntax.Capitalised(left.Word())
 }

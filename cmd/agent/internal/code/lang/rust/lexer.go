@@ -8,7 +8,7 @@ import (
 )
 
 func token(l *syntax.Lexer) syntax.TokenKind {
-	n := 0
+	n := 0 // the length of a string's prefix
 	if l.Peek(0) == 'b' || l.Peek(0) == 'c' {
 		n = 1
 	}
@@ -34,7 +34,7 @@ func token(l *syntax.Lexer) syntax.TokenKind {
 		}
 		l.Skip(1)
 		l.Word()
-		return syntax.Keyword
+		return syntax.Keyword // a lifetime or a label
 	}
 	return 0
 }
@@ -45,12 +45,13 @@ func raw(l *syntax.Lexer, n int) syntax.TokenKind {
 	for l.Peek(n+hashes) == '#' {
 		hashes++
 	}
+	hasNamePrefix := n == 1 && hashes == 1 // as r#type has
 	switch c := l.Peek(n + hashes); {
 	case c == '"':
 		l.Skip(n + hashes + 1)
 		l.SkipPast(`"` + strings.Repeat("#", hashes))
 		return syntax.String
-	case n == 1 && hashes == 1 && syntax.IsLetter(c):
+	case hasNamePrefix && syntax.IsLetter(c):
 		l.Skip(2)
 		l.Word()
 		return syntax.Ident

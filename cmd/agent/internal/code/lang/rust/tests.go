@@ -10,7 +10,8 @@ import (
 
 func isTestFile(_, name string) bool {
 	name = strings.ToLower(name)
-	return name == "test" || name == "tests" || strings.HasPrefix(name, "test_") || spec.Phrases{"_test", "_tests", "_spec"}.End(name)
+	startsAsTest := syntax.Words("test tests").Has(name) || strings.HasPrefix(name, "test_")
+	return startsAsTest || spec.Phrases{"_test", "_tests", "_spec"}.End(name)
 }
 
 func innerTests(f *syntax.File) []syntax.Range {
@@ -23,38 +24,43 @@ func innerTests(f *syntax.File) []syntax.Range {
 // of its attributes.
 func testItems(f *syntax.File, n *syntax.Node) []syntax.Range {
 	var tests []syntax.Range
-	first, marked := 0, false
+	first := 0      // the kid that is the first attribute of the item at hand
+	marked := false // one of those attributes marks a test
 	upTo := func(last *syntax.Node) syntax.Range {
 		return syntax.Range{Start: f.At(n.Kids[first].Lo).Offset, End: f.At(last.Hi - 1).End()}
 	}
 	for i, kid := range n.Kids {
 		attribute := kid.Is(syntax.Attribute)
-		marked = marked || attribute && testAttribute(f, f.Partner(kid.Hi-1))
+		if attribute && testAttribute(f, f.Partner(kid.Hi-1)) {
+			marked = true
+		}
 		switch inner := f.Is(kid.Lo+1, "!"); {
 		case attribute && !inner:
 			continue
-		case attribute && marked: // it applies to all of n
+		case attribute && marked: // #![cfg(test)] applies to all of n
 			return append(tests, upTo(n))
 		case marked:
 			tests = append(tests, upTo(kid))
 		default:
 			tests = append(tests, testItems(f, kid)...)
 		}
-		first, marked = i+1, false
+		first = i + 1
+		marked = false
 	}
 	return tests
 }
 
-// testAttribute reports whether the attribute whose bracket opens at i marks a
+// testAttribute reports whether the attribute whose bracket is at open marks a
 // test: #[test], #[tokio::test], #[cfg(all(test, unix))], but not #[cfg(not(test))].
-func testAttribute(c *syntax.File, open int) bool {
-	cfg := c.Is(open+1, "cfg")
-	for i := open + 1; i < c.Partner(open); i++ {
-		switch {
-		case c.Is(i, "test", "rstest", "test_case", "bench"):
+func testAttribute(f *syntax.File, open int) bool {
+	isCfg := f.Is(open+1, "cfg")
+	for i := open + 1; i < f.Partner(open); i++ {
+		if f.Is(i, "test", "rstest", "test_case", "bench") {
 			return true
-		case c.Is(i, "(") && (!cfg || c.Is(i-1, "not")):
-			i = c.Partner(i)
+		}
+		mayRequireTest := isCfg && !f.Is(i-1, "not")
+		if f.Is(i, "(") && !mayRequireTest {
+			i = f.Partner(i)
 		}
 	}
 	return false
@@ -64,7 +70,8 @@ func testAttribute(c *syntax.File, open int) bool {
 // another language.
 func docTests(f *syntax.File) []syntax.Range {
 	var tests []syntax.Range
-	start, fenced, rust := 0, false, false
+	var fenced, isRust bool
+	start := 0    // of the latest fenced block
 	previous := 0 // the end of the latest doc comment
 	for _, t := range f.Comments {
 		if !(spec.Phrases{"///", "//!", "/**", "/*!"}).Start(t.Text) {
@@ -77,8 +84,9 @@ func docTests(f *syntax.File) []syntax.Range {
 			if info, ok := strings.CutPrefix(strings.TrimLeft(line, "/*! \t"), "```"); ok {
 				fenced = !fenced
 				if fenced {
-					start, rust = offset, isRustFence(info)
-				} else if rust {
+					start = offset
+					isRust = isRustFence(info)
+				} else if isRust {
 					tests = append(tests, syntax.Range{Start: start, End: offset + len(line)})
 				}
 			}

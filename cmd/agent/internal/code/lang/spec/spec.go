@@ -13,7 +13,7 @@ import (
 	"countersign/cmd/agent/internal/code/syntax"
 )
 
-// A Language is all that is known of one.
+// A Language is all that the agent knows of one programming language.
 type Language struct {
 	Name       string // as a code fence has it
 	Extensions syntax.Words
@@ -29,9 +29,9 @@ type Language struct {
 // A Part is code that a file of another kind holds: a component's script block, or
 // a notebook's cell.
 type Part struct {
-	Name      string // for a message, where a line of the file does not say enough
+	Name      string // such as "cell 3", for a message; "" if a line number says enough
 	Extension string // of a file that would hold just this code
-	Line      int    // from which its lines are counted
+	Line      int    // the number of its first line
 	Code      string
 }
 
@@ -39,16 +39,16 @@ type Part struct {
 type Layout struct {
 	// IsTestFile is given a file's folder, and its name without the extension.
 	IsTestFile func(folder, name string) bool
-	InnerTests func(f *syntax.File) []syntax.Range // that live inside a source file, in order
+	InnerTests func(f *syntax.File) []syntax.Range // returns the tests inside a source file, in order
 	TestCalls  syntax.Words                        // define a test, or its set-up, from a title and a function
-	SuiteCalls syntax.Words                        // hold such calls
+	SuiteCalls syntax.Words                        // group the calls that define tests
 
 	// NeverRuns reports whether a file has no code that runs here: it only declares types, or is for another system.
 	NeverRuns func(f *syntax.File) bool
 
 	SourceNames syntax.Words // of the folders and files that hold a project's own code
 	OutputNames syntax.Words // of the folders that hold built or borrowed code
-	ImportCalls Phrases      // make an import of the statement that holds one
+	ImportCalls Phrases      // a statement that holds one of these is an import
 	Preamble    Phrases      // start the statements that must come before imports
 
 	Startup time.Duration // ample for a small project to build and run one test
@@ -64,28 +64,30 @@ type Style struct {
 
 // Semantics is how code behaves.
 type Semantics struct {
-	Static            bool // a wrong type does not compile
-	AssignmentBinds   bool // an assignment declares a variable, for its whole function
-	DefinedBeforeUse  bool // a function must stand above its callers
-	ImplicitSelf      bool // a method can name its class's members without Self
-	KeywordArguments  bool // a call can name a parameter, as in f(a=1)
-	ChainsComparisons bool // a < b < c tests both, and Not covers the whole
-	AddsLists         bool // "+" joins two lists
-	NegativeIndexes   bool // count from the end
-	MostlyUnsigned    bool // a negative number seldom compiles
-	UntypedNumerals   bool // 2.0 may stand wherever 2 does, and makes a division exact
-	IndexType         string
+	Static            bool   // a wrong type does not compile
+	AssignmentBinds   bool   // an assignment declares a variable, for its whole function
+	DefinedBeforeUse  bool   // a function must stand above its callers
+	ImplicitSelf      bool   // a method can name its class's members without Self
+	KeywordArguments  bool   // a call can name a parameter, as in f(a=1)
+	ChainsComparisons bool   // a < b < c tests both, and Not covers the whole
+	AddsLists         bool   // "+" joins two lists
+	NegativeIndexes   bool   // count from the end
+	MostlyUnsigned    bool   // a negative number seldom compiles
+	UntypedNumerals   bool   // 2.0 may stand wherever 2 does, and makes a division exact
+	IndexType         string // the type that an index must have
 
 	Receivers  syntax.Words // name a method's own object or class
 	Raises     syntax.Words // raise an error on purpose
 	Describers syntax.Words // are methods that give a value as text, for a message
-	// Constructors run when their type is used; so may Implicit ones. Neither is named there.
+	// Constructors run when their type is used, and Implicit methods may, as in a
+	// comparison. The code that runs them does not name them.
 	Constructors syntax.Words
 	Implicit     func(method string) bool
-	// IsMethod reports whether a function that stands alone is written as a method
-	// is. Where nothing tells, it is nil.
+	// IsMethod reports whether a function that stands alone is written like a method.
+	// It is nil for a language in which the two look the same.
 	IsMethod func(fn *syntax.Node) bool
-	// Assignable is given what precedes the name in a variable's declaration.
+	// Assignable reports whether a variable can be given a new value. The modifier is
+	// the word before its name in its declaration.
 	Assignable func(modifier string) bool
 	// Clash reports whether one declared type cannot stand for another of its category.
 	Clash func(a, b string, c Category) bool
@@ -119,17 +121,17 @@ type Spelling struct {
 	Await           string
 	Trap            string   // a statement that ends the process with the code $, and needs no import
 	Spread          string   // passes a list as arguments
-	SpreadKeywords  string   // and a table as named ones
+	SpreadKeywords  string   // passes a table as named arguments
 	Slices          []string // of the list $ at the index #
 
 	Size       Sizes
-	SizeOf     func(typ string, c Category) Sizes // where Size does not serve every type
+	SizeOf     func(typ string, c Category) Sizes // replaces Size in a language where it depends on the type
 	AddToList  string
 	AddToSet   string
 	SetMarkers Phrases // in the declaration of a set
 
-	// Swaps lists what may be meant by a keyword. The one before a loop's source
-	// is listed with "for " in front.
+	// Swaps lists, for a keyword, the others that may have been meant. The keyword of a
+	// loop such as "for x in xs" has the key "for in".
 	Swaps map[string][]string
 }
 
@@ -139,7 +141,7 @@ type Sizes struct{ Length, Empty, Filled string }
 // A Category is a rough type of a value.
 type Category uint8
 
-// The categories. Of two guesses, the later is the more telling.
+// The categories. When two guesses differ, the one that is later in this list wins.
 const (
 	Unknown Category = iota
 	Number
@@ -150,7 +152,7 @@ const (
 	Object
 )
 
-// Categories sorts names.
+// Categories lists the names that belong to each category.
 type Categories map[Category]syntax.Words
 
 // Of returns the category of a name, and whether it is listed.
@@ -166,16 +168,16 @@ func (c Categories) Of(name string) (Category, bool) {
 // Library is what is known of the standard types and functions.
 type Library struct {
 	Types   Categories
-	Results Categories // of functions
-	Owners  Categories // of members
+	Results Categories // functions, by what they return
+	Owners  Categories // members, by the kind of value that has them
 
 	Lengths    syntax.Words // give a size
 	Fields     syntax.Words // are read, and never called
 	Getters    syntax.Words // mark a method that is read as a field is
 	Counters   syntax.Words // count from 0, or from a first argument
 	Enumerates syntax.Words // pair each item with its index
-	TakeLists  syntax.Words // as their argument
-	TakeIndex  syntax.Words // as an argument
+	TakeLists  syntax.Words // take a list as their argument
+	TakeIndex  syntax.Words // take an index as an argument
 	FixedOrder syntax.Words // have arguments that nobody swaps
 	Variadic   syntax.Words
 	Pure       syntax.Words // change nothing, so their result must be used
@@ -190,7 +192,8 @@ type Library struct {
 // Messages are the phrases by which a failure shows its kind.
 type Messages struct {
 	BadName, Bounds, Null, Empty, Arity, Recursion Phrases
-	// Complaint marks the place that starts each complaint of a test which goes on after one.
+	// Complaint marks the start of each message of a test that goes on after it has
+	// failed, and so may print several.
 	Complaint Phrases
 }
 
@@ -212,7 +215,10 @@ func (p Phrases) match(text string, test func(text, phrase string) bool) bool {
 
 // IsImport reports whether a statement brings in another file's names.
 func (l *Language) IsImport(statement *syntax.Node) bool {
-	return statement.Is(syntax.Import) || statement.Is(syntax.Simple) && l.ImportCalls.In(statement.Text())
+	if statement.Is(syntax.Simple) {
+		return l.ImportCalls.In(statement.Text())
+	}
+	return statement.Is(syntax.Import)
 }
 
 // TestsIn returns, in order, the tests that live inside a source file.
