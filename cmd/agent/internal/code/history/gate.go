@@ -11,9 +11,10 @@ import (
 	"countersign/workspace"
 )
 
-// This file is the only way out for the text of a commit or of an old file.
+// The text of a commit or of an old file leaves the package only through this file,
+// which takes out what is hidden.
 
-// Mark stands for a line that holds something of a hidden file's.
+// Mark replaces a line that holds text from a hidden file.
 const Mark = "[this line is withheld: it holds hidden text]"
 
 // A version is a file at one time. The zero version is a file that is not there.
@@ -35,7 +36,8 @@ func (r *Repository) mayRead(path string) bool {
 	return may
 }
 
-// isHiddenFile reports whether these are the bytes of a hidden file, under any name.
+// isHiddenFile reports whether one of these blobs is a version of a hidden file, under
+// any name. If the hidden files could not all be read, every blob counts as one.
 func (r *Repository) isHiddenFile(ids ...string) bool {
 	s := r.secrets()
 	return s.incomplete || slices.ContainsFunc(ids, func(id string) bool { return s.blobs[id] })
@@ -89,7 +91,8 @@ func (r *Repository) subjectOf(c commit) string {
 // Text returns a file's clean text at a commit, to be put back in place of today's. It
 // reports whether the file is there, and whether it may be shown at all.
 //
-// A line that holds hidden text is today's line that sets the same name, or else Mark.
+// A line that holds hidden text is replaced by today's line that sets the same name, or
+// else by Mark.
 func (r *Repository) Text(c Commit, path, today string) (text string, exists, mayShow bool) {
 	n := r.lookUp(c.age, path)
 	old := r.stored(path, n)
@@ -120,9 +123,11 @@ func (r *Repository) writeDiff(out *strings.Builder, path string, before, after 
 	mask := func(v version) string {
 		return r.secrets().mask(v.text, visible, func(string) string { return Mark })
 	}
-	was, is := mask(before), mask(after)
+	was := mask(before)
+	is := mask(after)
 	onlyMarksChanged := was == is && before.text != after.text
-	if before.withheld || after.withheld || onlyMarksChanged {
+	isWithheld := before.withheld || after.withheld
+	if isWithheld || onlyMarksChanged {
 		out.WriteString(path + " changed, and cannot be shown\n")
 		return
 	}
@@ -132,7 +137,7 @@ func (r *Repository) writeDiff(out *strings.Builder, path string, before, after 
 
 // ChangedLines returns the places in today's text of a file that differ from a commit's.
 // The zero Commit is the last one. It reports whether the file is in that commit.
-// No old text is given, so this costs no search for what is hidden.
+// It returns no old text, and so does not need the slow search for hidden text.
 func (r *Repository) ChangedLines(c Commit, path, today string) (places []diff.Span, exists bool) {
 	old := r.stored(path, r.lookUp(c.age, path))
 	if old.withheld || r.tracked()[path].unwatched {

@@ -16,13 +16,13 @@ import (
 	"countersign/workspace"
 )
 
-// git starts the program, until ctx ends.
+// git starts the git program. Each process is stopped when ctx ends.
 type git struct {
 	ctx     context.Context
 	program string
 }
 
-// findGit takes no program from inside the repository.
+// findGit looks for git on the PATH. It refuses one inside the repository, which could be a stranger's.
 func findGit(top string) (program string, found bool) {
 	program, err := exec.LookPath("git")
 	if err != nil {
@@ -31,12 +31,15 @@ func findGit(top string) (program string, found bool) {
 	return program, !holds(top, filepath.Dir(program)) && !holds(top, program)
 }
 
-// holds reports whether name, with its links followed, is dir or lies in it. In
-// doubt it does.
+// holds reports whether name, with its links followed, is dir or lies in it. If that
+// cannot be told, it reports true.
 func holds(dir, name string) bool {
 	outer, err := os.Stat(dir)
-	name, linkErr := filepath.EvalSymlinks(name)
-	if err != nil || linkErr != nil || !filepath.IsAbs(name) {
+	if err != nil {
+		return true
+	}
+	name, err = filepath.EvalSymlinks(name)
+	if err != nil || !filepath.IsAbs(name) {
 		return true
 	}
 	for ; ; name = filepath.Dir(name) {
@@ -49,19 +52,22 @@ func holds(dir, name string) bool {
 	}
 }
 
-// command guards against the two things that a reading command may start: the file
-// monitor, and the fetch of a missing object, which older versions cannot be told to
-// skip. The only protocol allowed is one whose name no config can have foreseen.
+// command returns a git command that starts no other program. Even a command that only
+// reads may start two: the file monitor, and the fetch of a missing object. Older
+// versions of git ignore GIT_NO_LAZY_FETCH, so the only protocol that is allowed has a
+// random name, which no config can have foreseen.
 func (g git) command(dir string, args ...string) *exec.Cmd {
 	guards := []string{"-C", dir, "--no-pager", "-c", "core.fsmonitor=", "-c", "core.hooksPath=" + os.DevNull}
 	cmd := exec.CommandContext(g.ctx, g.program, slices.Concat(guards, args)...)
-	cmd.Dir, cmd.WaitDelay = filepath.Dir(g.program), time.Second
+	cmd.Dir = filepath.Dir(g.program)
+	cmd.WaitDelay = time.Second
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), redirectsGit),
 		"PATH="+filepath.Dir(g.program), "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL="+rand.Text(), "GIT_TERMINAL_PROMPT=0")
 	return cmd
 }
 
-// redirectsGit spares the variables that give the user's config, which names their ignore file.
+// redirectsGit reports whether an environment variable could point git at another
+// repository or program. GIT_CONFIG_* is kept, as the user's config names their ignore file.
 func redirectsGit(variable string) bool {
 	variable = strings.ToUpper(variable)
 	return strings.HasPrefix(variable, "GIT_") && !strings.HasPrefix(variable, "GIT_CONFIG_")
@@ -104,8 +110,7 @@ func (s *store) read(name string) object {
 	if name == "" {
 		return object{}
 	}
-	isID := name != "HEAD" && !strings.Contains(name, ":")
-	if isID && s.present != nil && !s.present[name] {
+	if s.isKnownMissing(name) {
 		return object{}
 	}
 	if s.cmd == nil && !s.start() {
@@ -116,25 +121,40 @@ func (s *store) read(name string) object {
 		return o
 	}
 	s.close()
-	if s.exits++; s.exits == maxExits {
+	s.exits++
+	if s.exits == maxExits {
 		ids, _ := s.git.list(s.dir, "\n", "cat-file", "--batch-all-objects", "--batch-check=%(objectname)") // if it fails, none can be read
 		s.present = setOf(ids)
 	}
 	return object{}
 }
 
+func (s *store) isKnownMissing(name string) bool {
+	if s.present == nil {
+		return false
+	}
+	isID := name != "HEAD" && !strings.Contains(name, ":")
+	return isID && !s.present[name]
+}
+
+// start runs "git cat-file", and reports whether it could.
 func (s *store) start() bool {
 	cmd := s.git.command(s.dir, "cat-file", "--batch")
 	names, err := cmd.StdinPipe()
-	objects, outErr := cmd.StdoutPipe()
-	if err != nil || outErr != nil || cmd.Start() != nil {
+	if err != nil {
 		return false
 	}
-	s.cmd, s.names, s.objects = cmd, names, bufio.NewReader(objects)
+	objects, err := cmd.StdoutPipe()
+	if err != nil || cmd.Start() != nil {
+		return false
+	}
+	s.cmd = cmd
+	s.names = names
+	s.objects = bufio.NewReader(objects)
 	return true
 }
 
-// exchange fails only if git has ended.
+// exchange asks the running git for one object. It fails only if git has ended.
 func (s *store) exchange(name string) (o object, err error) {
 	fmt.Fprintln(s.names, name)
 	header, err := s.objects.ReadString('\n')

@@ -15,7 +15,7 @@ func (r *Repository) gatherSecrets() *secrets {
 	s := newSecrets()
 	onDisk, err := r.hiddenOnDisk()
 	for _, f := range onDisk {
-		if !r.stopped() && s.hasRoomFor(int(f.size)) {
+		if !r.stopped() && s.takeRoom(int(f.size)) {
 			data := sandbox.ReadSmall(f.name, f.size)
 			s.add(data, blobIDs(data)...)
 		}
@@ -23,7 +23,10 @@ func (r *Repository) gatherSecrets() *secrets {
 	steps := r.steps()
 	for _, step := range steps {
 		for _, c := range step {
-			if c.before.kind == file && !r.stopped() && !r.mayRead(c.path) {
+			if r.stopped() {
+				break
+			}
+			if c.before.kind == file && !r.mayRead(c.path) {
 				s.addStored(c.before)
 			}
 		}
@@ -34,7 +37,8 @@ func (r *Repository) gatherSecrets() *secrets {
 	if r.tooLarge {
 		r.noteGap("the repository has too many files, or too deep a folder, to be compared")
 	}
-	s.incomplete = err != nil || r.tooLarge || r.stopped()
+	gaveUp := r.tooLarge || r.stopped()
+	s.incomplete = err != nil || gaveUp
 	return s
 }
 
@@ -43,8 +47,9 @@ type hiddenFile struct {
 	size int64
 }
 
-// hiddenOnDisk returns the smallest first, as a file of keys is small and room is
-// limited. A workspace in a larger repository may keep its keys in a folder above.
+// hiddenOnDisk lists the hidden files. The smallest come first, as a file of keys is
+// small and room is limited. It also looks in the folders between the workspace and the
+// top of the repository, where a project may keep its keys.
 func (r *Repository) hiddenOnDisk() (files []hiddenFile, err error) {
 	add := func(dir, path string) {
 		name := filepath.Join(dir, path)
@@ -58,7 +63,7 @@ func (r *Repository) hiddenOnDisk() (files []hiddenFile, err error) {
 	}
 	for dir := r.ws.Dir(); dir != r.top; {
 		dir = filepath.Dir(dir)
-		entries, _ := os.ReadDir(dir) // what the user cannot read, they have not put there
+		entries, _ := os.ReadDir(dir) // a folder that the user cannot read holds no keys of theirs
 		for _, e := range entries {
 			if r.ws.Hidden(e.Name()) {
 				add(dir, e.Name())
@@ -76,7 +81,8 @@ func (r *Repository) steps() [][]change {
 	var sinceLast []change
 	for _, c := range r.committed() {
 		next := change{c.path, c.after, c.after}
-		if !r.stopped() && !r.tracked()[c.path].unwatched && r.isGone(c.path) {
+		shouldLook := !r.stopped() && !r.tracked()[c.path].unwatched
+		if shouldLook && r.isGone(c.path) {
 			next.after = node{}
 		}
 		sinceLast = append(sinceLast, next)
@@ -89,7 +95,7 @@ func (r *Repository) steps() [][]change {
 }
 
 // addEarlierNames follows hidden files back through renames. A file has become a
-// hidden one if it has that one's bytes, or if it went and most of its text is hidden.
+// hidden one if it has that one's bytes, or if it was deleted and most of its text is hidden.
 // Its older versions are then hidden too, and lead on to the name before.
 func (r *Repository) addEarlierNames(s *secrets, steps [][]change) {
 	followed := map[string]bool{}

@@ -58,7 +58,7 @@ func settingsIn(line string) (settings []setting) {
 
 func (s setting) isCredential() bool {
 	if s.name == "key" {
-		return false // as often as not, it is a map's
+		return false // this is often the key of a map
 	}
 	name := plainName(s.name)
 	endings := []string{"key", "secret", "token", "password", "passwd", "pass", "pwd", "pw", "passphrase", "pin", "salt", "auth", "credential", "credentials"}
@@ -83,7 +83,8 @@ func plainName(name string) string {
 	return strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(name, "_", ""), "-", ""))
 }
 
-// quotedIn returns a line's strings. Files spell escapes differently, so it cuts there.
+// quotedIn returns a line's strings. It splits them at each escape, since two files may
+// spell the same escape differently.
 func quotedIn(line string) (texts []string) {
 	for _, m := range quoted.FindAllStringSubmatch(line, -1) {
 		texts = append(texts, escape.Split(m[1]+m[2]+m[3], -1)...)
@@ -95,7 +96,10 @@ func quotedIn(line string) (texts []string) {
 func isUnusual(text string) bool {
 	isOdd := func(r rune) bool { return !unicode.IsLetter(r) && !strings.ContainsRune(" _-./", r) }
 	isMixed := strings.ContainsFunc(text, isOdd) && strings.ContainsFunc(text, unicode.IsLetter)
-	return len(text) >= longText || looksLikeKey(text) || isMixed && len(text) >= shortMixed
+	if isMixed && len(text) >= shortMixed {
+		return true
+	}
+	return len(text) >= longText || looksLikeKey(text)
 }
 
 func looksLikeKey(text string) bool {
@@ -110,15 +114,23 @@ func hasKeyText(line string) bool {
 }
 
 func wordsIn(line string) []string {
-	return strings.FieldsFunc(strings.ReplaceAll(line, `\n`, " "), func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '-'
-	})
+	isSeparator := func(r rune) bool {
+		isAlphanumeric := unicode.IsLetter(r) || unicode.IsDigit(r)
+		isJoiner := r == '_' || r == '-'
+		return !isAlphanumeric && !isJoiner
+	}
+	return strings.FieldsFunc(strings.ReplaceAll(line, `\n`, " "), isSeparator)
 }
 
 // isPartOfWord reports whether a short stretch of a line is there by chance, as "pass" is in "passed".
 func isPartOfWord(line string, at, length int) bool {
-	isLetter := func(i int) bool { return 0 <= i && i < len(line) && unicode.IsLetter(rune(line[i])) }
-	return length < shortText && (isLetter(at-1) || isLetter(at+length))
+	if length >= shortText {
+		return false
+	}
+	end := at + length
+	letterBefore := at > 0 && unicode.IsLetter(rune(line[at-1]))
+	letterAfter := end < len(line) && unicode.IsLetter(rune(line[end]))
+	return letterBefore || letterAfter
 }
 
 // textOf returns a file's clean text, or "" if it is not text.

@@ -24,7 +24,7 @@ import (
 // maxCommits is how far back history is read.
 const maxCommits = 200
 
-// A Repository is not safe for concurrent use.
+// A Repository is the git history of one workspace. It is not safe for concurrent use.
 type Repository struct {
 	ws         *workspace.Workspace
 	top        string // the folder that has ".git"
@@ -117,7 +117,7 @@ type Commit struct {
 // Short returns the ID as people write it.
 func (c Commit) Short() string { return c.ID[:min(len(c.ID), 7)] }
 
-// Commits returns the last n at most, the latest first. At a merge it follows the first parent.
+// Commits returns at most n commits, the latest first. At a merge it follows the first parent.
 func (r *Repository) Commits(n int) (commits []Commit) {
 	all := r.commits()
 	for age := range min(n, len(all), maxCommits) {
@@ -129,20 +129,25 @@ func (r *Repository) Commits(n int) (commits []Commit) {
 // IsShallow reports whether the clone lacks some of the last n commits.
 func (r *Repository) IsShallow(n int) bool {
 	all := r.commits()
-	return all != nil && len(all) < n && all[len(all)-1].parent != ""
+	if all == nil || len(all) >= n {
+		return false
+	}
+	oldest := all[len(all)-1]
+	return oldest.parent != ""
 }
 
-// A commit is as git has it.
+// A commit is read straight from git, so its subject may still hold hidden text.
 type commit struct{ id, tree, parent, subject string }
 
-// readCommits reads one more than is ever shown, to tell what the oldest one changed.
+// readCommits reads one commit more than is ever shown, to tell what the oldest one changed.
 func (r *Repository) readCommits() (commits []commit) {
 	for next := "HEAD"; next != "" && len(commits) <= maxCommits; {
 		c, found := r.objects.commit(next)
 		if !found {
 			break
 		}
-		commits, next = append(commits, c), c.parent
+		commits = append(commits, c)
+		next = c.parent
 	}
 	return commits
 }

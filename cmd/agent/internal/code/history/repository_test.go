@@ -39,13 +39,17 @@ func TestChangesAreFoundWithEitherHash(t *testing.T) {
 			t.Errorf("%s: uncommitted are %v", format, got)
 		}
 		commits := r.Commits(9)
-		if len(commits) != 2 || commits[0].Subject != "Second" || !slices.Equal(r.Since(commits[1]), []string{"a/later"}) {
-			t.Errorf("%s: commits are %v", format, commits)
+		if len(commits) != 2 || commits[0].Subject != "Second" {
+			t.Fatalf("%s: commits are %v", format, commits)
+		}
+		if got := r.Since(commits[1]); !slices.Equal(got, []string{"a/later"}) {
+			t.Errorf("%s: changed since the first commit are %v", format, got)
 		}
 	}
 }
 
-// An older git has only the list of protocols to stop it. Without that too, the trap must work.
+// An older git ignores GIT_NO_LAZY_FETCH, so only the list of protocols stops its fetch.
+// With that list gone too, the trap must be sprung, or this test would show nothing.
 func TestAMissingObjectIsNotFetched(t *testing.T) {
 	ws, run := committed(t, testproject.Files{"a": "1"})
 	trap, blob := filepath.Join(t.TempDir(), "trap"), run("rev-parse", "HEAD:a")

@@ -35,8 +35,8 @@ func newSecrets() *secrets {
 	}
 }
 
-// hasRoomFor takes the room for a file of this size, if it is there.
-func (s *secrets) hasRoomFor(size int) bool {
+// takeRoom sets room aside for a file of this size, and reports whether there was enough.
+func (s *secrets) takeRoom(size int) bool {
 	used := &s.bigUsed
 	if size <= smallFile {
 		used = &s.smallUsed
@@ -48,20 +48,22 @@ func (s *secrets) hasRoomFor(size int) bool {
 	return true
 }
 
-// addStored takes in a version of a hidden file. With no room, it is known only as a whole.
+// addStored takes in a version of a hidden file. If there is no room for its text, only
+// its ID is kept, so that whole copies of it are still known.
 func (s *secrets) addStored(n node) {
 	if s.blobs[n.id] {
 		return
 	}
 	data := n.store.read(n.id).data
-	if data != nil && s.hasRoomFor(len(data)) {
+	if data != nil && s.takeRoom(len(data)) {
 		s.add(data, n.id)
 	} else {
 		s.blobs[n.id] = true
 	}
 }
 
-// add takes in the bytes of a hidden file. An empty file is a copy of none.
+// add takes in the bytes of a hidden file. It passes over an empty one, or every empty
+// file would count as its copy.
 func (s *secrets) add(data []byte, ids ...string) {
 	if len(bytes.TrimSpace(data)) == 0 {
 		return
@@ -70,7 +72,8 @@ func (s *secrets) add(data []byte, ids ...string) {
 		s.blobs[id] = true
 	}
 	for line := range strings.Lines(textOf(data)) {
-		if line = strings.TrimSpace(line); line == "" || s.lines[line] {
+		line = strings.TrimSpace(line)
+		if line == "" || s.lines[line] {
 			continue
 		}
 		s.lines[line] = true
@@ -108,10 +111,11 @@ func (s *secrets) addValue(set setting) {
 // holdsMostOf reports whether half of a file's text or more is in hidden files, which
 // is how git tells a rename too.
 func (s *secrets) holdsMostOf(n node) bool {
-	all, hidden := 0, 0
+	var all, hidden int
 	for line := range strings.Lines(textOf(n.store.read(n.id).data)) {
 		line = strings.TrimSpace(line)
-		if all += len(line); s.lines[line] {
+		all += len(line)
+		if s.lines[line] {
 			hidden += len(line)
 		}
 	}
@@ -125,8 +129,11 @@ func (s *secrets) mask(text string, today visibleText, replace func(line string)
 	for whole := range strings.Lines(text) {
 		line := strings.TrimSuffix(whole, "\n")
 		namesKey := strings.Contains(line, "PRIVATE KEY-----")
-		inKey = inKey || namesKey && strings.Contains(line, "-----BEGIN ")
-		if inKey && hasKeyText(line) || s.isIn(line, today) {
+		if namesKey && strings.Contains(line, "-----BEGIN ") {
+			inKey = true
+		}
+		isKeyText := inKey && hasKeyText(line)
+		if isKeyText || s.isIn(line, today) {
 			whole = replace(line) + whole[len(line):]
 		}
 		if namesKey && strings.Contains(line, "-----END ") {
@@ -137,8 +144,9 @@ func (s *secrets) mask(text string, today visibleText, replace func(line string)
 	return out.String()
 }
 
-// isIn reports whether a line holds something of a hidden file's. What the same file
-// shows today is no secret, and the two may well share a name or an address.
+// isIn reports whether a line of an old file holds text from a hidden file. Text that
+// the same file shows today does not count, as a visible file and a hidden one may well
+// share a name or an address.
 func (s *secrets) isIn(line string, today visibleText) bool {
 	if len(s.lines) == 0 {
 		return false
@@ -154,20 +162,25 @@ func (s *secrets) isIn(line string, today visibleText) bool {
 		return true
 	}
 	isHidden := func(text string) bool {
-		return !s.variables[text] && s.all.has(text) && !today.has(text)
+		if s.variables[text] {
+			return false // code must name a variable to read it, so the name is no secret
+		}
+		return s.all.has(text) && !today.has(text)
 	}
 	for _, set := range settingsIn(line) {
 		if !set.isCredential() || !set.isWorthHiding() {
 			continue
 		}
 		// A key that is moved is often replaced too, and the old one may still be valid.
-		if s.credentials[plainName(set.name)] && !today.has(set.value) || isHidden(set.value) {
+		wasMoved := s.credentials[plainName(set.name)] && !today.has(set.value)
+		if wasMoved || isHidden(set.value) {
 			return true
 		}
 	}
 	for _, text := range quotedIn(line) {
 		isWholeLine := len(text) >= shortText && s.lines[text]
-		if (isWholeLine || isUnusual(text)) && isHidden(text) {
+		isDistinctive := isWholeLine || isUnusual(text)
+		if isDistinctive && isHidden(text) {
 			return true
 		}
 	}

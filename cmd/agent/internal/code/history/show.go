@@ -59,13 +59,7 @@ func (v View) inView(path string) bool {
 // start of its ID, or as HEAD or HEAD~N.
 func (v View) Diff(name string, limit int) (Entry, string, error) {
 	commits := v.Commits(maxCommits)
-	i := slices.IndexFunc(commits, func(c Commit) bool { return len(name) >= 4 && strings.HasPrefix(c.ID, strings.ToLower(name)) })
-	if back, fromHead := strings.CutPrefix(strings.ToUpper(name), "HEAD"); fromHead {
-		n, err := strconv.Atoi(strings.TrimPrefix(back, "~"))
-		if i = n; err != nil {
-			i = slices.Index([]string{"", "^"}, strings.Replace(back, "~", "^", 1))
-		}
-	}
+	i := indexOf(commits, name)
 	var changes []change
 	if 0 <= i && i < len(commits) {
 		changes = v.changedBy(commits[i])
@@ -80,6 +74,35 @@ func (v View) Diff(name string, limit int) (Entry, string, error) {
 		}
 	}
 	return entryOf(commits[i], changes), out.String(), nil
+}
+
+// indexOf returns the position of the commit that a name stands for. For a name that
+// stands for none, the result is out of range.
+func indexOf(commits []Commit, name string) int {
+	if back, fromHead := strings.CutPrefix(strings.ToUpper(name), "HEAD"); fromHead {
+		return stepsBack(back)
+	}
+	const shortestID = 4
+	if len(name) < shortestID {
+		return -1
+	}
+	start := strings.ToLower(name)
+	return slices.IndexFunc(commits, func(c Commit) bool { return strings.HasPrefix(c.ID, start) })
+}
+
+// stepsBack reads what follows "HEAD" in a commit's name. It returns -1 if it cannot.
+func stepsBack(suffix string) int {
+	switch suffix {
+	case "":
+		return 0
+	case "^", "~":
+		return 1
+	}
+	steps, err := strconv.Atoi(strings.TrimPrefix(suffix, "~"))
+	if err != nil {
+		return -1
+	}
+	return steps
 }
 
 // Changes returns the first n files in view that are not committed, and about limit bytes of their diff.
@@ -103,7 +126,8 @@ func (v View) Changes(n, limit int) (files []string, text string) {
 		if before == after && !before.withheld {
 			continue
 		}
-		if files = append(files, path); out.Len() <= limit {
+		files = append(files, path)
+		if out.Len() <= limit {
 			v.writeDiff(&out, path, before, after)
 		}
 	}

@@ -53,19 +53,22 @@ func (r *Repository) addTracked(files map[string]trackedFile, s *store, top, und
 			continue
 		}
 		tag, mode, id := fields[0], fields[1], fields[2]
-		at, unwatched := path.Join(under, name), tag == "S" || tag == strings.ToLower(tag)
+		at := path.Join(under, name)
+		// The tag is "S" for skip-worktree, and in lower case for assume-unchanged.
+		unwatched := tag == "S" || tag == strings.ToLower(tag)
 		files[at] = trackedFile{node{kindOf(mode), id, s}, unwatched, func() indexNotes { return notesOf(name) }}
 		if kindOf(mode) != submodule || unwatched {
 			continue
 		}
 		if inner := r.submodule(at); inner != nil && strings.Count(at, "/") < maxDepth {
-			_ = r.addTracked(files, inner, inner.dir, at) // its files are then left as they are
+			_ = r.addTracked(files, inner, inner.dir, at) // if this fails, the submodule's files are left as they are today
 		}
 	}
 	return err
 }
 
-// readIndex returns a way to git's notes on the files in dir, for the repository at top.
+// readIndex returns a function that looks up git's notes on a file in dir, for the
+// repository at top. The index is read when that is first called.
 func readIndex(top, dir string) func(name string) indexNotes {
 	read := sync.OnceValues(func() (map[string]gitindex.Entry, time.Time) {
 		gitDir := filepath.Join(top, ".git")
@@ -90,13 +93,16 @@ func readIndex(top, dir string) func(name string) indexNotes {
 func (r *Repository) listUntracked() map[string]bool {
 	stores := map[string]*store{".": r.objects}
 	for at, f := range r.tracked() {
-		if f.kind == submodule && !f.unwatched && r.submodule(at) != nil {
-			stores[at] = r.submodule(at)
+		if f.kind != submodule || f.unwatched {
+			continue
+		}
+		if inner := r.submodule(at); inner != nil {
+			stores[at] = inner
 		}
 	}
 	listedByGit := map[string]bool{}
 	for under, s := range stores {
-		names, _ := r.git.list(s.dir, "\x00", "ls-files", "-z", "--others", "--exclude-standard") // then none is shown
+		names, _ := r.git.list(s.dir, "\x00", "ls-files", "-z", "--others", "--exclude-standard") // if this fails, no new file is shown
 		for _, name := range names {
 			listedByGit[path.Join(under, name)] = true
 		}
@@ -106,7 +112,10 @@ func (r *Repository) listUntracked() map[string]bool {
 		return untracked
 	}
 	for e, err := range r.ws.Walk(r.git.ctx, ".", 0) {
-		isFile := err == nil && !e.Dir && !e.Link
+		if err != nil {
+			continue
+		}
+		isFile := !e.Dir && !e.Link
 		if isFile && listedByGit[e.Path] {
 			untracked[e.Path] = true
 		}
@@ -115,13 +124,14 @@ func (r *Repository) listUntracked() map[string]bool {
 }
 
 // isWatched reports whether "git status" would list a change to the file at a path, as
-// it is on the disk. People keep their own settings and keys in those that it would not.
+// it is on the disk. People keep their own settings and keys in the files that it leaves out.
 func (r *Repository) isWatched(name string) bool {
 	if r.tracked() == nil {
 		return false
 	}
 	if f, tracked := r.tracked()[name]; tracked {
-		return f.kind == file && !f.unwatched && !f.isFiltered()
+		isWatchedFile := f.kind == file && !f.unwatched
+		return isWatchedFile && !f.isFiltered()
 	}
 	return r.isGone(name) || r.untracked()[name]
 }
@@ -159,15 +169,21 @@ func (r *Repository) Uncommitted(wanted func(path string) bool) iter.Seq[string]
 			return r.differsFrom(name, committed.id)
 		}
 		_, tracked := r.tracked()[name]
-		return committed.kind == absent && (tracked || wanted(name)) && !r.isGone(name)
+		if committed.kind != absent {
+			return false
+		}
+		counts := tracked || wanted(name)
+		return counts && !r.isGone(name)
 	}
 	return func(yield func(string) bool) {
 		for _, name := range paths {
 			if r.stopped() {
 				return
 			}
-			counts := isChanged(name) && r.mayRead(name) && r.isWatched(name)
-			if counts && !yield(name) {
+			if !isChanged(name) || !r.mayRead(name) {
+				continue
+			}
+			if r.isWatched(name) && !yield(name) {
 				return
 			}
 		}
@@ -184,16 +200,18 @@ func (r *Repository) differsFrom(name, id string) bool {
 	if err != nil {
 		return errors.Is(err, fs.ErrNotExist)
 	}
-	if tracked && f.id == id && f.notes().describe(info) {
+	stagedAsCommitted := tracked && f.id == id
+	if stagedAsCommitted && f.notes().showUnchanged(info) {
 		return false
 	}
 	today, err := r.ws.Read(name)
 	return err == nil && !slices.Contains(blobIDs(today.Bytes), id) // no patch could change one that cannot be read
 }
 
-// describe goes by a file's size and time, as git does. A file that is as new as the
-// index may have changed again within the clock's tick.
-func (n indexNotes) describe(info fs.FileInfo) bool {
+// showUnchanged reports whether a file is still as git last read it. It goes by size and
+// time, as git does. A file that is as new as the index may have changed again within
+// the clock's tick.
+func (n indexNotes) showUnchanged(info fs.FileInfo) bool {
 	asNoted := int64(n.Size) == info.Size() && n.Modified.Equal(info.ModTime())
 	return asNoted && info.ModTime().Before(n.written)
 }

@@ -22,7 +22,7 @@ const (
 type kind uint8
 
 const (
-	absent kind = iota // or a link
+	absent kind = iota // a symbolic link counts as absent too
 	file
 	folder
 	submodule
@@ -32,16 +32,19 @@ const (
 type node struct {
 	kind  kind
 	id    string
-	store *store // that has the object; for a submodule, the one that names it
+	store *store // has the object; for a submodule, it is the outer repository's
 }
 
-// A change is of a file, or of a folder or submodule that cannot be read.
+// A change is a path that differs between two versions. It is a file, or else a folder
+// or submodule that cannot be read.
 type change struct {
 	path          string
 	before, after node
 }
 
 func (c change) isOfFile() bool { return c.before.kind == file || c.after.kind == file }
+
+func (c change) turns(from, to kind) bool { return c.before.kind == from && c.after.kind == to }
 
 // treeOf returns the workspace's folder in a commit. There is none before the oldest.
 func (r *Repository) treeOf(age int) node {
@@ -93,12 +96,14 @@ func compareEntries(a, b entry) int {
 
 // entries returns what the folder or submodule at a path holds, and the store that has it.
 func (r *Repository) entries(n node, at string) (entries []entry, s *store, readable bool) {
-	s, id := n.store, n.id
+	s = n.store
+	id := n.id
 	switch n.kind {
 	case absent, file:
 		return nil, nil, true
 	case submodule:
-		if s = r.submodule(at); s == nil {
+		s = r.submodule(at)
+		if s == nil {
 			return nil, nil, false
 		}
 		c, _ := s.commit(id) // a missing one has no tree
@@ -141,7 +146,7 @@ func (r *Repository) submodule(at string) *store {
 		return s
 	}
 	dir := filepath.Join(r.ws.Dir(), at)
-	resolved, _ := r.ws.Resolve(at) // one that is refused differs from at
+	resolved, _ := r.ws.Resolve(at) // a path that is refused does not come back as at
 	if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil && resolved == at {
 		s = &store{git: r.git, dir: dir}
 	}
@@ -152,13 +157,15 @@ func (r *Repository) submodule(at string) *store {
 // lookUp returns what a commit has at a path. If a folder on the way cannot be read,
 // it returns that folder.
 func (r *Repository) lookUp(age int, name string) node {
-	n, at := r.treeOf(age), "."
+	n := r.treeOf(age)
+	at := "."
 	for part := range strings.SplitSeq(name, "/") {
 		children := r.childrenOf(n, at)
 		if children == nil {
 			return n
 		}
-		n, at = children[part], path.Join(at, part)
+		n = children[part]
+		at = path.Join(at, part)
 	}
 	if n.kind != file {
 		return node{}
@@ -207,12 +214,13 @@ type comparison struct {
 }
 
 func (c *comparison) add(at change) {
-	if c.nodes++; c.nodes > maxNodes || strings.Count(at.path, "/") > maxDepth {
+	c.nodes++
+	if c.nodes > maxNodes || strings.Count(at.path, "/") > maxDepth {
 		c.tooLarge = true
 	}
 	switch {
 	case c.tooLarge, c.stopped(), at.before == at.after:
-	case at.before.kind == file && at.after.kind == submodule, at.before.kind == submodule && at.after.kind == file:
+	case at.turns(file, submodule), at.turns(submodule, file):
 		c.add(change{at.path, at.before, node{}})
 		c.add(change{at.path, node{}, at.after})
 	case at.isOfFile():
@@ -238,7 +246,8 @@ func (c *comparison) addFolder(at change) {
 		case len(after) == 0, compareEntries(before[0], after[0]) < 0:
 			was, before = before[0], before[1:]
 		default:
-			was, is, before, after = before[0], after[0], before[1:], after[1:]
+			was, before = before[0], before[1:]
+			is, after = after[0], after[1:]
 		}
 		if was != is {
 			c.add(change{path.Join(at.path, cmp.Or(was.name, is.name)), was.in(beforeStore), is.in(afterStore)})

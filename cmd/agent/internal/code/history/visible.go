@@ -46,7 +46,8 @@ type searchable struct {
 
 func (s *searchable) has(part string) bool {
 	const maxScans = 200
-	if s.scans++; s.scans <= maxScans {
+	s.scans++
+	if s.scans <= maxScans {
 		return bytes.Contains(s.text, []byte(part))
 	}
 	if s.index == nil {
