@@ -38,12 +38,17 @@ func (d dialect) body(req Request) fields {
 func (d dialect) messages(messages []Message) []fields {
 	var out []fields
 	for i, m := range messages {
+		var previous Message
+		if i > 0 {
+			previous = messages[i-1]
+		}
+		isUserAfterTool := m.Role == User && previous.Role == Tool
 		switch {
 		case d.noSystem && m.Role == System:
 			continue
-		case d.noSystem && i > 0 && messages[i-1].Role == System:
-			m.Content = messages[i-1].Content + "\n\n" + m.Content
-		case d.noUserAfterTool && m.Role == User && i > 0 && messages[i-1].Role == Tool:
+		case d.noSystem && previous.Role == System:
+			m.Content = previous.Content + "\n\n" + m.Content
+		case d.noUserAfterTool && isUserAfterTool:
 			out = append(out, d.message(Message{Role: Assistant, Content: "(no reply)"}))
 		}
 		out = append(out, d.message(m))
@@ -51,8 +56,9 @@ func (d dialect) messages(messages []Message) []fields {
 	return out
 }
 
-// echo returns what goes back with a message. Signatures always do. Thinking as
-// text waits until the service asks for it, since it would fill a small context.
+// echo returns the service's own fields that are sent back with a message. Signatures
+// are always sent. The text of the thinking is sent only once the service has asked for
+// it, since it would fill a small context.
 func (d dialect) echo(m Message) Echo {
 	echo := Echo{}
 	if d.wantsThinking && m.Role == Assistant {

@@ -28,18 +28,18 @@ func (f *callFinder) jsonCall(text string) (Call, int) {
 	}
 	// Data that an answer quotes can have a name and "parameters" too, so only
 	// "arguments" makes a call of a tool that does not exist.
-	plain := fields["arguments"] != nil
+	hasArguments := fields["arguments"] != nil
 	var name string
 	if json.Unmarshal(take(fields, nameKeys), &name) != nil {
 		return Call{}, n
 	}
 	name = strings.TrimPrefix(name, "functions.")
-	if !plain && !slices.Contains(f.tools, name) {
+	if !hasArguments && !slices.Contains(f.tools, name) {
 		return Call{}, n
 	}
 	args := take(fields, argumentKeys)
 	if args == nil {
-		args, _ = json.Marshal(fields) // they stand beside the name
+		args, _ = json.Marshal(fields) // the arguments stand beside the name
 	}
 	// A small model may echo a tool's schema, which has the same keys.
 	var schema struct{ Properties json.RawMessage }
@@ -65,7 +65,8 @@ func take(fields object, keys []string) json.RawMessage {
 // small models write when a string holds code.
 func leadingJSON(text string) (json.RawMessage, int) {
 	var value []byte
-	depth, quoted := 0, false
+	depth := 0
+	quoted := false
 	for i := 0; i < len(text); i++ {
 		c := text[i]
 		if escape := strings.IndexByte("\n\r\t", c); quoted && escape >= 0 {
@@ -73,8 +74,9 @@ func leadingJSON(text string) (json.RawMessage, int) {
 			continue
 		}
 		value = append(value, c)
+		startsEscape := quoted && c == '\\'
 		switch {
-		case quoted && c == '\\' && i+1 < len(text):
+		case startsEscape && i+1 < len(text):
 			i++
 			value = append(value, text[i])
 		case c == '"':
@@ -138,7 +140,9 @@ func (f *callFinder) namedCall(text string) (Call, int) {
 	if head == nil {
 		return Call{}, 0
 	}
-	name, bracketed, read := head[1], head[2] != "", len(head[0])
+	name := head[1]
+	bracketed := head[2] != ""
+	read := len(head[0])
 	var args json.RawMessage
 	var n int
 	switch {
@@ -149,7 +153,8 @@ func (f *callFinder) namedCall(text string) (Call, int) {
 		args, n = keywordArguments(text[read:])
 	}
 	read += n
-	if args == nil || bracketed && !strings.HasPrefix(text[read:], ")") {
+	isUnclosed := bracketed && !strings.HasPrefix(text[read:], ")")
+	if args == nil || isUnclosed {
 		return Call{}, read
 	}
 	if bracketed {
@@ -165,11 +170,12 @@ func (f *callFinder) namedCall(text string) (Call, int) {
 
 // keywordArguments reads KEY=LITERAL pairs up to a closing bracket.
 func keywordArguments(text string) (json.RawMessage, int) {
-	args, read := map[string]string{}, 0
+	args := map[string]string{}
+	read := 0
 	for !strings.HasPrefix(text[read:], ")") {
 		pair := keyword.FindStringSubmatch(text[read:])
 		if pair == nil {
-			return nil, len(text) // an open quote is followed to the end
+			return nil, len(text) // the search for a closing quote may have read it all
 		}
 		args[pair[1]] = unquote(pair[2])
 		read += len(pair[0])

@@ -41,8 +41,12 @@ func TestOllamaPicksTheBestThatItHas(t *testing.T) {
 		}))
 		o, _ := NewOllama(Options{Host: server.URL, Model: "first", Fallbacks: []string{"second", "third"}, Stall: time.Minute})
 		info, err := o.Describe(t.Context())
-		if info.Name != c.want || o.request().Model != c.want || !errors.Is(err, c.err) || err != nil && !strings.Contains(err.Error(), c.want) {
-			t.Errorf("with %v: got %s, %v", c.has, info.Name, err)
+		if info.Name != c.want || o.request().Model != c.want {
+			t.Errorf("with %v: got %s, and asked for %s", c.has, info.Name, o.request().Model)
+		}
+		namesModel := err == nil || strings.Contains(err.Error(), c.want)
+		if !errors.Is(err, c.err) || !namesModel {
+			t.Errorf("with %v: got the error %v", c.has, err)
 		}
 		server.Close()
 	}

@@ -14,14 +14,15 @@ import (
 // maxLineTokens is more than a line of code needs.
 const maxLineTokens = 48
 
-const maxForks = 5 // at one token
+// maxForks is how many of the likeliest tokens the server is asked for at each place.
+const maxForks = 5
 
 // An Opening is a text for the model to go on with, to the end of its line. No
 // chat template is put round it, so even a model that only thinks answers at once.
 type Opening struct {
 	Text        string
 	Temperature float64
-	Seed        int // the same one gives the same sample again
+	Seed        int // the same seed gives the same sample again
 }
 
 // A Line is the rest of an opening's last line.
@@ -44,8 +45,10 @@ type Fork struct {
 func (o *Ollama) Continue(ctx context.Context, opening Opening) (Line, error) {
 	chat := o.request()
 	options := chat.Options
-	options["num_predict"], options["stop"] = maxLineTokens, []string{"\n"}
-	options["temperature"], options["seed"] = opening.Temperature, opening.Seed
+	options["num_predict"] = maxLineTokens
+	options["stop"] = []string{"\n"}
+	options["temperature"] = opening.Temperature
+	options["seed"] = opening.Seed
 	req := &api.GenerateRequest{
 		Model: chat.Model, Truncate: chat.Truncate, Shift: chat.Shift, Options: options,
 		Prompt: opening.Text, Raw: true, Stream: new(false), Think: &api.ThinkValue{Value: false},
@@ -73,7 +76,7 @@ func forksIn(whole api.GenerateResponse) (forks []Fork) {
 			}
 		}
 		if !strings.HasPrefix(whole.Response[at:], chosen.Token) {
-			break // the stop, or a part of a character
+			break // the token is the line break that ended the reply, or only a part of a character
 		}
 		at += len(chosen.Token)
 	}

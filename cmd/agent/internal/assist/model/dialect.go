@@ -11,18 +11,18 @@ import (
 // A dialect is what a service's refusals have taught about the requests that it
 // takes. The zero value suits llama.cpp and vLLM.
 type dialect struct {
-	refused   []string // keys of a request, a message or a call
-	maxTokens int      // the most that it allows, or 0
+	refused   []string // the keys that it does not take in a request, a message or a call
+	maxTokens int      // the highest token limit that it allows, or 0
 
 	noReasoning     bool // it takes tools only with reasoning_effort set to none
-	wantsThinking   bool // as text, in every message of the assistant's
-	noSystem        bool // it has no such role
-	noEmptyContent  bool
-	noUserAfterTool bool
+	wantsThinking   bool // each of the assistant's messages must carry its thinking, as text
+	noSystem        bool // it has no system role
+	noEmptyContent  bool // it refuses a message whose content is ""
+	noUserAfterTool bool // it refuses a user's message straight after a tool's result
 }
 
-// optionalKeys are those that a request can do without, the least missed first,
-// each with the words by which a refusal may name it.
+// optionalKeys are the keys that a request can do without, the least useful first.
+// Each has the words by which a refusal may name it.
 var optionalKeys = []struct {
 	key   string
 	words *regexp.Regexp
@@ -58,10 +58,10 @@ func (d dialect) without(keys ...string) dialect {
 	return d
 }
 
-// after returns the dialect that may cure a refusal of the request, and whether
+// afterRefusal returns the dialect that may cure a refusal of the request, and whether
 // there is one. It makes one change at a time, since a refusal that quotes the
 // request names much that is not at fault.
-func (d dialect) after(refusal string, req Request) (dialect, bool) {
+func (d dialect) afterRefusal(refusal string, req Request) (dialect, bool) {
 	refusal = strings.ToLower(refusal)
 	body := d.body(req)
 	if saysTooManyTokens.MatchString(refusal) {
@@ -70,7 +70,7 @@ func (d dialect) after(refusal string, req Request) (dialect, bool) {
 			return d, true
 		}
 	}
-	for _, quirk := range []struct {
+	quirks := []struct {
 		has  *bool
 		says *regexp.Regexp
 	}{
@@ -78,7 +78,8 @@ func (d dialect) after(refusal string, req Request) (dialect, bool) {
 		{&d.noSystem, saysNoSystem},
 		{&d.noEmptyContent, saysEmptyContent},
 		{&d.noUserAfterTool, saysUserAfterTool},
-	} {
+	}
+	for _, quirk := range quirks {
 		if !*quirk.has && quirk.says.MatchString(refusal) {
 			*quirk.has = true
 			return d, true

@@ -11,7 +11,7 @@ import (
 	"testing"
 )
 
-// A rule refuses each request that matches has, unless it also matches unless.
+// A rule makes a server refuse each request that matches "has" and does not match "unless".
 type rule struct {
 	has, unless string
 	status      int

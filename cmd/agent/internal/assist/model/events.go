@@ -14,7 +14,7 @@ import (
 )
 
 // echoedKey matches the keys, of a message or a call, that hold a service's
-// thinking or its signature for that.
+// thinking or a signature of its thinking.
 var echoedKey = regexp.MustCompile(`reasoning|think|thought|signature|^extra_content$`)
 
 // An eventReader feeds a reply of the OpenAI protocol to a replyBuilder.
@@ -23,7 +23,7 @@ type eventReader struct {
 	byID    map[string]int // positions in calls
 	byIndex map[int]int
 	echoes  map[string][]json.RawMessage // each key's fragments
-	echoed  int                          // their bytes
+	echoed  int                          // the bytes of all those fragments
 }
 
 func newEventReader(b *replyBuilder) *eventReader {
@@ -44,7 +44,8 @@ func (r *eventReader) read(body io.Reader) error {
 	lines.Buffer(nil, maxReply)
 	for lines.Scan() {
 		data, ok := bytes.CutPrefix(lines.Bytes(), []byte("data:"))
-		if data = bytes.TrimSpace(data); !ok || len(data) == 0 {
+		data = bytes.TrimSpace(data)
+		if !ok || len(data) == 0 {
 			continue
 		}
 		if string(data) == "[DONE]" {
@@ -88,7 +89,9 @@ func (r *eventReader) event(data []byte) error {
 		return &statusError{http.StatusOK, errorText(data)}
 	}
 	if u := chunk.Usage; u != nil {
-		r.PromptTokens, r.ReplyTokens, r.cachedTokens = u.Prompt, u.Completion, u.PromptDetails.Cached
+		r.PromptTokens = u.Prompt
+		r.ReplyTokens = u.Completion
+		r.cachedTokens = u.PromptDetails.Cached
 		r.Thought = r.Thought || u.CompletionDetails.Reasoning > 0 // some services hide the thinking itself
 	}
 	if len(chunk.Choices) == 0 {
@@ -96,7 +99,8 @@ func (r *eventReader) event(data []byte) error {
 	}
 	choice := chunk.Choices[0]
 	if choice.Finish != "" {
-		r.done, r.Truncated = true, choice.Finish == "length"
+		r.done = true
+		r.Truncated = choice.Finish == "length"
 	}
 	if choice.Delta == nil {
 		choice.Delta = choice.Message
@@ -110,7 +114,8 @@ func (r *eventReader) addDelta(delta object) error {
 	r.addContent(delta["content"])
 	for key, value := range echoIn(delta) {
 		r.echoes[key] = append(r.echoes[key], value)
-		if r.echoed += len(value); r.echoed > 16*maxReply {
+		r.echoed += len(value)
+		if r.echoed > 16*maxReply {
 			return errEndless
 		}
 	}
@@ -164,7 +169,8 @@ func (r *eventReader) addCallFragment(fragment object) {
 // position returns the call that a fragment belongs to. Some servers leave out
 // the index, or give every call the same one, so a new ID always starts a call.
 func (r *eventReader) position(id string, index *int) int {
-	i, known := len(r.calls)-1, len(r.calls) > 0
+	i := len(r.calls) - 1
+	known := i >= 0
 	if id != "" {
 		i, known = r.byID[id]
 	} else if index != nil {

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"countersign/internal/safetext"
@@ -44,22 +46,15 @@ func (s *server) explain(err error) error {
 			return fmt.Errorf("%w %s", ErrNoModel, s.Model)
 		}
 	}
-	if kind == nil {
-		kind = ErrServer
-	}
+	kind = cmp.Or(kind, ErrServer)
 	return fmt.Errorf("%w: %s", kind, safetext.Cut(strings.Join(strings.Fields(text), " "), 300))
 }
 
-// kindOfText knows the failures that servers tell apart only by their wording.
+// kindOfText returns the kind of a failure that servers tell apart only by their wording, or nil.
 func kindOfText(text string) error {
 	text = strings.ToLower(text)
 	has := func(phrases ...string) bool {
-		for _, phrase := range phrases {
-			if strings.Contains(text, phrase) {
-				return true
-			}
-		}
-		return false
+		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 	}
 	switch {
 	case has("does not support tools", "--jinja", "--enable-auto-tool-choice"):

@@ -20,23 +20,26 @@ func parseHost(host string) (*url.URL, error) {
 	}
 	port := ""
 	if !strings.Contains(given, "://") {
-		given, port = "http://"+given, "11434"
+		given = "http://" + given
+		port = "11434"
 	}
+	schemePorts := map[string]string{"http": "80", "https": "443"}
 	u, err := url.Parse(given)
 	if err == nil && u.User != nil {
 		return nil, fmt.Errorf("the model host %s has credentials in it; put a key in the environment instead", u.Host)
 	}
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
+	if err != nil || schemePorts[u.Scheme] == "" {
 		return nil, fmt.Errorf("%q is not a model host; write HOST:PORT or an http or https URL", host)
 	}
-	port = cmp.Or(u.Port(), port, map[string]string{"http": "80", "https": "443"}[u.Scheme])
+	port = cmp.Or(u.Port(), port, schemePorts[u.Scheme])
 	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
 		return nil, fmt.Errorf("the model host %q has an impossible port", host)
 	}
 	name := cmp.Or(u.Hostname(), "127.0.0.1")
 	// A server listens on 0.0.0.0, but Windows cannot connect to that.
 	if ip, err := netip.ParseAddr(name); err == nil && ip.IsUnspecified() {
-		if name = "127.0.0.1"; ip.Is6() {
+		name = "127.0.0.1"
+		if ip.Is6() {
 			name = "::1"
 		}
 	}
@@ -45,12 +48,14 @@ func parseHost(host string) (*url.URL, error) {
 
 func isLocal(u *url.URL) bool {
 	ip, err := netip.ParseAddr(u.Hostname())
-	return err == nil && ip.IsLoopback() || strings.EqualFold(u.Hostname(), "localhost")
+	isLoopback := err == nil && ip.IsLoopback()
+	return isLoopback || strings.EqualFold(u.Hostname(), "localhost")
 }
 
 // cloudHost returns where a local Ollama forwards a model with this name.
 func cloudHost(name string) string {
-	if name = strings.ToLower(name); strings.HasSuffix(name, ":cloud") || strings.HasSuffix(name, "-cloud") {
+	name = strings.ToLower(name)
+	if strings.HasSuffix(name, ":cloud") || strings.HasSuffix(name, "-cloud") {
 		return "Ollama's cloud"
 	}
 	return ""

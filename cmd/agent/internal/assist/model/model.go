@@ -82,7 +82,7 @@ type Request struct {
 	// Unoffered names other tools whose calls count if the model writes them as text.
 	Unoffered []string
 	Think     bool
-	// Temperature 0 asks for the likeliest answer. Thinking has a floor under it.
+	// Temperature 0 asks for the likeliest answer. With Think, it is at least thinkingTemperature.
 	Temperature float64
 	MaxTokens   int
 	OnText      func(string)               // receives the reply's text as it arrives, without thinking; may be nil
@@ -147,7 +147,7 @@ type Speed struct{ Reading, Writing float64 }
 
 // Info is what a server says of a model.
 type Info struct {
-	Name            string // of the model that requests go to; it is set even beside an error
+	Name            string // of the model that requests go to; set even when Describe fails
 	Tools, Thinking bool
 	AlwaysThinks    bool    // thinking cannot be turned off, so every reply needs room for it
 	Parameters      float64 // how many it has, or 0 if the server does not say

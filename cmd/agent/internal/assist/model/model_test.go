@@ -55,8 +55,8 @@ const finished = `data: {"choices":[{"delta":{"content":"Hi"},"finish_reason":"s
 func TestOpenAIJoinsStreamedCalls(t *testing.T) {
 	o := openAI(t, func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		if r.URL.Path != "/v1/chat/completions" || r.Header.Get("Authorization") != "Bearer key-12345678" ||
-			!strings.Contains(string(body), `"function":{"arguments":"{\"a\":1}","name":"t"},"id":"c","type":"function"}]},{"content":"r","role":"tool","tool_call_id":"c"}`) {
+		isAddressed := r.URL.Path == "/v1/chat/completions" && r.Header.Get("Authorization") == "Bearer key-12345678"
+		if !isAddressed || !strings.Contains(string(body), `"function":{"arguments":"{\"a\":1}","name":"t"},"id":"c","type":"function"}]},{"content":"r","role":"tool","tool_call_id":"c"}`) {
 			t.Errorf("%s got %s", r.URL, body)
 		}
 		for _, delta := range []string{
@@ -117,8 +117,11 @@ func TestFailures(t *testing.T) {
 				fmt.Fprint(w, c.body)
 			})
 			_, err := o.Chat(t.Context(), Request{})
-			if !errors.Is(err, c.want) || int(requests.Load()) != c.requests || strings.Contains(fmt.Sprint(err), "12345678") {
+			if !errors.Is(err, c.want) || int(requests.Load()) != c.requests {
 				t.Errorf("%v after %d requests, want %v after %d", err, requests.Load(), c.want, c.requests)
+			}
+			if strings.Contains(fmt.Sprint(err), "12345678") {
+				t.Errorf("the key is in the error: %v", err)
 			}
 		})
 	}

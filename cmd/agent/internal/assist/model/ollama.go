@@ -97,7 +97,8 @@ func (o *Ollama) show(ctx context.Context) error {
 	if o.info.AlwaysThinks {
 		o.info.Context = cmp.Or(o.Context, thinkingContext)
 	}
-	if most, _ := shown.ModelInfo[fmt.Sprint(shown.ModelInfo["general.architecture"], ".context_length")].(float64); most > 0 {
+	lengthKey := fmt.Sprint(shown.ModelInfo["general.architecture"], ".context_length")
+	if most, _ := shown.ModelInfo[lengthKey].(float64); most > 0 {
 		o.info.Context = min(o.info.Context, int(most))
 	}
 	o.info.Parameters, _ = shown.ModelInfo["general.parameter_count"].(float64)
@@ -131,9 +132,11 @@ func (o *Ollama) Chat(ctx context.Context, req Request) (Reply, error) {
 	req.Think = req.Think || o.info.AlwaysThinks
 	chat := o.request()
 	chat.Think = &api.ThinkValue{Value: req.Think && o.info.Thinking} // nil would mean true
-	chat.Options["num_predict"], chat.Options["temperature"] = req.MaxTokens, req.temperature()
+	chat.Options["num_predict"] = req.MaxTokens
+	chat.Options["temperature"] = req.temperature()
 	if req.Think {
-		chat.Options["top_p"], chat.Options["top_k"] = thinkingTopP, thinkingTopK
+		chat.Options["top_p"] = thinkingTopP
+		chat.Options["top_k"] = thinkingTopK
 	}
 	for _, m := range req.Messages {
 		chat.Messages = append(chat.Messages, ollamaMessage(m))
@@ -166,8 +169,10 @@ func (b *replyBuilder) addChunk(chunk api.ChatResponse) error {
 	if !chunk.Done {
 		return b.checkSize()
 	}
-	b.done, b.Truncated = true, chunk.DoneReason == "length"
-	b.PromptTokens, b.ReplyTokens = chunk.PromptEvalCount, chunk.EvalCount
+	b.done = true
+	b.Truncated = chunk.DoneReason == "length"
+	b.PromptTokens = chunk.PromptEvalCount
+	b.ReplyTokens = chunk.EvalCount
 	if chunk.PromptEvalCachedCount != nil {
 		b.cachedTokens = *chunk.PromptEvalCachedCount
 	}
@@ -197,7 +202,8 @@ func (o *Ollama) Pull(ctx context.Context, progress func(done, total int64)) err
 			if p != last {
 				stallTimer(ctx).reset()
 			}
-			if last = p; p.Total > 0 {
+			last = p
+			if p.Total > 0 {
 				progress(p.Completed, p.Total)
 			}
 			return nil

@@ -73,7 +73,7 @@ func (o *OpenAI) Describe(ctx context.Context) (Info, error) {
 	}
 	o.Model = o.candidates(served)[0]
 	if len(o.Fallbacks) > 0 && len(served) == 1 {
-		o.Model = cmp.Or(served[0], o.Model) // such a server answers with it under any name
+		o.Model = cmp.Or(served[0], o.Model) // a server with one model uses it whatever name is asked for
 	}
 	info := Info{Name: o.Model, Tools: true, Thinking: true, Context: cmp.Or(o.Context, defaultContext), RemoteHost: cloudHost(o.Model)}
 	for _, m := range list.Data {
@@ -100,10 +100,14 @@ func (o *OpenAI) Chat(ctx context.Context, req Request) (Reply, error) {
 				o.dialect = d
 				return nil
 			}
-			var changed bool
-			if d, changed = cure(d, req, err); !changed || r.started() || changes == maxChanges {
+			if r.started() || changes == maxChanges {
 				return err
 			}
+			next, found := cure(d, req, err)
+			if !found {
+				return err
+			}
+			d = next
 		}
 	})
 	reply := o.finish(r.replyBuilder)
@@ -130,10 +134,12 @@ func cure(d dialect, req Request, failure error) (dialect, bool) {
 	// A gateway passes a refusal on as its own fault, or inside a stream.
 	relayed := refusal.code == http.StatusInternalServerError || refusal.code == http.StatusOK
 	kind := kindOfText(refusal.text)
-	if !invalid && !relayed || errors.Is(kind, ErrTooLong) || errors.Is(kind, ErrBadCall) {
+	isRefusal := invalid || relayed
+	isAboutContent := errors.Is(kind, ErrTooLong) || errors.Is(kind, ErrBadCall) // no dialect mends that
+	if !isRefusal || isAboutContent {
 		return d, false
 	}
-	if next, ok := d.after(refusal.text, req); ok {
+	if next, ok := d.afterRefusal(refusal.text, req); ok {
 		return next, true
 	}
 	if invalid && kind == nil {

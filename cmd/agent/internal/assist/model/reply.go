@@ -93,8 +93,10 @@ func (b *replyBuilder) count(t *tally, piece string) {
 	if !b.started() {
 		b.firstPiece = b.latestPiece
 	}
-	if piece = strings.TrimSpace(piece); piece != b.lastPiece {
-		b.lastPiece, b.repeats = piece, 0
+	piece = strings.TrimSpace(piece)
+	if piece != b.lastPiece {
+		b.lastPiece = piece
+		b.repeats = 0
 	}
 	b.repeats++
 	if piece != "" {
@@ -131,13 +133,16 @@ func (b *replyBuilder) checkEnd() error {
 func (s *server) finish(b *replyBuilder) Reply {
 	whole := b.done && !b.Truncated
 	thinking, answer, untagged := b.text.split(whole)
-	s.opensThinking = s.opensThinking || untagged && !b.Thought
+	if untagged && !b.Thought {
+		s.opensThinking = true
+	}
 
 	reply := b.Reply
 	reply.Text = answer
 	reply.Thought = b.Thought || thinking != ""
 	thoughtBytes := max(b.thought.bytes, len(thinking))
-	reply.OutOfRoom = reply.Truncated && reply.Thought && thoughtBytes >= 3*len(answer)
+	mostlyThought := reply.Thought && thoughtBytes >= 3*len(answer)
+	reply.OutOfRoom = reply.Truncated && mostlyThought
 	reply.Speed = b.speed()
 	if whole {
 		for _, call := range b.calls {
@@ -178,13 +183,13 @@ func perSecond(tokens int, took time.Duration) float64 {
 }
 
 // distinct drops the repeats of a call. An edit that is made twice would fail
-// the second time, and take the first with it.
+// the second time, and that would lose the first one too.
 func distinct(calls []Call) []Call {
 	var kept []Call
 	seen := map[string]bool{}
 	for _, call := range calls {
 		var value any
-		_ = json.Unmarshal(call.Arguments, &value) // they are valid
+		_ = json.Unmarshal(call.Arguments, &value) // arguments has made them valid JSON
 		sorted, _ := json.Marshal(value)
 		if key := call.Name + string(sorted); !seen[key] {
 			seen[key] = true

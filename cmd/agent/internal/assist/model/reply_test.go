@@ -85,7 +85,7 @@ func TestThinkingThatATemplateOpensIsLearned(t *testing.T) {
 	if reply, _ := stream(s, "Hm.\n</think>\nNo.", false); !reply.Thought || reply.Text != "No." {
 		t.Errorf("got %+v", reply)
 	}
-	if reply, shown := stream(s, "Hm, and hm", true); !reply.OutOfRoom || reply.Text != "" || shown != "" {
+	if reply, shown := stream(s, "Hm, and hm", true); !reply.OutOfRoom || reply.Text+shown != "" {
 		t.Errorf("got %+v, and %q was shown", reply, shown)
 	}
 	if reply, _ := stream(s, "Hm.</think>A long answer that is cu", true); reply.OutOfRoom {

@@ -31,7 +31,7 @@ type server struct {
 	pause time.Duration // before the first retry
 
 	wanted        []string // the models that will do, best first
-	opensThinking bool     // the model's template does, so its text starts with no tag
+	opensThinking bool     // the model's template opens the thinking, so a reply has only the closing tag
 }
 
 func newServer(opts Options) (*server, error) {
@@ -103,7 +103,8 @@ func (s *server) send(next http.RoundTripper, req *http.Request) (*http.Response
 		if resp.StatusCode < http.StatusBadRequest {
 			failure.text = "it redirects to " + resp.Header.Get("Location") + "; name that host if you mean it"
 		}
-		if !transient(resp.StatusCode) || try == maxRetries || kindOfText(failure.text) != nil {
+		worthRetrying := transient(resp.StatusCode) && kindOfText(failure.text) == nil
+		if !worthRetrying || try == maxRetries {
 			return nil, failure
 		}
 		if seconds, err := strconv.Atoi(resp.Header.Get("Retry-After")); err == nil {
@@ -115,7 +116,9 @@ func (s *server) send(next http.RoundTripper, req *http.Request) (*http.Response
 			return nil, req.Context().Err()
 		case <-time.After(pause):
 		}
-		if pause, req = min(2*pause, maxPause), req.Clone(req.Context()); req.GetBody != nil {
+		pause = min(2*pause, maxPause)
+		req = req.Clone(req.Context())
+		if req.GetBody != nil {
 			if req.Body, err = req.GetBody(); err != nil {
 				return nil, err
 			}
@@ -124,26 +127,8 @@ func (s *server) send(next http.RoundTripper, req *http.Request) (*http.Response
 }
 
 func transient(code int) bool {
-	return code == http.StatusTooManyRequests || code >= http.StatusInternalServerError && code != http.StatusNotImplemented
-}
-
-// A watchdog ends an exchange that gets no further. Bytes alone do not reset it:
-// a stuck server can send pings and empty chunks for ever.
-type watchdog struct {
-	timer    *time.Timer
-	patience time.Duration
-}
-
-func (w watchdog) reset() { w.resetAfter(0) }
-
-func (w watchdog) resetAfter(pause time.Duration) { w.timer.Reset(pause + w.patience) }
-
-type watchdogKey struct{}
-
-// stallTimer returns the watchdog of the call that made ctx.
-func stallTimer(ctx context.Context) watchdog {
-	w, _ := ctx.Value(watchdogKey{}).(watchdog)
-	return w
+	isServerFault := code >= http.StatusInternalServerError && code != http.StatusNotImplemented
+	return isServerFault || code == http.StatusTooManyRequests
 }
 
 // call runs one exchange, ends it if its stallTimer is not reset within

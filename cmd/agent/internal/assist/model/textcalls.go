@@ -15,7 +15,7 @@ var callWrappers = []string{
 type callFinder struct {
 	tools []string // the names that exist
 	// budget is the bytes that failed parses may still read. Without it, text full
-	// of open braces would be read to its end from each.
+	// of open braces would be read to its end from each brace.
 	budget int
 }
 
@@ -23,9 +23,11 @@ type callFinder struct {
 func recoverCalls(text string, tools []string) (rest string, calls []Call) {
 	f := callFinder{tools: tools, budget: 16*len(text) + 1<<16}
 	var between []string
-	kept, fenced := 0, false
+	lastCallEnd := 0
+	fenced := false
 	for i := 0; i < len(text); {
-		if (i == 0 || text[i-1] == '\n') && strings.HasPrefix(text[i:], "```") {
+		startsLine := i == 0 || text[i-1] == '\n'
+		if startsLine && strings.HasPrefix(text[i:], "```") {
 			if n := f.codeBlock(text[i:]); !fenced && n > 0 {
 				i += n
 				continue
@@ -37,14 +39,15 @@ func recoverCalls(text string, tools []string) (rest string, calls []Call) {
 			i++
 			continue
 		}
-		between, calls = append(between, text[kept:i]), append(calls, call)
+		between = append(between, text[lastCallEnd:i])
+		calls = append(calls, call)
 		i += n
-		kept = i
+		lastCallEnd = i
 	}
 	if calls == nil {
 		return text, nil
 	}
-	return withoutWrappers(append(between, text[kept:])), calls
+	return withoutWrappers(append(between, text[lastCallEnd:])), calls
 }
 
 // codeBlock returns the length of the fenced block that text starts with, if it
@@ -70,7 +73,8 @@ func (f *callFinder) call(before, text string) (Call, int) {
 	// A call stands on its own. One that follows code on its line is a literal in
 	// that code.
 	line := strings.TrimRight(before, " \t")
-	if strings.HasSuffix(line, "=") || strings.HasSuffix(line, "(") || strings.HasSuffix(line, "return") {
+	endsLine := func(code string) bool { return strings.HasSuffix(line, code) }
+	if slices.ContainsFunc([]string{"=", "(", "return"}, endsLine) {
 		return Call{}, 0
 	}
 	call, read := parse(text)

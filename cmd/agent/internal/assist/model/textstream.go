@@ -9,7 +9,7 @@ const (
 )
 
 // thinkTags are the pairs that models put round their thinking.
-var thinkTags = [][2]string{{thinkOpen, thinkClose}, {"<thinking>", "</thinking>"}, {"<thought>", "</thought>"}, {"[THINK]", "[/THINK]"}}
+var thinkTags = []struct{ open, close string }{{thinkOpen, thinkClose}, {"<thinking>", "</thinking>"}, {"<thought>", "</thought>"}, {"[THINK]", "[/THINK]"}}
 
 // callStarts open a line that may turn out to be a tool call, which a person
 // should not have to watch being typed.
@@ -67,18 +67,21 @@ func (t *textStream) skipBlanks() (rest string) {
 
 func (t *textStream) findOpening() {
 	rest := t.skipBlanks()
-	for _, pair := range thinkTags {
-		if strings.HasPrefix(rest, pair[0]) {
-			t.phase, t.closeTag, t.tagged = inThinking, pair[1], true
-			t.start += len(pair[0])
+	for _, tags := range thinkTags {
+		if strings.HasPrefix(rest, tags.open) {
+			t.phase = inThinking
+			t.closeTag = tags.close
+			t.tagged = true
+			t.start += len(tags.open)
 			return
 		}
-		if strings.HasPrefix(pair[0], rest) {
-			return
+		if strings.HasPrefix(tags.open, rest) {
+			return // the next piece may complete the tag
 		}
 	}
 	if t.opened {
-		t.phase, t.closeTag = inThinking, thinkClose
+		t.phase = inThinking
+		t.closeTag = thinkClose
 	} else {
 		t.phase = inAnswer
 	}
@@ -90,13 +93,18 @@ func (t *textStream) findClosing() {
 	t.next = len(all)
 	if i := strings.Index(all[from:], t.closeTag); i >= 0 {
 		t.thought = all[t.start : from+i]
-		t.phase, t.start = afterThinking, from+i+len(t.closeTag)
+		t.phase = afterThinking
+		t.start = from + i + len(t.closeTag)
 	}
 }
 
 func (t *textStream) showUpToCall() {
-	all, from := t.all.String(), t.next
-	for t.next < len(all) && (t.midLine || !mayStartCall(all[t.next:])) {
+	all := t.all.String()
+	from := t.next
+	for t.next < len(all) {
+		if !t.midLine && mayStartCall(all[t.next:]) {
+			break
+		}
 		line, _, ended := strings.Cut(all[t.next:], "\n")
 		t.next = min(t.next+len(line)+1, len(all))
 		t.midLine = !ended
@@ -115,17 +123,19 @@ func mayStartCall(text string) bool {
 	return false
 }
 
-// split ends the stream, which is whole unless it was cut. untagged reports
-// thinking that was known for such only by its closing tag.
+// split ends the stream, and returns its two parts. whole is false if the stream was
+// cut short. untagged reports that the thinking had a closing tag and no opening one.
 func (t *textStream) split(whole bool) (thinking, answer string, untagged bool) {
 	rest := t.all.String()[t.start:]
 	if t.phase == inThinking {
 		if t.tagged || !whole {
 			return strings.TrimSpace(rest), "", false
 		}
-		t.phase, t.next = inAnswer, t.start // this time the model did not think
+		// The template opened the thinking, but this time the model did not think.
+		t.phase = inAnswer
+		t.next = t.start
 	}
-	// Within a line of code the tag is quoted, and neither starts nor ends the line.
+	// Only a tag that starts or ends a line counts. One in the middle is quoted in code.
 	before, after, untagged := strings.Cut(rest+"\n", thinkClose+"\n")
 	if !untagged {
 		before, after, untagged = strings.Cut(rest, "\n"+thinkClose)
@@ -138,7 +148,10 @@ func (t *textStream) split(whole bool) (thinking, answer string, untagged bool) 
 
 // showRest shows what was held back, once it is known to be no call.
 func (t *textStream) showRest() {
-	if rest := t.all.String()[t.next:]; t.show != nil && rest != "" && !t.thinking() {
+	if t.show == nil || t.thinking() {
+		return
+	}
+	if rest := t.all.String()[t.next:]; rest != "" {
 		t.show(rest)
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/ollama/ollama/api"
 )
 
-// What Qwen advises for thinking about code. Decoded greedily, a model that
+// These are the settings that Qwen advises for thinking about code. Decoded greedily, a model that
 // thinks goes round in circles.
 const (
 	thinkingTemperature = 0.6
@@ -32,7 +32,10 @@ func onlyThinks(shown *api.ShowResponse) bool {
 		return !shown.Thinking.Supports(false)
 	}
 	// A model whose prompt the server renders in code has no template to read.
-	return templateOpensThinking(shown.Template) ||
-		strings.HasSuffix(shown.Renderer, "-thinking") ||
-		strings.EqualFold(fmt.Sprint(shown.ModelInfo["general.finetune"]), "thinking")
+	isRenderedThinking := strings.HasSuffix(shown.Renderer, "-thinking")
+	isTunedToThink := strings.EqualFold(fmt.Sprint(shown.ModelInfo["general.finetune"]), "thinking")
+	if isRenderedThinking || isTunedToThink {
+		return true
+	}
+	return templateOpensThinking(shown.Template)
 }

@@ -6,12 +6,11 @@
 package web
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"mime"
+	"maps"
 	"net"
 	"net/http"
 	"net/netip"
@@ -19,11 +18,6 @@ import (
 	"strings"
 	"syscall"
 	"time"
-	"unicode/utf8"
-
-	markdown "github.com/JohannesKaufmann/html-to-markdown/v2"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
-	"golang.org/x/net/html/charset"
 )
 
 const (
@@ -80,6 +74,7 @@ func NewFetcher(hosts, private []string, visit func(url string) error) (*Fetcher
 // Hosts lists the allowed hosts.
 func (f *Fetcher) Hosts() string { return strings.Join(f.guard.hosts, ", ") }
 
+// admit returns an error unless a request to this URL may be made.
 func (f *Fetcher) admit(raw string) error {
 	u, err := f.guard.checkURL(raw)
 	if err != nil {
@@ -93,11 +88,7 @@ func (f *Fetcher) Fetch(ctx context.Context, address string) (string, error) {
 	if err := f.admit(address); err != nil {
 		return "", err
 	}
-	for key, page := range f.cache {
-		if time.Since(page.at) > cacheLife {
-			delete(f.cache, key)
-		}
-	}
+	maps.DeleteFunc(f.cache, func(_ string, page cached) bool { return time.Since(page.at) > cacheLife })
 	if page, ok := f.cache[address]; ok {
 		return page.text, nil
 	}
@@ -109,6 +100,7 @@ func (f *Fetcher) Fetch(ctx context.Context, address string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	// The copy lets the rest of a large page be freed.
 	text = strings.Clone(strings.ToValidUTF8(text[:min(len(text), maxKept)], ""))
 	f.cache[address] = cached{text, time.Now()}
 	return text, nil
@@ -152,25 +144,4 @@ func explain(err error) error {
 		return urlErr.Err
 	}
 	return err
-}
-
-func readable(resp response) (string, error) {
-	kind, params, _ := mime.ParseMediaType(resp.contentType)
-	if !strings.HasPrefix(kind, "text/") && !strings.HasSuffix(kind, "json") && !strings.HasSuffix(kind, "xml") {
-		return "", fmt.Errorf("the page has the type %q, which is not text; fetch another", kind)
-	}
-	body := resp.body
-	// Detection looks at the first kilobyte only, and would miss later UTF-8.
-	if params["charset"] != "" || !utf8.Valid(body) {
-		encoding, _, _ := charset.DetermineEncoding(body, resp.contentType)
-		var err error
-		if body, err = encoding.NewDecoder().Bytes(body); err != nil {
-			return "", err
-		}
-	}
-	if strings.Contains(kind, "html") {
-		converted, err := markdown.ConvertReader(bytes.NewReader(body), converter.WithDomain(resp.url.String()))
-		return string(converted), err
-	}
-	return string(body), nil
 }

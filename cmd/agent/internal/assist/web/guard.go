@@ -24,7 +24,7 @@ func newGuard(hosts, private []string) (guard, error) {
 	var g guard
 	for _, host := range hosts {
 		host = strings.ToLower(strings.Trim(host, "[]"))
-		if _, err := netip.ParseAddr(host); err != nil && host != "*" && (host == "" || strings.ContainsAny(strings.TrimPrefix(host, "*."), "/:*@ ")) {
+		if !isHostPattern(host) {
 			return g, fmt.Errorf(`web.allow: %q is not a host; write one such as docs.example.org or "*.example.org", without a scheme or a port`, host)
 		}
 		g.hosts = append(g.hosts, host)
@@ -42,25 +42,43 @@ func newGuard(hosts, private []string) (guard, error) {
 	return g, nil
 }
 
+// isHostPattern reports whether text is an address, a host's name, "*.NAME" or "*".
+func isHostPattern(text string) bool {
+	if _, err := netip.ParseAddr(text); err == nil || text == "*" {
+		return true
+	}
+	name := strings.TrimPrefix(text, "*.")
+	return text != "" && !strings.ContainsAny(name, "/:*@ ")
+}
+
 func (g guard) checkURL(raw string) (*url.URL, error) {
 	if utf8.RuneCountInString(raw) > maxURL {
 		return nil, fmt.Errorf("%w: the URL is over the limit of %d characters", workspace.ErrRefused, maxURL)
 	}
 	u, err := url.Parse(raw)
 	switch {
-	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "":
+	case err != nil || !isWebURL(u):
 		return nil, errors.New("that is not an http or https URL; give a whole one, such as https://example.org/page")
 	case u.User != nil:
 		return nil, fmt.Errorf("%w: the URL has credentials in it", workspace.ErrRefused)
 	}
 	host := strings.ToLower(strings.TrimSuffix(u.Hostname(), "."))
-	if !slices.ContainsFunc(g.hosts, func(allowed string) bool {
-		suffix, wild := strings.CutPrefix(allowed, "*")
-		return host == allowed || wild && strings.HasSuffix(host, suffix)
-	}) {
+	if !slices.ContainsFunc(g.hosts, func(pattern string) bool { return matchesHost(pattern, host) }) {
 		return nil, fmt.Errorf("%w: the host %s is not under web.allow in the user's config; use another source", workspace.ErrRefused, host)
 	}
 	return u, nil
+}
+
+func isWebURL(u *url.URL) bool {
+	isHTTP := u.Scheme == "http" || u.Scheme == "https"
+	return isHTTP && u.Hostname() != ""
+}
+
+func matchesHost(pattern, host string) bool {
+	if suffix, isWildcard := strings.CutPrefix(pattern, "*"); isWildcard {
+		return strings.HasSuffix(host, suffix)
+	}
+	return host == pattern
 }
 
 // checkAddress is given the address about to be dialled, so that no answer from
@@ -81,10 +99,11 @@ func isPublic(addr netip.Addr) bool {
 	if addr.Is6() && !netip.MustParsePrefix("2000::/3").Contains(addr) {
 		return false
 	}
-	return !slices.ContainsFunc([]string{
+	reserved := []string{
 		"0.0.0.0/8", "100.64.0.0/10", "192.0.0.0/24", "198.18.0.0/15", "240.0.0.0/4", // special-purpose
 		"192.0.2.0/24", "198.51.100.0/24", "203.0.113.0/24", "2001:db8::/32", // for documentation
 		"2001::/23", "2002::/16", // tunnels to IPv4
 		"168.63.129.16/32", // Azure's host agent
-	}, func(reserved string) bool { return netip.MustParsePrefix(reserved).Contains(addr) })
+	}
+	return !slices.ContainsFunc(reserved, func(prefix string) bool { return netip.MustParsePrefix(prefix).Contains(addr) })
 }

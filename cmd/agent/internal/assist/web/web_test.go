@@ -94,3 +94,11 @@ func TestFetch(t *testing.T) {
 		}
 	}
 }
+
+func TestUTF8WithNoCharsetIsKept(t *testing.T) {
+	page := `{"padding": "` + strings.Repeat("a", 2000) + `", "name": "Café"}`
+	got, err := readable(response{body: []byte(page), contentType: "application/json"})
+	if err != nil || got != page {
+		t.Errorf("the page ends with %q, and the error is %v", got[max(0, len(got)-20):], err)
+	}
+}
