@@ -25,11 +25,12 @@ type Suite struct {
 	Dir     string        // the workspace
 	File    string        // in place of CodeFile, if it is set
 	Names   []string      // of the tests, in order
-	Elapsed time.Duration // that a whole run reports; a part takes a tenth
+	Elapsed time.Duration // what a whole run reports; a partial run reports a tenth of it
 	Confine sandbox.Level
 	// Outcome returns "" for a test that does not exist. alone is true in a partial run.
 	Outcome func(name, code string, alone bool) testrun.Outcome
-	// Secrets are withheld. Those that a run is shown are words at the end of its code.
+	// Secrets are withheld from runs. When a run is shown one, its name is added as a
+	// word to the end of the code that Outcome gets.
 	Secrets sandbox.Withheld
 	// Unread reports whether a run of these tests, or of all, leaves the code unread. It may be nil.
 	Unread func(names []string) bool
@@ -70,13 +71,15 @@ func (s *Suite) start(ctx context.Context, run *testrun.Run) error {
 	if err != nil {
 		return err
 	}
-	kind, names := "bare all", s.Names
+	kind := "bare all"
+	names := s.Names
 	if run.Only != nil {
 		names = testrun.Keys(run.Only)
 		kind = "bare " + strings.Join(names, " ")
 	}
 	if i := slices.IndexFunc(run.Patch, func(f sandbox.File) bool { return f.Path == file }); i >= 0 {
-		code, kind = run.Patch[i].Bytes, strings.Replace(kind, "bare", "patched", 1)
+		code = run.Patch[i].Bytes
+		kind = strings.Replace(kind, "bare", "patched", 1)
 	}
 	if err := run.Exec(ctx, sandbox.Job{Argv: testrun.Keys(run.Only)}); err != nil {
 		return err
@@ -97,7 +100,7 @@ func (s *Suite) start(ctx context.Context, run *testrun.Run) error {
 	return nil
 }
 
-// Run stands for the sandbox's.
+// Run takes the place of the sandbox's Run, and starts nothing.
 func (s *Suite) Run(ctx context.Context, job sandbox.Job) (sandbox.Result, error) {
 	return s.result(job, sandbox.Withheld{}), ctx.Err()
 }
@@ -111,7 +114,7 @@ func (*Suite) ExplainDenial(string) string { return "" }
 // Withheld returns Secrets.
 func (s *Suite) Withheld() sandbox.Withheld { return s.Secrets }
 
-// Control stands for the sandbox's.
+// Control is Run with some secrets shown.
 func (s *Suite) Control(_ context.Context, job sandbox.Job, shown sandbox.Withheld) (sandbox.Result, error) {
 	return s.result(job, shown), nil
 }
@@ -119,7 +122,7 @@ func (s *Suite) Control(_ context.Context, job sandbox.Job, shown sandbox.Withhe
 // Open shows things to every later run.
 func (s *Suite) Open(w sandbox.Withheld) { s.opened = slices.Concat(s.opened, w.Paths, w.Variables) }
 
-// result hands what the run was shown to start, as the name of its root.
+// result lists in its Root the secrets that the run was shown, for start to read.
 func (s *Suite) result(job sandbox.Job, shown sandbox.Withheld) sandbox.Result {
 	elapsed := s.Elapsed
 	if job.Argv != nil {
@@ -131,7 +134,8 @@ func (s *Suite) result(job sandbox.Job, shown sandbox.Withheld) sandbox.Result {
 			unread = append(unread, f.Path)
 		}
 	}
-	return sandbox.Result{Elapsed: elapsed, Unread: unread, Root: strings.Join(slices.Concat([]string{"shown"}, s.opened, shown.Paths, shown.Variables), " ")}
+	words := slices.Concat([]string{"shown"}, s.opened, shown.Paths, shown.Variables)
+	return sandbox.Result{Elapsed: elapsed, Unread: unread, Root: strings.Join(words, " ")}
 }
 
 // ByWords is an Outcome by which a test passes if the code has its name as a word.

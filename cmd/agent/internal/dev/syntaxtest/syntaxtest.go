@@ -17,7 +17,7 @@ type Checker struct {
 	Grammar syntax.Grammar
 }
 
-// Tokens wants them joined with "·", with a string in «» and a comment in ‹›.
+// Tokens checks the tokens. In want they are joined with "·", with a string in «» and a comment in ‹›.
 func (c Checker) Tokens(path, text, want string) {
 	f := syntax.Parse(&c.Grammar, path, text)
 	all := slices.Clone(f.Comments)
@@ -33,7 +33,7 @@ func (c Checker) Tokens(path, text, want string) {
 	c.compare(text, strings.Join(texts, "·"), want)
 }
 
-// Funcs wants each as owner.name:line-endline.
+// Funcs checks the named functions. In want each is owner.name:line-endline.
 func (c Checker) Funcs(path, text, want string) {
 	var funcs []string
 	for _, fn := range syntax.Parse(&c.Grammar, path, text).Funcs {
@@ -42,7 +42,7 @@ func (c Checker) Funcs(path, text, want string) {
 	c.compare(text, strings.Join(funcs, " "), want)
 }
 
-// Nodes wants the texts of those of one kind joined with " | ", outer ones first.
+// Nodes checks the nodes of one kind. In want their texts are joined with " | ", outer ones first.
 func (c Checker) Nodes(path, text string, kind syntax.Kind, want string) {
 	var texts []string
 	for n := range syntax.Parse(&c.Grammar, path, text).Root.Walk {
