@@ -25,7 +25,7 @@ archives:
     format_overrides:
       - goos: windows
         formats: [zip]
-    files: [LICENSE, README.md, docs/*, completions/*]
+    files: [LICENSE, README.md, CHANGELOG.md, docs/*, completions/*]
 
 checksum:
   name_template: checksums.txt

@@ -1,7 +1,6 @@
 package fix
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -12,7 +11,6 @@ import (
 	"countersign/cmd/agent/internal/draft/advice"
 	"countersign/cmd/agent/internal/engine"
 	"countersign/cmd/agent/internal/progress"
-	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/audit"
 	"countersign/internal/phrase"
@@ -23,22 +21,13 @@ import (
 
 const maxRationale = 2000 // characters
 
-// A Tester gives the verdict on a draft.
-type Tester interface {
-	Try(context.Context, draft.Draft) (trial.Result, error)
-	TryEdit(context.Context, draft.Draft) (trial.Result, error)
-	ExplainDenial(*testrun.Report) string
-	Screener() trial.Screener
-	Unfixed() draft.Draft
-}
-
 // A Proposer checks drafts, tries them and files them as proposals. A
 // conversation has one pending proposal at a time: each new one supersedes the
 // last.
 type Proposer struct {
 	Workspace *workspace.Workspace
 	Guard     *trial.Guard
-	Tester    Tester
+	Tester    *trial.Tester
 	Store     *proposal.Store
 	Audit     audit.Log
 	Progress  progress.Stream
@@ -122,18 +111,20 @@ type origin struct {
 	caveats            []string
 }
 
-// submit is the one way from a draft to a proposal.
+// submit is the one way from a draft to a proposal: the guard, the trial, and the store.
 func (p *Proposer) submit(ctx context.Context, patch draft.Draft, by origin) (*trial.TriedPatch, error) {
 	// A patch may have been made against the files as they are, without the goal's test.
-	if kept := p.Tester.Unfixed(); len(kept.Files()) > 0 && len(patch.Files()) > 0 {
-		patch, by.modelsTests = patch.Over(kept), by.modelsTests || !by.outside
+	if goalsTest := p.Tester.Unfixed(); len(goalsTest.Files()) > 0 && len(patch.Files()) > 0 {
+		patch = patch.Over(goalsTest)
+		by.modelsTests = by.modelsTests || !by.outside
 	}
 	made, err := p.check(patch, by)
 	if err != nil {
 		return nil, err
 	}
 	tried, err := p.tryAndFile(ctx, patch, made, by)
-	if err != nil && ctx.Err() == nil && p.abort != nil {
+	isFault := err != nil && ctx.Err() == nil
+	if isFault && p.abort != nil {
 		p.abort(fault{err})
 	}
 	return tried, err
@@ -145,40 +136,58 @@ func (p *Proposer) tryAndFile(ctx context.Context, patch draft.Draft, made *prop
 	p.Progress.Step("patch", patch.Summary())
 	key := patch.Key()
 	if i := slices.IndexFunc(p.tried, func(f *filed) bool { return f.Draft.Key() == key }); i >= 0 {
-		p.Progress.Step("trial", "skipped: the same patch was tried before")
-		again := *p.tried[i].TriedPatch
-		again.Repeat, again.Progress = true, false
-		return &again, p.makePending(p.tried[i])
+		return p.fileAgain(p.tried[i])
 	}
-	try := p.Tester.Try
-	if by.searched {
-		try = p.Tester.TryEdit
-	}
-	result, err := try(ctx, patch)
-	if err != nil && ctx.Err() != nil && (p.KeepsCancelled || by.fileEvenIfCutShort) {
-		result, err = trial.Result{Trial: proposal.Trial{Verdict: proposal.NotTested, Reason: "its trial was cancelled"}}, nil
-	}
+	result, err := p.try(ctx, patch, by)
 	if err != nil {
 		return nil, err
 	}
 	p.show(result)
-	if !by.searched && !by.outside {
-		by.caveats = slices.Concat(by.caveats, p.diffCaveats(ctx, patch, result))
-	}
-	if by.modelsTests && (result.NewTests != nil || len(p.Tester.Unfixed().Files()) > 0) {
-		by.caveats = append(by.caveats, phrase.ModelsTest)
-	}
-	result.Caveats = slices.Concat(result.Caveats, by.caveats)
+	ownCaveats := slices.Concat(by.caveats, p.authorsCaveats(ctx, patch, result, by))
+	result.Caveats = slices.Concat(result.Caveats, ownCaveats)
 	made.Trial = result.Trial
 	tried := &trial.TriedPatch{ID: made.ID(), Draft: patch, Result: result, Searched: by.searched}
-	best := p.Best()
-	tried.Progress = tried.Verdict == proposal.Improves && (best == nil || compare(tried, best) > 0)
-	f := &filed{tried, made, by.caveats}
+	tried.Progress = tried.Verdict == proposal.Improves && p.beatsBest(tried)
+	f := &filed{tried, made, ownCaveats}
 	if err := p.makePending(f); err != nil {
 		return nil, err
 	}
 	p.tried = append(p.tried, f)
 	return tried, nil
+}
+
+func (p *Proposer) fileAgain(earlier *filed) (*trial.TriedPatch, error) {
+	p.Progress.Step("trial", "skipped: the same patch was tried before")
+	again := *earlier.TriedPatch
+	again.Repeat = true
+	again.Progress = false
+	return &again, p.makePending(earlier)
+}
+
+func (p *Proposer) try(ctx context.Context, patch draft.Draft, by origin) (trial.Result, error) {
+	try := p.Tester.Try
+	if by.searched {
+		try = p.Tester.TryEdit
+	}
+	result, err := try(ctx, patch)
+	wasCancelled := err != nil && ctx.Err() != nil
+	isKept := p.KeepsCancelled || by.fileEvenIfCutShort
+	if wasCancelled && isKept {
+		return trial.Result{Trial: proposal.Trial{Verdict: proposal.NotTested, Reason: "its trial was cancelled"}}, nil
+	}
+	return result, err
+}
+
+// authorsCaveats returns those that come from a model's having written a part of the patch.
+func (p *Proposer) authorsCaveats(ctx context.Context, patch draft.Draft, result trial.Result, by origin) (caveats []string) {
+	if !by.searched && !by.outside {
+		caveats = p.diffCaveats(ctx, patch, result)
+	}
+	hasNewTests := result.NewTests != nil || len(p.Tester.Unfixed().Files()) > 0
+	if by.modelsTests && hasNewTests {
+		caveats = append(caveats, phrase.ModelsTest)
+	}
+	return caveats
 }
 
 // check refuses a draft that is not worth a trial, and returns its proposal so far.
@@ -224,48 +233,4 @@ func (p *Proposer) show(result trial.Result) {
 	if denial := p.Tester.ExplainDenial(result.Report); denial != "" {
 		p.Progress.Notice("%s", denial)
 	}
-}
-
-// compare orders patches by their verdicts, then by how much they leave failing.
-func compare(a, b *trial.TriedPatch) int {
-	const failsCheck = "fails a check" // its tests pass, which is nearer than mending nothing
-	const meetsGoal = "meets the goal" // but something else could not be judged
-	order := []proposal.Verdict{proposal.DropsTests, proposal.Breaks, proposal.NoChange, failsCheck, proposal.NotTested, proposal.Improves, meetsGoal, proposal.Passes}
-	rank := func(p *trial.TriedPatch) int {
-		switch {
-		case p.FailedCheck != "":
-			return slices.Index(order, failsCheck)
-		case p.Met && p.Verdict == proposal.NotTested:
-			return slices.Index(order, meetsGoal)
-		}
-		return slices.Index(order, p.Verdict)
-	}
-	if byVerdict := cmp.Compare(rank(a), rank(b)); byVerdict != 0 {
-		return byVerdict
-	}
-	return cmp.Or(cmp.Compare(len(a.Fixed), len(b.Fixed)), cmp.Compare(a.After.Passed, b.After.Passed))
-}
-
-func (p *Proposer) best() *filed {
-	if len(p.tried) == 0 {
-		return nil
-	}
-	return slices.MaxFunc(p.tried, func(a, b *filed) int { return compare(a.TriedPatch, b.TriedPatch) })
-}
-
-// Best returns the best patch of this turn, the earliest among equals, or nil if
-// there was none.
-func (p *Proposer) Best() *trial.TriedPatch {
-	if best := p.best(); best != nil {
-		return best.TriedPatch
-	}
-	return nil
-}
-
-// achieved waits for a trial that is under way, and reports whether a patch meets
-// the goal. Another goroutine may call it while drafts are being submitted.
-func (p *Proposer) achieved() bool {
-	p.trying.Lock()
-	defer p.trying.Unlock()
-	return p.Best().Achieved()
 }

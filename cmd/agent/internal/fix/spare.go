@@ -46,7 +46,9 @@ func (p *Proposer) diffCaveats(ctx context.Context, patch draft.Draft, result tr
 func (p *Proposer) spareHunks(ctx context.Context, patch draft.Draft, result trial.Result) []draft.Hunk {
 	hunks := patch.Hunks()
 	// With no sandbox, the user agreed to run the whole patch and no other.
-	if !result.Met || len(hunks) < 2 || result.Sandbox == string(sandbox.None) {
+	mayRunParts := result.Sandbox != string(sandbox.None)
+	hasPartsToTry := result.Met && len(hunks) > 1
+	if !mayRunParts || !hasPartsToTry {
 		return nil
 	}
 	only, cheap := goalTests(result)
@@ -83,7 +85,8 @@ func goalTests(result trial.Result) (only []testrun.Test, cheap bool) {
 	if len(result.Fixed) <= fewTests {
 		only = result.Report.Keep(func(test testrun.Test) bool { return slices.Contains(result.Fixed, test.Name) }).Tests
 	}
-	pickable := len(only) > 0 && len(only) == len(result.Fixed) && !slices.ContainsFunc(only, func(test testrun.Test) bool { return test.Key == "" })
+	hasAll := len(only) > 0 && len(only) == len(result.Fixed)
+	pickable := hasAll && !slices.ContainsFunc(only, func(test testrun.Test) bool { return test.Key == "" })
 	if !pickable || result.Goal != "" {
 		only = nil // which is all of the goal
 	}

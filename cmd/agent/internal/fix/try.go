@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -31,8 +32,8 @@ func (f *Fix) Try(ctx context.Context, o Outside) (Ending, error) {
 	}
 	f.ending.Outcome = Unfixed
 	tried, err := f.Proposer.submit(ctx, o.Draft, by)
-	if err == nil && tried.Achieved() && o.Replaces != "" {
-		err = f.Proposer.supersede(o.Replaces)
+	if tried.Achieved() && o.Replaces != "" {
+		err = cmp.Or(err, f.Proposer.supersede(o.Replaces))
 	}
 	if err != nil {
 		return f.ending, err

@@ -189,7 +189,8 @@ const shortRest = 5 * time.Second
 
 // runFailingTests abridges the trial of a draft that mends none of them.
 func (tr *trial) runFailingTests(ctx context.Context) error {
-	whole, suite := tr.base.Failure, tr.base.suite
+	whole := tr.base.Failure
+	suite := tr.base.suite
 	failing := whole.Failures()
 	isSlow := whole.Status == testrun.Failed && whole.Elapsed >= quickSuite
 	mayMendMore := tr.run.Patch.AddsTests || whole.FailedSteps() != nil
@@ -217,14 +218,16 @@ func (tr *trial) runFailingTests(ctx context.Context) error {
 			}
 		}
 	}
-	tr.run.Suite.Report, tr.run.Abridged = ran, true
+	tr.run.Suite.Report = ran
+	tr.run.Abridged = true
 	return nil
 }
 
 // runWholeSuite runs every test, with and without the draft.
 func (tr *trial) runWholeSuite(ctx context.Context, j verdict.Judgement) error {
 	named := tr.facts.Goal.Named()
-	if tr.run.Abridged || named && !j.Met {
+	missedGoal := named && !j.Met
+	if tr.run.Abridged || missedGoal {
 		return nil
 	}
 	if named {

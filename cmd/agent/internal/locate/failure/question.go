@@ -50,7 +50,8 @@ func testNamesIn(question string) (names []string) {
 		word = strings.Trim(word, "?!.,:;()'\"`")
 		lower := strings.ToLower(word)
 		isPlain := slices.Contains([]string{"test", "tests", "testing", "tested", "latest", "test's"}, lower)
-		if !isPlain && (strings.Contains(lower, "test") || strings.Contains(lower, ".spec.")) {
+		speaksOfTest := strings.Contains(lower, "test") || strings.Contains(lower, ".spec.")
+		if speaksOfTest && !isPlain {
 			names = append(names, word)
 		}
 	}
