@@ -14,7 +14,8 @@ func batchLine(argv []string) (string, error) {
 		if strings.ContainsAny(word, "\"%\r\n") {
 			return "", fmt.Errorf("cannot pass %q to a batch file; name the program that it starts in test.command", word)
 		}
-		if words[i] = word; word == "" || strings.ContainsAny(word, " \t&|<>^(),;=!") {
+		words[i] = word
+		if word == "" || strings.ContainsAny(word, " \t&|<>^(),;=!") {
 			slashes := len(word) - len(strings.TrimRight(word, `\`))
 			words[i] = `"` + word + strings.Repeat(`\`, slashes) + `"`
 		}

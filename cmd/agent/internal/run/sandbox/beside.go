@@ -9,8 +9,8 @@ import (
 	"countersign/cmd/agent/internal/run/sandbox/mirror"
 )
 
-// openBeside opens the projects that the workspace depends on by their paths,
-// but for their secrets.
+// openBeside opens the projects that the workspace depends on by their paths.
+// Their secrets stay closed.
 func (s *Sandbox) openBeside() {
 	p := &s.policy
 	for _, t := range s.host.toolchains {
@@ -19,7 +19,10 @@ func (s *Sandbox) openBeside() {
 		}
 		for _, dir := range t.Beside(p.workspace) {
 			dir = realPath(dir)
-			if _, ruled := p.Rules[dir]; ruled || !isDir(dir) || p.isSealed(dir) || within(dir, p.home) {
+			if _, ruled := p.Rules[dir]; ruled || !isDir(dir) {
+				continue
+			}
+			if p.isSealed(dir) || within(dir, p.home) {
 				continue
 			}
 			p.open(dir)
@@ -28,7 +31,10 @@ func (s *Sandbox) openBeside() {
 	}
 	for _, dir := range p.Beside {
 		hidden := func(rel string) bool {
-			return inGitFolder(rel) || filepath.Join(dir, rel) == p.workspace || s.opts.Hidden != nil && s.opts.Hidden(rel)
+			if inGitFolder(rel) || filepath.Join(dir, rel) == p.workspace {
+				return true
+			}
+			return s.opts.Hidden != nil && s.opts.Hidden(rel)
 		}
 		found := secrets{root: dir, hidden: hidden, toolchains: s.host.toolchains}
 		for _, rel := range found.list() {
@@ -54,8 +60,8 @@ func (p *policy) viewTop() string {
 	return top
 }
 
-// layOutView empties a view but for the workspace's copy, and links to the
-// projects beside it.
+// layOutView removes everything from a view except the workspace's copy, and adds
+// links to the projects beside the workspace.
 func (p *plan) layOutView(view string) error {
 	for dir := view; dir != p.Root; {
 		next, _, _ := strings.Cut(p.Root[len(dir)+1:], separator)

@@ -11,7 +11,7 @@ import (
 	"countersign/cmd/agent/internal/run/sandbox/mirror"
 )
 
-// A file that would pass either bound is left out: half a report is of no use.
+// A file that would exceed either bound is left out: half a report is of no use.
 const (
 	maxCollectedBytes = 64 << 20
 	maxCollectedFiles = 10_000
@@ -19,7 +19,10 @@ const (
 
 func validGlob(glob string) bool {
 	base, pattern, _ := strings.Cut(glob, "/")
-	return (base == Root || base == Scratch) && fs.ValidPath(pattern) && doublestar.ValidatePattern(pattern)
+	if base != Root && base != Scratch {
+		return false
+	}
+	return fs.ValidPath(pattern) && doublestar.ValidatePattern(pattern)
 }
 
 // matches visits the regular files that the plan's globs name. It goes through
@@ -67,9 +70,12 @@ func (p *plan) collector() func() map[string][]byte {
 	before := map[string]mirror.Stamp{}
 	p.matches(func(key string, stamp mirror.Stamp, _ func() (*os.File, error)) { before[key] = stamp })
 	return func() map[string][]byte {
-		files, room := map[string][]byte{}, int64(maxCollectedBytes)
+		files := map[string][]byte{}
+		room := int64(maxCollectedBytes)
 		p.matches(func(key string, stamp mirror.Stamp, open func() (*os.File, error)) {
-			if before[key] == stamp || files[key] != nil || stamp.Size > room || len(files) == maxCollectedFiles {
+			alreadySeen := before[key] == stamp || files[key] != nil
+			overBounds := stamp.Size > room || len(files) == maxCollectedFiles
+			if alreadySeen || overBounds {
 				return
 			}
 			f, err := open()
@@ -79,7 +85,8 @@ func (p *plan) collector() func() map[string][]byte {
 			defer f.Close()
 			data := make([]byte, stamp.Size)
 			if _, err := io.ReadFull(f, data); err == nil {
-				files[key], room = data, room-stamp.Size
+				files[key] = data
+				room = room - stamp.Size
 			}
 		})
 		return files

@@ -25,8 +25,8 @@ func (s *Sandbox) runOnCopy(ctx context.Context, p *plan, job Job) (Result, erro
 	}
 	defer s.copies.release(scratch)
 	if p.Control {
-		// The secrets leave the disk at once.
-		defer s.restore(context.WithoutCancel(ctx), scratch) //nolint:errcheck // else the next run's copying removes them
+		// A control run's copy holds secrets, which must leave the disk at once.
+		defer s.restore(context.WithoutCancel(ctx), scratch) //nolint:errcheck // if this fails, the next run's copying removes them
 	}
 	if err := s.furnish(ctx, scratch, p, job); errors.Is(err, mirror.ErrTooLarge) {
 		return Result{}, fmt.Errorf("the workspace is over %d MiB, too large to copy; hide its data folders, or raise sandbox.scratch_mib", s.opts.ScratchMiB)
@@ -37,10 +37,12 @@ func (s *Sandbox) runOnCopy(ctx context.Context, p *plan, job Job) (Result, erro
 	limited, stop := context.WithCancelCause(ctx)
 	go watchDisk(limited, []string{scratch.dir, scratch.temp}, p, stop)
 	res, err := execute(limited, p, job)
-	if stop(nil); errors.Is(context.Cause(limited), errScratchFull) {
+	stop(nil)
+	if errors.Is(context.Cause(limited), errScratchFull) {
 		res.Limit = "scratch"
 	}
-	if err == nil && p.Lasting && ctx.Err() == nil {
+	completed := err == nil && ctx.Err() == nil
+	if completed && p.Lasting {
 		err = s.keepWarm(ctx, scratch, p)
 	}
 	return res, err
@@ -55,7 +57,8 @@ func (s *Sandbox) restore(ctx context.Context, scratch *scratchCopy) error {
 	scratch.last = nil
 	scratch.removeTemp()
 	p := s.basePlan(last.Level)
-	p.Root, p.Warm = last.Root, last.Warm
+	p.Root = last.Root
+	p.Warm = last.Warm
 	if _, err := s.syncCopy(ctx, scratch, p); err != nil {
 		return mirror.Remove(scratch.dir) // the workspace has gone, or grown too large
 	}
@@ -70,11 +73,14 @@ func (s *Sandbox) restore(ctx context.Context, scratch *scratchCopy) error {
 // furnish makes the scratch copy ready for the run, and finishes the plan.
 func (s *Sandbox) furnish(ctx context.Context, scratch *scratchCopy, p *plan, job Job) (err error) {
 	// The copy keeps the workspace's name, which some projects import by.
-	view, private := filepath.Join(scratch.dir, "view"), filepath.Join(scratch.dir, "run")
-	p.Root, p.Scratch = filepath.Join(view, s.opts.Workspace[len(s.policy.viewTop()):]), filepath.Join(private, "scratch")
+	view := filepath.Join(scratch.dir, "view")
+	private := filepath.Join(scratch.dir, "run")
+	p.Root = filepath.Join(view, s.opts.Workspace[len(s.policy.viewTop()):])
+	p.Scratch = filepath.Join(private, "scratch")
 	keep := []string{view}
 	for i, w := range p.Warm {
-		if p.Warm[i].At = filepath.Join(scratch.dir, w.cache.Program); w.Inside != "" {
+		p.Warm[i].At = filepath.Join(scratch.dir, w.cache.Program)
+		if w.Inside != "" {
 			p.Warm[i].At = filepath.Join(p.Root, w.Inside)
 		}
 		keep = append(keep, p.Warm[i].At)
@@ -90,7 +96,9 @@ func (s *Sandbox) furnish(ctx context.Context, scratch *scratchCopy, p *plan, jo
 	if err := s.fillCopy(ctx, scratch, p); err != nil {
 		return err
 	}
-	p.Policy.Rules[p.Root], p.Policy.Rules[private], p.Policy.Rules[temp] = writable, writable, writable
+	p.Policy.Rules[p.Root] = writable
+	p.Policy.Rules[private] = writable
+	p.Policy.Rules[temp] = writable
 	s.linkHoisted(scratch.dir)
 
 	if runtime.GOOS != "windows" {
@@ -123,7 +131,7 @@ func (s *Sandbox) linkHoisted(dir string) {
 	for _, packages := range s.host.toolchains.packages() {
 		for _, above := range ancestors(s.opts.Workspace) {
 			if hoisted := filepath.Join(above, packages.Folder); isDir(hoisted) {
-				_ = mirror.Symlink(hoisted, filepath.Join(dir, packages.Folder)) // else the tool names the missing package
+				_ = mirror.Symlink(hoisted, filepath.Join(dir, packages.Folder)) // without the link, the tool names the missing package
 				break
 			}
 		}
@@ -144,8 +152,10 @@ func (s *Sandbox) linkHome(p *plan) error {
 	for _, name := range opened {
 		link := rebase(name, s.policy.home, p.Home)
 		dir := filepath.Dir(link)
-		if link == name || exists(link) || realPath(dir) != dir {
-			continue // elsewhere, or under an earlier link
+		outsideHome := link == name
+		alreadyLinked := exists(link) || realPath(dir) != dir
+		if outsideHome || alreadyLinked {
+			continue
 		}
 		if err := errors.Join(os.MkdirAll(dir, 0o700), os.Symlink(name, link)); err != nil {
 			return err
@@ -164,7 +174,8 @@ func watchDisk(ctx context.Context, dirs []string, p *plan, stop context.CancelC
 			return
 		case <-time.After(max(pause, 250*time.Millisecond)):
 		}
-		start, total := time.Now(), int64(0)
+		start := time.Now()
+		total := int64(0)
 		count := func(name string, entry fs.DirEntry, err error) error {
 			if p.Lasting && slices.ContainsFunc(p.Warm, func(w warmFolder) bool { return w.At == name }) {
 				return fs.SkipDir

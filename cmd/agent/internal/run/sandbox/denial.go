@@ -15,22 +15,25 @@ const maxExplained = 256 << 10
 // ExplainDenial returns one sentence if a failed run's output suggests that the sandbox
 // caused the failure, naming the setting that opens it. Else it returns "".
 func (s *Sandbox) ExplainDenial(output string) string {
-	if s.once.Do(s.setUp); s.err != nil {
+	s.once.Do(s.setUp)
+	if s.err != nil {
 		return ""
 	}
 	output = output[:min(len(output), maxExplained)]
-	confined := s.level != None
+	offline := s.level != None && !s.opts.Network
+	gitIsHidden := exists(s.opts.Workspace, ".git") && s.hidden(".git")
+	lacksSharedMemory := s.level == Landlock && mentions(output, "SemLock")
 	switch {
-	case confined && !s.opts.Network && s.needsNetwork(output):
+	case offline && s.needsNetwork(output):
 		if s.level == Namespaces {
 			return "The sandbox has no network but its own loopback; sandbox.network: true in your config opens it."
 		}
 		return "This sandbox has no network, not even loopback; sandbox.network: true in your config opens it."
-	case mentions(output, "not a git repository") && exists(s.opts.Workspace, ".git") && s.hidden(".git"):
+	case gitIsHidden && mentions(output, "not a git repository"):
 		return "Tests do not see .git; sandbox.read: [.git] in your config shows it."
 	case mentions(output, "no space left on device") && s.level == Namespaces:
 		return fmt.Sprintf("A run may write %d MiB; sandbox.scratch_mib in your config raises that.", s.opts.ScratchMiB)
-	case s.level == Landlock && mentions(output, "SemLock") && mentions(output, "permission denied"):
+	case lacksSharedMemory && mentions(output, "permission denied"):
 		return "The sandbox does not let tests write to /dev/shm; sandbox.write in your config opens it."
 	}
 	for line := range strings.Lines(output) {
@@ -51,7 +54,10 @@ func (s *Sandbox) needsNetwork(output string) bool {
 		"could not resolve host", "UnknownHostException", "dial udp", "connection refused", "ECONNREFUSED") {
 		return true
 	}
-	return s.level != Namespaces && mentions(output, "operation not permitted", "EPERM") && mentions(output, "socket", "listen", "connect")
+	if s.level == Namespaces {
+		return false
+	}
+	return mentions(output, "operation not permitted", "EPERM") && mentions(output, "socket", "listen", "connect")
 }
 
 // explainPath looks in one line for a failure on a path that the run is kept from.
@@ -60,6 +66,9 @@ func (s *Sandbox) explainPath(line string) string {
 	if !refused && !mentions(line, "no such file", "ENOENT", "not found", "cannot find", "does not exist", "can't open") {
 		return ""
 	}
+	// In namespaces, a write that the sandbox stops always fails as one to a read-only file system.
+	couldBeSandbox := s.level != Namespaces || mentions(line, "read-only", "EROFS")
+	writeRefused := refused && couldBeSandbox
 	words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n'\"`()[],;", r) })
 	for _, word := range words[:min(len(words), 100)] {
 		word = strings.TrimRight(word, ":.")
@@ -67,23 +76,28 @@ func (s *Sandbox) explainPath(line string) string {
 		rel, err := filepath.Rel(s.opts.Workspace, name)
 		switch a := s.policy.at(name); {
 		case err == nil && filepath.IsLocal(rel):
-			if rel = filepath.ToSlash(rel); exists(name) && s.hidden(rel) {
+			rel = filepath.ToSlash(rel)
+			if exists(name) && s.hidden(rel) {
 				return fmt.Sprintf("%s is hidden from tests; sandbox.read in your config shows it.", rel)
 			}
-		case s.level == None || s.policy.isSealed(name) || !strings.Contains(word, "/"):
+		case s.level == None, s.policy.isSealed(name), !strings.Contains(word, "/"):
 		case a == closed && exists(name):
 			return fmt.Sprintf("The sandbox hides %s; sandbox.read or sandbox.write in your config opens it.", name)
-		case a != writable && refused && !isProgram(name) && (s.level != Namespaces || mentions(line, "read-only", "EROFS")):
+		case a == writable, isProgram(name):
+		case writeRefused:
 			return fmt.Sprintf("The sandbox does not let tests write to %s; sandbox.write in your config opens it.", name)
 		}
 	}
 	return ""
 }
 
-// isProgram tells the "/bin/sh:" that starts a message from its subject.
+// isProgram tells the program that starts a message, such as "/bin/sh:", from the path that the message is about.
 func isProgram(name string) bool {
 	info, err := os.Stat(name)
-	return err == nil && !info.IsDir() && info.Mode()&0o111 != 0
+	if err != nil {
+		return false
+	}
+	return !info.IsDir() && info.Mode()&0o111 != 0
 }
 
 // fromCopy turns a path in a scratch copy into a path in the workspace.
@@ -106,7 +120,9 @@ func (s *Sandbox) explainVariable(output string) string {
 			continue
 		}
 		for _, name := range names.FindAllString(line, 20) {
-			if _, given := env[name]; !given && os.Getenv(name) != "" && !s.isOwnVariable(name) {
+			_, given := env[name]
+			withheld := !given && os.Getenv(name) != ""
+			if withheld && !s.isOwnVariable(name) {
 				return fmt.Sprintf("Tests do not get the variable %s; sandbox.env in your config passes it on.", name)
 			}
 		}

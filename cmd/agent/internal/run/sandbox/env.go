@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// systemVariables returns those that any program may need. None is a place for
-// a credential.
+// systemVariables returns the variables that any program may need. None of them
+// holds a credential.
 func systemVariables() []string {
 	names := "PATH LANG LANGUAGE TZ USER LOGNAME LD_LIBRARY_PATH PKG_CONFIG_PATH CC CXX SDKROOT DEVELOPER_DIR"
 	if runtime.GOOS == "windows" {

@@ -23,7 +23,8 @@ func (s *Sandbox) fillCopy(ctx context.Context, scratch *scratchCopy, p *plan) e
 		if _, err := scratch.ledger(w.cache.Program).Sync(ctx, w.files(), w.At, mirror.Filter{}); err != nil {
 			return err
 		}
-		if p.Policy.Rules[w.At] = writable; w.cache.Moved != nil {
+		p.Policy.Rules[w.At] = writable
+		if w.cache.Moved != nil {
 			if err := w.cache.Moved(w.At, scratch.dir); err != nil {
 				return err
 			}
@@ -47,8 +48,10 @@ func (s *Sandbox) syncCopy(ctx context.Context, scratch *scratchCopy, p *plan) (
 		Target: func(rel, target string) string {
 			abs := Absolute(filepath.Dir(filepath.Join(workspace, rel)), target)
 			if !within(workspace, abs) && within(workspace, realPath(abs)) {
-				abs = realPath(abs)
-			} else if within(workspace, abs) && !filepath.IsAbs(target) && filepath.IsLocal(filepath.Join(filepath.Dir(rel), target)) {
+				return rebase(realPath(abs), workspace, p.Root)
+			}
+			staysInside := !filepath.IsAbs(target) && filepath.IsLocal(filepath.Join(filepath.Dir(rel), target))
+			if staysInside && within(workspace, abs) {
 				return target
 			}
 			return rebase(abs, workspace, p.Root)
@@ -61,10 +64,12 @@ func (s *Sandbox) syncCopy(ctx context.Context, scratch *scratchCopy, p *plan) (
 }
 
 func (s *Sandbox) copyAction(p *plan, rel string, entry fs.DirEntry) mirror.Action {
-	name, dir := entry.Name(), filepath.Join(s.opts.Workspace, rel)
+	name := entry.Name()
+	dir := filepath.Join(s.opts.Workspace, rel)
 	packages := s.host.toolchains.packagesIn(strings.Split(path.Dir(rel), "/")...)
+	hidden := packages == nil && s.hidden(rel)
 	switch {
-	case packages == nil && s.hidden(rel) && !p.Policy.shows(rel), s.host.toolchains.isUncopied(dir):
+	case hidden && !p.Policy.shows(rel), s.host.toolchains.isUncopied(dir):
 		return mirror.Omit
 	case inGitFolder(rel):
 		return p.copyGit(rel, entry)
@@ -96,13 +101,19 @@ func (s *Sandbox) copyAction(p *plan, rel string, entry fs.DirEntry) mirror.Acti
 }
 
 // keepWarm saves what an unpatched run built, unless the workspace changed
-// meanwhile: by its times, that build would pass for one of the newer code.
+// meanwhile. By its file times, such a build would pass for a build of the newer code.
 func (s *Sandbox) keepWarm(ctx context.Context, scratch *scratchCopy, p *plan) error {
 	changed, err := s.syncCopy(ctx, scratch, p)
+	if err != nil || changed {
+		return err
+	}
 	for _, w := range p.Warm {
-		if err == nil && !changed && realPath(w.At) == w.At && isDir(w.At) {
-			_, err = scratch.ledger(w.cache.Program).Sync(ctx, w.At, w.files(), mirror.Filter{})
+		if realPath(w.At) != w.At || !isDir(w.At) {
+			continue
+		}
+		if _, err := scratch.ledger(w.cache.Program).Sync(ctx, w.At, w.files(), mirror.Filter{}); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }

@@ -34,12 +34,17 @@ func linkedRepository(workspace, rel string) (_ repository, ok bool) {
 	// Git keeps a worktree's folder in the common one, under "worktrees".
 	common := filepath.Dir(filepath.Dir(own))
 	back := readLine(filepath.Join(own, "gitdir"))
-	return repository{own, common}, back != "" && resolve(back) == file && resolve(readLine(filepath.Join(own, "commondir"))) == common
+	namesWorkspace := back != "" && resolve(back) == file
+	return repository{own, common}, namesWorkspace && resolve(readLine(filepath.Join(own, "commondir"))) == common
 }
 
 // readLine returns the text of a small regular file, or "".
 func readLine(name string) string {
-	if info, err := os.Lstat(name); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<12 {
+	info, err := os.Lstat(name)
+	if err != nil {
+		return ""
+	}
+	if !info.Mode().IsRegular() || info.Size() > 1<<12 {
 		return ""
 	}
 	data, _ := os.ReadFile(name) // an unreadable file says nothing
@@ -58,7 +63,8 @@ func gitIndex(workspace string) []byte {
 // copyGit says what a scratch copy does with a shown part of git's folder. The
 // history can be large, so the copy refers to the real one.
 func (p *plan) copyGit(rel string, entry fs.DirEntry) mirror.Action {
-	original, copied := filepath.Join(p.Policy.workspace, rel), filepath.Join(p.Root, rel)
+	original := filepath.Join(p.Policy.workspace, rel)
+	copied := filepath.Join(p.Root, rel)
 	if repository, ok := linkedRepository(p.Policy.workspace, rel); ok {
 		// With "commondir", git takes the folder around .git for its working tree.
 		p.Files[filepath.Join(copied, "commondir")] = []byte(repository.common + "\n")

@@ -13,11 +13,11 @@ import (
 type host struct {
 	home       string
 	toolchains toolchains
-	private    []string          // closed, but for what is readable in them
-	readable   []string          // wherever they lie
+	private    []string          // closed, except for what is readable in them
+	readable   []string          // open, even inside a private folder
 	homeFiles  map[string][]byte // put in each run's private home
 	env        map[string]string // where toolchains are, for a run whose home is not the user's
-	variables  []string          // passed on
+	variables  []string          // the names of those that a run is given
 }
 
 func surveyHost(needs func(home string) []Needs) host {

@@ -57,3 +57,6 @@ type Result struct {
 	Unread   []string          // the files of the patch that the run is known not to have read
 	Elapsed  time.Duration
 }
+
+// CutShort reports whether the time limit or a cap ended the run.
+func (r Result) CutShort() bool { return r.TimedOut || r.Limit != "" }

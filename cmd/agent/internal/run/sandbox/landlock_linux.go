@@ -103,7 +103,9 @@ func (p *policy) allowList(allow func(name string, dir bool, rights landlock.Acc
 	var grant func(name string, dir bool, a access)
 	grant = func(name string, dir bool, a access) {
 		narrowed := slices.ContainsFunc(rules, func(rule string) bool {
-			return rule != name && within(name, rule) && p.Rules[rule] != a && p.Rules[rule] != writable
+			liesBelow := rule != name && within(name, rule)
+			mayGrantLess := p.Rules[rule] != a && p.Rules[rule] != writable
+			return liesBelow && mayGrantLess
 		})
 		switch {
 		case !narrowed && a == writable:

@@ -30,8 +30,13 @@ func launch(ctx context.Context, p *plan, input *os.File, stdout, stderr io.Writ
 	}
 	defer answer.Close()
 	cmd := exec.CommandContext(context.WithoutCancel(ctx), self, superviseArg)
-	cmd.Env, cmd.Dir, cmd.SysProcAttr = []string{"GOMAXPROCS=2"}, "/", attr
-	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles, cmd.WaitDelay = stdout, stderr, []*os.File{answerEnd}, grace
+	cmd.Env = []string{"GOMAXPROCS=2"}
+	cmd.Dir = "/"
+	cmd.SysProcAttr = attr
+	cmd.Stdout = stdout
+	cmd.Stderr = stderr
+	cmd.ExtraFiles = []*os.File{answerEnd}
+	cmd.WaitDelay = grace
 	if input != nil {
 		cmd.ExtraFiles = append(cmd.ExtraFiles, input)
 	}
@@ -39,7 +44,8 @@ func launch(ctx context.Context, p *plan, input *os.File, stdout, stderr io.Writ
 	if err == nil {
 		err = cmd.Start()
 	}
-	if answerEnd.Close(); err != nil {
+	answerEnd.Close()
+	if err != nil {
 		return outcome{}, err
 	}
 	sendErr := gob.NewEncoder(lifeline).Encode(p)

@@ -32,8 +32,12 @@ func (s *Sandbox) pruneCopies() {
 	for _, record := range records {
 		record = filepath.Join(state, record)
 		info, err := os.Stat(record)
-		_, missing := os.Stat(readLine(record))
-		if err == nil && (errors.Is(missing, fs.ErrNotExist) || time.Since(info.ModTime()) > keepCopies) && removeCopies(filepath.Dir(record)) {
+		if err != nil {
+			continue
+		}
+		_, err = os.Stat(readLine(record))
+		unwanted := errors.Is(err, fs.ErrNotExist) || time.Since(info.ModTime()) > keepCopies
+		if unwanted && removeCopies(filepath.Dir(record)) {
 			_ = os.Remove(record)
 		}
 	}
@@ -50,7 +54,8 @@ func removeCopies(cacheDir string) (all bool) {
 		if free {
 			held.removeTemp()
 		}
-		all = free && errors.Join(mirror.Remove(held.dir), mirror.Remove(held.dir+".ledger")) == nil && all
+		removed := free && errors.Join(mirror.Remove(held.dir), mirror.Remove(held.dir+".ledger")) == nil
+		all = all && removed
 		_ = lock.Close() // closing the file lets go, whatever it returns
 	}
 	return all

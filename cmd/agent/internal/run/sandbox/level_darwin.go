@@ -6,7 +6,7 @@ import (
 	"syscall"
 )
 
-// By its full path, so that nothing on PATH can stand in for it.
+// sandboxExec is named by its full path, so that nothing on PATH can stand in for it.
 const sandboxExec = "/usr/bin/sandbox-exec"
 
 // levels lists the system's levels, strongest first.

@@ -25,15 +25,23 @@ func (s *Sandbox) probe(level Level) error {
 		}
 		return nil
 	}
-	var stat unix.Stat_t
-	foreign := unix.Stat(s.opts.Workspace, &stat) == nil && (int(stat.Uid) != os.Geteuid() || int(stat.Gid) != os.Getegid())
-	if foreign && s.opts.Level == "" && s.abi > 0 {
+	overlayIsUnfit := s.opts.Level == "" && hasOtherOwner(s.opts.Workspace)
+	if overlayIsUnfit && s.abi > 0 {
 		return errors.New("an overlay cannot write to files of another user or group: run as the workspace's owner")
 	}
 	if err := s.prove(level); err != nil {
 		return fmt.Errorf("cannot use namespaces (%w): %s", err, namespaceCure())
 	}
 	return nil
+}
+
+// hasOtherOwner reports whether a file belongs to a user or a group other than this process's.
+func hasOtherOwner(name string) bool {
+	var stat unix.Stat_t
+	if unix.Stat(name, &stat) != nil {
+		return false
+	}
+	return int(stat.Uid) != os.Geteuid() || int(stat.Gid) != os.Getegid()
 }
 
 func namespaceCure() string {
@@ -63,7 +71,7 @@ func supervisorCommand(p *plan) (string, *syscall.SysProcAttr, error) {
 		}
 		attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: os.Geteuid(), HostID: os.Geteuid(), Size: 1}}
 		attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getegid(), HostID: os.Getegid(), Size: 1}}
-		// To mount and raise the loopback, and for the overlay, which acts as its mounter.
+		// These are needed to mount, to raise the loopback, and by the overlay, which has its mounter's rights.
 		attr.AmbientCaps = []uintptr{
 			unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_SETPCAP, unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_CHOWN,
 		}
@@ -73,7 +81,7 @@ func supervisorCommand(p *plan) (string, *syscall.SysProcAttr, error) {
 
 // prepare readies the supervisor itself.
 func (p *plan) prepare() error {
-	// If memory runs out before the next census, the run goes first.
+	// If memory runs out before the next count of processes, the kernel then kills the run first.
 	_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0)
 	if p.Level == Namespaces {
 		if err := p.mountView(); err != nil {
@@ -95,7 +103,8 @@ func (p *plan) startConfined(program string) (pid int, err error) {
 	}
 	runtime.LockOSThread() // keeps the goroutine below off the main thread, which cannot end
 	defer runtime.UnlockOSThread()
-	listener, done := -1, make(chan struct{})
+	listener := -1
+	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		runtime.LockOSThread()

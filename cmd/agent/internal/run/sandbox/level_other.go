@@ -13,7 +13,7 @@ func (s *Sandbox) runOnOverlay(context.Context, *plan, Job) (Result, error) {
 	return Result{}, errors.ErrUnsupported
 }
 
-// watcher is never sure, so each folder's stamp is compared.
+// watcher cannot tell whether a folder has changed, so each folder's stamp is compared.
 type watcher struct{}
 
 func (watcher) add(string)   {}

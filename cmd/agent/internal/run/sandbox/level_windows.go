@@ -25,15 +25,19 @@ func caveat(Level, int) string { return "there is no sandbox on Windows: run und
 
 func supervise() error { return errors.ErrUnsupported }
 
-// launch runs a plan in a Job Object, which Windows ends when its last handle
-// closes, so also when the agent dies.
+// launch runs a plan in a Job Object. Windows ends one when its last handle
+// closes, which also happens if the agent dies.
 func launch(ctx context.Context, p *plan, input *os.File, stdout, stderr io.Writer) (outcome, error) {
 	program, err := lookPath(p.Argv[0], p.Root, p.Env)
 	if err != nil {
 		return notStarted(p.Argv[0], err), nil
 	}
 	cmd := exec.Command(program, p.Argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = p.Root, p.Env, stdout, stderr, 3*time.Second
+	cmd.Dir = p.Root
+	cmd.Env = p.Env
+	cmd.Stdout = stdout
+	cmd.Stderr = stderr
+	cmd.WaitDelay = 3 * time.Second
 	if input != nil {
 		cmd.Stdin = input
 	}
@@ -58,8 +62,10 @@ func launch(ctx context.Context, p *plan, input *os.File, stdout, stderr io.Writ
 	if handleErr := cmd.Process.WithHandle(func(h uintptr) { out, err = job.run(ctx, windows.Handle(h)) }); handleErr != nil || err != nil {
 		return outcome{}, errors.Join(handleErr, err, cmd.Process.Kill(), cmd.Wait())
 	}
-	_ = cmd.Wait() // the exit code tells
-	out.ExitCode, out.Files, out.Unread = cmd.ProcessState.ExitCode(), collect(), p.unread()
+	_ = cmd.Wait() // the exit code says how the run ended
+	out.ExitCode = cmd.ProcessState.ExitCode()
+	out.Files = collect()
+	out.Unread = p.unread()
 	return out, nil
 }
 
@@ -98,7 +104,8 @@ func setJobInformation[T any](job windows.Handle, class uintptr, info *T) error 
 }
 
 func (j jobObject) close() {
-	_, _ = windows.CloseHandle(j.handle), windows.CloseHandle(j.port)
+	_ = windows.CloseHandle(j.handle)
+	_ = windows.CloseHandle(j.port)
 }
 
 // What a job posts to its port.
@@ -110,14 +117,14 @@ const (
 
 // next returns the job's next message, or 0 if none comes in time.
 func (j jobObject) next(wait time.Duration) (message uint32) {
-	var key, detail uintptr // the detail is a process ID, which the collector must not take for a pointer
+	var key, detail uintptr // the detail is a process ID, which the garbage collector must not take for a pointer
 	if windows.GetQueuedCompletionStatus(j.port, &message, &key, (**windows.Overlapped)(unsafe.Pointer(&detail)), uint32(wait.Milliseconds())) != nil {
 		return 0
 	}
 	return message
 }
 
-// run resumes a process inside the job, waits until it exits, passes a cap or
+// run resumes a process inside the job, waits until it exits, exceeds a cap or
 // is no longer wanted, and then ends the job.
 func (j jobObject) run(ctx context.Context, process windows.Handle) (out outcome, err error) {
 	if err := windows.AssignProcessToJobObject(j.handle, process); err != nil {
@@ -128,14 +135,19 @@ func (j jobObject) run(ctx context.Context, process windows.Handle) (out outcome
 	}
 	limits := map[uint32]string{processLimitMessage: "processes", memoryLimitMessage: "memory"}
 	empty := false
-	for running := true; running && !out.Stopped && out.Limit == ""; {
+	for {
 		event, _ := windows.WaitForSingleObject(process, 25)
-		running = event == uint32(windows.WAIT_TIMEOUT)
-		out.Stopped = running && ctx.Err() != nil
+		exited := event != uint32(windows.WAIT_TIMEOUT)
+		out.Stopped = !exited && ctx.Err() != nil
 		for message := j.next(0); message != 0; message = j.next(0) {
-			if empty = empty || message == emptyMessage; limits[message] != "" {
+			empty = empty || message == emptyMessage
+			if limits[message] != "" {
 				out.Limit = limits[message]
 			}
+		}
+		cutShort := out.Stopped || out.Limit != ""
+		if exited || cutShort {
+			break
 		}
 	}
 	err = windows.TerminateJobObject(j.handle, exitKilled)

@@ -61,7 +61,8 @@ func (p *plan) mountView() error {
 		}
 	}
 	for link, target := range p.Policy.Links {
-		if p.Policy.at(link) == closed && !within(p.Root, link) && os.MkdirAll(filepath.Dir(link), 0o755) == nil {
+		isCovered := p.Policy.at(link) == closed && !within(p.Root, link)
+		if isCovered && os.MkdirAll(filepath.Dir(link), 0o755) == nil {
 			_ = os.Symlink(target, link) // a mount may be there already
 		}
 	}

@@ -10,8 +10,8 @@ import (
 // Needs are what one toolchain must have to work in a sandbox. The zero value
 // asks for nothing. A path is absolute, and need not exist.
 type Needs struct {
-	// Variables are passed on from the user's environment. None may be a place
-	// for a credential.
+	// Variables are passed on from the user's environment. None may be one that
+	// holds a credential.
 	Variables []string
 	// Locations are passed on too, and the folder that each names is readable.
 	Locations []string
@@ -20,7 +20,7 @@ type Needs struct {
 
 	// Readable are folders of programs and libraries, with no credentials in them.
 	Readable []string
-	// Private are closed, but for what is Readable in them.
+	// Private folders are closed, except for what is Readable in them.
 	Private []string
 	// Settings are config files. One that holds a credential stays closed, and the
 	// run's home gets a copy without it.
@@ -179,7 +179,11 @@ func (n *Needs) Locate(variable, dir, parts string) {
 // ReadSmall returns what a regular file of at most limit bytes holds, or else nil.
 // It never opens a FIFO, which would hang.
 func ReadSmall(name string, limit int64) []byte {
-	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > limit {
+	info, err := os.Stat(name)
+	if err != nil {
+		return nil
+	}
+	if !info.Mode().IsRegular() || info.Size() > limit {
 		return nil
 	}
 	data, _ := os.ReadFile(name) // an unreadable file says nothing

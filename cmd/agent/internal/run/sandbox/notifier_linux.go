@@ -42,7 +42,9 @@ type operands struct {
 // metadataCalls change a file's mode, owner, times or attributes, which
 // Landlock does not judge and builds cannot do without.
 func metadataCalls() map[string]operands {
-	byPath, byLink, byFD := operands{-1, 0, -1, false}, operands{-1, 0, -1, true}, operands{0, -1, -1, false}
+	byPath := operands{-1, 0, -1, false}
+	byLink := operands{-1, 0, -1, true}
+	byFD := operands{0, -1, -1, false}
 	return map[string]operands{
 		"chmod": byPath, "fchmod": byFD, "fchmodat": {0, 1, -1, false}, "fchmodat2": {0, 1, 3, false},
 		"chown": byPath, "lchown": byLink, "fchown": byFD, "fchownat": {0, 1, 4, false},
@@ -59,7 +61,8 @@ func metadataCalls() map[string]operands {
 func (p *plan) answerNotifications(listener int) {
 	defer unix.Close(listener) // with nobody to answer, such calls fail
 	native, err := arch.GetInfo("")
-	for calls := metadataCalls(); err == nil || errors.Is(err, unix.EINTR) || errors.Is(err, unix.ENOENT); {
+	calls := metadataCalls()
+	for err == nil || isTransient(err) {
 		var q question
 		if err = ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&q)); err != nil {
 			if hungUp(listener) {
@@ -80,6 +83,9 @@ func (p *plan) answerNotifications(listener int) {
 		err = ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&r))
 	}
 }
+
+// isTransient reports whether a call on the listener was interrupted, or its question was withdrawn.
+func isTransient(err error) bool { return errors.Is(err, unix.EINTR) || errors.Is(err, unix.ENOENT) }
 
 func hungUp(fd int) bool {
 	fds := []unix.PollFd{{Fd: int32(fd)}}
@@ -135,15 +141,19 @@ func (p *plan) judgeMetadata(q question, where operands) unix.Errno {
 // openOperand finds the file that a call names, as its caller would.
 func openOperand(q question, where operands) (fd int, err error) {
 	caller := fmt.Sprintf("/proc/%d", q.pid)
-	from, name := caller+"/cwd", ""
+	from := caller + "/cwd"
+	name := ""
 	if where.path >= 0 && q.args[where.path] != 0 {
 		if name, err = readString(caller, q.args[where.path]); err != nil {
 			return -1, err
 		}
 	}
+	hasFD := where.fd >= 0 && int32(q.args[where.fd]) != unix.AT_FDCWD
 	if n, err := strconv.Atoi(strings.TrimPrefix(name, "/proc/self/fd/")); err == nil && filepath.IsAbs(name) {
-		from, name = fmt.Sprintf("%s/fd/%d", caller, n), "" // how libc names an open file
-	} else if where.fd >= 0 && int32(q.args[where.fd]) != unix.AT_FDCWD && !filepath.IsAbs(name) {
+		// This is how libc names an open file.
+		from = fmt.Sprintf("%s/fd/%d", caller, n)
+		name = ""
+	} else if hasFD && !filepath.IsAbs(name) {
 		from = fmt.Sprintf("%s/fd/%d", caller, int32(q.args[where.fd]))
 	}
 	// Any other link in /proc/self would lead to the supervisor's own files.
@@ -152,7 +162,8 @@ func openOperand(q question, where operands) (fd int, err error) {
 		return fd, err
 	}
 	defer unix.Close(fd)
-	if where.noFollow || where.flags >= 0 && q.args[where.flags]&unix.AT_SYMLINK_NOFOLLOW != 0 {
+	hasNoFollowFlag := where.flags >= 0 && q.args[where.flags]&unix.AT_SYMLINK_NOFOLLOW != 0
+	if where.noFollow || hasNoFollowFlag {
 		how.Flags |= unix.O_NOFOLLOW
 	}
 	return unix.Openat2(fd, name, &how)

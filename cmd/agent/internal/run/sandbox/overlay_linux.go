@@ -17,19 +17,22 @@ import (
 func (s *Sandbox) runOnOverlay(ctx context.Context, p *plan, job Job) (Result, error) {
 	temp := realPath("/tmp")
 	if p.Policy.Rules[temp] != closed || p.Root == temp {
-		temp = "/dev/shm" // the config shows the real /tmp, and this is always private
+		temp = "/dev/shm" // the run sees the real /tmp, but always has a /dev/shm of its own
 	}
 	private := filepath.Join(temp, ".countersign")
-	p.Scratch, p.Home = filepath.Join(private, "scratch"), s.host.home
+	p.Scratch = filepath.Join(private, "scratch")
+	p.Home = s.host.home
 	if p.Policy.Rules[s.policy.home] != closed || within(p.Root, s.policy.home) {
 		p.Home = filepath.Join(private, "home")
 	}
 	for i, w := range p.Warm {
-		if p.Warm[i].At = filepath.Join(private, w.cache.Program); w.Inside != "" {
+		p.Warm[i].At = filepath.Join(private, w.cache.Program)
+		if w.Inside != "" {
 			p.Warm[i].At = filepath.Join(p.Root, w.Inside)
 		}
-		if work := filepath.Join(w.Store, "work"); p.Lasting {
+		if p.Lasting {
 			// A volatile overlay refuses a work folder that has been used.
+			work := filepath.Join(w.Store, "work")
 			if err := errors.Join(mirror.Remove(work), os.Mkdir(work, 0o700)); err != nil {
 				return Result{}, err
 			}
@@ -38,7 +41,10 @@ func (s *Sandbox) runOnOverlay(ctx context.Context, p *plan, job Job) (Result, e
 	if s.abi < abiUnixSockets {
 		p.closeSockets()
 	}
-	s.finish(p, job, func(env map[string]string) { env["HOME"], env["TMPDIR"] = p.Home, temp })
+	s.finish(p, job, func(env map[string]string) {
+		env["HOME"] = p.Home
+		env["TMPDIR"] = temp
+	})
 	return execute(ctx, p, job)
 }
 
@@ -49,11 +55,14 @@ func (p *plan) closeSockets() {
 	seen := map[string]bool{}
 	for line := range strings.Lines(string(table)) {
 		_, name, ok := strings.Cut(strings.TrimSuffix(line, "\n"), " /")
-		if name = "/" + name; !ok || seen[name] {
+		name = "/" + name
+		if !ok || seen[name] {
 			continue
 		}
 		seen[name] = true
-		if info, err := os.Stat(name); err == nil && info.Mode()&os.ModeSocket != 0 && p.Policy.at(realPath(name)) == readable {
+		info, err := os.Stat(name)
+		isSocket := err == nil && info.Mode()&os.ModeSocket != 0
+		if isSocket && p.Policy.at(realPath(name)) == readable {
 			p.Policy.set(name, closed)
 		}
 	}
@@ -62,12 +71,17 @@ func (p *plan) closeSockets() {
 // mountWorkspace lays a throw-away layer over the workspace. Secrets and the
 // patch go straight into that layer, so read-only files are no obstacle.
 func (m *mounter) mountWorkspace(p *plan, at string) error {
-	lower, upper := m.source(p.Root), m.newDir()
+	lower := m.source(p.Root)
+	upper := m.newDir()
 	made := map[string]os.FileInfo{}
+	// shadow makes the folders above a path in the upper layer, with their real modes.
 	shadow := func(rel string) {
 		dirs := ancestors(filepath.Join("/", rel))
 		for i := len(dirs) - 1; i >= 0; i-- {
-			if info, err := os.Stat(lower + dirs[i]); err == nil && info.IsDir() && made[dirs[i]] == nil {
+			if made[dirs[i]] != nil {
+				continue
+			}
+			if info, err := os.Stat(lower + dirs[i]); err == nil && info.IsDir() {
 				made[dirs[i]] = info
 				m.check(errors.Join(os.MkdirAll(upper+dirs[i], 0o700), os.Chmod(upper+dirs[i], info.Mode().Perm())))
 			}
@@ -79,7 +93,7 @@ func (m *mounter) mountWorkspace(p *plan, at string) error {
 			m.check(errors.Join(os.RemoveAll(filepath.Join(upper, rel)), unix.Mknod(filepath.Join(upper, rel), unix.S_IFCHR, 0)))
 		}
 	}
-	shadow("any")
+	shadow("any") // any name at the top gives the root its real mode
 	for _, rel := range p.Secrets {
 		whiteout(rel)
 	}
@@ -97,8 +111,8 @@ func (m *mounter) mountWorkspace(p *plan, at string) error {
 	return m.overlay(at, lower, upper, m.newDir())
 }
 
-// mountWarm lays the lasting files over the user's own cache. They take the
-// run's writes only if it has no patch, and their disk can.
+// mountWarm lays the lasting files over the user's own cache. The run's writes go
+// into them only if it has no patch, and their disk can hold an overlay's upper layer.
 func (m *mounter) mountWarm(w warmFolder, lasting bool) error {
 	seed := m.newDir()
 	if w.Seed != "" {
@@ -126,5 +140,8 @@ func (m *mounter) overlay(at, lower, upper, work string) error {
 // scratchFull reports that the run used up its private disk.
 func (p *plan) scratchFull() bool {
 	var disk unix.Statfs_t
-	return p.Level == Namespaces && unix.Statfs("/dev/shm", &disk) == nil && (disk.Bavail == 0 || disk.Ffree == 0)
+	if p.Level != Namespaces || unix.Statfs("/dev/shm", &disk) != nil {
+		return false
+	}
+	return disk.Bavail == 0 || disk.Ffree == 0
 }

@@ -26,7 +26,9 @@ func (s *Sandbox) resolvePatch(patch []File) ([]change, error) {
 	for _, f := range patch {
 		name := realPath(filepath.Join(s.opts.Workspace, f.Path))
 		rel, err := filepath.Rel(s.opts.Workspace, name)
-		if err != nil || !filepath.IsLocal(f.Path) || !filepath.IsLocal(rel) || s.hidden(filepath.ToSlash(rel)) {
+		inside := filepath.IsLocal(f.Path) && filepath.IsLocal(rel)
+		reachable := inside && !s.hidden(filepath.ToSlash(rel))
+		if err != nil || !reachable {
 			return nil, fmt.Errorf("cannot patch %q: it is outside the workspace, or hidden", f.Path)
 		}
 		c := change{File: f, Named: f.Path, Mode: 0o644, Modified: time.Now()}
@@ -49,7 +51,7 @@ func (s *Sandbox) resolvePatch(patch []File) ([]change, error) {
 	return changes, nil
 }
 
-// compiledFrom deletes what the toolchains have made of a file's old text.
+// compiledFrom returns the changes that delete what the toolchains have made of a file's old text.
 func (s *Sandbox) compiledFrom(source string) (changes []change) {
 	for _, t := range s.host.toolchains {
 		if t.Compiled == nil {

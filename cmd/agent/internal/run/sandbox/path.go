@@ -11,7 +11,11 @@ const separator = string(filepath.Separator)
 // within reports whether the clean path name is dir or lies under it.
 func within(dir, name string) bool {
 	rest, ok := strings.CutPrefix(name, dir)
-	return ok && dir != "" && (rest == "" || strings.HasPrefix(rest, separator) || strings.HasSuffix(dir, separator))
+	if !ok || dir == "" {
+		return false
+	}
+	atSeparator := strings.HasPrefix(rest, separator) || strings.HasSuffix(dir, separator)
+	return rest == "" || atSeparator
 }
 
 // rebase moves name from one folder to another, if it lies in the first.

@@ -24,7 +24,7 @@ type plan struct {
 	Secrets             []string // to take out of the overlay
 	Warm                []warmFolder
 	Lasting             bool // what the run writes to Warm is kept
-	Control             bool // it is shown secrets, so nothing of it may last
+	Control             bool // the run is shown secrets, so nothing of it may last
 	HasInput            bool
 	Network             bool
 	ABI                 int
@@ -35,7 +35,7 @@ type plan struct {
 // outcome is the supervisor's answer.
 type outcome struct {
 	ExitCode int
-	Stopped  bool // at the agent's word
+	Stopped  bool // the agent asked for the run to end
 	Limit    string
 	Files    map[string][]byte
 	Unread   []string
@@ -75,7 +75,8 @@ func (s *Sandbox) newPlan(level Level, job Job) (p *plan, err error) {
 	}
 	p.HasInput = job.Input != nil
 	used := cmp.Or(job.Uses, job.Argv[0])
-	p.Collect, p.Warm = job.Collect, neededFolders(s.warm, used)
+	p.Collect = job.Collect
+	p.Warm = neededFolders(s.warm, used)
 	if program, err := lookPath(used, s.opts.Workspace, os.Environ()); err == nil {
 		p.Policy.openProgram(program)
 	}
@@ -91,7 +92,8 @@ func (s *Sandbox) finish(p *plan, job Job, addOwn func(env map[string]string)) {
 	for name, data := range s.host.homeFiles {
 		// Where the config opens the user's own file, that one is used.
 		home := s.policy.home
-		if p.Home != "" && (s.policy.Rules[home] != closed || s.policy.at(realPath(filepath.Join(home, name))) == closed) {
+		usersIsOpen := s.policy.Rules[home] == closed && s.policy.at(realPath(filepath.Join(home, name))) != closed
+		if p.Home != "" && !usersIsOpen {
 			p.Files[filepath.Join(p.Home, name)] = data
 		}
 	}

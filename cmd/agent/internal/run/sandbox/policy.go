@@ -59,7 +59,8 @@ func newPolicy(o Options, h host) policy {
 
 func (p *policy) clone() policy {
 	c := *p
-	c.Rules, c.Links = maps.Clone(p.Rules), maps.Clone(p.Links)
+	c.Rules = maps.Clone(p.Rules)
+	c.Links = maps.Clone(p.Links)
 	return c
 }
 
@@ -75,7 +76,11 @@ func (p *policy) at(name string) access {
 // set adds a rule for a path that exists. The root is never closed, though it
 // is some accounts' home.
 func (p *policy) set(name string, a access) {
-	if name, err := filepath.EvalSymlinks(name); err == nil && filepath.IsAbs(name) && name != filepath.Dir(name) {
+	name, err := filepath.EvalSymlinks(name)
+	if err != nil {
+		return
+	}
+	if filepath.IsAbs(name) && name != filepath.Dir(name) {
 		p.Rules[name] = a
 	}
 }
@@ -91,7 +96,9 @@ func (p *policy) open(name string) {
 		return
 	}
 	target := realPath(name)
-	if _, ruled := p.Rules[target]; !ruled && !p.isSealed(target) && p.at(target) == closed {
+	_, ruled := p.Rules[target]
+	mayOpen := !ruled && !p.isSealed(target)
+	if mayOpen && p.at(target) == closed {
 		p.Rules[target] = readable
 	}
 	maps.Copy(p.Links, linksOn(name))
@@ -120,7 +127,8 @@ func (p *policy) openBin(bin string) {
 		return
 	}
 	private := p.at(realPath(bin)) == closed
-	if p.open(bin); !private || p.at(realPath(bin)) == closed {
+	p.open(bin)
+	if !private || p.at(realPath(bin)) == closed {
 		return
 	}
 	p.openInstallation(realPath(bin))
@@ -134,7 +142,11 @@ func (p *policy) openBin(bin string) {
 
 // openProgram opens an executable file and the installation that it belongs to.
 func (p *policy) openProgram(name string) {
-	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 {
+	info, err := os.Stat(name)
+	if err != nil {
+		return
+	}
+	if !info.Mode().IsRegular() || info.Mode()&0o111 == 0 {
 		return
 	}
 	p.openInstallation(filepath.Dir(name)) // an environment's interpreter is a link out of it
@@ -153,8 +165,9 @@ func (p *policy) openInstallation(bin string) {
 		return slices.ContainsFunc(p.toolchains.all(markers), func(marker string) bool { return exists(prefix, marker) })
 	}
 	repository := exists(prefix, ".git") && !exists(prefix, "libexec")
-	general := repository || prefix == filepath.Join(p.home, ".local") || holds(func(t Needs) []string { return t.NotInstallation })
-	if !general && holds(func(t Needs) []string { return t.Installation }) {
+	holdsOtherThings := repository || prefix == filepath.Join(p.home, ".local")
+	mayHoldSecrets := holdsOtherThings || holds(func(t Needs) []string { return t.NotInstallation })
+	if !mayHoldSecrets && holds(func(t Needs) []string { return t.Installation }) {
 		p.open(prefix)
 	}
 	for _, name := range []string{"lib", "lib64", "libexec"} {
@@ -197,7 +210,8 @@ func (p *policy) openSurroundings() {
 	for _, dir := range ancestors(p.workspace) {
 		for _, name := range above {
 			// Above a workspace in a shared folder, anyone can plant a link.
-			if name = filepath.Join(dir, name); realPath(name) == name {
+			name = filepath.Join(dir, name)
+			if realPath(name) == name {
 				p.open(name)
 			}
 		}

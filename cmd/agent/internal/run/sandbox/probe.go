@@ -32,9 +32,11 @@ func (s *Sandbox) prove(level Level) error {
 
 	var output strings.Builder
 	job := Job{Argv: []string{Self, probeArg, outside}, Stdout: &output, Stderr: &output, Timeout: 30 * time.Second}
-	p, run := s.basePlan(level), s.runOnOverlay
+	p := s.basePlan(level)
+	run := s.runOnOverlay
 	if level != Namespaces {
-		p.Root, run = separator, execute
+		p.Root = separator
+		run = execute
 		p.Argv = []string{p.expand(Self), probeArg, outside}
 	}
 	res, err := run(context.Background(), p, job)

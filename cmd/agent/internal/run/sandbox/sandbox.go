@@ -77,7 +77,7 @@ type Sandbox struct {
 	tracked func() map[string]gitindex.Entry // the files in git's index
 	copies  scratchCopies
 	warm    []warmFolder
-	tempDir string // made for want of a CacheDir
+	tempDir string // made if the options name no CacheDir
 }
 
 // New returns a sandbox that does no work until it is first used.
@@ -167,7 +167,8 @@ func (s *Sandbox) survey() (err error) {
 		}
 		o.CacheDir = s.tempDir
 	}
-	o.Workspace, o.CacheDir = realPath(o.Workspace), realPath(o.CacheDir)
+	o.Workspace = realPath(o.Workspace)
+	o.CacheDir = realPath(o.CacheDir)
 	if within(o.Workspace, o.CacheDir) {
 		return fmt.Errorf("the cache folder %s lies inside the workspace; choose another --state-dir", o.CacheDir)
 	}
@@ -193,7 +194,8 @@ func (s *Sandbox) run(ctx context.Context, job Job, adjust func(*plan)) (Result,
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
-	if s.once.Do(s.setUp); s.err != nil {
+	s.once.Do(s.setUp)
+	if s.err != nil {
 		return Result{}, s.err
 	}
 	p, err := s.newPlan(s.level, job)

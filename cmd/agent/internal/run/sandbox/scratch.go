@@ -65,7 +65,8 @@ func (s *scratchCopies) close() (err error) {
 	defer s.mu.Unlock()
 	for _, held := range s.held {
 		f, createErr := os.Create(held.dir + ".ledger")
-		if err = errors.Join(err, createErr); createErr == nil {
+		err = errors.Join(err, createErr)
+		if createErr == nil {
 			err = errors.Join(err, gob.NewEncoder(f).Encode(held.ledgers), f.Close())
 		}
 		err = errors.Join(err, held.lock.Close())
@@ -92,7 +93,7 @@ func (s *scratchCopy) ledger(name string) mirror.Ledger {
 	return s.ledgers[name]
 }
 
-// sweep removes all that an earlier run left in dir, but for the named
+// sweep removes all that an earlier run left in dir, except the named
 // folders, which are synced instead.
 func sweep(dir string, keep ...string) error {
 	if err := errors.Join(os.MkdirAll(dir, 0o700), os.Chmod(dir, 0o700)); err != nil {

@@ -118,7 +118,7 @@ func assemble(rules []callRule) ([]bpf.RawInstruction, error) {
 	for _, rule := range rules {
 		names := slices.DeleteFunc(strings.Fields(rule.names), func(name string) bool {
 			_, known := native.SyscallNames[name]
-			return !known // arm64 has only the newer of two like calls
+			return !known // where two calls do the same, arm64 has only the newer
 		})
 		groups := []seccomp.SyscallGroup{{Action: rule.action, Names: names}}
 		if rule.when != nil {
@@ -149,7 +149,7 @@ func loadFilter(rules []callRule) (listener int, err error) {
 	}
 	flags := uintptr(unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW) // older kernels would slow the run's arithmetic
 	if slices.ContainsFunc(rules, func(r callRule) bool { return r.action == ask }) {
-		// Without the second, a caller that gets signals faster than rulings asks for ever.
+		// Without WAIT_KILLABLE_RECV, a caller that gets signals faster than rulings would ask for ever.
 		flags |= unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
 	}
 	filter := unix.SockFprog{Len: uint16(len(program)), Filter: (*unix.SockFilter)(unsafe.Pointer(&program[0]))}

@@ -34,7 +34,8 @@ func (s *secrets) list() []string {
 	defer s.mu.Unlock()
 	if !s.watcher.quiet() || s.folders == nil {
 		old := s.folders
-		s.folders, s.paths = make(map[string]folder, len(old)), nil
+		s.folders = make(map[string]folder, len(old))
+		s.paths = nil
 		s.scan("", old)
 	}
 	return s.paths
@@ -57,7 +58,8 @@ func (s *secrets) scan(rel string, old map[string]folder) {
 	if stamp := mirror.StampOf(info); f.stamp != stamp {
 		s.watcher.add(dir)
 		settled := stamp.Settled()
-		if f = s.read(rel); settled {
+		f = s.read(rel)
+		if settled {
 			f.stamp = stamp
 		}
 	}

@@ -56,10 +56,12 @@ func (p *plan) run() outcome {
 		return outcome{Fault: err.Error()}
 	}
 	out := p.await(pid)
-	if out.Limit == "" && out.ExitCode != 0 && p.scratchFull() {
+	failedUnexplained := out.Limit == "" && out.ExitCode != 0
+	if failedUnexplained && p.scratchFull() {
 		out.Limit = "scratch"
 	}
-	out.Files, out.Unread = collect(), p.unread()
+	out.Files = collect()
+	out.Unread = p.unread()
 	return out
 }
 
@@ -83,10 +85,11 @@ func (p *plan) spawn(program string, argv []string) (pid int, err error) {
 	return pid, nil
 }
 
-// await waits until the command exits, passes a cap or is no longer wanted,
+// await waits until the command exits, exceeds a cap or is no longer wanted,
 // then ends all that it started.
 func (p *plan) await(pid int) (out outcome) {
-	exited, childless := make(chan int, 1), make(chan struct{})
+	exited := make(chan int, 1)
+	childless := make(chan struct{})
 	wanted, abandon := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	go reap(pid, exited, childless)
 	go func() {
@@ -101,7 +104,8 @@ func (p *plan) await(pid int) (out outcome) {
 		select {
 		case out.ExitCode = <-exited:
 		case <-wanted.Done():
-			out.ExitCode, out.Stopped = exitKilled, true
+			out.ExitCode = exitKilled
+			out.Stopped = true
 		case <-ticker.C:
 			if out.Limit = p.exceeded(tree.census()); out.Limit != "" {
 				out.ExitCode = exitKilled

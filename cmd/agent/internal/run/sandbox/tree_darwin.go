@@ -27,10 +27,14 @@ func (t *tree) census() []process {
 		table[i] = process{pid: int(k.Proc.P_pid), parent: int(k.Eproc.Ppid), group: int(k.Eproc.Pgid)}
 	}
 	self := os.Getpid()
-	found := descendants(table, func(p process) bool { return p.parent == self || t.seen[p.pid] || t.seen[p.group] })
+	found := descendants(table, func(p process) bool {
+		seenBefore := t.seen[p.pid] || t.seen[p.group]
+		return p.parent == self || seenBefore
+	})
 	t.seen = map[int]bool{}
 	for i, proc := range found {
-		t.seen[proc.pid], t.seen[proc.group] = true, proc.group != unix.Getpgrp()
+		t.seen[proc.pid] = true
+		t.seen[proc.group] = proc.group != unix.Getpgrp()
 		found[i].resident = resident(proc.pid)
 	}
 	return found

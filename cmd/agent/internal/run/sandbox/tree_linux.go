@@ -3,6 +3,7 @@ package sandbox
 import (
 	"bytes"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -13,7 +14,7 @@ const censusInterval = 25 * time.Millisecond
 // tree finds the processes of a run. The supervisor adopts every orphan, so
 // they are exactly its descendants.
 type tree struct {
-	strangers map[int]bool // known not to be, so not read again
+	strangers map[int]bool // processes known to be outside the run, which are not read again
 }
 
 func (t *tree) census() []process {
@@ -23,7 +24,8 @@ func (t *tree) census() []process {
 	}
 	defer dir.Close()
 	names, _ := dir.Readdirnames(-1)
-	self, strangers := os.Getpid(), map[int]bool{0: true}
+	self := os.Getpid()
+	strangers := map[int]bool{0: true}
 	var table []process
 	for _, name := range names {
 		pid, _ := strconv.Atoi(name)
@@ -33,7 +35,7 @@ func (t *tree) census() []process {
 			table = append(table, proc)
 		}
 	}
-	// A process whose parent ended while the table was read is neither, for now.
+	// A process whose parent ended while the table was read is left undecided until the next census.
 	for _, proc := range descendants(table, func(p process) bool { return strangers[p.parent] }) {
 		strangers[proc.pid] = true
 	}
@@ -66,7 +68,7 @@ func ownMemory(procs []process) (total int64) {
 			continue
 		}
 		for line := range strings.Lines(string(rollup)) {
-			if f := strings.Fields(line); f[0] == "Pss_Anon:" || f[0] == "Pss_Shmem:" || f[0] == "SwapPss:" {
+			if f := strings.Fields(line); slices.Contains([]string{"Pss_Anon:", "Pss_Shmem:", "SwapPss:"}, f[0]) {
 				kib, _ := strconv.ParseInt(f[1], 10, 64)
 				total += kib << 10
 			}

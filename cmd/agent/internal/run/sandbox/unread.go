@@ -22,7 +22,10 @@ func isUnread(name string) bool {
 func (p *plan) unread() (paths []string) {
 	for _, c := range p.Changes {
 		name := filepath.Join(p.Root, c.Path)
-		if c.Delete || len(c.Bytes) == 0 || realPath(name) != name || !isUnread(name) {
+		if c.Delete || len(c.Bytes) == 0 {
+			continue
+		}
+		if realPath(name) != name || !isUnread(name) {
 			continue
 		}
 		// The run could have put a FIFO here, which would hang the read.

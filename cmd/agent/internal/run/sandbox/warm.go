@@ -56,7 +56,8 @@ func (s *Sandbox) lockWarm(ctx context.Context, p *plan) (unlock func(), err err
 		return func() {}, nil
 	}
 	lock := flock.New(filepath.Join(s.opts.CacheDir, "warm.lock"))
-	if len(p.Changes) == 0 && !p.Control && !p.HasInput {
+	unpatched := len(p.Changes) == 0 && !p.HasInput
+	if unpatched && !p.Control {
 		p.Lasting, err = lock.TryLock()
 	}
 	if !p.Lasting && err == nil {
@@ -89,14 +90,18 @@ func (s *Sandbox) lockWarm(ctx context.Context, p *plan) (unlock func(), err err
 // user has built in the folder that it lies over.
 func (w *warmFolder) refresh(p *plan) error {
 	key := ""
-	if w.cache.Version != nil && w.Seed != "" && p.Level == Namespaces {
+	liesOverSeed := w.Seed != "" && p.Level == Namespaces
+	if liesOverSeed && w.cache.Version != nil {
 		key = w.cache.Version(w.Seed)
 	}
 	marker := filepath.Join(w.Store, "key")
 	old, _ := os.ReadFile(marker)
 	info, err := os.Stat(marker)
+	matchesSeed := err == nil && string(old) == key
+	isRecent := err == nil && time.Since(info.ModTime()) < 30*24*time.Hour
 	switch {
-	case err == nil && string(old) == key && (!p.Lasting || time.Since(info.ModTime()) < 30*24*time.Hour):
+	case matchesSeed && isRecent:
+	case matchesSeed && !p.Lasting: // only a run that may write can empty the folder
 	case p.Lasting:
 		return errors.Join(mirror.Remove(w.Store), os.MkdirAll(w.files(), 0o755), os.WriteFile(marker, []byte(key), 0o600))
 	default:

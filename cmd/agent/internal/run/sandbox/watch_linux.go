@@ -20,9 +20,12 @@ func (w *watcher) add(dir string) {
 	}
 	if !w.open {
 		fd, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
-		if w.fd, w.open, w.blind = fd, err == nil, err != nil; w.blind {
+		if err != nil {
+			w.blind = true
 			return
 		}
+		w.fd = fd
+		w.open = true
 	}
 	const events = unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE | unix.IN_MOVE_SELF | unix.IN_DELETE_SELF
 	if _, err := unix.InotifyAddWatch(w.fd, dir, events|unix.IN_ONLYDIR); err != nil || !isLocalDisk(dir) {

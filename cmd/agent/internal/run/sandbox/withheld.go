@@ -17,14 +17,18 @@ type Withheld struct {
 // Withheld returns the workspace's hidden paths, and the variables that are set
 // but not passed on.
 func (s *Sandbox) Withheld() Withheld {
-	if s.once.Do(s.setUp); s.err != nil {
+	s.once.Do(s.setUp)
+	if s.err != nil {
 		return Withheld{}
 	}
 	w := Withheld{Paths: slices.Clone(s.secrets.list())}
 	given := s.environment(nil, func(value string) string { return value })
 	for _, entry := range os.Environ() {
 		name, _, _ := strings.Cut(entry, "=")
-		if _, passed := given[envKey(name)]; !passed && name != "" && !s.isOwnVariable(envKey(name)) {
+		if name == "" || s.isOwnVariable(envKey(name)) {
+			continue
+		}
+		if _, passed := given[envKey(name)]; !passed {
 			w.Variables = append(w.Variables, name)
 		}
 	}
@@ -35,14 +39,17 @@ func (s *Sandbox) Withheld() Withheld {
 // isOwnVariable reports whether a variable names a folder of which each run has
 // its own.
 func (s *Sandbox) isOwnVariable(name string) bool {
-	return slices.Contains([]string{"HOME", "PWD", "TMPDIR", "TMP", "TEMP"}, name) || strings.HasPrefix(name, "XDG_") ||
-		slices.ContainsFunc(s.warm, func(w warmFolder) bool { return w.cache.Variable == name })
+	if slices.Contains([]string{"HOME", "PWD", "TMPDIR", "TMP", "TEMP"}, name) || strings.HasPrefix(name, "XDG_") {
+		return true
+	}
+	return slices.ContainsFunc(s.warm, func(w warmFolder) bool { return w.cache.Variable == name })
 }
 
 // Open shows things to every later run, as the user's config can. No Run may be
 // under way.
 func (s *Sandbox) Open(w Withheld) {
-	if s.once.Do(s.setUp); s.err != nil {
+	s.once.Do(s.setUp)
+	if s.err != nil {
 		return
 	}
 	s.policy.show(w.Paths)
@@ -59,7 +66,8 @@ func (s *Sandbox) Control(ctx context.Context, job Job, shown Withheld) (Result,
 	}
 	job.Env = slices.Concat(shown.Variables, job.Env)
 	return s.run(ctx, job, func(p *plan) {
-		p.Control, p.Network = true, false
+		p.Control = true
+		p.Network = false
 		for name, a := range p.Policy.Rules {
 			if a == writable {
 				p.Policy.Rules[name] = readable
@@ -101,7 +109,8 @@ func (s *Sandbox) hidden(rel string) bool {
 	if top == ".env" && s.host.toolchains.environment(Absolute(s.opts.Workspace, top)) != nil {
 		return false
 	}
-	if s.opts.Fixture != nil && s.opts.Fixture(rel) && s.tracked()[rel].ID != "" {
+	isFixture := s.opts.Fixture != nil && s.opts.Fixture(rel)
+	if isFixture && s.tracked()[rel].ID != "" {
 		return false
 	}
 	return !s.policy.shows(rel)

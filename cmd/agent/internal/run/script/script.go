@@ -32,8 +32,8 @@ const (
 // A Command is one command of a script.
 type Command struct {
 	Line  string
-	Shell string   // that takes the line; "" is the system's
-	Dir   string   // from the workspace's root
+	Shell string   // the shell that runs the line; "" is the system's
+	Dir   string   // relative to the workspace's root
 	Env   []string `json:"-"`
 	// Builds says that later commands need its output, so a failure ends the script.
 	Builds bool
@@ -43,7 +43,7 @@ type Command struct {
 type Ending struct {
 	ExitCode int
 	Output   string
-	// Watched is the size that the watched file had by then.
+	// Watched is the size of the watched file when the command ended.
 	Watched int
 }
 
@@ -59,7 +59,8 @@ func Into(job sandbox.Job, commands []Command, watched string) sandbox.Job {
 		job.Helpers = map[string][]byte{}
 	}
 	job.Helpers[planFile], _ = json.Marshal(plan{commands, watched}) // it has only strings and flags
-	job.Uses, job.Argv = job.Argv[0], []string{sandbox.Self, HelperName, sandbox.Scratch}
+	job.Uses = job.Argv[0]
+	job.Argv = []string{sandbox.Self, HelperName, sandbox.Scratch}
 	job.Collect = append(job.Collect, sandbox.Scratch+"/"+endingsFile)
 	// The sandbox rewrites paths in a job's variables, so those of each command travel there.
 	for i, command := range commands {
@@ -128,10 +129,11 @@ func environmentOf(i int) []string {
 }
 
 func (c Command) run(env []string) Ending {
-	const notStarted = 127 // as a shell has it
+	const notStarted = 127 // the exit code that a shell gives
 	var output head
 	cmd := shellCommand(c.Shell, c.Line)
-	cmd.Dir, cmd.Env = c.Dir, env
+	cmd.Dir = c.Dir
+	cmd.Env = env
 	cmd.Stdout = io.MultiWriter(os.Stdout, &output)
 	cmd.Stderr = cmd.Stdout
 	// A command may leave a server running for the next, which keeps the pipe open.

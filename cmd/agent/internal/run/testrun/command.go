@@ -16,11 +16,11 @@ import (
 	"countersign/cmd/agent/internal/run/script"
 )
 
-// ByExitCode is the name of the runner that knows nothing else of a command.
+// ByExitCode names the runner of a command that no toolchain knows.
 const ByExitCode = "command"
 
-// AnyCommand returns a runner that starts argv as it is. If junit is empty, it
-// is judged by its exit code, and by its output if that is TAP.
+// AnyCommand returns a runner that starts argv as it is. If junit is empty, the
+// command is judged by its exit code, and by its output if that is TAP.
 func (p Project) AnyCommand(argv []string, junit string) *Runner {
 	if len(argv) == 0 {
 		return &Runner{Name: ByExitCode, Lacks: errors.New("the test command is empty; set test.command in .countersign.yaml")}
@@ -29,7 +29,8 @@ func (p Project) AnyCommand(argv []string, junit string) *Runner {
 	r := &Runner{Name: ByExitCode, Command: argv, Program: job.Argv[0], Guarded: p.CommandGuards(argv)}
 	if junit != "" {
 		junit = path.Clean(filepath.ToSlash(junit))
-		r.Name, job.Collect = "junit", []string{sandbox.Root + "/" + junit}
+		r.Name = "junit"
+		job.Collect = []string{sandbox.Root + "/" + junit}
 		if !filepath.IsLocal(strings.ReplaceAll(junit, "*", "x")) {
 			r.Lacks = fmt.Errorf("the JUnit file %s is outside the workspace; name it by a relative path", junit)
 		}
@@ -87,16 +88,17 @@ func (run *Run) byJUnit(ctx context.Context, job sandbox.Job, junit string) erro
 	if err := run.Exec(ctx, job); err != nil || run.Missing != "" {
 		return err
 	}
-	if run.ReadJUnit(run.junitTest); len(run.Result.Files) == 0 {
+	run.ReadJUnit(run.junitTest)
+	if len(run.Result.Files) == 0 {
 		run.Problem = "the command did not write " + junit + "\n" + run.Printed()
 	}
 	run.findAnyMissing("")
 	return nil
 }
 
-// ByOutput runs a job, and reports it as one test of that name. If its output is
-// TAP, those tests are its subtests. So the name lasts even through a run that
-// stops before it prints any. Paths may be relative to dirs.
+// ByOutput runs a job, and reports it as one test with the given name. If the output
+// is TAP, its tests become subtests. A run that stops before it prints any TAP thus
+// still has a test of this name. Paths in the output may be relative to dirs.
 func (run *Run) ByOutput(ctx context.Context, job sandbox.Job, name string, dirs ...string) error {
 	isTAP, excerpt, err := run.ExecTAP(ctx, job, dirs...)
 	if err != nil || run.Missing != "" {
@@ -105,18 +107,24 @@ func (run *Run) ByOutput(ctx context.Context, job sandbox.Job, name string, dirs
 	t := Test{Name: name, Short: name, Outcome: Pass, IsCommand: true, Output: run.Output.String()}
 	switch {
 	case run.AnyFailed():
-		t.Outcome, t.Echo, t.Message = Fail, true, "a subtest failed"
+		t.Outcome = Fail
+		t.Echo = true
+		t.Message = "a subtest failed"
 	case run.Result.TimedOut:
 		run.Problem = run.Printed()
-		t.Outcome, t.Message, t.Frames = Fail, run.Interruption(), run.stack(run.Problem, dirs...)
+		t.Outcome = Fail
+		t.Message = run.Interruption()
+		t.Frames = run.stack(run.Problem, dirs...)
 	case run.Result.ExitCode != 0:
 		run.Problem = run.Printed()
-		t.Outcome, t.Frames = Fail, run.stack(excerpt+run.Problem, dirs...)
+		t.Outcome = Fail
+		t.Frames = run.stack(excerpt+run.Problem, dirs...)
 		t.Message = fmt.Sprintf("exit code %d\n%s", run.Result.ExitCode, cmp.Or(excerpt, run.Problem))
 	case isTAP && !slices.ContainsFunc(run.Tests, func(t Test) bool { return t.Outcome == Pass }):
 		t.Outcome = Skip
 	}
-	run.Tests, run.Finished = append(run.Tests, t), run.Finished || !isTAP
+	run.Tests = append(run.Tests, t)
+	run.Finished = run.Finished || !isTAP
 	run.findAnyMissing(excerpt)
 	return nil
 }

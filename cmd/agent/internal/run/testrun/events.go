@@ -28,7 +28,7 @@ const patchedFile = "patched.txt"
 //	result   a test or subtest ended
 //	step     something that is no test passed or failed, such as a coverage threshold
 //	read     code at a place opened the named file of the patch
-//	again    a trace ran it a second time
+//	again    a trace ran a failing test a second time
 //	broken   a file does not compile or load
 //	problem  something else failed outside any test
 //	missing  something is not installed; it may be named
@@ -37,14 +37,14 @@ const patchedFile = "patched.txt"
 //	empty    the same, having found no tests
 type event struct {
 	Event, Name, Short, Group, Key string
-	Process                        string // where several run at once, each with one test at a time
+	Process                        string // set when several processes run at once, each with one test at a time
 	Outcome                        Outcome
 	Message                        string
 	Echo                           bool
-	Code                           *int // of an exit, where the tool or a later step would hide it
+	Code                           *int // the exit code, if the tool or a later step would hide it
 	Place                          Place
 	Frames                         []Place // innermost first
-	Stack                          string  // or the same as text
+	Stack                          string  // the frames as text, for a helper that cannot list them
 	Lines                          map[string][]int
 	Steps                          []Step
 	Locals                         []Locals
@@ -55,15 +55,17 @@ type event struct {
 func Helpers(files embed.FS, names ...string) map[string][]byte {
 	helpers := map[string][]byte{}
 	for _, name := range names {
-		helpers[name], _ = files.ReadFile("helpers/" + name) // embedded, and each is run by a test
+		helpers[name], _ = files.ReadFile("helpers/" + name) // the tests run every helper, so a wrong name shows there
 	}
 	return helpers
 }
 
 // ReadEvents takes in what the latest job's helper wrote.
 func (run *Run) ReadEvents() {
-	running, stacks := map[string]event{}, map[string]event{}
-	exited, frameworks := false, 0
+	running := map[string]event{} // start events, by process or else by test name
+	stacks := map[string]event{}  // the latest stack of each process
+	frameworks := 0               // how many have begun and not ended
+	exited := false
 	for line := range bytes.Lines(run.Result.Files[EventsFile]) {
 		var e event
 		if json.Unmarshal(line, &e) != nil {
@@ -96,17 +98,22 @@ func (run *Run) ReadEvents() {
 			run.note(&run.Problem, e)
 		case "exit":
 			run.note(&run.Problem, e)
-			if exited = true; e.Code != nil {
+			exited = true
+			if e.Code != nil {
 				run.Result.ExitCode = *e.Code
 			}
 		case "missing":
 			run.Lacks(e.Name, e.Message)
 		case "done", "empty":
-			run.Finished, run.Empty = true, e.Event == "empty" && len(run.Tests) == 0
+			run.Finished = true
+			run.Empty = e.Event == "empty" && len(run.Tests) == 0
 			frameworks--
 		}
 	}
-	run.Finished = run.Finished && !exited && frameworks <= 0 && len(running) == 0
+	allEnded := frameworks <= 0 && len(running) == 0
+	if exited || !allEnded {
+		run.Finished = false
+	}
 	if !run.Finished {
 		run.interrupted(running, stacks)
 	}
@@ -116,7 +123,8 @@ func (run *Run) ReadEvents() {
 func (run *Run) interrupted(running, stacks map[string]event) {
 	for _, name := range slices.Sorted(maps.Keys(running)) {
 		e := running[name]
-		e.Outcome, e.Message = Fail, run.Interruption()
+		e.Outcome = Fail
+		e.Message = run.Interruption()
 		e.Frames, e.Stack = stacks[e.Process].Frames, stacks[e.Process].Stack
 		run.Tests = append(run.Tests, run.testOf(e))
 	}
@@ -128,9 +136,10 @@ func (run *Run) interrupted(running, stacks map[string]event) {
 	}
 }
 
-// note adds an event to an account, unless another file gave the same one.
+// note adds an event's message to an account of failures, unless the account has it already.
 func (run *Run) note(account *string, e event) {
-	text, frames := clip(cmp.Or(strings.TrimSpace(e.Message), "failed"), MaxMessage), run.framesOf(e)
+	text := clip(cmp.Or(strings.TrimSpace(e.Message), "failed"), MaxMessage)
+	frames := run.framesOf(e)
 	if len(frames) > 0 {
 		text += "\n  at " + frames[0].String()
 	}
@@ -167,6 +176,8 @@ func (run *Run) testOf(e event) Test {
 			t.Place = frame
 		}
 	}
-	t.Lines, t.Steps, t.Locals = run.ownLines(e.Lines), run.ownSteps(e.Steps), run.ownLocals(e.Locals)
+	t.Lines = run.ownLines(e.Lines)
+	t.Steps = run.ownSteps(e.Steps)
+	t.Locals = run.ownLocals(e.Locals)
 	return t
 }

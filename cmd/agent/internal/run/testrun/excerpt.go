@@ -11,7 +11,7 @@ var (
 )
 
 // failingLines keeps the lines of an output that read like failures, each with a
-// few that follow it. In a long run they lie in neither of the ends that are kept.
+// few that follow it. A Capture would lose them, as it cuts the middle of a long output.
 type failingLines struct {
 	lines     []excerptLine
 	size      int
@@ -36,7 +36,8 @@ func (f *failingLines) add(raw []byte) {
 	case passingLine().MatchString(line):
 		f.following = 0
 	case failureLine().MatchString(line) || unfoundProgram(line) != "":
-		f.following, f.last = excerptContext, line+"\n"
+		f.following = excerptContext
+		f.last = line + "\n"
 		f.keep(excerptLine{line, 0})
 	case f.following > 0 && strings.TrimSpace(line) != "":
 		f.following--
@@ -47,7 +48,8 @@ func (f *failingLines) add(raw []byte) {
 
 // keep makes room by dropping the lines that lie furthest from a failing one.
 func (f *failingLines) keep(line excerptLine) {
-	f.lines, f.size = append(f.lines, line), f.size+len(line.text)+1
+	f.lines = append(f.lines, line)
+	f.size = f.size + len(line.text) + 1
 	for f.size > maxExcerpt {
 		furthest := 0
 		for i, kept := range f.lines {

@@ -7,11 +7,13 @@ import (
 	"strings"
 )
 
-const maxScripts = 20 // that are read for one command
+// maxScripts is how many scripts are read for one command.
+const maxScripts = 20
 
-// CommandGuards returns what an unknown command may go through: the files that
-// it names, the config of the tools that it names, and the same again for each
-// script among them. A script that another merely calls is not among them.
+// CommandGuards returns the files that control what an unknown command runs: those
+// that it names, the config of the tools that it names, and the same again for each
+// script among them. A script that another script merely calls counts as code under
+// test, and is left out.
 func (p Project) CommandGuards(argv []string) []string { return p.readCommand(argv).guarded }
 
 // Calls reports whether the suite's command starts a script that is not guarded.
@@ -31,12 +33,12 @@ type guardFinder struct {
 	Project
 	guarded []string
 	called  []string     // scripts that are code under test
-	scripts []scriptText // each that is found, the command first
+	scripts []scriptText // the command, then each script that is found
 }
 
 type scriptText struct {
 	text   string
-	isFile bool // not a command, nor a task in a project's file
+	isFile bool // false for the command, and for a task in a project's file
 }
 
 func (g *guardFinder) read(s scriptText, isCommand bool) {
@@ -56,10 +58,13 @@ func (g *guardFinder) read(s scriptText, isCommand bool) {
 		name := strings.TrimPrefix(word, g.Dir()+string(filepath.Separator))
 		name = path.Clean(strings.ReplaceAll(name, `\`, "/"))
 		// Source files are named too, to a compiler or linter, and must stay open to a patch.
-		isRun := isCommand && before == "" || before == "-f" || before == "--config" || g.program(before).RunsScripts
+		namedByFlag := before == "-f" || before == "--config"
+		namedAsScript := namedByFlag || g.program(before).RunsScripts
+		startsCommand := isCommand && before == ""
+		isRun := startsCommand || namedAsScript
 		switch {
-		case !isRun && !isLauncher(name) || g.Text(name) == "":
-		case s.isFile && isLauncher(name) && !isTaskFile(name) && !isTestScript(name):
+		case !isRun && !isLauncher(name), g.Text(name) == "":
+		case s.isFile && isScriptUnderTest(name):
 			g.called = append(g.called, name)
 			g.follow(scriptText{text: g.Text(name), isFile: true})
 		default:
@@ -75,13 +80,17 @@ func (g *guardFinder) guard(name string) {
 	if slices.Contains(g.guarded, name) {
 		return
 	}
-	if g.guarded = append(g.guarded, name); isLauncher(name) && g.Has(name) {
+	g.guarded = append(g.guarded, name)
+	if isLauncher(name) && g.Has(name) {
 		g.follow(scriptText{text: g.Text(name), isFile: !isTaskFile(name)})
 	}
 }
 
 func (g *guardFinder) follow(s scriptText) {
-	if s.text != "" && len(g.scripts) <= maxScripts && !slices.Contains(g.scripts[1:], s) {
+	if s.text == "" || len(g.scripts) > maxScripts {
+		return
+	}
+	if !slices.Contains(g.scripts[1:], s) {
 		g.scripts = append(g.scripts, s)
 	}
 }
@@ -92,7 +101,15 @@ func isLauncher(name string) bool {
 	return isTaskFile(name) || slices.Contains([]string{"", ".sh", ".bash", ".bat", ".cmd", ".ps1"}, path.Ext(name))
 }
 
-// isTaskFile knows a task runner's file, which is named like "Somethingfile".
+// isScriptUnderTest reports whether a file, by its name, is a script that plays no part in running the tests.
+func isScriptUnderTest(name string) bool {
+	if isTaskFile(name) || isTestScript(name) {
+		return false
+	}
+	return isLauncher(name)
+}
+
+// isTaskFile reports whether a file is a task runner's, which is named like "Somethingfile".
 func isTaskFile(name string) bool {
 	return slices.ContainsFunc([]string{"file", "file.yml", "file.yaml", ".mk"}, func(end string) bool { return strings.HasSuffix(name, end) })
 }

@@ -55,7 +55,7 @@ func (run *Run) ReadJUnit(testOf func(file string, c JUnitCase) Test) {
 func parseJUnit(data []byte) (cases []JUnitCase, err error) {
 	decoder := xml.NewDecoder(bytes.NewReader(withoutControls(data)))
 	decoder.CharsetReader = func(_ string, in io.Reader) (io.Reader, error) {
-		// Any byte decodes as Latin-1, and only messages can suffer.
+		// Any byte decodes as Latin-1, and a wrong guess garbles only the messages.
 		return charmap.ISO8859_1.NewDecoder().Reader(in), nil
 	}
 	for isReport := false; ; {
@@ -96,26 +96,33 @@ func (c JUnitCase) Test() (t Test, trace string) {
 	}
 	switch detail := cmp.Or(c.Failure, c.Error); {
 	case detail != nil:
-		t.Outcome, t.Message, trace = Fail, cmp.Or(detail.Message, strings.TrimSpace(detail.Text), detail.Type), detail.Text
+		t.Outcome = Fail
+		t.Message = cmp.Or(detail.Message, strings.TrimSpace(detail.Text), detail.Type)
+		trace = detail.Text
 		if detail == c.Error && !strings.Contains(t.Message, detail.Type) {
 			t.Message = detail.Type + ": " + t.Message
 		}
 	case c.Skipped != nil:
-		t.Outcome, t.Message = Skip, c.Skipped.Message
-	case c.Status == "notrun" || c.Status == "disabled" || c.Status == "skipped":
+		t.Outcome = Skip
+		t.Message = c.Skipped.Message
+	case slices.Contains([]string{"notrun", "disabled", "skipped"}, c.Status):
 		t.Outcome = Skip
 	}
 	return t, trace
 }
 
-// junitTest is for a report from an unknown tool.
+// junitTest returns the test of a case in the report of an unknown tool.
 func (run *Run) junitTest(_ string, c JUnitCase) Test {
 	t, trace := c.Test()
 	t.Frames = run.stack(trace)
 	if declared := run.Places(c.File + ":" + c.Line); len(declared) > 0 {
 		t.Place = declared[0]
 	}
-	if at, ok := Outermost(t.Frames, func(file string) bool { return file == t.Place.Path || t.Place.Path == "" && pathkind.IsTest(file) }); ok {
+	holdsTest := pathkind.IsTest
+	if declaredIn := t.Place.Path; declaredIn != "" {
+		holdsTest = func(file string) bool { return file == declaredIn }
+	}
+	if at, ok := Outermost(t.Frames, holdsTest); ok {
 		t.Place = at
 	}
 	return t

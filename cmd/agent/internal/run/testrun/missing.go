@@ -30,7 +30,7 @@ func unfoundProgram(line string) string {
 }
 
 // Causes pair the patterns by which a failed build shows what this machine lacks
-// with what to tell the user. There, {} stands for what the pattern's groups caught.
+// with what to tell the user. In that text, {} stands for what the pattern's groups caught.
 type Causes [][2]string
 
 // In returns the text of the first cause that output shows, or "".
@@ -46,10 +46,10 @@ func (causes Causes) In(output string) string {
 // Lacks notes that the run failed for want of something that is not installed. If
 // the patch brought that name in, the fault is the patch's and stays a failure.
 func (run *Run) Lacks(name, causeAndCure string) {
-	brought := slices.ContainsFunc(run.Patch, func(f sandbox.File) bool {
-		return name != "" && hasWord(string(f.Bytes), name) && !hasWord(run.project.Text(f.Path), name)
+	addedByPatch := name != "" && slices.ContainsFunc(run.Patch, func(f sandbox.File) bool {
+		return hasWord(string(f.Bytes), name) && !hasWord(run.project.Text(f.Path), name)
 	})
-	if run.Missing == "" && !brought {
+	if run.Missing == "" && !addedByPatch {
 		run.Missing = causeAndCure
 	}
 }
@@ -68,7 +68,7 @@ func (run *Run) FailureText() string {
 	return strings.TrimSpace(Plain(strings.Join(texts, "\n")))
 }
 
-// FindMissingProgram notes a program that a shell could not find, by these failures.
+// FindMissingProgram looks in the text of failures for a program that a shell could not find, and notes it.
 func (run *Run) FindMissingProgram(failures string) {
 	for line := range strings.Lines(failures) {
 		program := unfoundProgram(line)

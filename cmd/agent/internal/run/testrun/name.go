@@ -29,8 +29,8 @@ func (n Name) Title() string {
 	return titles[len(titles)-1]
 }
 
-// Among returns the declared names that are words of n. If none is, n means
-// something inside one of them, so it returns them all.
+// Among returns the declared names that are words of n. If none is, n may mean a
+// subtest of any of them, so all are returned.
 func (n Name) Among(declared []string) []string {
 	words := n.Words()
 	named := slices.DeleteFunc(slices.Clone(declared), func(name string) bool { return !slices.Contains(words, name) })
@@ -40,13 +40,15 @@ func (n Name) Among(declared []string) []string {
 	return named
 }
 
-func isWordPart(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
+func isWordPart(r rune) bool { return r == '_' || unicode.In(r, unicode.Letter, unicode.Digit) }
 
 // hasWord reports whether text has word, other than inside a longer one.
 func hasWord(text, word string) bool {
 	apart := func(b byte) bool { return b < 0x80 && !isWordPart(rune(b)) }
 	return occurs(text, word, func(before, after string) bool {
-		return (before == "" || apart(before[len(before)-1])) && (after == "" || apart(after[0]))
+		startsWord := before == "" || apart(before[len(before)-1])
+		endsWord := after == "" || apart(after[0])
+		return startsWord && endsWord
 	})
 }
 
@@ -57,7 +59,8 @@ func occurs(text, part string, fits func(before, after string) bool) bool {
 		if at < 0 {
 			break
 		}
-		if from += at; fits(text[:from], text[from+len(part):]) {
+		from += at
+		if fits(text[:from], text[from+len(part):]) {
 			return true
 		}
 	}
@@ -69,19 +72,26 @@ var levels = strings.NewReplacer("::", ".", " > ", ".", "#", ".", "$", ".")
 
 // isIn reports whether the name is one or more whole levels of a test's ID.
 func (n Name) isIn(id string) bool {
-	whole := func(before, after string) bool {
-		starts := before == "" || strings.HasSuffix(before, ".") || strings.HasSuffix(before, "/")
-		return starts && (after == "" || strings.ContainsAny(after[:1], "./[(") || strings.HasPrefix(after, " (") || strings.HasPrefix(after, " .") || strings.HasPrefix(after, " #"))
-	}
 	part := levels.Replace(string(n))
-	if occurs(levels.Replace(id), part, whole) {
+	dottedID := levels.Replace(id)
+	if occurs(dottedID, part, isBetweenLevels) {
 		return true
 	}
-	// Some runners write a title's spaces as underscores, and some join titles with a space.
+	// Some runners join titles with a space.
 	_, titles, _ := strings.Cut(id, " > ")
 	titles = strings.ReplaceAll(titles, " > ", " ")
-	spaced := titles == string(n) || strings.HasPrefix(titles, string(n)+" #")
-	return spaced || strings.Contains(part, " ") && occurs(levels.Replace(id), strings.ReplaceAll(part, " ", "_"), whole)
+	if titles == string(n) || strings.HasPrefix(titles, string(n)+" #") {
+		return true
+	}
+	// Some write a title's spaces as underscores.
+	return strings.Contains(part, " ") && occurs(dottedID, strings.ReplaceAll(part, " ", "_"), isBetweenLevels)
+}
+
+// isBetweenLevels reports whether the part of an ID between before and after is made of whole levels.
+func isBetweenLevels(before, after string) bool {
+	starts := before == "" || strings.ContainsAny(before[len(before)-1:], "./")
+	ends := after == "" || HasAnyPrefix(after, ".", "/", "[", "(", " (", " .", " #")
+	return starts && ends
 }
 
 // Nearest returns the names of the few tests that are most like text.

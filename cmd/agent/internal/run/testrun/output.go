@@ -21,7 +21,7 @@ const cutMark = "\n[... cut ...]\n"
 // A Capture keeps the first and the last bytes written to it.
 type Capture struct {
 	mu         sync.Mutex
-	Keep       int // at each end
+	Keep       int // bytes to keep at each end
 	head, tail []byte
 	cut        bool
 }
@@ -45,7 +45,9 @@ func (c *Capture) Write(p []byte) (int, error) {
 func (c *Capture) Forget() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.head, c.tail, c.cut = nil, nil, false
+	c.head = nil
+	c.tail = nil
+	c.cut = false
 }
 
 // Add writes s.
@@ -70,7 +72,8 @@ type LineWriter struct {
 func (w *LineWriter) Write(p []byte) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for rest, whole := p, true; whole; {
+	rest := p
+	for whole := true; whole; {
 		var line []byte
 		line, rest, whole = bytes.Cut(rest, []byte("\n"))
 		w.pending = append(w.pending, line[:min(len(line), maxLine-len(w.pending))]...)
@@ -116,7 +119,7 @@ func Pattern(expr string) func() *regexp.Regexp {
 var (
 	escapes = Pattern(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\))`)
 	address = Pattern(`( at 0x)[0-9a-fA-F]{6,}`)
-	ourOwn  = Pattern(`^rootdir: |countersign_\w+\.\w+`)
+	ourOwn  = Pattern(`^rootdir: |countersign_\w+\.\w+`) // lines about the sandbox or the helper scripts
 	timing  = Pattern(`(?m)(?: in |\t| \(|Time elapsed: |Total time: +|duration_ms:? |Time: +|Duration +)\d+(?:\.\d+)? ?(?:m?s\b\)?|$)`)
 )
 
@@ -126,7 +129,8 @@ func Plain(s string) string {
 		s = escapes().ReplaceAllString(s, "")
 	}
 	return strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && unicode.IsControl(r) {
+		isLayout := r == '\n' || r == '\t'
+		if unicode.IsControl(r) && !isLayout {
 			return -1
 		}
 		return r

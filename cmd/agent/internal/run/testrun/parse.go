@@ -17,7 +17,8 @@ const parseLimit = 30 * time.Second
 // SyntaxError returns the first line of why a file does not parse. It returns ""
 // if the file parses, or if nothing here can tell.
 func (p Project) SyntaxError(ctx context.Context, executor Executor, file sandbox.File) (string, error) {
-	old, text := "", cleanText(file.Bytes)
+	old := ""
+	text := cleanText(file.Bytes)
 	if saved, err := p.Read(file.Path); err == nil {
 		old = cleanText(saved.Bytes)
 	}
@@ -39,10 +40,11 @@ func cleanText(data []byte) string {
 	return decoded.String()
 }
 
-// partsError tries each changed script block or cell. One that did not parse before
-// is passed over, so that it hides no harm to the others.
+// partsError parses each changed script block or notebook cell. A part that did not
+// parse before the change is skipped, so that its error does not hide a new one.
 func (p Project) partsError(ctx context.Context, executor Executor, path string, old, now []spec.Part) (string, error) {
-	gone, changed := partsNotIn(now, old), partsNotIn(old, now)
+	gone := partsNotIn(now, old)
+	changed := partsNotIn(old, now)
 	for i, part := range changed {
 		why, err := p.firstPartError(ctx, executor, path, part)
 		if err != nil {
@@ -51,7 +53,7 @@ func (p Project) partsError(ctx context.Context, executor Executor, path string,
 		if why == "" {
 			continue
 		}
-		earlier := gone // it may be a version of any of them
+		earlier := gone // the part may be a new version of any of these
 		if len(gone) == len(changed) {
 			earlier = gone[i : i+1]
 		}
@@ -101,7 +103,8 @@ func (p Project) parserError(ctx context.Context, executor Executor, file sandbo
 		if err := run.Exec(ctx, sandbox.Job{Argv: argv}); err != nil {
 			return "", err
 		}
-		if run.Missing != "" || run.Result.TimedOut || run.Result.ExitCode == 0 {
+		inconclusive := run.Missing != "" || run.Result.TimedOut
+		if inconclusive || run.Result.ExitCode == 0 {
 			return "", nil
 		}
 		return firstError(run.Printed()), nil

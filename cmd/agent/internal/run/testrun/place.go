@@ -16,13 +16,14 @@ import (
 const maxFrames = 20
 
 // mention finds a path and line in any of these forms: File "a.x", line 3;
-// a.x:3; a.x:[3,1]; a.x(3,1). A path has brackets only as a route's has: a/(group)/[id].x.
+// a.x:3; a.x:[3,1]; a.x(3,1). A path may have brackets only as a web route has them: a/(group)/[id].x.
 var mention = Pattern(`File "([^"\n]+)", line (\d+)|((?:[A-Za-z]:)?(?:[/\\](?:\[+[\w.=-]+\]+|\([\w-]+\))|[^\t\n:()'"<>\[\]=,])+\.[A-Za-z]+)(?::\[?|\()(\d+)`)
 
 // relative rewrites the absolute paths in s that lead into the workspace.
 func (run *Run) relative(s string) string {
 	for _, root := range []string{run.Result.Root, run.project.Dir()} {
-		if root == "" || !strings.Contains(s, filepath.Base(root)) && !strings.Contains(s, "file://") {
+		mayNameRoot := strings.Contains(s, filepath.Base(root)) || strings.Contains(s, "file://")
+		if root == "" || !mayNameRoot {
 			continue
 		}
 		slashed := filepath.ToSlash(root) + "/"
@@ -60,18 +61,30 @@ func (run *Run) File(name string, dirs ...string) string {
 	return ""
 }
 
+// owns reports whether rel is a file of the project's own, and remembers the answer.
 func (run *Run) owns(rel string) bool {
 	own, known := run.owned[rel]
-	if known {
-		return own
+	if !known {
+		own = run.project.mayOwn(rel) && run.hasFile(rel)
+		run.owned[rel] = own
 	}
-	if filepath.IsLocal(rel) && !run.project.Hidden(rel) && !slices.ContainsFunc(strings.Split(rel, "/"), run.project.isDependency) {
-		info, err := os.Stat(filepath.Join(run.project.Dir(), rel))
-		own = err == nil && info.Mode().IsRegular() ||
-			slices.ContainsFunc(run.Patch, func(f sandbox.File) bool { return f.Path == rel && !f.Delete })
-	}
-	run.owned[rel] = own
 	return own
+}
+
+// mayOwn reports whether rel lies in the project, and is neither hidden nor part of a dependency.
+func (p Project) mayOwn(rel string) bool {
+	if !filepath.IsLocal(rel) || p.Hidden(rel) {
+		return false
+	}
+	return !slices.ContainsFunc(strings.Split(rel, "/"), p.isDependency)
+}
+
+// hasFile reports whether the workspace or the patch has a regular file at rel.
+func (run *Run) hasFile(rel string) bool {
+	if info, err := os.Stat(filepath.Join(run.project.Dir(), rel)); err == nil && info.Mode().IsRegular() {
+		return true
+	}
+	return slices.ContainsFunc(run.Patch, func(f sandbox.File) bool { return f.Path == rel && !f.Delete })
 }
 
 // Places returns the workspace's lines that text names, in order.
@@ -93,7 +106,8 @@ func (run *Run) stack(text string, dirs ...string) []Place {
 	return frames
 }
 
-// fileAtEnd finds the file whose name ends words, as a name may have spaces in it, or be from a URL.
+// fileAtEnd returns the file that the last few of the words name. A file's name may
+// have spaces in it, or be escaped as in a URL.
 func (run *Run) fileAtEnd(words string, dirs []string) string {
 	const longestName = 300
 	words = words[max(0, len(words)-longestName):]
@@ -108,7 +122,10 @@ func (run *Run) fileAtEnd(words string, dirs []string) string {
 
 // AddPlace adds p, if it is known and new, and there is room.
 func AddPlace(places []Place, p Place) []Place {
-	if p.Path == "" || p.Line <= 0 || len(places) == maxFrames || slices.Contains(places, p) {
+	if p.Path == "" || p.Line <= 0 {
+		return places
+	}
+	if len(places) == maxFrames || slices.Contains(places, p) {
 		return places
 	}
 	return append(places, p)
@@ -147,17 +164,22 @@ const maxMentions = 400
 
 func baseName(words string) string { return words[strings.LastIndexAny(words, "/ ")+1:] }
 
-// likeliestFile returns the file whose path ends most like the name. The last part
-// alone counts only if one of the two has no other: a library has such names too.
+// likeliestFile returns the file whose path ends most like the name. A match of the
+// base name alone is weak, since a library may have a file of that name too. It counts
+// only if the name or the file has no folder.
 func likeliestFile(name string, files []string) (best string) {
-	parts, most := strings.FieldsFunc(name, func(r rune) bool { return r == '/' || r == ' ' }), 0
+	parts := strings.FieldsFunc(name, func(r rune) bool { return r == '/' || r == ' ' })
+	most := 0
 	for _, file := range files {
-		own, n := strings.Split(file, "/"), 0
-		for n < min(len(own), len(parts)) && own[len(own)-1-n] == parts[len(parts)-1-n] {
-			n++
+		own := strings.Split(file, "/")
+		shared := 0
+		for shared < min(len(own), len(parts)) && own[len(own)-1-shared] == parts[len(parts)-1-shared] {
+			shared++
 		}
-		if n > most && (n > 1 || len(own) == 1 || !strings.Contains(name, "/")) {
-			best, most = file, n
+		baseIsEnough := len(own) == 1 || !strings.Contains(name, "/")
+		convincing := shared > 1 || baseIsEnough
+		if convincing && shared > most {
+			best, most = file, shared
 		}
 	}
 	return best

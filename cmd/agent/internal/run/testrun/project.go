@@ -45,7 +45,8 @@ func (p Project) Find(enter, match func(name string) bool) []string {
 	const maxFolders = 5000
 	foreign := []string{"vendor", "env", "build", "dist", "target", "testdata", "fixtures"}
 	var found []string
-	for i, queue := 0, []string{"."}; i < min(len(queue), maxFolders); i++ {
+	queue := []string{"."}
+	for i := 0; i < min(len(queue), maxFolders); i++ {
 		entries, _ := os.ReadDir(p.Abs(queue[i])) // an unreadable folder has no tests to offer
 		for _, entry := range entries {
 			switch name := path.Join(queue[i], entry.Name()); {
@@ -54,7 +55,8 @@ func (p Project) Find(enter, match func(name string) bool) []string {
 				if match(name) && !p.Hidden(name) {
 					found = append(found, name)
 				}
-			case slices.Contains(foreign, entry.Name()) || p.isDependency(entry.Name()) || !enter(name):
+			case slices.Contains(foreign, entry.Name()), p.isDependency(entry.Name()):
+			case !enter(name):
 			case InTestFolder(name):
 				queue = slices.Insert(queue, i+1, name)
 			default:
@@ -110,7 +112,7 @@ func (p Project) notInstalled(program string) error {
 // ProgramName gives "tool" for both /usr/bin/tool and C:\bin\TOOL.cmd.
 func ProgramName(program string) string {
 	name := strings.ToLower(program[strings.LastIndexAny(program, `/\`)+1:])
-	if ext := path.Ext(name); ext == ".exe" || ext == ".cmd" || ext == ".bat" {
+	if ext := path.Ext(name); slices.Contains([]string{".exe", ".cmd", ".bat"}, ext) {
 		return strings.TrimSuffix(name, ext)
 	}
 	return name
@@ -130,6 +132,11 @@ func HasFlag(args []string, flags ...string) bool {
 	})
 }
 
+// HasAnyPrefix reports whether text starts with one of the prefixes.
+func HasAnyPrefix(text string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
+}
+
 // AnyOf returns a regular expression that matches just these names.
 func AnyOf(names []string) string {
 	quoted := make([]string, len(names))
@@ -141,7 +148,8 @@ func AnyOf(names []string) string {
 
 // IsApart reports whether an absolute folder neither lies in the project nor holds it.
 func (p Project) IsApart(dir string) bool {
-	return filepath.IsAbs(dir) && !Within(p.Dir(), dir) && !Within(dir, p.Dir())
+	overlaps := Within(p.Dir(), dir) || Within(dir, p.Dir())
+	return filepath.IsAbs(dir) && !overlaps
 }
 
 // Within reports whether name is dir or lies under it.

@@ -49,7 +49,7 @@ type Test struct {
 	Frames  []Place // innermost first
 
 	IsCommand bool   // it is a whole command or a step, which is known by its exit code
-	Output    string // all that such a one printed
+	Output    string // all that the command or step printed
 
 	// These come from Suite.Trace, as far as the runner can tell them.
 	Lines  map[string][]int // executed lines by file, sorted
@@ -87,7 +87,8 @@ type Report struct {
 	// LeftOut has a sentence on each part of the suite whose tools are not installed.
 	LeftOut []string
 
-	problem string // what went wrong outside any test, where the runner can tell it from the rest of Output
+	// problem is what went wrong outside any test, if the runner can tell that from the rest of Output.
+	problem string
 }
 
 // A Read is one opening of a file.
@@ -116,33 +117,41 @@ func (r *Report) OwnFailures() []Test { return Own(r.Failures()) }
 
 // Finished reports whether the run came to the end of its tests.
 func (r *Report) Finished() bool {
-	return r.Status == Passed || r.Status == Failed || r.Status == NoTests
+	return slices.Contains([]Status{Passed, Failed, NoTests}, r.Status)
 }
 
 // FailsOutsideTests reports whether the run failed in a way that no test or step accounts for.
 func (r *Report) FailsOutsideTests() bool {
-	unexplained := r.Count(Fail) == 0 && len(r.FailedSteps()) == 0
-	return r.Status == Failed && (unexplained || r.problem != "")
+	if r.Status != Failed {
+		return false
+	}
+	return r.countFailures() == 0 || r.problem != ""
 }
 
 // Keep returns the report of just the tests that match, as if nothing else had
 // run. A run that was cut short stays so, as it may have missed some of them.
 func (r *Report) Keep(match func(Test) bool) *Report {
 	kept := new(*r)
-	kept.Partial, kept.ScriptSteps, kept.Stopped = true, nil, false
+	kept.Partial = true
+	kept.ScriptSteps = nil
+	kept.Stopped = false
 	kept.Tests = slices.DeleteFunc(slices.Clone(r.Tests), func(t Test) bool { return !match(t) })
-	// If they ran in the whole suite, what does not build there is another part of it.
-	ranBesideError := r.Status == BuildError && !r.Partial && len(kept.Tests) > 0
+	// If these tests ran in a run of the whole suite, the build error lies in another part of it.
+	wholeSuiteBroke := r.Status == BuildError && !r.Partial
+	ranBesideError := wholeSuiteBroke && len(kept.Tests) > 0
+	cutShort := !r.Finished() && !ranBesideError
 	stoppedOutsideTests := r.Status == Failed && len(r.Tests) == 0
-	if !r.Finished() && !ranBesideError || stoppedOutsideTests {
+	if cutShort || stoppedOutsideTests {
 		return kept
 	}
-	kept.problem, kept.Places = "", nil
+	kept.problem = ""
+	kept.Places = nil
 	switch {
 	case kept.Count(Fail) > 0:
 		kept.Status = Failed
 	case kept.Count(Pass) > 0:
-		kept.Status, kept.ExitCode = Passed, 0
+		kept.Status = Passed
+		kept.ExitCode = 0
 	default:
 		kept.Status = NoTests
 	}
@@ -159,10 +168,14 @@ func (r *Report) Without(match func(Test) bool) *Report {
 	rest := new(*r)
 	rest.Tests = slices.DeleteFunc(slices.Clone(r.Tests), match)
 	rest.ScriptSteps = slices.DeleteFunc(slices.Clone(r.ScriptSteps), match)
-	failuresAreGone := r.Status == Failed && r.countFailures() > 0 && rest.countFailures() == 0
-	// The only failure of a command that is known by its exit code is also its problem.
-	if failuresAreGone && (r.problem == "" || len(rest.Tests) == 0) {
-		rest.Status, rest.ExitCode, rest.problem = Passed, 0, ""
+	hadFailures := r.Status == Failed && r.countFailures() > 0
+	failuresAreGone := hadFailures && rest.countFailures() == 0
+	// A command that is known only by its exit code has one failure, which is also its problem.
+	problemIsGone := r.problem == "" || len(rest.Tests) == 0
+	if failuresAreGone && problemIsGone {
+		rest.Status = Passed
+		rest.ExitCode = 0
+		rest.problem = ""
 	}
 	return rest
 }
@@ -179,12 +192,14 @@ func Merge(a, b *Report) *Report {
 	if slices.Index(order, b.Status) > slices.Index(order, a.Status) {
 		worse = *b
 	}
-	worse.Tests, worse.Places = slices.Concat(a.Tests, b.Tests), slices.Concat(a.Places, b.Places)
+	worse.Tests = slices.Concat(a.Tests, b.Tests)
+	worse.Places = slices.Concat(a.Places, b.Places)
 	worse.ScriptSteps = slices.Concat(a.ScriptSteps, b.ScriptSteps)
 	worse.Reads = slices.Concat(a.Reads, b.Reads)
 	worse.Stopped = a.Stopped || b.Stopped
 	worse.LeftOut = slices.Concat(a.LeftOut, b.LeftOut)
-	worse.Elapsed, worse.Unread = a.Elapsed+b.Elapsed, Common(a.Unread, b.Unread)
+	worse.Elapsed = a.Elapsed + b.Elapsed
+	worse.Unread = Common(a.Unread, b.Unread)
 	return &worse
 }
 

@@ -35,7 +35,8 @@ type Run struct {
 	Problem    string  // any other failure outside a test
 	Culprits   []Place // where BuildError or Problem points, if the text does not say
 
-	ScriptSteps []Test // these three are as in Report
+	// These three are passed on to the Report, which describes them.
+	ScriptSteps []Test
 	Stopped     bool
 	LeftOut     []string
 
@@ -74,7 +75,8 @@ func (run *Run) Exec(ctx context.Context, job sandbox.Job) (err error) {
 		run.slow = run.Result.TimedOut && time.Since(*last) < run.Timeout/4
 	}
 	if errors.Is(err, sandbox.ErrNotFound) {
-		run.Missing, run.Result.ExitCode = run.project.notInstalled(job.Argv[0]).Error(), -1
+		run.Missing = run.project.notInstalled(job.Argv[0]).Error()
+		run.Result.ExitCode = -1
 		return nil
 	}
 	return err
@@ -134,12 +136,16 @@ func (run *Run) report(runner string) *Report {
 	if run.Result.Limit != "" {
 		r.Output += "\nthe run went past its limit on " + run.Result.Limit
 	}
-	r.ScriptSteps, r.Stopped, r.LeftOut = run.ScriptSteps, run.Stopped, run.LeftOut
+	r.ScriptSteps = run.ScriptSteps
+	r.Stopped = run.Stopped
+	r.LeftOut = run.LeftOut
 	r.Reads = run.reads
 	run.tidy(r.Tests, runner)
 	run.tidy(r.ScriptSteps, runner)
-	failedOutsideTests := r.Status != Passed && (r.problem != "" || !run.AnyFailed())
-	if r.Places = run.Culprits; r.Places == nil && failedOutsideTests {
+	r.Places = run.Culprits
+	testsExplainFailure := r.problem == "" && run.AnyFailed()
+	failedOutsideTests := r.Status != Passed && !testsExplainFailure
+	if r.Places == nil && failedOutsideTests {
 		r.Places = run.Places(cmp.Or(r.trouble(), r.Output))
 	}
 	return r
@@ -150,11 +156,13 @@ func (run *Run) tidy(tests []Test, runner string) {
 	seen := make(map[string]int, len(tests))
 	for i := range tests {
 		t := &tests[i]
-		t.runner, t.Message = runner, run.clean(t.Message, MaxMessage)
+		t.runner = runner
+		t.Message = run.clean(t.Message, MaxMessage)
 		if t.Output != "" {
 			t.Output = run.clean(timing().ReplaceAllString(t.Output, ""), WholeOutput)
 		}
-		t.Name, t.Short = run.steady(run.relative(Plain(t.Name))), Plain(t.Short)
+		t.Name = run.steady(run.relative(Plain(t.Name)))
+		t.Short = Plain(t.Short)
 		for name := t.Name; seen[t.Name] > 0; t.Name = fmt.Sprintf("%s #%d", name, seen[name]) {
 			seen[name]++
 		}

@@ -30,21 +30,26 @@ func (run *Run) withScript(job sandbox.Job) sandbox.Job {
 
 // readScript notes how each command of the latest job's script ended.
 func (run *Run) readScript() {
-	commands, events, read := run.script, run.Result.Files[EventsFile], 0
+	commands := run.script
+	events := run.Result.Files[EventsFile]
+	read := 0 // how many bytes of events belong to earlier commands
 	run.script = nil
 	endings := script.Endings(run.Result)
 	for i, ending := range endings[:min(len(endings), len(commands))] {
-		command, end := commands[i], min(max(ending.Watched, read), len(events))
+		command := commands[i]
+		end := min(max(ending.Watched, read), len(events))
 		ownEvents := events[read:end]
 		read = end
 		run.Result.ExitCode = cmp.Or(run.Result.ExitCode, ending.ExitCode)
 		failed := ending.ExitCode != 0
-		run.Stopped = run.Stopped || failed && script.JoinsCommands(command.Line)
+		if failed && script.JoinsCommands(command.Line) {
+			run.Stopped = true
+		}
 		switch {
 		case failed && command.Builds:
 			run.BuildError += cmp.Or(ending.Output, command.Line+" failed")
-		case failed && (reportsFailure(ownEvents) || failingTAP().MatchString(ending.Output)):
-			// Its tests say what failed. Whether it has another fault cannot be seen.
+		case failed && testsFailed(ownEvents, ending.Output):
+			// The command's tests say what failed. Whether it has another fault cannot be seen.
 		default:
 			run.ScriptSteps = append(run.ScriptSteps, run.stepOf(command, ending))
 		}
@@ -58,9 +63,15 @@ func (run *Run) stepOf(command script.Command, ending script.Ending) Test {
 	}
 	step := Test{Name: name, Short: name, Outcome: Pass, IsCommand: true, Output: ending.Output}
 	if ending.ExitCode != 0 {
-		step.Outcome, step.Message = Fail, fmt.Sprintf("exit code %d", ending.ExitCode)
+		step.Outcome = Fail
+		step.Message = fmt.Sprintf("exit code %d", ending.ExitCode)
 	}
 	return step
+}
+
+// testsFailed reports whether a command's events, or else its TAP, name a failure.
+func testsFailed(events []byte, output string) bool {
+	return reportsFailure(events) || failingTAP().MatchString(output)
 }
 
 // reportsFailure reports whether any of these events is of something that went wrong.

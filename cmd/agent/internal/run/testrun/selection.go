@@ -15,18 +15,18 @@ type Selection struct {
 	// Only is what to run for it, and may hold other tests too. It is empty if only
 	// the whole suite can tell.
 	Only []Test
-	// Declared reports that a file of tests has every word of the name. So the
-	// tests likely exist, even while that file does not build.
+	// Declared reports that a file of tests has every word of the name. The tests
+	// then likely exist, even while that file does not build.
 	Declared bool
 
-	files []string // that the text starts with, if any
+	files []string // the files that the text starts with, if any
 	name  Name
 	exact bool
 }
 
 // Select finds the tests that text stands for: a runner's own ID, a file, a
 // folder or a bare name. Only what a test file declares reaches a command line.
-// coming are files that a patch will add.
+// The coming files are those that a patch will add.
 func (s *Suite) Select(ctx context.Context, text string, coming ...string) (Selection, error) {
 	files := slices.Clone(coming)
 	for entry, err := range s.project.Walk(ctx, ".", 0) {
@@ -39,12 +39,14 @@ func (s *Suite) Select(ctx context.Context, text string, coming ...string) (Sele
 	}
 	sel := Selection{Text: text, name: Name(text)}
 	if named, rest := s.namedFiles(text, files); named != nil {
-		sel.files, sel.name, files = named, Name(rest), named
+		sel.files = named
+		sel.name = Name(rest)
+		files = named
 	}
 	best := 0
 	for _, file := range files {
 		for _, r := range s.runners {
-			if r.HoldsTests != nil && r.HoldsTests(file) && !slices.Contains(coming, file) {
+			if r.holdsTests(file) && !slices.Contains(coming, file) {
 				best = sel.consider(r, file, s.project.Text(file), best)
 			}
 		}
@@ -59,24 +61,28 @@ func Exactly(id string) Selection { return Selection{Text: id, exact: true} }
 func (s *Suite) DeclaredIn(file, text string) []Test {
 	sel := Selection{files: []string{file}}
 	for _, r := range s.runners {
-		if r.HoldsTests != nil && r.HoldsTests(file) {
+		if r.holdsTests(file) {
 			sel.consider(r, file, text, 0)
 		}
 	}
 	return sel.Only
 }
 
-// consider adds the file's tests if no file has more of the name, and returns
-// the most that any has.
+func (r *Runner) holdsTests(file string) bool { return r.HoldsTests != nil && r.HoldsTests(file) }
+
+// consider scores a file by how much of the name it has, and selects its tests unless
+// an earlier file scored higher. It returns the best score so far.
 func (sel *Selection) consider(r *Runner, file, text string, best int) int {
-	words, found := sel.name.Words(), 0
+	words := sel.name.Words()
+	found := 0
 	for _, word := range words {
 		if hasWord(text, word) || hasWord(file, word) {
 			found++
 		}
 	}
 	score := found
-	if sel.files != nil || found > 0 && strings.Contains(text, sel.name.Title()) {
+	hasTitle := found > 0 && strings.Contains(text, sel.name.Title())
+	if sel.files != nil || hasTitle {
 		score++
 	}
 	if score == 0 || score < best {
@@ -87,7 +93,8 @@ func (sel *Selection) consider(r *Runner, file, text string, best int) int {
 		return best
 	}
 	if score > best {
-		sel.Only, sel.Declared = nil, found == len(words)
+		sel.Only = nil
+		sel.Declared = found == len(words)
 	}
 	for _, t := range tests {
 		t.runner = r.Name
@@ -111,15 +118,19 @@ func (s *Suite) namedFiles(text string, files []string) (named []string, rest st
 		return nil, "" // a bare name
 	}
 	head = path.Clean(strings.TrimSuffix(head, "/..."))
-	folder := rest == "" // a name can follow only a file
-	for _, holds := range []func(file string) bool{
-		func(file string) bool {
-			return file == head || folder && (head == "." || strings.HasPrefix(file, head+"/"))
-		},
-		func(file string) bool {
-			return strings.HasSuffix(file, "/"+head) || folder && strings.Contains(file, "/"+head+"/")
-		},
-	} {
+	mayBeFolder := rest == "" // a name can follow only a file
+	fromRoot := func(file string) bool {
+		inFolder := head == "." || strings.HasPrefix(file, head+"/")
+		if mayBeFolder && inFolder {
+			return true
+		}
+		return file == head
+	}
+	fromAnyFolder := func(file string) bool {
+		inFolder := mayBeFolder && strings.Contains(file, "/"+head+"/")
+		return inFolder || strings.HasSuffix(file, "/"+head)
+	}
+	for _, holds := range []func(file string) bool{fromRoot, fromAnyFolder} {
 		if named = slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !holds(file) }); len(named) > 0 {
 			return named, rest
 		}

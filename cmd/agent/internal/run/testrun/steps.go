@@ -35,11 +35,14 @@ type Variable struct{ Name, Value string }
 func (run *Run) ownSteps(steps []Step) []Step {
 	for i := range steps {
 		s := &steps[i]
-		s.Place, s.Lines = run.ownPlace(s.Place), run.ownLines(s.Lines)
+		s.Place = run.ownPlace(s.Place)
+		s.Lines = run.ownLines(s.Lines)
 		for j := range s.Calls {
 			c := &s.Calls[j]
-			c.Name, c.Place = run.clean(c.Name, maxValue), run.ownPlace(c.Place)
-			c.Result, c.Error = run.clean(c.Result, maxValue), run.clean(c.Error, maxValue)
+			c.Name = run.clean(c.Name, maxValue)
+			c.Place = run.ownPlace(c.Place)
+			c.Result = run.clean(c.Result, maxValue)
+			c.Error = run.clean(c.Error, maxValue)
 			run.cleanVariables(c.Arguments)
 			for k, value := range c.Yields {
 				c.Yields[k] = run.clean(value, maxValue)

@@ -63,7 +63,8 @@ func (p Project) Detect() (*Suite, error) {
 			continue
 		}
 		if r := t.Detect(p); r != nil {
-			found, p.Claimed = append(found, r), true
+			found = append(found, r)
+			p.Claimed = true
 		}
 	}
 	if len(found) == 0 {
@@ -78,7 +79,8 @@ func (p Project) Detect() (*Suite, error) {
 		}
 	}
 	if len(s.runners) == 0 {
-		s.runners, s.leftOut = found[:1], nil
+		s.runners = found[:1]
+		s.leftOut = nil
 	}
 	return s, nil
 }
@@ -89,7 +91,8 @@ func (p Project) FromCommand(argv []string, junit string) *Suite {
 	r := p.recognise(argv)
 	if junit != "" || r == nil {
 		known := r
-		if r = p.AnyCommand(argv, junit); known != nil {
+		r = p.AnyCommand(argv, junit)
+		if known != nil {
 			r.Guarded = append(r.Guarded, known.Guarded...)
 		}
 	}
@@ -161,7 +164,8 @@ func (s *Suite) Guards(name string) bool {
 	name = strings.ToLower(path.Clean(name))
 	for _, r := range s.runners {
 		for _, glob := range r.Guarded {
-			if glob = strings.ToLower(glob); glob == name || doublestar.MatchUnvalidated(glob, name) {
+			glob = strings.ToLower(glob)
+			if glob == name || doublestar.MatchUnvalidated(glob, name) {
 				return true
 			}
 		}
@@ -189,7 +193,8 @@ func (s *Suite) Run(ctx context.Context, executor Executor, req Request) (*Repor
 			continue
 		}
 		if r.Lacks != nil {
-			run.Missing, run.Result.ExitCode = r.Lacks.Error(), -1
+			run.Missing = r.Lacks.Error()
+			run.Result.ExitCode = -1
 		} else if err := r.Start(ctx, run); err != nil {
 			return nil, fmt.Errorf("running %s: %w", r.Name, err)
 		}
@@ -210,6 +215,7 @@ func (s *Suite) newRun(r *Runner, executor Executor, req Request) *Run {
 	return run
 }
 
+// share returns the tests that belong to this runner.
 func (r *Runner) share(tests []Test) (own []Test) {
 	for _, t := range tests {
 		if t.runner == r.Name {

@@ -14,7 +14,8 @@ func (r *Report) Summary() string {
 	if line == "" {
 		line = fmt.Sprintf("%d of %d pass", r.Count(Pass), r.Count(Pass)+r.Count(Fail))
 	}
-	failures, steps := r.Failures(), r.FailedSteps()
+	failures := r.Failures()
+	steps := r.FailedSteps()
 	switch {
 	case len(failures) > 0 && failures[0].Gist() != "":
 		return line + ": " + failures[0].Short + " fails with " + failures[0].Gist()

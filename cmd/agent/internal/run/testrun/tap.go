@@ -49,14 +49,15 @@ type tapReader struct {
 
 	isTAP           bool // a version or a plan was seen
 	open            bool // a stream has begun, and has not met its plan
-	planned, points int  // of that stream; planned is 0 until it is known
+	planned, points int  // the tests that the open stream plans, and has had; planned is 0 until it is known
 	cutShort        bool // an earlier stream never met its plan
 	bailOut         string
 
 	// Some tools write a test's title as a comment, and a line for each of its assertions.
-	afterVersion, hasTitles bool
-	title                   string
-	titled                  *tapTest
+	afterVersion bool     // the previous line was the version
+	hasTitles    bool     // this stream is written that way
+	title        string   // the latest title
+	titled       *tapTest // the test that has that title
 }
 
 func (r *tapReader) add(raw []byte) {
@@ -66,17 +67,26 @@ func (r *tapReader) add(raw []byte) {
 	}
 	text := strings.TrimLeft(line, " ")
 	indent := line[:len(line)-len(text)]
-	depth, aligned := len(indent)/tapIndent, len(indent)%tapIndent == 0
+	depth := len(indent) / tapIndent
+	aligned := len(indent)%tapIndent == 0
 	afterVersion := r.afterVersion
 	r.afterVersion = false
+	opensBlock := text == "---" && indent != ""
 	switch {
-	case text == "---" && indent != "" && r.last != nil:
+	case r.last != nil && opensBlock:
 		r.block = indent
 	case !aligned || depth >= maxTAPDepth:
 	case strings.HasPrefix(line, "TAP version "):
-		r.cutShort = r.cutShort || r.isTAP && r.open
-		r.isTAP, r.open, r.afterVersion, r.hasTitles = true, true, true, false
-		r.planned, r.points, r.last = 0, 0, nil
+		if r.isTAP && r.open {
+			r.cutShort = true
+		}
+		r.isTAP = true
+		r.open = true
+		r.afterVersion = true
+		r.hasTitles = false
+		r.planned = 0
+		r.points = 0
+		r.last = nil
 	case strings.HasPrefix(text, "Bail out!"):
 		r.bailOut = text
 	case strings.HasPrefix(text, "# Subtest: "):
@@ -112,7 +122,11 @@ func (r *tapReader) inBlock(line string) bool {
 }
 
 func (r *tapReader) explain(line string) {
-	if t := r.last; t != nil && t.Outcome == Fail && len(t.detail) < maxTAPDetail {
+	t := r.last
+	if t == nil || t.Outcome != Fail {
+		return
+	}
+	if len(t.detail) < maxTAPDetail {
 		t.detail += line + "\n"
 	}
 }
@@ -122,7 +136,9 @@ func (r *tapReader) comment(text string) {
 		r.explain(text)
 		return
 	}
-	r.title, r.titled, r.last = clip(text, maxTAPName), nil, nil
+	r.title = clip(text, maxTAPName)
+	r.titled = nil
+	r.last = nil
 	if title, skipped := strings.CutPrefix(r.title, "SKIP "); skipped {
 		r.keep(0, &tapTest{Test: Test{Name: title, Short: title, Outcome: Skip}})
 	}
@@ -130,16 +146,21 @@ func (r *tapReader) comment(text string) {
 
 func (r *tapReader) plan(count string) {
 	if r.planned > 0 { // the stream before this one has not met its own
-		r.cutShort, r.points = true, 0
+		r.cutShort = true
+		r.points = 0
 	}
 	r.planned, _ = strconv.Atoi(count)
-	r.isTAP, r.open, r.last = true, true, nil
+	r.isTAP = true
+	r.open = true
+	r.last = nil
 	r.closeIfMet()
 }
 
 func (r *tapReader) closeIfMet() {
 	if r.points >= r.planned {
-		r.open, r.planned, r.points = false, 0, 0
+		r.open = false
+		r.planned = 0
+		r.points = 0
 	}
 }
 
@@ -151,13 +172,16 @@ func (r *tapReader) point(depth int, failed bool, number string, dashed bool, de
 	if m := tapDirective().FindStringSubmatch(description); m != nil {
 		description = strings.TrimSuffix(description, m[0])
 		if m[1] != "" {
-			t.Outcome, t.Message = Skip, clip(m[2], maxTAPName)
+			t.Outcome = Skip
+			t.Message = clip(m[2], maxTAPName)
 		}
 	}
 	description = strings.ReplaceAll(strings.TrimSpace(description), `\#`, "#")
 	t.Name = clip(cmp.Or(description, strings.TrimSpace("test "+number)), maxTAPName)
 	t.Short = t.Name
-	if r.hasTitles && r.title != "" && !dashed && depth == 0 {
+	underTitle := r.hasTitles && r.title != ""
+	isAssertion := !dashed && depth == 0
+	if underTitle && isAssertion {
 		r.assertion(t)
 	} else {
 		r.adopt(depth, t)
@@ -165,13 +189,15 @@ func (r *tapReader) point(depth int, failed bool, number string, dashed bool, de
 	}
 	if depth == 0 {
 		r.open = true
-		if r.points++; r.planned > 0 {
+		r.points++
+		if r.planned > 0 {
 			r.closeIfMet()
 		}
 	}
 }
 
-// assertion counts towards the test that has the latest title. Its first failure tells.
+// assertion counts t towards the test that has the latest title. The first assertion
+// that fails gives that test its message.
 func (r *tapReader) assertion(t *tapTest) {
 	if t.Outcome == Fail {
 		t.Message = t.Name
@@ -182,7 +208,8 @@ func (r *tapReader) assertion(t *tapTest) {
 		r.titled = t
 		r.keep(0, t)
 	case r.titled.Outcome != Fail && t.Outcome != Skip:
-		*r.titled, r.last = *t, r.titled
+		*r.titled = *t
+		r.last = r.titled
 	default:
 		r.last = t
 	}
@@ -193,18 +220,22 @@ func (r *tapReader) adopt(depth int, parent *tapTest) {
 	for level := maxTAPDepth; level > depth; level-- {
 		for _, child := range r.levels[level] {
 			child.Name = parent.Name + " > " + child.Name
-			parent.Echo = parent.Echo || parent.Outcome == Fail && child.Outcome == Fail
+			if parent.Outcome == Fail && child.Outcome == Fail {
+				parent.Echo = true
+			}
 			if parent.Outcome == Skip {
 				child.Outcome = Skip
 			}
 		}
-		r.levels[depth], r.levels[level] = append(r.levels[depth], r.levels[level]...), nil
+		r.levels[depth] = append(r.levels[depth], r.levels[level]...)
+		r.levels[level] = nil
 	}
 	r.subtests = r.subtests[:min(depth, len(r.subtests))]
 }
 
 func (r *tapReader) keep(depth int, t *tapTest) {
-	if r.last = t; r.count < MaxTests {
+	r.last = t
+	if r.count < MaxTests {
 		r.count++
 		r.levels[depth] = append(r.levels[depth], t)
 	}
@@ -230,7 +261,8 @@ func (r *tapReader) interrupt(why string) {
 // ExecTAP runs a job and takes in its tests, if its output is TAP. If it is not,
 // the lines that read like failures are returned. Paths may be relative to dirs.
 func (run *Run) ExecTAP(ctx context.Context, job sandbox.Job, dirs ...string) (isTAP bool, excerpt string, err error) {
-	reader, failing := &tapReader{ended: run.Ended}, &failingLines{}
+	reader := &tapReader{ended: run.Ended}
+	failing := &failingLines{}
 	lines := &LineWriter{Each: func(line []byte) {
 		reader.add(line)
 		failing.add(line)
@@ -243,7 +275,8 @@ func (run *Run) ExecTAP(ctx context.Context, job sandbox.Job, dirs ...string) (i
 	if !reader.isTAP {
 		return false, failing.String(), nil
 	}
-	run.Finished = !reader.open && !reader.cutShort && reader.bailOut == ""
+	metEveryPlan := !reader.open && !reader.cutShort
+	run.Finished = metEveryPlan && reader.bailOut == ""
 	if reader.open {
 		reader.interrupt(run.Interruption() + "\n" + failing.last)
 	}

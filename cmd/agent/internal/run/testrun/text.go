@@ -13,9 +13,10 @@ import (
 func (r *Report) Text(limit int) string {
 	failed := r.OwnFailures()
 	text := r.headline()
+	failedOutsideTests := len(failed) == 0 && r.Status != Passed
 	if detail := r.trouble(); detail != "" {
 		text += "\n" + clip(detail, (limit-len(text)-1)/min(len(failed)+1, 2))
-	} else if len(failed) == 0 && r.Status != Passed && r.Output != "" {
+	} else if failedOutsideTests && r.Output != "" {
 		text += "\n" + clip(r.Output, limit-len(text)-1)
 	}
 	const roomForMark, leastEach = 40, 300
@@ -92,7 +93,9 @@ func (r *Report) headline() string {
 // text cuts the message, which starts with its gist, to fit between the name and the frames.
 func (t Test) text(limit int) string {
 	const maxShown, mark = 4, " [cut]"
-	name, message, frames := "FAIL "+t.Name, "", ""
+	name := "FAIL " + t.Name
+	message := ""
+	frames := ""
 	if t.Place.Path != "" {
 		name += " (" + t.Place.String() + ")"
 	}

@@ -17,10 +17,10 @@ const (
 
 // A Tracing says how a trace spends its time.
 type Tracing struct {
-	BuildTime   time.Duration // for a trace that needs a build, with that build; 0 leaves it out
+	BuildTime   time.Duration // the limit for a trace that needs a build, the build included; 0 skips such a trace
 	FailingTime time.Duration // for the failing tests, once they are loaded
 	SampleTime  time.Duration // for the others
-	SampleShare float64       // or this share of the time that the run has taken before them, if that is more
+	SampleShare float64       // the sample may instead take this share of the run's time so far, if that is more
 	Known       []Test        // tests that are known to pass, to choose the sample from
 }
 
@@ -50,8 +50,12 @@ func (s *Suite) TraceOnly(ctx context.Context, executor Executor, req Request, t
 	}
 	for _, r := range s.runners {
 		run := s.newRun(r, executor, req)
-		findsThem := s.CanPick(run.Only) || run.Only != nil && r.Select == nil // among all of its tests
-		if r.Trace == nil || !findsThem || r.TraceBuilds && tracing.BuildTime == 0 {
+		tracesEveryTest := run.Only != nil && r.Select == nil
+		findsThem := s.CanPick(run.Only) || tracesEveryTest
+		if r.Trace == nil || !findsThem {
+			continue
+		}
+		if r.TraceBuilds && tracing.BuildTime == 0 {
 			continue
 		}
 		if r.TraceBuilds {
@@ -84,8 +88,10 @@ func (ran Traced) AddTo(report *Report) (traced *Report, sample []Test) {
 		if t.Outcome == Fail {
 			run := ran[t.Name]
 			traced.Tests[i].Lines = run.Lines
-			if run.Outcome == Fail { // or else they are not those of a failure
-				traced.Tests[i].Again, traced.Tests[i].Steps, traced.Tests[i].Locals = run.Again, run.Steps, run.Locals
+			if run.Outcome == Fail { // if the traced test passed, these do not show the failure
+				traced.Tests[i].Again = run.Again
+				traced.Tests[i].Steps = run.Steps
+				traced.Tests[i].Locals = run.Locals
 			}
 			delete(ran, t.Name)
 		}

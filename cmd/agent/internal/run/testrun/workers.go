@@ -11,8 +11,11 @@ import (
 // test. It returns that runner's share of the tests too. The plan is nil if the
 // runner has no worker.
 func (s *Suite) Worker(patch []sandbox.File, tests []Test) (*worker.Plan, []Test) {
+	if len(tests) == 0 {
+		return nil, nil
+	}
 	for _, r := range s.runners {
-		if len(tests) == 0 || r.Name != tests[0].runner || r.Worker == nil {
+		if r.Name != tests[0].runner || r.Worker == nil {
 			continue
 		}
 		own := r.share(tests)

@@ -21,14 +21,14 @@ var ErrGone = errors.New("the worker gave no answer")
 // A Plan says how to start a worker, and how to treat it.
 type Plan struct {
 	Job sandbox.Job
-	// LeavesOut are the groups of tests that it cannot run.
+	// LeavesOut are the groups of tests that the worker cannot run.
 	LeavesOut []string
-	// Builds says that it compiles all the edits of a request together, and uses
-	// every core itself.
+	// Builds says that the worker compiles all the edits of a request together, and
+	// uses every core itself.
 	Builds bool
 	// AtOnce is how many edits are worth sending together, if more than one.
 	AtOnce int
-	// Alone says that a second one would cost more than it gains.
+	// Alone says that a second worker would cost more than it gains.
 	Alone bool
 	// LeastTime is the shortest limit that a quick test is sure to keep.
 	LeastTime time.Duration
@@ -43,7 +43,7 @@ type Process struct {
 	stop     context.CancelFunc
 }
 
-// Start has run start the job. The worker lives until ctx ends, or Close.
+// Start starts a worker by passing its job to run. The worker lives until ctx ends, or Close is called.
 func Start(ctx context.Context, job sandbox.Job, run func(context.Context, sandbox.Job) (sandbox.Result, error)) (*Process, error) {
 	input, requests, err := os.Pipe()
 	if err != nil {
@@ -52,7 +52,8 @@ func Start(ctx context.Context, job sandbox.Job, run func(context.Context, sandb
 	ctx, stop := context.WithCancel(ctx)
 	p := &Process{requests: requests, results: make(chan Result), stop: stop}
 	printed, output := io.Pipe()
-	job.Input, job.Stdout = input, output
+	job.Input = input
+	job.Stdout = output
 	go func() {
 		_, _ = run(ctx, job) // whatever went wrong, a fresh run meets it too, and reports it
 		input.Close()
@@ -89,7 +90,8 @@ func (p *Process) Ask(ctx context.Context, req Request, wait time.Duration) (res
 	for range req.Edits {
 		select {
 		case result, open := <-p.results:
-			if !open || result.State == Ran && len(result.Checks) != len(req.Tests) {
+			incomplete := result.State == Ran && len(result.Checks) != len(req.Tests)
+			if !open || incomplete {
 				return results, ErrGone
 			}
 			results = append(results, result)

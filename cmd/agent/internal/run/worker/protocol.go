@@ -39,7 +39,7 @@ type Test struct {
 	Short string `json:"short"`
 	Group string `json:"group"`
 	Key   string `json:"key"`
-	File  string `json:"file"` // that it failed in, or ""
+	File  string `json:"file"` // the file in which the test failed, or ""
 }
 
 // An Edit changes one file. The zero Edit changes nothing.

@@ -39,11 +39,11 @@ type Filter struct {
 	MaxBytes int64
 }
 
-// ErrTooLarge is the error for a source that passes Filter.MaxBytes.
+// ErrTooLarge is the error for a source that exceeds Filter.MaxBytes.
 var ErrTooLarge = errors.New("too large to copy")
 
 // Ledger records, by path, two files that were seen to be equal. It has no
-// direction, so one ledger serves a copy there and back.
+// direction, so one ledger serves for copying both ways.
 type Ledger map[string][2]Stamp
 
 // Sync makes dst equal to src, and reports whether src holds a file in a
@@ -70,7 +70,8 @@ func (s *syncer) paths(rel string) (src, dst string) {
 func (s *syncer) dir(rel string) error {
 	src, dst := s.paths(rel)
 	want, err := os.ReadDir(src)
-	if err != nil && (rel == "" || !unreadable(err)) {
+	treatAsEmpty := rel != "" && unreadable(err)
+	if err != nil && !treatAsEmpty {
 		return err
 	}
 	have, err := ensureDir(dst)
@@ -125,8 +126,10 @@ func (s *syncer) entry(rel string, action Action, entry, old fs.DirEntry) error 
 			target = s.filter.Target(rel, target)
 		}
 	}
-	// A folder that was copied in place of a link is kept up, not made anew.
-	if target != "" && (action != Link || old == nil || !old.IsDir()) {
+	// A folder that was copied in place of a link is kept up to date, not made anew.
+	wasCopied := old != nil && old.IsDir()
+	keepCopy := action == Link && wasCopied
+	if target != "" && !keepCopy {
 		if now, _ := os.Readlink(dst); now == target {
 			return nil
 		}
@@ -154,10 +157,12 @@ func (s *syncer) file(rel string, entry, old fs.DirEntry) error {
 	if err != nil || info.IsDir() {
 		return Remove(dst)
 	}
-	if s.bytes += info.Size(); s.filter.MaxBytes > 0 && s.bytes > s.filter.MaxBytes {
+	s.bytes += info.Size()
+	if s.filter.MaxBytes > 0 && s.bytes > s.filter.MaxBytes {
 		return ErrTooLarge
 	}
-	from, known := StampOf(info), s.ledger[rel]
+	from := StampOf(info)
+	known := s.ledger[rel]
 	if old != nil {
 		if now, err := old.Info(); err == nil {
 			if to := StampOf(now); known == [2]Stamp{from, to} || known == [2]Stamp{to, from} {
@@ -174,7 +179,9 @@ func (s *syncer) file(rel string, entry, old fs.DirEntry) error {
 	} else if err != nil {
 		return err
 	}
-	s.changed = s.changed || known[0] != from && known[1] != from
+	if known[0] != from && known[1] != from {
+		s.changed = true
+	}
 	copied, err := os.Lstat(dst)
 	if err != nil {
 		return err
