@@ -2,6 +2,7 @@ package cargo
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"countersign/cmd/agent/internal/run/testrun"
@@ -10,35 +11,43 @@ import (
 
 const manifest = "Cargo.toml"
 
-var (
-	comment    = testrun.Pattern(`(?m)^\s*#.*`)
-	pathKey    = testrun.Pattern(`(?m)(?:^|[\s{,.])(?:path|workspace)\s*=\s*["']([^"'\n]+)["']`)
-	memberList = testrun.Pattern(`(?m)^\s*(?:workspace\.)?members\s*=\s*\[([^\]]*)\]`)
-	quoted     = testrun.Pattern(`["']([^"'\n]+)["']`)
-	inherits   = testrun.Pattern(`\bworkspace\s*=\s*true`)
-	rootTable  = testrun.Pattern(`(?m)^\s*\[workspace[\].]`)
-)
-
 // cratesBeside returns the folders of the path dependencies outside the workspace.
 func cratesBeside(workspace string) []string {
 	return beside.Follow(workspace, manifest, []string{workspace}, namedFolders)
 }
 
-// namedFolders may return files too, as a target's path has the same key.
-func namedFolders(dir string) (folders []string) {
-	text := comment().ReplaceAllString(beside.Text(dir, manifest), "")
-	for _, m := range pathKey().FindAllStringSubmatch(text+"\n"+beside.Text(dir, ".cargo/config.toml"), -1) {
-		folders = append(folders, m[1])
+// namedFolders returns the folders that the crate in dir names. It may return files
+// too, as a target's path has the same key.
+func namedFolders(dir string) []string {
+	crate := testrun.ParseTOML(beside.Text(dir, manifest))
+	config := testrun.ParseTOML(beside.Text(dir, ".cargo/config.toml"))
+	folders := slices.Concat(pathsIn(crate), pathsIn(config))
+	for _, member := range crate.Strings("workspace.members") {
+		folders = append(folders, expand(dir, member)...)
 	}
-	for _, list := range memberList().FindAllStringSubmatch(text, -1) {
-		for _, member := range quoted().FindAllStringSubmatch(list[1], -1) {
-			folders = append(folders, expand(dir, member[1])...)
-		}
-	}
-	if inherits().MatchString(text) {
+	if inherits(crate) {
 		folders = append(folders, workspaceRoot(dir))
 	}
 	return folders
+}
+
+// pathsIn returns the value of each "path" and "workspace" key, at any depth.
+func pathsIn(file testrun.TOML) (paths []string) {
+	for _, entry := range file.Entries() {
+		text, isText := entry.Value.(string)
+		isPathKey := entry.Key == "path" || entry.Key == "workspace"
+		if isText && isPathKey {
+			paths = append(paths, text)
+		}
+	}
+	return paths
+}
+
+// inherits reports whether a crate takes any setting or dependency from its workspace.
+func inherits(crate testrun.TOML) bool {
+	return slices.ContainsFunc(crate.Entries(), func(entry testrun.TOMLEntry) bool {
+		return entry.Key == "workspace" && entry.Value == true
+	})
 }
 
 func expand(dir, glob string) []string {
@@ -52,7 +61,7 @@ func expand(dir, glob string) []string {
 // workspaceRoot returns the folder that a crate inherits from, or else its own.
 func workspaceRoot(crate string) string {
 	for dir := crate; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if rootTable().MatchString(beside.Text(dir, manifest)) {
+		if testrun.ParseTOML(beside.Text(dir, manifest)).Has("workspace") {
 			return dir
 		}
 	}

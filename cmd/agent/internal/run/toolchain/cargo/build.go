@@ -76,7 +76,8 @@ func (b *testBuild) build([]string) (complaints []schemata.Complaint, built bool
 		case json.Unmarshal(line, &m) != nil:
 		case m.Message.Level == "error":
 			complaints = append(complaints, m.Message.places())
-		case m.Executable != "" && m.Profile.Test && !listed:
+		case listed:
+		case m.Executable != "" && m.Profile.Test:
 			b.list(m)
 		}
 	}

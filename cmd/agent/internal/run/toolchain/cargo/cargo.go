@@ -31,11 +31,11 @@ func guarded() []string {
 }
 
 func detect(p testrun.Project) *testrun.Runner {
-	if !p.Has("Cargo.toml") {
+	if !p.Has(manifest) {
 		return nil
 	}
 	argv := []string{"cargo", "test"}
-	if strings.Contains(p.Text("Cargo.toml"), "[workspace]") {
+	if p.TOML(manifest).Has("workspace") {
 		argv = append(argv, "--workspace")
 	}
 	return recognise(p, argv)
@@ -43,7 +43,9 @@ func detect(p testrun.Project) *testrun.Runner {
 
 func recognise(p testrun.Project, argv []string) *testrun.Runner {
 	at := slices.Index(argv, "test")
-	if testrun.ProgramName(argv[0]) != "cargo" || at != 1 && (at != 2 || !strings.HasPrefix(argv[1], "+")) {
+	followsToolchain := at == 2 && strings.HasPrefix(argv[1], "+") // as in "cargo +nightly test"
+	isTestCommand := at == 1 || followsToolchain
+	if testrun.ProgramName(argv[0]) != "cargo" || !isTestCommand {
 		return nil
 	}
 	// These change the format of the output, or let the tests' own into it.

@@ -37,16 +37,19 @@ type counter struct {
 // counters are those of all files, by number.
 type counters []counter
 
-// addTo returns a file's text with counters in it, and each line where it was. It
-// leaves alone a function that holds one of the places.
+// addTo returns a file's text with counters in it. Every line keeps its number. A
+// function that holds one of the troubled places gets no counters.
 func (all *counters) addTo(f *syntax.File, troubled []testrun.Place) string {
-	inserts, end := map[int]string{}, 0
+	inserts := map[int]string{}
+	end := 0
 	for _, fn := range f.Funcs {
 		isTroubled := slices.ContainsFunc(troubled, func(p testrun.Place) bool {
-			return p.Path == f.Path && fn.Line <= p.Line && p.Line <= fn.EndLine
+			inFunction := fn.Line <= p.Line && p.Line <= fn.EndLine
+			return p.Path == f.Path && inFunction
 		})
 		if fn.Start >= end { // an inner function has the counters of the outer one
-			if end = fn.End; !isTroubled && !isConstant(f, fn.Node) {
+			end = fn.End
+			if !isTroubled && !isConstant(f, fn.Node) {
 				all.addToFunction(f, fn.Node, inserts)
 			}
 		}
@@ -74,10 +77,12 @@ func (all *counters) addToFunction(f *syntax.File, fn *syntax.Node, inserts map[
 	if !f.Is(body.Lo, "{") || len(body.Kids) == 0 {
 		return
 	}
-	first, numbers := len(*all), map[*syntax.Node]int{fn: len(*all)}
+	first := len(*all)
+	numbers := map[*syntax.Node]int{fn: len(*all)}
 	for n := range body.Walk {
 		isArm := n.Plays(syntax.Value) && n.Parent.Is(syntax.Case)
-		isInBraces := n.IsStatement() && !n.Is(syntax.Case) && f.Is(n.Parent.Lo, "{")
+		isStatement := n.IsStatement() && !n.Is(syntax.Case)
+		isInBraces := isStatement && f.Is(n.Parent.Lo, "{")
 		switch call := fmt.Sprintf("countersign_ran(%d); ", len(*all)-first); {
 		case !isArm && !isInBraces, isInMacro(f, n, fn):
 			continue
@@ -114,7 +119,9 @@ func (all *counters) addToFunction(f *syntax.File, fn *syntax.Node, inserts map[
 // isInMacro reports whether a node is among a macro's arguments, which need not be code.
 func isInMacro(f *syntax.File, n, fn *syntax.Node) bool {
 	for n = n.Parent; n != fn; n = n.Parent {
-		if n.Is(syntax.Call) && n.Kid(syntax.Subject).Is(syntax.Label) || n.Is(syntax.Clause) && f.Is(n.Lo+1, "!") {
+		isMacroCall := n.Is(syntax.Call) && n.Kid(syntax.Subject).Is(syntax.Label)
+		isMacroClause := n.Is(syntax.Clause) && f.Is(n.Lo+1, "!")
+		if isMacroCall || isMacroClause {
 			return true
 		}
 	}

@@ -32,9 +32,9 @@ type testLog struct {
 	build     testrun.Capture // the compiler's errors
 	inWarning bool
 	target    binary
-	started   bool // a test binary has
+	started   bool // a test binary has started
 	left      int  // results still to come from this binary
-	open      bool // it has not printed its totals
+	open      bool // this binary has not printed its totals
 	short     bool // some binary stopped early
 	cases     []*testCase
 	first     int       // this binary's first case
@@ -59,7 +59,8 @@ func (l *testLog) line(raw []byte) {
 	// A binary that exits in mid-line leaves the next one's heading stuck to that line.
 	const longestHeading = 1000
 	m := binaryLine().FindStringSubmatch(line[max(0, len(line)-longestHeading):])
-	if m == nil || l.current != nil && l.left == 0 {
+	inCapturedOutput := l.current != nil && l.left == 0
+	if m == nil || inCapturedOutput {
 		l.body(line)
 		return
 	}
@@ -68,20 +69,25 @@ func (l *testLog) line(raw []byte) {
 	}
 	l.short = l.short || l.open
 	l.target = binary{strings.ReplaceAll(m[1], `\`, "/"), m[2] + m[3]}
-	l.started, l.open, l.left, l.current = true, false, 0, nil
+	l.started = true
+	l.open = false
+	l.left = 0
+	l.current = nil
 }
 
 func (l *testLog) body(line string) {
 	switch {
 	case !l.started:
-		l.inWarning = strings.HasPrefix(line, "warning") || l.inWarning && !strings.HasPrefix(line, "error")
+		warningGoesOn := l.inWarning && !strings.HasPrefix(line, "error")
+		l.inWarning = strings.HasPrefix(line, "warning") || warningGoesOn
 		if !l.inWarning {
 			l.build.Add(line + "\n")
 		}
 	case !l.open:
 		if m := countLine().FindStringSubmatch(line); m != nil {
 			l.left, _ = strconv.Atoi(m[1])
-			l.open, l.first = true, len(l.cases)
+			l.open = true
+			l.first = len(l.cases)
 		}
 	case l.left > 0:
 		l.result(line)
@@ -92,30 +98,43 @@ func (l *testLog) body(line string) {
 
 // result reads "test NAME ... ok". A child process's output can come before the last word.
 func (l *testLog) result(line string) {
-	if l.current != nil && (testLine().MatchString(line) || line == "failures:" || summaryLine().MatchString(line)) {
-		// That output had no line end, and the last word is stuck to it.
-		if l.current.outcome = outcomeOf(strings.TrimSpace(l.current.printed.String()), strings.HasSuffix); l.current.outcome != "" {
+	if l.current != nil && followsResult(line) {
+		// The child's output had no line end, so the last word is stuck to it.
+		l.current.outcome = outcomeOf(strings.TrimSpace(l.current.printed.String()), strings.HasSuffix)
+		if l.current.outcome != "" {
 			l.run.Ended(l.current.outcome)
-			if l.left, l.current = l.left-1, nil; l.left == 0 {
+			l.left--
+			l.current = nil
+			if l.left == 0 {
 				l.detail(line)
 				return
 			}
 		}
 	}
-	if m := testLine().FindStringSubmatch(line); m != nil && l.current == nil && len(l.cases) < testrun.MaxTests {
+	mayStartTest := l.current == nil && len(l.cases) < testrun.MaxTests
+	if m := testLine().FindStringSubmatch(line); m != nil && mayStartTest {
 		l.current = &testCase{binary: l.target, name: m[1], printed: testrun.Capture{Keep: 4 * testrun.MaxMessage}}
-		l.cases, line = append(l.cases, l.current), m[2]
+		l.cases = append(l.cases, l.current)
+		line = m[2]
 	}
 	if l.current == nil {
 		return
 	}
 	word, _, _ := strings.Cut(line, ", ")
-	if l.current.outcome = outcomeOf(word, strings.EqualFold); l.current.outcome == "" {
+	l.current.outcome = outcomeOf(word, strings.EqualFold)
+	if l.current.outcome == "" {
 		l.current.printed.Add(line + "\n")
 		return
 	}
 	l.run.Ended(l.current.outcome)
-	l.left, l.current = l.left-1, nil
+	l.left = l.left - 1
+	l.current = nil
+}
+
+// followsResult reports whether a line can come only after a test's result.
+func followsResult(line string) bool {
+	endsResults := line == "failures:" || summaryLine().MatchString(line)
+	return endsResults || testLine().MatchString(line)
 }
 
 func outcomeOf(text string, match func(text, word string) bool) testrun.Outcome {
@@ -148,10 +167,11 @@ func (l *testLog) detail(line string) {
 }
 
 func (l *testLog) conclude() {
-	run, build := l.run, l.build.String()
+	run := l.run
+	build := l.build.String()
 	run.Finished = !l.short && !l.open
 	switch {
-	case l.started || run.Result.ExitCode == 0 || run.Result.TimedOut:
+	case l.started, run.Result.ExitCode == 0, run.Result.TimedOut:
 	case missing(build) != "":
 		run.Missing = missing(build)
 	default:
@@ -183,7 +203,9 @@ func (c *testCase) test(run *testrun.Run) testrun.Test {
 	// A patch moves a doc test's line, so the name leaves it out.
 	if m := docTestName().FindStringSubmatch(c.name); m != nil {
 		line, _ := strconv.Atoi(m[3])
-		t.Name, t.Short, t.Group = strings.TrimSpace("doc test "+m[1]+" "+m[2]), m[2][strings.LastIndex(m[2], ":")+1:], "doc"
+		t.Name = strings.TrimSpace("doc test " + m[1] + " " + m[2])
+		t.Short = m[2][strings.LastIndex(m[2], ":")+1:]
+		t.Group = "doc"
 		if file := run.File(m[1]); file != "" {
 			t.Place = testrun.Place{Path: file, Line: line}
 		}
@@ -195,7 +217,8 @@ func (c *testCase) explain(run *testrun.Run, t *testrun.Test) {
 	text := c.printed.String()
 	message, trace, _ := strings.Cut(text, "stack backtrace:\n")
 	if at := panicLine().FindStringSubmatchIndex(message); at != nil {
-		message, t.Frames = message[at[1]:], run.Places(message[at[2]:at[3]])
+		t.Frames = run.Places(message[at[2]:at[3]])
+		message = message[at[1]:]
 	}
 	// A backtrace is relative to its package, which in a workspace is not the root.
 	pkg := "."

@@ -52,7 +52,10 @@ func isTarget(dir string) bool {
 		return false
 	}
 	info, err := os.Lstat(dir)
-	return err == nil && info.IsDir() && testrun.Exists(filepath.Join(dir, "CACHEDIR.TAG"))
+	if err != nil || !info.IsDir() {
+		return false
+	}
+	return testrun.Exists(filepath.Join(dir, "CACHEDIR.TAG"))
 }
 
 // locateTarget puts cargo's folder where tests expect it, unless something that
@@ -61,7 +64,7 @@ func locateTarget(workspace string) (seed, inside string) {
 	target := filepath.Join(workspace, "target")
 	_, err := os.Lstat(target)
 	switch {
-	case !testrun.Exists(filepath.Join(workspace, "Cargo.toml")):
+	case !testrun.Exists(filepath.Join(workspace, manifest)):
 	case err != nil:
 		return "", "target"
 	case isTarget(target):
@@ -85,14 +88,7 @@ func forgetMovedCrates(target, scratch string) (err error) {
 	lists, _ := fs.Glob(built, "*/deps/*.d")
 	for _, list := range lists {
 		text, _ := fs.ReadFile(built, list)
-		moved := false
-		for line := range strings.Lines(strings.ReplaceAll(string(text), `\\`, `\`)) {
-			key, value, _ := strings.Cut(line, "=")
-			// OUT_DIR is for include!, and would rebuild half the dependencies.
-			moved = moved || strings.HasPrefix(key, "# env-dep:") && key != "# env-dep:OUT_DIR" &&
-				testrun.Within(filepath.Dir(scratch), value) && !testrun.Within(scratch, value)
-		}
-		if moved {
+		if namesOtherCopy(string(text), scratch) {
 			unit := strings.TrimSuffix(list[strings.LastIndexByte(list, '-')+1:], ".d")
 			prints, _ := fs.Glob(built, "*/.fingerprint/*-"+unit)
 			for _, name := range prints {
@@ -101,4 +97,20 @@ func forgetMovedCrates(target, scratch string) (err error) {
 		}
 	}
 	return err
+}
+
+// namesOtherCopy reports whether, by a crate's list of dependencies, it was built with a
+// variable that leads into a scratch copy other than this one.
+func namesOtherCopy(dependencies, scratch string) bool {
+	for line := range strings.Lines(strings.ReplaceAll(dependencies, `\\`, `\`)) {
+		key, value, _ := strings.Cut(line, "=")
+		// OUT_DIR is for include!, and would rebuild half the dependencies.
+		if !strings.HasPrefix(key, "# env-dep:") || key == "# env-dep:OUT_DIR" {
+			continue
+		}
+		if testrun.Within(filepath.Dir(scratch), value) && !testrun.Within(scratch, value) {
+			return true
+		}
+	}
+	return false
 }

@@ -1,6 +1,7 @@
 package cargo
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path"
@@ -8,8 +9,6 @@ import (
 
 	"countersign/cmd/agent/internal/run/testrun"
 )
-
-var editionKey = testrun.Pattern(`(?m)^\s*(?:package\.)?edition\s*=\s*["'](\d{4})`)
 
 // parseCommand has rustfmt print the file, as stable rustc cannot stop after parsing.
 func parseCommand(p testrun.Project, file string) []string {
@@ -33,15 +32,15 @@ func hasRustfmt() bool {
 	return installed != nil
 }
 
-// edition returns that of the nearest manifest above the file.
+// edition returns the Rust edition of the nearest manifest above the file.
 func edition(p testrun.Project, file string) string {
 	for dir := file; dir != "."; {
 		dir = path.Dir(dir)
-		text := p.Text(path.Join(dir, manifest))
-		if m := editionKey().FindStringSubmatch(text); m != nil {
-			return m[1]
+		crate := p.TOML(path.Join(dir, manifest))
+		if year := cmp.Or(crate.String("package.edition"), crate.String("workspace.package.edition")); year != "" {
+			return year
 		}
-		if text != "" && !inherits().MatchString(text) {
+		if len(crate) > 0 && !inherits(crate) {
 			return "2015"
 		}
 	}

@@ -30,7 +30,8 @@ func trace(ctx context.Context, p testrun.Project, run *testrun.Run, head, args 
 		var traced tracedTest
 		if json.Unmarshal(line, &traced) == nil {
 			t := (&testCase{binary: binary{traced.Source, traced.Crate}, name: traced.Key, outcome: testrun.Pass}).test(run)
-			t.Outcome, t.Lines = traced.Outcome, traced.Lines
+			t.Outcome = traced.Outcome
+			t.Lines = traced.Lines
 			run.Tests = append(run.Tests, t)
 		}
 	}}

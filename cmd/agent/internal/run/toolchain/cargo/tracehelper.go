@@ -90,7 +90,7 @@ type tracer struct {
 	file     string
 }
 
-// traceAll prints what each test ran, until the time is up. One test may take a part of it.
+// traceAll prints what each test ran, until the time is up. One test may take limit/parts.
 func (t tracer) traceAll(keys []string, limit, parts time.Duration) error {
 	for end := time.Now().Add(limit); len(keys) > 0 && time.Now().Before(end); keys = keys[1:] {
 		if err := t.traceOne(keys[0], min(time.Until(end), limit/parts)); err != nil {
@@ -103,7 +103,8 @@ func (t tracer) traceAll(keys []string, limit, parts time.Duration) error {
 func (t tracer) traceOne(key string, limit time.Duration) error {
 	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	defer cancel()
-	cmd, program := t.commandFor(ctx, key), t.programs[key]
+	cmd := t.commandFor(ctx, key)
+	program := t.programs[key]
 	if cmd == nil {
 		return nil
 	}

@@ -36,13 +36,14 @@ fn countersign_edit() -> u32 {
 
 var (
 	panicPlace = testrun.Pattern(`(?m)^thread .* panicked at .*\.rs:(\d+):\d+:?\n`)
-	// plainReturn matches one that is on a line, and has no closure, block or string before its end.
+	// plainReturn matches a return statement that fits on one line, and has no closure, block or string before its end.
 	plainReturn = testrun.Pattern(`(?m)^([^|"/\n]*\breturn) ([^;{}|"/\n]+);`)
 )
 
 // planWorker leaves out doc tests, each of which is a program of its own.
 func planWorker(head, args []string, tests []testrun.Test) *worker.Plan {
-	if tests = slices.DeleteFunc(slices.Clone(tests), func(t testrun.Test) bool { return t.Group == "doc" }); len(tests) == 0 {
+	tests = slices.DeleteFunc(slices.Clone(tests), func(t testrun.Test) bool { return t.Group == "doc" })
+	if len(tests) == 0 {
 		return nil
 	}
 	plan := schemata.Plan()
@@ -89,7 +90,11 @@ func typeReturns(lines string, at *syntax.Node) string {
 	result := function.Kid(syntax.Result).Text()
 	// A return in a closure or an async block is of another type.
 	mayBeInner := strings.Contains(function.Kid(syntax.Body).Text(), "async ") || strings.Contains(lines, "| {")
-	if result == "" || mayBeInner || strings.Contains(result, "impl ") || strings.ContainsAny(result, "$!\n") {
+	if result == "" || mayBeInner {
+		return lines
+	}
+	// Such a type cannot be written in a let statement on one line, or in the replacement below.
+	if strings.Contains(result, "impl ") || strings.ContainsAny(result, "$!\n") {
 		return lines
 	}
 	return plainReturn().ReplaceAllString(lines, "$1 { let countersign_value: "+result+" = $2; countersign_value };")

@@ -107,7 +107,10 @@ func filter(only []testrun.Test, args []string) []string {
 		}
 	}
 	pattern := strings.Join(patterns, "|")
-	if pattern == "" || len(pattern) > longest || testrun.HasFlag(args, "-R", "--tests-regex", "--preset", "-I", "-U") {
+	if pattern == "" || len(pattern) > longest {
+		return nil
+	}
+	if testrun.HasFlag(args, "-R", "--tests-regex", "--preset", "-I", "-U") {
 		return nil
 	}
 	return []string{"-R", pattern}

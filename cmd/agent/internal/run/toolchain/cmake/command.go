@@ -23,7 +23,8 @@ func recognise(p testrun.Project, argv []string) *testrun.Runner {
 		if testrun.HasFlag(argv, "--build-and-test", "-S", "--script", "-D", "--dashboard", "-M", "--test-model") {
 			return nil // these build by themselves
 		}
-		plan.CMake, plan.CTest = sibling(argv[0], "cmake"), argv[0]
+		plan.CMake = sibling(argv[0], "cmake")
+		plan.CTest = argv[0]
 		dir, plan.TestArgs = takeFlag(argv[1:], "--test-dir")
 		plan.TestArgs = withoutOutputFlags(plan.TestArgs)
 		plan.Config, _ = takeFlag(argv[1:], "-C", "--build-config")
@@ -31,14 +32,17 @@ func recognise(p testrun.Project, argv []string) *testrun.Runner {
 		if target, _ := takeFlag(argv[1:], "--target", "-t"); target != "test" && target != "RUN_TESTS" {
 			return nil
 		}
-		plan.CMake, plan.CTest = argv[0], sibling(argv[0], "ctest")
+		plan.CMake = argv[0]
+		plan.CTest = sibling(argv[0], "ctest")
 		dir, _ = takeFlag(argv[1:], "--build")
-		if plan.Config, _ = takeFlag(argv[1:], "--config"); plan.Config != "" {
+		plan.Config, _ = takeFlag(argv[1:], "--config")
+		if plan.Config != "" {
 			plan.TestArgs = []string{"-C", plan.Config}
 		}
 	case "make", "gmake", "ninja":
 		var rest []string
-		if dir, rest = takeFlag(argv[1:], "-C"); !slices.Equal(rest, []string{"test"}) || !p.Has(path.Join(dir, "CTestTestfile.cmake")) {
+		dir, rest = takeFlag(argv[1:], "-C")
+		if !slices.Equal(rest, []string{"test"}) || !p.Has(path.Join(dir, "CTestTestfile.cmake")) {
 			return nil
 		}
 	default:
@@ -82,17 +86,20 @@ func (plan *plan) place(p testrun.Project, dir string) error {
 		dir = rel
 	}
 	dir = path.Clean(filepath.ToSlash(dir))
-	plan.Build, plan.TestDir = dir, "."
+	plan.Build = dir
+	plan.TestDir = "."
 	for top := dir; top != "." && filepath.IsLocal(top); top = path.Dir(top) {
 		if p.Has(path.Join(top, cacheFile)) {
-			plan.Build, plan.TestDir = top, path.Clean("."+dir[len(top):])
+			plan.Build = top
+			plan.TestDir = path.Clean("." + dir[len(top):])
 			break
 		}
 	}
 	if dir == "." && !p.Has(cacheFile) {
 		plan.Build = cmp.Or(configuredBuild(p), "build")
 	}
-	if plan.Source = sourceOf(p, plan.Build); plan.Source == "" {
+	plan.Source = sourceOf(p, plan.Build)
+	if plan.Source == "" {
 		return fmt.Errorf("no %s in the workspace belongs to %s; configure it once: cmake -S SOURCE -B %s", listsFile, dir, dir)
 	}
 	return nil
@@ -105,15 +112,19 @@ func sourceOf(p testrun.Project, build string) string {
 	// Both paths are as they were when it was configured, and the workspace may have moved since.
 	if fromBuild, err := filepath.Rel(settings.value(buildKey), settings.value(sourceKey)); err == nil && settings != nil {
 		source, err := filepath.Rel(p.Dir(), filepath.Join(build, fromBuild))
-		if err == nil && filepath.IsLocal(source) && p.Has(path.Join(source, listsFile)) {
+		if err == nil && isSourceFolder(p, source) {
 			return filepath.ToSlash(source)
 		}
 	}
 	above, err := filepath.Rel(p.Dir(), filepath.Dir(build))
 	for _, source := range []string{".", filepath.ToSlash(above)} {
-		if err == nil && filepath.IsLocal(source) && p.Has(path.Join(source, listsFile)) {
+		if err == nil && isSourceFolder(p, source) {
 			return source
 		}
 	}
 	return ""
+}
+
+func isSourceFolder(p testrun.Project, dir string) bool {
+	return filepath.IsLocal(dir) && p.Has(path.Join(dir, listsFile))
 }

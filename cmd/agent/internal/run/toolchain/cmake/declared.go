@@ -40,7 +40,8 @@ func findDeclarations(p testrun.Project) declarations {
 	for _, file := range p.Find(isOwnFolder, func(file string) bool { return isSource(file) && pathkind.IsTest(file) }) {
 		text := p.Text(file)
 		// A loop in a script commonly names each test after its file.
-		if stem := strings.TrimSuffix(path.Base(file), path.Ext(file)); mainFunction().MatchString(text) {
+		if mainFunction().MatchString(text) {
+			stem := strings.TrimSuffix(path.Base(file), path.Ext(file))
 			d.byName[stem] = mainOf(file, text)
 		}
 		if isDiscovered {
@@ -60,7 +61,10 @@ func addedTests(p testrun.Project, file, text string) (tests []declaration) {
 	for _, m := range addExecutable().FindAllStringSubmatch(text, -1) {
 		for source := range strings.FieldsSeq(m[2]) {
 			source = path.Join(path.Dir(file), strings.Trim(source, `"`))
-			if isSource(source) && pathkind.IsTest(source) && p.Has(source) && places[m[1]].Path == "" {
+			if !isSource(source) || !pathkind.IsTest(source) {
+				continue
+			}
+			if p.Has(source) && places[m[1]].Path == "" {
 				places[m[1]] = mainOf(source, p.Text(source))
 			}
 		}
@@ -95,13 +99,14 @@ func placeAt(file, text string, offset int) testrun.Place {
 	return testrun.Place{Path: file, Line: 1 + strings.Count(text[:offset], "\n")}
 }
 
-// pick returns the file's tests that have every word of the name. With none, the whole
-// suite runs, which finds those whose names a script works out.
+// pick returns the file's tests that have every word of the name. If there are none, the
+// whole suite runs, which also finds the tests whose names a script computes.
 func (d declarations) pick(file string, name testrun.Name) (tests []testrun.Test) {
 	for _, t := range d.tests {
 		words := testrun.Name(t.name).Words()
 		lacks := func(word string) bool { return !slices.Contains(words, word) }
-		if (t.script == file || t.place.Path == file) && !slices.ContainsFunc(name.Words(), lacks) {
+		inFile := t.script == file || t.place.Path == file
+		if inFile && !slices.ContainsFunc(name.Words(), lacks) {
 			tests = append(tests, testrun.Test{Key: t.name})
 		}
 	}

@@ -64,7 +64,10 @@ func configuredBuild(p testrun.Project) (build string) {
 		caches, _ := fs.Glob(os.DirFS(p.Dir()), glob+cacheFile)
 		for _, cache := range caches {
 			info, err := os.Stat(p.Abs(cache))
-			if err != nil || !p.Has(path.Dir(cache)+"/CMakeFiles") || sourceOf(p, path.Dir(cache)) != "." {
+			if err != nil || !p.Has(path.Dir(cache)+"/CMakeFiles") {
+				continue
+			}
+			if sourceOf(p, path.Dir(cache)) != "." {
 				continue
 			}
 			if latest == nil || info.ModTime().After(latest.ModTime()) {
@@ -79,11 +82,12 @@ func configuredBuild(p testrun.Project) (build string) {
 func isOwnFolder(dir string) bool {
 	name := strings.ToLower(path.Base(dir))
 	borrowed := []string{"third_party", "thirdparty", "third-party", "3rdparty", "extern", "external", "deps", "_deps", "pybind11", "googletest", "cmakefiles"}
-	return !slices.Contains(borrowed, name) && !strings.HasPrefix(name, "cmake-build") && !strings.HasPrefix(name, "build-")
+	return !slices.Contains(borrowed, name) && !testrun.HasAnyPrefix(name, "cmake-build", "build-")
 }
 
 func isScript(file string) bool {
-	return path.Base(file) == listsFile || path.Ext(file) == ".cmake" && path.Base(file) != "CTestTestfile.cmake"
+	isModule := path.Ext(file) == ".cmake" && path.Base(file) != "CTestTestfile.cmake"
+	return isModule || path.Base(file) == listsFile
 }
 
 func isSource(file string) bool {

@@ -27,11 +27,14 @@ func newBuildErrors() *buildErrors {
 }
 
 func (e *buildErrors) line(line string) {
-	isHead := errorLine().MatchString(line) && !linkerEnd().MatchString(line) && !strings.HasPrefix(line, " ")
+	saysError := errorLine().MatchString(line) && !linkerEnd().MatchString(line)
+	isHead := saysError && !strings.HasPrefix(line, " ")
 	if isHead {
 		e.heads.Add(line + "\n")
 	}
-	if e.inError = isHead || e.inError && detailLine().MatchString(line); e.inError && line != "" {
+	isDetail := e.inError && detailLine().MatchString(line)
+	e.inError = isHead || isDetail
+	if e.inError && line != "" {
 		e.kept.Add(line + "\n")
 	}
 }

@@ -56,14 +56,15 @@ func fromFirstComplaint(printed string) string {
 	return text
 }
 
-// message starts with the gist. That is CTest's word for the ending, such as a crash,
-// unless the test has said more.
+// message returns a failure's message, which starts with its gist. The gist is CTest's
+// word for the ending, such as a crash, unless the test has said more.
 func message(ending, text string) string {
 	if m := bareHeading().FindStringSubmatch(text); m != nil {
 		text = strings.Join(strings.Fields(m[1]), " ") + "\n" + text[len(m[0]):]
 	}
 	text = programName().ReplaceAllString(text, "$1")
-	if text != "" && (ending == "Failed" || strings.Contains(ending, "aborted")) {
+	endingSaysLittle := ending == "Failed" || strings.Contains(ending, "aborted")
+	if text != "" && endingSaysLittle {
 		return text
 	}
 	if ending == "Failed" {

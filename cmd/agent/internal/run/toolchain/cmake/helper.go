@@ -21,7 +21,7 @@ const (
 	reportName  = "ctest.xml"
 	ownBuild    = "countersign-build"
 	stepMark    = "countersign step: "
-	mostJobs    = 8 // more compilers at once would pass the sandbox's cap on memory
+	mostJobs    = 8 // more compilers at once would exceed the sandbox's cap on memory
 )
 
 // The steps, which the helper announces.
@@ -36,7 +36,7 @@ type plan struct {
 	CMake, CTest  string
 	Source, Build string // the user's build, which need not exist
 	TestDir       string // within the build
-	Preset        string // to configure with, and then to build in place
+	Preset        string // if set, the helper configures with it, and builds where it says
 	Config        string // for a generator that has several
 	Options       []string
 	TestArgs      []string
@@ -78,7 +78,8 @@ func buildAndTest(args []string) error {
 // buildBeside builds in a new folder at the depth of the user's, where tests find
 // their data by the same relative paths. It returns the folder to run CTest in.
 func (plan plan) buildBeside(root, scratch string) (testDir string, err error) {
-	source, userBuild := filepath.Join(root, plan.Source), sandbox.Absolute(root, plan.Build)
+	source := filepath.Join(root, plan.Source)
+	userBuild := sandbox.Absolute(root, plan.Build)
 	build := userBuild
 	if !filepath.IsLocal(plan.Build) || plan.Build == "." {
 		build = filepath.Join(root, ownBuild)

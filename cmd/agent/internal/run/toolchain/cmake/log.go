@@ -26,7 +26,7 @@ type runLog struct {
 	step    string
 	errors  *buildErrors
 	running map[string]string // names, by CTest's number
-	ended   map[string]int    // indexes in run.Tests, likewise
+	ended   map[string]int    // indexes in run.Tests, by CTest's number
 	absent  string            // a test's program that does not exist
 }
 
@@ -43,7 +43,8 @@ func (l *runLog) line(raw []byte) {
 		l.run.Output.Add(line + "\n")
 		l.testLine(line)
 	case isStep:
-		l.step, l.errors = step, newBuildErrors()
+		l.step = step
+		l.errors = newBuildErrors()
 		l.run.Output.Forget()
 	default:
 		l.run.Output.Add(line + "\n")
@@ -59,7 +60,8 @@ func (l *runLog) testLine(line string) {
 	} else if m := noProgram().FindStringSubmatch(line); m != nil {
 		l.absent = m[1]
 	} else if line == "No tests were found!!!" {
-		l.run.Finished, l.run.Empty = true, true
+		l.run.Finished = true
+		l.run.Empty = true
 	} else if summaryLine().MatchString(line) {
 		l.run.Finished = len(l.running) == 0
 	}
@@ -72,7 +74,8 @@ func (l *runLog) end(number, result string) {
 	t := testrun.Test{Name: name, Short: shortName(name), Key: name, Outcome: testrun.Fail, Message: result}
 	switch {
 	case result == "Passed":
-		t.Outcome, t.Message = testrun.Pass, ""
+		t.Outcome = testrun.Pass
+		t.Message = ""
 	case result == "Skipped" || strings.Contains(result, "Disabled"):
 		t.Outcome = testrun.Skip
 	}
@@ -99,13 +102,14 @@ func (l *runLog) conclude() {
 	switch {
 	case l.step == testStep:
 		l.concludeTests()
-	case run.Result.TimedOut || run.Result.Limit != "":
+	case run.Result.CutShort():
 		run.Problem = "CMake's " + l.step + " step did not end"
 	case l.step == "":
 		run.Problem = run.Printed()
 	default:
 		errors := l.errors.kept.String()
-		if run.Missing = missing(l.plan, errors); run.Missing == "" {
+		run.Missing = missing(l.plan, errors)
+		if run.Missing == "" {
 			run.BuildError = cmp.Or(errors, run.Printed(), "the "+l.step+" step failed")
 			// CMake names its own files from the source folder.
 			run.Culprits = run.Places(l.errors.heads.String(), l.plan.Source)

@@ -37,7 +37,8 @@ func (plan *plan) usePreset(p testrun.Project, name string) error {
 	if test.ConfigurePreset == "" {
 		return fmt.Errorf("no test preset %q names a configure preset; list them with: ctest --list-presets", name)
 	}
-	plan.Preset, plan.Config = test.ConfigurePreset, cmp.Or(plan.Config, test.Configuration)
+	plan.Preset = test.ConfigurePreset
+	plan.Config = cmp.Or(plan.Config, test.Configuration)
 	macros := strings.NewReplacer("${sourceDir}", ".", "${presetName}", plan.Preset)
 	plan.Build = path.Clean(macros.Replace(resolve(all.ConfigurePresets, plan.Preset).BinaryDir))
 	return nil
@@ -45,7 +46,8 @@ func (plan *plan) usePreset(p testrun.Project, name string) error {
 
 // resolve returns a preset with what it inherits.
 func resolve(presets []preset, name string) (whole preset) {
-	for i, names := 0, []any{name}; i < min(len(names), 2*len(presets)); i++ {
+	names := []any{name}
+	for i := 0; i < min(len(names), 2*len(presets)); i++ {
 		at := slices.IndexFunc(presets, func(p preset) bool { return names[i] == any(p.Name) })
 		if at < 0 {
 			continue
@@ -111,7 +113,8 @@ func (plan plan) buildPreset(root, scratch string) (testDir string, err error) {
 // what was downloaded into it.
 func forgetBuild(build string) error {
 	return filepath.WalkDir(build, func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.Name() != cacheFile && entry.Name() != "CMakeFiles" {
+		tiesBuild := err == nil && slices.Contains([]string{cacheFile, "CMakeFiles"}, entry.Name())
+		if !tiesBuild {
 			return err
 		}
 		if err := mirror.Remove(name); err != nil || !entry.IsDir() {

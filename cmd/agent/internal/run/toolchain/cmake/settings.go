@@ -61,17 +61,20 @@ func carryOver(userBuild, source string) string {
 		name, isSource := strings.CutSuffix(entry.Name(), "-src")
 		dir := filepath.Join(userBuild, "_deps", entry.Name())
 		key := "FETCHCONTENT_SOURCE_DIR_" + strings.ToUpper(name)
-		if files, _ := os.ReadDir(dir); isSource && len(files) > 0 && all.value(key) == "" {
+		files, _ := os.ReadDir(dir)
+		isDownloaded := isSource && len(files) > 0
+		if isDownloaded && all.value(key) == "" {
 			set(key, "PATH", filepath.ToSlash(dir))
 		}
 	}
 	for _, s := range all {
+		namesOutputFolder := outputKey().MatchString(s.key) && s.kind != "BOOL"
 		switch {
 		case s.key == "CMAKE_GENERATOR":
 			set(s.key, s.kind, s.value)
-		case s.kind == "INTERNAL" || s.kind == "STATIC" || strings.HasSuffix(s.value, "NOTFOUND"):
-		case outputKey().MatchString(s.key) && s.kind != "BOOL" && filepath.IsAbs(s.value): // would mix the two builds
-		case strings.HasSuffix(s.key, "_COMPILER_LAUNCHER") || strings.Contains(s.value, "ccache"): // its cache is out of reach
+		case s.kind == "INTERNAL", s.kind == "STATIC", strings.HasSuffix(s.value, "NOTFOUND"):
+		case namesOutputFolder && filepath.IsAbs(s.value): // this would mix the two builds
+		case strings.HasSuffix(s.key, "_COMPILER_LAUNCHER") || strings.Contains(s.value, "ccache"): // the launcher's cache is out of reach
 		case s.kind == "UNINITIALIZED":
 			set(s.key, "STRING", moved.Replace(s.value))
 		default:

@@ -51,7 +51,10 @@ func (w warmBuild) restore() error {
 	data, _ := os.ReadFile(w.recordFile())
 	_ = json.Unmarshal(data, &kept) // without a whole record, the setups differ
 	changed := changes(kept.Files, w.now.Files)
-	if w.store == "" || kept.Setup != w.now.Setup || slices.ContainsFunc(changed, w.needsFreshBuild) {
+	if w.store == "" || kept.Setup != w.now.Setup {
+		return nil
+	}
+	if slices.ContainsFunc(changed, w.needsFreshBuild) {
 		return nil
 	}
 	if _, err := w.ledger.Sync(context.Background(), w.files(), w.build, mirror.Filter{}); err != nil {
@@ -70,8 +73,11 @@ func (w warmBuild) restore() error {
 // That part is thrown away, and a build that seemed done would not make it again.
 func (w warmBuild) saveAfter(build func() error) error {
 	before := stamps(w.root)
-	if err := build(); err != nil || w.store == "" || !maps.Equal(before, stamps(w.root)) {
+	if err := build(); err != nil {
 		return err
+	}
+	if w.store == "" || !maps.Equal(before, stamps(w.root)) {
+		return nil
 	}
 	return w.save()
 }
@@ -79,7 +85,8 @@ func (w warmBuild) saveAfter(build func() error) error {
 // save writes the record last, so half a copy is never used.
 func (w warmBuild) save() error {
 	data, err := json.Marshal(w.now)
-	if err = errors.Join(err, mirror.Remove(w.recordFile())); err != nil {
+	err = errors.Join(err, mirror.Remove(w.recordFile()))
+	if err != nil {
 		return err
 	}
 	if _, err := w.ledger.Sync(context.Background(), w.build, w.files(), mirror.Filter{}); err != nil {
@@ -97,7 +104,8 @@ func (w warmBuild) needsFreshBuild(name string) bool {
 		return true
 	}
 	info, err := os.Stat(filepath.Join(w.root, name))
-	return err == nil && info.Mode()&0o111 != 0 && !isCode(name)
+	isExecutable := err == nil && info.Mode()&0o111 != 0
+	return isExecutable && !isCode(name)
 }
 
 func isCode(name string) bool {
@@ -118,8 +126,8 @@ func changes(before, after map[string]string) (names []string) {
 	return names
 }
 
-// stamps covers the workspace but for builds and hidden folders. Code is read, and
-// any other file goes by its size and time.
+// stamps returns a stamp for each file of the workspace, outside builds and hidden
+// folders. A stamp is a hash for code, and the size and time for any other file.
 func stamps(root string) map[string]string {
 	files := map[string]string{}
 	_ = filepath.WalkDir(root, func(name string, entry fs.DirEntry, _ error) error { // what cannot be read is not built

@@ -110,20 +110,24 @@ func nestedCommand(p testrun.Project, dir string) command {
 
 func recognise(p testrun.Project, typed []string) *testrun.Runner {
 	argv, dir := withoutFolder(typed)
-	if len(argv) < 2 || testrun.ProgramName(argv[0]) != "go" || argv[1] != "test" || testrun.HasFlag(argv, "-C") || !filepath.IsLocal(dir) {
+	if !isGoTest(argv) {
 		return nil
 	}
-	switches := strings.Fields("a asan artifacts benchmem buildvcs c cover failfast fullpath json linkshared modcacherw msan n race short trimpath v work x")
+	if testrun.HasFlag(argv, "-C") || !filepath.IsLocal(dir) {
+		return nil
+	}
 	cmd := command{project: p, program: argv[0], dir: dir, modules: modules(p, dir)}
 	for args := argv[2:]; len(args) > 0; args = args[1:] {
 		switch arg := args[0]; {
 		case arg == "-args":
-			cmd.rest, args = args, args[:1]
+			cmd.rest = args
+			args = args[:1]
 		case strings.HasPrefix(strings.TrimLeft(arg, "-"), "failfast"): // every test needs an outcome
 		case !strings.HasPrefix(arg, "-"):
 			cmd.packages = append(cmd.packages, arg)
-		case len(args) > 1 && !strings.Contains(arg, "=") && !strings.HasPrefix(args[1], "-") && !slices.Contains(switches, strings.TrimLeft(arg, "-")):
-			cmd.flags, args = append(cmd.flags, arg, args[1]), args[1:]
+		case len(args) > 1 && takesAsValue(arg, args[1]):
+			cmd.flags = append(cmd.flags, arg, args[1])
+			args = args[1:]
 		default:
 			cmd.flags = append(cmd.flags, arg)
 		}
@@ -131,10 +135,27 @@ func recognise(p testrun.Project, typed []string) *testrun.Runner {
 	return series{cmd}.runner(typed)
 }
 
+func isGoTest(argv []string) bool {
+	if len(argv) < 2 {
+		return false
+	}
+	return testrun.ProgramName(argv[0]) == "go" && argv[1] == "test"
+}
+
+// takesAsValue reports whether the word after a flag of `go test` is that flag's value.
+func takesAsValue(flag, next string) bool {
+	if strings.Contains(flag, "=") || strings.HasPrefix(next, "-") {
+		return false
+	}
+	switches := strings.Fields("a asan artifacts benchmem buildvcs c cover failfast fullpath json linkshared modcacherw msan n race short trimpath v work x")
+	return !slices.Contains(switches, strings.TrimLeft(flag, "-"))
+}
+
 // withoutFolder takes out "-C DIR", which stands just before or after "test".
 func withoutFolder(argv []string) (rest []string, dir string) {
 	at := slices.Index(argv, "-C")
-	if at < 1 || at > 2 || at+1 == len(argv) {
+	besideTest := at == 1 || at == 2
+	if !besideTest || at+1 == len(argv) {
 		return argv, "."
 	}
 	return slices.Concat(argv[:at], argv[at+2:]), path.Clean(filepath.ToSlash(argv[at+1]))
@@ -161,9 +182,11 @@ func (cmd command) job(packages []string, flags ...string) sandbox.Job {
 }
 
 func (cmd command) start(ctx context.Context, run *testrun.Run) error {
-	packages, flags := cmd.packages, []string(nil)
+	packages := cmd.packages
+	flags := []string(nil)
 	if len(run.Only) > 0 {
-		packages, flags = packagesOf(run.Only), []string{"-vet=off"}
+		packages = packagesOf(run.Only)
+		flags = []string{"-vet=off"}
 		if only := "-run=" + testrun.AnyOf(testrun.Keys(run.Only)); len(only) < longestArgument {
 			flags = append(flags, only)
 		}
@@ -182,7 +205,8 @@ func (cmd command) once(ctx context.Context, run *testrun.Run, packages []string
 	job := cmd.job(packages, append(flags, "-json", fmt.Sprintf("-timeout=%v", limit))...)
 	log := newLog(run)
 	lines := &testrun.LineWriter{Each: log.line}
-	job.Stdout, job.Stderr = lines, log
+	job.Stdout = lines
+	job.Stderr = log
 	if err := run.Exec(ctx, job); err != nil {
 		return nil, err
 	}
@@ -199,16 +223,19 @@ func (cmd command) resume(ctx context.Context, run *testrun.Run, aborted, flags 
 		waiting := slices.ContainsFunc(run.Only, func(t testrun.Test) bool {
 			return t.Group == cmd.group(aborted[i]) && !slices.Contains(testrun.Keys(ran), t.Key)
 		})
-		if len(skip) > longestArgument || len(run.Only) > 0 && !waiting {
+		allWantedRan := len(run.Only) > 0 && !waiting
+		if allWantedRan || len(skip) > longestArgument {
 			continue
 		}
-		first, finished := run.Result, run.Finished
+		first := run.Result
+		finished := run.Finished
 		again, err := cmd.once(ctx, run, aborted[i:i+1], slices.Concat(flags, []string{"-vet=off", skip})...)
 		if err != nil {
 			return err
 		}
 		aborted = append(aborted, again...)
-		run.Result.ExitCode, run.Finished = first.ExitCode, run.Finished && finished
+		run.Result.ExitCode = first.ExitCode
+		run.Finished = run.Finished && finished
 	}
 	return nil
 }

@@ -80,8 +80,10 @@ func (l *testLog) line(line []byte) {
 			p.output(c, e.Output)
 		}
 	case "run":
-		if l.listed++; l.listed <= testrun.MaxTests {
-			p.running[e.Test], p.crash = &testCase{name: e.Test, printed: testrun.Capture{Keep: testrun.MaxMessage}}, nil
+		l.listed++
+		if l.listed <= testrun.MaxTests {
+			p.running[e.Test] = &testCase{name: e.Test, printed: testrun.Capture{Keep: testrun.MaxMessage}}
+			p.crash = nil
 		}
 	case "pause", "cont":
 		if c != nil {
@@ -100,7 +102,8 @@ func (p *packageLog) end(c *testCase, name string, outcome testrun.Outcome) {
 		p.outcome = string(outcome)
 	} else if c != nil {
 		delete(p.running, name)
-		c.outcome, p.ended = outcome, append(p.ended, c)
+		c.outcome = outcome
+		p.ended = append(p.ended, c)
 		if outcome == testrun.Pass {
 			c.printed.Forget()
 		}
@@ -113,12 +116,16 @@ func (p *packageLog) output(c *testCase, text string) {
 	if p.crash == nil && crashStart().MatchString(text) {
 		p.crash = &testrun.Capture{Keep: 64 << 10}
 	}
+	isCoverageOnly := strings.HasPrefix(text, "\t") && strings.Contains(text, "\tcoverage: ")
+	saysNoTests := isCoverageOnly || strings.Contains(text, "[no test files]")
+	isLastLine := text == "PASS\n" || text == "FAIL\n"
 	switch {
-	case c == nil && (text == "PASS\n" || text == "FAIL\n"):
-		p.summed, p.crash = true, nil
-	case c == nil && (strings.HasPrefix(text, "FAIL\t") || strings.HasPrefix(text, "ok  \t")):
+	case c == nil && isLastLine:
+		p.summed = true
+		p.crash = nil
+	case c == nil && testrun.HasAnyPrefix(text, "FAIL\t", "ok  \t"):
 		p.unbuilt = strings.HasSuffix(text, " failed]\n")
-	case c == nil && (strings.Contains(text, "[no test files]") || strings.HasPrefix(text, "\t") && strings.Contains(text, "\tcoverage: ")):
+	case c == nil && saysNoTests:
 		p.noTests = true
 	case p.crash != nil:
 		p.crash.Add(text)
@@ -132,9 +139,11 @@ func (p *packageLog) output(c *testCase, text string) {
 // conclude hands the findings to the run, and returns the packages that a
 // failing test cut short.
 func (l *testLog) conclude(cmd command) (aborted []string) {
-	run, build := l.run, l.build.String()
+	run := l.run
+	build := l.build.String()
 	run.Finished = true
-	unbuilt := len(l.packages) == 0 && run.Result.ExitCode != 0 || strings.Contains(build, " [build failed]")
+	failedBeforeTests := len(l.packages) == 0 && run.Result.ExitCode != 0
+	unbuilt := failedBeforeTests || strings.Contains(build, " [build failed]")
 	for _, name := range slices.Sorted(maps.Keys(l.packages)) {
 		p := l.packages[name]
 		unbuilt = unbuilt || p.unbuilt
@@ -143,7 +152,7 @@ func (l *testLog) conclude(cmd command) (aborted []string) {
 		}
 	}
 	switch {
-	case !unbuilt || run.Result.TimedOut || run.Missing != "":
+	case !unbuilt, run.Result.TimedOut, run.Missing != "":
 	case cmd.missing(build) != "":
 		run.Missing = cmd.missing(build)
 	case strings.Contains(build, "matched no packages"):
@@ -168,7 +177,8 @@ func (cmd command) fromRoot(errors string) string {
 var heading = testrun.Pattern(`^(# |FAIL\b)`)
 
 func (l *testLog) concludePackage(cmd command, name string, p *packageLog) (aborted bool) {
-	run, crash := l.run, ""
+	run := l.run
+	crash := ""
 	if p.crash != nil {
 		crash = p.crash.String()
 	}
@@ -182,8 +192,10 @@ func (l *testLog) concludePackage(cmd command, name string, p *packageLog) (abor
 		if slices.Contains(culprits, c) && !failedParents[c.name] {
 			cmd.explainCrash(run, &t, crash)
 		}
-		if t.Outcome == testrun.Fail && t.Message == "" && failedParents[c.name] {
-			t.Message, t.Echo = "a subtest failed", true
+		failedSilently := t.Outcome == testrun.Fail && t.Message == ""
+		if failedSilently && failedParents[c.name] {
+			t.Message = "a subtest failed"
+			t.Echo = true
 		}
 		for i, r := range c.name {
 			if r == '/' && t.Outcome == testrun.Fail {
@@ -194,7 +206,7 @@ func (l *testLog) concludePackage(cmd command, name string, p *packageLog) (abor
 	}
 	failed := slices.ContainsFunc(p.ended, func(c *testCase) bool { return c.outcome == testrun.Fail })
 	switch {
-	case p.unbuilt || p.noTests || p.outcome == "skip":
+	case p.unbuilt, p.noTests, p.outcome == "skip":
 	case crash != "" && len(culprits) > 0:
 		run.Finished = run.Finished && !strings.Contains(crash, "unexpected call to os.Exit(0)")
 		return true
@@ -218,7 +230,10 @@ func (l *testLog) concludePackage(cmd command, name string, p *packageLog) (abor
 // when the package stopped. A panic is printed after its test has ended.
 func (p *packageLog) failUnended(crashed bool) (culprits []*testCase) {
 	for _, c := range slices.Backward(p.ended) {
-		if !crashed || c.outcome != testrun.Fail || len(culprits) > 0 && !strings.HasPrefix(c.name, culprits[len(culprits)-1].name+"/") {
+		if !crashed || c.outcome != testrun.Fail {
+			break
+		}
+		if len(culprits) > 0 && !strings.HasPrefix(c.name, culprits[len(culprits)-1].name+"/") {
 			break
 		}
 		culprits = append(culprits, c)
@@ -226,10 +241,12 @@ func (p *packageLog) failUnended(crashed bool) (culprits []*testCase) {
 	var unended []*testCase
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(p.running))) {
 		if c := p.running[name]; !c.paused {
-			c.outcome, unended = testrun.Fail, append(unended, c)
+			c.outcome = testrun.Fail
+			unended = append(unended, c)
 		}
 	}
-	if p.ended = append(p.ended, unended...); len(unended) > 0 {
+	p.ended = append(p.ended, unended...)
+	if len(unended) > 0 {
 		return unended
 	}
 	return culprits
@@ -270,7 +287,11 @@ func (cmd command) explainCrash(run *testrun.Run, t *testrun.Test, crash string)
 	var stack []testrun.Place
 	for goroutine := range strings.SplitSeq(crash, "\n\ngoroutine ") {
 		frames := run.Places(goroutine)
-		if ours := strings.Contains(goroutine, "."+t.Key+"(") || strings.Contains(goroutine, "."+t.Key+".func"); stack == nil || run.Result.TimedOut && ours && !strings.Contains(goroutine, "testing.(*T).Run(") {
+		runsTest := strings.Contains(goroutine, "."+t.Key+"(") || strings.Contains(goroutine, "."+t.Key+".func")
+		waitsForSubtest := strings.Contains(goroutine, "testing.(*T).Run(")
+		isInnermost := runsTest && !waitsForSubtest
+		hangs := run.Result.TimedOut && isInnermost
+		if stack == nil || hangs {
 			stack = frames
 		}
 	}

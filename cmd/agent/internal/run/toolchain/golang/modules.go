@@ -7,30 +7,39 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/mod/modfile"
+
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/run/toolchain/beside"
 	"countersign/workspace"
 )
 
-var moduleFileWord = testrun.Pattern("//.*|\"[^\"]*\"|`[^`]*`|=>|[()]|[^\\s()]+")
-
-// directives returns the arguments of each use of a verb in a go.mod or go.work.
+// directives returns the arguments of each use of a verb in a go.mod or go.work, or
+// nothing if the file does not parse. The parser's strict mode would refuse a file that
+// a newer Go wrote, and its lax mode gives "use" and "replace" only as syntax.
 func directives(text, verb string) (found [][]string) {
-	var block []string // the verb, inside its brackets
-	for line := range strings.Lines(text) {
-		words := slices.Clone(block)
-		for _, word := range moduleFileWord().FindAllString(line, -1) {
-			switch {
-			case word == "(":
-				block = slices.Clone(words)
-			case word == ")":
-				block = nil
-			case !strings.HasPrefix(word, "//"):
-				words = append(words, strings.Trim(word, "\"`"))
-			}
+	file, err := modfile.ParseLax("go.mod", []byte(text), nil)
+	if err != nil {
+		return nil
+	}
+	add := func(words []string) {
+		if len(words) < 2 || words[0] != verb {
+			return
 		}
-		if len(words) > 1 && words[0] == verb {
-			found = append(found, words[1:])
+		var args []string
+		for _, word := range words[1:] {
+			args = append(args, strings.Trim(word, "\"`"))
+		}
+		found = append(found, args)
+	}
+	for _, statement := range file.Syntax.Stmt {
+		switch statement := statement.(type) {
+		case *modfile.Line:
+			add(statement.Token)
+		case *modfile.LineBlock:
+			for _, line := range statement.Line {
+				add(slices.Concat(statement.Token, line.Token))
+			}
 		}
 	}
 	return found
@@ -45,11 +54,20 @@ func modules(p testrun.Project, dir string) map[string]string {
 	}
 	found := map[string]string{}
 	for _, dir := range dirs {
-		for _, module := range directives(p.Text(path.Join(dir, "go.mod")), "module") {
-			found[module[0]] = dir
+		if module := modulePath(p.Text(path.Join(dir, "go.mod"))); module != "" {
+			found[module] = dir
 		}
 	}
 	return found
+}
+
+// modulePath finds the path even in a go.mod that does not parse, so that the go
+// command is started and says what is wrong.
+func modulePath(goMod string) string {
+	if declared := directives(goMod, "module"); len(declared) > 0 {
+		return declared[0][0]
+	}
+	return modfile.ModulePath([]byte(goMod))
 }
 
 // testedModules returns the folders below the root that hold a module with tests.
@@ -84,7 +102,8 @@ func moduleAndTestFiles(p testrun.Project) (files []string) {
 		return nil
 	}
 	for entry, err := range p.Walk(context.Background(), ".", 0) {
-		if err == nil && !entry.Dir && wanted(entry.Path) {
+		isFile := err == nil && !entry.Dir
+		if isFile && wanted(entry.Path) {
 			files = append(files, entry.Path)
 		}
 	}
@@ -122,11 +141,11 @@ func modulesBeside(root string) []string {
 }
 
 func namedFolders(dir string) (folders []string) {
-	text := beside.Text(dir, "go.mod") + "\n" + beside.Text(dir, "go.work")
-	for _, use := range directives(text, "use") {
+	goMod, goWork := beside.Text(dir, "go.mod"), beside.Text(dir, "go.work")
+	for _, use := range directives(goWork, "use") {
 		folders = append(folders, use[0])
 	}
-	for _, replace := range directives(text, "replace") {
+	for _, replace := range slices.Concat(directives(goMod, "replace"), directives(goWork, "replace")) {
 		// A module has a version after it, and a folder has none.
 		if last := len(replace) - 1; last > 0 && replace[last-1] == "=>" {
 			folders = append(folders, replace[last])

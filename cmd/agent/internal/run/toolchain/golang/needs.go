@@ -26,7 +26,9 @@ func needs(home string) sandbox.Needs {
 	setting := func(key, fallback string) string { return cmp.Or(os.Getenv(key), saved[key], fallback) }
 
 	userCache := setting("GOCACHE", filepath.Join(cacheDir, "go-build"))
-	if info, err := os.Stat(userCache); err != nil || !info.IsDir() || !filepath.IsAbs(userCache) {
+	info, err := os.Stat(userCache)
+	isFolder := err == nil && info.IsDir()
+	if !isFolder || !filepath.IsAbs(userCache) {
 		userCache = ""
 	}
 	n := sandbox.Needs{
@@ -66,7 +68,8 @@ func configFolder() string {
 // shows to a scratch copy.
 func shareCache(run sandbox.Copy, userCache string) {
 	private := run.Env["GOCACHE"]
-	if private != "" && userCache != "" && !strings.Contains(private+userCache, `"`) {
+	hasBoth := private != "" && userCache != ""
+	if hasBoth && !strings.Contains(private+userCache, `"`) {
 		run.Env["GOCACHEPROG"] = fmt.Sprintf(`"%s" %s "%s" "%s"`, sandbox.Self, cacheHelper, private, userCache)
 		run.Open(userCache)
 	}

@@ -10,7 +10,8 @@ import (
 var testFunction = testrun.Pattern(`(?m)^func ((?:Test|Example|Fuzz)[\p{L}\d_]*)\(`)
 
 func holdsTests(file string) bool {
-	return strings.HasSuffix(file, "_test.go") && !strings.Contains("/"+file, "/testdata/") && !strings.Contains("/"+file, "/_")
+	skippedByGo := strings.Contains("/"+file, "/testdata/") || strings.Contains("/"+file, "/_")
+	return strings.HasSuffix(file, "_test.go") && !skippedByGo
 }
 
 // declared returns the names of the tests in a file's text.
@@ -34,7 +35,7 @@ func (cmd command) selectTests(file, text string, name testrun.Name) (tests []te
 	return tests
 }
 
-// importPath returns that of a folder, or "" if its module is not one of ours.
+// importPath returns a folder's import path, or "" if its module is not one of the command's.
 func (cmd command) importPath(dir string) string {
 	root := dir
 	for root != "." && !cmd.project.Has(root+"/go.mod") {

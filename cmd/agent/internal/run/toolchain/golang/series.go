@@ -23,35 +23,44 @@ func (s series) runner(typed []string) *testrun.Runner {
 
 // start runs each command, and leaves on the run the worst of their endings.
 func (s series) start(ctx context.Context, run *testrun.Run) error {
-	only, exitCode, finished, empty := run.Only, 0, true, true
+	only := run.Only
+	exitCode := 0
+	finished := true
+	empty := true
 	defer func() { run.Only = only }()
 	var missing string
 	for _, cmd := range s {
-		if run.Only = cmd.share(only); len(only) > 0 && len(run.Only) == 0 {
+		run.Only = cmd.share(only)
+		if len(only) > 0 && len(run.Only) == 0 {
 			continue
 		}
 		run.Empty = false
 		if err := cmd.start(ctx, run); err != nil {
 			return err
 		}
-		if run.Missing != "" && cmd.dir != "." && len(only) == 0 {
+		isOptional := cmd.dir != "." && len(only) == 0
+		if run.Missing != "" && isOptional {
 			// Few people prepare every nested module, so one must not stop the others.
 			run.LeftOut = append(run.LeftOut, "the tests of "+cmd.dir+"/... were not run: "+run.Missing)
-			missing, run.Missing = run.Missing, ""
+			missing = run.Missing
+			run.Missing = ""
 			continue
 		}
-		if run.Missing != "" || run.Result.TimedOut || run.Result.Limit != "" {
+		if run.Missing != "" || run.Result.CutShort() {
 			return nil
 		}
 		if !run.Empty {
-			exitCode, empty = cmp.Or(exitCode, run.Result.ExitCode), false
+			exitCode = cmp.Or(exitCode, run.Result.ExitCode)
+			empty = false
 		}
 		finished = finished && run.Finished
 	}
 	if run.BuildError == "" && !slices.ContainsFunc(run.Tests, func(t testrun.Test) bool { return t.Outcome != testrun.Skip }) {
 		run.Missing = missing
 	}
-	run.Result.ExitCode, run.Finished, run.Empty = exitCode, finished, empty
+	run.Result.ExitCode = exitCode
+	run.Finished = finished
+	run.Empty = empty
 	return nil
 }
 
@@ -59,7 +68,8 @@ func (s series) trace(ctx context.Context, run *testrun.Run) error {
 	only := run.Only
 	defer func() { run.Only = only }()
 	for _, cmd := range s {
-		if run.Only = cmd.share(only); len(run.Only) == 0 {
+		run.Only = cmd.share(only)
+		if len(run.Only) == 0 {
 			continue
 		}
 		if err := cmd.trace(ctx, run); err != nil {

@@ -33,14 +33,16 @@ func (cmd command) trace(ctx context.Context, run *testrun.Run) error {
 	}
 	helper := fmt.Sprintf(`-exec="%s" %s "%s" "%s"`, sandbox.Self, traceHelper, sandbox.Scratch, sandbox.Root)
 	job := cmd.job(packagesOf(run.Only), append(cmd.coverFlags(), "-vet=off", helper)...)
-	job.Helpers, job.Collect = map[string][]byte{planName: planFile}, []string{sandbox.Scratch + "/*.{pass,fail}"}
+	job.Helpers = map[string][]byte{planName: planFile}
+	job.Collect = []string{sandbox.Scratch + "/*.{pass,fail}"}
 	if err := run.Exec(ctx, job); err != nil {
 		return err
 	}
 	for i, t := range tests {
 		for _, outcome := range []testrun.Outcome{testrun.Pass, testrun.Fail} {
 			if profile, ok := run.Result.Files[fmt.Sprintf("%s/%d.%s", sandbox.Scratch, i, outcome)]; ok {
-				t.Outcome, t.Lines = outcome, cmd.executed(run, string(profile))
+				t.Outcome = outcome
+				t.Lines = cmd.executed(run, string(profile))
 				run.Tests = append(run.Tests, t)
 			}
 		}
@@ -103,9 +105,12 @@ func (cmd command) executed(run *testrun.Run, profile string) map[string][]int {
 	lines := map[string][]int{}
 	for _, m := range coveredBlock().FindAllStringSubmatch(profile, -1) {
 		file := cmp.Or(run.File(cmd.folder(m[1])), run.File(m[1]))
+		if file == "" {
+			continue
+		}
 		first, _ := strconv.Atoi(m[2])
 		last, _ := strconv.Atoi(m[3])
-		for line := first; file != "" && line <= last && line-first < longestBlock; line++ {
+		for line := first; line <= last && line-first < longestBlock; line++ {
 			lines[file] = append(lines[file], line)
 		}
 	}

@@ -38,7 +38,9 @@ func runTracePlan(args []string) error {
 	if len(args) < 3 {
 		return errors.New("the trace helper takes the scratch folder, the root and a test binary")
 	}
-	scratch, root, binary := args[0], args[1], args[2:]
+	scratch := args[0]
+	root := args[1]
+	binary := args[2:]
 	data, err := os.ReadFile(filepath.Join(scratch, planName))
 	if err != nil {
 		return err
@@ -68,13 +70,17 @@ func runTracePlan(args []string) error {
 func isCurrentFolder(dir string) bool {
 	here, hereErr := os.Stat(".")
 	there, thereErr := os.Stat(dir)
-	return hereErr == nil && thereErr == nil && os.SameFile(here, there)
+	if hereErr != nil || thereErr != nil {
+		return false
+	}
+	return os.SameFile(here, there)
 }
 
 // traceOne runs one test, and writes the blocks that ran to a file whose name is
 // stem and the outcome. A test that panics or runs out of time leaves none.
 func traceOne(binary []string, pattern, stem string, limit time.Duration) error {
-	profile, counters := stem+".profile", stem+".counters"
+	profile := stem + ".profile"
+	counters := stem + ".counters"
 	if err := os.Mkdir(counters, 0o700); err != nil {
 		return err
 	}

@@ -158,7 +158,7 @@ func readFailure(output string) worker.Check {
 	if len(places) > 0 {
 		check.Line, _ = strconv.Atoi(places[0][1])
 	}
-	if crashed { // it hides the failures behind it
+	if crashed { // a crash hides the failures behind it
 		check.Failures = worker.Countless
 	}
 	return check

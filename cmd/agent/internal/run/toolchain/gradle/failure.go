@@ -22,7 +22,8 @@ var (
 // explain says why a build failed, where that is more than its failing tests. errors is
 // what the compilers printed, and failures is Gradle's own account.
 func explain(run *testrun.Run, typed []string, errors, failures string) {
-	if run.Missing = missing(typed, errors+failures); run.Missing != "" {
+	run.Missing = missing(typed, errors+failures)
+	if run.Missing != "" {
 		return
 	}
 	onlyTests := len(testsFailed().FindAllString(failures, -1)) >= max(1, len(failedTask().FindAllString(failures, -1)))
@@ -30,7 +31,8 @@ func explain(run *testrun.Run, typed []string, errors, failures string) {
 	case compiled != "":
 		run.BuildError = compiled
 	case workerEnded().MatchString(failures):
-		run.Finished, run.Problem = false, workerExited
+		run.Finished = false
+		run.Problem = workerExited
 	case onlyTests:
 	case noTests().MatchString(failures) && len(run.Tests) == 0:
 		run.Empty = true

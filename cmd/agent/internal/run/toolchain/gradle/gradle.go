@@ -60,7 +60,8 @@ func recognise(p testrun.Project, argv []string) *testrun.Runner {
 	if name != "gradle" && name != "gradlew" {
 		return nil
 	}
-	program, lacks := argv[0], error(nil)
+	program := argv[0]
+	lacks := error(nil)
 	if name == "gradlew" {
 		program, lacks = unwrap(p, argv[0])
 	}
@@ -96,7 +97,8 @@ func start(ctx context.Context, run *testrun.Run, typed, launcher []string) erro
 		"-Pkotlin.compiler.execution.strategy=in-process",
 	}
 	log := newLog(run, typed)
-	lines, errorLines := &testrun.LineWriter{Each: log.line}, &testrun.LineWriter{Each: log.errorLine}
+	lines := &testrun.LineWriter{Each: log.line}
+	errorLines := &testrun.LineWriter{Each: log.errorLine}
 	job := sandbox.Job{
 		Argv:    slices.Concat(launcher, flags, args),
 		Helpers: testrun.Helpers(helpers, initScript),

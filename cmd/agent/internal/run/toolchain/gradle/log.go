@@ -38,18 +38,20 @@ type buildLog struct {
 
 	running []event
 	results []event
-	exited  bool                // a process that ran tests did, before their end
+	exited  bool                // a process that ran tests exited before their end
 	sources map[string][]string // folders, by task
 
 	errors   testrun.Capture // all that precedes the failures, such as the compiler's
 	failures testrun.Capture // Gradle's account of them, less its advice
 	section  *testrun.Capture
-	ended    [2]bool // on each stream
+	ended    [2]bool // whether the build's last line was seen on standard output, and on standard error
 }
 
 func newLog(run *testrun.Run, typed []string) *buildLog {
 	l := &buildLog{run: run, typed: typed, sources: map[string][]string{}}
-	l.errors.Keep, l.failures.Keep, l.section = testrun.MaxOutput/2, testrun.MaxOutput/2, &l.errors
+	l.errors.Keep = testrun.MaxOutput / 2
+	l.failures.Keep = testrun.MaxOutput / 2
+	l.section = &l.errors
 	return l
 }
 
@@ -80,7 +82,8 @@ func (l *buildLog) line(raw []byte) {
 
 // show keeps a line for the user, and reports whether it is the build's last.
 func (l *buildLog) show(line string) (isLast bool) {
-	if isLast = buildEnd().MatchString(line); !isLast && !chatter().MatchString(line) {
+	isLast = buildEnd().MatchString(line)
+	if !isLast && !chatter().MatchString(line) {
 		l.run.Output.Add(line + "\n")
 	}
 	return isLast
@@ -109,11 +112,13 @@ func (l *buildLog) conclude() {
 		e.Message = run.Interruption()
 		run.Tests = append(run.Tests, l.test(e))
 	}
-	run.Finished = (l.ended[0] || l.ended[1]) && len(l.running) == 0 && !l.exited
+	buildEnded := l.ended[0] || l.ended[1]
+	testsEnded := len(l.running) == 0 && !l.exited
+	run.Finished = buildEnded && testsEnded
 	if l.exited {
 		run.Problem = workerExited
 	}
-	if run.Result.ExitCode != 0 && !run.Result.TimedOut && run.Result.Limit == "" {
+	if run.Result.ExitCode != 0 && !run.Result.CutShort() {
 		explain(run, l.typed, l.errors.String(), l.failures.String())
 	}
 }
@@ -155,7 +160,7 @@ func (e event) project() string {
 	return strings.Trim(strings.ReplaceAll(e.Task[:strings.LastIndexByte(e.Task, ':')+1], ":", "/"), "/")
 }
 
-// method puts the method before the title of a test that it has made.
+// method returns the test's name. That of a test which a method generated starts with the method's.
 func (e event) method() string {
 	name := strings.TrimSuffix(e.Name, "()")
 	if strings.HasSuffix(e.Parent, ")") && !strings.HasPrefix(name, e.Parent) {

@@ -49,7 +49,7 @@ func downloaded(glob string) (paths []string) {
 	return paths
 }
 
-// downloadedJDKs returns the flag that shows Gradle those that it once fetched.
+// downloadedJDKs returns the flag that shows Gradle the JDKs that it has fetched for the user.
 func downloadedJDKs() []string {
 	var jdks []string
 	for _, bin := range downloaded("jdks/*/bin") {

@@ -24,8 +24,9 @@ var workerSource []byte
 // answerMark starts an answer of Worker.java, among whatever the tests print.
 const answerMark = "countersign\t"
 
-// A machine is one JVM that compiles and tests edit after edit. With its compiler
-// warm, one file takes less than a switch would save, and any edit can be tried.
+// A machine is one JVM that compiles and tests edit after edit. Its compiler stays
+// warm, so compiling one file for each edit is quicker than building all of them behind
+// switches, and any edit can be tried.
 type machine struct {
 	scratch, dir string
 	classPath    []string
@@ -54,7 +55,8 @@ func ServeWorker(in io.Reader, out io.Writer, scratch, dir string, classPath []s
 	})
 }
 
-// withLauncher adds what starts JUnit 5. A build tool keeps that to itself, beside the engine.
+// withLauncher adds the jar that starts JUnit 5. A build tool leaves that jar off the
+// class path, but keeps it beside the engine's.
 func withLauncher(classPath []string) []string {
 	const engine, launcher = "junit-platform-engine", "junit-platform-launcher"
 	if i := slices.IndexFunc(classPath, func(entry string) bool { return strings.Contains(filepath.Base(entry), engine) }); i >= 0 {
@@ -82,7 +84,8 @@ func (m *machine) screen(edit worker.Edit, req worker.Request) (worker.Result, e
 	if edit.Hunks != nil {
 		data, _ := os.ReadFile(edit.Path) // one that cannot be read has no class
 		text, err := workspace.Decode(data)
-		if err != nil || len(data) == 0 || path.Ext(edit.Path) != ".java" {
+		isJava := len(data) > 0 && path.Ext(edit.Path) == ".java"
+		if err != nil || !isJava {
 			return worker.Result{State: worker.Unable}, nil //nolint:nilerr // a fresh run can try it
 		}
 		lines := slices.Collect(strings.Lines(text.String()))
@@ -107,7 +110,8 @@ func (m *machine) screen(edit worker.Edit, req worker.Request) (worker.Result, e
 	return result, nil
 }
 
-// readAnswer takes a JVM that has ended for one that could not stop a test.
+// readAnswer reads the result of one edit. A JVM that ends without an answer could not
+// stop a test, so the edit counts as slow.
 func (m *machine) readAnswer() worker.Result {
 	for m.answers.Scan() {
 		answer, marked := strings.CutPrefix(m.answers.Text(), answerMark)
@@ -119,13 +123,15 @@ func (m *machine) readAnswer() worker.Result {
 		for _, field := range fields[1:] {
 			var check worker.Check
 			figures, message, _ := strings.Cut(field, ";")
-			_, _ = fmt.Sscan(figures, &check.Failures, &check.Line, &check.Seconds) // we wrote them
+			_, _ = fmt.Sscan(figures, &check.Failures, &check.Line, &check.Seconds) // Worker.java always writes all three
 			check.Message = message
 			result.Checks = append(result.Checks, check)
 		}
 		return result
 	}
-	_, _ = m.cmd.Process.Kill(), m.cmd.Wait() // how it ended does not matter
+	// How the JVM ended does not matter.
+	_ = m.cmd.Process.Kill()
+	_ = m.cmd.Wait()
 	m.cmd = nil
 	return worker.Result{State: worker.Slow}
 }

@@ -27,7 +27,7 @@ type buildLog struct {
 
 func (l *buildLog) line(raw []byte) {
 	line := testrun.Plain(string(raw))
-	if !strings.HasPrefix(line, "[INFO] ") || strings.Contains(line, "est") {
+	if !strings.HasPrefix(line, "[INFO] ") || strings.Contains(line, "est") { // as in "Test" or "test"
 		l.run.Output.Add(line + "\n")
 	}
 	if m := endedLine().FindStringSubmatch(line); m != nil && len(l.ended) < testrun.MaxTests {
@@ -58,10 +58,12 @@ func (l *buildLog) showProgress(ran, failures, errors string) {
 }
 
 func (l *buildLog) conclude() {
-	run, errors := l.run, l.errors.String()
+	run := l.run
+	errors := l.errors.String()
 	crashed := strings.Contains(errors, "The forked VM terminated")
+	saidNothing := len(run.Tests) == 0 && errors == ""
 	switch {
-	case crashed || run.Result.TimedOut || run.Result.Limit != "":
+	case crashed || run.Result.CutShort():
 		run.Finished = false
 		if l.running != "" {
 			run.Tests = append(run.Tests, testrun.Test{Name: l.running, Short: l.running, Outcome: testrun.Fail, Message: run.Interruption(), Key: l.running})
@@ -72,7 +74,7 @@ func (l *buildLog) conclude() {
 		run.Missing = "Maven has not downloaded what this project needs; run once: mvn test"
 	case !run.AnyFailed() && jvm.MissingJDK(run.Output.String()) != "":
 		run.Missing = jvm.MissingJDK(run.Output.String())
-	case len(run.Tests) == 0 && errors == "" && wrapperFailure().MatchString(run.Output.String()):
+	case saidNothing && wrapperFailure().MatchString(run.Output.String()):
 		run.Missing = "the wrapper has not downloaded Maven; run once: ./mvnw test"
 	case strings.Contains(errors, "Compilation failure"):
 		// The goal's own failure repeats the compiler's errors, with their details.

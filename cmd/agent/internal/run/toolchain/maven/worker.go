@@ -20,7 +20,8 @@ const workerHelper = "--countersign-maven-worker"
 // planWorker runs Maven once, to compile the project and to learn its class path.
 func planWorker(argv []string, tests []testrun.Test) *worker.Plan {
 	job := jobFor(argv, tests[:1])
-	job.Argv, job.Uses = slices.Concat([]string{sandbox.Self, workerHelper, sandbox.Scratch, tests[0].Key}, job.Argv), argv[0]
+	job.Argv = slices.Concat([]string{sandbox.Self, workerHelper, sandbox.Scratch, tests[0].Key}, job.Argv)
+	job.Uses = argv[0]
 	return &worker.Plan{Job: job, Alone: true, LeastTime: 300 * time.Millisecond, Grace: 20 * time.Second}
 }
 
@@ -28,7 +29,9 @@ func serveWorker(args []string) error {
 	if len(args) < 3 {
 		return errors.New("the worker helper takes the scratch folder, a class of tests and a Maven command")
 	}
-	scratch, class, argv := args[0], args[1], args[2:]
+	scratch := args[0]
+	class := args[1]
+	argv := args[2:]
 	_ = exec.Command(argv[0], argv[1:]...).Run() // the tests fail, and a broken build leaves no report
 	for _, module := range moduleGlobs() {
 		reports, _ := filepath.Glob("." + module + "/target/*-reports/TEST-" + class + "*.xml")

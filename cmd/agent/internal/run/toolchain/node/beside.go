@@ -26,8 +26,10 @@ func beside(dir string) (packages []string) {
 	}
 	for ; len(queue) > 0 && len(packages) < most; queue = queue[1:] {
 		for _, target := range pathDependencies(queue[0]) {
-			if root.IsApart(target) && isFile(filepath.Join(target, "package.json")) && !slices.Contains(packages, target) {
-				packages, queue = append(packages, target), append(queue, target)
+			isOutsidePackage := root.IsApart(target) && isFile(filepath.Join(target, "package.json"))
+			if isOutsidePackage && !slices.Contains(packages, target) {
+				packages = append(packages, target)
+				queue = append(queue, target)
 			}
 		}
 	}
@@ -41,7 +43,7 @@ func pathDependencies(dir string) (targets []string) {
 	maps.Copy(versions, m.OptionalDependencies)
 	for _, name := range slices.Sorted(maps.Keys(versions)) {
 		target := versions[name]
-		if protocol, rest, _ := strings.Cut(target, ":"); protocol == "file" || protocol == "link" || protocol == "portal" {
+		if protocol, rest, _ := strings.Cut(target, ":"); slices.Contains([]string{"file", "link", "portal"}, protocol) {
 			target = rest
 		} else if !strings.HasPrefix(target, "../") && !strings.HasPrefix(target, "/") {
 			continue

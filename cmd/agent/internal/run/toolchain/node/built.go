@@ -67,14 +67,16 @@ func (k pkg) holdsOutput(folder, name string) bool {
 // loadedByTests returns the paths that the tests name, and those that these files name in turn.
 func (k pkg) loadedByTests(packages []pkg) []string {
 	isOnTheWay := func(dir string) bool {
-		return k.dir == "." || strings.HasPrefix(dir+"/", k.dir+"/") || strings.HasPrefix(k.dir, dir+"/")
+		nested := strings.HasPrefix(dir+"/", k.dir+"/") || strings.HasPrefix(k.dir, dir+"/")
+		return k.dir == "." || nested
 	}
 	tests := k.Find(isOnTheWay, func(file string) bool { return holdsTests(file) && isOnTheWay(path.Dir(file)) })
 	loaded := slices.Concat(k.argumentsOfTestScript(), k.mappedModules(), testrun.Spread(tests, maxFilesRead/2))
 	seen := map[string]bool{}
 	for i := 0; i < len(loaded) && len(seen) < maxFilesRead; i++ {
 		for _, file := range []string{loaded[i], loaded[i] + ".js", loaded[i] + "/index.js"} {
-			if !seen[file] && scriptFile().MatchString(file) && k.Has(file) {
+			isNewScript := !seen[file] && scriptFile().MatchString(file)
+			if isNewScript && k.Has(file) {
 				seen[file] = true
 				loaded = append(loaded, k.pathsIn(file, packages)...)
 			}
@@ -109,13 +111,15 @@ func (k pkg) argumentsOfTestScript() (paths []string) {
 func (k pkg) pathsIn(file string, packages []pkg) (paths []string) {
 	text := k.Text(file)
 	for _, m := range importedPath().FindAllStringSubmatch(text, -1) {
-		target, isRelative := path.Join(path.Dir(file), m[1]), strings.HasPrefix(m[1], ".")
+		target := path.Join(path.Dir(file), m[1])
+		isRelative := strings.HasPrefix(m[1], ".")
 		if isRelative {
 			paths = append(paths, target)
 		}
 		for _, p := range packages {
 			isByName := p.Name != "" && strings.HasPrefix(m[1]+"/", p.Name+"/")
-			if isByName || isRelative && target == p.dir {
+			isByFolder := isRelative && target == p.dir
+			if isByName || isByFolder {
 				paths = append(paths, p.entryFiles()...)
 			}
 		}
@@ -129,8 +133,8 @@ func (k pkg) pathsIn(file string, packages []pkg) (paths []string) {
 	return paths
 }
 
-// withBuilds returns the commands with the builds in front that they lack, the folders
-// that the tests load, and the first of those builds as a person would type it.
+// withBuilds puts in front of the commands the builds that they lack. It also returns the
+// folders that the tests load, and the first added build as a person would type it.
 func (k pkg) withBuilds(manager string, commands []script.Command) (all []script.Command, folders, typedBuild []string) {
 	for _, b := range k.builds() {
 		folders = append(folders, b.folders...)
@@ -173,8 +177,8 @@ func (k pkg) topFolderOf(name string) string {
 	return path.Join(k.dir, top)
 }
 
-// isBuildOutput takes a folder of a usual name for output. Projects keep their source or
-// their build's scripts under some of those names, so git must ignore those.
+// isBuildOutput knows a build's folder by its name. Some projects keep source or scripts
+// under these names, so any but "dist" counts only if git ignores it.
 func (k pkg) isBuildOutput(folder string) bool {
 	switch path.Base(folder) {
 	case "dist":

@@ -18,7 +18,7 @@ type call struct {
 	wrapped bool // by a launcher or a coverage tool, whose config and thresholds count too
 }
 
-func (c call) printsTAP() bool { return c.tool == "tape" || c.tool == "tap" || c.tool == "ava" }
+func (c call) printsTAP() bool { return slices.Contains([]string{"tape", "tap", "ava"}, c.tool) }
 
 // toolNamed returns the test tool that a word starts, or "".
 func toolNamed(word string) string {
@@ -26,7 +26,8 @@ func toolNamed(word string) string {
 	if slices.Contains([]string{".js", ".cjs", ".mjs"}, path.Ext(name)) && strings.Contains(word, "node_modules") {
 		name = strings.TrimSuffix(name, path.Ext(name))
 	}
-	if name = strings.TrimPrefix(name, "_"); slices.Contains([]string{"jest", "vitest", "mocha", "tape", "tap", "ava"}, name) {
+	name = strings.TrimPrefix(name, "_")
+	if slices.Contains([]string{"jest", "vitest", "mocha", "tape", "tap", "ava"}, name) {
 		return name
 	}
 	return ""
@@ -36,7 +37,7 @@ func parseCall(argv []string) (c call, ok bool) {
 	if len(argv) == 0 {
 		return c, false
 	}
-	if name := testrun.ProgramName(argv[0]); name == "npx" || name == "yarn" || name == "pnpm" {
+	if slices.Contains([]string{"npx", "yarn", "pnpm"}, testrun.ProgramName(argv[0])) {
 		argv = argv[1+slices.IndexFunc(argv[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") && arg != "exec" }):]
 	}
 	if name := testrun.ProgramName(argv[0]); name == "c8" || name == "nyc" {
@@ -46,17 +47,22 @@ func parseCall(argv []string) (c call, ok bool) {
 	c.node = []string{"node"}
 	if testrun.ProgramName(argv[0]) == "node" {
 		if slices.Contains(argv, "--test") {
-			c.tool, c.node, c.args = nodeTestName, argv[:1], argv[1:]
+			c.tool = nodeTestName
+			c.node = argv[:1]
+			c.args = argv[1:]
 			return c, true
 		}
 		if i := slices.IndexFunc(argv, func(arg string) bool { return strings.Contains(arg, "node_modules") }); i > 0 {
-			c.node, argv = argv[:i], argv[i:]
+			c.node = argv[:i]
+			argv = argv[i:]
 		}
 	}
-	c.tool, c.args = toolNamed(argv[0]), argv[1:]
+	c.tool = toolNamed(argv[0])
+	c.args = argv[1:]
 	// A framework's own launcher, such as lb-mocha, starts the real tool in a process that reports.
 	if _, inner, found := strings.Cut(testrun.ProgramName(argv[0]), "-"); found && inner == "mocha" {
-		c.tool, c.wrapped = inner, true
+		c.tool = inner
+		c.wrapped = true
 	}
 	return c, c.tool != ""
 }

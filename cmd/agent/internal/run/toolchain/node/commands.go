@@ -53,7 +53,7 @@ func (k pkg) expand(manager string, command script.Command, depth int) (called [
 }
 
 func runsScriptsInTurn(argv []string) bool {
-	return len(argv) > 0 && (argv[0] == "run-s" || argv[0] == "npm-run-all")
+	return len(argv) > 0 && slices.Contains([]string{"run-s", "npm-run-all"}, argv[0])
 }
 
 var (
@@ -67,7 +67,10 @@ func isCompiler(line string) bool {
 }
 
 func isSeveral(commands []script.Command) bool {
-	return len(commands) > 1 || len(commands) == 1 && script.JoinsCommands(commands[0].Line)
+	if len(commands) == 1 {
+		return script.JoinsCommands(commands[0].Line)
+	}
+	return len(commands) > 1
 }
 
 // commandsFor returns those that a run of some tests needs: all up to the last test tool.

@@ -40,13 +40,15 @@ func (l launch) runner() *testrun.Runner {
 			names = append(names, c.tool)
 		}
 		r.Guarded = append(r.Guarded, l.namedConfigs(c.args)...)
-		if r.Lacks == nil && c.tool != nodeTestName && !l.moved {
+		needsPackage := c.tool != nodeTestName && !l.moved
+		if r.Lacks == nil && needsPackage {
 			r.Lacks = l.lacksProgram(c.tool, true)
 		}
 	}
 	r.Name = strings.Join(names, ", ")
 	if l.canPick() {
-		r.HoldsTests, r.Select = holdsTests, selectTests
+		r.HoldsTests = holdsTests
+		r.Select = selectTests
 	}
 	if l.built != nil {
 		return r // a trace or a worker would load the built files, and see no edit of their source
@@ -60,10 +62,14 @@ func (l launch) runner() *testrun.Runner {
 	return r
 }
 
+// isLoneTool reports whether there is just one test tool, and it runs in the package's folder.
+func (l launch) isLoneTool() bool { return len(l.calls) == 1 && !l.moved }
+
 // canPick is false where a tool would be handed the files of another, or of another folder.
 func (l launch) canPick() bool {
 	onlyMocha := !slices.ContainsFunc(l.calls, func(c call) bool { return c.tool != "mocha" })
-	return onlyMocha || len(l.calls) == 1 && !l.moved && !l.calls[0].printsTAP()
+	takesFiles := l.isLoneTool() && !l.calls[0].printsTAP()
+	return onlyMocha || takesFiles
 }
 
 func (l launch) start(ctx context.Context, run *testrun.Run) error {
@@ -83,7 +89,8 @@ func (l launch) start(ctx context.Context, run *testrun.Run) error {
 	if err != nil || run.Missing != "" {
 		return err
 	}
-	failedToStart := !reported && run.Result.ExitCode != 0 && !run.Result.TimedOut
+	exitedWithError := run.Result.ExitCode != 0 && !run.Result.TimedOut
+	failedToStart := !reported && exitedWithError
 	if failedToStart && run.BuildError == "" {
 		run.BuildError = run.Printed() // a bad config or import, or an earlier step of the script
 	}
@@ -118,15 +125,20 @@ func (l launch) job(only []testrun.Test) sandbox.Job {
 	if l.isPlugAndPlay() {
 		entry = "package:" + c.tool
 	}
+	canSkipOtherSteps := l.first && len(only) > 0
+	startsDirectly := l.bypass || canSkipOtherSteps
 	switch {
-	case c.tool == nodeTestName && (l.bypass || l.first && len(only) > 0):
-		job.Argv, job.Env = l.inPackage(l.nodeTestArgv(c, only)), slices.Clip(l.env)
+	case c.tool == nodeTestName && startsDirectly:
+		job.Argv = l.inPackage(l.nodeTestArgv(c, only))
+		job.Env = slices.Clip(l.env)
 	case l.bypass && entry != "":
-		job.Argv, job.Env = l.inPackage(slices.Concat(c.node, []string{entry}, c.keptArguments(), l.ownArguments(c, only))), slices.Clip(l.env)
+		job.Argv = l.inPackage(slices.Concat(c.node, []string{entry}, c.keptArguments(), l.ownArguments(c, only)))
+		job.Env = slices.Clip(l.env)
 	case l.appended:
 		job.Argv = slices.Concat(l.whole, l.ownArguments(c, only))
 	default:
-		job.Argv, job.Env = l.whole, l.attachments(only)
+		job.Argv = l.whole
+		job.Env = l.attachments(only)
 	}
 	return job
 }

@@ -60,7 +60,7 @@ func (k pkg) lacksProgram(program string, isPackage bool) error {
 	_, notOnPath := exec.LookPath(program)
 	isDeclared := k.declares(program)
 	switch {
-	case k.hasInstalled(program) || k.installed(".bin/"+program) != "" || notOnPath == nil && !isDeclared:
+	case k.hasInstalled(program), k.installed(".bin/"+program) != "", notOnPath == nil && !isDeclared:
 		return nil
 	case isPackage || isDeclared:
 		return k.notInstalled(program)
@@ -81,11 +81,14 @@ func (k pkg) lacksProgram(program string, isPackage bool) error {
 func lacksStep(steps []step) error {
 	const builtIn = ". : [ ! alias cd command echo eval exec exit export false popd printf pushd pwd set source test time trap true type ulimit umask unset wait"
 	for _, s := range steps {
-		if s.argv == nil || s.sets("PATH") || s.owner.isPlugAndPlay() || runtime.GOOS == "windows" {
+		if s.argv == nil || s.sets("PATH") {
 			return nil // from here on, only the shell can tell
 		}
+		if s.owner.isPlugAndPlay() || runtime.GOOS == "windows" {
+			return nil // Yarn and cmd.exe find programs in ways of their own
+		}
 		program := s.argv[0]
-		if program == "export" || program == "source" || program == "." {
+		if slices.Contains([]string{"export", "source", "."}, program) {
 			return nil
 		}
 		if filepath.Base(program) != program || slices.Contains(strings.Fields(builtIn), program) {

@@ -94,11 +94,14 @@ func recognise(p testrun.Project, argv []string) *testrun.Runner {
 	} else if c, ok := parseCall(argv); ok {
 		l := launch{pkg: root, calls: []call{c}, whole: argv, bypass: !c.wrapped, env: []string{root.searchPath()}}
 		commands, built, build := root.withBuilds(root.scriptManager(), []script.Command{{Line: cli.Quote(argv)}})
-		if l.built = built; build != nil {
-			l.commands, l.bypass = commands, false
+		l.built = built
+		if build != nil {
+			l.commands = commands
+			l.bypass = false
 		}
 		r = l.runner()
-		r.Built, r.Build = built, build
+		r.Built = built
+		r.Build = build
 	}
 	if r != nil {
 		r.Command = argv

@@ -13,8 +13,9 @@ import (
 
 const nodeTestName = "node --test"
 
-// A reporter is named by a URL, and this form needs no escaping of the scratch
-// folder's path. It looks for ours late: without isolation, Node loads it first.
+// nodeReporter names the reporter by a data URL, which needs no escaping of the scratch
+// folder's path. It finds the real reporter only when called: without isolation, Node
+// loads this URL before the helper.
 const nodeReporter = "--test-reporter=data:text/javascript,export/**/default/**/async/**/function*(s){yield*globalThis.countersignReporter(s)}"
 
 // nodeTestArgv returns the command that starts `node --test` directly.
@@ -44,7 +45,7 @@ func nodeTestOptions(c call) string {
 	return options
 }
 
-// splitNodeArgs parts options from files, and drops the user's reporters.
+// splitNodeArgs separates options from files, and drops the user's reporters.
 func splitNodeArgs(args []string) (flags, files []string) {
 	valued := strings.Fields("-r --require --import --loader --experimental-loader -C --conditions --env-file --test-reporter " +
 		"--test-reporter-destination --test-name-pattern --test-skip-pattern --test-concurrency --test-timeout --test-shard --test-isolation --experimental-test-isolation")

@@ -24,7 +24,7 @@ type manifest struct {
 	Bin, Workspaces, Exports               json.RawMessage // each has several forms
 }
 
-// readManifest reads that of an absolute folder.
+// readManifest reads the package.json in an absolute folder.
 func readManifest(dir string) (m manifest) {
 	data := sandbox.ReadSmall(filepath.Join(dir, "package.json"), 4<<20-1)
 	_ = json.Unmarshal([]byte(strings.TrimPrefix(string(data), "\ufeff")), &m) // the tool will say what is wrong with it
@@ -100,14 +100,14 @@ func (k pkg) manager() string {
 	switch {
 	case named == "pnpm" || k.Has("pnpm-lock.yaml", "pnpm-workspace.yaml"):
 		return "pnpm"
-	case named == "yarn" || k.Has("yarn.lock") || k.isPlugAndPlay():
+	case named == "yarn", k.Has("yarn.lock"), k.isPlugAndPlay():
 		return "yarn"
 	}
 	return "npm"
 }
 
-// scriptManager returns the one to run scripts with. npm comes with Node and needs
-// no download, and will do wherever there is a node_modules.
+// scriptManager returns the package manager to run scripts with. npm comes with Node,
+// needs no download, and will do wherever there is a node_modules.
 func (k pkg) scriptManager() string {
 	if k.isPlugAndPlay() {
 		return "yarn"
@@ -138,7 +138,11 @@ func (k pkg) scriptEnv(manager, script string) []string {
 	}
 	set("npm_package_name", k.Name)
 	set("npm_package_version", k.Version)
-	set("npm_command", map[bool]string{true: "test", false: "run-script"}[script == "test"])
+	npmCommand := "run-script"
+	if script == "test" {
+		npmCommand = "test"
+	}
+	set("npm_command", npmCommand)
 	set("NODE", realProgram("node"))
 	set("npm_node_execpath", realProgram("node"))
 	set("npm_execpath", realProgram(manager))

@@ -54,7 +54,8 @@ func relocatePlugAndPlay(run sandbox.Copy) {
 			if err != nil {
 				return location
 			}
-			if rel = filepath.ToSlash(rel) + "/"; m[3] == "" {
+			rel = filepath.ToSlash(rel) + "/"
+			if m[3] == "" {
 				return m[1] + rel
 			}
 			return m[1] + m[3] + strconv.Itoa(strings.Count(rel, "../")+1) + "/" + strings.ReplaceAll(rel, "../", "")

@@ -18,7 +18,7 @@ func isPackageManager(program string) bool {
 
 // savedScripts returns what a package manager runs for a script's name.
 func savedScripts(p testrun.Project, before, name string) []string {
-	if !isPackageManager(before) && before != "run" && before != "run-script" {
+	if !isPackageManager(before) && !slices.Contains([]string{"run", "run-script"}, before) {
 		return nil
 	}
 	scripts := readManifest(p.Dir()).Scripts
@@ -36,16 +36,25 @@ func scriptCall(argv []string) (script string, args []string) {
 		}
 	}
 	args = argv[1:]
-	if skip("run", "run-script", "-s", "--silent"); len(args) == 0 {
+	skip("run", "run-script", "-s", "--silent")
+	if len(args) == 0 {
 		return "", nil
 	}
-	script, args = args[0], args[1:]
+	script = args[0]
+	args = args[1:]
 	skip("-s", "--silent", "--if-present")
-	if len(args) > 0 && args[0] != "--" && strings.HasPrefix(args[0], "-") && testrun.ProgramName(argv[0]) == "npm" {
+	if testrun.ProgramName(argv[0]) == "npm" && startsWithOption(args) {
 		return "", nil // an option of npm's own, such as --workspace
 	}
 	skip("--")
 	return script, args
+}
+
+func startsWithOption(args []string) bool {
+	if len(args) == 0 {
+		return false
+	}
+	return args[0] != "--" && strings.HasPrefix(args[0], "-")
 }
 
 // steps lists what a script runs, with its pre and post scripts and those that it calls.
@@ -57,8 +66,10 @@ func (k pkg) steps(name string, args []string, depth int) (steps []step) {
 		commands := splitSteps(k.Scripts[script])
 		for i, command := range commands {
 			s := parseStep(command)
-			s.owner, s.script = k, script
-			if script == name && i == len(commands)-1 && s.argv != nil {
+			s.owner = k
+			s.script = script
+			takesArgs := script == name && i == len(commands)-1
+			if takesArgs && s.argv != nil {
 				s.argv = append(s.argv, args...)
 			}
 			if depth < maxDepth {
@@ -101,9 +112,14 @@ func (k pkg) scriptCommand(manager, name string, args []string) []string {
 	argv := []string{manager}
 	isNpm := testrun.ProgramName(manager) == "npm"
 	if k.dir != "." {
-		argv = append(argv, map[bool]string{true: "--prefix", false: "--cwd"}[isNpm], "./"+k.dir)
+		folderFlag := "--cwd"
+		if isNpm {
+			folderFlag = "--prefix"
+		}
+		argv = append(argv, folderFlag, "./"+k.dir)
 	}
-	if argv = append(argv, "run", name); isNpm {
+	argv = append(argv, "run", name)
+	if isNpm {
 		argv = append(argv, "--silent", "--")
 	}
 	return append(argv, args...)
@@ -128,7 +144,8 @@ func (k pkg) testRunner(name string) *testrun.Runner {
 // scriptRunner returns the runner of a script that the package has.
 func (k pkg) scriptRunner(manager, name string, args []string) *testrun.Runner {
 	hasHooks := k.hasScript("pre"+name) || k.hasScript("post"+name)
-	if called := k.fanOut(parseStep(k.Scripts[name]).argv); called != "" && len(args) == 0 && !hasHooks {
+	runsAsWritten := len(args) == 0 && !hasHooks
+	if called := k.fanOut(parseStep(k.Scripts[name]).argv); called != "" && runsAsWritten {
 		if r := workspaceRunner(k, called); r != nil {
 			return r
 		}
@@ -138,12 +155,17 @@ func (k pkg) scriptRunner(manager, name string, args []string) *testrun.Runner {
 	l, reports := k.planLaunch(manager, name, steps)
 	var build []string
 	l.whole = whole
-	if l.commands, l.built, build = k.withBuilds(manager, k.commands(manager, name, args, 0)); build != nil {
-		l.bypass, l.first = false, false
+	l.commands, l.built, build = k.withBuilds(manager, k.commands(manager, name, args, 0))
+	if build != nil {
+		l.bypass = false
+		l.first = false
 	}
 	// Arguments reach a tool only through the package manager, and so does Plug'n'Play.
-	if !isSeveral(l.commands) || reports && l.appended || k.isPlugAndPlay() {
-		l.commands, build = nil, nil
+	appendsArguments := reports && l.appended
+	needsManager := appendsArguments || k.isPlugAndPlay()
+	if needsManager || !isSeveral(l.commands) {
+		l.commands = nil
+		build = nil
 	}
 	var r *testrun.Runner
 	if reports {
@@ -151,7 +173,8 @@ func (k pkg) scriptRunner(manager, name string, args []string) *testrun.Runner {
 	} else {
 		r = k.byOutput(whole, l.commands, strings.Join(append(typed(manager, name), args...), " "))
 	}
-	r.Built, r.Build = l.built, build
+	r.Built = l.built
+	r.Build = build
 	if reports && l.bypass {
 		return r
 	}
@@ -167,30 +190,41 @@ func (k pkg) scriptRunner(manager, name string, args []string) *testrun.Runner {
 func (k pkg) planLaunch(manager, name string, steps []step) (l launch, ok bool) {
 	l.pkg = k
 	for i, s := range steps {
-		l.moved = l.moved || s.owner.dir != k.dir || len(s.argv) > 0 && s.argv[0] == "cd"
+		if s.owner.dir != k.dir || s.changesFolder() {
+			l.moved = true
+		}
 		c, isTest := parseCall(s.argv)
 		if !isTest {
 			continue
 		}
-		needsShell := s.deepGlob || s.glob && c.tool != nodeTestName && c.tool != "mocha" // those two expand a glob themselves
-		l.bypass = len(steps) == 1 && !c.wrapped && !needsShell && !l.moved
-		l.first = i == 0 && !l.moved && l.calls == nil
+		isOnlyStep := len(steps) == 1 && !l.moved
+		needsWholeCommand := c.wrapped || s.needsShellFor(c.tool)
+		l.bypass = isOnlyStep && !needsWholeCommand
+		isFirstTool := l.calls == nil && !l.moved
+		l.first = i == 0 && isFirstTool
 		// A step that sets NODE_OPTIONS shuts ours out, but the last one takes arguments.
 		l.appended = s.sets("NODE_OPTIONS") && !l.bypass
-		canAppend := i == len(steps)-1 && s.script == name && l.calls == nil && !l.moved && c.tool != nodeTestName
-		if s.formatted && !l.bypass || l.appended && !canAppend || !canShareRun(l.calls, c) {
+		isLastStep := i == len(steps)-1 && s.script == name
+		takesArguments := isLastStep && c.tool != nodeTestName
+		canAppend := takesArguments && isFirstTool
+		outputIsLost := s.formatted && !l.bypass
+		cannotAttach := l.appended && !canAppend
+		cannotReport := outputIsLost || cannotAttach
+		if cannotReport || !canShareRun(l.calls, c) {
 			return l, false
 		}
-		l.calls, l.env = append(l.calls, c), slices.Concat(k.scriptEnv(manager, s.script), s.env)
+		l.calls = append(l.calls, c)
+		l.env = slices.Concat(k.scriptEnv(manager, s.script), s.env)
 	}
 	return l, len(l.calls) > 0
 }
 
-// canShareRun reports whether one run can hear a call as well as the others.
+// canShareRun reports whether one run can collect the results of c as well as those of the others.
 func canShareRun(others []call, c call) bool {
 	return !slices.ContainsFunc(others, func(other call) bool {
 		bothNode := other.tool == nodeTestName && c.tool == nodeTestName
-		return other.printsTAP() != c.printsTAP() || bothNode && nodeTestOptions(other) != nodeTestOptions(c)
+		optionsDiffer := bothNode && nodeTestOptions(other) != nodeTestOptions(c)
+		return other.printsTAP() != c.printsTAP() || optionsDiffer
 	})
 }
 

@@ -16,7 +16,10 @@ var (
 )
 
 func holdsTests(file string) bool {
-	return scriptFile().MatchString(file) && (pathkind.IsTest(file) || strings.Contains("/"+file, "/spec/"))
+	if !scriptFile().MatchString(file) {
+		return false
+	}
+	return pathkind.IsTest(file) || strings.Contains("/"+file, "/spec/")
 }
 
 func selectTests(file, text string, name testrun.Name) []testrun.Test {
@@ -38,7 +41,10 @@ func titlePattern(p testrun.Project, tests []testrun.Test) string {
 	for _, t := range tests {
 		text := p.Text(t.Group)
 		declares := func(m []string) bool { return m[1]+m[2]+m[3] == t.Short }
-		if t.Short == "" || hasSubtests().MatchString(text) || !slices.ContainsFunc(declaredTitle().FindAllStringSubmatch(text, -1), declares) {
+		if t.Short == "" || hasSubtests().MatchString(text) {
+			return ""
+		}
+		if !slices.ContainsFunc(declaredTitle().FindAllStringSubmatch(text, -1), declares) {
 			return ""
 		}
 		// A Windows batch file, such as npm's, cannot be given these.

@@ -11,7 +11,7 @@ import (
 type step struct {
 	env, argv []string // argv is nil if it takes a shell to tell
 	owner     pkg
-	script    string // that it stands in
+	script    string // the name of the script that has this step
 	glob      bool   // it has a bare *, which a shell expands
 	deepGlob  bool   // it has a bare **, which each shell reads in its own way
 	formatted bool   // its TAP is piped to a program that draws it
@@ -26,9 +26,11 @@ var (
 func parseStep(command string) (s step) {
 	s.formatted = formatter().MatchString(command)
 	bare := quoted().ReplaceAllString(command, "")
-	s.glob, s.deepGlob = strings.Contains(bare, "*"), strings.Contains(bare, "**")
+	s.glob = strings.Contains(bare, "*")
+	s.deepGlob = strings.Contains(bare, "**")
 	words, simple := shellWords(formatter().ReplaceAllString(command, ""))
-	for ; len(words) > 0 && (words[0] == "cross-env" || assignment().MatchString(words[0])); words = words[1:] {
+	setsVariable := func(word string) bool { return word == "cross-env" || assignment().MatchString(word) }
+	for ; len(words) > 0 && setsVariable(words[0]); words = words[1:] {
 		if words[0] != "cross-env" {
 			s.env = append(s.env, words[0])
 		}
@@ -37,6 +39,15 @@ func parseStep(command string) (s step) {
 		s.argv = words
 	}
 	return s
+}
+
+func (s step) changesFolder() bool { return len(s.argv) > 0 && s.argv[0] == "cd" }
+
+// needsShellFor reports whether the step has a glob that the tool would not expand as the shell does.
+func (s step) needsShellFor(tool string) bool {
+	expandsGlobs := tool == nodeTestName || tool == "mocha"
+	unexpanded := s.glob && !expandsGlobs
+	return s.deepGlob || unexpanded
 }
 
 func (s step) sets(variable string) bool {
@@ -58,17 +69,20 @@ func shellWords(command string) (words []string, simple bool) {
 	var word []rune
 	var quote rune
 	for _, r := range command + " " {
+		isExpansion := quote != '\'' && strings.ContainsRune("$`\\%", r)
+		isOperator := quote == 0 && strings.ContainsRune("|&;<>(){}#~\n", r)
 		switch {
-		case quote != '\'' && strings.ContainsRune("$`\\%", r), quote == 0 && strings.ContainsRune("|&;<>(){}#~\n", r):
+		case isExpansion, isOperator:
 			return nil, false
 		case r == quote:
 			quote = 0
-		case quote == 0 && (r == '"' || r == '\''):
+		case quote == 0 && strings.ContainsRune(`"'`, r):
 			quote = r
-		case quote != 0 || r != ' ' && r != '\t':
+		case quote != 0 || !strings.ContainsRune(" \t", r):
 			word = append(word, r)
 		case len(word) > 0:
-			words, word = append(words, string(word)), nil
+			words = append(words, string(word))
+			word = nil
 		}
 	}
 	return words, quote == 0

@@ -19,7 +19,8 @@ const neighboursBefore, neighboursAfter = 12, 20
 // canTrace is false where the tool starts processes of its own that no helper follows.
 func (l launch) canTrace() bool {
 	c := l.calls[0]
-	return len(l.calls) == 1 && !l.moved && (c.tool == "tape" || !c.printsTAP())
+	isFollowed := c.tool == "tape" || !c.printsTAP()
+	return l.isLoneTool() && isFollowed
 }
 
 // trace starts the tool alone, whatever else its script does: a coverage tool would
@@ -64,7 +65,8 @@ func withOption(env []string, option string) []string {
 }
 
 func tracePlan(wanted, near []testrun.Test) []byte {
-	tests, titles := []map[string]string{}, []string{}
+	tests := []map[string]string{}
+	titles := []string{}
 	for _, t := range wanted {
 		tests = append(tests, map[string]string{"name": t.Name, "group": t.Group, "short": t.Short})
 	}
@@ -78,7 +80,7 @@ func tracePlan(wanted, near []testrun.Test) []byte {
 var anyTitle = testrun.Pattern(`\b(?:test|it)\(\s*(?:'([^'\\\n]*)'|"([^"\\\n]*)"|\x60([^\x60\\\n$]*)\x60)\s*,`)
 
 // neighbours returns the tests that are declared beside these. They run much of
-// the same code, and so clear the most.
+// the same code, so their passing rules out the most suspects.
 func (l launch) neighbours(tests []testrun.Test) (near []testrun.Test) {
 	for _, t := range tests {
 		file := cmp.Or(t.Group, t.Place.Path)
@@ -90,7 +92,8 @@ func (l launch) neighbours(tests []testrun.Test) (near []testrun.Test) {
 		if at < 0 {
 			continue
 		}
-		first, end := max(0, at-neighboursBefore/len(tests)), min(len(titles), at+1+neighboursAfter/len(tests))
+		first := max(0, at-neighboursBefore/len(tests))
+		end := min(len(titles), at+1+neighboursAfter/len(tests))
 		for _, title := range slices.Concat(titles[first:at], titles[at+1:end]) {
 			near = append(near, testrun.Test{Group: file, Key: file, Short: title})
 		}

@@ -13,7 +13,10 @@ import (
 
 // hasWorker is false for tools that the worker's own small framework cannot stand in for.
 func (l launch) hasWorker() bool {
-	return len(l.calls) == 1 && !l.moved && !l.isPlugAndPlay() && l.calls[0].tool != "tap" && l.calls[0].tool != "ava"
+	if !l.isLoneTool() || l.isPlugAndPlay() {
+		return false
+	}
+	return l.calls[0].tool != "tap" && l.calls[0].tool != "ava"
 }
 
 // worker starts no test tool, whatever the script does.

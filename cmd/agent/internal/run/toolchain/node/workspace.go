@@ -53,7 +53,8 @@ func (k pkg) members() (members []pkg) {
 		entries, _ := os.ReadDir(k.Abs(dir)) // an unreadable folder has no members to offer
 		for _, entry := range entries {
 			inner := path.Join(dir, entry.Name())
-			if !entry.IsDir() || entry.Name() == "node_modules" || strings.HasPrefix(entry.Name(), ".") {
+			isForeign := entry.Name() == "node_modules" || strings.HasPrefix(entry.Name(), ".")
+			if !entry.IsDir() || isForeign {
 				continue
 			}
 			if isMember(inner) && k.Has(inner+"/package.json") {
@@ -70,8 +71,10 @@ func (k pkg) members() (members []pkg) {
 
 func mayMatchBelow(glob, dir string) bool {
 	base, _ := doublestar.SplitPattern(path.Clean(glob))
-	onTheWay := base == "." || strings.HasPrefix(dir+"/", base+"/") || strings.HasPrefix(base+"/", dir+"/")
-	return onTheWay && (strings.Contains(glob, "**") || strings.Count(path.Clean(glob), "/") > strings.Count(dir, "/"))
+	nested := strings.HasPrefix(dir+"/", base+"/") || strings.HasPrefix(base+"/", dir+"/")
+	onTheWay := base == "." || nested
+	goesDeeper := strings.Contains(glob, "**") || strings.Count(path.Clean(glob), "/") > strings.Count(dir, "/")
+	return onTheWay && goesDeeper
 }
 
 var fanOutForm = testrun.Pattern(`^(?:npm(?: run| run-script)? (\S+) ALL|npm ALL(?: run)? (\S+)|npm run ALL (\S+)` +
@@ -93,7 +96,8 @@ func (k pkg) fanOut(argv []string) string {
 		}
 	}
 	m := fanOutForm().FindStringSubmatch(strings.Join(words, " "))
-	if m == nil || words[0] == "turbo" && strings.Contains(k.Text("turbo.json"), "dependsOn") {
+	needsOtherTasks := words[0] == "turbo" && strings.Contains(k.Text("turbo.json"), "dependsOn")
+	if m == nil || needsOtherTasks {
 		return ""
 	}
 	return cmp.Or(m[1:]...)
@@ -127,7 +131,8 @@ func workspaceRunner(root pkg, script string) *testrun.Runner {
 			if r.Build == nil {
 				r.Build = own.Build
 			}
-			r.Guarded, r.Lacks = append(r.Guarded, own.Guarded...), cmp.Or(r.Lacks, own.Lacks)
+			r.Guarded = append(r.Guarded, own.Guarded...)
+			r.Lacks = cmp.Or(r.Lacks, own.Lacks)
 		}
 	}
 	if members == nil {
@@ -135,7 +140,8 @@ func workspaceRunner(root pkg, script string) *testrun.Runner {
 	}
 	slices.Sort(r.Guarded)
 	r.Guarded = slices.Compact(r.Guarded)
-	r.Start, r.Select = members.start, selectTests
+	r.Start = members.start
+	r.Select = selectTests
 	r.HoldsTests = func(file string) bool { return members.ownerOf(file) != "" && holdsTests(file) }
 	return r
 }
@@ -159,29 +165,41 @@ func (members memberRunners) start(ctx context.Context, run *testrun.Run) error 
 	var tests []testrun.Test
 	var buildError, problem string
 	output := testrun.Capture{Keep: testrun.MaxOutput}
-	finished, exitCode := true, 0
+	finished := true
+	exitCode := 0
 	for _, m := range members {
 		run.Only = slices.DeleteFunc(slices.Clone(only), func(t testrun.Test) bool { return members.ownerOf(t.Group) != m.dir })
 		if len(only) > 0 && len(run.Only) == 0 {
 			continue
 		}
-		run.Tests, run.Finished, run.Empty, run.BuildError, run.Problem = nil, false, false, "", ""
+		run.Tests = nil
+		run.Finished = false
+		run.Empty = false
+		run.BuildError = ""
+		run.Problem = ""
 		run.Output.Forget()
 		if err := m.Start(ctx, run); err != nil {
 			return err
 		}
 		tests = append(tests, m.qualified(run.Tests)...)
-		buildError, problem = joinLines(buildError, run.BuildError), joinLines(problem, run.Problem)
+		buildError = joinLines(buildError, run.BuildError)
+		problem = joinLines(problem, run.Problem)
 		output.Add(run.Output.String())
-		if finished = finished && run.Finished; !run.Empty {
+		finished = finished && run.Finished
+		if !run.Empty {
 			exitCode = cmp.Or(exitCode, run.Result.ExitCode)
 		}
-		if run.Missing != "" || run.Result.TimedOut || run.Result.Limit != "" {
+		if run.Missing != "" || run.Result.CutShort() {
 			break
 		}
 	}
-	run.Only, run.Tests, run.Finished, run.Empty = only, tests, finished, false
-	run.BuildError, run.Problem, run.Result.ExitCode = buildError, problem, exitCode
+	run.Only = only
+	run.Tests = tests
+	run.Finished = finished
+	run.Empty = false
+	run.BuildError = buildError
+	run.Problem = problem
+	run.Result.ExitCode = exitCode
 	run.Output.Forget()
 	run.Output.Add(output.String())
 	return nil

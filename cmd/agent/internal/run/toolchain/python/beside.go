@@ -13,8 +13,8 @@ import (
 )
 
 // beside returns the projects outside a workspace that are installed for it as
-// editable. A Python that other projects share has theirs too, so there only the
-// declared ones count.
+// editable. A Python that other projects share also has their editable installs, so
+// for such a Python only the declared ones count.
 func beside(dir string) (projects []string) {
 	ws, err := workspace.Open(dir)
 	if err != nil {
@@ -26,8 +26,11 @@ func beside(dir string) (projects []string) {
 	isShared := projectPython(p) == ""
 	for _, record := range inSitePackages(python, "*.dist-info/direct_url.json") {
 		source := editableSource(record)
+		if source == "" {
+			continue
+		}
 		isProject := testrun.Exists(filepath.Join(source, "pyproject.toml")) || testrun.Exists(filepath.Join(source, "setup.py"))
-		if source == "" || !isProject || !p.IsApart(source) {
+		if !isProject || !p.IsApart(source) {
 			continue
 		}
 		if !isShared || declaredIn(p)[distributionOf(filepath.Dir(record))] != "" {

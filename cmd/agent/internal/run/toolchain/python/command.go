@@ -30,9 +30,11 @@ type command struct {
 
 func (py command) runner(p testrun.Project) *testrun.Runner {
 	py.project = p
-	typed, guards := []string{shown(p, py.start[0]), "-m", py.module}, guarded()
+	typed := []string{shown(p, py.start[0]), "-m", py.module}
+	guards := guarded()
 	if py.module == "django" {
-		typed, guards = typed[:1], append(guards, path.Clean(py.args[0]))
+		typed = typed[:1]
+		guards = append(guards, path.Clean(py.args[0]))
 	}
 	return &testrun.Runner{
 		Name:       py.module,
@@ -50,9 +52,12 @@ func (py command) runner(p testrun.Project) *testrun.Runner {
 
 // lacks notices a virtual environment of the project's that has no pytest. Elsewhere only a run can tell.
 func (py command) lacks(p testrun.Project) error {
+	if py.module != "pytest" {
+		return nil
+	}
 	for _, dir := range []string{".venv", "venv"} {
-		if py.module != "pytest" || filepath.Dir(filepath.Dir(py.start[0])) != p.Abs(dir) ||
-			!strings.Contains(p.Text(dir+"/pyvenv.cfg"), "include-system-site-packages = false") {
+		isInUse := filepath.Dir(filepath.Dir(py.start[0])) == p.Abs(dir)
+		if !isInUse || !strings.Contains(p.Text(dir+"/pyvenv.cfg"), "include-system-site-packages = false") {
 			continue
 		}
 		if found, _ := doublestar.Glob(os.DirFS(p.Abs(dir)), "{lib/*,Lib}/site-packages/pytest{,-*}"); len(found) == 0 {
@@ -64,7 +69,10 @@ func (py command) lacks(p testrun.Project) error {
 
 // holdsTests is wider than isTestFile, since the config can name other files.
 func holdsTests(name string) bool {
-	return isTestFile(name) || path.Ext(name) == ".py" && pathkind.IsTest(name) && path.Base(name) != "conftest.py"
+	if !isScript(name) || path.Base(name) == "conftest.py" {
+		return false
+	}
+	return isTestFile(name) || pathkind.IsTest(name)
 }
 
 // selectTests leaves the choice within a file to the helper script, which gets
@@ -115,7 +123,9 @@ func (py command) run(ctx context.Context, run *testrun.Run) error {
 	run.ReadEvents()
 	const noTestsCode = 5
 	run.Empty = run.Result.ExitCode == noTestsCode && run.Finished
-	if py.module == "django" && len(run.Result.Files[testrun.EventsFile]) == 0 && run.Result.ExitCode != 0 && !run.Result.TimedOut {
+	exitedWithError := run.Result.ExitCode != 0 && !run.Result.TimedOut
+	failedToStart := exitedWithError && len(run.Result.Files[testrun.EventsFile]) == 0
+	if py.module == "django" && failedToStart {
 		run.BuildError = run.Printed() // a system check has failed
 	}
 	findMissing(py.project, py.start[0], run, run.FailureText())

@@ -11,8 +11,7 @@ import (
 var (
 	separators  = testrun.Pattern(`[-_.]+`)
 	comment     = testrun.Pattern(`(?m)(?:^|\s)#.*$`)
-	heading     = testrun.Pattern(`^\[+([\w."' :-]+)\]+\s*$`)
-	assignment  = testrun.Pattern(`^["']?([\w.-]+)["']?\s*=`)
+	listedName  = testrun.Pattern(`^([A-Za-z0-9][\w.-]*)\s*(?:$|[\[<>=!~;@(])`)
 	quotedName  = testrun.Pattern(`["']([A-Za-z0-9][\w.-]*)\s*(?:["'\[<>=!~;@(])`)
 	leadingName = testrun.Pattern(`(?m)^\s*(?:- +)?(?:[\w-]+::)?([A-Za-z0-9][\w.-]*)\s*(?:$|[\[<>=!~;@(\\]| \d)`)
 	setupList   = testrun.Pattern(`(?i)requi\w*\s*=\s*(?:\[(?:[^\[\]]|\[[^\]]*\])*\]|\{[^}]*\})`)
@@ -31,9 +30,9 @@ func declaredIn(p testrun.Project) map[string]string {
 		func(name string) bool { return strings.Contains(name, "requirements") && path.Ext(name) == ".txt" })...)
 	declared := map[string]string{}
 	for _, file := range append(files, "tox.ini") {
-		text := comment().ReplaceAllString(strings.ReplaceAll(p.Text(file), "\r", ""), "")
-		for _, name := range dependencies(file, text+"\n") {
-			if name = normalised(name); declared[name] == "" {
+		for _, name := range dependencies(file, p.Text(file)) {
+			name = normalised(name)
+			if declared[name] == "" {
 				declared[name] = file
 			}
 		}
@@ -42,9 +41,11 @@ func declaredIn(p testrun.Project) map[string]string {
 }
 
 func dependencies(file, text string) (names []string) {
+	if path.Ext(file) == ".toml" || file == "Pipfile" {
+		return tomlDependencies(testrun.ParseTOML(text))
+	}
+	text = comment().ReplaceAllString(strings.ReplaceAll(text, "\r", ""), "") + "\n"
 	switch path.Ext(file) {
-	case ".toml", "":
-		return tomlDependencies(text)
 	case ".py":
 		return firstGroups(quotedName().FindAllStringSubmatch(strings.Join(setupList().FindAllString(text, -1), "\n"), -1))
 	case ".cfg", ".ini":
@@ -58,26 +59,25 @@ func dependencies(file, text string) (names []string) {
 }
 
 // tomlDependencies knows both forms: a table with a key for each, and a list of strings.
-func tomlDependencies(text string) (names []string) {
-	table, key := "", ""
-	for line := range strings.Lines(text) {
-		if m := heading().FindStringSubmatch(line); m != nil {
-			table, key = m[1], ""
-			continue
-		}
-		m := assignment().FindStringSubmatch(line)
-		if m != nil {
-			key = m[1]
-		}
-		isKeyed := strings.HasPrefix(table, "tool.poetry") && strings.HasSuffix(table, "dependencies") || table == "packages" || table == "dev-packages"
+func tomlDependencies(file testrun.TOML) (names []string) {
+	for _, entry := range file.Entries() {
 		switch {
-		case isKeyed && m != nil:
-			names = append(names, key)
-		case !isKeyed && strings.Contains(table+key, "dependenc"):
-			names = append(names, firstGroups(quotedName().FindAllStringSubmatch(line, -1))...)
+		case hasKeyForEach(entry.Table):
+			names = append(names, entry.Key)
+		case strings.Contains(entry.Table+"."+entry.Key, "dependenc"):
+			for _, requirement := range entry.Strings() {
+				names = append(names, firstGroups(listedName().FindAllStringSubmatch(requirement, 1))...)
+			}
 		}
 	}
 	return names
+}
+
+// hasKeyForEach reports whether a table's keys are the names of dependencies, as in Poetry's and Pipenv's files.
+func hasKeyForEach(table string) bool {
+	isPoetry := strings.HasPrefix(table, "tool.poetry") && strings.HasSuffix(table, "dependencies")
+	isPipenv := table == "packages" || table == "dev-packages"
+	return isPoetry || isPipenv
 }
 
 func firstGroups(matches [][]string) (groups []string) {

@@ -13,7 +13,8 @@ import (
 func manageScript(p testrun.Project) string {
 	found := p.Find(
 		func(dir string) bool {
-			return !strings.Contains(dir, "/") && !testrun.InTestFolder(dir) && !strings.HasPrefix(dir, "example")
+			holdsSamples := testrun.InTestFolder(dir) || strings.HasPrefix(dir, "example")
+			return !strings.Contains(dir, "/") && !holdsSamples
 		},
 		func(name string) bool {
 			return path.Base(name) == "manage.py" && strings.Contains(p.Text(name), "django")
@@ -28,7 +29,10 @@ func manageScript(p testrun.Project) string {
 // tests that lie outside a site which is only a part of it.
 func detectDjango(p testrun.Project, files []string) *testrun.Runner {
 	script := manageScript(p)
-	if script == "" || hasPytestConfig(p) || wantsPytest(p, files) && (p.Has("conftest.py") || declaredIn(p)["pytest-django"] != "") {
+	if script == "" || hasPytestConfig(p) {
+		return nil
+	}
+	if wantsPytest(p, files) && pytestCanRunDjango(p) {
 		return nil
 	}
 	args := []string{script, "test"}
@@ -43,11 +47,18 @@ func detectDjango(p testrun.Project, files []string) *testrun.Runner {
 	return r
 }
 
-// django takes the script and its arguments. Workers would report no test.
+func pytestCanRunDjango(p testrun.Project) bool {
+	return p.Has("conftest.py") || declaredIn(p)["pytest-django"] != ""
+}
+
+// django returns the command for manage.py and its arguments. It drops --parallel,
+// since Django's worker processes would report no test.
 func django(start, args []string) command {
 	py := command{start: start, module: "django"}
 	for i, arg := range args {
-		isCount := i > 0 && args[i-1] == "--parallel" && (arg == "auto" || strings.Trim(arg, "0123456789") == "")
+		followsParallel := i > 0 && args[i-1] == "--parallel"
+		looksLikeCount := arg == "auto" || strings.Trim(arg, "0123456789") == ""
+		isCount := followsParallel && looksLikeCount
 		if !isCount && !testrun.HasFlag([]string{arg}, "--parallel") {
 			py.args = append(py.args, arg)
 		}
@@ -61,7 +72,8 @@ func listingAsSkipped(start func(context.Context, *testrun.Run) error, unseen []
 		err := start(ctx, run)
 		for _, t := range unseen {
 			if len(run.Only) == 0 {
-				t.Outcome, t.Message = testrun.Skip, "manage.py test runs only TestCases; this one needs pytest"
+				t.Outcome = testrun.Skip
+				t.Message = "manage.py test runs only TestCases; this one needs pytest"
 				run.Tests = append(run.Tests, t)
 			}
 		}

@@ -20,7 +20,9 @@ import (
 func projectPython(p testrun.Project) string {
 	own := firstPython(uvEnvironment(p), p.Abs(".venv"), p.Abs("venv"), os.Getenv("VIRTUAL_ENV"))
 	// Conda's base environment is active in every shell, so it says nothing of the project.
-	if conda := os.Getenv("CONDA_DEFAULT_ENV"); own != "" || conda != "" && conda != "base" {
+	conda := os.Getenv("CONDA_DEFAULT_ENV")
+	condaIsChosen := conda != "" && conda != "base"
+	if own != "" || condaIsChosen {
 		return own
 	}
 	return firstPython(slices.Concat(poetryEnvironments(p), condaEnvironments(declaredCondaName(p)), nearEnvironments(p))...)
@@ -97,7 +99,7 @@ func nearEnvironments(p testrun.Project) (dirs []string) {
 	}
 	for dir := p.Dir(); dir != filepath.Dir(dir) && p.Has("pyproject.toml"); {
 		dir = filepath.Dir(dir)
-		if strings.Contains(readSmall(filepath.Join(dir, "pyproject.toml")), "[tool.uv.workspace]") {
+		if readTOML(filepath.Join(dir, "pyproject.toml")).Has("tool.uv.workspace") {
 			return append(dirs, filepath.Join(dir, ".venv"))
 		}
 	}
@@ -117,16 +119,16 @@ func poetryEnvironments(p testrun.Project) []string {
 	sum := sha256.Sum256([]byte(path))
 	hash := base64.URLEncoding.EncodeToString(sum[:])[:8]
 	folder := poetryFolder(p)
-	_, chosen, _ := strings.Cut(readSmall(filepath.Join(folder, "envs.toml")), "-"+hash)
 	all := glob(folder, "*-"+hash+"-py*")
 	slices.SortFunc(all, func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(b, a)) })
-	if m := poetryMinor().FindStringSubmatch(chosen); m != nil {
-		return append(glob(folder, "*-"+hash+"-py"+m[1]), all...)
+	for _, entry := range readTOML(filepath.Join(folder, "envs.toml")).Entries() {
+		isChosenVersion := strings.HasSuffix(entry.Table, "-"+hash) && entry.Key == "minor"
+		if minor, ok := entry.Value.(string); ok && isChosenVersion {
+			return append(glob(folder, "*-"+hash+"-py"+minor), all...)
+		}
 	}
 	return all
 }
-
-var poetryMinor = testrun.Pattern(`minor = "([\d.]+)"`)
 
 func poetryFolder(p testrun.Project) string {
 	home, _ := os.UserHomeDir()
@@ -137,15 +139,16 @@ func poetryFolder(p testrun.Project) string {
 		cache = filepath.Join(cache, "Cache")
 	}
 	config := cmp.Or(os.Getenv("POETRY_CONFIG_DIR"), filepath.Join(configs, "pypoetry"))
-	local, global := sandbox.ReadSettings(p.Abs("poetry.toml")), sandbox.ReadSettings(filepath.Join(config, "config.toml"))
+	local := readTOML(p.Abs("poetry.toml"))
+	global := readTOML(filepath.Join(config, "config.toml"))
 	setting := func(variable, key, fallback string) string {
-		value := strings.Trim(cmp.Or(os.Getenv(variable), local[key], global[key], fallback), `"'`)
+		value := cmp.Or(os.Getenv(variable), local.String(key), global.String(key), fallback)
 		if rest, ok := strings.CutPrefix(value, "~"); ok {
 			return home + rest
 		}
 		return value
 	}
-	folder := setting("POETRY_VIRTUALENVS_PATH", "path", "{cache-dir}/virtualenvs")
+	folder := setting("POETRY_VIRTUALENVS_PATH", "virtualenvs.path", "{cache-dir}/virtualenvs")
 	return strings.ReplaceAll(folder, "{cache-dir}", setting("POETRY_CACHE_DIR", "cache-dir", cache))
 }
 
@@ -158,8 +161,8 @@ func declaredCondaName(p testrun.Project) string {
 	return ""
 }
 
-// condaEnvironments returns those of a name. It may be a stranger's, so it only
-// ever picks among the user's own.
+// condaEnvironments returns the environments that have a name. The name may come from a
+// stranger's project, so it only ever picks among the user's own.
 func condaEnvironments(name string) []string {
 	if name == "" {
 		return nil
@@ -191,7 +194,7 @@ func inSitePackages(python, pattern string) []string {
 	return found
 }
 
-// glob takes an absolute dir as it is, whatever marks are in its name.
+// glob matches a pattern in an absolute dir, whose own name is never read as a pattern.
 func glob(dir, pattern string) []string {
 	if !filepath.IsAbs(dir) {
 		return nil
@@ -207,3 +210,5 @@ func glob(dir, pattern string) []string {
 func readSmall(name string) string {
 	return string(sandbox.ReadSmall(name, 1<<20))
 }
+
+func readTOML(name string) testrun.TOML { return testrun.ParseTOML(readSmall(name)) }

@@ -50,7 +50,9 @@ func interpreterOf(p testrun.Project, script string) string {
 		return interpreter(p, "python3")
 	}
 	found = behindShim(p, found)
-	if python, ok := strings.CutPrefix(firstWord(found), "#!"); ok && isPython(python) && testrun.Exists(python) {
+	python, hasShebang := strings.CutPrefix(firstWord(found), "#!")
+	namesPython := hasShebang && isPython(python)
+	if namesPython && testrun.Exists(python) {
 		return python
 	}
 	for _, near := range []string{"python", "../python"} {
@@ -78,7 +80,9 @@ func behindShim(p testrun.Project, program string) string {
 	entries, _ := os.ReadDir(filepath.Join(root, "versions"))
 	var fitting []string
 	for _, entry := range entries {
-		if rest, ok := strings.CutPrefix(entry.Name(), version+"."); ok && strings.Trim(rest, "0123456789") == "" || entry.Name() == version {
+		rest, extends := strings.CutPrefix(entry.Name(), version+".")
+		isPatchRelease := extends && strings.Trim(rest, "0123456789") == ""
+		if isPatchRelease || entry.Name() == version {
 			fitting = append(fitting, entry.Name())
 		}
 	}
@@ -112,7 +116,7 @@ func firstWord(name string) string {
 
 func isPython(program string) bool {
 	name := strings.TrimRight(testrun.ProgramName(program), "0123456789.")
-	return name == "python" || name == "pypy" || name == "py"
+	return slices.Contains([]string{"python", "pypy", "py"}, name)
 }
 
 // shown returns a Python's name as a person would type it in the project.

@@ -77,8 +77,10 @@ func provides(distribution, module string) bool {
 	}
 	name := normalised(module)
 	isNamespace := strings.Contains(module, ".") || slices.Contains([]string{"google", "azure", "zope", "ruamel", "jaraco"}, module)
-	return slices.Contains([]string{name, "py" + name, "py-" + name, "python-" + name, "django-" + name}, distribution) ||
-		isNamespace && strings.HasPrefix(distribution, name+"-")
+	if isNamespace && strings.HasPrefix(distribution, name+"-") {
+		return true
+	}
+	return slices.Contains([]string{name, "py" + name, "py-" + name, "python-" + name, "django-" + name}, distribution)
 }
 
 type pluginSign struct{ sign, distribution string }
@@ -106,12 +108,14 @@ func isUninstalledSource(p testrun.Project, run *testrun.Run, module string) boo
 		places = append(places, t.Frames...)
 	}
 	reached := slices.ContainsFunc(places, func(at testrun.Place) bool { return strings.HasPrefix(at.Path, "src/") })
-	isSource := p.Has("src/"+module+".py") || len(glob(p.Abs("src/"+module), "*.py")) > 0
-	return isSource && !reached && !p.Has("src/__init__.py")
+	if reached || p.Has("src/__init__.py") {
+		return false
+	}
+	return p.Has("src/"+module+".py") || len(glob(p.Abs("src/"+module), "*.py")) > 0
 }
 
 func sourceCure(p testrun.Project, python string) string {
-	if p.Has("setup.py") || strings.Contains(p.Text("pyproject.toml"), "[project]") || p.Has("poetry.lock") {
+	if p.Has("setup.py", "poetry.lock") || p.TOML("pyproject.toml").Has("project") {
 		return "run: " + cmp.Or(syncCommand(p), shown(p, python)+" -m pip install -e .")
 	}
 	return "set PYTHONPATH=src"
@@ -122,7 +126,7 @@ func syncCommand(p testrun.Project) string {
 	switch {
 	case p.Has("uv.lock"):
 		return "uv sync --all-extras"
-	case p.Has("poetry.lock") || strings.Contains(p.Text("pyproject.toml"), "[tool.poetry"):
+	case p.Has("poetry.lock") || p.TOML("pyproject.toml").Has("tool.poetry"):
 		return "poetry install"
 	case p.Has("pdm.lock"):
 		return "pdm install"

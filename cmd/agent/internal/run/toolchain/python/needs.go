@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"countersign/cmd/agent/internal/run/sandbox"
@@ -58,7 +59,7 @@ func baseOf(dir string) *sandbox.Environment {
 
 func isLibrary(dir string) bool {
 	name := filepath.Base(dir)
-	return (name == "lib" || name == "lib64" || name == "Lib") && isVirtualEnv(filepath.Dir(dir))
+	return slices.Contains([]string{"lib", "lib64", "Lib"}, name) && isVirtualEnv(filepath.Dir(dir))
 }
 
 // isRewrittenTest reports pytest's form of a test file, which holds the
@@ -93,5 +94,6 @@ func redirectInstalls(run sandbox.Copy) {
 		site += string(os.PathListSeparator) + others
 	}
 	run.Env["PYTHONPATH"] = site
-	run.Env["COUNTERSIGN_WORKSPACE"], run.Env["COUNTERSIGN_COPY"] = run.Workspace, run.Root
+	run.Env["COUNTERSIGN_WORKSPACE"] = run.Workspace
+	run.Env["COUNTERSIGN_COPY"] = run.Root
 }

@@ -21,7 +21,7 @@ var (
 
 func hasPytestConfig(p testrun.Project) bool {
 	return p.Has("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml") ||
-		strings.Contains(p.Text("pyproject.toml"), "[tool.pytest") ||
+		p.TOML("pyproject.toml").Has("tool.pytest") ||
 		strings.Contains(p.Text("setup.cfg"), "[tool:pytest]") ||
 		strings.Contains(p.Text("tox.ini"), "[pytest]")
 }
@@ -42,7 +42,8 @@ func plainTests(p testrun.Project, files []string) (tests []testrun.Test) {
 	add := func(file, name string) {
 		tests = append(tests, testrun.Test{Name: file + "::" + name, Short: name, Group: file})
 	}
-	bases, inherited := map[string][]string{}, map[string]bool{}
+	bases := map[string][]string{}
+	inherited := map[string]bool{}
 	var classes []testrun.Test
 	for _, file := range files {
 		text := p.Text(file)
@@ -57,7 +58,10 @@ func plainTests(p testrun.Project, files []string) (tests []testrun.Test) {
 			for _, parent := range parents {
 				inherited[parent] = true
 			}
-			if strings.HasPrefix(m[1], "Test") && (parents != nil || testMethod().MatchString(text)) {
+			if !strings.HasPrefix(m[1], "Test") {
+				continue
+			}
+			if parents != nil || testMethod().MatchString(text) {
 				classes = append(classes, testrun.Test{Short: m[1], Group: file})
 			}
 		}
@@ -80,7 +84,8 @@ func addImportedBases(p testrun.Project, bases map[string][]string) {
 	const maxFiles = 2000
 	isUnknown := func(name string) bool {
 		_, known := bases[name]
-		return !known && !isPlainBase(name) && !strings.HasSuffix(name, "TestCase")
+		isStandard := isPlainBase(name) || strings.HasSuffix(name, "TestCase")
+		return !known && !isStandard
 	}
 	if !slices.ContainsFunc(slices.Concat(slices.Collect(maps.Values(bases))...), isUnknown) {
 		return
@@ -98,7 +103,8 @@ func addImportedBases(p testrun.Project, bases map[string][]string) {
 // basesIn returns the bare names of the bases that a class lists.
 func basesIn(list string) (names []string) {
 	for base := range strings.SplitSeq(typeArguments().ReplaceAllString(list, ""), ",") {
-		if base = strings.TrimSpace(base); base != "" && !strings.Contains(base, "=") {
+		base = strings.TrimSpace(base)
+		if base != "" && !strings.Contains(base, "=") {
 			names = append(names, base[strings.LastIndexByte(base, '.')+1:])
 		}
 	}
@@ -115,7 +121,8 @@ func isUnittestHelper(text, name string) bool {
 		return false
 	}
 	calls := strings.Count(text, name+"(") - strings.Count(text, "def "+name+"(")
-	return name == "test_main" || name == "test_suite" || calls > 0
+	isEntryPoint := name == "test_main" || name == "test_suite"
+	return isEntryPoint || calls > 0
 }
 
 // isPlainClass reports whether a class is known not to be a TestCase.
@@ -131,7 +138,8 @@ func isPlainClass(bases map[string][]string, name string, depth int) bool {
 func pytestFor(p testrun.Project, files []string) *testrun.Runner {
 	py := command{start: []string{interpreterOf(p, "pytest")}, module: "pytest"}
 	isMissed := func(file string) bool {
-		return !strings.HasPrefix(path.Base(file), "test_") && !strings.HasSuffix(file, "_test.py") && testMethod().MatchString(p.Text(file))
+		namedForPytest := strings.HasPrefix(path.Base(file), "test_") || strings.HasSuffix(file, "_test.py")
+		return !namedForPytest && testMethod().MatchString(p.Text(file))
 	}
 	if !hasPytestConfig(p) && slices.ContainsFunc(files, isMissed) {
 		py.args = []string{"-o", "python_files=test*.py *_test.py"}

@@ -63,7 +63,10 @@ func detect(p testrun.Project) *testrun.Runner {
 		func(dir string) bool { return deep || testrun.InTestFolder(dir) },
 		// Away from the usual places, a file of such a name may be a script.
 		func(name string) bool {
-			return isTestFile(name) && (inUsualPlace(p, name) || anyTest().MatchString(p.Text(name)))
+			if !isTestFile(name) {
+				return false
+			}
+			return inUsualPlace(p, name) || anyTest().MatchString(p.Text(name))
 		})
 	if r := detectDjango(p, files); r != nil && deep {
 		return r
@@ -79,31 +82,25 @@ func detect(p testrun.Project) *testrun.Runner {
 
 func inUsualPlace(p testrun.Project, file string) bool {
 	dir := path.Dir(file)
-	return dir == "." || testrun.InTestFolder(dir) || testrun.InTestFolder(path.Base(dir)) || p.Has(dir+"/__init__.py")
+	amongTests := testrun.InTestFolder(dir) || testrun.InTestFolder(path.Base(dir))
+	if dir == "." || amongTests {
+		return true
+	}
+	return p.Has(dir + "/__init__.py")
 }
 
 func isTestFile(name string) bool {
 	base := path.Base(name)
-	return strings.HasPrefix(base, "test") && path.Ext(base) == ".py" || strings.HasSuffix(base, "_test.py")
+	hasTestPrefix := strings.HasPrefix(base, "test") && path.Ext(base) == ".py"
+	return hasTestPrefix || strings.HasSuffix(base, "_test.py")
 }
 
 // recognise knows `python -m unittest`, `python -m pytest`, `pytest` and
 // `manage.py test`, also behind `uv run` and the like.
 func recognise(p testrun.Project, argv []string) *testrun.Runner {
 	python, argv := unwrap(p, argv)
-	py := command{}
-	script := slices.IndexFunc(argv, isScript)
-	isManage := script >= 0 && path.Base(argv[script]) == "manage.py" && slices.Index(argv, "test") == script+1
-	switch m := slices.Index(argv, "-m"); {
-	case testrun.ProgramName(argv[0]) == "pytest" || testrun.ProgramName(argv[0]) == "py.test":
-		py = command{start: []string{interpreterOf(p, argv[0])}, module: "pytest", args: argv[1:], env: []string{"COUNTERSIGN_AS_SCRIPT=1"}}
-	case isManage && script == 0:
-		py = django([]string{interpreter(p, "python3")}, argv)
-	case isManage && isPython(argv[0]) && m < 0:
-		py = django(append([]string{interpreter(p, argv[0])}, argv[1:script]...), argv[script:])
-	case isPython(argv[0]) && m > 0 && m+1 < len(argv) && (script < 0 || script > m) && (argv[m+1] == "unittest" || argv[m+1] == "pytest"):
-		py = command{start: append([]string{interpreter(p, argv[0])}, argv[1:m]...), module: argv[m+1], args: argv[m+2:]}
-	default:
+	py, ok := parseTestCommand(p, argv)
+	if !ok {
 		return nil
 	}
 	if python != nil {
@@ -112,20 +109,45 @@ func recognise(p testrun.Project, argv []string) *testrun.Runner {
 	return py.runner(p)
 }
 
-// unwrap parts `uv run` and the like from the command that they run, and returns
-// how to start their Python. That is started directly where it can be found: in
-// the sandbox they would not know their own environment.
+func parseTestCommand(p testrun.Project, argv []string) (py command, ok bool) {
+	if name := testrun.ProgramName(argv[0]); name == "pytest" || name == "py.test" {
+		return command{start: []string{interpreterOf(p, argv[0])}, module: "pytest", args: argv[1:], env: []string{"COUNTERSIGN_AS_SCRIPT=1"}}, true
+	}
+	script := slices.IndexFunc(argv, isScript)
+	isManage := script >= 0 && path.Base(argv[script]) == "manage.py"
+	isManageTest := isManage && slices.Index(argv, "test") == script+1
+	m := slices.Index(argv, "-m")
+	namesModule := m > 0 && m+1 < len(argv)
+	moduleComesFirst := script < 0 || script > m
+	runsModule := namesModule && moduleComesFirst
+	switch {
+	case isManageTest && script == 0:
+		return django([]string{interpreter(p, "python3")}, argv), true
+	case !isPython(argv[0]):
+	case isManageTest && m < 0:
+		return django(append([]string{interpreter(p, argv[0])}, argv[1:script]...), argv[script:]), true
+	case runsModule && slices.Contains([]string{"unittest", "pytest"}, argv[m+1]):
+		return command{start: append([]string{interpreter(p, argv[0])}, argv[1:m]...), module: argv[m+1], args: argv[m+2:]}, true
+	}
+	return command{}, false
+}
+
+// unwrap separates `uv run` and the like from the command that they run, and returns
+// how to start their Python. That Python is started directly where it can be found,
+// since in the sandbox these tools would not know their own environment.
 func unwrap(p testrun.Project, argv []string) (python, inner []string) {
 	if len(argv) < 3 || argv[1] != "run" {
 		return nil, argv
 	}
-	found, length := "", 2
+	found := ""
+	length := 2
 	switch testrun.ProgramName(argv[0]) {
 	case "uv", "poetry":
 		found = projectPython(p)
 	case "pipenv", "pdm", "hatch":
 	case "conda", "mamba", "micromamba":
-		if length = 4; len(argv) <= length || argv[2] != "-n" && argv[2] != "--name" {
+		length = 4
+		if len(argv) <= length || !slices.Contains([]string{"-n", "--name"}, argv[2]) {
 			return nil, argv
 		}
 		found = firstPython(condaEnvironments(argv[3])...)

@@ -12,7 +12,8 @@ import (
 // enters only packages, so each folder without __init__.py is a start of its own.
 func unittestFor(p testrun.Project, files []string) *testrun.Runner {
 	var starts []string
-	prefixed, suffixed := false, false
+	prefixed := false
+	suffixed := false
 	for _, file := range files {
 		dir := path.Dir(file)
 		for dir != "." && p.Has(dir+"/__init__.py") {

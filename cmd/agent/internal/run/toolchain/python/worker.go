@@ -17,6 +17,7 @@ func (py command) worker(tests []testrun.Test) *worker.Plan {
 	maps.Copy(job.Helpers, testrun.Helpers(helperFiles, "countersign_worker.py", "countersign_swap.py", "countersign_observe.py",
 		"countersign_screen_pytest.py", "countersign_screen_unittest.py"))
 	files := []byte(strings.Join(testrun.Groups(tests), "\n"))
-	job.Helpers["only.txt"], job.Helpers["files.txt"] = files, files
+	job.Helpers["only.txt"] = files
+	job.Helpers["files.txt"] = files
 	return &worker.Plan{Job: job, AtOnce: 16, LeastTime: 40 * time.Millisecond, Grace: 10 * time.Second}
 }

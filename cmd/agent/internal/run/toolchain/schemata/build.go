@@ -27,18 +27,18 @@ type width int
 const (
 	statements width = iota
 	wholeBody        // an edit has caused a complaint outside its own lines
-	refused          // and did so even then
+	refused          // even with the whole body written out, there was such a complaint
 )
 
 // A builder makes programs that hold many edits.
 type builder struct {
 	*Compiler
 	files   map[string]*syntax.File // as they were at the start
-	widths  map[*syntax.Node]width
-	written map[string][]origin // the files that are not as they were
+	widths  map[*syntax.Node]width  // by function
+	written map[string][]origin     // the files that have switches in them
 
-	numbers map[string]int // of the edits in the programs, by key
-	states  map[string]worker.State
+	numbers map[string]int          // of the edits in the programs, by key
+	states  map[string]worker.State // of those edits, by key
 }
 
 func key(e worker.Edit) string { return fmt.Sprint(e) }
@@ -60,11 +60,14 @@ func (b *builder) ensure(edits []worker.Edit) error {
 	if b.states != nil && !slices.ContainsFunc(edits, isNew) {
 		return nil
 	}
-	b.numbers, b.states = map[string]int{}, map[string]worker.State{}
+	b.numbers = map[string]int{}
+	b.states = map[string]worker.State{}
 	left := map[int]worker.Edit{}
 	for i, e := range edits {
 		if isNew(e) {
-			left[i+1], b.numbers[key(e)], b.states[key(e)] = e, i+1, worker.Ran
+			left[i+1] = e
+			b.numbers[key(e)] = i + 1
+			b.states[key(e)] = worker.Ran
 		}
 	}
 	drop := func(number int, state worker.State) {
@@ -96,7 +99,8 @@ func (b *builder) heed(complaints []Complaint, drop func(int, worker.State)) boo
 	for number, at := range guilty {
 		// Where the switch itself is at fault, its branches may be too.
 		stray, isTroubled := troubled[at.function]
-		if !isTroubled || b.Infers && at.line < stray {
+		causedStray := b.Infers && at.line < stray
+		if !isTroubled || causedStray {
 			explained[at.function] = true
 			drop(number, worker.Unbuilt)
 		}
@@ -118,7 +122,8 @@ type fault struct {
 // blame returns the edits that are complained of, and for each function the first
 // line of a complaint that lies in no edit.
 func (b *builder) blame(complaints []Complaint) (guilty map[int]fault, troubled map[*syntax.Node]int) {
-	guilty, troubled = map[int]fault{}, map[*syntax.Node]int{}
+	guilty = map[int]fault{}
+	troubled = map[*syntax.Node]int{}
 	for _, complaint := range complaints {
 		places := slices.DeleteFunc(slices.Clone(complaint), func(p testrun.Place) bool { return p.Line < 1 || p.Line > len(b.written[p.Path]) })
 		if len(places) == 0 {
@@ -177,7 +182,8 @@ func (b *builder) regionsOf(number int, edit worker.Edit) (regions []*region) {
 		if r == nil || b.widths[r.function] >= refused {
 			return nil
 		}
-		if code := (syntax.Span{Lo: f.OnLine(r.first).Lo, Hi: f.OnLine(r.last).Hi}); b.Refuses != nil && b.Refuses(f.Source(code)) {
+		code := syntax.Span{Lo: f.OnLine(r.first).Lo, Hi: f.OnLine(r.last).Hi}
+		if b.Refuses != nil && b.Refuses(f.Source(code)) {
 			return nil
 		}
 		r.edits = []int{number}

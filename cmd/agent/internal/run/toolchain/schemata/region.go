@@ -17,19 +17,25 @@ type region struct {
 	edits       []int
 }
 
-// regionOf returns the least region that holds a hunk, or nil if no function's body
-// does. With wide, it is that whole body.
+// regionOf returns the smallest region that holds a hunk, or nil if no function's body
+// does. For a function that wide accepts, the region is the whole body.
 func regionOf(f *syntax.File, h worker.Hunk, declares spec.Phrases, wide func(function *syntax.Node) bool) *region {
 	token := f.OnLine(h.Line).Lo
-	if h.Count == 0 && !f.NodeAt(token).IsExpression() && f.Is(token, "}", "case", "default") {
-		token-- // it goes at the end of a block
+	insertsStatement := h.Count == 0 && !f.NodeAt(token).IsExpression()
+	if insertsStatement && f.Is(token, "}", "case", "default") {
+		token-- // the new statement goes at the end of a block
 	}
 	function := outermostFunction(f.NodeAt(token))
-	if body := function.Kid(syntax.Body); body == nil || len(body.Kids) == 0 || !f.StartsLine(body.Lo+1) {
+	body := function.Kid(syntax.Body)
+	isEmpty := body == nil || len(body.Kids) == 0
+	if isEmpty || !f.StartsLine(body.Lo+1) {
 		return nil
 	}
 	for st := f.NodeAt(token); st != function; st = st.Parent {
-		if !isSwitchable(f, st) || wide(function) && st.Parent.Parent != function {
+		if !isSwitchable(f, st) {
+			continue
+		}
+		if wide(function) && st.Parent.Parent != function {
 			continue
 		}
 		siblings := st.Parent.Kids
@@ -38,8 +44,10 @@ func regionOf(f *syntax.File, h worker.Hunk, declares spec.Phrases, wide func(fu
 		if to < 0 || st.Line() > h.Line {
 			continue
 		}
+		to += from
 		// A name is of no use outside the branch that declares it.
-		if to += from; wide(function) || declares.In(h.Text) || slices.ContainsFunc(siblings[from:to+1], isDeclaration) {
+		declaresName := declares.In(h.Text) || slices.ContainsFunc(siblings[from:to+1], isDeclaration)
+		if wide(function) || declaresName {
 			to = len(siblings) - 1
 		}
 		if wide(function) {
@@ -63,15 +71,27 @@ func outermostFunction(n *syntax.Node) (function *syntax.Node) {
 
 // isSwitchable reports whether a branch may stand in place of a statement.
 func isSwitchable(f *syntax.File, st *syntax.Node) bool {
-	if !st.IsStatement() || st.Is(syntax.Case) || !st.Enclosing(syntax.Function, syntax.Class).Is(syntax.Function) {
+	if !st.IsStatement() || st.Is(syntax.Case) {
+		return false
+	}
+	if !st.Enclosing(syntax.Function, syntax.Class).Is(syntax.Function) {
 		return false
 	}
 	block := st.Parent
-	return f.Is(block.Lo, "{") && block.Lo < st.Lo || block.Parent.Is(syntax.Case) && f.Is(block.Lo-1, ":")
+	inBraces := f.Is(block.Lo, "{") && block.Lo < st.Lo
+	inCase := block.Parent.Is(syntax.Case) && f.Is(block.Lo-1, ":")
+	return inBraces || inCase
 }
 
 func isDeclaration(st *syntax.Node) bool {
-	return st.Is(syntax.Class, syntax.Function, syntax.Import) || st.Is(syntax.Simple) && st.Kid(syntax.None).Is(syntax.Declaration, syntax.Class)
+	if st.Is(syntax.Simple) {
+		return st.Kid(syntax.None).Is(syntax.Declaration, syntax.Class)
+	}
+	return st.Is(syntax.Class, syntax.Function, syntax.Import)
+}
+
+func (r *region) hasSameLines(other *region) bool {
+	return r.first == other.first && r.last == other.last
 }
 
 // nest sorts regions, outer ones first. It widens those that overlap in part, and
@@ -88,14 +108,15 @@ func nest(regions []*region) []*region {
 		for i, outer := range regions {
 			for _, inner := range regions[i+1:] {
 				if inner.first <= outer.last && inner.last > outer.last {
-					outer.last, widened = inner.last, true
+					outer.last = inner.last
+					widened = true
 				}
 			}
 		}
 	}
 	var joined []*region
 	for _, r := range regions {
-		if n := len(joined) - 1; n < 0 || joined[n].first != r.first || joined[n].last != r.last {
+		if n := len(joined) - 1; n < 0 || !joined[n].hasSameLines(r) {
 			joined = append(joined, r)
 		} else if !slices.Contains(joined[n].edits, r.edits[0]) {
 			joined[n].edits = append(joined[n].edits, r.edits...)
@@ -106,7 +127,7 @@ func nest(regions []*region) []*region {
 
 // An origin is where a line of the written file comes from.
 type origin struct {
-	edit     int // or 0
+	edit     int // 0 for a line of no edit
 	function *syntax.Node
 }
 

@@ -3,7 +3,7 @@
 // them once for each edit.
 //
 // It runs in the sandbox, with the workspace's view as its folder, and writes to
-// the source files there. An edit outside a function's body is not for it.
+// the source files there. It cannot try an edit outside a function's body.
 package schemata
 
 import (
@@ -14,6 +14,8 @@ import (
 	"os/exec"
 	"runtime"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"countersign/cmd/agent/internal/code/lang/spec"
 	"countersign/cmd/agent/internal/code/syntax"
@@ -46,7 +48,7 @@ type Compiler struct {
 	Build func(files []string) (complaints []Complaint, built bool)
 	// Command returns what runs one test, or nil if there is no such test.
 	Command func(context.Context, worker.Test) *exec.Cmd
-	// Read tells from the output of a test that failed how it did.
+	// Read turns the output of a failed test into a Check.
 	Read func(output string) worker.Check
 }
 
@@ -65,24 +67,30 @@ func Serve(in io.Reader, out io.Writer, c *Compiler) error {
 		if err := b.ensure(append(req.Coming, req.Edits...)); err != nil {
 			return err
 		}
-		results, next := make([]chan worker.Result, len(req.Edits)), make(chan int, len(req.Edits))
-		for i := range results {
-			results[i] = make(chan worker.Result, 1)
-			next <- i
-		}
-		close(next)
-		for range runtime.NumCPU() {
-			go func() {
-				for i := range next {
-					results[i] <- b.run(req.Edits[i], req)
-				}
-			}()
-		}
-		for _, result := range results {
-			reply(<-result)
-		}
-		return nil
+		return b.runAll(req, reply)
 	})
+}
+
+// runAll tries the edits on every core. It replies in their order, each as soon as it can.
+func (b *builder) runAll(req worker.Request, reply func(worker.Result)) error {
+	results := make([]chan worker.Result, len(req.Edits))
+	for i := range results {
+		results[i] = make(chan worker.Result, 1)
+	}
+	var running errgroup.Group
+	running.SetLimit(runtime.NumCPU())
+	go func() {
+		for i, edit := range req.Edits {
+			running.Go(func() error {
+				results[i] <- b.run(edit, req)
+				return nil
+			})
+		}
+	}()
+	for _, result := range results {
+		reply(<-result)
+	}
+	return running.Wait()
 }
 
 // run gives each test a process, so that one which crashes hides no other.
@@ -92,7 +100,8 @@ func (b *builder) run(edit worker.Edit, req worker.Request) worker.Result {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), req.Limit())
 	defer cancel()
-	result, known := worker.Result{State: worker.Ran}, map[[2]string]worker.Check{}
+	result := worker.Result{State: worker.Ran}
+	known := map[[2]string]worker.Check{}
 	for _, test := range req.Tests {
 		unit := [2]string{test.Group, test.Key}
 		if _, ran := known[unit]; !ran {
@@ -111,9 +120,12 @@ func (b *builder) check(ctx context.Context, test worker.Test, edit int) (check 
 	if cmd == nil {
 		return check
 	}
-	output, start := &testrun.Capture{Keep: maxOutput}, time.Now()
+	output := &testrun.Capture{Keep: maxOutput}
+	start := time.Now()
 	cmd.Env = append(append(os.Environ(), cmd.Env...), fmt.Sprintf("%s=%d", Variable, edit))
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = output, output, 100*time.Millisecond
+	cmd.Stdout = output
+	cmd.Stderr = output
+	cmd.WaitDelay = 100 * time.Millisecond
 	if cmd.Run() != nil {
 		check = b.Read(output.String())
 		check.Failures = max(check.Failures, 1)

@@ -38,7 +38,8 @@ type response struct {
 
 // Serve answers the go command until it says "close" or in ends.
 func Serve(in io.Reader, out io.Writer, private, user string) error {
-	requests, responses := json.NewDecoder(bufio.NewReaderSize(in, 1<<16)), json.NewEncoder(out)
+	requests := json.NewDecoder(bufio.NewReaderSize(in, 1<<16))
+	responses := json.NewEncoder(out)
 	res := response{KnownCommands: []string{"get", "put", "close"}}
 	for closed := false; ; {
 		if err := responses.Encode(res); err != nil || closed {
@@ -55,14 +56,18 @@ func Serve(in io.Reader, out io.Writer, private, user string) error {
 		} else if err != nil {
 			return err
 		}
+		hasAction := len(req.ActionID) > 0
+		hasOutput := len(req.OutputID) > 0
+		hasBoth := hasAction && hasOutput
 		switch {
 		case req.Command == "close":
-			res, closed = response{}, true
-		case req.Command == "get" && len(req.ActionID) > 0:
+			res = response{}
+			closed = true
+		case req.Command == "get" && hasAction:
 			if res = get(private, req.ActionID); res.Miss {
 				res = get(user, req.ActionID)
 			}
-		case req.Command == "put" && len(req.ActionID) > 0 && len(req.OutputID) > 0:
+		case req.Command == "put" && hasBoth:
 			res = put(private, req, body)
 		default:
 			res = response{Err: "malformed request"}
@@ -83,14 +88,16 @@ func get(cache string, action []byte) response {
 	if len(fields) != 5 || fields[0] != "v1" {
 		return response{Miss: true}
 	}
-	output, err1 := hex.DecodeString(fields[2])
-	size, err2 := strconv.ParseInt(fields[3], 10, 64)
-	nanos, err3 := strconv.ParseInt(fields[4], 10, 64)
-	if errors.Join(err1, err2, err3) != nil {
+	output, outputErr := hex.DecodeString(fields[2])
+	size, sizeErr := strconv.ParseInt(fields[3], 10, 64)
+	nanos, timeErr := strconv.ParseInt(fields[4], 10, 64)
+	if errors.Join(outputErr, sizeErr, timeErr) != nil {
 		return response{Miss: true}
 	}
 	name := fileName(cache, output, "-d")
-	if info, err := os.Stat(name); err != nil || info.IsDir() || info.Size() != size {
+	info, err := os.Stat(name)
+	isFile := err == nil && !info.IsDir()
+	if !isFile || info.Size() != size {
 		return response{Miss: true}
 	}
 	return response{OutputID: output, Size: size, Time: new(time.Unix(0, nanos)), DiskPath: name}
