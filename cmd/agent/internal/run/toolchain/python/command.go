@@ -105,8 +105,8 @@ func (py command) job(timeout time.Duration) sandbox.Job {
 			"PYTHONDONTWRITEBYTECODE=1", "PYTHONIOENCODING=utf-8", "UV_OFFLINE=1",
 			fmt.Sprintf("COUNTERSIGN_TIMEOUT=%f", timeout.Seconds()),
 		}),
-		Helpers: testrun.Helpers(helperFiles, script, "countersign_unittest.py", "countersign_events.py", "countersign_watch.py",
-			"countersign_trace.py", "countersign_steps.py", "countersign_values.py"),
+		Helpers: testrun.Helpers(helperFiles, script, "countersign_unittest.py", "countersign_events.py", "countersign_reporter.py",
+			"countersign_choose.py", "countersign_watch.py", "countersign_trace.py", "countersign_steps.py", "countersign_values.py"),
 	}
 }
 

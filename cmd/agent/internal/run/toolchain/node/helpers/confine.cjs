@@ -1,4 +1,4 @@
-// Keeps the run of one edit within its time, and its leavings from the next.
+// Keeps the run of one edit within its time, and clears what it leaves behind before the next.
 "use strict";
 const { Script } = require("node:vm");
 
@@ -48,7 +48,7 @@ function guarded(work) {
   return call.runInThisContext({ timeout: millisecondsLeft(), displayErrors: false });
 }
 
-// catching is await for work that may also fail in a callback.
+// catching awaits work, and also rejects if one of its callbacks throws.
 function catching(work) {
   const outer = onError;
   return new Promise((resolve, reject) => {

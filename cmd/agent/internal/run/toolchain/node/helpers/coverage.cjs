@@ -79,7 +79,8 @@ function firstFrom(points, offset) {
 function linesOf(points, functions) {
   const ran = new Uint8Array(points.length);
   for (const { ranges } of functions) {
-    if (ranges[0].startOffset === 0 && functions[0].ranges === ranges && !functions[0].functionName) continue; // the module is loading
+    const isWholeScript = ranges[0].startOffset === 0 && functions[0].ranges === ranges;
+    if (isWholeScript && !functions[0].functionName) continue; // the module is loading
     for (const { startOffset, endOffset, count } of ranges) {
       ran.fill(count > 0 ? 1 : 0, firstFrom(points, startOffset), firstFrom(points, endOffset));
     }

@@ -1,5 +1,5 @@
 // Gives framework.cjs the names of each test tool. What is missing here makes a
-// test fail otherwise than in a fresh run, and the worker is then not used.
+// test's result differ from a fresh run's, and the worker is then not used.
 "use strict";
 const assert = require("node:assert");
 const { createRequire } = require("node:module");
@@ -16,9 +16,17 @@ const noArguments = () => ({ args: [] });
 // titleOf fills in the title of one row of a table.
 function titleOf(template, row, index) {
   const values = [...row];
-  return template
-    .replace(/%[sdifjop#]/g, (mark) => (mark === "%#" ? index : mark === "%p" ? (JSON.stringify(values.shift()) ?? "undefined") : format(mark, values.shift())))
-    .replace(/\$(\w+)/g, (whole, key) => (row[0]?.[key] === undefined ? whole : typeof row[0][key] === "string" ? row[0][key] : inspect(row[0][key])));
+  const fillMark = (mark) => {
+    if (mark === "%#") return index;
+    if (mark === "%p") return JSON.stringify(values.shift()) ?? "undefined";
+    return format(mark, values.shift());
+  };
+  const fillKey = (whole, key) => {
+    const value = row[0]?.[key];
+    if (value === undefined) return whole;
+    return typeof value === "string" ? value : inspect(value);
+  };
+  return template.replace(/%[sdifjop#]/g, fillMark).replace(/\$(\w+)/g, fillKey);
 }
 
 function withVariants(declare) {

@@ -32,7 +32,8 @@ function identify(name, titles, line) {
 // describe takes an error, or whatever else was thrown.
 function describe(error) {
   let message = typeof error?.message === "string" ? error.message : String(error);
-  if (error?.name && !/^(Assertion)?Error$/.test(error.name) && !message.startsWith(error.name)) {
+  const nameSaysMore = error?.name && !/^(Assertion)?Error$/.test(error.name);
+  if (nameSaysMore && !message.startsWith(error.name)) {
     message = `${error.name}: ${message}`;
   }
   const stack = String(error?.stack ?? "").split("\n").filter((line) => /^\s+at /.test(line));
@@ -77,7 +78,8 @@ function watchReads() {
     if (!name) return;
     const frames = String(new Error().stack).split("\n").filter((line) => /^\s+at /.test(line) && !line.includes(__filename));
     const isImport = !name.endsWith(".json") && frames[0]?.includes("node:internal/modules");
-    const [, reader = ""] = /([^(\s][^(]*?):\d+:\d+\)?$/.exec(frames.find((line) => !line.includes("node:"))?.replace(/^\s+at (async )?/, "") ?? "") ?? [];
+    const caller = frames.find((line) => !line.includes("node:"))?.replace(/^\s+at (async )?/, "");
+    const [, reader = ""] = /([^(\s][^(]*?):\d+:\d+\)?$/.exec(caller ?? "") ?? [];
     emit("read", { name, place: { path: isImport || !reader ? "" : relative(reader), line: 1 } });
   };
   for (const [owner, name] of [[fs, "readFileSync"], [fs, "readFile"], [fs, "createReadStream"], [fs.promises, "readFile"]]) {

@@ -1,4 +1,4 @@
-// The least test framework that can stand in for node:test, Mocha, Jest and Vitest.
+// The smallest test framework that can stand in for node:test, Mocha, Jest and Vitest.
 // It runs just the wanted tests. dialects.cjs gives it each tool's own names.
 "use strict";
 const { guarded, catching, isOutOfTime } = require("./confine.cjs");
@@ -62,7 +62,8 @@ class Run {
 
   // The tests of a name are that test, its subtests, and its namesakes.
   testsOf(name) {
-    return this.wanted.filter((t) => t.name === name || t.name.startsWith(`${name} > `) || t.name.startsWith(`${name} #`));
+    const extendsName = (t) => t.name.startsWith(`${name} > `) || t.name.startsWith(`${name} #`);
+    return this.wanted.filter((t) => t.name === name || extendsName(t));
   }
 
   // call runs a test or hook, which may end by a callback, and returns whether it went well.

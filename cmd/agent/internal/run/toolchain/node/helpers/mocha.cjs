@@ -73,9 +73,10 @@ module.exports = function Reporter(runner) {
   runner.on("fail", (runnable, error) => {
     const failure = failureOf(error);
     const inHook = { ...failure, message: `${failure.message}\nin ${runnable.title}` };
+    const isSetUp = runnable.type === "hook" && runnable.title.startsWith('"before');
     if (runnable.type === "test" && !ended.has(runnable)) {
       end(runnable, "fail", failure);
-    } else if (runnable.type === "hook" && runnable.title.startsWith('"before') && runnable.parent?.tests) {
+    } else if (isSetUp && runnable.parent?.tests) {
       failedSetups.push({ suite: runnable.parent, failure: inHook });
     } else {
       emit("problem", inHook);

@@ -6,7 +6,8 @@ const { isMainThread } = require("node:worker_threads");
 
 const maxPrinted = 8000;
 
-if (isMainThread && process.env.NODE_TEST_CONTEXT && !process.env.COUNTERSIGN_WATCHED) {
+const runsTestFile = isMainThread && process.env.NODE_TEST_CONTEXT;
+if (runsTestFile && !process.env.COUNTERSIGN_WATCHED) {
   process.env.COUNTERSIGN_WATCHED = "1"; // not the processes that a test starts
   const file = process.argv[1] ?? "";
   if (isTraced) traceTests(file);
@@ -16,7 +17,7 @@ if (isMainThread && process.env.NODE_TEST_CONTEXT && !process.env.COUNTERSIGN_WA
   watchReads();
 }
 
-// onEachTest is told as each test begins, and with no name as each hook does. A file's
+// onEachTest calls begins as each test begins, and with no name as each hook does. A file's
 // own events wait for its event loop, and an endless loop never lets them out.
 function onEachTest(file, begins) {
   const tests = new Map();
@@ -40,7 +41,11 @@ function onEachTest(file, begins) {
 function traceTests(file) {
   const trace = require("./trace.cjs");
   let running;
-  const end = () => trace.end(running?.skipped || running?.isTodo ? "skip" : running?.error ? "fail" : "pass");
+  const outcome = () => {
+    if (running?.skipped || running?.isTodo) return "skip";
+    return running?.error ? "fail" : "pass";
+  };
+  const end = () => trace.end(outcome());
   onEachTest(file, (named, test) => {
     if (!named && test.hookType !== "beforeEach") return;
     end();
@@ -66,7 +71,8 @@ function noteExit(file) {
 }
 
 function outcomeOf(type, data) {
-  if (data.skip !== undefined || data.todo !== undefined || data.expectFailure) return "skip";
+  const isLeftOut = data.skip !== undefined || data.todo !== undefined;
+  if (isLeftOut || data.expectFailure) return "skip";
   return type === "test:pass" ? "pass" : "fail";
 }
 

@@ -50,7 +50,9 @@ function begin({ path: name, hunks }) {
 function end() {
   if (edited.written) writeFileSync(edited.file, original(edited.file));
   for (const file of required) delete Module._cache[file];
-  [required, imported, edited] = [[], new Map(), {}];
+  required = [];
+  imported = new Map();
+  edited = {};
 }
 
 function textOf(file) {

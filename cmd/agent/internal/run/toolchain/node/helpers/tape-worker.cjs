@@ -26,7 +26,10 @@ function follow(test, outer, run) {
   test._cb = (t) => {
     if (!run.needs(test.name)) return t.end();
     const check = run.checkOf(test.name);
-    test.on("result", (result) => typeof result === "object" && !result.ok && !result.todo && check.fail(errorOf(result)));
+    test.on("result", (result) => {
+      if (typeof result !== "object") return; // a comment
+      if (!result.ok && !result.todo) check.fail(errorOf(result));
+    });
     test.on("end", () => check.end());
     return guarded(() => body.call(t, t));
   };

@@ -13,7 +13,7 @@ function findPlace() {
 function follow(Test) {
   const trace = require("./trace.cjs");
   const { run } = Test.prototype;
-  let outcome = "skip"; // as its output has a test with no assertion
+  let outcome = "skip"; // a test with no assertion counts as skipped, as it does in tape's output
   Test.prototype.run = function (...args) {
     trace.end(outcome);
     outcome = "skip";

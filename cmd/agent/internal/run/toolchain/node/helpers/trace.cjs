@@ -13,7 +13,8 @@ let prepared = false;
 let current, allowance;
 
 function isWanted(test) {
-  return wanted.some(({ group, short }) => (!group || group === test.group) && test.name.includes(short));
+  const inGroup = (group) => !group || group === test.group;
+  return wanted.some(({ group, short }) => inGroup(group) && test.name.includes(short));
 }
 
 // prepare notes that the set-up of the next test begins, before that test is known.
@@ -25,12 +26,18 @@ function prepare() {
 function begin(test) {
   const kind = isWanted(test) ? "wanted" : "sample";
   allowance ??= left.sample = Math.max(sampleTime, sampleShare * uptime());
-  const isSpent = left[kind] <= 0 || (kind === "sample" && left.tests <= 0);
-  if (isSpent && hasFailed && (kind === "wanted" || awaited.size === 0)) exit(0);
+  const sampleIsFull = kind === "sample" && left.tests <= 0;
+  const isSpent = left[kind] <= 0 || sampleIsFull;
+  const nothingToAwait = kind === "wanted" || awaited.size === 0;
+  const mayStop = hasFailed && nothingToAwait;
+  if (isSpent && mayStop) exit(0);
   const began = uptime();
   // The tests before the failure leave two thirds of the sample for its neighbours.
   const hasPlenty = left.sample > (allowance * 2) / 3 && left.tests > (sampleSize * 2) / 3;
-  const isTraced = kind === "wanted" || (!isSpent && (hasFailed || hasPlenty || neighbours.includes(test.short)));
+  const takesAnyTest = hasFailed || hasPlenty;
+  const suitsSample = takesAnyTest || neighbours.includes(test.short);
+  const isSampled = suitsSample && !isSpent;
+  const isTraced = kind === "wanted" || isSampled;
   if (isTraced) prepare();
   current = isTraced ? { test, kind, began, steps: [] } : undefined;
   prepared = false;

@@ -25,7 +25,9 @@ function report(file, task) {
     return;
   }
   const state = task.result?.state;
-  const outcome = state === "fail" ? "fail" : state === "pass" && !task.fails ? "pass" : "skip";
+  let outcome = "skip";
+  if (state === "fail") outcome = "fail";
+  else if (state === "pass" && !task.fails) outcome = "pass";
   emit("result", { ...identify(file.filepath, titlesOf(task), task.location?.line), ...(error && failureOf(error)), outcome });
 }
 

@@ -1,4 +1,4 @@
-// Runs a few tests on edit after edit (see testrun/worker). For each edit the
+// Runs a few tests on edit after edit (see run/worker). For each edit the
 // project's own files are loaded afresh, and its packages are not.
 "use strict";
 const path = require("node:path");

@@ -1,7 +1,7 @@
 """Run `python manage.py test ARGS`, and report each test as an event.
 
-Django's runner, and a project's own, end in unittest's. That is where this
-listens, so manage.py is the first to import Django, as it is for the user.
+Django's runner, and a project's own, end in unittest's. This script listens
+there, so manage.py is the first to import Django, as it is for the user.
 """
 
 import os
@@ -9,10 +9,11 @@ import sys
 
 sys.path.append(os.path.dirname(__file__))
 import countersign_events as events
+from countersign_reporter import Reporter
 
 if __name__ == "__main__":
     events.set_path(os.path.dirname(os.path.abspath(sys.argv[1])))
-    report = events.Reporter()
+    report = Reporter()
 
 import runpy
 import unittest

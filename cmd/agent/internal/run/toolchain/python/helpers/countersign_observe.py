@@ -16,7 +16,9 @@ def sketch(value: object, depth: int = 2) -> str:
     """Describe a value, and run no code of its own."""
     kind = type(value)
     if kind in PLAIN:
-        return "big" if kind is int and value.bit_length() > 512 else repr(value[:80] if kind in (str, bytes) else value)
+        if kind is int and value.bit_length() > 512:
+            return "big"
+        return repr(value[:80] if kind in (str, bytes) else value)
     if kind in (list, tuple, dict) and depth:
         items = list(value.items())[:8] if kind is dict else value[:8]
         return "%d[%s]" % (len(value), ",".join(sketch(item, depth - 1) for item in items))
@@ -53,9 +55,10 @@ class Observer:
 
 
 def compare(before: dict, after: dict) -> dict:
-    """Compare what the tests that pass both times have seen. Another result counts twice as much as another local."""
+    """Compare what the tests that pass both times have seen. A changed result counts twice as much as a changed local."""
     tests = [test for test in before if before[test] and test in after]
-    changed, retyped = 0.0, False
+    changed = 0.0
+    retyped = False
     for test in tests:
         if [seen[:2] for seen in before[test]] != [seen[:2] for seen in after[test]]:
             changed += 1

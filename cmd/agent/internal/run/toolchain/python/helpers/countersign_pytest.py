@@ -5,10 +5,11 @@ import sys
 
 sys.path.append(os.path.dirname(__file__))
 import countersign_events as events
+from countersign_reporter import Reporter
 
 if __name__ == "__main__":
     events.set_path(None if events.setting("AS_SCRIPT") else os.getcwd())
-    reporter = events.Reporter()
+    reporter = Reporter()
 
 try:
     import pytest
@@ -54,7 +55,8 @@ class Plugin:
         if reporter.only and getattr(options, "numprocesses", None):  # xdist's workers would run every test
             args.append("-n0")
             options.numprocesses = 0
-        if reporter.only or reporter.tracer or reporter.worker:
+        is_measuring = reporter.tracer or reporter.worker
+        if reporter.only or is_measuring:
             # pytest-cov's threshold would fail a part of the suite, and its tracer would displace ours.
             options.cov_fail_under = 0
             if not getattr(options, "numprocesses", None) and not getattr(options, "tx", None):  # xdist's workers expect it
@@ -75,7 +77,7 @@ class Plugin:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_collect_file(self) -> object:
-        """Spare the import of files that have no wanted test."""
+        """Keep files that have no wanted test from being imported."""
         outcome = yield
         if reporter.files and "" not in reporter.files:
             outcome.force_result([node for node in outcome.get_result() if str(getattr(node, "path", None) or node.fspath) in self.files])
@@ -96,7 +98,8 @@ class Plugin:
     def pytest_assertrepr_compare(self, op: str, left: object, right: object) -> object:
         """pytest cuts each side to 30 characters, which often leaves them alike."""
         for lines in (yield).get_result():
-            if lines and "..." in lines[0] and " %s " % op in lines[0]:
+            summary = lines[0] if lines else ""
+            if "..." in summary and " %s " % op in summary:
                 try:
                     sides = repr(left), repr(right)
                 except Exception:
@@ -126,19 +129,24 @@ class Plugin:
         error, self.error = self.error, None
         if report.nodeid not in reporter.running:
             self.pytest_runtest_logstart(report.nodeid, report.location)
+        failure_is_hidden = report.passed and error  # a conftest.py can rewrite a report
         if report.skipped:
             outcome, detail = "skip", events.describe_skip("expected failure" if hasattr(report, "wasxfail") else report.longrepr[-1], error)
-        elif report.failed or report.passed and error:  # a conftest.py can rewrite a report
+        elif report.failed or failure_is_hidden:
             outcome, detail = "fail", dict(describe(error), **reporter.locals_at(error)) if error else crash(report)
         elif hasattr(report, "wasxfail"):  # it may fail again, and the suite would be as green
             outcome, detail = "skip", events.describe_skip("expected failure", None)
         else:
             outcome, detail = "pass", {}
+        is_call = report.when == "call"
+        failed_without_error = report.failed and not error
+        may_be_echo = is_call and failed_without_error
+        decides_outcome = is_call or outcome != "pass"
         if hasattr(report, "context"):
             reporter.subtest(report.nodeid, report.head_line.partition(" ")[2], outcome, **detail)
-        elif report.when == "call" and report.failed and not error and reporter.running[report.nodeid].get("echo"):
+        elif may_be_echo and reporter.running[report.nodeid].get("echo"):
             pass  # pytest's own note that a subtest failed
-        elif report.outcome != "rerun" and (report.when == "call" or outcome != "pass"):
+        elif decides_outcome and report.outcome != "rerun":
             reporter.record(report.nodeid, outcome, **detail)
         if report.when == "teardown":
             if not reporter.running[report.nodeid]["outcome"]:  # never called, as under --setup-only
@@ -164,7 +172,8 @@ def report_coverage(plugin: object) -> None:
         return
     from coverage.results import should_fail_under
 
-    least, precision = plugin.options.cov_fail_under, getattr(plugin.options, "cov_precision", 0) or 0
+    least = plugin.options.cov_fail_under
+    precision = getattr(plugin.options, "cov_precision", 0) or 0
     message = "the tests cover %.2f%% of the code, and must cover %g%%" % (total, least)
     reporter.emit("step", name="the coverage threshold", outcome="fail" if should_fail_under(total, least, precision) else "pass", message=message)
 

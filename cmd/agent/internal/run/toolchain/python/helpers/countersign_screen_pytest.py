@@ -8,7 +8,7 @@ from countersign_worker import Check, Worker
 
 
 class Screening:
-    """Goes before the class of the usual plugin, which still picks the files."""
+    """A mixin for the usual plugin, which still picks the files."""
 
     worker: Worker
     describe: Callable[[BaseException], dict]

@@ -12,7 +12,8 @@ class Result(unittest.TestResult):
     def __init__(self, keys: "list[str]", begin: Callable[[str], None]) -> None:
         super().__init__()
         self.checks = {key: Check() for key in keys}
-        self.waiting, self.begin = list(keys), begin
+        self.waiting = list(keys)
+        self.begin = begin
 
     def startTest(self, test: unittest.TestCase) -> None:
         self.waiting.remove(test.id())
@@ -34,7 +35,7 @@ class Result(unittest.TestResult):
             self.addError(test, err)
 
     def addExpectedFailure(self, test: unittest.TestCase, err: tuple) -> None:
-        """Spare the drawing of its traceback."""
+        """Do nothing, since the base class would take time to format the traceback."""
 
 
 def serve(worker: Worker, tests: "list[unittest.TestCase]") -> None:

@@ -37,13 +37,25 @@ def by_file(lines: "set[tuple[str, int]]") -> "dict[str, set[int]]":
     return files
 
 
+def has_ended(frame: "FrameType") -> bool:
+    """Tell the end of a frame from a yield, which a tracer also sees as a return."""
+    return frame.f_code.co_code[frame.f_lasti] in RETURNS or not frame.f_code.co_flags & RESUMABLE
+
+
+def is_variable(name: object) -> bool:
+    if type(name) is not str:
+        return False
+    return name.isidentifier() and not name.startswith("__")
+
+
 class Call:
     """Traces one frame, and keeps what went in and what came out."""
 
     def __init__(self, recorder: "Recorder", frame: "FrameType") -> None:
         code = frame.f_code
         count = code.co_argcount + code.co_kwonlyargcount + bool(code.co_flags & HAS_ARGS) + bool(code.co_flags & HAS_KEYWORDS)
-        self.recorder, self.name = recorder, code.co_name
+        self.recorder = recorder
+        self.name = code.co_name
         self.arguments = variables(code.co_varnames[:count], frame.f_locals)
         self.depth = recorder.depth_of(frame)
         self.place = place(code.co_filename, frame.f_lineno)
@@ -62,9 +74,11 @@ class Call:
 
     def leave(self, frame: "FrameType", value: object) -> None:
         code = frame.f_code
+        is_raising = value is None and self.error
         if code.co_code[frame.f_lasti] in RETURNS:
-            self.result, self.error = show(value), ""
-        elif code.co_flags & RESUMABLE and (value is not None or not self.error):
+            self.result = show(value)
+            self.error = ""
+        elif code.co_flags & RESUMABLE and not is_raising:
             self.error = ""
             if len(self.yields) <= MAX_YIELDS:
                 self.yields.append(show(value) if len(self.yields) < MAX_YIELDS else "...")
@@ -84,14 +98,19 @@ class Recorder:
 
     def enter(self, frame: "FrameType") -> object:
         """Return the tracer for a frame of the project's own."""
-        code, step = frame.f_code, self.steps[-1]
+        code = frame.f_code
+        step = self.steps[-1]
         if frame.f_trace is not None:  # a generator goes on
             return frame.f_trace
-        if code.co_name == self.function and not self.in_test and self.depth_of(frame) <= 1:
-            self.file, self.in_test = code.co_filename, True
+        may_be_test = code.co_name == self.function and not self.in_test
+        if may_be_test and self.depth_of(frame) <= 1:
+            self.file = code.co_filename
+            self.in_test = True
             return self.on_test
         count = step.counts[code] = step.counts.get(code, 0) + 1
-        if count > MAX_REPEATS or self.calls_left == 0 or code.co_name.startswith("<") or code.co_filename == self.file:
+        if count > MAX_REPEATS or self.calls_left == 0:
+            return self.on_line
+        if code.co_name.startswith("<") or code.co_filename == self.file:
             return self.on_line
         self.calls_left -= 1
         step.calls.append(Call(self, frame))
@@ -100,7 +119,9 @@ class Recorder:
     def depth_of(self, frame: "FrameType") -> int:
         """Count the frames of the project's code, from this one out to the test's file."""
         depth = 0
-        while frame and frame.f_code.co_filename != self.file and depth < MAX_STEPS:
+        while frame and depth < MAX_STEPS:
+            if frame.f_code.co_filename == self.file:
+                break
             depth += is_own(frame.f_code.co_filename) and not frame.f_code.co_name.startswith("<")
             frame = frame.f_back
         return depth
@@ -113,7 +134,7 @@ class Recorder:
         if event == "line":
             self.begin(place(self.file, frame.f_lineno))
             self.on_line(frame, event, arg)
-        elif event == "return" and (frame.f_code.co_code[frame.f_lasti] in RETURNS or not frame.f_code.co_flags & RESUMABLE):
+        elif event == "return" and has_ended(frame):
             self.in_test = False
             self.begin({})
         return self.on_test
@@ -130,7 +151,8 @@ class Recorder:
 
 def locals_of(error: BaseException) -> "list[dict]":
     """Return the variables of the innermost frames of the project's own, and of the outermost."""
-    traces, trace = [], error.__traceback__
+    traces = []
+    trace = error.__traceback__
     while trace:
         if is_own(trace.tb_frame.f_code.co_filename):
             traces.insert(0, trace)
@@ -138,6 +160,6 @@ def locals_of(error: BaseException) -> "list[dict]":
     found = []
     for trace in traces[:MAX_FRAMES] + traces[MAX_FRAMES:][-1:]:
         frame = trace.tb_frame
-        names = [name for name in frame.f_locals if type(name) is str and name.isidentifier() and not name.startswith("__")]
+        names = [name for name in frame.f_locals if is_variable(name)]
         found.append({"place": place(frame.f_code.co_filename, trace.tb_lineno), "variables": variables(names[:MAX_LOCALS], frame.f_locals)})
     return found

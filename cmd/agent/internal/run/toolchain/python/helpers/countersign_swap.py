@@ -19,7 +19,7 @@ class Unable(Exception):
 
 
 class Function(NamedTuple):
-    """One that no other function holds."""
+    """A function that no other function holds, by its lines."""
 
     first: int  # with its decorators
     body: int
@@ -141,11 +141,13 @@ class Code:
             raise Unable
         if edit["path"] not in self.sources:
             self.sources[edit["path"]] = Source(os.path.join(events.ROOT, *edit["path"].split("/")))
-        source, swap, names = self.sources[edit["path"]], Swap(), []
+        source = self.sources[edit["path"]]
+        swap = Swap()
+        names = []
         for function in set(map(source.holder, edit["hunks"])):
             hunks = [hunk for hunk in edit["hunks"] if source.holder(hunk) == function]
             for old, new in pairs(source.original(function), source.compile(function, hunks)):
-                if own_part(old) != own_part(new) and old.co_flags & 1:  # it is no class body
+                if own_part(old) != own_part(new) and old.co_flags & 1:  # a class body lacks this flag, CO_OPTIMIZED
                     names.append(old.co_name)
                     swap.unsure |= identify(old) in self.ran_while_loading
                 for live in self.functions.get(identify(old), []) if old.co_name.isidentifier() else []:

@@ -38,7 +38,8 @@ class Tracer:
             tracer = self.tracers[code.co_filename] = self.tracer_for(code.co_filename)
         if tracer is None or self.aside:
             return None
-        if code.co_name == "<module>" or code.co_name == "__repr__" and is_for_report(frame):
+        describes_failure = code.co_name == "__repr__" and is_for_report(frame)
+        if describes_failure or code.co_name == "<module>":
             self.aside = True
             return self.on_aside
         return self.recorder.enter(frame) if self.recorder else tracer

@@ -5,10 +5,12 @@ import sys
 
 sys.path.append(os.path.dirname(__file__))
 import countersign_events as events
+from countersign_choose import matching
+from countersign_reporter import Reporter
 
 if __name__ == "__main__":
     events.set_path(os.getcwd())
-    report = events.Reporter()
+    report = Reporter()
 
 import unittest
 
@@ -57,7 +59,7 @@ def conclude(result: unittest.TestResult) -> None:
 
 
 class Reporting(unittest.TestResult):
-    """Goes before the class of a runner's own results."""
+    """A mixin for a runner's own class of results."""
 
     def startTest(self, test: unittest.TestCase) -> None:
         super().startTest(test)
@@ -155,7 +157,9 @@ class Program(unittest.TestProgram):
                 self.discover_also(start)
             tests = flatten(self.test)
             broken = [test for test in tests if unloadable(test)]
-            if broken or not Loader.modules or events.matching(report.only, dict(map(locate, tests))):
+            if broken or not Loader.modules:
+                break
+            if matching(report.only, dict(map(locate, tests))):
                 break
         self.test = plan(self.test)
 
@@ -191,7 +195,7 @@ def keep_module_skips() -> None:
     unittest.loader._make_skipped_test = keeping
 
 
-def prepare(reporter: events.Reporter) -> None:
+def prepare(reporter: Reporter) -> None:
     global report
     report = reporter
     keep_import_errors()

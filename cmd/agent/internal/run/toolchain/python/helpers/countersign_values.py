@@ -1,6 +1,6 @@
 """Write a value as short text, without running any of the project's code.
 
-So no repr() of the project's can be slow, raise or change state, and no iterator
+That way no repr() of the project's can be slow, raise or change state, and no iterator
 is consumed. The text has no address, and a set's order does not show in it.
 """
 
@@ -68,7 +68,8 @@ def join(texts: object, depth: int) -> str:
     """Join the texts until there is enough. Those that are left out are never made."""
     if depth <= 0:
         return "..."
-    kept, size = [], 0
+    kept = []
+    size = 0
     for text in texts:
         if len(kept) == MAX_ITEMS or size > MAX_TEXT:
             return ", ".join(kept + ["..."])

@@ -1,9 +1,10 @@
-"""Run a few loaded tests on edit after edit (see testrun/worker).
+"""Run a few loaded tests on edit after edit (see run/worker).
 
 An edit runs in a forked child, so that the next does not see what it left behind.
 Copying pages for that child takes longer than most tests. So edits of functions that
-keep nothing between runs share one, which then checks that it is unspoilt. Where there
-is no fork, each edit is made and taken back in this process.
+keep no state between runs share one child. It ends with a run of the unedited code, to
+check that no edit left anything behind. Where there is no fork, each edit is made and
+taken back in this process.
 """
 
 import functools
@@ -23,7 +24,7 @@ from countersign_swap import Code, Swap, Unable
 
 MARK = b"\n\x1ecountersign "
 MAX_MESSAGE = 600
-QUICK = 0.5  # the limit in seconds, of tests that are worth sharing a child for
+QUICK = 0.5  # seconds; a child is shared only for tests whose limit is this short
 STARTS_PROCESS = {"subprocess.Popen", "os.exec", "os.system", "os.posix_spawn", "os.spawn", "_winapi.CreateProcess"}
 
 # Tests mock these.
@@ -72,7 +73,7 @@ class Worker:
         self.on_disk = False  # the tests read the code from its file again
         self.caches: list = []
         self.unedited: dict = {}
-        self.keepers: "dict[tuple, set | None]" = {}
+        self.stateful: "dict[tuple, set | None]" = {}  # by tests: the names of functions that keep state, or None if any may
 
     def serve(self, run_tests: RunTests) -> None:
         """Answer requests until there are no more, and then end the process."""
@@ -90,8 +91,11 @@ class Worker:
             data = data[_write(fd, data) :]
 
     def screen(self, request: dict) -> "list[dict]":
-        keys, seconds = [test["key"] for test in request["tests"]], request["seconds"]
-        results, sharing = [], []
+        keys = [test["key"] for test in request["tests"]]
+        seconds = request["seconds"]
+        is_only_edit = len(request["edits"]) == 1
+        results = []
+        sharing = []
         for edit in request["edits"]:
             results.append({})
             try:
@@ -104,9 +108,9 @@ class Worker:
             elif request["observe"]:
                 results[-1].update(self.observe(keys, swap, seconds), unsure=swap.unsure)
             elif not hasattr(os, "fork"):
-                unsure = swap.unsure or self.may_keep(swap, keys, seconds)
+                unsure = swap.unsure or self.may_keep_state(swap, keys, seconds)
                 results[-1].update(self.apart(functools.partial(self.run, keys, swap), seconds), unsure=unsure)
-            elif self.on_disk or len(request["edits"]) == 1 or self.may_keep(swap, keys, seconds):
+            elif is_only_edit or self.needs_own_child(swap, keys, seconds):
                 results[-1].update(self.apart(functools.partial(self.run, keys, swap), seconds), unsure=swap.unsure)
             else:
                 results[-1]["unsure"] = swap.unsure
@@ -124,25 +128,28 @@ class Worker:
             result.update(compare(self.unedited[key], result.pop("seen")))
         return result
 
-    def may_keep(self, swap: Swap, keys: "list[str]", seconds: float) -> bool:
-        """Report whether an edited function may do otherwise the second time that the tests run, as with a cache."""
+    def needs_own_child(self, swap: Swap, keys: "list[str]", seconds: float) -> bool:
+        return self.on_disk or self.may_keep_state(swap, keys, seconds)
+
+    def may_keep_state(self, swap: Swap, keys: "list[str]", seconds: float) -> bool:
+        """Report whether an edited function may behave differently the second time that the tests run, as with a cache."""
         if seconds > QUICK:
             return hasattr(os, "fork")
-        if tuple(keys) not in self.keepers:
+        if tuple(keys) not in self.stateful:
             found = self.apart(lambda: self.run_twice(keys), 20 * seconds)
-            self.keepers[tuple(keys)] = set(found["keepers"]) if "keepers" in found else None
+            self.stateful[tuple(keys)] = set(found["stateful"]) if "stateful" in found else None
             self.unedited[tuple(keys)] = found.get("outline")
-        keepers = self.keepers[tuple(keys)]
-        return keepers is None or not keepers.isdisjoint(swap.watched[1])
+        stateful = self.stateful[tuple(keys)]
+        return stateful is None or not stateful.isdisjoint(swap.watched[1])
 
     def run_twice(self, keys: "list[str]") -> dict:
         (result, first), (again, second) = (count_lines(lambda: self.run(keys, Swap())) for _ in range(2))
         if outline(result) != outline(again):
             return {}
-        return {"outline": outline(result), "keepers": [code.co_name for code in {*first, *second} if first[code] != second[code]]}
+        return {"outline": outline(result), "stateful": [code.co_name for code in {*first, *second} if first[code] != second[code]]}
 
     def together(self, works: "list[Work]", keys: "list[str]", seconds: float) -> Iterator[dict]:
-        """Do the works in one child, and again one by one if the unedited code then fails otherwise."""
+        """Do the works in one child, and again one by one if the unedited code then gives other results."""
         while works:
             results = self.in_child([*works, lambda: self.run(keys, Swap())], seconds)
             if len(results) <= len(works):  # the last one did not end
@@ -170,7 +177,8 @@ class Worker:
         self.code.watch_loading()
         for name in modules:
             try:
-                name in sys.modules or import_module(name)
+                if name not in sys.modules:
+                    import_module(name)
             except BaseException:  # a test made it up
                 continue
         self.code.stop_watching()
@@ -188,7 +196,8 @@ class Worker:
         seen = []
 
         def audit(event: str, arguments: tuple) -> None:
-            if event in STARTS_PROCESS or event == "exec" and events.is_own(getattr(arguments[0], "co_filename", "")):
+            loads_own_code = event == "exec" and events.is_own(getattr(arguments[0], "co_filename", ""))
+            if loads_own_code or event in STARTS_PROCESS:
                 seen.append(event)
 
         sys.addaudithook(audit)
@@ -215,7 +224,7 @@ class Worker:
             self.code.restore_file()
 
     def in_child(self, works: "list[Work]", seconds: float) -> "list[dict]":
-        """Return the results as far as the child gets. The work that it dies in is slow."""
+        """Return the results as far as the child gets. The work during which it dies counts as slow."""
         answer, answer_end = os.pipe()
         child = os.fork()
         if child == 0:
@@ -242,7 +251,9 @@ class Worker:
     def in_place(self, work: Work, seconds: float) -> dict:
         import ctypes
 
-        main, ended, late = threading.get_ident(), threading.Event(), []
+        main = threading.get_ident()
+        ended = threading.Event()
+        late = []
 
         def interrupt() -> None:
             while not ended.wait(0.05 if late else 3 * seconds):  # the code may catch it

@@ -7,7 +7,8 @@ import sys
 def _moved(path: str) -> str:
     workspace = os.environ.get("COUNTERSIGN_WORKSPACE", "")
     copy = os.environ.get("COUNTERSIGN_COPY", "")
-    if workspace and copy and os.path.isabs(path):
+    is_on_copy = workspace and copy
+    if is_on_copy and os.path.isabs(path):
         real = os.path.realpath(path)
         if os.path.normcase(real + os.sep).startswith(os.path.normcase(workspace + os.sep)):
             return copy + real[len(workspace):]
