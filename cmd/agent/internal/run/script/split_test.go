@@ -24,3 +24,17 @@ func TestSplit(t *testing.T) {
 		}
 	}
 }
+
+func TestJoinsCommands(t *testing.T) {
+	for line, want := range map[string]bool{
+		"unit && integration":    true,
+		"cd web && lint && test": true,
+		"cd web && test":         false,
+		`echo "a && b"`:          false,
+		"one; two":               false,
+	} {
+		if got := JoinsCommands(line); got != want {
+			t.Errorf("%s: got %t", line, got)
+		}
+	}
+}
