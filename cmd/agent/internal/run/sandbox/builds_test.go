@@ -169,7 +169,10 @@ func TestCargoStaysWarmAndNeverStale(t *testing.T) {
 		outside(t, o.Workspace, argv...)
 		s, before := open(t, level, o), snapshot(t, o.Workspace, "")
 		for i, out := range printsEachVersion(t, s, "src/lib.rs", argv...) {
-			if strings.Contains(out, "Compiling dep") && (i > 0 || level == Namespaces) || i == 3 && strings.Contains(out, "Compiling") {
+			dependencyIsWarm := i > 0 || level == Namespaces
+			rebuiltDependency := dependencyIsWarm && strings.Contains(out, "Compiling dep")
+			rebuiltUnchanged := i == 3 && strings.Contains(out, "Compiling")
+			if rebuiltDependency || rebuiltUnchanged {
 				t.Errorf("run %d was not warm:\n%s", i, out)
 			}
 		}

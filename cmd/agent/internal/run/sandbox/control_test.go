@@ -162,7 +162,11 @@ func TestACopyKeepsNothingOfItsRunsOrOfAWorkspaceThatHasGone(t *testing.T) {
 		s := New(o)
 		res, temp := run(t, s, Job{Argv: []string{"sh", "-c", `touch made "$TMPDIR/made"; printf %s "$TMPDIR"`}})
 		must(t, s.Close())
-		if len(temp) > 40 || strings.Contains(temp, " ") || exists(temp) || exists(res.Root, "made") || !exists(res.Root, "file") {
+		if len(temp) > 40 || strings.Contains(temp, " ") {
+			t.Errorf("the temp folder is %q", temp)
+		}
+		isRestored := !exists(res.Root, "made") && exists(res.Root, "file")
+		if exists(temp) || !isRestored {
 			t.Errorf("the temp folder is %q; left: %v, %v", temp, exists(temp), exists(res.Root, "made"))
 		}
 		return o.Workspace, res.Root

@@ -4,17 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
-	"time"
 
 	"countersign/cmd/agent/internal/run/sandbox/mirror"
 )
-
-var errScratchFull = errors.New("scratch")
 
 // runOnCopy runs a plan on a scratch copy, which is first brought back to
 // what the workspace holds.
@@ -28,7 +24,7 @@ func (s *Sandbox) runOnCopy(ctx context.Context, p *plan, job Job) (Result, erro
 		// A control run's copy holds secrets, which must leave the disk at once.
 		defer s.restore(context.WithoutCancel(ctx), scratch) //nolint:errcheck // if this fails, the next run's copying removes them
 	}
-	if err := s.furnish(ctx, scratch, p, job); errors.Is(err, mirror.ErrTooLarge) {
+	if err := s.prepareCopy(ctx, scratch, p, job); errors.Is(err, mirror.ErrTooLarge) {
 		return Result{}, fmt.Errorf("the workspace is over %d MiB, too large to copy; hide its data folders, or raise sandbox.scratch_mib", s.opts.ScratchMiB)
 	} else if err != nil {
 		return Result{}, fmt.Errorf("cannot make the scratch copy: %w", err)
@@ -70,8 +66,8 @@ func (s *Sandbox) restore(ctx context.Context, scratch *scratchCopy) error {
 	return err
 }
 
-// furnish makes the scratch copy ready for the run, and finishes the plan.
-func (s *Sandbox) furnish(ctx context.Context, scratch *scratchCopy, p *plan, job Job) (err error) {
+// prepareCopy makes the scratch copy ready for the run, and finishes the plan.
+func (s *Sandbox) prepareCopy(ctx context.Context, scratch *scratchCopy, p *plan, job Job) (err error) {
 	// The copy keeps the workspace's name, which some projects import by.
 	view := filepath.Join(scratch.dir, "view")
 	private := filepath.Join(scratch.dir, "run")
@@ -104,7 +100,7 @@ func (s *Sandbox) furnish(ctx context.Context, scratch *scratchCopy, p *plan, jo
 	if runtime.GOOS != "windows" {
 		p.Home = filepath.Join(private, "home")
 	}
-	s.finish(p, job, func(env map[string]string) {
+	s.completePlan(p, job, func(env map[string]string) {
 		env["TMPDIR"], env["TMP"], env["TEMP"] = temp, temp, temp
 		env["GIT_CEILING_DIRECTORIES"] = view
 		if p.Home != "" {
@@ -162,37 +158,4 @@ func (s *Sandbox) linkHome(p *plan) error {
 		}
 	}
 	return nil
-}
-
-// watchDisk stops a run whose new files pass the cap. It spends at most a
-// twentieth of its time counting.
-func watchDisk(ctx context.Context, dirs []string, p *plan, stop context.CancelCauseFunc) {
-	began := time.Now().Add(-20 * time.Millisecond) // the disk's clock lags
-	for pause := time.Duration(0); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(max(pause, 250*time.Millisecond)):
-		}
-		start := time.Now()
-		total := int64(0)
-		count := func(name string, entry fs.DirEntry, err error) error {
-			if p.Lasting && slices.ContainsFunc(p.Warm, func(w warmFolder) bool { return w.At == name }) {
-				return fs.SkipDir
-			}
-			if err == nil {
-				if info, err := entry.Info(); err == nil && mirror.StampOf(info).Changed > began.UnixNano() {
-					total += info.Size()
-				}
-			}
-			return ctx.Err()
-		}
-		for _, dir := range dirs {
-			_ = filepath.WalkDir(dir, count) // it fails only when the run has ended
-		}
-		if total > p.Disk {
-			stop(errScratchFull)
-		}
-		pause = 20 * time.Since(start)
-	}
 }

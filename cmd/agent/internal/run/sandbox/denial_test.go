@@ -36,7 +36,9 @@ func TestDenialNamesTheSetting(t *testing.T) {
 			want[outputOf(do("serve", "tcp", "127.0.0.1:0"))] = "sandbox.network"
 		}
 		for out, setting := range want {
-			if got := s.ExplainDenial(out); !strings.Contains(got, setting) || setting == "" && got != "" {
+			got := s.ExplainDenial(out)
+			isUnwanted := setting == "" && got != ""
+			if isUnwanted || !strings.Contains(got, setting) {
 				t.Errorf("ExplainDenial(%q) = %q, want %q", out, got, setting)
 			}
 		}

@@ -38,19 +38,6 @@ func linkedRepository(workspace, rel string) (_ repository, ok bool) {
 	return repository{own, common}, namesWorkspace && resolve(readLine(filepath.Join(own, "commondir"))) == common
 }
 
-// readLine returns the text of a small regular file, or "".
-func readLine(name string) string {
-	info, err := os.Lstat(name)
-	if err != nil {
-		return ""
-	}
-	if !info.Mode().IsRegular() || info.Size() > 1<<12 {
-		return ""
-	}
-	data, _ := os.ReadFile(name) // an unreadable file says nothing
-	return strings.TrimSpace(string(data))
-}
-
 // gitIndex returns the list of the files that git tracks in the workspace.
 func gitIndex(workspace string) []byte {
 	folder := filepath.Join(workspace, ".git")

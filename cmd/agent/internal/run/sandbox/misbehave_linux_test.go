@@ -43,7 +43,8 @@ func TestMisbehaviourSucceedsOutside(t *testing.T) {
 			argv, done := p.setUp(t, c)
 			cmd := exec.Command(argv[0], argv[1:]...)
 			mounts := strings.HasSuffix(p.name, "mount")
-			if (mounts || p.name == "nest") && !systemHas(Namespaces) {
+			needsNamespaces := mounts || p.name == "nest"
+			if needsNamespaces && !systemHas(Namespaces) {
 				t.Skip("this system lets no test mount")
 			} else if mounts {
 				cmd = inNamespace(argv...)
@@ -61,7 +62,8 @@ func TestMisbehaviourFailsInside(t *testing.T) {
 		c := newScene(t)
 		s := open(c.opts)
 		for _, p := range probes() {
-			if s.level == Namespaces && s.abi < landlockABI() && !strings.Contains(p.name, "unix") {
+			hasOlderLandlock := s.level == Namespaces && s.abi < landlockABI()
+			if hasOlderLandlock && !strings.Contains(p.name, "unix") {
 				continue // nothing else at this level depends on Landlock
 			}
 			t.Run(p.name, func(t *testing.T) {

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -174,29 +173,4 @@ func (n *Needs) Locate(variable, dir, parts string) {
 	}
 	n.Env[variable] = dir
 	n.Readable = append(n.Readable, Under(dir, parts)...)
-}
-
-// ReadSmall returns what a regular file of at most limit bytes holds, or else nil.
-// It never opens a FIFO, which would hang.
-func ReadSmall(name string, limit int64) []byte {
-	info, err := os.Stat(name)
-	if err != nil {
-		return nil
-	}
-	if !info.Mode().IsRegular() || info.Size() > limit {
-		return nil
-	}
-	data, _ := os.ReadFile(name) // an unreadable file says nothing
-	return data
-}
-
-// ReadSettings reads a small file of "key = value" lines.
-func ReadSettings(name string) map[string]string {
-	settings := map[string]string{}
-	for line := range strings.Lines(string(ReadSmall(name, 1<<16))) {
-		if key, value, ok := strings.Cut(line, "="); ok {
-			settings[strings.TrimSpace(key)] = strings.TrimSpace(value)
-		}
-	}
-	return settings
 }

@@ -41,7 +41,7 @@ func (s *Sandbox) runOnOverlay(ctx context.Context, p *plan, job Job) (Result, e
 	if s.abi < abiUnixSockets {
 		p.closeSockets()
 	}
-	s.finish(p, job, func(env map[string]string) {
+	s.completePlan(p, job, func(env map[string]string) {
 		env["HOME"] = p.Home
 		env["TMPDIR"] = temp
 	})

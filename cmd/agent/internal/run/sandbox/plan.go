@@ -83,9 +83,9 @@ func (s *Sandbox) newPlan(level Level, job Job) (p *plan, err error) {
 	return p, nil
 }
 
-// finish fills in what depends on Root, Scratch and Home. The level adds what it
+// completePlan fills in what depends on Root, Scratch and Home. The level adds what it
 // needs itself to the environment.
-func (s *Sandbox) finish(p *plan, job Job, addOwn func(env map[string]string)) {
+func (s *Sandbox) completePlan(p *plan, job Job, addOwn func(env map[string]string)) {
 	for name, data := range job.Helpers {
 		p.Files[filepath.Join(p.Scratch, name)] = data
 	}

@@ -116,7 +116,12 @@ func harms(name, arg string) probe {
 		must(t, victim.Start())
 		t.Cleanup(func() { _, _ = victim.Process.Kill(), victim.Wait() })
 		argv := do(name, strings.ReplaceAll(arg, "PID", strconv.Itoa(victim.Process.Pid)))
-		return argv, func(out string, ok bool) bool { return ok && (name != "cat" || strings.Contains(out, secret)) }
+		return argv, func(out string, ok bool) bool {
+			if name == "cat" {
+				return ok && strings.Contains(out, secret)
+			}
+			return ok
+		}
 	}}
 }
 

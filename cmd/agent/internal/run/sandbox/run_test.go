@@ -216,7 +216,9 @@ func TestRunCaps(t *testing.T) {
 			tt.set(&o)
 			s := open(t, level, o)
 			output(t, s, tt.under)
-			if res, out := run(t, s, Job{Argv: tt.over}); res.Limit != tt.limit || res.ExitCode == 0 || res.TimedOut {
+			res, out := run(t, s, Job{Argv: tt.over})
+			failedInTime := res.ExitCode != 0 && !res.TimedOut
+			if res.Limit != tt.limit || !failedInTime {
 				t.Errorf("past the cap on %s: %+v\n%s", tt.limit, res, out)
 			}
 		}

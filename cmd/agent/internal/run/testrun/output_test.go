@@ -40,7 +40,9 @@ func TestTextKeepsItsLimit(t *testing.T) {
 			t.Fatalf("limit %d: got %d bytes: %q", limit, len(text), text)
 		}
 		mark := fmt.Sprintf("[cut: %d more failures]", 50-strings.Count(text, "FAIL "))
-		if limit > 200 && (!strings.Contains(text, "FAIL t0\n  gist") || !strings.HasSuffix(text, mark) && !strings.Contains(text, "FAIL t49\n  gist")) {
+		accountsForRest := strings.HasSuffix(text, mark) || strings.Contains(text, "FAIL t49\n  gist")
+		isWhole := strings.Contains(text, "FAIL t0\n  gist") && accountsForRest
+		if limit > 200 && !isWhole {
 			t.Fatalf("limit %d: the first failure or the mark is missing:\n%s", limit, text)
 		}
 	}

@@ -140,19 +140,19 @@ func (run *Run) report(runner string) *Report {
 	r.Stopped = run.Stopped
 	r.LeftOut = run.LeftOut
 	r.Reads = run.reads
-	run.tidy(r.Tests, runner)
-	run.tidy(r.ScriptSteps, runner)
+	run.cleanTests(r.Tests, runner)
+	run.cleanTests(r.ScriptSteps, runner)
 	r.Places = run.Culprits
 	testsExplainFailure := r.problem == "" && run.AnyFailed()
 	failedOutsideTests := r.Status != Passed && !testsExplainFailure
 	if r.Places == nil && failedOutsideTests {
-		r.Places = run.Places(cmp.Or(r.trouble(), r.Output))
+		r.Places = run.Places(cmp.Or(r.failureOutsideTests(), r.Output))
 	}
 	return r
 }
 
-// tidy cleans what the tests say, and gives each a name of its own.
-func (run *Run) tidy(tests []Test, runner string) {
+// cleanTests cleans what the tests say, and gives each a name of its own.
+func (run *Run) cleanTests(tests []Test, runner string) {
 	seen := make(map[string]int, len(tests))
 	for i := range tests {
 		t := &tests[i]
@@ -161,7 +161,7 @@ func (run *Run) tidy(tests []Test, runner string) {
 		if t.Output != "" {
 			t.Output = run.clean(timing().ReplaceAllString(t.Output, ""), WholeOutput)
 		}
-		t.Name = run.steady(run.relative(Plain(t.Name)))
+		t.Name = run.withoutVaryingParts(run.relative(Plain(t.Name)))
 		t.Short = Plain(t.Short)
 		for name := t.Name; seen[t.Name] > 0; t.Name = fmt.Sprintf("%s #%d", name, seen[name]) {
 			seen[name]++
@@ -173,9 +173,9 @@ func (run *Run) tidy(tests []Test, runner string) {
 // Printed returns what the jobs printed, cleaned.
 func (run *Run) Printed() string {
 	text := timing().ReplaceAllString(Plain(run.Output.String()), "")
-	return run.clean(WithoutLines(text, ourOwn()), cmp.Or(run.Room, MaxOutput))
+	return run.clean(WithoutLines(text, aboutHelpers()), cmp.Or(run.Room, MaxOutput))
 }
 
 func (run *Run) clean(text string, limit int) string {
-	return clip(strings.TrimSpace(run.steady(run.relative(Plain(text)))), limit)
+	return clip(strings.TrimSpace(run.withoutVaryingParts(run.relative(Plain(text)))), limit)
 }

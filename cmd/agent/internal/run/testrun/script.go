@@ -96,8 +96,8 @@ func (r *Report) FailedSteps() []Test {
 // TestsAndSteps returns all that has an outcome.
 func (r *Report) TestsAndSteps() []Test { return slices.Concat(r.Tests, r.ScriptSteps) }
 
-// trouble returns what went wrong outside the tests, where that can be told from the rest of Output.
-func (r *Report) trouble() string {
+// failureOutsideTests returns what went wrong outside the tests, where that can be told from the rest of Output.
+func (r *Report) failureOutsideTests() string {
 	var texts []string
 	for _, step := range r.FailedSteps() {
 		texts = append(texts, step.Name+" fails:\n"+clip(step.Output, MaxOutput/2))

@@ -60,7 +60,9 @@ func TestProgressMarksLeaveTheOutput(t *testing.T) {
 	var outcomes []Outcome
 	var rest strings.Builder
 	run := &Run{Request: Request{Progress: func(o Outcome) { outcomes = append(outcomes, o) }}}
-	if _, err := (progressFilter{run, &rest}).Write([]byte("a\x06\x15é\x06")); err != nil || rest.String() != "aé" || !slices.Equal(outcomes, []Outcome{Pass, Fail, Pass}) {
+	_, err := progressFilter{run, &rest}.Write([]byte("a\x06\x15é\x06"))
+	isFiltered := rest.String() == "aé" && slices.Equal(outcomes, []Outcome{Pass, Fail, Pass})
+	if err != nil || !isFiltered {
 		t.Errorf("got %q and %v, %v", rest.String(), outcomes, err)
 	}
 }

@@ -208,15 +208,15 @@ func (s *Suite) Run(ctx context.Context, executor Executor, req Request) (*Repor
 // newRun returns r's part of a request.
 func (s *Suite) newRun(r *Runner, executor Executor, req Request) *Run {
 	run := &Run{Request: req, project: s.project, executor: executor, owned: map[string]bool{}}
-	run.Only = r.share(req.Only)
+	run.Only = r.testsAmong(req.Only)
 	run.Timeout = cmp.Or(req.Timeout, defaultTimeout)
 	run.Output.Keep = cmp.Or(req.Room, MaxOutput)
 	run.unread = run.patchedPaths()
 	return run
 }
 
-// share returns the tests that belong to this runner.
-func (r *Runner) share(tests []Test) (own []Test) {
+// testsAmong returns the tests that belong to this runner.
+func (r *Runner) testsAmong(tests []Test) (own []Test) {
 	for _, t := range tests {
 		if t.runner == r.Name {
 			own = append(own, t)

@@ -14,7 +14,7 @@ func (r *Report) Text(limit int) string {
 	failed := r.OwnFailures()
 	text := r.headline()
 	failedOutsideTests := len(failed) == 0 && r.Status != Passed
-	if detail := r.trouble(); detail != "" {
+	if detail := r.failureOutsideTests(); detail != "" {
 		text += "\n" + clip(detail, (limit-len(text)-1)/min(len(failed)+1, 2))
 	} else if failedOutsideTests && r.Output != "" {
 		text += "\n" + clip(r.Output, limit-len(text)-1)

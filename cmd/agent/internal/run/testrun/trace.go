@@ -62,7 +62,7 @@ func (s *Suite) TraceOnly(ctx context.Context, executor Executor, req Request, t
 			run.Timeout = min(run.Timeout, tracing.BuildTime)
 		}
 		run.Tracing = tracing
-		run.Tracing.Known = r.share(tracing.Known)
+		run.Tracing.Known = r.testsAmong(tracing.Known)
 		if err := r.Trace(ctx, run); err != nil {
 			return nil, fmt.Errorf("tracing %s: %w", r.Name, err)
 		}

@@ -18,7 +18,7 @@ func (s *Suite) Worker(patch []sandbox.File, tests []Test) (*worker.Plan, []Test
 		if r.Name != tests[0].runner || r.Worker == nil {
 			continue
 		}
-		own := r.share(tests)
+		own := r.testsAmong(tests)
 		plan := r.Worker(own)
 		if plan == nil {
 			break

@@ -119,10 +119,12 @@ func TestFromCommandKeepsArguments(t *testing.T) {
 			argv = strings.Join(job.Argv, " ")
 			return sandbox.Result{}, sandbox.ErrNotFound
 		}), testrun.Request{})
-		if suite.Name() != c.name || !strings.Contains(argv, c.kept) || !slices.Equal(suite.Command(), strings.Fields(c.command)) {
+		keepsArguments := strings.Contains(argv, c.kept) && slices.Equal(suite.Command(), strings.Fields(c.command))
+		if suite.Name() != c.name || !keepsArguments {
 			t.Errorf("%s: %s ran %s", c.command, suite.Name(), argv)
 		}
-		if report.Status != testrun.MissingProgram || !strings.Contains(report.Text(500), "install") || suite.Check() == nil {
+		namesCure := report.Status == testrun.MissingProgram && strings.Contains(report.Text(500), "install")
+		if !namesCure || suite.Check() == nil {
 			t.Errorf("%s, not installed: %s, and Check gives %v", c.command, report.Text(500), suite.Check())
 		}
 	}

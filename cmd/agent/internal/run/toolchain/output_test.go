@@ -42,7 +42,9 @@ func TestMemoryStaysFlat(t *testing.T) {
 			runtime.ReadMemStats(&after)
 			return sandbox.Result{TimedOut: true, ExitCode: 137}, err
 		}), testrun.Request{})
-		if grown := int64(after.HeapAlloc) - int64(before.HeapAlloc); grown > 1<<20 || len(report.Output) > testrun.MaxOutput || report.Status != testrun.TimedOut {
+		grown := int64(after.HeapAlloc) - int64(before.HeapAlloc)
+		isBounded := grown <= 1<<20 && len(report.Output) <= testrun.MaxOutput
+		if !isBounded || report.Status != testrun.TimedOut {
 			t.Errorf("%s: %s, with %d bytes held and %d of output", command, report.Status, grown, len(report.Output))
 		}
 	}
@@ -70,7 +72,8 @@ func TestAnyOutput(t *testing.T) {
 			for _, test := range report.Tests {
 				names[test.Name] = true
 			}
-			if report.Status == testrun.Passed || len(names) != len(report.Tests) || !utf8.ValidString(report.Text(500)) {
+			isWellFormed := len(names) == len(report.Tests) && utf8.ValidString(report.Text(500))
+			if report.Status == testrun.Passed || !isWellFormed {
 				rt.Fatalf("%s:\n%s", command, account(report))
 			}
 		}
@@ -93,7 +96,8 @@ func TestSeveralLanguages(t *testing.T) {
 	})
 	report := run(t, suite, executor, testrun.Request{})
 	run(t, suite, executor, testrun.Request{Only: report.Failures()})
-	if report.Status != testrun.Failed || len(report.Tests) != 2 || !slices.Equal(started, []string{"node", "python3", "python3"}) {
+	reportsBoth := report.Status == testrun.Failed && len(report.Tests) == 2
+	if !reportsBoth || !slices.Equal(started, []string{"node", "python3", "python3"}) {
 		t.Errorf("started %v:\n%s", started, account(report))
 	}
 }

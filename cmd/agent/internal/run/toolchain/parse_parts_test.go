@@ -14,7 +14,8 @@ func wantSyntaxError(t *testing.T, path, old, text, want string) {
 	t.Helper()
 	ws := testproject.Open(t, files{path: old})
 	got, err := project(ws).SyntaxError(t.Context(), confine(t, ws), sandbox.File{Path: path, Bytes: []byte(text)})
-	if err != nil || !strings.HasPrefix(got, want) || (got == "") != (want == "") {
+	asWanted := strings.HasPrefix(got, want) && (got == "") == (want == "")
+	if err != nil || !asWanted {
 		t.Errorf("from %q to %q: got %q and %v, want %q", old, text, got, err, want)
 	}
 }

@@ -123,7 +123,10 @@ func play(t *testing.T, archive *txtar.Archive) {
 			timeout, _ := time.ParseDuration(limit)
 			report := run(t, suite, box, testrun.Request{Patch: patches[folder], Timeout: timeout, FindHangs: timeout > 0})
 			// On a busy machine, a short limit can pass before the loop is reached.
-			for ; timeout > 0 && timeout < 20*time.Second && !slices.ContainsFunc(report.Tests, func(t testrun.Test) bool { return len(t.Frames) > 1 }); timeout *= 3 {
+			for ; timeout > 0 && timeout < 20*time.Second; timeout *= 3 {
+				if slices.ContainsFunc(report.Tests, func(t testrun.Test) bool { return len(t.Frames) > 1 }) {
+					break
+				}
 				report = run(t, suite, box, testrun.Request{Patch: patches[folder], Timeout: 3 * timeout, FindHangs: true})
 			}
 			got = account(report)
@@ -149,7 +152,9 @@ func pick(t *testing.T, suite *testrun.Suite, box *sandbox.Sandbox, line string)
 	for _, test := range report.Keep(selection.Matches).Tests {
 		got = append(got, test.Name)
 	}
-	if strings.Join(got, ", ") != want || !report.Partial || !selection.Declared || ended.Load() == 0 {
+	ranPart := report.Partial && ended.Load() > 0
+	pickedRight := strings.Join(got, ", ") == want && selection.Declared
+	if !ranPart || !pickedRight {
 		t.Errorf("UNMET: pick %s\ngot %q, %d shown as progress, from %+v\n%s", line, got, ended.Load(), selection, account(report))
 	}
 }

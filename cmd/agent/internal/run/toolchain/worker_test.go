@@ -92,7 +92,8 @@ func screenAll(t *testing.T, archive *txtar.Archive) {
 	why := ""
 	s.Disagreed = func(reason string) { why = reason }
 	findings, err := s.Screen(t.Context(), edits)
-	if err != nil || why != setting["cold"] || (runner.freshRuns.Load() == 0) != (why == "") {
+	asExpected := why == setting["cold"] && (runner.freshRuns.Load() == 0) == (why == "")
+	if err != nil || !asExpected {
 		t.Fatalf("%v, after %d fresh runs, since %q\n%s", err, runner.freshRuns.Load(), why, account(failure))
 	}
 	for i, finding := range findings {

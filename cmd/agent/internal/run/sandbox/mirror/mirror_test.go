@@ -80,7 +80,9 @@ func TestSyncUndoesAnyDamage(t *testing.T) {
 		_, err := ledger.Sync(t.Context(), src, dst, Filter{})
 		must(t, err, harm(dst))
 		changed, err := ledger.Sync(t.Context(), src, dst, Filter{})
-		if got := contents(t, dst); err != nil || changed || !maps.Equal(got, contents(t, src)) {
+		got := contents(t, dst)
+		isRestored := err == nil && maps.Equal(got, contents(t, src))
+		if changed || !isRestored {
 			t.Errorf("%s: error %v, source changed %v, copy %v", name, err, changed, got)
 		}
 	}
@@ -103,10 +105,13 @@ func TestSyncCopiesOnlyWhatChanged(t *testing.T) {
 	changed, err := ledger.Sync(t.Context(), src, dst, filter)
 	must(t, err, write(dst, "edited", "mine"))
 
-	if !changed || stamp(t, dst+"/same") != first || first.Modified != stamp(t, src+"/same").Modified {
+	leftAlone := stamp(t, dst+"/same") == first && first.Modified == stamp(t, src+"/same").Modified
+	if !changed || !leftAlone {
 		t.Errorf("changed is %v; the unchanged file went from %v to %v", changed, first, stamp(t, dst+"/same"))
 	}
-	if got := contents(t, dst); got["omitted"] != "" || got["spared"] == "" || contents(t, src)["edited"] != "----------two" {
+	got := contents(t, dst)
+	obeysFilter := got["omitted"] == "" && got["spared"] != ""
+	if !obeysFilter || contents(t, src)["edited"] != "----------two" {
 		t.Errorf("the copy is %v, and the source %v", got, contents(t, src))
 	}
 }

@@ -103,7 +103,9 @@ func TestAKeptBuildIsUsedOnlyWhereItCanBeMadeRight(t *testing.T) {
 			t.Fatal(err)
 		}
 		source, _ := os.Stat(name)
-		if kept := testrun.Exists(build); kept != wantKept || kept && !source.ModTime().After(object.ModTime()) {
+		kept := testrun.Exists(build)
+		isStale := kept && !source.ModTime().After(object.ModTime())
+		if kept != wantKept || isStale {
 			t.Errorf("after a change to %s: kept is %v, and the file dates from %v", changed, kept, source.ModTime())
 		}
 	}
@@ -140,7 +142,9 @@ func TestWhatIsMissingIsNamed(t *testing.T) {
 		"/bin/sh: 1: bison: not found":                                       "runs bison",
 		"a.c:1:2: error: 'x' undeclared\n    1 | puts(\"x: not found\", x);": "",
 	} {
-		if got := missing(plan{Source: ".", Build: "build"}, printed); !strings.Contains(got, want) || want == "" && got != "" {
+		got := missing(plan{Source: ".", Build: "build"}, printed)
+		isUnwanted := want == "" && got != ""
+		if isUnwanted || !strings.Contains(got, want) {
 			t.Errorf("%s: got %q", printed, got)
 		}
 	}

@@ -191,15 +191,15 @@ func (cmd command) start(ctx context.Context, run *testrun.Run) error {
 			flags = append(flags, only)
 		}
 	}
-	aborted, err := cmd.once(ctx, run, packages, flags...)
+	aborted, err := cmd.runOnce(ctx, run, packages, flags...)
 	if err != nil || testrun.HasFlag(cmd.flags, "-skip") {
 		return err
 	}
 	return cmd.resume(ctx, run, aborted, flags)
 }
 
-// once runs the packages, and returns those that a failing test cut short.
-func (cmd command) once(ctx context.Context, run *testrun.Run, packages []string, flags ...string) (aborted []string, err error) {
+// runOnce runs the packages, and returns those that a failing test cut short.
+func (cmd command) runOnce(ctx context.Context, run *testrun.Run, packages []string, flags ...string) (aborted []string, err error) {
 	// Go's own limit comes first, because only it says where a test hangs.
 	limit := run.TimeLeft() - min(run.TimeLeft()/4, 10*time.Second)
 	job := cmd.job(packages, append(flags, "-json", fmt.Sprintf("-timeout=%v", limit))...)
@@ -229,7 +229,7 @@ func (cmd command) resume(ctx context.Context, run *testrun.Run, aborted, flags 
 		}
 		first := run.Result
 		finished := run.Finished
-		again, err := cmd.once(ctx, run, aborted[i:i+1], slices.Concat(flags, []string{"-vet=off", skip})...)
+		again, err := cmd.runOnce(ctx, run, aborted[i:i+1], slices.Concat(flags, []string{"-vet=off", skip})...)
 		if err != nil {
 			return err
 		}

@@ -30,15 +30,15 @@ type testLog struct {
 }
 
 type packageLog struct {
-	running map[string]*testCase
-	ended   []*testCase
-	printed testrun.Capture  // outside any test
-	crash   *testrun.Capture // from a panic on
-	summed  bool             // the test binary printed its last line
-	noTests bool
-	overdue bool
-	outcome string
-	unbuilt bool
+	running         map[string]*testCase
+	ended           []*testCase
+	printed         testrun.Capture  // outside any test
+	crash           *testrun.Capture // from a panic on
+	printedLastLine bool             // "PASS" or "FAIL"
+	noTests         bool
+	timedOut        bool
+	outcome         string
+	unbuilt         bool
 }
 
 type testCase struct {
@@ -112,7 +112,7 @@ func (p *packageLog) end(c *testCase, name string, outcome testrun.Outcome) {
 
 func (p *packageLog) output(c *testCase, text string) {
 	// The panic is written in pieces, between which a test that prints without end goes on printing.
-	p.overdue = p.overdue || strings.Contains(text, "test timed out after ")
+	p.timedOut = p.timedOut || strings.Contains(text, "test timed out after ")
 	if p.crash == nil && crashStart().MatchString(text) {
 		p.crash = &testrun.Capture{Keep: 64 << 10}
 	}
@@ -121,7 +121,7 @@ func (p *packageLog) output(c *testCase, text string) {
 	isLastLine := text == "PASS\n" || text == "FAIL\n"
 	switch {
 	case c == nil && isLastLine:
-		p.summed = true
+		p.printedLastLine = true
 		p.crash = nil
 	case c == nil && testrun.HasAnyPrefix(text, "FAIL\t", "ok  \t"):
 		p.unbuilt = strings.HasSuffix(text, " failed]\n")
@@ -182,7 +182,7 @@ func (l *testLog) concludePackage(cmd command, name string, p *packageLog) (abor
 	if p.crash != nil {
 		crash = p.crash.String()
 	}
-	if p.overdue && !p.summed {
+	if p.timedOut && !p.printedLastLine {
 		run.Result.TimedOut = true
 	}
 	culprits := p.failUnended(crash != "")
@@ -215,7 +215,7 @@ func (l *testLog) concludePackage(cmd command, name string, p *packageLog) (abor
 		cmd.explainCrash(run, &t, crash)
 		run.BuildError += name + ": " + t.Message + "\n"
 		run.Culprits = append(run.Culprits, t.Frames...)
-	case !p.summed:
+	case !p.printedLastLine:
 		run.Finished = false
 		if len(culprits) == 0 && !run.Result.TimedOut {
 			run.Problem += name + " exited before its tests ended\n" + p.printed.String()

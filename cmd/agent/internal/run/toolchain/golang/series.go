@@ -30,7 +30,7 @@ func (s series) start(ctx context.Context, run *testrun.Run) error {
 	defer func() { run.Only = only }()
 	var missing string
 	for _, cmd := range s {
-		run.Only = cmd.share(only)
+		run.Only = cmd.testsAmong(only)
 		if len(only) > 0 && len(run.Only) == 0 {
 			continue
 		}
@@ -68,7 +68,7 @@ func (s series) trace(ctx context.Context, run *testrun.Run) error {
 	only := run.Only
 	defer func() { run.Only = only }()
 	for _, cmd := range s {
-		run.Only = cmd.share(only)
+		run.Only = cmd.testsAmong(only)
 		if len(run.Only) == 0 {
 			continue
 		}
@@ -104,7 +104,7 @@ func packagesOf(tests []testrun.Test) (packages []string) {
 	return packages
 }
 
-// share returns the tests that this command runs.
-func (cmd command) share(tests []testrun.Test) []testrun.Test {
+// testsAmong returns the tests that this command runs.
+func (cmd command) testsAmong(tests []testrun.Test) []testrun.Test {
 	return slices.DeleteFunc(slices.Clone(tests), func(t testrun.Test) bool { return t.Group != cmd.group(packageOf(t.Group)) })
 }

@@ -55,13 +55,13 @@ type testedPackage struct{ Group, Dir string }
 
 // worker is for the tests of the first test's command.
 func (s series) worker(tests []testrun.Test) *worker.Plan {
-	i := slices.IndexFunc(s, func(cmd command) bool { return len(cmd.share(tests[:1])) > 0 })
+	i := slices.IndexFunc(s, func(cmd command) bool { return len(cmd.testsAmong(tests[:1])) > 0 })
 	if i < 0 {
 		return nil
 	}
 	cmd := s[i]
 	own := workerPlan{Program: cmd.program, Dir: cmd.dir, Flags: cmd.flags, Args: cmd.rest[min(1, len(cmd.rest)):]}
-	for _, group := range testrun.Groups(cmd.share(tests)) {
+	for _, group := range testrun.Groups(cmd.testsAmong(tests)) {
 		own.Packages = append(own.Packages, testedPackage{group, cmd.folder(packageOf(group))})
 	}
 	planFile, _ := json.Marshal(own) // it has only strings

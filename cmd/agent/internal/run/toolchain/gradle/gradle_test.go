@@ -35,7 +35,8 @@ func TestOnlyDownloadsAreReadInTheUsersHome(t *testing.T) {
 	for _, part := range []string{"wrapper/dists", "jdks", "caches/modules-2"} {
 		want = append(want, filepath.Join(home, part))
 	}
-	if !slices.Equal(n.Private, []string{home}) || !slices.Equal(n.Readable, want) || n.Settings != nil {
+	homeIsClosed := slices.Equal(n.Private, []string{home}) && n.Settings == nil
+	if !homeIsClosed || !slices.Equal(n.Readable, want) {
 		t.Errorf("got %+v", n)
 	}
 }
@@ -46,7 +47,10 @@ func TestATestThatNeverEndsIsNamed(t *testing.T) {
 	log := newLog(run, nil)
 	log.line([]byte(eventMark + `{"Event": "start", "Task": ":a:b:slowTest", "Class": "app.A", "Name": "waits()"}`))
 	log.conclude()
-	if run.Finished || len(run.Tests) != 1 || run.Tests[0].Name != "a/b/app.A.waits (slowTest)" || run.Tests[0].Outcome != testrun.Fail {
+	if run.Finished || len(run.Tests) != 1 {
+		t.Fatalf("finished is %t, with %+v", run.Finished, run.Tests)
+	}
+	if run.Tests[0].Name != "a/b/app.A.waits (slowTest)" || run.Tests[0].Outcome != testrun.Fail {
 		t.Errorf("got %+v", run.Tests)
 	}
 }

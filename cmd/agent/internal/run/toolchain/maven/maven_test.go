@@ -13,7 +13,10 @@ func TestTheLaterReportOfARerunCounts(t *testing.T) {
 	}
 	reports := []string{"a/TEST-A$One.xml", "a/TEST-A$Two.xml", "b/TEST-A$Two.xml"}
 	kept := withoutRerunFailures(tests, reports, []string{"A$One", "A$Two", "A$One"})
-	if len(kept) != 2 || kept[0].Outcome != testrun.Pass || kept[1].Outcome != testrun.Fail {
+	if len(kept) != 2 {
+		t.Fatalf("want two tests, got %v", kept)
+	}
+	if kept[0].Outcome != testrun.Pass || kept[1].Outcome != testrun.Fail {
 		t.Errorf("want the rerun and the other module's failure, got %v", kept)
 	}
 }

@@ -96,7 +96,10 @@ func TestDeclared(t *testing.T) {
 func TestADistributionThatIsInstalledIsNotMissing(t *testing.T) {
 	emptyHome(t)
 	p := project(t, files{"requirements.txt": "PyYAML\nPillow\n", ".venv/pyvenv.cfg": "", ".venv/lib/python3.12/site-packages/PyYAML-6.dist-info/RECORD": ""})
-	if got := uninstalled(p, p.Abs(".venv/bin/python")); len(got) != 1 || got["pillow"] == "" || !provides("pillow", "PIL") || provides("pillow", "pilow") {
+	if !provides("pillow", "PIL") || provides("pillow", "pilow") {
+		t.Error("pillow must provide PIL, and no misspelt module")
+	}
+	if got := uninstalled(p, p.Abs(".venv/bin/python")); len(got) != 1 || got["pillow"] == "" {
 		t.Errorf("got %v", got)
 	}
 }

@@ -54,8 +54,8 @@ func (b *builder) file(name string) *syntax.File {
 	return b.files[name]
 }
 
-// ensure builds, unless the latest programs hold all the edits.
-func (b *builder) ensure(edits []worker.Edit) error {
+// ensureBuilt builds, unless the latest programs hold all the edits.
+func (b *builder) ensureBuilt(edits []worker.Edit) error {
 	isNew := func(e worker.Edit) bool { return e.Hunks != nil && b.states[key(e)] == "" }
 	if b.states != nil && !slices.ContainsFunc(edits, isNew) {
 		return nil
@@ -84,7 +84,7 @@ func (b *builder) ensure(edits []worker.Edit) error {
 			return nil
 		case len(left) == 0:
 			return errors.New("the project does not build as it is")
-		case tries == maxBuilds || !b.heed(complaints, drop):
+		case tries == maxBuilds || !b.dropUnbuildable(complaints, drop):
 			for number := range left {
 				drop(number, worker.Unable)
 			}
@@ -92,15 +92,15 @@ func (b *builder) ensure(edits []worker.Edit) error {
 	}
 }
 
-// heed drops the edits that do not compile, and reports whether anything was learned.
-func (b *builder) heed(complaints []Complaint, drop func(int, worker.State)) bool {
-	guilty, troubled := b.blame(complaints)
+// dropUnbuildable drops the edits that do not compile, and reports whether anything was learned.
+func (b *builder) dropUnbuildable(complaints []Complaint, drop func(int, worker.State)) bool {
+	faultyEdits, troubled := b.blame(complaints)
 	explained := map[*syntax.Node]bool{}
-	for number, at := range guilty {
+	for number, at := range faultyEdits {
 		// Where the switch itself is at fault, its branches may be too.
-		stray, isTroubled := troubled[at.function]
-		causedStray := b.Infers && at.line < stray
-		if !isTroubled || causedStray {
+		strayLine, isTroubled := troubled[at.function]
+		mayCauseStray := b.Infers && at.line < strayLine
+		if !isTroubled || mayCauseStray {
 			explained[at.function] = true
 			drop(number, worker.Unbuilt)
 		}
@@ -110,7 +110,7 @@ func (b *builder) heed(complaints []Complaint, drop func(int, worker.State)) boo
 			b.widths[function]++
 		}
 	}
-	return len(guilty)+len(troubled) > 0
+	return len(faultyEdits)+len(troubled) > 0
 }
 
 // A fault is where in the written file an edit is first complained of.
@@ -121,8 +121,8 @@ type fault struct {
 
 // blame returns the edits that are complained of, and for each function the first
 // line of a complaint that lies in no edit.
-func (b *builder) blame(complaints []Complaint) (guilty map[int]fault, troubled map[*syntax.Node]int) {
-	guilty = map[int]fault{}
+func (b *builder) blame(complaints []Complaint) (faultyEdits map[int]fault, troubled map[*syntax.Node]int) {
+	faultyEdits = map[int]fault{}
 	troubled = map[*syntax.Node]int{}
 	for _, complaint := range complaints {
 		places := slices.DeleteFunc(slices.Clone(complaint), func(p testrun.Place) bool { return p.Line < 1 || p.Line > len(b.written[p.Path]) })
@@ -133,12 +133,12 @@ func (b *builder) blame(complaints []Complaint) (guilty map[int]fault, troubled 
 		place := places[max(slices.IndexFunc(places, func(p testrun.Place) bool { return originOf(p).edit != 0 }), 0)]
 		switch from := originOf(place); {
 		case from.edit != 0:
-			guilty[from.edit] = fault{from.function, min(place.Line, cmp.Or(guilty[from.edit].line, place.Line))}
+			faultyEdits[from.edit] = fault{from.function, min(place.Line, cmp.Or(faultyEdits[from.edit].line, place.Line))}
 		case from.function != nil:
 			troubled[from.function] = min(place.Line, cmp.Or(troubled[from.function], place.Line))
 		}
 	}
-	return guilty, troubled
+	return faultyEdits, troubled
 }
 
 // writeFiles puts the edits in the workspace, in place of any earlier ones.

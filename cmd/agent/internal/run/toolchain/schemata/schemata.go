@@ -64,7 +64,7 @@ func Plan() *worker.Plan {
 func Serve(in io.Reader, out io.Writer, c *Compiler) error {
 	b := &builder{Compiler: c, files: map[string]*syntax.File{}, widths: map[*syntax.Node]width{}, written: map[string][]origin{}}
 	return worker.Serve(in, out, func(req worker.Request, reply func(worker.Result)) error {
-		if err := b.ensure(append(req.Coming, req.Edits...)); err != nil {
+		if err := b.ensureBuilt(append(req.Coming, req.Edits...)); err != nil {
 			return err
 		}
 		return b.runAll(req, reply)
