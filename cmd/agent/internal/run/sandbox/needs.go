@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,8 +9,8 @@ import (
 // Needs are what one toolchain must have to work in a sandbox. The zero value
 // asks for nothing. A path is absolute, and need not exist.
 type Needs struct {
-	// Variables are passed on from the user's environment. None may be a place
-	// for a credential.
+	// Variables are passed on from the user's environment. None may be one that
+	// holds a credential.
 	Variables []string
 	// Locations are passed on too, and the folder that each names is readable.
 	Locations []string
@@ -20,7 +19,7 @@ type Needs struct {
 
 	// Readable are folders of programs and libraries, with no credentials in them.
 	Readable []string
-	// Private are closed, but for what is Readable in them.
+	// Private folders are closed, except for what is Readable in them.
 	Private []string
 	// Settings are config files. One that holds a credential stays closed, and the
 	// run's home gets a copy without it.
@@ -174,25 +173,4 @@ func (n *Needs) Locate(variable, dir, parts string) {
 	}
 	n.Env[variable] = dir
 	n.Readable = append(n.Readable, Under(dir, parts)...)
-}
-
-// ReadSmall returns what a regular file of at most limit bytes holds, or else nil.
-// It never opens a FIFO, which would hang.
-func ReadSmall(name string, limit int64) []byte {
-	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > limit {
-		return nil
-	}
-	data, _ := os.ReadFile(name) // an unreadable file says nothing
-	return data
-}
-
-// ReadSettings reads a small file of "key = value" lines.
-func ReadSettings(name string) map[string]string {
-	settings := map[string]string{}
-	for line := range strings.Lines(string(ReadSmall(name, 1<<16))) {
-		if key, value, ok := strings.Cut(line, "="); ok {
-			settings[strings.TrimSpace(key)] = strings.TrimSpace(value)
-		}
-	}
-	return settings
 }

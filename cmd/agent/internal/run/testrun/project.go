@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -45,7 +44,8 @@ func (p Project) Find(enter, match func(name string) bool) []string {
 	const maxFolders = 5000
 	foreign := []string{"vendor", "env", "build", "dist", "target", "testdata", "fixtures"}
 	var found []string
-	for i, queue := 0, []string{"."}; i < min(len(queue), maxFolders); i++ {
+	queue := []string{"."}
+	for i := 0; i < min(len(queue), maxFolders); i++ {
 		entries, _ := os.ReadDir(p.Abs(queue[i])) // an unreadable folder has no tests to offer
 		for _, entry := range entries {
 			switch name := path.Join(queue[i], entry.Name()); {
@@ -54,7 +54,8 @@ func (p Project) Find(enter, match func(name string) bool) []string {
 				if match(name) && !p.Hidden(name) {
 					found = append(found, name)
 				}
-			case slices.Contains(foreign, entry.Name()) || p.isDependency(entry.Name()) || !enter(name):
+			case slices.Contains(foreign, entry.Name()), p.isDependency(entry.Name()):
+			case !enter(name):
 			case InTestFolder(name):
 				queue = slices.Insert(queue, i+1, name)
 			default:
@@ -107,41 +108,16 @@ func (p Project) notInstalled(program string) error {
 	return fmt.Errorf("%s was not found; install %s and put it on PATH, or set test.command in .countersign.yaml", program, what)
 }
 
-// ProgramName gives "tool" for both /usr/bin/tool and C:\bin\TOOL.cmd.
-func ProgramName(program string) string {
-	name := strings.ToLower(program[strings.LastIndexAny(program, `/\`)+1:])
-	if ext := path.Ext(name); ext == ".exe" || ext == ".cmd" || ext == ".bat" {
-		return strings.TrimSuffix(name, ext)
-	}
-	return name
-}
-
 // Exists reports whether there is a file or folder at the path.
 func Exists(name string) bool {
 	_, err := os.Stat(name)
 	return err == nil
 }
 
-// HasFlag reports whether args has one of the flags, with or without "=value".
-func HasFlag(args []string, flags ...string) bool {
-	return slices.ContainsFunc(args, func(arg string) bool {
-		flag, _, _ := strings.Cut(arg, "=")
-		return slices.Contains(flags, flag)
-	})
-}
-
-// AnyOf returns a regular expression that matches just these names.
-func AnyOf(names []string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = regexp.QuoteMeta(name)
-	}
-	return "^(" + strings.Join(quoted, "|") + ")$"
-}
-
 // IsApart reports whether an absolute folder neither lies in the project nor holds it.
 func (p Project) IsApart(dir string) bool {
-	return filepath.IsAbs(dir) && !Within(p.Dir(), dir) && !Within(dir, p.Dir())
+	overlaps := Within(p.Dir(), dir) || Within(dir, p.Dir())
+	return filepath.IsAbs(dir) && !overlaps
 }
 
 // Within reports whether name is dir or lies under it.

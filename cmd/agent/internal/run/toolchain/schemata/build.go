@@ -27,18 +27,18 @@ type width int
 const (
 	statements width = iota
 	wholeBody        // an edit has caused a complaint outside its own lines
-	refused          // and did so even then
+	refused          // even with the whole body written out, there was such a complaint
 )
 
 // A builder makes programs that hold many edits.
 type builder struct {
 	*Compiler
 	files   map[string]*syntax.File // as they were at the start
-	widths  map[*syntax.Node]width
-	written map[string][]origin // the files that are not as they were
+	widths  map[*syntax.Node]width  // by function
+	written map[string][]origin     // the files that have switches in them
 
-	numbers map[string]int // of the edits in the programs, by key
-	states  map[string]worker.State
+	numbers map[string]int          // of the edits in the programs, by key
+	states  map[string]worker.State // of those edits, by key
 }
 
 func key(e worker.Edit) string { return fmt.Sprint(e) }
@@ -54,17 +54,20 @@ func (b *builder) file(name string) *syntax.File {
 	return b.files[name]
 }
 
-// ensure builds, unless the latest programs hold all the edits.
-func (b *builder) ensure(edits []worker.Edit) error {
+// ensureBuilt builds, unless the latest programs hold all the edits.
+func (b *builder) ensureBuilt(edits []worker.Edit) error {
 	isNew := func(e worker.Edit) bool { return e.Hunks != nil && b.states[key(e)] == "" }
 	if b.states != nil && !slices.ContainsFunc(edits, isNew) {
 		return nil
 	}
-	b.numbers, b.states = map[string]int{}, map[string]worker.State{}
+	b.numbers = map[string]int{}
+	b.states = map[string]worker.State{}
 	left := map[int]worker.Edit{}
 	for i, e := range edits {
 		if isNew(e) {
-			left[i+1], b.numbers[key(e)], b.states[key(e)] = e, i+1, worker.Ran
+			left[i+1] = e
+			b.numbers[key(e)] = i + 1
+			b.states[key(e)] = worker.Ran
 		}
 	}
 	drop := func(number int, state worker.State) {
@@ -81,7 +84,7 @@ func (b *builder) ensure(edits []worker.Edit) error {
 			return nil
 		case len(left) == 0:
 			return errors.New("the project does not build as it is")
-		case tries == maxBuilds || !b.heed(complaints, drop):
+		case tries == maxBuilds || !b.dropUnbuildable(complaints, drop):
 			for number := range left {
 				drop(number, worker.Unable)
 			}
@@ -89,14 +92,15 @@ func (b *builder) ensure(edits []worker.Edit) error {
 	}
 }
 
-// heed drops the edits that do not compile, and reports whether anything was learned.
-func (b *builder) heed(complaints []Complaint, drop func(int, worker.State)) bool {
-	guilty, troubled := b.blame(complaints)
+// dropUnbuildable drops the edits that do not compile, and reports whether anything was learned.
+func (b *builder) dropUnbuildable(complaints []Complaint, drop func(int, worker.State)) bool {
+	faultyEdits, troubled := b.blame(complaints)
 	explained := map[*syntax.Node]bool{}
-	for number, at := range guilty {
+	for number, at := range faultyEdits {
 		// Where the switch itself is at fault, its branches may be too.
-		stray, isTroubled := troubled[at.function]
-		if !isTroubled || b.Infers && at.line < stray {
+		strayLine, isTroubled := troubled[at.function]
+		mayCauseStray := b.Infers && at.line < strayLine
+		if !isTroubled || mayCauseStray {
 			explained[at.function] = true
 			drop(number, worker.Unbuilt)
 		}
@@ -106,7 +110,7 @@ func (b *builder) heed(complaints []Complaint, drop func(int, worker.State)) boo
 			b.widths[function]++
 		}
 	}
-	return len(guilty)+len(troubled) > 0
+	return len(faultyEdits)+len(troubled) > 0
 }
 
 // A fault is where in the written file an edit is first complained of.
@@ -117,8 +121,9 @@ type fault struct {
 
 // blame returns the edits that are complained of, and for each function the first
 // line of a complaint that lies in no edit.
-func (b *builder) blame(complaints []Complaint) (guilty map[int]fault, troubled map[*syntax.Node]int) {
-	guilty, troubled = map[int]fault{}, map[*syntax.Node]int{}
+func (b *builder) blame(complaints []Complaint) (faultyEdits map[int]fault, troubled map[*syntax.Node]int) {
+	faultyEdits = map[int]fault{}
+	troubled = map[*syntax.Node]int{}
 	for _, complaint := range complaints {
 		places := slices.DeleteFunc(slices.Clone(complaint), func(p testrun.Place) bool { return p.Line < 1 || p.Line > len(b.written[p.Path]) })
 		if len(places) == 0 {
@@ -128,12 +133,12 @@ func (b *builder) blame(complaints []Complaint) (guilty map[int]fault, troubled 
 		place := places[max(slices.IndexFunc(places, func(p testrun.Place) bool { return originOf(p).edit != 0 }), 0)]
 		switch from := originOf(place); {
 		case from.edit != 0:
-			guilty[from.edit] = fault{from.function, min(place.Line, cmp.Or(guilty[from.edit].line, place.Line))}
+			faultyEdits[from.edit] = fault{from.function, min(place.Line, cmp.Or(faultyEdits[from.edit].line, place.Line))}
 		case from.function != nil:
 			troubled[from.function] = min(place.Line, cmp.Or(troubled[from.function], place.Line))
 		}
 	}
-	return guilty, troubled
+	return faultyEdits, troubled
 }
 
 // writeFiles puts the edits in the workspace, in place of any earlier ones.
@@ -177,7 +182,8 @@ func (b *builder) regionsOf(number int, edit worker.Edit) (regions []*region) {
 		if r == nil || b.widths[r.function] >= refused {
 			return nil
 		}
-		if code := (syntax.Span{Lo: f.OnLine(r.first).Lo, Hi: f.OnLine(r.last).Hi}); b.Refuses != nil && b.Refuses(f.Source(code)) {
+		code := syntax.Span{Lo: f.OnLine(r.first).Lo, Hi: f.OnLine(r.last).Hi}
+		if b.Refuses != nil && b.Refuses(f.Source(code)) {
 			return nil
 		}
 		r.edits = []int{number}
