@@ -8,22 +8,23 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"github.com/pelletier/go-toml/v2"
 )
 
 func cargoLists(root, member string) (isRoot, listed bool) {
-	manifest := readCargo(root)
-	if !manifest.isRoot {
+	workspace := readCargo(root).Workspace
+	if workspace == nil {
 		return false, false
 	}
 	holds := func(folder string) bool { return strings.HasPrefix(member+"/", path.Clean(folder)+"/") }
 	// A member that is named in full outweighs an exclusion, and a glob does not.
-	if slices.ContainsFunc(manifest.exclude, holds) && !slices.ContainsFunc(manifest.members, holds) {
+	if slices.ContainsFunc(workspace.Exclude, holds) && !slices.ContainsFunc(workspace.Members, holds) {
 		return true, false
 	}
-	if slices.ContainsFunc(manifest.members, func(glob string) bool { return matches(glob, member) }) {
+	if slices.ContainsFunc(workspace.Members, func(glob string) bool { return matches(glob, member) }) {
 		return true, true
 	}
-	return true, dependsOn(root, manifest.members, member)
+	return true, dependsOn(root, workspace.Members, member)
 }
 
 // dependsOn reports whether path dependencies lead to member from the root or from
@@ -35,7 +36,7 @@ func dependsOn(root string, globs []string, member string) bool {
 		folders = append(folders, listed...)
 	}
 	for i := 0; i < len(folders); i++ {
-		for _, dependency := range readCargo(filepath.Join(root, folders[i])).paths {
+		for _, dependency := range readCargo(filepath.Join(root, folders[i])).dependencyPaths() {
 			folder := path.Join(folders[i], dependency)
 			if folder == member {
 				return true
@@ -48,59 +49,58 @@ func dependsOn(root string, globs []string, member string) bool {
 	return false
 }
 
+// A cargoManifest is what a Cargo.toml says about members and dependencies.
 type cargoManifest struct {
-	isRoot           bool
-	members, exclude []string
-	paths            []string // of dependencies
+	Workspace *cargoWorkspace // nil unless this is a root
+	cargoDependencies
+	Target map[string]cargoDependencies // by platform
 }
 
+type cargoWorkspace struct {
+	Members, Exclude []string
+	cargoDependencies
+}
+
+// cargoDependencies holds, for each name, a version or a table that may have a path.
+// Editions before 2024 also take the keys with an underscore.
+type cargoDependencies struct {
+	Normal          map[string]any `toml:"dependencies"`
+	Dev             map[string]any `toml:"dev-dependencies"`
+	Build           map[string]any `toml:"build-dependencies"`
+	DevUnderscore   map[string]any `toml:"dev_dependencies"`
+	BuildUnderscore map[string]any `toml:"build_dependencies"`
+}
+
+// readCargo returns an empty manifest if folder has none that can be parsed.
 func readCargo(folder string) cargoManifest {
-	var m cargoManifest
+	var manifest cargoManifest
 	text, _ := read(folder, "Cargo.toml")
-	eachTOMLValue(text, func(key string, value token) {
-		m.isRoot = m.isRoot || strings.HasPrefix(key+".", "workspace.")
-		switch {
-		case !value.quoted:
-		case key == "workspace.members":
-			m.members = append(m.members, value.text)
-		case key == "workspace.exclude":
-			m.exclude = append(m.exclude, value.text)
-		case strings.Contains(key, "dependencies.") && strings.HasSuffix(key, ".path"):
-			m.paths = append(m.paths, value.text)
-		}
-	})
-	return m
+	if toml.Unmarshal([]byte(text), &manifest) != nil {
+		return cargoManifest{}
+	}
+	return manifest
 }
 
-// eachTOMLValue calls visit with each value and its dotted key, and with each
-// table's name and no value.
-func eachTOMLValue(text string, visit func(key string, value token)) {
-	var table, key string
-	var outer []string // the keys of the open arrays and inline tables
-	all := tokens(text, hashComments)
-	startsLine, inHeader := true, false
-	for i, t := range all {
-		switch {
-		case t.is("[") && startsLine && len(outer) == 0:
-			table, inHeader = "", true
-		case inHeader && t.is("]"):
-			visit(table, token{})
-			inHeader = false
-		case inHeader:
-			table += strings.TrimPrefix(t.text, "[")
-		case t.is("[") || t.is("{"):
-			outer = append(outer, key)
-		case t.is("]") || t.is("}"):
-			outer = outer[:max(len(outer)-1, 0)]
-		case i+1 < len(all) && all[i+1].is("="):
-			parent := table
-			if len(outer) > 0 {
-				parent = outer[len(outer)-1]
-			}
-			key = strings.TrimPrefix(parent+"."+t.text, ".")
-		default:
-			visit(key, t)
-		}
-		startsLine = t.is("\n")
+func (m cargoManifest) dependencyPaths() []string {
+	paths := m.paths()
+	if m.Workspace != nil {
+		paths = append(paths, m.Workspace.paths()...)
 	}
+	for _, target := range m.Target {
+		paths = append(paths, target.paths()...)
+	}
+	return paths
+}
+
+func (d cargoDependencies) paths() []string {
+	var paths []string
+	for _, section := range []map[string]any{d.Normal, d.Dev, d.Build, d.DevUnderscore, d.BuildUnderscore} {
+		for _, dependency := range section {
+			table, _ := dependency.(map[string]any)
+			if folder, ok := table["path"].(string); ok {
+				paths = append(paths, folder)
+			}
+		}
+	}
+	return paths
 }

@@ -1,27 +1,20 @@
 package monorepo
 
-import "os"
+import (
+	"os"
+	"slices"
+
+	"golang.org/x/mod/modfile"
+)
 
 func goLists(root, member string) (isRoot, listed bool) {
 	text, ok := read(root, "go.work")
 	if !ok || os.Getenv("GOWORK") == "off" {
 		return false, false
 	}
-	var verb string
-	inBlock := false
-	for _, t := range tokens(text, slashComments) {
-		switch {
-		case t.is("("), t.is(")"):
-			inBlock = t.is("(")
-		case t.is("\n"):
-			if !inBlock {
-				verb = ""
-			}
-		case verb == "":
-			verb = t.text
-		case verb == "use" && isPath(root, t.text, member):
-			return true, true
-		}
+	work, err := modfile.ParseWork("go.work", []byte(text), nil)
+	if err != nil {
+		return true, false
 	}
-	return true, false
+	return true, slices.ContainsFunc(work.Use, func(use *modfile.Use) bool { return isPath(root, use.Path, member) })
 }

@@ -1,7 +1,8 @@
 // Package monorepo finds the root that lists a project as one of its members.
 //
-// It reads only the lists of members, and runs no tool. A member that a build
-// script computes, or that lies outside its root's folder, is not found.
+// It reads only the lists of members, and runs no tool. A member that a build script
+// computes, or that lies outside its root's folder, is not found. A manifest that
+// cannot be parsed lists no member.
 package monorepo
 
 import (
@@ -22,8 +23,8 @@ type kind struct {
 	// lists reports whether the folder root is a root of this kind, and whether it
 	// lists member, a path from it with forward slashes.
 	lists func(root, member string) (isRoot, listed bool)
-	// nests says that a root may be a member in its turn. Otherwise the nearest
-	// root has the last word.
+	// nests says that a root may itself be a member of a wider root. Otherwise the search
+	// ends at the nearest root.
 	nests bool
 }
 
@@ -53,6 +54,7 @@ func Roots(folders []string) []string {
 	return widest
 }
 
+// reach returns how many folders up the last of roots lies.
 func reach(roots, folders []string) int {
 	if len(roots) == 0 {
 		return 0
@@ -87,10 +89,15 @@ func has(folder string, names ...string) bool {
 	})
 }
 
-// read returns the text of a manifest. A pipe of that name would never end.
+// read returns the text of a manifest. It opens only a regular file, since reading a
+// pipe might never end.
 func read(folder, name string) (string, bool) {
 	file := filepath.Join(folder, name)
-	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > maxManifest {
+	info, err := os.Stat(file)
+	if err != nil {
+		return "", false
+	}
+	if !info.Mode().IsRegular() || info.Size() > maxManifest {
 		return "", false
 	}
 	data, err := os.ReadFile(file)

@@ -25,10 +25,11 @@ func nodeLists(root, member string) (isRoot, listed bool) {
 	return len(globs) > 0, listed && !installed
 }
 
-// nodeGlobs returns none for a manifest that its own tool could not read either.
+// nodeGlobs returns the globs that name root's members, if it has any.
 func nodeGlobs(root string) []string {
 	var list struct{ Packages []string }
-	if text, ok := read(root, "pnpm-workspace.yaml"); ok && yaml.Unmarshal([]byte(text), &list) == nil && list.Packages != nil {
+	pnpm, _ := read(root, "pnpm-workspace.yaml")
+	if yaml.Unmarshal([]byte(pnpm), &list) == nil && list.Packages != nil {
 		return list.Packages
 	}
 	var manifest struct{ Workspaces json.RawMessage }
