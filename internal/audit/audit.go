@@ -69,9 +69,12 @@ type Log struct {
 // Write appends e. Of its detail only the first line is kept, since the lines
 // after it may quote a file.
 func (l Log) Write(e Entry) error {
-	e.Version, e.Time, e.Program = 1, time.Now().UTC(), l.Program
+	e.Version = 1
+	e.Time = time.Now().UTC()
+	e.Program = l.Program
 	e.Detail, _, _ = strings.Cut(e.Detail, "\n")
-	e.Detail, e.Tool = l.mask(e.Detail), l.mask(e.Tool)
+	e.Detail = l.mask(e.Detail)
+	e.Tool = l.mask(e.Tool)
 	args := make(map[string]string, len(e.Args))
 	for name, value := range e.Args {
 		args[l.mask(name)] = l.mask(value)
@@ -103,7 +106,8 @@ func appendLine(path string, line []byte) error {
 	return errors.Join(err, f.Close())
 }
 
-// Read calls visit with each entry, oldest first. It passes over torn lines.
+// Read calls visit with each entry, oldest first. It skips lines that were only partly
+// written.
 func (l Log) Read(visit func(Entry)) error {
 	f, err := os.Open(l.Path)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -36,7 +36,9 @@ func TestAReleasedLogOpensAndGrowsPastATornLine(t *testing.T) {
 	if err := log.Read(func(e Entry) { got = append(got, e) }); err != nil || len(got) != 2 {
 		t.Fatalf("got %+v, %v", got, err)
 	}
-	if got[0].Args["relative_path"] != "a.py" || got[0].Time.Year() != 2026 || got[1].Program != "approve" || got[1].Detail != "the cause" {
+	firstIsRight := got[0].Args["relative_path"] == "a.py" && got[0].Time.Year() == 2026
+	secondIsRight := got[1].Program == "approve" && got[1].Detail == "the cause"
+	if !firstIsRight || !secondIsRight {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -8,7 +8,7 @@ import (
 
 const (
 	masked   = "[masked]"
-	maxValue = 2100 // a whole URL fits
+	maxValue = 2100 // bytes of one logged value, which is enough for a whole URL
 )
 
 // secretShapes is compiled on first use, to keep approve's start quick. The
@@ -26,7 +26,8 @@ var secretShapes = sync.OnceValue(func() []*regexp.Regexp {
 // Redact masks the log's known secrets in s, and nothing else.
 func (l Log) Redact(s string) string {
 	for _, secret := range l.Secrets {
-		// Local servers take any word for a key, and masking "x" would help nobody.
+		// A local server accepts any word as its key. Masking a short one, such as "x", would
+		// garble the log and protect nothing.
 		if len(secret) >= 8 {
 			s = strings.ReplaceAll(s, secret, masked)
 		}
@@ -34,6 +35,7 @@ func (l Log) Redact(s string) string {
 	return s
 }
 
+// mask shortens s, and hides both the known secrets and what looks like one.
 func (l Log) mask(s string) string {
 	if s == "" {
 		return s

@@ -23,20 +23,24 @@ func Flags() []urfave.Flag {
 	}
 }
 
-// Run runs app on args, whose first is the program's name. Flags may stand
-// before or after a command or an argument. An action gets its arguments from
-// Args. A mistake in the flags is an *Exit with the code Usage. A failed write
-// to the Out of NewStreams ends the action's context, and is an error.
+// Run runs app on args, whose first is the program's name. Flags may stand before or
+// after a command or an argument. An action gets its arguments from Args. A mistake in
+// the flags is an *Exit with the code Usage. If s came from NewStreams, a failed write
+// to s.Out cancels the action and is returned as an error.
 func Run(ctx context.Context, app *urfave.App, s Streams, args []string) error {
-	flags, positional, err := arrange(app, args[1:])
+	flags, positional, err := arrangeArgs(app, args[1:])
 	if err != nil {
 		return &Exit{Code: Usage, Err: err, Hint: fmt.Sprintf("run %q", app.Name+" --help")}
 	}
 	usageError := func(c *urfave.Context, err error, _ bool) error {
 		return &Exit{Code: Usage, Err: err, Hint: fmt.Sprintf("run %q", c.Command.HelpName+" --help")}
 	}
-	app.Reader, app.Writer, app.ErrWriter = s.In, s.Out, s.Err
-	app.HelpName, app.HideHelpCommand, app.HideVersion = app.Name, true, true
+	app.Reader = s.In
+	app.Writer = s.Out
+	app.ErrWriter = s.Err
+	app.HelpName = app.Name
+	app.HideHelpCommand = true
+	app.HideVersion = true
 	app.Metadata = map[string]any{"args": positional}
 	app.OnUsageError = usageError
 	app.ExitErrHandler = func(*urfave.Context, error) {} // the default one calls os.Exit
@@ -48,7 +52,8 @@ func Run(ctx context.Context, app *urfave.App, s Streams, args []string) error {
 		return &Exit{Code: Done}
 	}
 	for _, command := range app.Commands {
-		command.OnUsageError, command.HideHelpCommand = usageError, true
+		command.OnUsageError = usageError
+		command.HideHelpCommand = true
 	}
 	return watchOutput(ctx, s.Out, func(ctx context.Context) error {
 		return app.RunContext(ctx, append([]string{app.Name}, flags...))
@@ -61,15 +66,15 @@ func Args(c *urfave.Context) []string {
 	return args
 }
 
-// arrange puts the program's flags first, then the command, then its flags,
+// arrangeArgs puts the program's flags first, then the command, then its flags,
 // which is the only order that urfave/cli reads. It keeps the arguments apart,
 // so that none is taken for a command.
-func arrange(app *urfave.App, args []string) (flags, positional []string, err error) {
-	every := slices.Clone(app.Flags)
+func arrangeArgs(app *urfave.App, args []string) (flags, positional []string, err error) {
+	allFlags := slices.Clone(app.Flags)
 	for _, command := range app.Commands {
-		every = append(every, command.Flags...)
+		allFlags = append(allFlags, command.Flags...)
 	}
-	var command, own []string
+	var command, commandFlags []string
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
 		if arg == "--" {
@@ -77,7 +82,8 @@ func arrange(app *urfave.App, args []string) (flags, positional []string, err er
 			break
 		}
 		if len(arg) < 2 || arg[0] != '-' {
-			if command == nil && positional == nil && app.Command(arg) != nil {
+			isFirstWord := command == nil && positional == nil
+			if isFirstWord && app.Command(arg) != nil {
 				command = []string{arg}
 			} else {
 				positional = append(positional, arg)
@@ -86,22 +92,28 @@ func arrange(app *urfave.App, args []string) (flags, positional []string, err er
 		}
 		name, _, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
 		words := []string{arg}
-		if f, ok := find(every, name).(urfave.DocGenerationFlag); ok && f.TakesValue() && !hasValue {
-			if i++; i == len(args) {
+		if takesValue(findFlag(allFlags, name)) && !hasValue {
+			i++
+			if i == len(args) {
 				return nil, nil, errors.New(arg + " needs a value")
 			}
 			words = append(words, args[i])
 		}
-		if find(app.Flags, name) != nil {
+		if findFlag(app.Flags, name) != nil {
 			flags = append(flags, words...)
 		} else {
-			own = append(own, words...)
+			commandFlags = append(commandFlags, words...)
 		}
 	}
-	return slices.Concat(flags, command, own), positional, nil
+	return slices.Concat(flags, command, commandFlags), positional, nil
 }
 
-func find(flags []urfave.Flag, name string) urfave.Flag {
+func takesValue(flag urfave.Flag) bool {
+	described, ok := flag.(urfave.DocGenerationFlag)
+	return ok && described.TakesValue()
+}
+
+func findFlag(flags []urfave.Flag, name string) urfave.Flag {
 	for _, f := range flags {
 		if slices.Contains(f.Names(), name) {
 			return f

@@ -19,7 +19,7 @@ func TestArrange(t *testing.T) {
 		"-C reject why reject":             "[-C reject] [why reject]",
 		"-- reject --json":                 "[] [reject --json]",
 	} {
-		if flags, positional, err := arrange(app, strings.Fields(args)); fmt.Sprint(flags, positional) != want || err != nil {
+		if flags, positional, err := arrangeArgs(app, strings.Fields(args)); fmt.Sprint(flags, positional) != want || err != nil {
 			t.Errorf("%s: got %v %v, %v", args, flags, positional, err)
 		}
 	}

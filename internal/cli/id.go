@@ -2,7 +2,7 @@ package cli
 
 import "strings"
 
-// MinID is how many hex digits stand for a proposal's ID, at least.
+// MinID is the fewest hex digits that may stand for a proposal's ID.
 const MinID = 4
 
 // IDPrefix returns an argument as the start of an ID, and whether it can be one.

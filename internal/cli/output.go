@@ -20,7 +20,8 @@ type output struct {
 }
 
 func (o *output) Write(data []byte) (int, error) {
-	// What came after a gap would pass for the whole.
+	// Nothing is written after a failure, since output with a gap in it could look
+	// complete.
 	if err := OutputError(o); err != nil {
 		return 0, err
 	}
@@ -40,7 +41,8 @@ func (o *output) Write(data []byte) (int, error) {
 	return n, o.failure
 }
 
-// OutputError returns the failure of a write to w, the Out of NewStreams, or nil.
+// OutputError returns the error of the first failed write to w, or nil. w is the Out
+// of streams that NewStreams made.
 func OutputError(w io.Writer) error {
 	o, ok := w.(*output)
 	if !ok {
@@ -51,7 +53,8 @@ func OutputError(w io.Writer) error {
 	return o.failure
 }
 
-// watchOutput runs work, which a failed write to w stops and turns into an error.
+// watchOutput runs work. If a write to w fails, it cancels work and returns that
+// failure.
 func watchOutput(ctx context.Context, w io.Writer, work func(context.Context) error) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -63,8 +66,10 @@ func watchOutput(ctx context.Context, w io.Writer, work func(context.Context) er
 	if failure == nil {
 		return err
 	}
-	if exit, ok := errors.AsType[*Exit](err); ok && exit.Hint != "" && !errors.Is(err, context.Canceled) {
-		return err // it has a cause and a cure of its own
+	exit, isExit := errors.AsType[*Exit](err)
+	hasOwnHint := isExit && exit.Hint != ""
+	if hasOwnHint && !errors.Is(err, context.Canceled) {
+		return err
 	}
 	return &Exit{Code: NotAchieved, Err: failure, Hint: "the output is incomplete; make room for it or send it elsewhere, and run this again"}
 }

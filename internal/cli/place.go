@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"runtime"
 	"slices"
-	"strings"
 
 	urfave "github.com/urfave/cli/v2"
 
@@ -21,13 +19,13 @@ type Place struct {
 	State state.Dir
 }
 
-// rootNote, in the state of a member, says that agent last started there and took
-// the root for its workspace.
+// rootNote names a file in the state folder of a monorepo's member. The file says that
+// agent was last started in the member, and took the monorepo's root as its workspace.
 const rootNote = "uses-root"
 
-// Places returns where proposals may be, the workspace first. A second place is
-// the nearest package, where that is not the workspace: -C can name it, and stored
-// proposals may have been made for it.
+// Places returns where proposals may be, the workspace first. Inside a member of a
+// monorepo the workspace is the root, and the member is a second place: -C can name
+// it, and stored proposals may have been made for it.
 //
 // -C DIR means just DIR, unless agent last ran from inside DIR and took its root.
 func Places(c *urfave.Context) ([]Place, error) {
@@ -36,7 +34,7 @@ func Places(c *urfave.Context) ([]Place, error) {
 		if err != nil {
 			return nil, err
 		}
-		if !has(named.State.Path(), rootNote) {
+		if !hasAny(named.State.Path(), rootNote) {
 			return []Place{named}, nil
 		}
 		return withWorkspace(c, named, findWorkspace(named.Dir)), nil
@@ -46,7 +44,7 @@ func Places(c *urfave.Context) ([]Place, error) {
 		return nil, err
 	}
 	dir := findWorkspace(cwd)
-	near, err := openPlace(c, cmp.Or(nearest(cwd), cwd))
+	near, err := openPlace(c, cmp.Or(nearestProject(cwd), cwd))
 	if err == nil {
 		return withWorkspace(c, near, dir), nil
 	}
@@ -54,8 +52,8 @@ func Places(c *urfave.Context) ([]Place, error) {
 	return []Place{only}, err
 }
 
-// withWorkspace puts the workspace dir before near. One that cannot be opened, or
-// that holds the state folder, leaves near as the workspace.
+// withWorkspace returns the workspace dir, and then near. It returns near alone if dir
+// is the same folder, cannot be opened, or holds the state folder.
 func withWorkspace(c *urfave.Context, near Place, dir string) []Place {
 	if wide, err := openPlace(c, dir); err == nil && wide.Dir != near.Dir {
 		return []Place{wide, near}
@@ -63,8 +61,8 @@ func withWorkspace(c *urfave.Context, near Place, dir string) []Place {
 	return []Place{near}
 }
 
-// AgentPlaces returns what Places will from now on. It notes which folder agent
-// takes for its workspace, so that "approve -C member" agrees.
+// AgentPlaces is Places for agent. It also records whether agent takes a member or its
+// root as the workspace, so that a later "approve -C member" makes the same choice.
 func AgentPlaces(c *urfave.Context) ([]Place, error) {
 	places, err := Places(c)
 	if err != nil {
@@ -81,7 +79,7 @@ func AgentPlaces(c *urfave.Context) ([]Place, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir := nearest(cwd, slices.Concat(toolchain.RootMarkers(), toolchain.FolderMarkers())...)
+	dir := nearestProject(cwd, slices.Concat(toolchain.RootMarkers(), toolchain.FolderMarkers())...)
 	if dir == "" {
 		return places, nil
 	}
@@ -104,33 +102,4 @@ func openPlace(c *urfave.Context, dir string) (Place, error) {
 		return Place{}, &Exit{Code: Usage, Err: err, Hint: "work in a project's folder, or name another state folder with --state-dir DIR"}
 	}
 	return Place{ws.Dir(), st}, nil
-}
-
-// Command returns a line to type that runs program with args on the workspace
-// and state folder of this run.
-func Command(c *urfave.Context, program string, args ...string) string {
-	words := []string{program}
-	if dir := c.String("workspace"); dir != "" {
-		words = append(words, "-C", dir)
-	}
-	if dir := c.String("state-dir"); dir != "" && dir != os.Getenv("COUNTERSIGN_STATE_DIR") {
-		words = append(words, "--state-dir", dir)
-	}
-	return Quote(append(words, args...))
-}
-
-// Quote joins words as a person would type them into this system's shell.
-func Quote(words []string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		switch {
-		case word != "" && !strings.ContainsAny(word, " \t\n'\"`$&|;<>()[]{}*?!#~") && (runtime.GOOS == "windows" || !strings.Contains(word, `\`)):
-			quoted[i] = word
-		case runtime.GOOS == "windows":
-			quoted[i] = `"` + strings.ReplaceAll(word, `"`, `""`) + `"`
-		default:
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
 }

@@ -13,14 +13,14 @@ import (
 
 // findWorkspace returns the workspace that the folder start lies in.
 func findWorkspace(start string) string {
-	project := nearest(start, toolchain.RootMarkers()...)
+	project := nearestProject(start, toolchain.RootMarkers()...)
 	if project == "" {
 		return outermostBuild(start)
 	}
 	if resolved, err := filepath.EvalSymlinks(project); err == nil {
 		project = resolved // a root lists the real folder, not a link to it
 	}
-	folders := upward(project)
+	folders := foldersUpward(project)
 	// Anyone can leave a manifest in a folder such as /tmp.
 	if shared := slices.IndexFunc(folders, isShared); shared >= 0 {
 		folders = folders[:shared]
@@ -29,7 +29,7 @@ func findWorkspace(start string) string {
 		return project
 	}
 	for _, root := range monorepo.Roots(folders) {
-		if has(project, config.FileName) {
+		if hasAny(project, config.FileName) { // a member with its own config is its own workspace
 			break
 		}
 		project = root
@@ -37,12 +37,12 @@ func findWorkspace(start string) string {
 	return project
 }
 
-// nearest returns the nearest folder, from start upward, that has a package's
+// nearestProject returns the nearest folder, from start upward, that has a package's
 // manifest, a config, a repository or one of the further markers; or "".
-func nearest(start string, further ...string) string {
+func nearestProject(start string, further ...string) string {
 	markers := slices.Concat(toolchain.Markers(), further, []string{config.FileName, ".git"})
-	for _, folder := range upward(start) {
-		if has(folder, markers...) {
+	for _, folder := range foldersUpward(start) {
+		if hasAny(folder, markers...) {
 			return folder
 		}
 	}
@@ -52,17 +52,17 @@ func nearest(start string, further ...string) string {
 // outermostBuild returns the highest folder with a marker that a project's
 // sub-folders have too, or else start.
 func outermostBuild(start string) string {
-	for _, folder := range slices.Backward(upward(start)) {
-		if has(folder, toolchain.FolderMarkers()...) && !isShared(folder) {
+	for _, folder := range slices.Backward(foldersUpward(start)) {
+		if hasAny(folder, toolchain.FolderMarkers()...) && !isShared(folder) {
 			return folder
 		}
 	}
 	return start
 }
 
-// upward returns start and the folders above it. It stops short of the home folder
+// foldersUpward returns start and the folders above it. It stops short of the home folder
 // and the root, since a dotfiles repository there would put everything within reach.
-func upward(start string) []string {
+func foldersUpward(start string) []string {
 	home, _ := os.UserHomeDir()
 	homeInfo, _ := os.Stat(home)
 	var folders []string
@@ -75,13 +75,15 @@ func upward(start string) []string {
 	return folders
 }
 
-func has(folder string, names ...string) bool {
+func hasAny(folder string, names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool {
 		_, err := os.Lstat(filepath.Join(folder, name))
 		return err == nil
 	})
 }
 
+// isShared reports whether folder has the sticky bit, as those do that every user may
+// write to.
 func isShared(folder string) bool {
 	info, err := os.Stat(folder)
 	return err == nil && info.Mode()&fs.ModeSticky != 0

@@ -38,7 +38,10 @@ func IsTerminal(stream any) bool {
 // Escapes reports whether w is a terminal that obeys escape sequences.
 func Escapes(w io.Writer) bool {
 	f, ok := fileOf(w)
-	return ok && IsTerminal(f) && os.Getenv("TERM") != "dumb" && enableEscapes(f)
+	if !ok || !IsTerminal(f) {
+		return false
+	}
+	return os.Getenv("TERM") != "dumb" && enableEscapes(f)
 }
 
 // Colour reports whether output to w may be coloured.

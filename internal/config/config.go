@@ -1,7 +1,8 @@
 // Package config reads the user's config and the workspace's .countersign.yaml.
 //
-// A workspace may be a stranger's. Its file can name test commands and checks, and tighten
-// the rules, and nothing else: the other keys have no place in its type.
+// A workspace may be a stranger's, so its file can only name test commands and checks,
+// and tighten the rules. It is read into a Project, which has no field for any other
+// key.
 package config
 
 import (
@@ -49,7 +50,7 @@ type Config struct {
 	Sandbox      Sandbox  `yaml:"sandbox"`
 	Web          Web      `yaml:"web"`
 
-	theirs Project // as the workspace's file has it
+	fromProject Project // what the workspace's own file says
 }
 
 // Sandbox opens or caps what a test run can reach.
@@ -88,35 +89,30 @@ func UserPath() string {
 // Either may be missing.
 func Load(userPath, dir string) (*Config, error) {
 	var c Config
-	var theirs Project
+	var fromProject Project
 	if err := loadUser(userPath, &c); err != nil {
 		return nil, err
 	}
-	if err := loadProject(dir, &theirs); err != nil {
+	if err := loadProject(dir, &fromProject); err != nil {
 		return nil, err
 	}
-	c.theirs = theirs
-	c.Protect = append(c.Protect, theirs.Protect...)
-	c.Hide = append(c.Hide, theirs.Hide...)
-	c.Test.Timeout = cmp.Or(theirs.Test.Timeout, c.Test.Timeout, Duration(2*time.Minute))
-	c.Test.JUnit = cmp.Or(theirs.Test.JUnit, c.Test.JUnit)
-	if theirs.Test.Command != nil {
-		c.Test.Command = theirs.Test.Command
+	c.fromProject = fromProject
+	c.Protect = append(c.Protect, fromProject.Protect...)
+	c.Hide = append(c.Hide, fromProject.Hide...)
+	c.Test.Timeout = cmp.Or(fromProject.Test.Timeout, c.Test.Timeout, Duration(2*time.Minute))
+	c.Test.JUnit = cmp.Or(fromProject.Test.JUnit, c.Test.JUnit)
+	if fromProject.Test.Command != nil {
+		c.Test.Command = fromProject.Test.Command
 	}
-	scopes := map[string]Command{}
-	maps.Copy(scopes, c.Test.Scopes)
-	maps.Copy(scopes, theirs.Test.Scopes)
-	c.Test.Scopes = scopes
-	for name, command := range scopes {
-		if name == "all" || name == "" || command == nil {
+	c.Test.Scopes = overlay(c.Test.Scopes, fromProject.Test.Scopes)
+	for name, command := range c.Test.Scopes {
+		badName := name == "" || name == "all"
+		if badName || command == nil {
 			return nil, fmt.Errorf(`test.scopes: %q needs a command and a name other than "all", which is test.command`, name)
 		}
 	}
-	checks := map[string]Command{}
-	maps.Copy(checks, c.Checks)
-	maps.Copy(checks, theirs.Checks)
-	c.Checks = checks
-	for name, command := range checks {
+	c.Checks = overlay(c.Checks, fromProject.Checks)
+	for name, command := range c.Checks {
 		if name == "" || command == nil {
 			return nil, fmt.Errorf("checks: %q needs a name and a command, such as lint: [ruff, check, .]", name)
 		}
@@ -124,11 +120,19 @@ func Load(userPath, dir string) (*Config, error) {
 	return &c, nil
 }
 
+// overlay returns the commands of both files. The project's win where a name is in both.
+func overlay(user, project map[string]Command) map[string]Command {
+	all := map[string]Command{}
+	maps.Copy(all, user)
+	maps.Copy(all, project)
+	return all
+}
+
 // FromWorkspace reports whether the workspace's own file names this command.
 func (c *Config) FromWorkspace(argv []string) bool {
 	same := func(command Command) bool { return slices.Equal(command, argv) }
-	named := slices.AppendSeq(slices.Collect(maps.Values(c.theirs.Test.Scopes)), maps.Values(c.theirs.Checks))
-	return same(c.theirs.Test.Command) || slices.ContainsFunc(named, same)
+	named := slices.AppendSeq(slices.Collect(maps.Values(c.fromProject.Test.Scopes)), maps.Values(c.fromProject.Checks))
+	return same(c.fromProject.Test.Command) || slices.ContainsFunc(named, same)
 }
 
 // Protected says why the file at the real, relative path is never patched, or

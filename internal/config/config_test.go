@@ -45,7 +45,11 @@ func TestCommandAsOneString(t *testing.T) {
 		`make && make test`:         "", `A=1 pytest`: "", `pytest $ARGS`: "", `pytest t/*.py`: "", `pytest "open`: "", `~/bin/t`: "",
 	} {
 		words, ok := splitWords(line)
-		if got := fmt.Sprintf("%q", words); ok != (want != "") || ok && got != want {
+		got := fmt.Sprintf("%q", words)
+		if !ok {
+			got = ""
+		}
+		if got != want {
 			t.Errorf("%s: got %s, %v", line, got, ok)
 		}
 	}

@@ -47,7 +47,8 @@ func loadProject(dir string, p *Project) error {
 		return err
 	}
 	if file.Path != FileName {
-		p.Protect = append(p.Protect, file.Path) // the config is a link to it
+		// The config is a link, so a patch to its target would change the rules.
+		p.Protect = append(p.Protect, file.Path)
 	}
 	return nil
 }
@@ -85,8 +86,8 @@ func parse(name string, data []byte, into any) error {
 	return nil
 }
 
-// pasteFault finds what copying from a web page or a chat leaves in a file, for
-// which yaml's own errors name no cause.
+// pasteFault looks for the damage that copying from a web page or a chat does to a
+// file. yaml's own errors do not name such a cause.
 func pasteFault(text string) error {
 	for i, line := range strings.Split(text, "\n") {
 		switch {
@@ -101,7 +102,7 @@ func pasteFault(text string) error {
 	return nil
 }
 
-// checkEnd refuses a second document, whose rules would silently not hold.
+// checkEnd refuses a second YAML document, since its rules would be silently ignored.
 func checkEnd(dec *yaml.Decoder) error {
 	var more yaml.Node
 	err := dec.Decode(&more)
@@ -109,7 +110,7 @@ func checkEnd(dec *yaml.Decoder) error {
 	case errors.Is(err, io.EOF):
 		return nil
 	case err == nil && more.Content[0].Tag != "!!null":
-		return at(&more, `a second document starts here; remove the "---"`)
+		return errorAt(&more, `a second document starts here; remove the "---"`)
 	}
 	return err
 }
@@ -120,23 +121,27 @@ func checkKeys(node *yaml.Node, t reflect.Type, prefix string) error {
 	if node.Alias != nil {
 		node = node.Alias
 	}
-	if t.Kind() == reflect.Map && node.Kind != yaml.MappingNode && node.Tag != "!!null" {
-		return at(node, "%s takes a name for each command, such as: {name: [program, argument]}", strings.TrimSuffix(prefix, "."))
+	if node.Tag == "!!null" {
+		return nil
 	}
-	if t.Kind() != reflect.Struct || node.Tag == "!!null" {
+	if t.Kind() == reflect.Map && node.Kind != yaml.MappingNode {
+		return errorAt(node, "%s takes a name for each command, such as: {name: [program, argument]}", strings.TrimSuffix(prefix, "."))
+	}
+	if t.Kind() != reflect.Struct {
 		return nil
 	}
 	names, types := keysOf(t)
 	if node.Kind != yaml.MappingNode {
-		return at(node, "expected keys here: %s%s", prefix, strings.Join(names, ", "+prefix))
+		return errorAt(node, "expected keys here: %s%s", prefix, strings.Join(names, ", "+prefix))
 	}
 	for pair := range slices.Chunk(node.Content, 2) {
 		key := pair[0].Value
 		i := slices.Index(names, key)
-		if userKeys, _ := keysOf(reflect.TypeFor[Config]()); i < 0 && prefix == "" && slices.Contains(userKeys, key) {
-			return at(pair[0], "a workspace cannot set %q; move it to your own config, %s", key, UserPath())
-		} else if i < 0 {
-			return at(pair[0], "unknown key %q; the keys here are %s", prefix+key, strings.Join(names, ", "))
+		if i < 0 && isUserKey(prefix, key) {
+			return errorAt(pair[0], "a workspace cannot set %q; move it to your own config, %s", key, UserPath())
+		}
+		if i < 0 {
+			return errorAt(pair[0], "unknown key %q; the keys here are %s", prefix+key, strings.Join(names, ", "))
 		}
 		if err := checkKeys(pair[1], types[i], prefix+key+"."); err != nil {
 			return err
@@ -145,15 +150,22 @@ func checkKeys(node *yaml.Node, t reflect.Type, prefix string) error {
 	return nil
 }
 
+// isUserKey reports whether key is one of those at the top of the user's own config.
+func isUserKey(prefix, key string) bool {
+	userKeys, _ := keysOf(reflect.TypeFor[Config]())
+	return prefix == "" && slices.Contains(userKeys, key)
+}
+
 func keysOf(t reflect.Type) (names []string, types []reflect.Type) {
 	for _, field := range reflect.VisibleFields(t) {
 		if name := field.Tag.Get("yaml"); name != "" && !field.Anonymous {
-			names, types = append(names, name), append(types, field.Type)
+			names = append(names, name)
+			types = append(types, field.Type)
 		}
 	}
 	return names, types
 }
 
-func at(node *yaml.Node, format string, args ...any) error {
+func errorAt(node *yaml.Node, format string, args ...any) error {
 	return fmt.Errorf("line %d: %s", node.Line, fmt.Sprintf(format, args...))
 }

@@ -24,11 +24,11 @@ func (c *Command) UnmarshalYAML(node *yaml.Node) error {
 		line := strings.TrimSpace(node.Value)
 		var ok bool
 		if words, ok = splitWords(line); !ok {
-			return at(node, "this command needs a shell, and none is used; write it as a list, such as [sh, -c, %q]", line)
+			return errorAt(node, "this command needs a shell, and none is used; write it as a list, such as [sh, -c, %q]", line)
 		}
 	}
 	if len(words) == 0 || words[0] == "" {
-		return at(node, "the command is empty; write it as a list, such as [./run-tests, --all]")
+		return errorAt(node, "the command is empty; write it as a list, such as [./run-tests, --all]")
 	}
 	*c = words
 	return nil
@@ -52,7 +52,7 @@ func SplitCommand(line string) (Command, error) {
 func splitWords(line string) (words []string, ok bool) {
 	var word strings.Builder
 	var quote rune
-	started := false
+	inWord := false
 	for _, r := range line + " " {
 		switch {
 		case quote != 0 && r == quote:
@@ -61,19 +61,26 @@ func splitWords(line string) (words []string, ok bool) {
 			return nil, false
 		case quote != 0:
 			word.WriteRune(r)
-		case strings.ContainsRune("|&;<>()$`*?\n", r), r == '=' && len(words) == 0, r == '~' && !started:
+		case strings.ContainsRune("|&;<>()$`*?\n", r):
+			return nil, false
+		case r == '=' && len(words) == 0: // sets a variable
+			return nil, false
+		case r == '~' && !inWord:
 			return nil, false
 		case r == '"' || r == '\'':
-			quote, started = r, true
+			quote = r
+			inWord = true
 		case r != ' ' && r != '\t':
 			word.WriteRune(r)
-			started = true
-		case started:
-			words, started = append(words, word.String()), false
+			inWord = true
+		case inWord:
+			words = append(words, word.String())
+			inWord = false
 			word.Reset()
 		}
 	}
-	return words, quote == 0 && !strings.Contains(line, `\ `) && !strings.Contains(line, `\"`)
+	hasEscape := strings.Contains(line, `\ `) || strings.Contains(line, `\"`)
+	return words, quote == 0 && !hasEscape
 }
 
 // Globs are patterns for paths. As in .gitignore, one without a slash matches
@@ -89,7 +96,7 @@ func (g *Globs) UnmarshalYAML(node *yaml.Node) error {
 	for _, written := range globs {
 		glob := strings.TrimSuffix(strings.ReplaceAll(strings.TrimSpace(written), `\`, "/"), "/")
 		if glob == "" || !doublestar.ValidatePattern(glob) {
-			return at(node, `%q is not a valid glob; write one such as "data/**"`, written)
+			return errorAt(node, `%q is not a valid glob; write one such as "data/**"`, written)
 		}
 		if !strings.Contains(glob, "/") {
 			glob = "**/" + glob
@@ -109,7 +116,7 @@ func scalars(node *yaml.Node) ([]string, error) {
 	var words []string
 	for _, item := range items {
 		if item.Kind != yaml.ScalarNode {
-			return nil, at(item, `expected a list of words, such as [a, "b c"]`)
+			return nil, errorAt(item, `expected a list of words, such as [a, "b c"]`)
 		}
 		words = append(words, item.Value)
 	}
@@ -123,7 +130,7 @@ type Duration time.Duration
 func (d *Duration) UnmarshalYAML(node *yaml.Node) error {
 	parsed, err := time.ParseDuration(strings.ReplaceAll(node.Value, " ", ""))
 	if err != nil || parsed <= 0 {
-		return at(node, "%q is not a time; write one with its unit, such as 90s or 2m", node.Value)
+		return errorAt(node, "%q is not a time; write one with its unit, such as 90s or 2m", node.Value)
 	}
 	*d = Duration(parsed)
 	return nil
@@ -136,7 +143,7 @@ type Number int
 func (n *Number) UnmarshalYAML(node *yaml.Node) error {
 	parsed, err := strconv.ParseInt(node.Value, 10, 32)
 	if err != nil || parsed <= 0 {
-		return at(node, "%q is not a positive whole number", node.Value)
+		return errorAt(node, "%q is not a positive whole number", node.Value)
 	}
 	*n = Number(parsed)
 	return nil

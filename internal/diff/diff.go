@@ -52,6 +52,7 @@ func Count(changes []Change) (added, removed int) {
 	return added, removed
 }
 
+// A cursor steps through the lines of one text, and knows its line number and offset.
 type cursor struct {
 	lines        []string
 	keep         []bool
@@ -59,8 +60,10 @@ type cursor struct {
 }
 
 func (c *cursor) next() {
-	c.line, c.offset = c.line+1, c.offset+len(c.lines[0])
-	c.lines, c.keep = c.lines[1:], c.keep[1:]
+	c.line++
+	c.offset += len(c.lines[0])
+	c.lines = c.lines[1:]
+	c.keep = c.keep[1:]
 }
 
 // changed consumes the lines up to the next one that is kept.
@@ -69,7 +72,8 @@ func (c *cursor) changed() Span {
 	for len(c.lines) > 0 && !c.keep[0] {
 		c.next()
 	}
-	s.Count, s.End = c.line-s.Line, c.offset
+	s.Count = c.line - s.Line
+	s.End = c.offset
 	return s
 }
 
@@ -85,7 +89,8 @@ func commonEnds(a, b string) (head, tail int) {
 		head++
 	}
 	head = strings.LastIndexByte(a[:head], '\n') + 1
-	a, b, n = a[head:], b[head:], n-head
+	a, b = a[head:], b[head:]
+	n -= head
 
 	for tail+block <= n && a[len(a)-tail-block:len(a)-tail] == b[len(b)-tail-block:len(b)-tail] {
 		tail += block

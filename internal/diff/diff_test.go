@@ -21,7 +21,8 @@ func check(t interface{ Fatalf(string, ...any) }, before, after string, changes 
 	var out strings.Builder
 	done := 0
 	for i, c := range changes {
-		if i > 0 && c.Old.Start <= done || c.Old.Count+c.New.Count == 0 {
+		touchesPrevious := i > 0 && c.Old.Start <= done
+		if touchesPrevious || c.Old.Count+c.New.Count == 0 {
 			t.Fatalf("change %d is empty, or touches the one before: %+v", i, changes)
 		}
 		for _, side := range []struct {

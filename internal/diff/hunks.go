@@ -27,10 +27,11 @@ func Hunks(before, after string, changes []Change) []Hunk {
 	var all []Hunk
 	for len(changes) > 0 {
 		n := 1
-		for n < len(changes) && changes[n].Old.Line-end(changes[n-1].Old) <= 2*contextLines {
+		for n < len(changes) && changes[n].Old.Line-lineAfter(changes[n-1].Old) <= 2*contextLines {
 			n++
 		}
-		all, changes = append(all, newHunk(before, after, changes[:n])), changes[n:]
+		all = append(all, newHunk(before, after, changes[:n]))
+		changes = changes[n:]
 	}
 	return all
 }
@@ -70,18 +71,23 @@ func writeLines(out io.Writer, sign, lines string) {
 
 func newHunk(before, after string, changes []Change) Hunk {
 	first, last := changes[0], changes[len(changes)-1]
-	start, lead := first.Old.Start, 0
+	// lead and trail count the unchanged lines that are shown before and after.
+	var lead, trail int
+	start := first.Old.Start
 	for ; lead < contextLines && start > 0; lead++ {
 		start = strings.LastIndexByte(before[:start-1], '\n') + 1
 	}
-	stop, trail := last.Old.End, 0
+	stop := last.Old.End
 	for line := range strings.Lines(before[stop:]) {
-		if stop, trail = stop+len(line), trail+1; trail == contextLines {
+		stop += len(line)
+		trail++
+		if trail == contextLines {
 			break
 		}
 	}
-	h := Hunk{Changes: changes, Header: fmt.Sprintf("@@ -%s +%s @@",
-		lineRange(first.Old.Line-lead, end(last.Old)+trail), lineRange(first.New.Line-lead, end(last.New)+trail))}
+	oldRange := lineRange(first.Old.Line-lead, lineAfter(last.Old)+trail)
+	newRange := lineRange(first.New.Line-lead, lineAfter(last.New)+trail)
+	h := Hunk{Changes: changes, Header: fmt.Sprintf("@@ -%s +%s @@", oldRange, newRange)}
 	for _, c := range changes {
 		h.Blocks = append(h.Blocks, Block{before[start:c.Old.Start], before[c.Old.Start:c.Old.End], after[c.New.Start:c.New.End]})
 		start = c.Old.End
@@ -90,7 +96,7 @@ func newHunk(before, after string, changes []Change) Hunk {
 	return h
 }
 
-func end(s Span) int { return s.Line + s.Count }
+func lineAfter(s Span) int { return s.Line + s.Count }
 
 func lineRange(from, to int) string {
 	switch to - from {

@@ -10,13 +10,13 @@ import (
 )
 
 const (
-	// maxDirect is how many lines go-diff gets at once, where there is a choice.
-	// Its time grows with the lines times the changes.
+	// Texts with more than maxDirect lines are first cut at anchors, since go-diff's time
+	// grows with the lines times the changes.
 	maxDirect = 2000
-	// Past patience, go-diff gets only a moment for each stretch, and calls what
-	// it has not matched by then changed.
-	patience = 2 * time.Second
-	moment   = 10 * time.Millisecond
+	// Once timeLimit has passed, go-diff gets only minStretchTime for each stretch.
+	// Lines that it has not matched by then count as changed.
+	timeLimit      = 2 * time.Second
+	minStretchTime = 10 * time.Millisecond
 )
 
 // A pair is the index of a line in one text, and of an equal one in the other.
@@ -25,7 +25,7 @@ type pair struct{ a, b int }
 // match marks the lines of a and of b that form their common subsequence.
 func match(a, b []string) (keepA, keepB []bool) {
 	keepA, keepB = make([]bool, len(a)), make([]bool, len(b))
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(timeLimit)
 	var from pair
 	for _, to := range append(anchors(a, b), pair{len(a), len(b)}) {
 		matchStretch(a[from.a:to.a], b[from.b:to.b], keepA[from.a:], keepB[from.b:], deadline)
@@ -60,13 +60,15 @@ func anchors(a, b []string) []pair {
 			partner[i] = several
 		}
 	}
-	// ends[n] is the line of a that ends the best rising run of n+1 places.
-	ends, previous := []int{}, slices.Repeat([]int{none}, len(a))
+	// Find the longest run of lines whose partners rise. ends[n] is the line of a that
+	// ends a run of n+1 lines with the lowest last partner.
+	var ends []int
+	previous := slices.Repeat([]int{none}, len(a)) // the line before each in its run
 	for i, j := range partner {
 		if j < 0 {
 			continue
 		}
-		n, _ := slices.BinarySearchFunc(ends, j, func(end, j int) int { return cmp.Compare(partner[end], j) })
+		n, _ := slices.BinarySearchFunc(ends, j, func(line, j int) int { return cmp.Compare(partner[line], j) })
 		if n > 0 {
 			previous[i] = ends[n-1]
 		}
@@ -87,18 +89,19 @@ func anchors(a, b []string) []pair {
 }
 
 func matchStretch(a, b []string, keepA, keepB []bool, deadline time.Time) {
-	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
+	for min(len(a), len(b)) > 0 && a[0] == b[0] {
 		keepA[0], keepB[0] = true, true
-		a, b, keepA, keepB = a[1:], b[1:], keepA[1:], keepB[1:]
+		a, b = a[1:], b[1:]
+		keepA, keepB = keepA[1:], keepB[1:]
 	}
 	if len(a) == 0 || len(b) == 0 {
 		return
 	}
 	ids := runeOfLine(a, b)
-	runesA, indexA := shared(a, ids)
-	runesB, indexB := shared(b, ids)
+	runesA, indexA := sharedRunes(a, ids)
+	runesB, indexB := sharedRunes(b, ids)
 	differ := diffmatchpatch.New()
-	differ.DiffTimeout = max(time.Until(deadline), moment)
+	differ.DiffTimeout = max(time.Until(deadline), minStretchTime)
 	for _, d := range differ.DiffMainRunes(runesA, runesB, false) {
 		n := utf8.RuneCountInString(d.Text)
 		if d.Type == diffmatchpatch.DiffEqual {
@@ -115,9 +118,10 @@ func matchStretch(a, b []string, keepA, keepB []bool, deadline time.Time) {
 	}
 }
 
-// runeOfLine gives a rune to each line that is on both sides, since go-diff
-// compares runes. The other lines cannot match and get 0, which spares it most
-// of its work. So do lines past the last rune, on which its own line mode panics.
+// runeOfLine gives a rune to each line that is in both texts, since go-diff compares
+// runes. Any other line cannot match and gets 0, which spares go-diff most of its
+// work. When the runes run out, the remaining lines get 0 too; go-diff's own line mode
+// panics in that case.
 func runeOfLine(a, b []string) map[string]rune {
 	ids := make(map[string]rune, min(len(a), maxDirect))
 	for _, line := range a {
@@ -125,7 +129,9 @@ func runeOfLine(a, b []string) map[string]rune {
 	}
 	next := rune(1)
 	for _, line := range b {
-		if id, inA := ids[line]; inA && id == 0 && next <= utf8.MaxRune {
+		id, inA := ids[line]
+		needsRune := inA && id == 0
+		if needsRune && next <= utf8.MaxRune {
 			ids[line] = next
 			for next++; next <= utf8.MaxRune && !utf8.ValidRune(next); {
 				next++
@@ -135,10 +141,13 @@ func runeOfLine(a, b []string) map[string]rune {
 	return ids
 }
 
-func shared(lines []string, ids map[string]rune) (runes []rune, index []int) {
+// sharedRunes returns the runes of the lines that are in both texts, and where each line
+// is.
+func sharedRunes(lines []string, ids map[string]rune) (runes []rune, index []int) {
 	for i, line := range lines {
 		if id := ids[line]; id != 0 {
-			runes, index = append(runes, id), append(index, i)
+			runes = append(runes, id)
+			index = append(index, i)
 		}
 	}
 	return runes, index

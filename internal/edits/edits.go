@@ -12,8 +12,8 @@ import (
 // longLine is the length past which a line is not taken whole into an edit.
 const longLine = 4096
 
-// A region is a range of the old bytes, with how far its two ends have moved in
-// the new.
+// A region is a range of the old bytes. Adding its shifts to its two ends gives the
+// matching range of the new bytes.
 type region struct{ start, end, startShift, endShift int }
 
 // Between returns edits that turn before into after, each with enough of its
@@ -30,14 +30,15 @@ func Between(before, after []byte) []proposal.Edit {
 		if r.end-r.start > longLine {
 			r = r.narrowed(before, after)
 		}
-		taken := 0
+		previousEnd := 0
 		if n := len(regions); n > 0 {
-			taken = regions[n-1].end
+			previousEnd = regions[n-1].end
 		}
-		r = r.widened(before, taken, isUnique)
+		r = r.widened(before, previousEnd, isUnique)
 		for n := len(regions); n > 0 && r.start < regions[n-1].end; n-- {
 			last := regions[n-1]
-			r.start, r.end, r.startShift = min(r.start, last.start), max(r.end, last.end), last.startShift
+			r.start, r.end = min(r.start, last.start), max(r.end, last.end)
+			r.startShift = last.startShift
 			regions = regions[:n-1]
 		}
 		regions = append(regions, r)
@@ -51,21 +52,22 @@ func Between(before, after []byte) []proposal.Edit {
 
 // narrowed drops the bytes that both sides start and end with.
 func (r region) narrowed(before, after []byte) region {
-	open := func() bool { return r.start < r.end && r.start+r.startShift < r.end+r.endShift }
-	for open() && before[r.start] == after[r.start+r.startShift] {
+	bothHaveBytes := func() bool { return r.start < r.end && r.start+r.startShift < r.end+r.endShift }
+	for bothHaveBytes() && before[r.start] == after[r.start+r.startShift] {
 		r.start++
 	}
-	for open() && before[r.end-1] == after[r.end-1+r.endShift] {
+	for bothHaveBytes() && before[r.end-1] == after[r.end-1+r.endShift] {
 		r.end--
 	}
 	return r
 }
 
-// widened takes in more and more of the surroundings, in whole lines where they
-// are short, until the region occurs once. The whole file always does. So does a
-// region that starts before taken, once it is joined with the one that ends there.
-func (r region) widened(before []byte, taken int, isUnique func([]byte) bool) region {
-	for step := 1; r.start >= taken && !isUnique(before[r.start:r.end]); step *= 2 {
+// widened grows the region until its text occurs only once in before, which is always
+// true of the whole file. It grows to whole lines, unless they are long. It also stops
+// on reaching the previous region, which ends at previousEnd: that one is unique
+// already, and the caller joins the two.
+func (r region) widened(before []byte, previousEnd int, isUnique func([]byte) bool) region {
+	for step := 1; r.start >= previousEnd && !isUnique(before[r.start:r.end]); step *= 2 {
 		r.start, r.end = max(r.start-step, 0), min(r.end+step, len(before))
 		from := max(r.start-longLine, 0)
 		if at := bytes.LastIndexByte(before[from:r.start], '\n'); at >= 0 || from == 0 {
@@ -78,8 +80,8 @@ func (r region) widened(before []byte, taken int, isUnique func([]byte) bool) re
 	return r
 }
 
-// uniqueIn returns a test of whether a part of text occurs there only once. For
-// many changes an index is quicker than a pass over the text for each.
+// uniqueIn returns a function that reports whether a part of text occurs in it only
+// once. For many changes, an index is quicker than a pass over the text for each.
 func uniqueIn(text []byte, changes int) func(part []byte) bool {
 	const few = 32
 	if changes > few {

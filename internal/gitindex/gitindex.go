@@ -23,7 +23,7 @@ type Entry struct {
 	Modified time.Time
 }
 
-// Entries returns the files in an index, by path. One that is damaged has none.
+// Entries returns the files in an index, by path. A damaged index has none.
 func Entries(data []byte) map[string]Entry {
 	index, ok := parse(data)
 	if !ok {
@@ -70,14 +70,17 @@ func parseWith(data []byte, hashBytes int) (index, bool) {
 		return index{}, false
 	}
 	x := index{hashBytes: hashBytes, paths: make([]string, count), offsets: make([]int, count)}
-	offset, previous := headerBytes, ""
+	offset := headerBytes
+	previous := ""
 	for i := range x.paths {
 		path, size := parseEntry(data[offset:], version, hashBytes, previous)
 		if size == 0 {
 			return index{}, false
 		}
-		x.paths[i], x.offsets[i] = path, offset
-		offset, previous = offset+size, path
+		x.paths[i] = path
+		x.offsets[i] = offset
+		offset += size
+		previous = path
 	}
 	x.extensions = data[offset:]
 	return x, true
@@ -96,7 +99,7 @@ func parseEntry(data []byte, version uint32, hashBytes int, previous string) (pa
 	}
 	dropped := len(previous)
 	if version == 4 { // a path shares its start with the one before
-		dropped, at = number(data, at)
+		dropped, at = readVarint(data, at)
 	}
 	length := bytes.IndexByte(data[at:], 0)
 	dropsTooMuch := dropped < 0 || dropped > len(previous)
@@ -104,7 +107,8 @@ func parseEntry(data []byte, version uint32, hashBytes int, previous string) (pa
 		return "", 0
 	}
 	path = previous[:len(previous)-dropped] + string(data[at:at+length])
-	if at += length + 1; version != 4 {
+	at += length + 1
+	if version != 4 { // the entry is padded to a multiple of 8 bytes
 		at = (at + 7) &^ 7
 	}
 	if at > len(data) || min(len(path), lengthMask) != int(flags&lengthMask) {
@@ -113,11 +117,13 @@ func parseEntry(data []byte, version uint32, hashBytes int, previous string) (pa
 	return path, at
 }
 
-// number reads git's integer of variable length, and returns where it ends.
-func number(data []byte, at int) (n, end int) {
+// readVarint reads git's integer of variable length, and returns where it ends.
+func readVarint(data []byte, at int) (n, end int) {
 	for n = -1; at < len(data); {
 		b := data[at]
-		if n, at = (n+1)<<7|int(b&0x7f), at+1; b&0x80 == 0 {
+		at++
+		n = (n+1)<<7 | int(b&0x7f)
+		if b&0x80 == 0 {
 			break
 		}
 	}

@@ -60,8 +60,9 @@ func absolute(dir, line string) string {
 	return filepath.Join(dir, name)
 }
 
-// readFile returns nothing for what is too large, or is no plain file: the
-// repository may be a stranger's. Windows calls OneDrive's files irregular.
+// readFile returns nothing for a file that is too large or is not a regular one, since
+// the repository may be a stranger's. It allows ModeIrregular, which Windows reports
+// for OneDrive's files.
 func readFile(name string, limit int64) []byte {
 	info, err := os.Lstat(name)
 	if err != nil {
@@ -70,7 +71,7 @@ func readFile(name string, limit int64) []byte {
 	if info.Mode().Type()&^fs.ModeIrregular != 0 || info.Size() > limit {
 		return nil
 	}
-	data, _ := os.ReadFile(name) // an unreadable file says nothing
+	data, _ := os.ReadFile(name) // an unreadable file counts as empty
 	return data
 }
 

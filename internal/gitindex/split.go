@@ -7,8 +7,9 @@ import (
 	"slices"
 )
 
-// withShared returns the paths of x, sorted. Under core.splitIndex most of them are
-// in a second file in gitFolder, which x names along with the entries removed since.
+// withShared returns all the paths of x, sorted. Under core.splitIndex, most of them
+// are in a second, shared index in gitFolder. The "link" extension of x names that
+// file, and marks which of its entries have been removed since.
 func (x index) withShared(gitFolder string) []string {
 	link := x.extension("link")
 	if len(link) < x.hashBytes {
@@ -26,8 +27,10 @@ func (x index) withShared(gitFolder string) []string {
 // extension returns the content of the named extension, or nil.
 func (x index) extension(name string) []byte {
 	for rest := x.extensions; len(rest) >= 8; {
-		signature, size := string(rest[:4]), binary.BigEndian.Uint32(rest[4:])
-		if rest = rest[8:]; int64(size) > int64(len(rest)) {
+		signature := string(rest[:4])
+		size := binary.BigEndian.Uint32(rest[4:])
+		rest = rest[8:]
+		if int64(size) > int64(len(rest)) {
 			break
 		}
 		if signature == name {
@@ -49,7 +52,8 @@ func blankMarked(paths []string, bitmap []byte) {
 	literals := uint64(0)
 	for chunk := range slices.Chunk(bitmap[8:][:size], 8) {
 		word := binary.BigEndian.Uint64(chunk)
-		bits, covered := word, uint64(64)
+		bits := word
+		covered := uint64(64)
 		if literals > 0 {
 			literals--
 		} else {

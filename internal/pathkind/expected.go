@@ -42,8 +42,9 @@ func hasWord(name string, words ...string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return slices.Contains(words, part) })
 }
 
-// IsCode reports whether p is a source file outside the folders whose names
-// leave no doubt, where it is a generator's or a formatter's expected output.
+// IsCode reports whether p is a source file. One in a folder such as "golden" or
+// "fixtures" does not count: it is what a generator or a formatter is expected to
+// write.
 func IsCode(p string) bool {
 	return nameMatches(p, "*.{py,go,rs,java,kt,scala,cs,c,h,cc,cpp,hpp,js,cjs,mjs,jsx,ts,cts,mts,tsx,rb,php,swift,sh,bash,ps1,bat,pl,lua,r,jl,ex,exs,erl,hs,ml,clj,dart,zig,sql,awk}") &&
 		!Matches(p, []string{"**/{expected,golden,goldens,fixtures,__fixtures__,__snapshots__}"})

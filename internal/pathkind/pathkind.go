@@ -43,19 +43,43 @@ func namedAsTest(p string) bool {
 	if len(words) == 0 {
 		return false
 	}
-	first, last := words[0], words[len(words)-1]
-	if ext == ".t" || ext == ".bats" || slices.Contains([]string{"test", "tst", "conftest"}, first) ||
-		slices.Contains([]string{"test", "tests", "unittest"}, last) || last == "spec" && len(words) > 1 {
+	if ext == ".t" || ext == ".bats" {
 		return true
 	}
-	if strings.Contains("/"+p, "/src/main/") {
-		return false
+	if hasTestWord(words) {
+		return true
 	}
-	rest, prefixed := strings.CutPrefix(name, "Test")
-	return prefixed && rest != "" && unicode.IsUpper(rune(rest[0])) ||
-		hasSuffix(name, "Test", "Tests", "TestCase", "Spec", "Specs", "_SUITE") && name != "Spec" ||
-		strings.HasSuffix(name, "IT") && name != strings.ToUpper(name)
+	// In Maven's and Gradle's layout, a class under src/main is never a test.
+	return !strings.Contains("/"+p, "/src/main/") && namedAsTestClass(name)
 }
+
+// hasTestWord reports whether the words of a file's name start or end as a test's do.
+func hasTestWord(words []string) bool {
+	switch words[0] {
+	case "test", "tst", "conftest":
+		return true
+	}
+	switch words[len(words)-1] {
+	case "test", "tests", "unittest":
+		return true
+	case "spec":
+		return len(words) > 1
+	}
+	return false
+}
+
+// namedAsTestClass knows names such as TestCalc, CalcTest and CalcIT.
+func namedAsTestClass(name string) bool {
+	if rest, prefixed := strings.CutPrefix(name, "Test"); prefixed && startsWithCapital(rest) {
+		return true
+	}
+	if hasSuffix(name, "Test", "Tests", "TestCase", "Spec", "Specs", "_SUITE") {
+		return name != "Spec"
+	}
+	return strings.HasSuffix(name, "IT") && name != strings.ToUpper(name)
+}
+
+func startsWithCapital(s string) bool { return s != "" && unicode.IsUpper(rune(s[0])) }
 
 // IsCI reports whether p configures continuous integration or a commit hook.
 func IsCI(p string) bool {

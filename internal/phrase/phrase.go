@@ -1,11 +1,12 @@
-// Package phrase has the words in a proposal that both programs know by their text.
+// Package phrase has the wording that both programs share. That includes the sentences
+// that agent writes into a proposal and approve recognises by their text.
 package phrase
 
 import "strings"
 
 const (
-	// ModelsTest is a caveat about who wrote a patch, not about its trial. So it stays
-	// with a part of the patch, and through a new trial.
+	// ModelsTest is a caveat about who wrote a patch, not about its trial. It is therefore
+	// kept when a part of the patch is taken, and when the patch is tried again.
 	ModelsTest = "a model wrote the new test, so check that it expects the right thing"
 	// NoReason is the rationale of a reply that is only code.
 	NoReason = "The model gave no reason."
@@ -15,7 +16,7 @@ const (
 	CheckLoss = "Check that it loses nothing that you meant."
 	// EditedSince follows a rationale that is older than its patch.
 	EditedSince = "The patch was edited after this was written."
-	// FailsCheck starts the reason for a verdict that is a check's, not a test's.
+	// FailsCheck starts a verdict's reason when a check failed, rather than a test.
 	FailsCheck = "the tests pass, but the check "
 )
 

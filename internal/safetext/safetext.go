@@ -18,10 +18,12 @@ func Block(s string) string {
 	var out strings.Builder
 	done := 0
 	for i, r := range s {
-		mark, size := "", utf8.RuneLen(r)
+		var mark string
+		size := utf8.RuneLen(r)
 		switch {
 		case r == utf8.RuneError && !strings.HasPrefix(s[i:], "\uFFFD"):
-			mark, size = fmt.Sprintf("<0x%02X>", s[i]), 1
+			mark = fmt.Sprintf("<0x%02X>", s[i])
+			size = 1
 		case !Hidden(r):
 			continue
 		case r == '\r':
@@ -49,12 +51,17 @@ func Line(s string) string {
 // Hidden reports whether r acts on a terminal, shows as nothing, or passes for
 // a plain space. Newline and tab do not count.
 func Hidden(r rune) bool {
+	if r == '\n' || r == '\t' {
+		return false
+	}
 	if r < utf8.RuneSelf {
-		return r < ' ' && r != '\n' && r != '\t' || r == 0x7f
+		return r < ' ' || r == 0x7f
 	}
 	const brailleBlank = 0x2800
-	return !unicode.IsPrint(r) || r == brailleBlank ||
-		unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+	if !unicode.IsPrint(r) || r == brailleBlank {
+		return true
+	}
+	return unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }
 
 // Cut shortens s to at most n characters, ending in "..." if it did.

@@ -9,8 +9,8 @@ import (
 	"countersign/workspace"
 )
 
-// Stored proposals have snapshots of the first form, in which a file past these
-// limits counts by its size and time.
+// Some stored proposals have a snapshot of the first form. That form knows a file past
+// these limits by its size and time, not by its content.
 const (
 	firstFormFiles     = 500
 	firstFormFileBytes = 256 << 10
@@ -18,7 +18,8 @@ const (
 
 func compareFirstForm(ctx context.Context, ws *workspace.Workspace, taken string, leftOut fs.FileInfo) (Result, error) {
 	sum := sha256.New()
-	files, mismatch := 0, Changed
+	files := 0
+	mismatch := Changed
 	for f, err := range list(ctx, ws, leftOut) {
 		if err != nil {
 			return Changed, err

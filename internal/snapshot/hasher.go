@@ -21,10 +21,11 @@ type digest = [sha256.Size]byte
 // size, times and inode. Its cache is a run of pairs of digests, the stamp's and
 // the content's.
 type hasher struct {
-	ws          *workspace.Workspace
-	cache       string
-	known, used map[digest]digest
-	buffer      []byte
+	ws     *workspace.Workspace
+	cache  string
+	known  map[digest]digest // what the cache held
+	used   map[digest]digest // what it will hold next
+	buffer []byte
 }
 
 func newHasher(ws *workspace.Workspace, cache string) *hasher {
@@ -32,7 +33,8 @@ func newHasher(ws *workspace.Workspace, cache string) *hasher {
 	data, _ := os.ReadFile(cache) // without it, every file is read
 	pairs := len(data) / pairSize
 	h := &hasher{ws: ws, cache: cache, buffer: make([]byte, 64<<10)}
-	h.known, h.used = make(map[digest]digest, pairs), make(map[digest]digest, pairs)
+	h.known = make(map[digest]digest, pairs)
+	h.used = make(map[digest]digest, pairs)
 	for pair := range slices.Chunk(data[:pairs*pairSize], pairSize) {
 		h.known[digest(pair)] = digest(pair[sha256.Size:])
 	}
@@ -47,9 +49,9 @@ func (h *hasher) hash(ctx context.Context, f file) (digest, bool) {
 		h.used[stamp] = hash
 		return hash, true
 	}
-	lasting := settled(changed)
+	cacheable := settled(changed)
 	hash, err := h.read(ctx, f)
-	if err == nil && lasting {
+	if err == nil && cacheable {
 		h.used[stamp] = hash
 	}
 	return hash, err == nil
@@ -65,15 +67,16 @@ func settled(changed time.Time) bool {
 	return time.Since(changed).Abs() > tick
 }
 
-// read goes past the workspace, which reads a file whole and only up to a limit.
-// It makes sure instead that it has opened the very file that the walk listed.
+// read hashes a file as a stream. It does not use Workspace.Read, which holds a whole
+// file in memory and has a size limit. To stay confined, it checks that it has opened
+// the very file that the walk listed.
 func (h *hasher) read(ctx context.Context, f file) (digest, error) {
 	in, err := os.OpenFile(f.abs, readFlags, 0)
 	if err != nil {
 		return digest{}, err
 	}
 	defer in.Close()
-	if info, err := in.Stat(); err != nil || !info.Mode().IsRegular() || !os.SameFile(info, f.info) {
+	if !isSameRegularFile(in, f) {
 		return digest{}, errors.New("the file was replaced")
 	}
 	sum := sha256.New()
@@ -87,6 +90,14 @@ func (h *hasher) read(ctx context.Context, f file) (digest, error) {
 		}
 	}
 	return digest{}, ctx.Err()
+}
+
+func isSameRegularFile(opened *os.File, listed file) bool {
+	info, err := opened.Stat()
+	if err != nil {
+		return false
+	}
+	return info.Mode().IsRegular() && os.SameFile(info, listed.info)
 }
 
 // save leaves in the cache the hashes of the files that are there now.

@@ -67,7 +67,7 @@ func take(ctx context.Context, h *hasher, leftOut fs.FileInfo) (string, error) {
 		}
 		fmt.Fprintf(sum, "%s\x00", f.path)
 		if !f.regular() {
-			target, _ := os.Readlink(f.abs) // what is no link either counts by its name
+			target, _ := os.Readlink(f.abs) // anything but a link has no target, and counts by its name
 			fmt.Fprintf(sum, "link %s\x00", filepath.ToSlash(target))
 		} else if hash, ok := h.hash(ctx, f); ok {
 			fmt.Fprintf(sum, "%x\x00", hash)

@@ -10,5 +10,5 @@ import (
 
 const readFlags = os.O_RDONLY
 
-// changeTime makes do with the time that every system gives.
+// changeTime returns the modification time, since this system gives no change time.
 func changeTime(info fs.FileInfo) (changed time.Time, inode uint64) { return info.ModTime(), 0 }

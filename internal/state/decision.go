@@ -37,15 +37,22 @@ func (d Dir) Decisions() ([]Decision, error) {
 	}
 	var all []Decision
 	for _, entry := range entries {
-		// A decision is only news: one that cannot be read is passed over.
-		var decision Decision
-		data, err := os.ReadFile(d.Path("decisions", entry.Name()))
-		if err == nil && json.Unmarshal(data, &decision) == nil && decision.Proposal == strings.TrimSuffix(entry.Name(), ".json") {
+		// A decision only informs the model, so one that cannot be read is skipped.
+		if decision, ok := d.readDecision(entry.Name()); ok {
 			all = append(all, decision)
 		}
 	}
 	slices.SortFunc(all, func(a, b Decision) int { return a.Time.Compare(b.Time) })
 	return all, nil
+}
+
+func (d Dir) readDecision(name string) (Decision, bool) {
+	var decision Decision
+	data, err := os.ReadFile(d.Path("decisions", name))
+	if err != nil || json.Unmarshal(data, &decision) != nil {
+		return Decision{}, false
+	}
+	return decision, decision.Proposal == strings.TrimSuffix(name, ".json")
 }
 
 // Forget drops decisions that the model has been told of. One that stays by

@@ -32,13 +32,13 @@ func ownerOf(stateFolder string) owner {
 	return o
 }
 
-// follow brings the state of a renamed workspace to d, and records the workspace
+// followRename brings the state of a renamed workspace to d, and records the workspace
 // as d's owner.
 //
-// A new folder at a known path keeps that path's state, unless the folder that
-// was there is found beside it. A fresh checkout in CI relies on that, and so
-// does a disk whose identities do not outlast a mount.
-func (d Dir) follow(workspace string) error {
+// A new folder at a known path inherits that path's state, unless the previous folder
+// is found beside it under another name. A fresh checkout in CI needs to inherit, and
+// so does a disk whose identities change each time it is mounted.
+func (d Dir) followRename(workspace string) error {
 	identity := identify(workspace)
 	if identity == "" || d.ownedBy(workspace, identity) {
 		return nil
@@ -77,7 +77,10 @@ func (d Dir) formerFolder(workspace, identity string) string {
 	for _, entry := range entries {
 		folder := filepath.Join(all, entry.Name())
 		o := ownerOf(folder)
-		if folder != d.path && o.Identity == identity && !isOtherMount(string(o.Path), workspace, identity) {
+		if folder == d.path || o.Identity != identity {
+			continue
+		}
+		if !isOtherMount(string(o.Path), workspace, identity) {
 			return folder
 		}
 	}
@@ -88,7 +91,10 @@ func (d Dir) formerFolder(workspace, identity string) string {
 // that was left in its place does not count.
 func isOtherMount(path, workspace, identity string) bool {
 	resolved, err := filepath.EvalSymlinks(path)
-	return err == nil && resolved != workspace && identify(resolved) == identity
+	if err != nil {
+		return false
+	}
+	return resolved != workspace && identify(resolved) == identity
 }
 
 // ownerIsBeside reports whether d belongs to a folder that was renamed to make
@@ -105,8 +111,9 @@ func (d Dir) ownerIsBeside(workspace, identity string) bool {
 	})
 }
 
-// replaceWith sets aside what is at d, where its owner will find it, and moves
-// the state folder former there, if there is one.
+// replaceWith renames the state folder at d to a random name, under which its owner
+// will find it again by identity. Then it moves the state folder former to d, unless
+// former is "".
 func (d Dir) replaceWith(former string) error {
 	if err := os.Rename(d.path, d.path+"-"+rand.Text()[:8]); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -117,6 +124,8 @@ func (d Dir) replaceWith(former string) error {
 	if err := os.Rename(former, d.path); err != nil {
 		return err
 	}
-	_ = os.RemoveAll(d.Path("cache")) // builds name the old path, and what stays is merely built again
+	// Cached builds name the workspace's old path. If they cannot be removed, the
+	// tools build again.
+	_ = os.RemoveAll(d.Path("cache"))
 	return nil
 }

@@ -23,8 +23,9 @@ func identify(folder string) string {
 	return fmt.Sprintf("%d:%d %d %d.%d %d", stat.Dev_major, stat.Dev_minor, stat.Ino, stat.Btime.Sec, stat.Btime.Nsec, generation)
 }
 
-// generationOf returns the number that tells the uses of an inode apart, or 0.
-// A birth time alone has the grain of the kernel's tick.
+// generationOf returns the number that tells the uses of an inode apart, or 0. A birth
+// time is not enough, since two folders made in one tick of the kernel's clock share
+// it.
 func generationOf(folder string) int {
 	const getVersion = 0x80007601 | unix.SizeofLong<<16 // FS_IOC_GETVERSION, which x/sys lacks
 	fd, err := unix.Open(folder, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)

@@ -2,5 +2,5 @@
 
 package state
 
-// identify knows no identity here, so state goes by the path alone.
+// identify returns no identity on this system, so state is found by its path alone.
 func identify(string) string { return "" }

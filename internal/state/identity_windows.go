@@ -7,8 +7,8 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// identify returns the identity of a folder, or "" where the disk gives none.
-// NTFS counts the uses of a record in its index.
+// identify returns the identity of a folder, or "" where the disk gives none. On NTFS,
+// a file's index includes a count that changes when its record is reused.
 func identify(folder string) string {
 	f, err := os.Open(folder)
 	if err != nil {

@@ -36,7 +36,7 @@ func Open(root, workspace string) (Dir, error) {
 	if within(resolveExisting(d.path), workspace) {
 		return Dir{}, fmt.Errorf("the state folder %s lies inside the workspace %s, where a patch could reach it", root, workspace)
 	}
-	if err := d.follow(workspace); err != nil {
+	if err := d.followRename(workspace); err != nil {
 		return Dir{}, fmt.Errorf("cannot move the state of this renamed workspace: %w", err)
 	}
 	if err := os.MkdirAll(d.path, 0o700); err != nil {
@@ -87,7 +87,8 @@ func resolveExisting(path string) string {
 	return filepath.Join(resolveExisting(parent), filepath.Base(path))
 }
 
-// within compares folders, not names, since a disk may ignore case.
+// within reports whether path lies in dir. It compares folders, not names, since a
+// disk may ignore case.
 func within(path, dir string) bool {
 	want, err := os.Stat(dir)
 	if err != nil {

@@ -68,10 +68,20 @@ func IsDependency(f Folder, name string) bool {
 	case "build":
 		return f.Has("build.gradle", "build.gradle.kts") || f.Holds(name, "CMakeCache.txt")
 	case "vendor":
-		return f.Holds(name, "modules.txt", "autoload.php") || f.Has("Cargo.lock") && f.FirstHolds(name, ".cargo-checksum.json")
+		if f.Holds(name, "modules.txt", "autoload.php") {
+			return true
+		}
+		return f.Has("Cargo.lock") && f.FirstHolds(name, ".cargo-checksum.json")
 	case "bundle":
 		return strings.HasSuffix("/"+f.Path(), "/vendor")
 	}
-	return strings.HasSuffix(name, ".egg-info") || f.Holds(name, "pyvenv.cfg") ||
-		strings.Contains(name, "env") && f.Holds(name, "conda-meta/history")
+	return strings.HasSuffix(name, ".egg-info") || isPythonEnvironment(f, name)
+}
+
+// isPythonEnvironment knows a virtual environment and one of conda's.
+func isPythonEnvironment(f Folder, name string) bool {
+	if f.Holds(name, "pyvenv.cfg") {
+		return true
+	}
+	return strings.Contains(name, "env") && f.Holds(name, "conda-meta/history")
 }
