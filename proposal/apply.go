@@ -31,6 +31,7 @@ func (c Change) Apply(before []byte) ([]byte, error) {
 	return after, nil
 }
 
+// splice replaces the old text of each edit by its new text.
 func splice(before []byte, edits []Edit) ([]byte, error) {
 	type placed struct {
 		Edit
@@ -40,12 +41,15 @@ func splice(before []byte, edits []Edit) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	all, size := make([]placed, len(edits)), len(before)
+	all := make([]placed, len(edits))
+	size := len(before)
 	for i, e := range edits {
-		all[i], size = placed{e, offsets[i]}, size+len(e.New)
+		all[i] = placed{e, offsets[i]}
+		size += len(e.New)
 	}
 	slices.SortFunc(all, func(a, b placed) int { return cmp.Compare(a.at, b.at) })
-	after, done := make([]byte, 0, size), 0
+	after := make([]byte, 0, size)
+	done := 0
 	for _, e := range all {
 		if e.at < done {
 			return nil, fmt.Errorf("two edits overlap on line %d", lineAt(before, e.at))

@@ -18,7 +18,8 @@ const version = 2
 // oldestVersion returns the first format that can hold p. A proposal is saved in
 // that one, so the ID of a proposal from an earlier release never changes.
 func (p *Proposal) oldestVersion() int {
-	if p.Trial.Goal != "" || len(p.Trial.Caveats) > 0 || len(p.Trial.Mended) > 0 {
+	hasLists := len(p.Trial.Caveats) > 0 || len(p.Trial.Mended) > 0
+	if p.Trial.Goal != "" || hasLists {
 		return 2
 	}
 	return 1
@@ -44,7 +45,7 @@ func (p *Proposal) ID() string {
 	dec := json.NewDecoder(bytes.NewReader(encode(p.document(""), "")))
 	dec.UseNumber()
 	if err := dec.Decode(&sorted); err != nil {
-		panic(err) // it is our own output
+		panic(err) // encode has just written this JSON
 	}
 	return Hash(bytes.TrimSuffix(encode(sorted, ""), []byte("\n")))
 }
@@ -126,8 +127,8 @@ func decodeStrict(data []byte, v any) error {
 	return cmp.Or(err, checkKeys(data))
 }
 
-// checkKeys refuses a key that encoding/json takes for one of ours in another case.
-// Another reader would not, and so would see another proposal.
+// checkKeys refuses a key that is not in lower case. encoding/json would match it to
+// one of ours, but another reader would not, and so would see a different proposal.
 func checkKeys(data []byte) error {
 	dec := json.NewDecoder(bytes.NewReader(data))
 	for token, err := dec.Token(); err == nil; token, err = dec.Token() {
@@ -175,7 +176,7 @@ type savedEdit struct {
 	NewBase64 []byte `json:"new_base64,omitempty"`
 }
 
-func spell(raw string) (text string, base64 []byte) {
+func textOrBase64(raw string) (text string, base64 []byte) {
 	if utf8.ValidString(raw) {
 		return raw, nil
 	}
@@ -185,8 +186,8 @@ func spell(raw string) (text string, base64 []byte) {
 // MarshalJSON implements json.Marshaler.
 func (e Edit) MarshalJSON() ([]byte, error) {
 	var saved savedEdit
-	saved.Old, saved.OldBase64 = spell(e.Old)
-	saved.New, saved.NewBase64 = spell(e.New)
+	saved.Old, saved.OldBase64 = textOrBase64(e.Old)
+	saved.New, saved.NewBase64 = textOrBase64(e.New)
 	return encode(saved, ""), nil
 }
 
@@ -196,7 +197,9 @@ func (e *Edit) UnmarshalJSON(data []byte) error {
 	if err := decodeStrict(data, &saved); err != nil {
 		return err
 	}
-	if saved.Old != "" && len(saved.OldBase64) > 0 || saved.New != "" && len(saved.NewBase64) > 0 {
+	oldTwice := saved.Old != "" && len(saved.OldBase64) > 0
+	newTwice := saved.New != "" && len(saved.NewBase64) > 0
+	if oldTwice || newTwice {
 		return errors.New("an edit gives one side both as text and in base64")
 	}
 	*e = Edit{Old: saved.Old + string(saved.OldBase64), New: saved.New + string(saved.NewBase64)}

@@ -1,7 +1,7 @@
 package proposal
 
 const (
-	// maxDirect is how many texts are quicker to look for one by one.
+	// Up to maxDirect texts are quicker to look for one by one than with a matcher.
 	maxDirect = 32
 	// maxBatchText bounds a matcher's memory, which is about 28 bytes for each
 	// byte of text. A proposal has room for 16 such batches, so no file is read
@@ -75,7 +75,8 @@ type matcher struct {
 	starts [256]int32 // the root's children, which most bytes of a file ask for
 }
 
-// root is the node of the empty text. As a child or a sibling it means none.
+// root is the node of the empty text. As a child or a sibling, it means that there is
+// none.
 const root = 0
 
 // A node stands for the start of one or more of the texts.
@@ -84,7 +85,7 @@ type node struct {
 	child, sibling int32
 	suffix         int32 // the longest other node that this one ends with
 	last           byte
-	count          uint8 // of occurrences, as far as 2
+	count          uint8 // of occurrences; counting stops at 2
 }
 
 // add returns the node of the whole text.
@@ -126,7 +127,7 @@ func (m *matcher) next(at int32, b byte) int32 {
 	}
 }
 
-// linkSuffixes returns the nodes, shortest first.
+// linkSuffixes sets each node's suffix, and returns the nodes, shortest first.
 func (m *matcher) linkSuffixes() []int32 {
 	order := make([]int32, 1, len(m.nodes))
 	for i := 0; i < len(order); i++ {

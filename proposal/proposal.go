@@ -34,7 +34,8 @@ type Proposal struct {
 	Trial     Trial    `json:"trial"`
 	Changes   []Change `json:"files"`
 
-	// stated is the version of a parsed file, if its content would fit an older one.
+	// stated is the format version of a parsed file, where that is newer than its content
+	// needs. It is kept because the ID depends on it.
 	stated int
 }
 

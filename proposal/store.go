@@ -53,12 +53,14 @@ func (s *Store) IDs(prefix string) ([]string, error) {
 	made := map[string]time.Time{}
 	for _, entry := range entries {
 		id, ok := strings.CutSuffix(entry.Name(), ".json")
-		if !ok || !isHash(id) || !strings.HasPrefix(id, prefix) {
+		isProposal := ok && isHash(id)
+		if !isProposal || !strings.HasPrefix(id, prefix) {
 			continue
 		}
 		// An entry without information was removed a moment ago.
 		if info, err := entry.Info(); err == nil {
-			ids, made[id] = append(ids, id), info.ModTime()
+			ids = append(ids, id)
+			made[id] = info.ModTime()
 		}
 	}
 	slices.SortFunc(ids, func(a, b string) int { return cmp.Or(made[a].Compare(made[b]), cmp.Compare(a, b)) })

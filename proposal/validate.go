@@ -29,13 +29,13 @@ func (p *Proposal) validate() error {
 			return err
 		}
 	}
-	return distinct(p.Changes)
+	return checkDistinct(p.Changes)
 }
 
-// distinct refuses paths that would be one file, or a file and its folder, on a
+// checkDistinct refuses paths that would be one file, or a file and its folder, on a
 // disk that ignores case or the way an accent is composed. It does so on every
 // system, since a proposal travels.
-func distinct(changes []Change) error {
+func checkDistinct(changes []Change) error {
 	key := func(p string) string { return strings.ToLower(strings.ToUpper(norm.NFC.String(p))) }
 	seen := map[string]string{}
 	for _, c := range changes {
@@ -58,21 +58,25 @@ func (c Change) validate() error {
 	if len(c.Path) > maxPath {
 		return fmt.Errorf("a path is over the limit of %d bytes", maxPath)
 	}
-	if !fs.ValidPath(c.Path) || c.Path == "." || strings.ContainsAny(c.Path, "\\\x00") {
+	namesFile := fs.ValidPath(c.Path) && c.Path != "."
+	if !namesFile || strings.ContainsAny(c.Path, "\\\x00") {
 		return fmt.Errorf("%q is not a clean relative path with forward slashes", c.Path)
 	}
-	var ok bool
+	var hashesFit, editsFit bool
 	switch c.Action {
 	case ActionEdit:
-		ok = isHash(c.Before) && isHash(c.After) && len(c.Edits) > 0
+		hashesFit = isHash(c.Before) && isHash(c.After)
+		editsFit = len(c.Edits) > 0
 	case ActionCreate:
-		ok = c.Before == "" && isHash(c.After) && len(c.Edits) == 1 && c.Edits[0].Old == ""
+		hashesFit = c.Before == "" && isHash(c.After)
+		editsFit = len(c.Edits) == 1 && c.Edits[0].Old == ""
 	case ActionDelete:
-		ok = isHash(c.Before) && c.After == "" && len(c.Edits) == 0
+		hashesFit = isHash(c.Before) && c.After == ""
+		editsFit = len(c.Edits) == 0
 	default:
 		return fmt.Errorf("%s: unknown action %q", c.Path, c.Action)
 	}
-	if !ok {
+	if !hashesFit || !editsFit {
 		return fmt.Errorf("%s: its hashes and edits do not fit the action %q", c.Path, c.Action)
 	}
 	if c.Before == c.After {

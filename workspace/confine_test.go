@@ -68,7 +68,9 @@ func TestReadErrorsArePlain(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, want := range map[string]string{"a": "is a folder", "deploy": "private key", "huge": "limit of 32 MiB", "absent": "does not exist"} {
-		if _, err := w.Read(name); !strings.Contains(fmt.Sprint(err), want) || strings.Contains(err.Error(), w.Dir()) || errors.Is(err, fs.ErrNotExist) != (name == "absent") {
+		_, err := w.Read(name)
+		rightText := strings.Contains(fmt.Sprint(err), want) && !strings.Contains(err.Error(), w.Dir())
+		if !rightText || errors.Is(err, fs.ErrNotExist) != (name == "absent") {
 			t.Errorf("%s: got %v, want %s", name, err, want)
 		}
 	}

@@ -18,8 +18,9 @@ type encoding struct {
 	bom   string
 	order byteOrder        // UTF-16
 	table *charmap.Charmap // one byte for each character
-	// opaque marks bytes that the table only stands in for, such as GBK. They
-	// can be kept and copied, but a new character cannot be spelled in them.
+	// opaque marks an encoding that is not known, such as GBK, for which the table is only
+	// a stand-in. Its bytes can be kept and copied, but no new character can be written in
+	// it.
 	opaque bool
 }
 
@@ -28,6 +29,7 @@ type byteOrder interface {
 	binary.AppendByteOrder
 }
 
+// sniff works out how b was saved, so that a patch can be saved the same way.
 func sniff(b []byte) encoding {
 	switch {
 	case bytes.HasPrefix(b, []byte("\xff\xfe")):
@@ -35,11 +37,15 @@ func sniff(b []byte) encoding {
 	case bytes.HasPrefix(b, []byte("\xfe\xff")):
 		return encoding{name: "UTF-16BE with BOM", bom: "\xfe\xff", order: binary.BigEndian}
 	}
-	valid, declared := utf8.Valid(b), declaredCoding(b)
+	valid := utf8.Valid(b)
+	declared := declaredCoding(b)
+	declaresLegacy := declared != "" && !strings.HasPrefix(declared, "utf8")
 	switch {
 	case valid && bytes.HasPrefix(b, []byte("\xef\xbb\xbf")):
 		return encoding{name: "UTF-8 with BOM", bom: "\xef\xbb\xbf"}
-	case valid && (declared == "" || strings.HasPrefix(declared, "utf8") || !isASCII(b)):
+	case valid && !declaresLegacy:
+		return encoding{name: "UTF-8"}
+	case valid && !isASCII(b): // the bytes outweigh the declaration
 		return encoding{name: "UTF-8"}
 	}
 	if declared == "" {
@@ -75,7 +81,10 @@ func declaredCoding(b []byte) string {
 	lines := strings.SplitN(string(b[:min(len(b), 512)]), "\n", 3)
 	for _, line := range lines[:min(len(lines), 2)] {
 		_, rest, ok := strings.Cut(strings.Replace(line, "coding=", "coding:", 1), "coding:")
-		if words := strings.Fields(rest); ok && strings.HasPrefix(line, "#") && len(words) > 0 {
+		if !ok || !strings.HasPrefix(line, "#") {
+			continue
+		}
+		if words := strings.Fields(rest); len(words) > 0 {
 			return strings.NewReplacer("-", "", "_", "", "*", "", ";", "").Replace(strings.ToLower(words[0]))
 		}
 	}
@@ -85,12 +94,14 @@ func declaredCoding(b []byte) string {
 // guessCoding tells Western text, where accents stand among ASCII letters, from
 // other scripts, whose high bytes come in runs.
 func guessCoding(b []byte) string {
-	high, runs, name := 0, 0, "latin1"
+	var high, runs int
+	name := "latin1"
 	for i, c := range b {
 		if c < 0x80 {
 			continue
 		}
-		if high++; i == 0 || b[i-1] < 0x80 {
+		high++
+		if i == 0 || b[i-1] < 0x80 {
 			runs++
 		}
 		if c < 0xa0 {
@@ -124,7 +135,8 @@ func (e encoding) decode(b []byte) (text string, ok bool) {
 	return string(b), true
 }
 
-// encode spells s in the encoding of a file whose text is known.
+// encode returns s in this encoding. known is the file's present text, from which an
+// opaque encoding may copy characters.
 func (e encoding) encode(s, known string) ([]byte, error) {
 	out := make([]byte, 0, len(s))
 	switch {

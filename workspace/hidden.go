@@ -25,7 +25,7 @@ func (w *Workspace) appendHidden(ctx context.Context, paths []string, f *folder)
 		switch {
 		case ctx.Err() != nil:
 			return paths
-		case inGit(fold(name)):
+		case inGit(foldName(name)):
 		case !isFolder:
 			if w.Hidden(f.join(name)) {
 				paths = append(paths, f.join(name))

@@ -11,14 +11,14 @@ import (
 )
 
 const (
-	maxIgnoreFile = 1 << 20 // a larger one is passed over
+	maxIgnoreFile = 1 << 20 // a larger one is skipped
 	// git init sets core.ignoreCase on these systems' usual disks.
 	ignoreCase = runtime.GOOS == "windows" || runtime.GOOS == "darwin"
 )
 
 // loadRules adds the folder's own ignore files to the rules that it inherited.
 func (f *folder) loadRules() {
-	if f.unruled {
+	if f.noIgnoreRules {
 		f.rules = nil
 		return
 	}
@@ -26,7 +26,8 @@ func (f *folder) loadRules() {
 		f.rules = nil // an outer repository has no say in this one
 		f.rules = f.rules.With(f.path, gitindex.Excludes(filepath.Join(f.ws.dir, f.path)), ignoreCase)
 	}
-	// Git follows no link here. Windows calls OneDrive's files irregular.
+	// Git does not read a .gitignore that is a link. ModeIrregular is allowed, since
+	// Windows reports it for OneDrive's files.
 	if e := f.find(".gitignore"); e != nil && e.Type()&^fs.ModeIrregular == 0 {
 		f.addRules(".gitignore")
 	}

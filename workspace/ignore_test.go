@@ -37,7 +37,9 @@ func TestWalkIgnoresWhatGitIgnores(t *testing.T) {
 		for start := range starts {
 			got := slices.DeleteFunc(walked(t, w, start, 0), func(p string) bool { return strings.HasSuffix(p, "/") })
 			for _, file := range slices.Concat(got, want) {
-				if inGit := slices.Contains(want, file); (start == "." || strings.HasPrefix(file, start+"/")) && slices.Contains(got, file) != inGit {
+				inGit := slices.Contains(want, file)
+				underStart := start == "." || strings.HasPrefix(file, start+"/")
+				if underStart && slices.Contains(got, file) != inGit {
 					t.Fatalf("seed %d, from %q: git lists %q: %v\n%s", seed, start, file, inGit, gen.rulesFor(file))
 				}
 			}

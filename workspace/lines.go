@@ -37,7 +37,7 @@ func (w *Workspace) lines(ctx context.Context, name string, skip int, yield func
 	defer f.Close()
 	size := file.Info.Size()
 	text := textFile{file: f, size: size, buf: make([]byte, min(size, blockSize))}
-	inLongLine := false // whose start has been yielded
+	inLongLine := false // the block starts inside a line that has been yielded already
 	err = text.blocks(ctx, func(block []byte, partial bool) bool {
 		if inLongLine {
 			_, block = cutLine(block)
@@ -50,7 +50,8 @@ func (w *Workspace) lines(ctx context.Context, name string, skip int, yield func
 		}
 		for len(block) > 0 {
 			var line []byte
-			if line, block = cutLine(block); skip > 0 {
+			line, block = cutLine(block)
+			if skip > 0 {
 				skip--
 			} else if !yield(cleanLine(line)) {
 				return false
@@ -79,5 +80,5 @@ func textError(path string, err error) error {
 	case errors.Is(err, errPrivateKey):
 		return refuse(path, err.Error())
 	}
-	return plain(path, err)
+	return plainError(path, err)
 }

@@ -47,25 +47,26 @@ func (t textFile) blocks(ctx context.Context, yield func(block []byte, partial b
 	})
 }
 
-// each decodes the file, of which head was just read.
+// each decodes the file block by block. head is the first block, which the caller has
+// just read.
 func (t textFile) each(ctx context.Context, enc encoding, head []byte, visit func([]byte, bool) (bool, error)) error {
-	raw, last := head[len(enc.bom):], t.isLast(0, head)
+	raw := head[len(enc.bom):]
+	last := t.isLast(0, head)
 	for offset := int64(len(enc.bom)); len(raw) > 0; last = t.isLast(offset, raw) {
 		if !last {
 			raw = raw[:enc.cut(raw)]
 		}
-		block, ok := raw, true
-		if enc.order != nil || enc.table != nil {
-			var text string
-			text, ok = enc.decode(raw)
-			block = []byte(text)
-		}
-		if !ok || bytes.IndexByte(block, 0) >= 0 {
-			return ErrBinary
-		}
-		more, err := visit(block, !last && block[len(block)-1] != '\n')
-		if err != nil || !more || last {
+		block, err := enc.decodeBlock(raw)
+		if err != nil {
 			return err
+		}
+		partial := !last && block[len(block)-1] != '\n'
+		more, err := visit(block, partial)
+		if err != nil {
+			return err
+		}
+		if !more || last {
+			return nil
 		}
 		if err := ctx.Err(); err != nil {
 			return err
@@ -76,6 +77,22 @@ func (t textFile) each(ctx context.Context, enc encoding, head []byte, visit fun
 		}
 	}
 	return nil
+}
+
+// decodeBlock returns raw as UTF-8, or ErrBinary. It does not copy what is UTF-8 already.
+func (e encoding) decodeBlock(raw []byte) ([]byte, error) {
+	block := raw
+	if e.order != nil || e.table != nil {
+		text, ok := e.decode(raw)
+		if !ok {
+			return nil, ErrBinary
+		}
+		block = []byte(text)
+	}
+	if bytes.IndexByte(block, 0) >= 0 {
+		return nil, ErrBinary
+	}
+	return block, nil
 }
 
 func (t textFile) read(offset int64) ([]byte, error) {
@@ -126,8 +143,8 @@ func (t textFile) sniff(ctx context.Context, head []byte) (encoding, error) {
 	return sniff(whole), err
 }
 
-// quickSniff is sniff for a reader, to whom the coding that an ASCII file
-// declares makes no difference.
+// quickSniff is sniff for a file that is only read. It skips the look for a declared
+// coding, which matters only when new characters are written.
 func quickSniff(b []byte) encoding {
 	if !bytes.HasPrefix(b, []byte("\xef\xbb\xbf")) && utf8.Valid(b) {
 		return encoding{}

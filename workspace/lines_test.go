@@ -76,7 +76,11 @@ func TestBlocksAgreeWithDecode(t *testing.T) {
 		err := text.blocks(t.Context(), func(block []byte, partial bool) bool {
 			splitsCRLF := strings.HasSuffix(got, "\r") && block[0] == '\n'
 			got += string(block)
-			if splitsCRLF || !utf8.Valid(block) || partial != (got != want && !strings.HasSuffix(got, "\n")) || partial && slices.Contains(block, '\n') {
+			badCut := splitsCRLF || !utf8.Valid(block)
+			endsInsideLine := got != want && !strings.HasSuffix(got, "\n")
+			holdsLineEnd := partial && slices.Contains(block, '\n')
+			badPartial := partial != endsInsideLine || holdsLineEnd
+			if badCut || badPartial {
 				t.Errorf("%q: bad block %q, partial: %v", content, block, partial)
 			}
 			return true

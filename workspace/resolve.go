@@ -24,14 +24,14 @@ func (w *Workspace) Resolve(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := w.allowed(clean, name); err != nil {
+	if err := w.checkAllowed(clean, name); err != nil {
 		return "", err
 	}
-	resolved, err := w.follow(clean, name)
+	resolved, err := w.followLinks(clean, name)
 	if err != nil {
 		return "", err
 	}
-	return resolved, w.allowed(resolved, name)
+	return resolved, w.checkAllowed(resolved, name)
 }
 
 func cleanName(name string) (string, error) {
@@ -56,13 +56,18 @@ func cleanName(name string) (string, error) {
 }
 
 func hasDrive(name string) bool {
-	return len(name) >= 2 && name[1] == ':' && 'a' <= name[0]|0x20 && name[0]|0x20 <= 'z'
+	if len(name) < 2 || name[1] != ':' {
+		return false
+	}
+	lower := name[0] | 0x20
+	return 'a' <= lower && lower <= 'z'
 }
 
-// follow replaces each link in clean by its target, one component at a time,
+// followLinks replaces each link in clean by its target, one component at a time,
 // as the kernel would.
-func (w *Workspace) follow(clean, name string) (string, error) {
-	done, todo := ".", strings.Split(clean, "/")
+func (w *Workspace) followLinks(clean, name string) (string, error) {
+	done := "."
+	todo := strings.Split(clean, "/")
 	for links := 0; len(todo) > 0; {
 		next := path.Join(done, todo[0])
 		todo = todo[1:]
@@ -74,12 +79,13 @@ func (w *Workspace) follow(clean, name string) (string, error) {
 		case errors.Is(err, fs.ErrNotExist):
 			return cleanName(path.Join(w.spelling(done), path.Base(next), strings.Join(todo, "/")))
 		case err != nil:
-			return "", plain(name, err)
+			return "", plainError(name, err)
 		case target == "":
 			done = next
 			continue
 		}
-		if links++; links > maxLinks {
+		links++
+		if links > maxLinks {
 			return "", refuse(name, "its links form a loop")
 		}
 		if filepath.IsAbs(target) || path.IsAbs(filepath.ToSlash(target)) {
@@ -121,10 +127,10 @@ func (w *Workspace) relative(abs string) (string, bool) {
 	return filepath.ToSlash(rel), true
 }
 
-// allowed refuses rel, under the name that the caller used, if it is in .git
-// or hidden.
-func (w *Workspace) allowed(rel, name string) error {
-	folded := fold(rel)
+// checkAllowed returns an error if rel is in .git, secret or hidden. The error quotes name,
+// which is the path as the caller gave it.
+func (w *Workspace) checkAllowed(rel, name string) error {
+	folded := foldName(rel)
 	switch {
 	case inGit(folded):
 		return refuse(name, "it is inside .git")

@@ -93,7 +93,7 @@ func (w *Workspace) searchFile(ctx context.Context, q Query, pattern *grep.Patte
 	text := textFile{file: f, size: file.Info.Size(), buf: make([]byte, blockSize)}
 	matches, err := appendMatches(ctx, nil, want, pattern.NewScanner(), text, file.Path)
 	if len(matches) > 0 && errors.Is(err, ErrBinary) {
-		err = nil // a huge file is text as far as it goes
+		err = nil // a huge file may turn binary part way, and its earlier matches count
 	}
 	return matches, textError(file.Path, err)
 }
@@ -103,7 +103,8 @@ func appendMatches(ctx context.Context, matches []Match, want int, scanner *grep
 	scanner.Reset()
 	err := text.blocks(ctx, func(block []byte, partial bool) bool {
 		for line, excerpt := range scanner.Scan(block, partial) {
-			if matches = append(matches, Match{Path: rel, Line: line, Text: excerpt}); len(matches) >= want {
+			matches = append(matches, Match{Path: rel, Line: line, Text: excerpt})
+			if len(matches) >= want {
 				return false
 			}
 		}

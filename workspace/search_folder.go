@@ -19,15 +19,15 @@ const (
 type task struct {
 	in          *folder
 	sub         string
-	onlyTracked bool     // in sub
+	onlyTracked bool     // in sub, only what git tracks is searched
 	files       []string // paths
 	taken       bool
-	after       []Match // of the finished tasks between this one and the next
+	after       []Match // from the finished tasks between this one and the next
 }
 
-// An agenda holds the unfinished tasks in the order of the walk. Workers take the
-// earliest, so folders are listed in parallel, yet little is done past the cap
-// and the matches come out in one order.
+// An agenda holds the unfinished tasks in the order of the walk. Each worker takes the
+// earliest. That way folders are listed in parallel, little work is wasted once there
+// are enough matches, and the matches always come out in the same order.
 type agenda struct {
 	want int
 	stop func()
@@ -35,7 +35,7 @@ type agenda struct {
 	mu      sync.Mutex
 	changed *sync.Cond
 	matches []Match // all that come before the first task
-	tasks   []*task // backwards, since all changes are near the first
+	tasks   []*task // in reverse order, since tasks are added and removed near the earliest
 }
 
 // newAgenda returns an agenda that calls stop once the first matches, as many as
@@ -57,7 +57,8 @@ func (w *Workspace) searchFolder(ctx context.Context, q Query, pattern *grep.Pat
 	var workers sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), maxWorkers) {
 		workers.Go(func() {
-			scanner, buf := pattern.NewScanner(), make([]byte, blockSize)
+			scanner := pattern.NewScanner()
+			buf := make([]byte, blockSize)
 			for t := a.take(); t != nil; t = a.take() {
 				if t.sub == "" || ctx.Err() != nil {
 					a.finish(t, t.search(ctx, scanner, buf, want), nil)
@@ -73,7 +74,8 @@ func (w *Workspace) searchFolder(ctx context.Context, q Query, pattern *grep.Pat
 	return a.matches, nil
 }
 
-// tasks returns, backwards, the tasks for what f holds, and hands f over to them.
+// tasks returns the tasks for what f holds, in reverse order. It releases f, which
+// stays open until each of them has finished.
 func (w *Workspace) tasks(f *folder, q Query) (tasks []*task) {
 	defer f.release()
 	add := func(sub string) *task {

@@ -12,14 +12,14 @@ import (
 // Hidden reports whether the relative, slash-separated path is a secret file
 // or hidden by a glob. It goes by the name alone and follows no link.
 func (w *Workspace) Hidden(path string) bool {
-	folded := fold(path)
+	folded := foldName(path)
 	return isSecret(folded) || pathkind.Matches(folded, w.hide)
 }
 
-// fold spells rel as the most forgiving file system would read it, so that one
+// foldName spells rel as the most forgiving file system would read it, so that one
 // set of rules holds everywhere: Windows and macOS ignore case, and HFS+ also
 // skips format characters.
-func fold(rel string) string {
+func foldName(rel string) string {
 	for i := range len(rel) {
 		if rel[i] >= utf8.RuneSelf {
 			return strings.Map(func(r rune) rune {
@@ -33,8 +33,9 @@ func fold(rel string) string {
 	return strings.ToLower(rel)
 }
 
-// stem drops what NTFS drops from a name: a stream, and final dots and spaces.
-func stem(name string) string {
+// ntfsName returns the name that NTFS would open: it drops a ":stream", and final dots and
+// spaces.
+func ntfsName(name string) string {
 	name, _, _ = strings.Cut(name, ":")
 	// A walk calls this for every name, and TrimRight is several times slower.
 	for strings.HasSuffix(name, ".") || strings.HasSuffix(name, " ") {
@@ -45,7 +46,7 @@ func stem(name string) string {
 
 func inGit(folded string) bool {
 	for name := range strings.SplitSeq(folded, "/") {
-		if name = stem(name); name == ".git" || name == "git~1" {
+		if name = ntfsName(name); name == ".git" || name == "git~1" {
 			return true
 		}
 	}
@@ -55,8 +56,9 @@ func inGit(folded string) bool {
 func isSecret(folded string) bool {
 	parent := ""
 	for name := range strings.SplitSeq(folded, "/") {
-		name = stem(name)
-		if isSecretName(name) || parent == ".docker" && name == "config.json" {
+		name = ntfsName(name)
+		isDockerLogin := parent == ".docker" && name == "config.json"
+		if isDockerLogin || isSecretName(name) {
 			return true
 		}
 		parent = name
@@ -81,7 +83,7 @@ func isSecretName(name string) bool {
 	if ext != ".env" && !strings.HasPrefix(name, ".env") {
 		return false
 	}
-	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == '.' || r == '-' || r == '_' }) {
+	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return strings.ContainsRune(".-_", r) }) {
 		switch word {
 		case "example", "sample", "template", "dist":
 			return false

@@ -56,20 +56,26 @@ func (t *Text) Rewrite(clean string) ([]byte, error) {
 	return append([]byte(t.encoding.bom), body...), nil
 }
 
+// withLineEnds gives each line of clean the LF or CRLF that Rewrite describes.
 func (t *Text) withLineEnds(clean string) string {
 	var out strings.Builder
-	rest, line := t.exact, 1
+	rest := t.exact
+	line := 1
 	end := "\n"
 	// take consumes one old line and notes how it ends.
 	take := func() string {
 		i := strings.IndexByte(rest, '\n') + 1
-		if i == 0 {
+		switch {
+		case i == 0:
 			i = len(rest)
-		} else if end = "\n"; i > 1 && rest[i-2] == '\r' {
+		case i > 1 && rest[i-2] == '\r':
 			end = "\r\n"
+		default:
+			end = "\n"
 		}
 		taken := rest[:i]
-		rest, line = rest[i:], line+1
+		rest = rest[i:]
+		line++
 		return taken
 	}
 	if first, _, _ := strings.Cut(rest, "\n"); strings.HasSuffix(first, "\r") {

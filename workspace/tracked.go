@@ -25,16 +25,17 @@ func (w *Workspace) Ignored(path string) bool {
 
 	target := filepath.Join(w.dir, clean)
 	top := gitindex.Top(filepath.Dir(target))
-	if top == "" || w.isStrangerTo(top) {
+	if top == "" || w.isUnrelatedRepository(top) {
 		return rulesMatch(w.dir, clean, isDir)
 	}
 	fromTop := slashedFrom(top, target)
 	return rulesMatch(top, fromTop, isDir) && !tracks(w.indexes.Tracked(top), fromTop, isDir)
 }
 
-// isStrangerTo reports whether the repository at top lies above the workspace and
-// tracks none of it, as a home folder's does. Its rules may well match everything.
-func (w *Workspace) isStrangerTo(top string) bool {
+// isUnrelatedRepository reports whether the repository at top lies above the workspace
+// and tracks none of it. A repository of dotfiles in the home folder is like that, and
+// its rules may well ignore everything.
+func (w *Workspace) isUnrelatedRepository(top string) bool {
 	above := len(top) < len(w.dir)
 	return above && !w.indexes.Tracked(top).HasUnder(slashedFrom(top, w.dir))
 }

@@ -3,16 +3,11 @@ package workspace
 import (
 	"context"
 	"fmt"
-	"io"
 	"io/fs"
 	"iter"
 	"path"
-	"slices"
 	"strings"
-	"sync/atomic"
 	"unicode/utf8"
-
-	"countersign/workspace/internal/ignore"
 )
 
 // An Entry is a file, a folder or a link.
@@ -87,7 +82,8 @@ func (w *Workspace) visible(f *folder) iter.Seq2[Entry, bool] {
 func (w *Workspace) entry(f *folder, child fs.DirEntry) (Entry, bool) {
 	name := child.Name()
 	entry := Entry{Path: f.join(name)}
-	if !utf8.ValidString(name) || strings.Contains(name, `\`) || w.allowed(entry.Path, name) != nil {
+	nameable := utf8.ValidString(name) && !strings.Contains(name, `\`)
+	if !nameable || w.checkAllowed(entry.Path, name) != nil {
 		return entry, false
 	}
 	mode := child.Type()
@@ -108,7 +104,7 @@ func (w *Workspace) descend(dir string) (*folder, error) {
 		return nil, err
 	}
 	if info, err := w.root.Lstat(resolved); err != nil {
-		return nil, plain(resolved, err)
+		return nil, plainError(resolved, err)
 	} else if !info.IsDir() {
 		return nil, fmt.Errorf("%s is a file, not a folder", resolved)
 	}
@@ -125,94 +121,7 @@ func (w *Workspace) descend(dir string) (*folder, error) {
 		parent.release()
 	}
 	if err != nil {
-		return nil, plain(resolved, err)
+		return nil, plainError(resolved, err)
 	}
 	return f, nil
-}
-
-type readAtCloser interface {
-	io.ReaderAt
-	io.Closer
-}
-
-// A folder is open and listed. It closes when its last user releases it.
-type folder struct {
-	handle
-	ws      *Workspace
-	path    string
-	entries []fs.DirEntry // sorted
-	rules   *ignore.Rules
-	// unruled marks what lies in a skipped folder that the caller named. Ignore
-	// files do not count there: a virtual environment's own says "*".
-	unruled bool
-	// onlyTracked marks what lies in a skipped folder that is entered for the
-	// sake of the files that git tracks there.
-	onlyTracked bool
-	tracks      func(Entry) bool
-	users       atomic.Int32
-}
-
-// visit opens a visible sub-folder.
-func (f *folder) visit(name string, onlyTracked bool) (*folder, error) {
-	sub, err := f.child(name, false)
-	if err == nil && sub.find(".git") == nil { // a submodule is tracked as a whole
-		sub.onlyTracked = onlyTracked
-	}
-	return sub, err
-}
-
-func (f *folder) child(name string, unruled bool) (*folder, error) {
-	h, err := f.enter(name)
-	if err != nil {
-		return nil, err
-	}
-	sub := &folder{handle: h, ws: f.ws, path: f.join(name), rules: f.rules, tracks: f.tracks, unruled: f.unruled || unruled}
-	return sub, sub.load()
-}
-
-// load lists a folder that was just opened, and closes it if that fails.
-func (f *folder) load() (err error) {
-	if f.entries, err = f.list(); err != nil {
-		f.close()
-		return err
-	}
-	slices.SortFunc(f.entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
-	if f.find(".git") != nil {
-		f.tracks = f.ws.trackedBelow(f.path)
-	}
-	f.loadRules()
-	f.retain()
-	return nil
-}
-
-func (f *folder) retain() { f.users.Add(1) }
-
-func (f *folder) release() {
-	if f.users.Add(-1) == 0 {
-		f.close()
-	}
-}
-
-func (f *folder) join(name string) string {
-	if f.path == "." {
-		return name
-	}
-	return f.path + "/" + name
-}
-
-// find returns the entry with this name, or nil.
-func (f *folder) find(name string) fs.DirEntry {
-	i, ok := slices.BinarySearchFunc(f.entries, name, func(e fs.DirEntry, name string) int { return strings.Compare(e.Name(), name) })
-	if !ok {
-		return nil
-	}
-	return f.entries[i]
-}
-
-// skips reports whether e is left out unless git tracks it.
-func (f *folder) skips(e Entry) bool {
-	if f.onlyTracked || f.rules.Match(e.Path, e.Dir) {
-		return true
-	}
-	return e.Dir && f.isDependency(path.Base(e.Path))
 }

@@ -64,10 +64,10 @@ func Open(dir string, hide ...string) (*Workspace, error) {
 		return nil, err
 	}
 	if w.dir, err = filepath.EvalSymlinks(abs); err != nil {
-		return nil, plain(dir, err)
+		return nil, plainError(dir, err)
 	}
 	if w.root, err = os.OpenRoot(w.dir); err != nil {
-		return nil, plain(dir, err)
+		return nil, plainError(dir, err)
 	}
 	return w, nil
 }
@@ -97,7 +97,7 @@ func (w *Workspace) Read(name string) (*File, error) {
 	case err == nil:
 		return nil, fmt.Errorf("%s is being written to; try again", file.Path)
 	case !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF):
-		return nil, plain(file.Path, err)
+		return nil, plainError(file.Path, err)
 	case pathkind.IsPrivateKey(buf[:n]):
 		return nil, refuse(file.Path, "it holds a private key")
 	}
@@ -118,7 +118,7 @@ func (w *Workspace) open(name string) (*os.File, *File, error) {
 	}
 	f, err := w.root.OpenFile(path, readFlags, 0)
 	if err != nil {
-		return nil, nil, plain(path, err)
+		return nil, nil, plainError(path, err)
 	}
 	info, err = f.Stat()
 	if err = checkRegular(path, info, err); err == nil {
@@ -136,7 +136,7 @@ func (w *Workspace) open(name string) (*os.File, *File, error) {
 func checkRegular(path string, info fs.FileInfo, err error) error {
 	switch {
 	case err != nil:
-		return plain(path, err)
+		return plainError(path, err)
 	case info.IsDir():
 		return fmt.Errorf("%s is a folder, not a file", path)
 	case info.Mode()&(fs.ModeType&^fs.ModeIrregular) != 0: // Windows calls OneDrive's files irregular
@@ -149,16 +149,19 @@ func checkRegular(path string, info fs.FileInfo, err error) error {
 func (w *Workspace) checkHandle(f *os.File, path string, info fs.FileInfo) error {
 	if abs, err := handlePath(f); err == nil {
 		if rel, ok := w.relative(abs); ok {
-			return w.allowed(rel, path)
+			return w.checkAllowed(rel, path)
 		}
 	}
-	// The system cannot name the handle, or names the folder another way (a
-	// mapped drive, say): the path must still be free of links, and this file.
+	// The system cannot name the handle, or spells the folder another way, as for a mapped
+	// drive. Check instead that the path still has no link, and still leads to the file
+	// that was opened.
 	again, err := w.Resolve(path)
 	if err != nil {
 		return err
 	}
-	if now, err := w.root.Lstat(again); err != nil || again != path || !os.SameFile(info, now) {
+	now, err := w.root.Lstat(again)
+	isSameFile := err == nil && os.SameFile(info, now)
+	if again != path || !isSameFile {
 		return refuse(path, "it was replaced while it was being opened")
 	}
 	return nil
@@ -168,9 +171,9 @@ func refuse(name, why string) error {
 	return fmt.Errorf("%w %q: %s", ErrRefused, name, why)
 }
 
-// plain drops the system call and the absolute path from err, which mean
+// plainError drops the system call and the absolute path from err, which mean
 // nothing to a model and would tell it where the workspace is.
-func plain(name string, err error) error {
+func plainError(name string, err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fs.ErrNotExist
 	} else if pathErr, ok := errors.AsType[*fs.PathError](err); ok {

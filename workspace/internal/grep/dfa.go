@@ -19,9 +19,9 @@ const (
 
 const (
 	rowLen  = utf8.RuneSelf
-	lineEnd = '\n' // no line holds one, so its column is free for the end
-	// Past this many bytes the automaton forgets what it has worked out, so that
-	// an expression with millions of states is slow, and no worse.
+	lineEnd = '\n' // no line holds a newline, so its column can stand for the line's end
+	// Past this many bytes the automaton forgets what it has worked out. An expression
+	// with millions of states is then slow, but does not use up memory.
 	maxCache = 2 << 20
 )
 
@@ -62,8 +62,11 @@ func newDFA(prog *syntax.Prog) *dfa {
 }
 
 func (d *dfa) forget() {
-	d.table, d.nodes, d.cached = d.table[:0], nil, 0
-	d.wide, d.states = map[move]state{}, map[string]state{}
+	d.table = d.table[:0]
+	d.wide = map[move]state{}
+	d.nodes = nil
+	d.states = map[string]state{}
+	d.cached = 0
 	d.intern(node{before: -1})
 }
 
@@ -71,7 +74,7 @@ func (d *dfa) forget() {
 // early at matched or failed; for matched, end is where the earliest match ends.
 func (d *dfa) run(s state, text []byte, final bool) (_ state, end int) {
 	for at := 0; at < len(text); {
-		if s, at = glide(d.table, s, text, at); at == len(text) {
+		if s, at = followKnownMoves(d.table, s, text, at); at == len(text) {
 			break
 		}
 		char, size := utf8.DecodeRune(text[at:])
@@ -86,8 +89,8 @@ func (d *dfa) run(s state, text []byte, final bool) (_ state, end int) {
 	return s, len(text)
 }
 
-// glide is the inner loop: it takes known moves on ASCII for as long as it can.
-func glide(table []state, s state, text []byte, at int) (state, int) {
+// followKnownMoves is the inner loop: it takes known moves on ASCII for as long as it can.
+func followKnownMoves(table []state, s state, text []byte, at int) (state, int) {
 	for ; at < len(text) && text[at] < rowLen; at++ {
 		next := table[int(s)+int(text[at])]
 		if next < start {
@@ -134,7 +137,8 @@ func (d *dfa) step(from node, char rune) state {
 	clear(d.seen)
 	for todo := append([]uint32{uint32(d.prog.Start)}, from.threads...); len(todo) > 0; {
 		pc := todo[len(todo)-1]
-		if todo = todo[:len(todo)-1]; d.seen[pc] {
+		todo = todo[:len(todo)-1]
+		if d.seen[pc] {
 			continue
 		}
 		d.seen[pc] = true
@@ -155,7 +159,8 @@ func (d *dfa) step(from node, char rune) state {
 			}
 		}
 	}
-	if char < 0 || d.anchored && len(to.threads) == 0 {
+	cannotMatch := d.anchored && len(to.threads) == 0
+	if char < 0 || cannotMatch {
 		return failed
 	}
 	slices.Sort(to.threads)
@@ -163,6 +168,7 @@ func (d *dfa) step(from node, char rune) state {
 	return d.intern(to)
 }
 
+// intern returns the state of n, and adds one if n is new.
 func (d *dfa) intern(n node) state {
 	key := []byte{byte(n.before)}
 	for _, pc := range n.threads {
@@ -175,7 +181,8 @@ func (d *dfa) intern(n node) state {
 	for range rowLen {
 		d.table = append(d.table, unknown)
 	}
-	d.states[string(key)], d.nodes = s, append(d.nodes, n)
+	d.states[string(key)] = s
+	d.nodes = append(d.nodes, n)
 	d.cached += 4*rowLen + 2*len(key)
 	return s
 }

@@ -17,7 +17,7 @@ import (
 
 const (
 	excerptLen = 300 // characters
-	afterMatch = 100 // of which so many follow the match, if the line has them
+	afterMatch = 100 // how many of those follow the match, if the line has them
 )
 
 // A Pattern is a compiled expression. It is safe for concurrent use.
@@ -47,8 +47,9 @@ type Scanner struct {
 	dfa    *dfa
 	finder finder
 	line   int // the number of the line that comes next
-	// For a line that comes in pieces: where the automaton stands, and the end
-	// of the piece before, which is empty between lines.
+	// A line that is longer than a block comes in pieces. state is where the automaton
+	// stands in it, and tail is the end of the previous piece. Between lines, tail is
+	// empty.
 	state state
 	tail  []byte
 }
@@ -59,7 +60,15 @@ func (p *Pattern) NewScanner() *Scanner {
 }
 
 // Reset starts a new text.
-func (s *Scanner) Reset() { s.line, s.state, s.tail = 1, start, s.tail[:0] }
+func (s *Scanner) Reset() {
+	s.line = 1
+	s.endLongLine()
+}
+
+func (s *Scanner) endLongLine() {
+	s.state = start
+	s.tail = s.tail[:0]
+}
 
 // Scan yields the number of each matching line in the text's next block, and
 // about 300 characters of it. Lines end in LF or CRLF. A block ends where a line
@@ -82,7 +91,8 @@ func (s *Scanner) Scan(block []byte, partial bool) iter.Seq2[int, string] {
 			}
 			line, next := lineAt(block, at)
 			if state, end := s.dfa.run(start, line, true); state == matched {
-				s.line, counted = s.line+countLines(block[counted:at]), at
+				s.line += countLines(block[counted:at])
+				counted = at
 				if !yield(s.line, excerpt(line, end, false)) {
 					return
 				}
@@ -98,11 +108,12 @@ func (s *Scanner) scanPiece(piece []byte, partial bool) (text string, ok bool) {
 	if s.state >= start {
 		var end int
 		if s.state, end = s.dfa.run(s.state, piece, !partial); s.state == matched {
-			text, ok = excerpt(append(s.tail, piece...), len(s.tail)+end, partial), true
+			text = excerpt(append(s.tail, piece...), len(s.tail)+end, partial)
+			ok = true
 		}
 	}
 	if !partial {
-		s.state, s.tail = start, s.tail[:0]
+		s.endLongLine()
 		return text, ok
 	}
 	const keep = (excerptLen + 1) * utf8.UTFMax
@@ -132,7 +143,8 @@ func excerpt(line []byte, end int, partial bool) string {
 	if len(line) > excerptLen {
 		from, to = end, end
 		for n := 0; n < excerptLen; n++ {
-			if to < len(line) && (n < afterMatch || from == 0) {
+			growRight := n < afterMatch || from == 0
+			if growRight && to < len(line) {
 				_, size := utf8.DecodeRune(line[to:])
 				to += size
 			} else {

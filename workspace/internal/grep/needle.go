@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Times, where running the automaton on one byte takes 1.
+// These are relative times. Running the automaton on one byte takes 1.
 const (
 	indexByteCost = 0.015 // for a byte that bytes.IndexByte passes
 	pairCost      = 0.06  // for a byte that skipToPair passes
@@ -35,9 +35,14 @@ func newNeedle(text string, fold bool) needle {
 		}
 	}
 	rarest := text[n.rarest]
-	n.byPair = fold && 'a' <= rarest && rarest <= 'z' || len(text) > 1 && indexByteCost+stopCost*frequency(rarest) > pairCost
+	hasTwoCases := fold && isLower(rarest)
+	stopsTooOften := indexByteCost+stopCost*frequency(rarest) > pairCost
+	pairIsQuicker := len(text) > 1 && stopsTooOften
+	n.byPair = hasTwoCases || pairIsQuicker
 	return n
 }
+
+func isLower(c byte) bool { return 'a' <= c && c <= 'z' }
 
 // frequency guesses the share of source code that is c. A bad guess costs only
 // time.
@@ -62,7 +67,7 @@ func (n *needle) cost() float64 {
 	}
 	for i := range min(len(n.text), 8) {
 		if i != n.rarest {
-			hits *= math.Sqrt(frequency(n.text[i])) // letters keep company
+			hits *= math.Sqrt(frequency(n.text[i])) // the square root allows for bytes that tend to occur together
 		}
 	}
 	return search + lineCost*hits
@@ -78,7 +83,7 @@ func (n *needle) index(b []byte, from int) int {
 		} else {
 			break
 		}
-		if from <= last && n.is(b[from:from+len(n.text)]) {
+		if from <= last && n.equals(b[from:from+len(n.text)]) {
 			return from
 		}
 	}
@@ -94,7 +99,8 @@ func (n *needle) skipToPair(b []byte, from int) int {
 		ignored = caseBits
 	}
 	wantP, wantQ := ones*uint64(n.text[n.rarest]), ones*uint64(n.text[n.next])
-	p, q, word := b[from+n.rarest:], b[from+n.next:], binary.LittleEndian
+	p, q := b[from+n.rarest:], b[from+n.next:]
+	word := binary.LittleEndian
 	at := 0
 	for end := min(len(p), len(q)) - 16; at <= end; at += 16 {
 		p, q := (*[16]byte)(p[at:at+16]), (*[16]byte)(q[at:at+16])
@@ -111,14 +117,19 @@ func (n *needle) skipToPair(b []byte, from int) int {
 	return from + at
 }
 
-func (n *needle) is(b []byte) bool {
+func (n *needle) equals(b []byte) bool {
 	for i, c := range b {
-		if c != n.text[i] && (!n.fold || c < 'A' || c > 'Z' || c|0x20 != n.text[i]) {
+		if c == n.text[i] {
+			continue
+		}
+		if !n.fold || !isCapitalOf(c, n.text[i]) {
 			return false
 		}
 	}
 	return true
 }
+
+func isCapitalOf(c, lower byte) bool { return isLower(lower) && c == lower&^0x20 }
 
 // A finder finds the lines of a block that hold a needle.
 type finder struct {

@@ -8,8 +8,8 @@ import (
 	"unicode/utf8"
 )
 
-// required returns needles of which every match of re holds one, or nil if it
-// knows none that would save time.
+// required returns needles such that every match of re holds at least one of them. It
+// returns nil if it finds none that would save time.
 func required(re *syntax.Regexp) []needle {
 	var best []needle
 	consider := func(needles []needle) {
@@ -46,7 +46,14 @@ func required(re *syntax.Regexp) []needle {
 // searchable reports whether a needle can stand for r. U+FFFD also matches any
 // invalid byte, and needles fold only ASCII.
 func searchable(r rune, fold bool) bool {
-	return r != utf8.RuneError && (!fold || r < utf8.RuneSelf || unicode.SimpleFold(r) == r && unicode.ToLower(r) == r)
+	if r == utf8.RuneError {
+		return false
+	}
+	if !fold || r < utf8.RuneSelf {
+		return true
+	}
+	hasOneCase := unicode.SimpleFold(r) == r && unicode.ToLower(r) == r
+	return hasOneCase
 }
 
 func literalNeedles(text string, fold bool) []needle {

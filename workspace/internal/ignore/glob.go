@@ -22,7 +22,8 @@ func (s *step) has(c byte) bool { return s.set[c>>6]&(1<<(c&63)) != 0 }
 func (s *step) add(lo, hi byte, foldCase bool) {
 	for c := uint(lo); c <= uint(hi); c++ {
 		s.set[c>>6] |= 1 << (c & 63)
-		if foldCase && 'a' <= c|0x20 && c|0x20 <= 'z' {
+		isLetter := 'a' <= c|0x20 && c|0x20 <= 'z'
+		if foldCase && isLetter {
 			s.set[c>>6] |= 1 << ((c ^ 0x20) & 63)
 		}
 	}
@@ -36,13 +37,15 @@ func compile(pattern string, anchored, foldCase bool) (g glob, ok bool) {
 		for _, s := range steps {
 			deep = deep && s.star
 		}
-		g, steps = append(g, segment{deep: deep, steps: steps}), nil
+		g = append(g, segment{deep: deep, steps: steps})
+		steps = nil
 	}
 	for pattern != "" {
 		var s step
 		switch pattern[0] {
 		case '*':
-			s.star, pattern = true, pattern[1:]
+			s.star = true
+			pattern = pattern[1:]
 		case '?':
 			s.add(0, 255, false)
 			pattern = pattern[1:]
@@ -63,7 +66,8 @@ func compile(pattern string, anchored, foldCase bool) (g glob, ok bool) {
 		}
 		steps = append(steps, s)
 	}
-	if endSegment(); g[len(g)-1].deep {
+	endSegment()
+	if g[len(g)-1].deep {
 		// "a/**" is what lies inside a, and not a itself.
 		g = append(g, segment{steps: []step{{star: true}}})
 	}
@@ -104,16 +108,23 @@ func bracket(s string, foldCase bool) (set step, rest string, ok bool) {
 // bracketItem takes a byte, a range or a class off the front of s, and returns
 // it as pairs of first and last bytes.
 func bracketItem(s string) (ranges, rest string, ok bool) {
-	if item, rest, closed := strings.Cut(s, "]"); closed && len(item) > 2 && item[:2] == "[:" && item[len(item)-1] == ':' {
+	if item, rest, closed := strings.Cut(s, "]"); closed && isClass(item) {
 		ranges = class(item[2 : len(item)-1])
 		return ranges, rest, ranges != ""
 	}
 	lo, s, ok := literal(s)
 	hi := lo
-	if len(s) > 1 && s[0] == '-' && s[1] != ']' {
+	isRange := strings.HasPrefix(s, "-") && !strings.HasPrefix(s, "-]")
+	if isRange && len(s) > 1 {
 		hi, s, ok = literal(s[1:])
 	}
 	return string([]byte{lo, max(lo, hi)}), s, ok
+}
+
+// isClass reports whether item is like "[:digit:", a class without its last bracket.
+func isClass(item string) bool {
+	name, opened := strings.CutPrefix(item, "[:")
+	return opened && strings.HasSuffix(name, ":")
 }
 
 func class(name string) string {
@@ -124,10 +135,12 @@ func class(name string) string {
 	}[name]
 }
 
-// match goes back only to the latest "**" on a mismatch: an earlier one could
-// take nothing that the latest cannot.
+// match reports whether path matches g. On a mismatch it lets the latest "**" take one
+// more name, and tries again. It need not go back to an earlier "**", which could take
+// nothing that the latest cannot.
 func (g glob) match(path string) bool {
-	next, retry, retryPath := 0, -1, ""
+	next := 0
+	retry, retryPath := -1, "" // the segment after the latest "**", and the path at that point
 	for path != "" {
 		name, rest, _ := strings.Cut(path, "/")
 		switch {
@@ -135,7 +148,8 @@ func (g glob) match(path string) bool {
 			next++
 			retry, retryPath = next, path
 		case next < len(g) && matchName(g[next].steps, name):
-			next, path = next+1, rest
+			next++
+			path = rest
 		case retry < 0:
 			return false
 		default:
@@ -146,20 +160,25 @@ func (g glob) match(path string) bool {
 	return next == len(g)
 }
 
-// matchName treats stars as match treats "**".
+// matchName matches one name. It backtracks over stars as match does over "**".
 func matchName(steps []step, name string) bool {
-	// Most rules are like "*.o", and most names fail them on the last byte.
-	if last := len(steps) - 1; last < 0 || !steps[last].star && !steps[last].has(name[len(name)-1]) {
+	if len(steps) == 0 {
 		return false
 	}
-	next, retry, retryAt := 0, -1, 0
+	// Most rules are like "*.o", and most names fail them on the last byte.
+	if last := &steps[len(steps)-1]; !last.star && !last.has(name[len(name)-1]) {
+		return false
+	}
+	next := 0
+	retry, retryAt := -1, 0 // the step after the latest star, and the offset at that point
 	for at := 0; at < len(name); {
 		switch {
 		case next < len(steps) && steps[next].star:
 			next++
 			retry, retryAt = next, at
 		case next < len(steps) && steps[next].has(name[at]):
-			next, at = next+1, at+1
+			next++
+			at++
 		case retry < 0:
 			return false
 		default:

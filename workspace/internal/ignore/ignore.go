@@ -71,11 +71,15 @@ func (r *Rules) Match(path string, isDir bool) bool {
 	base := path[strings.LastIndexByte(path, '/')+1:]
 	for ; r != nil; r = r.outer {
 		for i := range r.rules {
-			rule, subject := &r.rules[i], base
+			rule := &r.rules[i]
+			if rule.dirOnly && !isDir {
+				continue
+			}
+			subject := base
 			if rule.anchored {
 				subject = path[len(r.prefix):]
 			}
-			if (isDir || !rule.dirOnly) && rule.glob.match(subject) {
+			if rule.glob.match(subject) {
 				return !rule.negated
 			}
 		}
