@@ -14,9 +14,9 @@ import (
 )
 
 func (r *runner) approve(arg string) error {
-	// Choosing before the wait for the lock keeps whatever happens meanwhile
-	// from changing what this command means.
-	src, chooseErr := r.toDecide(arg)
+	// The proposal is chosen before the wait for the lock. Otherwise another command could
+	// change, during the wait, which one is meant.
+	src, chooseErr := r.sourceToDecide(arg)
 	return r.apply(func(ws *workspace.Workspace, cfg *config.Config) (*verified, error) {
 		if chooseErr != nil {
 			return nil, chooseErr
@@ -36,11 +36,11 @@ func (r *runner) approve(arg string) error {
 	})
 }
 
-// apply writes the proposal that verify returns under the lock.
+// apply takes the lock, calls verify, and writes the proposal that it returns.
 func (r *runner) apply(verify func(*workspace.Workspace, *config.Config) (*verified, error)) error {
 	var result apply.Result
 	err := r.locked(func(w *apply.Writer) error {
-		return r.withView(func(ws *workspace.Workspace, cfg *config.Config) error {
+		return r.withWorkspace(func(ws *workspace.Workspace, cfg *config.Config) error {
 			v, err := verify(ws, cfg)
 			if err != nil {
 				return err
@@ -61,8 +61,9 @@ func (r *runner) apply(verify func(*workspace.Workspace, *config.Config) (*verif
 	return r.printApplied("Approved and applied: ", result)
 }
 
-// remember keeps a proposal that is about to be applied, for its commit. It
-// drops those that no longer have undo or redo data.
+// remember keeps a proposal that is about to be applied, since its commit message is
+// made from it later. It drops the kept proposals that no longer have undo or redo
+// data.
 func (r *runner) remember(w *apply.Writer, p *proposal.Proposal) error {
 	applied := proposal.NewStore(r.state.Applied())
 	stored, err := applied.IDs("")

@@ -14,9 +14,11 @@ import (
 // ask previews, then does what the person says. It holds no lock while it waits.
 func (r *runner) ask(arg string) error {
 	s, err := r.show(arg)
-	for in := bufio.NewReader(r.In); err == nil; {
-		answer := ""
-		if answer, err = r.prompt(in, "Apply, pick hunks, reject or leave? [a/p/r/L] "); err != nil && !errors.Is(err, io.EOF) {
+	in := bufio.NewReader(r.In)
+	for err == nil {
+		var answer string
+		answer, err = r.prompt(in, "Apply, pick hunks, reject or leave? [a/p/r/L] ")
+		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
 		switch strings.ToLower(answer) {
@@ -63,7 +65,8 @@ func (r *runner) showPicked(in *bufio.Reader, whole *showing) (*showing, error) 
 	return r.show(id)
 }
 
-// applyShown applies v if it is still on offer, and still means the same.
+// applyShown applies v, unless its content or the files that it leads to have changed
+// since it was shown.
 func (r *runner) applyShown(v *verified) error {
 	src := source{v.shown.ID, v.shown.File}
 	return r.apply(func(ws *workspace.Workspace, cfg *config.Config) (*verified, error) {

@@ -16,8 +16,8 @@ import (
 	"countersign/proposal"
 )
 
-// printCommitLine prints the line that commits an apply and nothing else. There is
-// none outside a git repository.
+// printCommitLine prints the command that commits this apply, without the user's other
+// edits. It prints nothing outside a git repository.
 func (r *runner) printCommitLine(result apply.Result) {
 	top, err := r.repositoryOf(result)
 	if top == "" {
@@ -53,12 +53,12 @@ func (r *runner) unpackForCommit(id string) error {
 	if len(cli.Args(r.c)) != 2 {
 		return usage("commit-unpack takes an ID and a folder")
 	}
-	if err := needID(id); err != nil {
+	if err := checkID(id); err != nil {
 		return err
 	}
 	work := cli.Args(r.c)[1]
 	return r.locked(func(w *apply.Writer) (err error) {
-		if r.subject, err = r.toDescribe(w, id); err != nil {
+		if r.subject, err = r.idToDescribe(w, id); err != nil {
 			return err
 		}
 		result, err := w.Applied(r.subject)

@@ -17,7 +17,7 @@ func (r *runner) drifted(v *verified, ws *workspace.Workspace) bool {
 	result, err := snapshot.Compare(r.c.Context, ws, r.state, tried, v.shown.File)
 	switch {
 	case err != nil:
-		return r.c.Err() == nil // what cannot be read is not known to be the same
+		return r.c.Err() == nil // an unreadable workspace counts as changed, unless the user interrupted
 	case result == snapshot.TimesMayDiffer && v.shown.File != "":
 		r.Notice("this proposal knows its workspace by file times, which no two clones share, so it cannot be told whether this one is the same")
 		return false

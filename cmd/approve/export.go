@@ -18,14 +18,14 @@ func exportCommand(s cli.Streams) *urfave.Command {
 }
 
 func (r *runner) export(arg string) error {
-	if err := needID(arg); err != nil {
+	if err := checkID(arg); err != nil {
 		return err
 	}
 	var data []byte
 	err := r.locked(func(*apply.Writer) (err error) {
 		var src source
 		if arg == "" {
-			src, err = r.only(r.store.IDs(""))
+			src, err = r.solePending(r.store.IDs(""))
 		} else {
 			src, err = r.named(arg)
 		}

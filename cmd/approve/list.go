@@ -29,8 +29,8 @@ func listCommand(s cli.Streams) *urfave.Command {
 	}
 }
 
-// An entry is a pending proposal as it is listed. Of all that a preview verifies, it
-// says only whether the files are as the proposal expects.
+// An entry is a pending proposal as it is listed. A listing does not verify as a
+// preview does: it checks only that the files are as the proposal expects.
 type entry struct {
 	ID        string                `json:"id"`
 	Rationale string                `json:"rationale,omitempty"`
@@ -45,7 +45,7 @@ type entry struct {
 
 func (r *runner) list(string) error {
 	entries := []entry{}
-	for _, place := range r.everywhere() {
+	for _, place := range r.atEachPlace() {
 		err := place.locked(func(*apply.Writer) error {
 			ids, err := place.store.IDs("")
 			entries = append(entries, place.entries(ids)...)
@@ -120,7 +120,7 @@ func (e entry) line() string {
 	return safetext.Line(line)
 }
 
-// firstOf names n files by the first.
+// firstOf describes n files by the path of the first, as in "a.py and 2 more".
 func firstOf(path string, n int) string {
 	if n > 1 {
 		return fmt.Sprintf("%s and %d more", path, n-1)

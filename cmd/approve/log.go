@@ -10,7 +10,6 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
-	"countersign/cmd/approve/internal/apply"
 	"countersign/internal/audit"
 	"countersign/internal/cli"
 	"countersign/internal/safetext"
@@ -28,10 +27,11 @@ func logCommand(s cli.Streams) *urfave.Command {
 
 func (r *runner) showLog(string) error {
 	var failure error
-	places := r.everywhere()
+	places := r.atEachPlace()
 	for _, place := range places {
-		// The log is what a person needs most when recovery fails.
-		failure = cmp.Or(failure, place.locked(func(*apply.Writer) error { return nil }))
+		// A failed recovery is reported only at the end, since that is when a person most
+		// needs the log.
+		failure = cmp.Or(failure, place.recoverOnly())
 	}
 	var printErr error
 	screen := r.screen()

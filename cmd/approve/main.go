@@ -29,7 +29,7 @@ Exit codes: 0 done, 1 nothing to do or not achieved, 2 wrong usage or config,
 
 var errNoPending = errors.New("nothing is pending")
 
-// The design fixes these sentences word for word.
+// Scripts may match these sentences, so they must not be reworded.
 const (
 	sayNoPending = "No pending patch exists."
 	sayStale     = "The file changed after the proposal. Refusing stale patch."
@@ -74,11 +74,12 @@ func newApp(s cli.Streams) *urfave.App {
 
 // review is approve with no command.
 func (r *runner) review(arg string) (err error) {
-	if r.c.Bool("interactive") && (!cli.IsTerminal(r.In) || !cli.IsTerminal(r.Out)) {
+	atTerminal := func() bool { return cli.IsTerminal(r.In) && cli.IsTerminal(r.Out) }
+	if r.c.Bool("interactive") && !atTerminal() {
 		return &cli.Exit{Code: cli.Usage, Err: errors.New("-i needs a terminal"), Hint: `preview with "approve", then apply with "approve --approve"`}
 	}
 	if r.c.IsSet("only") {
-		if arg, err = r.namedPart(arg); err != nil {
+		if arg, err = r.storeNamedPart(arg); err != nil {
 			return err
 		}
 	}
@@ -95,7 +96,8 @@ func (r *runner) review(arg string) (err error) {
 // "approve list --approve" must not look as if it had applied something.
 func checkUsage(c *urfave.Context, maxArgs int) error {
 	var modes []string
-	if c.Command.Name != c.App.Name {
+	hasCommand := c.Command.Name != c.App.Name
+	if hasCommand {
 		modes = append(modes, c.Command.Name)
 	}
 	for _, flag := range []string{"approve", "interactive", "patch"} {
@@ -103,11 +105,13 @@ func checkUsage(c *urfave.Context, maxArgs int) error {
 			modes = append(modes, "--"+flag)
 		}
 	}
-	if c.Bool("json") && (c.Bool("interactive") || c.Bool("patch")) {
+	hasOwnOutput := c.Bool("interactive") || c.Bool("patch")
+	if c.Bool("json") && hasOwnOutput {
 		modes = append(modes, "--json")
 	}
 	// A part has not been seen yet, so it cannot be applied at once.
-	if c.IsSet("only") && (c.Bool("approve") || c.Command.Name != c.App.Name) {
+	skipsPreview := c.Bool("approve") || hasCommand
+	if c.IsSet("only") && skipsPreview {
 		modes = append(modes, "--only")
 	}
 	switch args := cli.Args(c); {

@@ -25,12 +25,12 @@ func messageCommand(s cli.Streams) *urfave.Command {
 }
 
 func (r *runner) message(arg string) error {
-	if err := needID(arg); err != nil {
+	if err := checkID(arg); err != nil {
 		return err
 	}
 	var p *proposal.Proposal
 	err := r.locked(func(w *apply.Writer) (err error) {
-		if r.subject, err = r.toDescribe(w, arg); err == nil {
+		if r.subject, err = r.idToDescribe(w, arg); err == nil {
 			p, err = r.pendingOrApplied(w, r.subject)
 		}
 		return err
@@ -45,7 +45,9 @@ func (r *runner) message(arg string) error {
 	return err
 }
 
-func (r *runner) toDescribe(w *apply.Writer, arg string) (string, error) {
+// idToDescribe returns the ID of the proposal that a message or a commit is for: without
+// an argument, the latest apply.
+func (r *runner) idToDescribe(w *apply.Writer, arg string) (string, error) {
 	prefix, _ := cli.IDPrefix(arg)
 	ids, err := w.Undoable(prefix)
 	if arg != "" {
@@ -67,8 +69,8 @@ func (r *runner) toDescribe(w *apply.Writer, arg string) (string, error) {
 	return ids[0], nil
 }
 
-// pendingOrApplied falls back on the undo data, which names only the files. An
-// earlier release kept no more of what it applied.
+// pendingOrApplied returns the proposal with this ID. If no copy of it was kept, it
+// makes one from the undo data, which names only the files.
 func (r *runner) pendingOrApplied(w *apply.Writer, id string) (*proposal.Proposal, error) {
 	for _, store := range []*proposal.Store{r.store, proposal.NewStore(r.state.Applied())} {
 		if p, err := store.Get(id); errors.Is(err, proposal.ErrInvalid) {

@@ -19,10 +19,10 @@ import (
 	"countersign/workspace"
 )
 
-// namedPart files the part that --only names, and returns its ID.
-func (r *runner) namedPart(arg string) (string, error) {
-	choose := func() (source, error) { return r.toShow(arg) }
-	return r.filePart(choose, func(v *verified) (pieces []preview.Piece, err error) {
+// storeNamedPart files the part that --only names, and returns its ID.
+func (r *runner) storeNamedPart(arg string) (string, error) {
+	choose := func() (source, error) { return r.sourceToShow(arg) }
+	return r.storePart(choose, func(v *verified) (pieces []preview.Piece, err error) {
 		for _, name := range r.c.StringSlice("only") {
 			piece, err := pieceNamed(name, v.shown.Paths)
 			if err != nil {
@@ -35,7 +35,8 @@ func (r *runner) namedPart(arg string) (string, error) {
 	})
 }
 
-// pieceNamed reads PATH or PATH:N. A file's own name may end as a number does.
+// pieceNamed reads PATH or PATH:N. It tries the whole name as a path first, since a
+// file's own name may end in a colon and a number.
 func pieceNamed(name string, paths []string) (preview.Piece, error) {
 	clean := path.Clean(strings.ReplaceAll(name, `\`, "/"))
 	if slices.Contains(paths, clean) {
@@ -52,14 +53,14 @@ func pieceNamed(name string, paths []string) (preview.Piece, error) {
 	return preview.Piece{Path: clean[:colon], Hunk: number}, nil
 }
 
-// filePart makes a pending proposal of some pieces of another, which stays as it is.
-func (r *runner) filePart(choose func() (source, error), pick func(*verified) ([]preview.Piece, error)) (id string, err error) {
+// storePart makes a pending proposal of some pieces of another, which stays as it is.
+func (r *runner) storePart(choose func() (source, error), pick func(*verified) ([]preview.Piece, error)) (id string, err error) {
 	err = r.locked(func(*apply.Writer) error {
 		src, err := choose()
 		if err != nil {
 			return err
 		}
-		return r.withView(func(ws *workspace.Workspace, cfg *config.Config) error {
+		return r.withWorkspace(func(ws *workspace.Workspace, cfg *config.Config) error {
 			whole, err := r.verify(src, ws, cfg)
 			if err != nil {
 				return err
@@ -82,7 +83,8 @@ func (r *runner) filePart(choose func() (source, error), pick func(*verified) ([
 	return id, err
 }
 
-// partOf keeps the goal, so that the part can be tried on it, and nothing that the trial showed.
+// partOf returns a proposal of these pieces of whole. It keeps the goal, so that the
+// part can be tried on it. It keeps no result, since the trial was of the whole.
 func partOf(whole *verified, pieces []preview.Piece) (*proposal.Proposal, error) {
 	p := whole.proposal
 	part := &proposal.Proposal{
@@ -114,6 +116,7 @@ func partOf(whole *verified, pieces []preview.Piece) (*proposal.Proposal, error)
 	return part, nil
 }
 
+// changeOf returns the change with only these hunks. Hunk 0 is the whole file.
 func changeOf(whole proposal.Change, f apply.File, hunks []int) (proposal.Change, error) {
 	if slices.Contains(hunks, 0) {
 		return whole, nil
@@ -124,7 +127,8 @@ func changeOf(whole proposal.Change, f apply.File, hunks []int) (proposal.Change
 	}
 	after, err := preview.WithHunks(f, hunks)
 	if err == nil && whole.Action == proposal.ActionEdit {
-		whole.After, whole.Edits = proposal.Hash(after), edits.Between(f.Before, after)
+		whole.After = proposal.Hash(after)
+		whole.Edits = edits.Between(f.Before, after)
 	}
 	return whole, err
 }

@@ -32,7 +32,7 @@ func (r *runner) pick(in *bufio.Reader, s *showing) (string, error) {
 		return "", err
 	}
 	src := source{s.shown.ID, s.shown.File}
-	return r.filePart(func() (source, error) { return src, nil }, func(now *verified) ([]preview.Piece, error) {
+	return r.storePart(func() (source, error) { return src, nil }, func(now *verified) ([]preview.Piece, error) {
 		if err := s.shown.Same(now.shown); err != nil {
 			return nil, r.previewAgain(err, src)
 		}
@@ -43,7 +43,9 @@ func (r *runner) pick(in *bufio.Reader, s *showing) (string, error) {
 func (r *runner) askOfEach(in *bufio.Reader, view *preview.Preview, all []preview.Piece) (taken []preview.Piece, err error) {
 	answer := ""
 	for i, piece := range all {
-		if answered := (answer == "a" || answer == "d") && all[i-1].Path == piece.Path; !answered {
+		coversRestOfFile := answer == "a" || answer == "d"
+		answered := coversRestOfFile && all[i-1].Path == piece.Path
+		if !answered {
 			if err := view.DrawPiece(r.screen(), piece); err != nil {
 				return nil, err
 			}

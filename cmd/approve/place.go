@@ -24,14 +24,15 @@ import (
 // at returns the runner of the same command in another place.
 func (r *runner) at(place cli.Place) *runner {
 	other := *r
-	other.dir, other.state = place.Dir, place.State
+	other.dir = place.Dir
+	other.state = place.State
 	other.store = proposal.NewStore(place.State.Pending())
 	other.log.Path = place.State.AuditLog()
 	return &other
 }
 
-// everywhere returns a runner for each place, the workspace first.
-func (r *runner) everywhere() []*runner {
+// atEachPlace returns a runner for each place, the workspace first.
+func (r *runner) atEachPlace() []*runner {
 	var all []*runner
 	for _, place := range r.places {
 		all = append(all, r.at(place))
@@ -39,14 +40,15 @@ func (r *runner) everywhere() []*runner {
 	return all
 }
 
-// settle returns the runner for the place that the command means, once the other
-// place has recovered from whatever was cut short there.
-func (r *runner) settle(arg string) (*runner, error) {
-	all := r.everywhere()
-	if len(all) == 1 || r.runs("list") || r.runs("log") { // those two show every place
+// choosePlace returns the runner for the place that the command means. If a
+// transaction was cut short in the other place, it recovers that first.
+func (r *runner) choosePlace(arg string) (*runner, error) {
+	all := r.atEachPlace()
+	showsEveryPlace := r.runs("list") || r.runs("log")
+	if len(all) == 1 || showsEveryPlace {
 		return all[0], nil
 	}
-	meant, err := r.meant(all, arg)
+	meant, err := r.placeMeant(all, arg)
 	if err != nil {
 		return nil, err
 	}
@@ -54,13 +56,15 @@ func (r *runner) settle(arg string) (*runner, error) {
 		if other == meant || !other.state.Interrupted() {
 			continue
 		}
-		if err := other.locked(func(*apply.Writer) error { return nil }); err != nil {
+		if err := other.recoverOnly(); err != nil {
 			return nil, err
 		}
 	}
-	// With -C, paths are expected to start at that folder, and otherwise at the root.
-	named := r.c.String("workspace") != ""
-	if named == (meant == all[0]) {
+	// The user expects paths to start at the folder that -C names, and otherwise at
+	// the root. They are told when that is not so.
+	expectsRoot := r.c.String("workspace") == ""
+	isRoot := meant == all[0]
+	if isRoot != expectsRoot {
 		r.Notice("the workspace is " + meant.dir)
 	}
 	return meant, nil
@@ -68,21 +72,23 @@ func (r *runner) settle(arg string) (*runner, error) {
 
 func (r *runner) runs(command string) bool { return r.c.Command.Name == command }
 
-func (r *runner) meant(all []*runner, arg string) (*runner, error) {
+// placeMeant chooses between the root, all[0], and the member, all[1].
+func (r *runner) placeMeant(all []*runner, arg string) (*runner, error) {
 	prefix, isID := cli.IDPrefix(arg)
+	decides := r.c.Bool("approve") || r.runs("reject")
 	switch {
 	case r.runs("undo"), r.runs("message") && arg == "":
 		return latest(all, func(p *runner) time.Time { return p.recordedAt(p.state.Undo(), prefix) }), nil
 	case r.runs("redo"):
 		return latest(all, func(p *runner) time.Time { return p.recordedAt(p.state.Redo(), prefix) }), nil
-	case r.runs("message") && all[1].knows(prefix):
+	case r.runs("message") && all[1].hasApplied(prefix):
 		return all[1], nil
-	case r.runs("commit-unpack"): // the script names the very workspace
+	case r.runs("commit-unpack"): // the script gives -C the exact folder
 		return all[len(all)-1], nil
 	case arg != "" && !isID:
-		return fitting(all[0], all[1], arg), nil
-	case arg == "" && (r.c.Bool("approve") || r.runs("reject")):
-		return r.toDecideIn(all)
+		return placeThatFits(all[0], all[1], arg), nil
+	case arg == "" && decides:
+		return r.placeToDecide(all)
 	case r.runs("export"):
 		if err := r.refuseSeveral(all, prefix); err != nil {
 			return nil, err
@@ -91,12 +97,12 @@ func (r *runner) meant(all []*runner, arg string) (*runner, error) {
 	return latest(all, func(p *runner) time.Time { return p.proposedAt(prefix) }), nil
 }
 
-// toDecideIn holds the rules of toDecide across places: the last preview counts,
-// and a repeated command does not fall through to what was pending already.
-func (r *runner) toDecideIn(all []*runner) (*runner, error) {
+// placeToDecide chooses a place by the rules of sourceToDecide. The last preview counts, and a
+// repeated command does not go on to a proposal that was pending already.
+func (r *runner) placeToDecide(all []*runner) (*runner, error) {
 	reviewed := latest(all, func(p *runner) time.Time { return review.SavedAt(p.state) })
 	if seen, err := review.Load(reviewed.state); err != nil || seen.Open {
-		return reviewed, nil //nolint:nilerr // toDecide reports it
+		return reviewed, nil //nolint:nilerr // sourceToDecide reports it
 	}
 	proposed := latest(all, func(p *runner) time.Time { return p.proposedAt("") })
 	if proposed.proposedAt("").Before(review.SavedAt(reviewed.state)) {
@@ -124,12 +130,14 @@ func (r *runner) proposedAt(prefix string) time.Time {
 	})
 }
 
-// knows reports whether a proposal has been applied in this place.
-func (r *runner) knows(prefix string) bool {
+// hasApplied reports whether a proposal has been applied in this place.
+func (r *runner) hasApplied(prefix string) bool {
 	return !r.recordedAt(r.state.Undo(), prefix).IsZero() || !r.recordedAt(r.state.Redo(), prefix).IsZero()
 }
 
-// recordedAt counts a journal too, since recovery may turn it into undo or redo data.
+// recordedAt returns the time of the newest undo or redo data in folder for this
+// prefix. An interrupted transaction counts as the newest, since recovery may turn its
+// journal into such data.
 func (r *runner) recordedAt(folder, prefix string) time.Time {
 	if prefix == "" && r.state.Interrupted() {
 		return time.Now()
@@ -141,29 +149,36 @@ func newestEntry(folder string, counts func(name string) bool) time.Time {
 	var newest time.Time
 	entries, _ := os.ReadDir(folder) // the command itself reports a folder that cannot be read
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && counts(entry.Name()) && info.ModTime().After(newest) {
+		if !counts(entry.Name()) {
+			continue
+		}
+		if info, err := entry.Info(); err == nil && info.ModTime().After(newest) {
 			newest = info.ModTime()
 		}
 	}
 	return newest
 }
 
-// fitting returns the place whose files the proposal in file fits.
-func fitting(root, member *runner, file string) *runner {
-	inRoot, rootErr := root.try(file)
-	_, memberErr := member.try(file)
+// placeThatFits returns the place whose files the proposal in file fits.
+func placeThatFits(root, member *runner, file string) *runner {
+	inRoot, rootErr := root.verifyFile(file)
+	_, memberErr := member.verifyFile(file)
+	fitsBoth := rootErr == nil && memberErr == nil
 	stale, isStale := errors.AsType[*apply.StaleError](rootErr)
+	missingInRoot := isStale && stale.Why == apply.Missing
 	switch {
-	case rootErr == nil && memberErr == nil && madeForRoot(inRoot.proposal, root.dir, member.dir):
+	case fitsBoth && madeForRoot(inRoot.proposal, root.dir, member.dir):
 		return root
-	case memberErr == nil, isStale && stale.Why == apply.Missing:
+	case memberErr == nil, missingInRoot:
 		return member
 	}
 	return root
 }
 
-// madeForRoot judges a proposal that fits both places, as one that only creates
-// files does. A script's paths start at the member, unless they lead into it.
+// madeForRoot decides for a proposal that fits both places, such as one that only
+// creates files. One with a snapshot in today's form was made for the root. Any other,
+// such as a script's, is taken to be for the member, unless its paths lead from the
+// root into the member.
 func madeForRoot(p *proposal.Proposal, root, member string) bool {
 	leadsIn := func(c proposal.Change) bool {
 		return strings.HasPrefix(filepath.Join(root, c.Path), member+string(filepath.Separator))
@@ -171,8 +186,8 @@ func madeForRoot(p *proposal.Proposal, root, member string) bool {
 	return !snapshot.IsFirstForm(p.Trial.Snapshot) || slices.ContainsFunc(p.Changes, leadsIn)
 }
 
-func (r *runner) try(file string) (v *verified, err error) {
-	err = r.withView(func(ws *workspace.Workspace, cfg *config.Config) error {
+func (r *runner) verifyFile(file string) (v *verified, err error) {
+	err = r.withWorkspace(func(ws *workspace.Workspace, cfg *config.Config) error {
 		src, err := r.named(file)
 		if err == nil {
 			v, err = r.verify(src, ws, cfg)

@@ -45,10 +45,14 @@ func (r *runner) preview(arg string) error {
 	return err
 }
 
-// draw shows the whole preview, and how to try a proposal that has not been.
+// draw shows the whole preview. For a pending proposal that had no trial, it adds the
+// command that gives it one.
 func (r *runner) draw(s *showing) error {
-	if err := s.view.Draw(r.screen()); err != nil || s.proposal.Trial.Verdict != proposal.NotTested || s.shown.File != "" {
+	if err := s.view.Draw(r.screen()); err != nil {
 		return err
+	}
+	if s.proposal.Trial.Verdict != proposal.NotTested || s.shown.File != "" {
+		return nil
 	}
 	_, err := fmt.Fprintf(r.Out, "It has not been tried. Try it with: %s\n", r.tryCommand(proposal.ShortID(s.shown.ID)))
 	return err
@@ -62,11 +66,11 @@ func (r *runner) tryCommand(arg string) string {
 func (r *runner) prepare(arg string) (*showing, error) {
 	s := &showing{}
 	err := r.locked(func(*apply.Writer) error {
-		src, err := r.toShow(arg)
+		src, err := r.sourceToShow(arg)
 		if err != nil {
 			return err
 		}
-		return r.withView(func(ws *workspace.Workspace, cfg *config.Config) error {
+		return r.withWorkspace(func(ws *workspace.Workspace, cfg *config.Config) error {
 			if s.verified, err = r.verify(src, ws, cfg); err != nil {
 				return err
 			}

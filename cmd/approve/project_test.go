@@ -91,7 +91,7 @@ func (p project) args(args ...string) []string {
 	return append([]string{"approve", "-C", p.dir, "--state-dir", p.state.Root}, args...)
 }
 
-func (p project) try(args ...string) (code int, stdout, stderr string) {
+func (p project) verifyFile(args ...string) (code int, stdout, stderr string) {
 	var out, errs bytes.Buffer
 	code = run(cli.Streams{Out: &out, Err: &errs}, p.args(args...))
 	return code, out.String(), errs.String()
@@ -99,7 +99,7 @@ func (p project) try(args ...string) (code int, stdout, stderr string) {
 
 func (p project) approve(args ...string) string {
 	p.t.Helper()
-	code, stdout, stderr := p.try(args...)
+	code, stdout, stderr := p.verifyFile(args...)
 	if code != 0 {
 		p.t.Fatalf("approve %v exits %d: %s", args, code, stderr)
 	}
@@ -258,7 +258,12 @@ func TestDecisionsAreLeftForAgent(t *testing.T) {
 		p.approve(tt.args...)
 		got, err := p.state.Decisions()
 		must(t, err)
-		if len(got) != 1 || got[0].Proposal != id || got[0].Outcome != tt.outcome || got[0].Reason != tt.reason || !slices.Equal(got[0].Paths, []string{"a"}) {
+		if len(got) != 1 {
+			t.Fatalf("got %d decisions, want 1", len(got))
+		}
+		rightProposal := got[0].Proposal == id && slices.Equal(got[0].Paths, []string{"a"})
+		rightDecision := got[0].Outcome == tt.outcome && got[0].Reason == tt.reason
+		if !rightProposal || !rightDecision {
 			t.Errorf("after %v, got %+v", tt.args, got)
 		}
 	}

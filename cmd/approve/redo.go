@@ -21,15 +21,15 @@ func redoCommand(s cli.Streams) *urfave.Command {
 }
 
 func (r *runner) redo(arg string) error {
-	if err := needID(arg); err != nil {
+	if err := checkID(arg); err != nil {
 		return err
 	}
 	var result apply.Result
 	err := r.locked(func(w *apply.Writer) (err error) {
-		if r.subject, err = r.toReverse(apply.Redo, w.Redoable, arg); err != nil {
+		if r.subject, err = r.idToReverse(apply.Redo, w.Redoable, arg); err != nil {
 			return err
 		}
-		return r.withView(func(ws *workspace.Workspace, cfg *config.Config) error {
+		return r.withWorkspace(func(ws *workspace.Workspace, cfg *config.Config) error {
 			result, err = w.Redo(r.c.Context, r.subject, func(path string) string {
 				if ws.Hidden(path) {
 					return "the config hides it"

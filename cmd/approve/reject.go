@@ -21,17 +21,17 @@ func rejectCommand(s cli.Streams) *urfave.Command {
 		Description: "Without an ID it takes the one last previewed, or else the only pending one.\n\nExample:\n  approve reject --reason \"keep the result an integer\"",
 		Flags:       []urfave.Flag{&urfave.StringFlag{Name: "reason", Usage: "the `TEXT` that the model is told"}},
 		Action: action(s, 1, func(r *runner, arg string) error {
-			if err := needID(arg); err != nil {
+			if err := checkID(arg); err != nil {
 				return err
 			}
-			src, err := r.toDecide(arg)
+			src, err := r.sourceToDecide(arg)
 			return r.reject(src, err, r.c.String("reason"))
 		}),
 	}
 }
 
-// reject drops src. If choosing it failed, it only recovers, and returns that
-// error.
+// reject drops src. If chooseErr is not nil, it still recovers any interrupted
+// transaction, and then returns chooseErr.
 func (r *runner) reject(src source, chooseErr error, reason string) error {
 	entry := audit.Entry{Event: "rejected", Proposal: src.id}
 	err := r.locked(func(*apply.Writer) error {
@@ -42,13 +42,13 @@ func (r *runner) reject(src source, chooseErr error, reason string) error {
 		if p, err := r.store.Get(src.id); err == nil {
 			entry = audit.About(entry.Event, p)
 		} else if errors.Is(err, fs.ErrNotExist) && src.file == "" {
-			return r.gone(src.id)
+			return r.notPendingError(src.id)
 		}
 		if err := r.retire(src.id); err != nil {
 			return err
 		}
 		entry.Detail = reason
-		r.decided(entry, "rejected")
+		r.recordDecision(entry, "rejected")
 		return nil
 	})
 	if err != nil {

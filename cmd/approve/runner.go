@@ -1,9 +1,6 @@
 package main
 
 import (
-	"bytes"
-	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -12,7 +9,6 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"countersign/cmd/approve/internal/apply"
-	"countersign/cmd/approve/internal/preview"
 	"countersign/cmd/approve/internal/review"
 	"countersign/internal/audit"
 	"countersign/internal/cli"
@@ -26,16 +22,16 @@ type runner struct {
 	cli.Streams
 	c      *urfave.Context
 	places []cli.Place
-	piped  map[string][]byte // by FILE
+	piped  map[string][]byte // what was read from each FILE that is a pipe
 
 	dir     string
 	state   state.Dir
 	store   *proposal.Store
 	log     audit.Log
 	subject string // the ID that a refusal would concern
-	tryAs   string // what "agent try" would know it by, if that can read it
+	tryAs   string // the argument that names that proposal to "agent try", or "" if there is none
 
-	finished apply.Kind // what recovery has just finished
+	finishedByRecovery apply.Kind // the kind of transaction that recovery has just finished
 }
 
 // action wraps a command that takes at most maxArgs arguments, and gives it the
@@ -54,7 +50,7 @@ func action(s cli.Streams, maxArgs int, command func(r *runner, arg string) erro
 			arg = args[0]
 		}
 		r := &runner{Streams: s, c: c, places: places, piped: map[string][]byte{}, log: audit.Log{Program: "approve"}}
-		if r, err = r.settle(arg); err != nil {
+		if r, err = r.choosePlace(arg); err != nil {
 			return err
 		}
 		err = command(r, arg)
@@ -91,15 +87,21 @@ func (r *runner) locked(work func(*apply.Writer) error) error {
 	case err != nil:
 		return &cli.Exit{Code: cli.NotAchieved, Err: fmt.Errorf("cannot recover from an apply or undo that was cut short: %s", err.Error()), Hint: "mend the cause, and run approve again"}
 	case recovery != nil:
-		r.recovered(recovery)
+		r.reportRecovery(recovery)
 	}
 	return work(w)
 }
 
-func (r *runner) recovered(rec *apply.Recovery) {
+// recoverOnly deals with any transaction that was cut short, and does nothing else.
+func (r *runner) recoverOnly() error {
+	return r.locked(func(*apply.Writer) error { return nil })
+}
+
+func (r *runner) reportRecovery(rec *apply.Recovery) {
 	how := "rolled back: the workspace is wholly as before it"
 	if rec.Finished {
-		r.finished, how = rec.Kind, "finished: the workspace is wholly as after it"
+		r.finishedByRecovery = rec.Kind
+		how = "finished: the workspace is wholly as after it"
 	}
 	text := fmt.Sprintf("an interrupted %s of %s was %s", rec.Kind, proposal.ShortID(rec.Proposal), how)
 	if len(rec.Edited) > 0 {
@@ -112,23 +114,19 @@ func (r *runner) recovered(rec *apply.Recovery) {
 	r.record(audit.Entry{Event: "recovered", Proposal: rec.Proposal, Detail: text})
 }
 
-// Notice implements apply.Observer.
-func (r *runner) Notice(text string) {
-	preview.Screen{Out: r.Err, Width: cli.Width(r.Err)}.Line("approve: " + text)
-}
-
 // Settle implements apply.Observer.
 func (r *runner) Settle(result apply.Result) {
-	event, outcome := "approved", "applied"
-	if result.Kind == apply.Redo {
-		event = "redone"
+	entry := audit.Entry{Event: "approved", Proposal: result.Proposal, Files: result.Files}
+	switch result.Kind {
+	case apply.Undo:
+		entry.Event = "undone"
+		r.recordDecision(entry, "undone")
+		return
+	case apply.Redo:
+		entry.Event = "redone"
 	}
-	if result.Kind == apply.Undo {
-		event, outcome = "undone", "undone"
-	} else {
-		r.warn(r.retire(result.Proposal))
-	}
-	r.decided(audit.Entry{Event: event, Proposal: result.Proposal, Files: result.Files}, outcome)
+	r.warn(r.retire(result.Proposal))
+	r.recordDecision(entry, "applied")
 }
 
 // retire takes a proposal out of the pending ones, and ends its round of review.
@@ -142,8 +140,8 @@ func (r *runner) retire(id string) error {
 	return errors.Join(seen.Save(r.state), r.store.Remove(id))
 }
 
-// decided logs a decision, and leaves it for agent.
-func (r *runner) decided(e audit.Entry, outcome string) {
+// recordDecision logs a decision, and leaves it for agent.
+func (r *runner) recordDecision(e audit.Entry, outcome string) {
 	decision := state.Decision{Time: time.Now().UTC(), Proposal: e.Proposal, Outcome: outcome, Reason: e.Detail}
 	for _, f := range e.Files {
 		decision.Paths = append(decision.Paths, f.Path)
@@ -153,53 +151,3 @@ func (r *runner) decided(e audit.Entry, outcome string) {
 }
 
 func (r *runner) record(e audit.Entry) { r.warn(r.log.Write(e)) }
-
-// warn reports a failure of bookkeeping, which does not undo the work itself.
-func (r *runner) warn(err error) {
-	if err != nil {
-		r.Notice("warning: " + err.Error())
-	}
-}
-
-// screen returns standard output. Behind a pager, it takes the terminal's width
-// from standard error.
-func (r *runner) screen() preview.Screen {
-	return preview.Screen{Out: r.Out, Width: cmp.Or(cli.Width(r.Out), cli.Width(r.Err)), Colour: cli.Colour(r.Out)}
-}
-
-// command returns the line that runs approve with args in this workspace.
-func (r *runner) command(args ...string) string { return cli.Command(r.c, "approve", args...) }
-
-// printJSON prints v on one line, with all that could act on a terminal escaped.
-func (r *runner) printJSON(v any) error {
-	var raw bytes.Buffer
-	enc := json.NewEncoder(&raw)
-	enc.SetEscapeHTML(false)
-	if err := enc.Encode(v); err != nil {
-		return err
-	}
-	_, err := fmt.Fprint(r.Out, safetext.JSON(raw.Bytes()))
-	return err
-}
-
-// printOutcome prints a decision that was carried out: the lines, or machine output.
-func (r *runner) printOutcome(id, outcome string, files []audit.File, lines ...string) error {
-	var err error
-	if r.c.Bool("json") {
-		err = r.printJSON(struct {
-			ID      string       `json:"id"`
-			Outcome string       `json:"outcome"`
-			Files   []audit.File `json:"files,omitempty"`
-		}{id, outcome, files})
-	} else {
-		for _, line := range lines {
-			r.screen().Line(line)
-		}
-		err = cli.OutputError(r.Out)
-	}
-	if err != nil {
-		hint := fmt.Sprintf("proposal %s was %s all the same; see it with: %s", proposal.ShortID(id), outcome, r.command("log"))
-		return &cli.Exit{Code: cli.NotAchieved, Err: err, Hint: hint}
-	}
-	return nil
-}

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -45,7 +46,8 @@ func (p project) onTerminal(t *testing.T, args ...string) terminal {
 // await returns what appears up to the next prompt, or until approve ends.
 func (term terminal) await() string {
 	var shown strings.Builder
-	for !strings.HasSuffix(shown.String(), "/L] ") && !strings.HasSuffix(shown.String(), "/?] ") && !strings.HasSuffix(shown.String(), "(optional): ") {
+	endsWith := func(prompt string) bool { return strings.HasSuffix(shown.String(), prompt) }
+	for !slices.ContainsFunc([]string{"/L] ", "/?] ", "(optional): "}, endsWith) {
 		c, err := term.screen.ReadByte()
 		if err != nil {
 			break

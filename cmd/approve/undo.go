@@ -24,12 +24,12 @@ func undoCommand(s cli.Streams) *urfave.Command {
 }
 
 func (r *runner) undo(arg string) error {
-	if err := needID(arg); err != nil {
+	if err := checkID(arg); err != nil {
 		return err
 	}
 	var result apply.Result
 	err := r.locked(func(w *apply.Writer) (err error) {
-		if r.subject, err = r.toReverse(apply.Undo, w.Undoable, arg); err != nil {
+		if r.subject, err = r.idToReverse(apply.Undo, w.Undoable, arg); err != nil {
 			return err
 		}
 		result, err = w.Undo(r.c.Context, r.subject)
@@ -63,14 +63,14 @@ func (r *runner) explainReversal(err error, expected, staleHint string) error {
 	return err
 }
 
-// toReverse returns the ID that an undo or a redo refers to, of those that list gives.
-func (r *runner) toReverse(kind apply.Kind, list func(prefix string) ([]string, error), arg string) (string, error) {
+// idToReverse returns the ID that an undo or a redo refers to, of those that list gives.
+func (r *runner) idToReverse(kind apply.Kind, list func(prefix string) ([]string, error), arg string) (string, error) {
 	prefix, _ := cli.IDPrefix(arg)
 	ids, err := list(prefix)
 	switch {
 	case err != nil:
 		return "", err
-	case r.finished == kind && arg == "":
+	case r.finishedByRecovery == kind && arg == "":
 		// The person is repeating the one that was cut short, not asking for another.
 		return "", &cli.Exit{Code: cli.Done}
 	case len(ids) == 0:

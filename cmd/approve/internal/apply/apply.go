@@ -107,9 +107,9 @@ func (w *Writer) Apply(ctx context.Context, id string, files []File) (Result, er
 func (w *Writer) stepOf(f File) step {
 	s := f.step
 	switch {
-	case s.Before == "":
+	case s.Before == "": // a new file has no earlier content
 	case f.reload == nil:
-		s.before = held(f.Before)
+		s.before = inMemory(f.Before)
 	default:
 		s.before = w.inWorkspace(s)
 	}
@@ -119,7 +119,7 @@ func (w *Writer) stepOf(f File) step {
 			if err != nil {
 				return err
 			}
-			return held(loaded.After)(out)
+			return inMemory(loaded.After)(out)
 		}
 	}
 	return s
@@ -141,10 +141,12 @@ func (j *journal) result() Result {
 func (w *Writer) transact(ctx context.Context, j *journal) error {
 	var nonce [8]byte
 	rand.Read(nonce[:])
-	j.Version, j.Nonce, j.Made = journalVersion, hex.EncodeToString(nonce[:]), w.missingFolders(j)
+	j.Version = journalVersion
+	j.Nonce = hex.EncodeToString(nonce[:])
+	j.Made = w.missingFolders(j)
 
-	if swapped, err := w.forward(ctx, j); err != nil {
-		if backErr := w.back(j, swapped); backErr != nil {
+	if swapped, err := w.swapAll(ctx, j); err != nil {
+		if backErr := w.rollBack(j, swapped); backErr != nil {
 			return fmt.Errorf("%s; putting things back failed too (%w), so mend the cause and run approve again, which recovers", err.Error(), backErr)
 		}
 		return fmt.Errorf("%w; no file was changed", err)
@@ -155,9 +157,9 @@ func (w *Writer) transact(ctx context.Context, j *journal) error {
 	return nil
 }
 
-// forward changes the files, and returns how many it changed. All that needs
-// space is done before the first of them.
-func (w *Writer) forward(ctx context.Context, j *journal) (swapped int, err error) {
+// swapAll changes the files, and returns how many it changed. Everything that needs
+// disk space is done before the first file changes.
+func (w *Writer) swapAll(ctx context.Context, j *journal) (swapped int, err error) {
 	if err := w.saveJournal(j); err != nil {
 		return 0, fmt.Errorf("cannot write the journal: %w", err)
 	}
@@ -177,21 +179,24 @@ func (w *Writer) forward(ctx context.Context, j *journal) (swapped int, err erro
 	return len(j.Steps), w.flushFolders(j)
 }
 
-// finish retires the journal of a transaction whose files have all changed. That of
-// an apply or a redo becomes undo data, and that of an undo becomes redo data.
+// finish retires the journal of a transaction whose files have all changed. The
+// journal of an apply or a redo becomes undo data, and that of an undo becomes redo
+// data.
 func (w *Writer) finish(j *journal) error {
 	w.removeEmpty(j.Prune)
 	w.observer.Settle(j.result())
 	if err := w.dropRedo(j.Proposal); err != nil {
 		return err
 	}
-	folder, serial := w.state.Undo(), j.Serial
+	folder := w.state.Undo()
+	serial := j.Serial
 	if j.Undo {
 		err := w.remove(filepath.Join(folder, recordName(serial, j.Proposal)))
-		if folder = w.state.Redo(); err == nil {
-			serial, err = nextSerial(folder)
-		}
 		if err != nil {
+			return err
+		}
+		folder = w.state.Redo()
+		if serial, err = nextSerial(folder); err != nil {
 			return err
 		}
 	}
@@ -199,7 +204,7 @@ func (w *Writer) finish(j *journal) error {
 		if err := os.MkdirAll(folder, 0o700); err != nil {
 			return err
 		}
-		return patiently(func() error {
+		return retryWhileBusy(func() error {
 			return os.Rename(w.state.Journal(), filepath.Join(folder, recordName(serial, j.Proposal)))
 		})
 	})

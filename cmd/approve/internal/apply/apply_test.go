@@ -48,7 +48,9 @@ func TestLinks(t *testing.T) {
 	needLink(t, os.Link(b.path("twin"), b.path("other")))
 	changes := []proposal.Change{edit("link", "1", "2"), edit("twin", "1", "2")}
 	files, err := b.verify(changes...)
-	if must(t, err); files[0].Path != "real" || files[0].HardLinked || !files[1].HardLinked {
+	must(t, err)
+	onlySecondIsLinked := !files[0].HardLinked && files[1].HardLinked
+	if files[0].Path != "real" || !onlySecondIsLinked {
 		t.Errorf("verified as %+v", files)
 	}
 	must(t, b.apply(nil, idOf(1), changes...))

@@ -8,12 +8,12 @@ import (
 	"os"
 )
 
-// A content writes out the bytes of one version of a file, and fails if they do
-// not have the hash that they should. Steps hold these and not the bytes, so a
-// transaction needs no more memory than its largest file does.
+// A content writes out the bytes of one version of a file, and fails if they do not
+// have the expected hash. A step holds a content rather than bytes, so that a
+// transaction needs no more memory than its largest file.
 type content func(io.Writer) error
 
-func held(data []byte) content {
+func inMemory(data []byte) content {
 	return func(out io.Writer) error {
 		_, err := out.Write(data)
 		return err
@@ -31,7 +31,8 @@ func (w *Writer) inWorkspace(s step) content {
 		}
 		defer f.Close()
 		hash, size, err := copyHashed(out, io.LimitReader(f, int64(s.Size)+1))
-		if err == nil && (hash != s.Before || size != s.Size) {
+		differs := hash != s.Before || size != s.Size
+		if err == nil && differs {
 			return &StaleError{s.Path, Changed}
 		}
 		return err

@@ -22,7 +22,9 @@ type fault struct {
 }
 
 func (f *fault) do(kind string, op func() error) error {
-	if f.count++; f.count == f.at || f.fatal && f.count > f.at {
+	f.count++
+	isDead := f.fatal && f.count > f.at
+	if f.count == f.at || isDead {
 		return errFault
 	}
 	return unflushed(kind, op)
@@ -68,13 +70,17 @@ func (s scenario) wantWhole(kind Kind, before, after map[string]string, when str
 	must(s.t, err)
 	s.wantNoJournal()
 	finished := len(s.settled) > 0
-	if r != nil && (r.Finished != finished || r.Kind != kind || r.Edited != nil) {
+	if r != nil && !isCleanRecovery(r, kind, finished) {
 		s.t.Fatalf("%s: recovery reports %+v, and settled is %v", when, r, finished)
 	}
 	if canUndo := len(s.undoable()) > 0; canUndo != (finished != (kind == Undo)) {
 		s.t.Fatalf("%s: finished is %v, and undo data is there: %v", when, finished, canUndo)
 	}
-	if canRedo, _ := idsIn(s.state.Redo(), ""); (canRedo != nil) != (kind == Undo && finished || kind == Redo && !finished) {
+	wantRedo := kind == Undo
+	if !finished {
+		wantRedo = kind == Redo
+	}
+	if canRedo, _ := idsIn(s.state.Redo(), ""); (canRedo != nil) != wantRedo {
 		s.t.Fatalf("%s: finished is %v, and redo data is there: %v", when, finished, canRedo)
 	}
 	want := map[bool]map[string]string{false: before, true: after}[finished]
@@ -199,7 +205,8 @@ func TestStuckTemporaryFileDoesNotStopTheRollback(t *testing.T) {
 		if kind == "swap" {
 			swaps++
 		}
-		if kind == "remove" || kind == "swap" && swaps == 3 {
+		thirdSwap := kind == "swap" && swaps == 3
+		if kind == "remove" || thirdSwap {
 			return errFault
 		}
 		return unflushed(kind, op)
@@ -222,4 +229,9 @@ func TestWriteOrder(t *testing.T) {
 	if got := strings.Join(kinds, " "); got != strings.ReplaceAll(want, "/ ", "") {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
+}
+
+func isCleanRecovery(r *Recovery, kind Kind, finished bool) bool {
+	asExpected := r.Kind == kind && r.Finished == finished
+	return asExpected && r.Edited == nil
 }

@@ -3,82 +3,19 @@ package apply
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
 	"slices"
 	"time"
-
-	"countersign/workspace"
 )
-
-// A found is what is at a path now.
-type found struct {
-	hash   string // "" if nothing is there
-	size   int
-	access *access
-}
-
-// foreign stands for the hash of what no transaction leaves: a link, a folder,
-// or a file that is too large.
-const foreign = "foreign"
-
-func (w *Writer) look(name string) (found, error) {
-	info, err := w.root.Lstat(name)
-	switch {
-	case errors.Is(err, fs.ErrPermission):
-		return found{}, err
-	case !w.direct(name):
-		return found{hash: foreign}, nil
-	case errors.Is(err, fs.ErrNotExist):
-		return found{}, nil
-	case err != nil:
-		return found{}, err
-	case info.Mode()&(fs.ModeType&^fs.ModeIrregular) != 0, info.Size() > workspace.MaxFileSize:
-		return found{hash: foreign}, nil
-	}
-	f, err := w.root.Open(name)
-	if err != nil {
-		return found{}, err
-	}
-	defer f.Close()
-	hash, size, err := copyHashed(io.Discard, f)
-	return found{hash, size, accessOf(info)}, err
-}
-
-// direct reports whether name is in bounds and goes through no link.
-func (w *Writer) direct(name string) bool {
-	resolved, err := w.ws.Resolve(name)
-	return err == nil && resolved == name
-}
-
-// expect returns the file that s starts from, or a *StaleError.
-func (w *Writer) expect(s step) (found, error) {
-	now, err := w.look(s.Path)
-	switch {
-	case err != nil:
-		return now, err
-	case now.hash == foreign:
-		return now, &StaleError{s.Path, "something else has taken its place, or that of its folder"}
-	case now.hash != s.Before && s.Before == "":
-		return now, &StaleError{s.Path, Exists}
-	case now.hash != s.Before && now.hash == "":
-		return now, &StaleError{s.Path, Missing}
-	case now.hash != s.Before:
-		return now, &StaleError{s.Path, Changed}
-	case now.access != nil && s.Access != nil && now.access.Mode != s.Access.Mode:
-		return now, &StaleError{s.Path, fmt.Sprintf("its mode has changed from %04o to %04o", s.Access.Mode, now.access.Mode)}
-	}
-	return now, nil
-}
 
 // stage puts the new bytes of s, flushed, in the file temp.
 func (w *Writer) stage(s step, temp string) error {
 	if s.After == "" {
 		return nil
 	}
-	if !w.direct(s.Path) {
+	if !w.hasNoLink(s.Path) {
 		return &StaleError{s.Path, "a link has taken its place, or that of its folder"}
 	}
 	perm := fs.FileMode(0o666)
@@ -92,9 +29,9 @@ func (w *Writer) stage(s step, temp string) error {
 		return w.root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 	}
 	if err := w.write(create, s.Access, s.after); err != nil {
-		return fmt.Errorf("cannot write %s: %w", s.Path, cause(err))
+		return fmt.Errorf("cannot write %s: %w", s.Path, bareError(err))
 	}
-	w.outdate(s.Path, temp)
+	w.ensureNewer(s.Path, temp)
 	return nil
 }
 
@@ -111,7 +48,7 @@ func (w *Writer) write(create func() (*os.File, error), a *access, parts ...cont
 		}
 	}
 	if err == nil && a != nil {
-		err = w.do("chmod", func() error { return a.give(f) })
+		err = w.do("chmod", func() error { return a.setOn(f) })
 	}
 	if err == nil {
 		err = w.do("flush", f.Sync)
@@ -125,7 +62,7 @@ func (w *Writer) write(create func() (*os.File, error), a *access, parts ...cont
 // swap checks the file of s one last time, and replaces it by temp or deletes it.
 func (w *Writer) swap(s step, temp string) error {
 	err := w.do("swap", func() error {
-		return patiently(func() error {
+		return retryWhileBusy(func() error {
 			if _, err := w.expect(s); err != nil {
 				return err
 			}
@@ -138,25 +75,25 @@ func (w *Writer) swap(s step, temp string) error {
 	switch _, stale := errors.AsType[*StaleError](err); {
 	case err == nil, stale:
 		return err
-	case busy(err):
-		return fmt.Errorf("cannot %s %s, which another program may hold open (close it there, and try again): %w", s.action(), s.Path, cause(err))
+	case isBusy(err):
+		return fmt.Errorf("cannot %s %s, which another program may hold open (close it there, and try again): %w", s.action(), s.Path, bareError(err))
 	}
-	return fmt.Errorf("cannot %s %s: %w", s.action(), s.Path, cause(err))
+	return fmt.Errorf("cannot %s %s: %w", s.action(), s.Path, bareError(err))
 }
 
-// patiently tries op for about two seconds while an editor, an indexer or a
+// retryWhileBusy tries op for about two seconds while an editor, an indexer or a
 // virus scanner has its file open.
-func patiently(op func() error) error {
+func retryWhileBusy(op func() error) error {
 	for wait := time.Millisecond; ; wait *= 2 {
-		if err := op(); !busy(err) || wait > 1100*time.Millisecond {
+		if err := op(); !isBusy(err) || wait > 1100*time.Millisecond {
 			return err
 		}
 		time.Sleep(wait)
 	}
 }
 
-// cause drops the system call and the temporary name from err.
-func cause(err error) error {
+// bareError drops the system call and the temporary name from err.
+func bareError(err error) error {
 	if e, ok := errors.AsType[*fs.PathError](err); ok {
 		return e.Err
 	}
@@ -177,25 +114,27 @@ func (w *Writer) flushFolders(j *journal) error {
 	}
 	slices.Sort(dirs)
 	for _, dir := range slices.Compact(dirs) {
-		if info, err := w.root.Lstat(dir); err != nil || !info.IsDir() {
+		if !w.isFolder(dir) {
 			continue
 		}
 		if err := w.do("flush", func() error { return flushFolder(w.root.Open, dir) }); err != nil {
-			return fmt.Errorf("cannot flush the folder %s: %w", dir, cause(err))
+			return fmt.Errorf("cannot flush the folder %s: %w", dir, bareError(err))
 		}
 	}
 	return nil
 }
 
-// removeEmpty removes those of dirs, which has parents first, that are empty.
+// removeEmpty removes each of dirs that is empty. dirs lists parents before their
+// children.
 func (w *Writer) removeEmpty(dirs []string) {
 	for _, dir := range slices.Backward(dirs) {
-		if info, err := w.root.Lstat(dir); err != nil || !info.IsDir() || !w.direct(dir) {
+		if !w.isFolder(dir) || !w.hasNoLink(dir) {
 			continue
 		}
-		// A folder that the user has filled stays. None is worth failing for.
+		// A folder that cannot be removed, as when the user has put a file in it, is no reason
+		// to fail.
 		if err := w.do("rmdir", func() error { return w.root.Remove(dir) }); err != nil {
-			w.observer.Notice(fmt.Sprintf("the folder %s stays: %v", dir, cause(err)))
+			w.observer.Notice(fmt.Sprintf("the folder %s stays: %v", dir, bareError(err)))
 		}
 	}
 }
@@ -206,7 +145,7 @@ func (w *Writer) saveJournal(j *journal) error {
 	if err != nil {
 		return err
 	}
-	parts := []content{held(head)}
+	parts := []content{inMemory(head)}
 	for _, s := range j.Steps {
 		if s.before != nil {
 			parts = append(parts, s.before)
@@ -218,7 +157,7 @@ func (w *Writer) saveJournal(j *journal) error {
 		return err
 	}
 	err = w.do("publish", func() error {
-		return patiently(func() error { return os.Rename(temp, w.state.Journal()) })
+		return retryWhileBusy(func() error { return os.Rename(temp, w.state.Journal()) })
 	})
 	if err != nil {
 		return err
@@ -227,8 +166,8 @@ func (w *Writer) saveJournal(j *journal) error {
 	return w.flushState()
 }
 
-// dropJournal removes the journal for good: one that came back after a power
-// cut could reverse later work.
+// dropJournal removes the journal and flushes the removal. A journal that came back
+// after a power cut could reverse later work.
 func (w *Writer) dropJournal() error {
 	if err := errors.Join(w.removeState("journal.tmp"), w.removeState("journal")); err != nil {
 		return err
@@ -246,5 +185,5 @@ func (w *Writer) remove(file string) error {
 	if _, err := os.Lstat(file); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	return w.do("remove", func() error { return patiently(func() error { return os.Remove(file) }) })
+	return w.do("remove", func() error { return retryWhileBusy(func() error { return os.Remove(file) }) })
 }

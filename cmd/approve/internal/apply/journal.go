@@ -41,7 +41,7 @@ type step struct {
 	Path   string  `json:"path"`
 	Before string  `json:"sha256_before,omitempty"`
 	After  string  `json:"sha256_after,omitempty"`
-	Size   int     `json:"size"`             // of before
+	Size   int     `json:"size"`             // of the earlier content
 	Access *access `json:"access,omitempty"` // nil leaves it to the system
 
 	before, after content // nil where there is no file
@@ -103,7 +103,7 @@ func readJournal(file string) (*journal, error) {
 	return j, nil
 }
 
-// parseJournal checks the whole of a journal, and keeps only its first line.
+// parseJournal checks the whole of a journal, but keeps only its first line in memory.
 func parseJournal(r io.Reader) (j *journal, headSize int, err error) {
 	in := bufio.NewReader(r)
 	head, err := in.ReadBytes('\n')
@@ -118,7 +118,9 @@ func parseJournal(r io.Reader) (j *journal, headSize int, err error) {
 		if err != nil {
 			return nil, 0, err
 		}
-		if size != s.Size || (s.Before != "" || s.Size > 0) && hash != s.Before {
+		hasCopy := s.Before != "" || s.Size > 0
+		wrongHash := hasCopy && hash != s.Before
+		if size != s.Size || wrongHash {
 			return nil, 0, fmt.Errorf("its copy of %q does not have the hash that it names", s.Path)
 		}
 	}
@@ -136,15 +138,25 @@ func parseHead(head []byte) (*journal, error) {
 	if j.Version != journalVersion {
 		return nil, fmt.Errorf("it has format version %d, and this program knows only %d", j.Version, journalVersion)
 	}
-	if !isHex(j.Proposal, 64) || !isHex(j.Nonce, 16) || j.Serial < 1 || len(j.Steps) == 0 {
+	hasNames := isHex(j.Proposal, 64) && isHex(j.Nonce, 16)
+	hasWork := j.Serial >= 1 && len(j.Steps) > 0
+	if !hasNames || !hasWork {
 		return nil, errors.New("its first line is incomplete")
 	}
 	for _, s := range j.Steps {
-		if !fs.ValidPath(s.Path) || strings.Contains(s.Path, `\`) || s.Before == s.After || s.After != "" && !isHex(s.After, 64) {
+		if !s.isWellFormed() {
 			return nil, fmt.Errorf("its entry for %q is malformed", s.Path)
 		}
 	}
 	return &j, nil
+}
+
+func (s step) isWellFormed() bool {
+	if !fs.ValidPath(s.Path) || strings.Contains(s.Path, `\`) {
+		return false
+	}
+	validAfter := s.After == "" || isHex(s.After, 64)
+	return validAfter && s.Before != s.After
 }
 
 func isHex(s string, length int) bool {

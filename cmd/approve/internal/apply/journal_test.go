@@ -35,7 +35,10 @@ func TestStoredJournalIsRecovered(t *testing.T) {
 	b.install("journal-v1", "journal")
 	r, err := b.recover(nil)
 	must(t, err)
-	if _, stays := b.tree()["new"]; r.Finished || r.Proposal != idOf(1) || stays || b.read("a.txt") != "a\n" {
+	_, stays := b.tree()["new"]
+	rolledBack := !r.Finished && r.Proposal == idOf(1)
+	restored := !stays && b.read("a.txt") == "a\n"
+	if !rolledBack || !restored {
 		t.Errorf("got %+v and %q", r, b.tree())
 	}
 }
@@ -83,7 +86,8 @@ func FuzzJournal(f *testing.F) {
 		}
 		rest := data[offset:]
 		for i, s := range j.Steps {
-			if s.Before != "" && hashOf(string(rest[:s.Size])) != s.Before || strings.Contains("/"+j.temp(i), "/../") {
+			wrongCopy := s.Before != "" && hashOf(string(rest[:s.Size])) != s.Before
+			if wrongCopy || strings.Contains("/"+j.temp(i), "/../") {
 				t.Fatalf("accepted %+v", s)
 			}
 			rest = rest[s.Size:]

@@ -12,8 +12,8 @@ import (
 	"strings"
 )
 
-// Undo data is kept for the latest applies that fit both limits, and always for
-// the very latest. So is redo data.
+// Undo data is kept for as many of the latest applies as fit both limits, and always
+// for the very latest. The same holds for redo data.
 const (
 	maxUndos     = 50
 	maxUndoBytes = 256 << 20
@@ -28,7 +28,7 @@ type record struct {
 
 func recordName(serial int, id string) string { return fmt.Sprintf("%08d-%s", serial, id) }
 
-// records returns those in the folder of undo or redo data, newest first.
+// records returns the records in the folder of undo or redo data, newest first.
 func records(folder string) ([]record, error) {
 	entries, err := os.ReadDir(folder)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -37,8 +37,11 @@ func records(folder string) ([]record, error) {
 	var all []record
 	for _, entry := range entries {
 		number, id, _ := strings.Cut(entry.Name(), "-")
-		serial, numberErr := strconv.Atoi(number)
-		if info, err := entry.Info(); err == nil && numberErr == nil && isHex(id, 64) {
+		serial, err := strconv.Atoi(number)
+		if err != nil || !isHex(id, 64) {
+			continue
+		}
+		if info, err := entry.Info(); err == nil {
 			all = append(all, record{filepath.Join(folder, entry.Name()), id, serial, info.Size()})
 		}
 	}
@@ -85,7 +88,9 @@ func (w *Writer) prune(folder string) {
 	all, _ := records(folder)
 	var total int64
 	for i, r := range all {
-		if total += r.size; i >= maxUndos || i > 0 && total > maxUndoBytes {
+		total += r.size
+		overLimit := i >= maxUndos || total > maxUndoBytes
+		if overLimit && i > 0 {
 			_ = w.remove(r.file)
 		}
 	}

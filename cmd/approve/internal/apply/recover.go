@@ -31,22 +31,27 @@ func (w *Writer) Recover() (*Recovery, error) {
 		return nil, err
 	}
 	r := &Recovery{Result: j.result()}
-	var done, undone bool
+	var someSwapped, someWaiting bool
 	for i, s := range j.Steps {
-		now, err := w.look(s.Path)
+		now, err := w.inspect(s.Path)
 		if err != nil {
 			return nil, err
 		}
-		done = done || now.hash == s.After
-		undone = undone || now.hash == s.Before || w.exists(j.temp(i))
+		if now.hash == s.After {
+			someSwapped = true
+		}
+		if now.hash == s.Before || w.exists(j.temp(i)) {
+			someWaiting = true
+		}
 		if now.hash != s.Before && now.hash != s.After {
-			if err := w.keep(j, s, r); err != nil {
+			if err := w.keepEarlier(j, s, r); err != nil {
 				return nil, err
 			}
 		}
 	}
-	if r.Finished = done && !undone; !r.Finished {
-		return r, w.back(j, len(j.Steps))
+	r.Finished = someSwapped && !someWaiting
+	if !r.Finished {
+		return r, w.rollBack(j, len(j.Steps))
 	}
 	if err := w.flushFolders(j); err != nil {
 		return nil, err
@@ -54,9 +59,10 @@ func (w *Writer) Recover() (*Recovery, error) {
 	return r, w.finish(j)
 }
 
-// keep saves the earlier bytes of a file that the user has edited since. It may
-// have been replaced first, and then the journal has the only copy.
-func (w *Writer) keep(j *journal, s step, r *Recovery) error {
+// keepEarlier saves the earlier bytes of a file that the user has edited since. The
+// transaction may have replaced the file before that edit, and then the journal has
+// the only copy.
+func (w *Writer) keepEarlier(j *journal, s step, r *Recovery) error {
 	r.Edited = append(r.Edited, s.Path)
 	if s.Before == "" {
 		return nil
@@ -69,15 +75,16 @@ func (w *Writer) keep(j *journal, s step, r *Recovery) error {
 	return w.do("keep", func() error { return state.WriteFile(w.state.Path("kept", j.Nonce, s.Path), earlier.Bytes()) })
 }
 
-// back reverses a transaction that changed at most its first swapped files. It
-// does all that it can, so that one file that is stuck leaves the rest right.
-func (w *Writer) back(j *journal, swapped int) error {
+// rollBack reverses a transaction that has changed no more than its first swapped
+// files. It goes on after a failure, so that one stuck file does not keep the others
+// from being restored.
+func (w *Writer) rollBack(j *journal, swapped int) error {
 	var failure error
 	// The temporary files go first, which makes room on a full disk.
 	for i := range j.Steps {
 		if temp := j.temp(i); w.exists(temp) {
-			if err := w.do("remove", func() error { return patiently(func() error { return w.root.Remove(temp) }) }); err != nil {
-				failure = cmp.Or(failure, fmt.Errorf("cannot remove %s: %w", temp, cause(err)))
+			if err := w.do("remove", func() error { return retryWhileBusy(func() error { return w.root.Remove(temp) }) }); err != nil {
+				failure = cmp.Or(failure, fmt.Errorf("cannot remove %s: %w", temp, bareError(err)))
 			}
 		}
 	}
@@ -96,7 +103,7 @@ func (w *Writer) back(j *journal, swapped int) error {
 
 // restore reverses s, if its file is just as s leaves it.
 func (w *Writer) restore(s step, temp string) error {
-	now, err := w.look(s.Path)
+	now, err := w.inspect(s.Path)
 	if err != nil || now.hash != s.After {
 		return err
 	}
@@ -107,8 +114,8 @@ func (w *Writer) restore(s step, temp string) error {
 	return w.swap(s, temp)
 }
 
-// reversed returns the step that leads from now, which s left, to what s found.
-func (s step) reversed(now found) step {
+// reversed returns the step that undoes s. now is the file as s left it.
+func (s step) reversed(now fileState) step {
 	if now.access != nil {
 		s.Access = now.access
 	}
@@ -117,5 +124,5 @@ func (s step) reversed(now found) step {
 
 func (w *Writer) exists(temp string) bool {
 	_, err := w.root.Lstat(temp)
-	return err == nil && w.direct(path.Dir(temp))
+	return err == nil && w.hasNoLink(path.Dir(temp))
 }

@@ -17,8 +17,9 @@ func accessOf(info fs.FileInfo) *access {
 	return &access{Mode: uint32(stat.Mode) & 0o7777, UID: int(stat.Uid), GID: int(stat.Gid)} //nolint:unconvert // it has 16 bits on macOS
 }
 
-// give sets only what differs, since some disks refuse to set anything.
-func (a *access) give(f *os.File) error {
+// setOn gives f this mode and owner. It sets only what differs, since some disks
+// refuse to set anything.
+func (a *access) setOn(f *os.File) error {
 	info, err := f.Stat()
 	if err != nil {
 		return err
@@ -26,7 +27,7 @@ func (a *access) give(f *os.File) error {
 	now := accessOf(info)
 	if now.UID != a.UID || now.GID != a.GID {
 		if err := f.Chown(a.UID, a.GID); err != nil {
-			return fmt.Errorf("its owner (user %d, group %d) cannot be kept, so run approve as that user: %w", a.UID, a.GID, cause(err))
+			return fmt.Errorf("its owner (user %d, group %d) cannot be kept, so run approve as that user: %w", a.UID, a.GID, bareError(err))
 		}
 	}
 	if now.Mode == a.Mode {
@@ -39,7 +40,7 @@ func hardLinked(_ string, file *workspace.File) bool {
 	return file.Info.Sys().(*syscall.Stat_t).Nlink > 1
 }
 
-func busy(error) bool { return false }
+func isBusy(error) bool { return false }
 
 func flushFolder(open func(string) (*os.File, error), name string) error {
 	f, err := open(name)

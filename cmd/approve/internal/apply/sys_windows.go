@@ -13,9 +13,9 @@ import (
 
 func accessOf(info fs.FileInfo) *access { return &access{Mode: uint32(info.Mode().Perm())} }
 
-// give has nothing to do: a read-only file is refused before this, and a new
+// setOn has nothing to do: a read-only file is refused before this, and a new
 // file takes its permissions from its folder.
-func (*access) give(*os.File) error { return nil }
+func (*access) setOn(*os.File) error { return nil }
 
 func hardLinked(dir string, file *workspace.File) bool {
 	f, err := os.Open(filepath.Join(dir, file.Path))
@@ -27,11 +27,11 @@ func hardLinked(dir string, file *workspace.File) bool {
 	return windows.GetFileInformationByHandle(windows.Handle(f.Fd()), &info) == nil && info.NumberOfLinks > 1
 }
 
-// busy reports whether err is one that Windows gives for a file that is open
+// isBusy reports whether err is one that Windows gives for a file that is open
 // in another program.
-func busy(err error) bool {
-	return errors.Is(err, windows.ERROR_SHARING_VIOLATION) || errors.Is(err, windows.ERROR_LOCK_VIOLATION) ||
-		errors.Is(err, windows.ERROR_ACCESS_DENIED)
+func isBusy(err error) bool {
+	locked := errors.Is(err, windows.ERROR_SHARING_VIOLATION) || errors.Is(err, windows.ERROR_LOCK_VIOLATION)
+	return locked || errors.Is(err, windows.ERROR_ACCESS_DENIED)
 }
 
 // flushFolder has nothing to do: Windows cannot flush a folder, and NTFS logs

@@ -55,10 +55,11 @@ func (w *Writer) Redo(ctx context.Context, id string, protected func(path string
 	return w.reverse(ctx, undone, &journal{Proposal: id, Redo: true, Serial: serial})
 }
 
-// reverse gives j the steps that take back those of done, and carries it out.
+// reverse fills j with the steps that take back the finished transaction done, and
+// carries j out.
 func (w *Writer) reverse(ctx context.Context, done, j *journal) (Result, error) {
 	for _, s := range done.Steps {
-		now, err := w.expect(s.reversed(found{}))
+		now, err := w.expect(s.reversed(fileState{}))
 		if err != nil {
 			return Result{}, err
 		}

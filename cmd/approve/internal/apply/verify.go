@@ -36,7 +36,8 @@ func (f File) Loaded() (File, error) {
 		return f, nil
 	}
 	again, err := f.reload()
-	f.Before, f.After, f.reload = again.Before, again.After, nil
+	f.Before, f.After = again.Before, again.After
+	f.reload = nil
 	return f, err
 }
 
@@ -63,7 +64,7 @@ func Verify(ws *workspace.Workspace, p *proposal.Proposal, protected func(path s
 			return nil, err
 		}
 		for _, other := range files[:i] {
-			if f.info != nil && other.info != nil && os.SameFile(f.info, other.info) {
+			if os.SameFile(f.info, other.info) { // false for a file to create, which has no info
 				return nil, fmt.Errorf("%s and %s are one file", other.Named, f.Named)
 			}
 		}
@@ -125,7 +126,7 @@ func verify(ws *workspace.Workspace, c proposal.Change, protected func(string) s
 	case len(f.After) > workspace.MaxFileSize:
 		return File{}, fmt.Errorf("%s would grow past the limit of %d MiB", path, workspace.MaxFileSize>>20)
 	case f.info != nil && f.Mode&0o200 == 0:
-		// A rename would get past the mark, which someone set for a reason.
+		// A rename could replace a read-only file, but someone made it read-only for a reason.
 		return File{}, fmt.Errorf("%s is read-only; make it writable if it is meant to change", path)
 	}
 	return f, nil
@@ -133,7 +134,8 @@ func verify(ws *workspace.Workspace, c proposal.Change, protected func(string) s
 
 func (f *File) read(ws *workspace.Workspace) error {
 	file, err := ws.Read(f.Path)
-	missing, create := errors.Is(err, fs.ErrNotExist), f.Action == proposal.ActionCreate
+	missing := errors.Is(err, fs.ErrNotExist)
+	create := f.Action == proposal.ActionCreate
 	switch {
 	case missing && create:
 		return nil
@@ -144,8 +146,11 @@ func (f *File) read(ws *workspace.Workspace) error {
 	case create:
 		return &StaleError{f.Path, Exists}
 	}
-	f.Before, f.info, f.Mode = file.Bytes, file.Info, file.Info.Mode()
+	f.Before = file.Bytes
+	f.info = file.Info
+	f.Mode = file.Info.Mode()
 	f.HardLinked = hardLinked(ws.Dir(), file)
-	f.step.Size, f.step.Access = len(file.Bytes), accessOf(file.Info)
+	f.step.Size = len(file.Bytes)
+	f.step.Access = accessOf(file.Info)
 	return nil
 }

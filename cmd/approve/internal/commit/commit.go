@@ -1,9 +1,9 @@
 // Package commit lets git commit an applied proposal apart from the user's other
 // edits, even those in the same files.
 //
-// approve starts no process and reads none of git's objects. So it prints a line
-// with which git runs commit.sh, in the shell that git has on every system. The
-// script does all that needs git, and calls approve for two steps: Unpack and Merge.
+// approve starts no process and reads none of git's objects. Instead it prints a git
+// command that runs commit.sh, in the shell that git has on every system. The script
+// does all that needs git, and calls approve for two steps: Unpack and Merge.
 package commit
 
 import (
@@ -31,7 +31,8 @@ func Install(st state.Dir, dir, id string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	scriptFile, configFile := st.Path("commit.sh"), st.Path("commit")
+	scriptFile := st.Path("commit.sh")
+	configFile := st.Path("commit")
 	command := "!sh"
 	for _, path := range []string{scriptFile, program, dir, st.Root} {
 		command += " " + quoteForShell(filepath.ToSlash(path))

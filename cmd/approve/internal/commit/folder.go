@@ -24,7 +24,7 @@ import (
 // A version in which the file does not exist is left out.
 
 // Unpack fills the empty folder work for the script. The changes were made in the
-// workspace dir, which top is the working tree of.
+// workspace dir, and top is the top of the git working tree that holds them.
 func Unpack(work, top, dir, message string, changes []apply.Change) error {
 	if entries, err := os.ReadDir(work); err != nil || len(entries) > 0 {
 		return fmt.Errorf("%s is not an empty folder", work)
@@ -103,7 +103,7 @@ func mergeFile(folder string) error {
 		return &EntangledError{Path: path, Why: err.Error()}
 	}
 	staged, err := carryOver(read["before"], read["after"], read["staged"])
-	if err != nil && read["staged"].exists { // a staged removal stays one
+	if err != nil && read["staged"].exists { // if the user has staged the file's removal, that stays staged
 		return &EntangledError{Path: path, Staged: true}
 	}
 	return errors.Join(committed.save(folder, "committed"), staged.save(folder, "staged"))

@@ -36,8 +36,9 @@ func carryOver(before, after, target version) (version, error) {
 	return present(merged), err
 }
 
-// hasChange reports whether target has the change already, as after a "git add".
-// Then the way from before to target is no longer for going through after.
+// hasChange reports whether target has the change already, as it does after a "git
+// add". If so, going from before to after and then to target changes no more lines
+// than going straight to target.
 func hasChange(before, after, target string) bool {
 	return linesApart(before, after)+linesApart(after, target) <= linesApart(before, target)
 }
@@ -51,16 +52,19 @@ func linesApart(a, b string) int {
 // merge, it takes changes to neighbouring lines: a person who works on a function
 // edits next to its fault.
 func mergeLines(before, after, target string) (string, error) {
-	proposed, own := diff.Lines(before, after), diff.Lines(before, target)
+	proposed := diff.Lines(before, after)
+	own := diff.Lines(before, target)
 	var merged strings.Builder
 	var last diff.Span
 	for len(proposed)+len(own) > 0 {
 		var next diff.Change
 		var text string
 		if comesFirst(proposed, own) {
-			next, proposed, text = proposed[0], proposed[1:], after
+			next, proposed = proposed[0], proposed[1:]
+			text = after
 		} else {
-			next, own, text = own[0], own[1:], target
+			next, own = own[0], own[1:]
+			text = target
 		}
 		// Where both only add lines at one place, their order is not known.
 		samePlace := next.Old == last

@@ -13,8 +13,9 @@ import (
 
 const width = 72
 
-// For returns a subject, the rationale, any bug report, and the tests that were mended. It says so if
-// the verdict is not "passes". Nothing in it can act on a terminal.
+// For returns the commit message for p: a subject, the rationale, any bug report, and
+// the tests that were mended. It adds the verdict, unless that is "passes". Nothing in
+// the message can act on a terminal.
 func For(p *proposal.Proposal) string {
 	rationale := strings.TrimSpace(strings.ReplaceAll(p.Rationale, "\r\n", "\n"))
 	subject, body := split(phrase.WithoutReviewNotes(rationale))
@@ -73,7 +74,8 @@ func wrap(text string) string {
 		row := ""
 		for word := range strings.FieldsSeq(line) {
 			if row != "" && utf8.RuneCountInString(row+word) >= width {
-				rows, row = append(rows, row), ""
+				rows = append(rows, row)
+				row = ""
 			}
 			row = strings.TrimPrefix(row+" "+word, " ")
 		}

@@ -17,6 +17,7 @@ import (
 
 const flatKeys = "relative_path, old_text, new_text, rationale and sha256"
 
+// A flat is a proposal in the flat form: one replacement in one file.
 type flat struct{ path, old, new, rationale, hash string }
 
 // parseFlat reads a valid JSON object key by key, since encoding/json would let
@@ -35,9 +36,9 @@ func parseFlat(data []byte) (flat, error) {
 		switch {
 		case wanted[key] == nil:
 			return f, invalid("the key %q is unknown or repeated; the flat form has %s", key, flatKeys)
-		case dec.Decode(&raw) != nil || raw[0] != '"' || json.Unmarshal(raw, wanted[key]) != nil:
+		case dec.Decode(&raw) != nil, !decodeString(raw, wanted[key]):
 			return f, invalid("%s must be a string", key)
-		case halfCharacter(string(raw), *wanted[key]):
+		case hasLoneSurrogate(string(raw), *wanted[key]):
 			return f, invalid(`%s has half a surrogate pair (\ud800 to \udfff), which is no character`, key)
 		}
 		delete(wanted, key)
@@ -48,14 +49,23 @@ func parseFlat(data []byte) (flat, error) {
 		}
 	}
 	f.hash = strings.ToLower(f.hash)
-	if sum, err := hex.DecodeString(f.hash); err != nil || len(sum) != 32 && (f.hash != "" || f.old != "") {
+	sum, err := hex.DecodeString(f.hash)
+	isHash := err == nil && len(sum) == 32
+	createsWithoutHash := f.hash == "" && f.old == ""
+	if !isHash && !createsWithoutHash {
 		return f, invalid("sha256 must be the 64 hex digits of the hash of the file's bytes")
 	}
 	return f, nil
 }
 
-// halfCharacter reports whether decoding raw put in a replacement character.
-func halfCharacter(raw, decoded string) bool {
+// decodeString refuses null, which json.Unmarshal would accept and ignore.
+func decodeString(raw json.RawMessage, into *string) bool {
+	return raw[0] == '"' && json.Unmarshal(raw, into) == nil
+}
+
+// hasLoneSurrogate reports whether raw escapes half of a surrogate pair. Decoding
+// turns that into a replacement character that raw did not have.
+func hasLoneSurrogate(raw, decoded string) bool {
 	raw = strings.ToLower(strings.ReplaceAll(raw, `\\`, ""))
 	return strings.Count(decoded, "\uFFFD") > strings.Count(raw, "\uFFFD")+strings.Count(raw, `\ufffd`)
 }
@@ -64,14 +74,18 @@ func (f flat) proposal(ws *workspace.Workspace) (*proposal.Proposal, error) {
 	c := proposal.Change{Path: path.Clean(strings.ReplaceAll(f.path, `\`, "/"))}
 	file, err := ws.Read(f.path)
 	missing := errors.Is(err, fs.ErrNotExist)
+	expectsNoContent := f.hash == "" || f.hash == proposal.Hash(nil)
+	mayCreate := f.old == "" && expectsNoContent
 	switch {
-	case missing && f.old == "" && (f.hash == "" || f.hash == proposal.Hash(nil)):
-		c.Action, c.After, c.Edits = proposal.ActionCreate, proposal.Hash([]byte(f.new)), []proposal.Edit{{New: f.new}}
+	case missing && mayCreate:
+		c.Action = proposal.ActionCreate
+		c.After = proposal.Hash([]byte(f.new))
+		c.Edits = []proposal.Edit{{New: f.new}}
 	case missing:
 		return nil, &apply.StaleError{Path: c.Path, Why: apply.Missing}
 	case err != nil:
 		return nil, err
-	case f.old == "" && (f.hash == "" || len(file.Bytes) > 0):
+	case f.old == "" && !f.fillsEmptyFile(file):
 		return nil, &apply.StaleError{Path: file.Path, Why: apply.Exists}
 	case proposal.Hash(file.Bytes) != f.hash:
 		return nil, &apply.StaleError{Path: file.Path, Why: apply.Changed}
@@ -87,13 +101,18 @@ func (f flat) proposal(ws *workspace.Workspace) (*proposal.Proposal, error) {
 	}, nil
 }
 
+// fillsEmptyFile reports whether f, which has no old text, is for a file that exists
+// and is empty. Without a hash, it means to create the file.
+func (f flat) fillsEmptyFile(file *workspace.File) bool { return f.hash != "" && len(file.Bytes) == 0 }
+
 // edit makes c the edit of before that f describes.
 func (f flat) edit(c *proposal.Change, before []byte) error {
 	text, err := workspace.Decode(before)
 	if err != nil {
 		return err
 	}
-	// Matching characters first keeps a match from starting inside one.
+	// The old text is first looked for among characters, not bytes, so that a match cannot
+	// start in the middle of a character.
 	if _, err := proposal.Locate([]byte(text.Exact()), f.old); err != nil {
 		if !strings.Contains(text.Exact(), f.old) && strings.Contains(text.String(), strings.ReplaceAll(f.old, "\r\n", "\n")) {
 			return fmt.Errorf(`%w; it differs only in its line ends, which are taken literally, so write \r\n just where the file has CRLF`, err)
@@ -108,7 +127,9 @@ func (f flat) edit(c *proposal.Change, before []byte) error {
 	if err != nil {
 		return err
 	}
-	c.Action, c.Before, c.After = proposal.ActionEdit, f.hash, proposal.Hash(bytes.Replace(before, old, replacement, 1))
+	c.Action = proposal.ActionEdit
+	c.Before = f.hash
+	c.After = proposal.Hash(bytes.Replace(before, old, replacement, 1))
 	c.Edits = []proposal.Edit{{Old: string(old), New: string(replacement)}}
 	return nil
 }

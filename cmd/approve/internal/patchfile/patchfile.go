@@ -19,8 +19,8 @@ import (
 // MaxSize leaves room for the largest proposal in UTF-16 with CRLF.
 const MaxSize = 3 * proposal.MaxSize
 
-// Read returns the proposal in r. One in the flat form is spelled for its file
-// in ws.
+// Read returns the proposal in r. For the flat form it reads the file in ws, to put
+// the edit into that file's encoding.
 func Read(r io.Reader, ws *workspace.Workspace) (*proposal.Proposal, error) {
 	data, err := io.ReadAll(io.LimitReader(r, MaxSize+1))
 	if err != nil {

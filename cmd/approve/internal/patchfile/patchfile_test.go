@@ -79,7 +79,11 @@ func TestFlatEdit(t *testing.T) {
 		{before: "a", old: "a", new: strings.Repeat("x", proposal.MaxEditText+1), wantErr: "limit of 256 KiB"},
 	} {
 		got, err := outcome(withFile(t, tt.before), flatForm(`.\d\f`, tt.old, tt.new, strings.ToUpper(hashOf(tt.before))))
-		if got != tt.want || (err == nil) != (tt.wantErr == "") || err != nil && !strings.Contains(err.Error(), tt.wantErr) {
+		rightError := tt.wantErr == ""
+		if err != nil {
+			rightError = tt.wantErr != "" && strings.Contains(err.Error(), tt.wantErr)
+		}
+		if got != tt.want || !rightError {
 			t.Errorf("%q in %q: got %q, %v; want %q, %q", tt.old, tt.before, got, err, tt.want, tt.wantErr)
 		}
 	}
@@ -156,7 +160,9 @@ func FuzzRead(f *testing.F) {
 			return
 		}
 		e := p.Changes[0].Edits[0]
-		if got, err := outcome(ws, patch); err == nil && (strings.Count(before, e.Old) != 1 || got != strings.Replace(before, e.Old, e.New, 1)) {
+		got, err := outcome(ws, patch)
+		replacedOnce := strings.Count(before, e.Old) == 1 && got == strings.Replace(before, e.Old, e.New, 1)
+		if err == nil && !replacedOnce {
 			t.Fatalf("%q gives %q", patch, got)
 		}
 	})

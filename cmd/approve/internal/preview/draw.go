@@ -34,8 +34,8 @@ func (p pen) hunk(f file, i int, numbered bool) {
 	}
 	p.code(piece{cyan, header})
 	for _, b := range f.hunks[i].Blocks {
-		same, removed, added := f.lines(b.Same), f.lines(b.Removed), f.lines(b.Added)
-		for _, line := range same {
+		removed, added := f.lines(b.Removed), f.lines(b.Added)
+		for _, line := range f.lines(b.Same) {
 			p.code(piece{plain, " " + line})
 		}
 		p.ending(b.Same)
@@ -57,6 +57,7 @@ func (f file) lines(text string) []string {
 	return lines
 }
 
+// ending draws the "No newline" line after text that lacks its last line end.
 func (p pen) ending(text string) {
 	if text != "" && !strings.HasSuffix(text, "\n") {
 		p.code(piece{plain, diff.NoNewline})
@@ -69,7 +70,8 @@ func (p pen) changed(removed, added []string, b diff.Block) {
 		olds[i] = []piece{{red, line}}
 	}
 	for i, line := range added {
-		if news[i] = []piece{{green, line}}; p.Colour && i < len(removed) {
+		news[i] = []piece{{green, line}}
+		if p.Colour && i < len(removed) {
 			olds[i], news[i] = highlight(removed[i], line)
 		}
 	}
@@ -87,11 +89,12 @@ func (p pen) changed(removed, added []string, b diff.Block) {
 func highlight(removed, added string) (olds, news []piece) {
 	a, b := wordPerLine(removed), wordPerLine(added)
 	join := func(style, words string) piece { return piece{style, strings.ReplaceAll(words, "\n", "")} }
-	doneA, doneB, differing := 0, 0, 0
+	var doneA, doneB, differing int
 	for _, c := range diff.Lines(a, b) {
 		olds = append(olds, join(red, a[doneA:c.Old.Start]), join(red+inverse, a[c.Old.Start:c.Old.End]))
 		news = append(news, join(green, b[doneB:c.New.Start]), join(green+inverse, b[c.New.Start:c.New.End]))
-		doneA, doneB, differing = c.Old.End, c.New.End, differing+min(c.Old.End-c.Old.Start, c.New.End-c.New.Start)
+		doneA, doneB = c.Old.End, c.New.End
+		differing += min(c.Old.End-c.Old.Start, c.New.End-c.New.Start)
 	}
 	if 3*differing > 2*min(len(a), len(b)) {
 		return []piece{{red, removed}}, []piece{{green, added}}
@@ -102,10 +105,12 @@ func highlight(removed, added string) (olds, news []piece) {
 // wordPerLine puts each word, and each other character, on a line of its own.
 func wordPerLine(line string) string {
 	var out strings.Builder
-	start, inWord := 0, false
+	start := 0
+	inWord := false
 	for i, r := range line {
-		word := unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_'
-		if i > 0 && (!word || !inWord) {
+		word := isWordCharacter(r)
+		continuesWord := word && inWord
+		if i > 0 && !continuesWord {
 			out.WriteString(line[start:i] + "\n")
 			start = i
 		}
@@ -114,6 +119,8 @@ func wordPerLine(line string) string {
 	return out.String() + line[start:] + "\n"
 }
 
+func isWordCharacter(r rune) bool { return r == '_' || unicode.In(r, unicode.Letter, unicode.Digit) }
+
 // showBlanks returns lines with spaces and tabs drawn wherever they could be
 // missed: at the end, and where they are all that sets a line apart from one
 // of others.
@@ -121,24 +128,25 @@ func showBlanks(lines, others []string) []string {
 	const blanks = " \t"
 	squeeze := strings.NewReplacer(" ", "", "\t", "")
 	draw := strings.NewReplacer(" ", "·", "\t", "→").Replace
-	twins := make(map[string]string, len(others))
+	lookalikes := make(map[string]string, len(others))
 	for _, line := range others {
-		twins[squeeze.Replace(line)] = line
+		lookalikes[squeeze.Replace(line)] = line
 	}
 	shown := make([]string, len(lines))
 	for i, line := range lines {
 		body, hasReturn := strings.CutSuffix(line, "\r")
 		inner := strings.Trim(body, blanks)
 		indent, trail, _ := strings.Cut(body, inner)
-		if twin, ok := twins[squeeze.Replace(line)]; ok && twin != line {
-			if !strings.HasPrefix(twin, indent+inner) {
+		if lookalike, ok := lookalikes[squeeze.Replace(line)]; ok && lookalike != line {
+			if !strings.HasPrefix(lookalike, indent+inner) {
 				indent = draw(indent)
 			}
-			if !strings.Contains(twin, inner) {
+			if !strings.Contains(lookalike, inner) {
 				inner = draw(inner)
 			}
 		}
-		if shown[i] = indent + inner + draw(trail); hasReturn {
+		shown[i] = indent + inner + draw(trail)
+		if hasReturn {
 			shown[i] += "\r"
 		}
 	}

@@ -35,7 +35,7 @@ type side struct {
 type file struct {
 	apply.File
 	from, to       side
-	notes          []string // its facts, in an excerpt
+	notes          []string // the result of facts, which excerpt saves before it drops the content
 	hunks          []diff.Hunk
 	added, removed int
 }
@@ -49,7 +49,8 @@ func newFile(f apply.File) file {
 	case f.Action == proposal.ActionDelete, v.from.legacy() && isASCII(f.After):
 		v.to.encoding = v.from.encoding
 	default:
-		// Decoded, different bytes could read the same.
+		// The encoding changes. If both sides were decoded, different bytes could look the
+		// same.
 		v.from.text, v.to.text = v.from.literal(f.Before), v.to.literal(f.After)
 	}
 	if v.from.encoding == binary && f.Action == proposal.ActionDelete {
@@ -76,14 +77,15 @@ func (f file) excerpt() file {
 
 func decode(b []byte) side {
 	s := side{text: asString(b), encoding: plainUTF8}
-	if bytes.IndexByte(b, 0) >= 0 || !utf8.Valid(b) || bytes.HasPrefix(b, []byte("\uFEFF")) {
+	if !isPlainUTF8(b) {
 		switch text, err := workspace.Decode(b); {
 		case err != nil:
 			s.encoding = binary
 		case strings.Contains(text.Encoding(), "unknown"):
 			s.encoding = text.Encoding() // its bytes are shown, since its letters would be a guess
 		default:
-			s.text, s.encoding = text.Exact(), text.Encoding()
+			s.text = text.Exact()
+			s.encoding = text.Encoding()
 		}
 	}
 	switch returns := strings.Count(s.text, "\r\n"); {
@@ -98,6 +100,14 @@ func decode(b []byte) side {
 	return s
 }
 
+// isPlainUTF8 reports whether b can be shown as it is, with no decoding and no copy.
+func isPlainUTF8(b []byte) bool {
+	if bytes.HasPrefix(b, []byte("\uFEFF")) {
+		return false
+	}
+	return bytes.IndexByte(b, 0) < 0 && utf8.Valid(b)
+}
+
 // legacy reports whether s has one byte for each character, ASCII among them.
 func (s side) legacy() bool { return s.encoding != binary && !strings.HasPrefix(s.encoding, "UTF-") }
 
@@ -108,7 +118,10 @@ func isASCII(b []byte) bool {
 // declares reports whether b, though plain ASCII, says that it has this encoding.
 func declares(b []byte, encoding string) bool {
 	text, err := workspace.Decode(b)
-	return err == nil && text.Encoding() == encoding && isASCII(b)
+	if err != nil {
+		return false
+	}
+	return text.Encoding() == encoding && isASCII(b)
 }
 
 // literal returns the side, whose bytes are b, with as little decoding as
@@ -120,8 +133,8 @@ func (s side) literal(b []byte) string {
 	return asString(b)
 }
 
-// asString spares a copy of a file of many megabytes. Verified bytes are never
-// written to.
+// asString views b as a string, to avoid copying a file of many megabytes. That is
+// safe because verified bytes are never changed.
 func asString(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 // allCRLF reports whether every line on both sides ends in CRLF, so that saying

@@ -75,12 +75,15 @@ func WithHunks(loaded apply.File, numbers []int) ([]byte, error) {
 
 // lineStarts returns the offset in a file's bytes of each line that is drawn, and of its end.
 func lineStarts(content []byte, encoding string) []int {
-	newline, first := "\n", 0
+	newline := "\n"
+	first := 0 // the first line starts after any byte-order mark
 	switch {
 	case strings.HasPrefix(encoding, "UTF-16LE"):
-		newline, first = "\n\x00", 2
+		newline = "\n\x00"
+		first = 2
 	case strings.HasPrefix(encoding, "UTF-16BE"):
-		newline, first = "\x00\n", 2
+		newline = "\x00\n"
+		first = 2
 	case strings.HasSuffix(encoding, "with BOM"):
 		first = len("\uFEFF")
 	}

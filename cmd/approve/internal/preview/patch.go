@@ -14,11 +14,13 @@ import (
 // Patch writes the byte-exact diff that git apply takes. It is not for a
 // terminal.
 //
-// It has git's own header only where nothing else will do, because in a
-// sub-folder of a repository git apply silently skips files that have one.
+// It writes the "diff --git" header only for an empty file, which has no other form.
+// In a sub-folder of a repository, git apply silently skips files that have that
+// header.
 func Patch(w io.Writer, files []apply.File) error {
 	out := bufio.NewWriter(w)
-	var empty strings.Builder // last, or git would join the next file's names to its header
+	// Empty files come last, or git would join the next file's names to their header.
+	var empty strings.Builder
 	for _, f := range files {
 		f, err := f.Loaded()
 		if err != nil {
@@ -37,10 +39,11 @@ func Patch(w io.Writer, files []apply.File) error {
 }
 
 func emptyFile(f apply.File) string {
-	what, mode := "new", "100644"
+	what := "new"
 	if f.Action == proposal.ActionDelete {
 		what = "deleted"
 	}
+	mode := "100644"
 	if f.Mode&0o100 != 0 {
 		mode = "100755"
 	}
@@ -48,7 +51,8 @@ func emptyFile(f apply.File) string {
 }
 
 func names(f apply.File, spell func(string) string) (from, to string) {
-	switch from, to = spell("a/"+f.Path), spell("b/"+f.Path); f.Action {
+	from, to = spell("a/"+f.Path), spell("b/"+f.Path)
+	switch f.Action {
 	case proposal.ActionCreate:
 		return "/dev/null", to
 	case proposal.ActionDelete:
@@ -61,7 +65,9 @@ func names(f apply.File, spell func(string) string) (from, to string) {
 func gitQuote(name string) string {
 	var out strings.Builder
 	for _, c := range []byte(name) {
-		if c < ' ' || c > '~' || c == '"' || c == '\\' {
+		unprintable := c < ' ' || c > '~'
+		special := c == '"' || c == '\\'
+		if unprintable || special {
 			fmt.Fprintf(&out, `\%03o`, c)
 		} else {
 			out.WriteByte(c)

@@ -37,7 +37,7 @@ func New(id string, p *proposal.Proposal, files []apply.File, drifted bool) (*Pr
 		warn(Drift("trial"))
 	}
 	if len(p.Trial.Flaky) > 0 {
-		warn("flaky tests make the verdict less sure: " + some(p.Trial.Flaky))
+		warn("flaky tests make the verdict less sure: " + firstFew(p.Trial.Flaky))
 	}
 	for _, note := range p.Notes {
 		warn("the proposer says: " + note)
@@ -79,7 +79,8 @@ func Failure(trial proposal.Trial) string {
 
 // Draw shows the whole preview.
 func (v *Preview) Draw(s Screen) error {
-	p, trial := s.pen(), v.proposal.Trial
+	p := s.pen()
+	trial := v.proposal.Trial
 	p.say(bold, "Proposal "+proposal.ShortID(v.id)+byline(v.proposal.Proposer))
 	p.say(plain, "Rationale: "+cmp.Or(strings.TrimSpace(strings.ReplaceAll(v.proposal.Rationale, "\r\n", "\n")), "(none given)"))
 	if trial.Goal != "" {
@@ -97,7 +98,7 @@ func (v *Preview) Draw(s Screen) error {
 		p.say(plain, trialLine(trial))
 	}
 	if len(trial.Failing) > 0 {
-		p.say(plain, "Failing: "+safetext.Line(some(trial.Failing)))
+		p.say(plain, "Failing: "+safetext.Line(firstFew(trial.Failing)))
 	}
 	for i, text := range v.warnings {
 		if i == 0 && Failure(trial) != "" {
@@ -106,15 +107,16 @@ func (v *Preview) Draw(s Screen) error {
 			p.say(yellow, "Warning: "+text)
 		}
 	}
-	added, removed := 0, 0
+	var added, removed int
 	for _, f := range v.files {
 		p.say(plain, "")
 		p.file(f, true)
-		added, removed = added+f.added, removed+f.removed
+		added += f.added
+		removed += f.removed
 	}
 	p.say(plain, "")
 	total := fmt.Sprintf("%s, %s added, %d removed", count(len(v.files), "file"), count(added, "line"), removed)
-	// A long diff scrolls these away.
+	// A long diff scrolls the caveats and warnings away, so the last line counts them.
 	if len(trial.Caveats) > 0 {
 		total += "; " + count(len(trial.Caveats), "caveat") + " above"
 	}
@@ -158,7 +160,16 @@ func (v *Preview) Summary() Summary {
 	var diff strings.Builder
 	_ = v.DrawDiff(Screen{Out: &diff}) // a Builder does not fail
 	p := v.proposal
-	s := Summary{v.id, p.Rationale, p.Proposer, p.Trial.Verdict, p.Trial, append([]string{}, p.Trial.Caveats...), v.warnings, nil, diff.String()}
+	s := Summary{
+		ID:        v.id,
+		Rationale: p.Rationale,
+		Proposer:  p.Proposer,
+		Verdict:   p.Trial.Verdict,
+		Trial:     p.Trial,
+		Caveats:   append([]string{}, p.Trial.Caveats...), // [] in JSON, never null
+		Warnings:  v.warnings,
+		Diff:      diff.String(),
+	}
 	for _, f := range v.files {
 		s.Files = append(s.Files, SummaryFile{f.Path, f.Action})
 	}
@@ -187,7 +198,7 @@ func trialLine(t proposal.Trial) string {
 	return fmt.Sprintf("Tried %s: %d of %d tests pass (before: %d of %d)", where, t.After.Passed, t.After.Total, t.Before.Passed, t.Before.Total)
 }
 
-func some(names []string) string {
+func firstFew(names []string) string {
 	const most = 5
 	if len(names) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)

@@ -173,7 +173,11 @@ func TestNothingPassesForApprovesOwnLine(t *testing.T) {
 		inDiff := false
 		for row := range strings.SplitSeq(got, "\n") {
 			inDiff = inDiff || row == ""
-			if !own.MatchString(row) || !inDiff && strings.ContainsAny(row[:1], "+->") || columns(row) > screen.Width {
+			forged := !own.MatchString(row)
+			if !forged && !inDiff {
+				forged = strings.ContainsAny(row[:1], "+->")
+			}
+			if forged || columns(row) > screen.Width {
 				t.Fatalf("the row %q is forged or too wide in\n%s", row, got)
 			}
 		}

@@ -29,8 +29,8 @@ const (
 	inverse = ";7"
 )
 
-// What starts the further rows of a line. No line of approve's own, and no line
-// of a diff, starts so.
+// A line that is too long for one row goes on after one of these gutters. No line of
+// approve's own, and no line of a diff, starts with one.
 const (
 	proseGutter = "  | "
 	diffGutter  = "> "
@@ -67,7 +67,8 @@ func (p pen) say(style, text string) {
 				row, rest = line[:space], line[space+1:]
 			}
 			fmt.Fprintln(p.buf, gutter+p.paint(style, row))
-			line, more = rest, rest != ""
+			line = rest
+			more = rest != ""
 		}
 	}
 }
@@ -79,7 +80,9 @@ func (p pen) code(pieces ...piece) {
 		for text := safetext.Block(piece.text); text != ""; {
 			n, reached := p.fit(text, column)
 			fmt.Fprint(p.buf, p.paint(piece.style, text[:n]))
-			if text, column = text[n:], reached; text != "" {
+			text = text[n:]
+			column = reached
+			if text != "" {
 				fmt.Fprint(p.buf, "\n", diffGutter)
 				column = len(diffGutter)
 			}
@@ -111,7 +114,8 @@ func (p pen) fit(text string, column int) (n, reached int) {
 }
 
 func (p pen) paint(style, text string) string {
-	if !p.Colour || style == plain || text == "" {
+	styled := p.Colour && style != plain
+	if !styled || text == "" {
 		return text
 	}
 	return "\x1b[" + style + "m" + text + "\x1b[0m"

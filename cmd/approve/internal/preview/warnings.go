@@ -11,8 +11,8 @@ import (
 	"countersign/proposal"
 )
 
-// Words that give an added line away. They draw the eye, and are no defence
-// against code that is written to avoid them.
+// An added line with one of these words gets a warning. The warnings draw the eye, and
+// are no defence against code that is written to avoid the words.
 const (
 	skipMarks = `.skip .skipif skipTest( SkipTest skipIf skipUnless @skip xfail expectedFailure importorskip collect_ignore .Skip( .Skipf( .SkipNow(
 		.only( .todo( xit( xtest( xdescribe( skip: #[ignore @Disabled @Ignore assumeTrue( assumeFalse( skipTests`
@@ -49,7 +49,8 @@ func (f file) warnings() []string {
 	found := func(what string, hits []string) {
 		warn(len(hits) > 0, what, " ("+strings.Join(hits[:min(len(hits), 5)], ", ")+")")
 	}
-	is := func(kind func(string) bool) bool { return kind(f.Path) || f.Named != f.Path && kind(f.Named) }
+	paths := slices.Compact([]string{f.Path, f.Named})
+	is := func(kind func(string) bool) bool { return slices.ContainsFunc(paths, kind) }
 	warn(f.Action == proposal.ActionDelete, "deletes a file", "")
 	warn(is(pathkind.IsTest), "touches a test", "")
 	warn(is(pathkind.IsExpectedOutput), "changes a test's expected output", "")
@@ -59,9 +60,10 @@ func (f file) warnings() []string {
 	warn(f.HardLinked, "touches a hard-linked file", " (its other names keep the old content)")
 	warn(f.to.encoding == binary && len(f.After) > 0, "writes binary content", "")
 	warn(f.from.encoding != f.to.encoding, "changes the encoding", " ("+f.from.encoding+" to "+f.to.encoding+")")
-	warn(f.from.ends != f.to.ends && f.from.ends != "" && f.to.ends != "", "changes the line ends", " ("+f.from.ends+" to "+f.to.ends+")")
-	found("adds hidden characters", hidden(added.String()))
-	found("has hidden characters in a name", hidden(f.Path))
+	bothHaveEnds := f.from.ends != "" && f.to.ends != ""
+	warn(bothHaveEnds && f.from.ends != f.to.ends, "changes the line ends", " ("+f.from.ends+" to "+f.to.ends+")")
+	found("adds hidden characters", hiddenCharacters(added.String()))
+	found("has hidden characters in a name", hiddenCharacters(f.Path))
 	marked := func(what, list string) {
 		gained, kept := f.words(list)
 		found("adds "+what, gained)
@@ -69,7 +71,8 @@ func (f file) warnings() []string {
 	}
 	skips := skipMarks
 	if strings.HasSuffix(f.Path, ".rs") || strings.HasSuffix(f.Path, ".java") {
-		skips = strings.NewReplacer(".skip ", "", "@skip ", "", "skip: ", "").Replace(skips) // there it skips items, not tests
+		// In Rust and Java, skip is a method that skips items, not tests.
+		skips = strings.NewReplacer(".skip ", "", "@skip ", "", "skip: ", "").Replace(skips)
 	}
 	marked("a skip mark", skips)
 	found("silences a check", slices.DeleteFunc(checkSilencers(), func(mark string) bool {
@@ -81,34 +84,41 @@ func (f file) warnings() []string {
 }
 
 func isScript(path, text string) bool {
-	return strings.HasPrefix(text, "#!/") || strings.HasPrefix(text, "#! /") ||
-		slices.ContainsFunc([]string{".sh", ".bat", ".cmd", ".ps1", ".exe"}, func(ext string) bool { return strings.HasSuffix(strings.ToLower(path), ext) })
+	if strings.HasPrefix(text, "#!/") || strings.HasPrefix(text, "#! /") {
+		return true
+	}
+	return slices.ContainsFunc([]string{".sh", ".bat", ".cmd", ".ps1", ".exe"}, func(ext string) bool { return strings.HasSuffix(strings.ToLower(path), ext) })
 }
 
-// hidden returns the first few distinct hidden characters in text.
-func hidden(text string) []string {
+// hiddenCharacters returns the first few distinct hidden characters in text.
+func hiddenCharacters(text string) []string {
 	var marks []string
 	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
-		if safetext.Hidden(r) && len(marks) < 5 && !slices.Contains(marks, string(r)) {
+		if len(marks) == 5 {
+			break
+		}
+		if safetext.Hidden(r) && !slices.Contains(marks, string(r)) {
 			marks = append(marks, string(r))
 		}
 	}
 	return marks
 }
 
-// words returns those in list that the added lines have. A word is gained if some
-// place has it more often than the lines that went from there, and is otherwise kept.
+// words returns the words of list that are in f's added lines. A word is gained if
+// some change adds it more often than it removes it. Otherwise it is only kept.
 func (f file) words(list string) (gained, kept []string) {
 	for word := range strings.FieldsSeq(list) {
-		isThere, isGained := false, false
+		var isThere, isGained bool
 		for _, h := range f.hunks {
 			for _, b := range h.Blocks {
 				if n := countWord(b.Added, word); n > 0 {
-					isThere, isGained = true, isGained || n > countWord(b.Removed, word)
+					isThere = true
+					isGained = isGained || n > countWord(b.Removed, word)
 				}
 			}
 		}
-		if name := strings.Trim(word, `.(":#[@`); isGained {
+		name := strings.Trim(word, `.(":#[@`)
+		if isGained {
 			gained = append(gained, name)
 		} else if isThere {
 			kept = append(kept, name)
@@ -117,22 +127,32 @@ func (f file) words(list string) (gained, kept []string) {
 	return slices.Compact(gained), slices.Compact(kept)
 }
 
-// countWord leaves out a word inside a longer name: "exit(" does not count as
-// "xit(", nor "curly" as "curl".
+// countWord counts word in text, but not inside a longer name: "exit(" does not count
+// as "xit(", nor "curly" as "curl".
 func countWord(text, word string) (count int) {
-	letter := func(s string, i int) bool {
-		return i >= 0 && i < len(s) && ('a' <= s[i] && s[i] <= 'z' || s[i] == '_')
-	}
+	// The calls of Python's os module come in families, such as execv and spawnlp.
+	isPrefix := strings.HasPrefix(word, "os.")
+	mustStart := isNameByte(word, 0)
+	mustEnd := isNameByte(word, len(word)-1) && !isPrefix
 	for from := 0; ; from++ {
 		i := strings.Index(text[from:], word)
 		if i < 0 {
 			return count
 		}
 		from += i
-		// The calls of Python's os module come in families: execv, spawnlp.
-		goesOn := letter(word, len(word)-1) && letter(text, from+len(word)) && !strings.HasPrefix(word, "os.")
-		if !goesOn && (!letter(word, 0) || !letter(text, from-1)) {
+		joinedBefore := mustStart && isNameByte(text, from-1)
+		joinedAfter := mustEnd && isNameByte(text, from+len(word))
+		if !joinedBefore && !joinedAfter {
 			count++
 		}
 	}
+}
+
+// isNameByte reports whether s has a lower-case letter or an underscore at offset i.
+func isNameByte(s string, i int) bool {
+	if i < 0 || i >= len(s) {
+		return false
+	}
+	isLower := 'a' <= s[i] && s[i] <= 'z'
+	return isLower || s[i] == '_'
 }

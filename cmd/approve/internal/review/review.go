@@ -32,11 +32,12 @@ type Preview struct {
 // A Record holds the previews that no decision has followed.
 type Record struct {
 	Previews []Preview `json:"previews"` // oldest first
-	// Open says that the last of Previews is the last that was shown.
+	// Open says that the last of Previews is the latest one shown, and still waits for a
+	// decision.
 	Open bool `json:"open"`
-	// Passed is what else was pending when the last one shown was decided. A
-	// repeated --approve must not fall through to those; later ones start a new
-	// round.
+	// Passed has the IDs that were also pending when the latest preview was decided. A
+	// repeated --approve must not go on to apply one of them. It may apply a proposal that
+	// was made later.
 	Passed []string `json:"passed,omitempty"`
 }
 
@@ -83,18 +84,25 @@ func (r *Record) Last() (Preview, bool) {
 // Show notes a preview, in place of earlier ones of the same thing.
 func (r *Record) Show(p Preview) {
 	r.Previews = slices.DeleteFunc(r.Previews, func(old Preview) bool {
-		return old.ID == p.ID && old.File == p.File || SameFile(old.File, p.File)
+		sameSource := old.ID == p.ID && old.File == p.File
+		return sameSource || SameFile(old.File, p.File)
 	})
 	r.Previews = append(r.Previews[max(len(r.Previews)+1-maxPreviews, 0):], p)
-	r.Open, r.Passed = true, nil
+	r.Open = true
+	r.Passed = nil
 }
 
 // Decide notes that the proposal with this ID was applied or rejected, while
 // those in pending were waiting.
 func (r *Record) Decide(id string, pending []string) {
-	// Deciding on what replaced the last one shown ends its round too.
-	if last, ok := r.Last(); ok && (last.ID == id || last.File == "" && !slices.Contains(pending, last.ID)) {
-		r.Open, r.Passed = false, slices.DeleteFunc(slices.Clone(pending), func(other string) bool { return other == id })
+	if last, ok := r.Last(); ok {
+		// agent may have replaced the proposal that was shown. A decision on its
+		// replacement closes the preview too.
+		replaced := last.File == "" && !slices.Contains(pending, last.ID)
+		if last.ID == id || replaced {
+			r.Open = false
+			r.Passed = slices.DeleteFunc(slices.Clone(pending), func(other string) bool { return other == id })
+		}
 	}
 	r.Previews = slices.DeleteFunc(r.Previews, func(p Preview) bool { return p.ID == id })
 }
@@ -142,7 +150,13 @@ func SameFile(a, b string) bool {
 	if a == "" || b == "" {
 		return false
 	}
+	if a == b {
+		return true
+	}
 	infoA, errA := os.Stat(a)
 	infoB, errB := os.Stat(b)
-	return a == b || errA == nil && errB == nil && os.SameFile(infoA, infoB)
+	if errA != nil || errB != nil {
+		return false
+	}
+	return os.SameFile(infoA, infoB)
 }
