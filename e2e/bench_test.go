@@ -32,7 +32,9 @@ func paired(b *testing.B, ours, peer func() float64) {
 	peer()
 	for b.Loop() {
 		a, p := ours(), peer()
-		mine, theirs, ratios = append(mine, a), append(theirs, p), append(ratios, a/p)
+		mine = append(mine, a)
+		theirs = append(theirs, p)
+		ratios = append(ratios, a/p)
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(median(mine), "ms")
@@ -40,7 +42,7 @@ func paired(b *testing.B, ours, peer func() float64) {
 	b.ReportMetric(median(ratios), "x-peer")
 }
 
-// BenchmarkFixCalculator sets agent fix beside one bare run of the tests.
+// BenchmarkFixCalculator compares agent fix with one bare run of the tests.
 func BenchmarkFixCalculator(b *testing.B) {
 	needPython(b)
 	server := httptest.NewServer(newScripted(reply{Calls: []call{propose("calculator.py", "//", "/")}, Forever: true}))
@@ -57,8 +59,9 @@ func BenchmarkFixCalculator(b *testing.B) {
 	}
 }
 
-// BenchmarkTryGrowth sets the CPU time of agent try on a diff beside that on one a
-// tenth of its size. The projects have no tests, so no test run is in the figures.
+// BenchmarkTryGrowth compares the CPU time of agent try on a diff with its time on a
+// diff a tenth of the size. The projects have no tests, so no test run is in the
+// figures.
 func BenchmarkTryGrowth(b *testing.B) {
 	const refused = 3
 	newFiles := func(_ *user, n int) string {
@@ -136,13 +139,15 @@ func BenchmarkFirstRequest(b *testing.B) {
 	for i := range 100_000 {
 		u.write(b, fmt.Sprintf("p%03d/m%d.py", i/100, i%100), "")
 	}
-	model, arrived := newScripted(reply{Text: "Yes.", Fault: "stall", Forever: true}), make(chan time.Time, 1)
+	model := newScripted(reply{Text: "Yes.", Fault: "stall", Forever: true})
+	arrived := make(chan time.Time, 1)
 	model.record = func(int, []byte) { arrived <- time.Now() }
 	server := httptest.NewServer(model)
 	defer server.Close()
 	var peak float64
 	paired(b, func() float64 {
-		agent, start := u.command("agent", "--host", server.URL, "Why?"), time.Now()
+		agent := u.command("agent", "--host", server.URL, "Why?")
+		start := time.Now()
 		if err := agent.Start(); err != nil {
 			b.Fatal(err)
 		}

@@ -14,16 +14,13 @@ import (
 	"time"
 )
 
-func userOf(t *testing.T, tool string, files map[string]string) *user {
+// userWithTool is userWithFiles, but skips the test if tool is not installed.
+func userWithTool(t *testing.T, tool string, files map[string]string) *user {
 	t.Helper()
 	if _, err := exec.LookPath(tool); err != nil {
 		t.Skipf("%s is not installed", tool)
 	}
-	u := newUser(t, "")
-	for name, text := range files {
-		u.write(t, name, text)
-	}
-	return u
+	return userWithFiles(t, files)
 }
 
 // fixWithReply has a scripted model give one reply, and returns what the model was sent.
@@ -93,7 +90,7 @@ func (u *user) ctest(t *testing.T, code int, options ...string) {
 
 func TestTheSearchTakesCFromRedToGreen(t *testing.T) {
 	t.Parallel()
-	u := userOf(t, "ctest", sumProject())
+	u := userWithTool(t, "ctest", sumProject())
 	u.must(t, 0, "agent", "fix", "--engine", "search", "--unconfined-trials")
 	u.must(t, 0, "approve", "--approve")
 	u.ctest(t, 0)
@@ -114,10 +111,9 @@ func TestAUsersOwnCTestCommandIsRebuiltWithItsOptions(t *testing.T) {
 	} {
 		t.Run(c.command, func(t *testing.T) {
 			t.Parallel()
-			u := userOf(t, "ctest", sumProject())
+			u := userWithTool(t, "ctest", sumProject())
 			u.ctest(t, 8, "-DEXTRA=ON")
-			config := &user{dir: u.home}
-			config.write(t, "countersign/config.yaml", "test: {command: "+c.command+"}\nsandbox: {level: "+c.level+"}\n")
+			u.writeConfig(t, "test: {command: "+c.command+"}\nsandbox: {level: "+c.level+"}\n")
 			_, function, _ := strings.Cut(strings.Replace(brokenSum, "i = 1", "i = 0", 1), "\n\n")
 			sent := fixWithReply(t, u, "```c\n"+function+"```", "--test", "extra")
 			if !strings.Contains(sent, "int total = 0;") || !strings.Contains(sent, "return total;") {
@@ -157,7 +153,7 @@ func TestGradleGoesFromRedToGreen(t *testing.T) {
 	jars := filepath.Join(home, ".m2", "repository")
 	repository := httptest.NewServer(http.FileServer(http.Dir(jars)))
 	defer repository.Close()
-	u := userOf(t, "gradle", gradleProject(repository.URL))
+	u := userWithTool(t, "gradle", gradleProject(repository.URL))
 	if _, err := os.Stat(filepath.Join(jars, "org/junit/platform/junit-platform-launcher/1.10.2")); err != nil {
 		t.Skip("gradle has no JUnit; run scripts/prepare-cases.sh")
 	}
@@ -177,9 +173,8 @@ func TestGradleGoesFromRedToGreen(t *testing.T) {
 
 func TestGradleWithNoLoopbackIsANamedCause(t *testing.T) {
 	t.Parallel()
-	u := userOf(t, "gradle", map[string]string{"build.gradle": "plugins { id 'java' }\n"})
-	config := &user{dir: u.home}
-	config.write(t, "countersign/config.yaml", "sandbox: {level: landlock}\n")
+	u := userWithTool(t, "gradle", map[string]string{"build.gradle": "plugins { id 'java' }\n"})
+	u.writeConfig(t, "sandbox: {level: landlock}\n")
 	doctor, _ := u.command("agent", "doctor", "--host", closedAddress()).Output()
 	if runtime.GOOS != "linux" || !strings.Contains(string(doctor), "ok    sandbox") {
 		t.Skip("the landlock level is not available")

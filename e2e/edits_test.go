@@ -18,8 +18,8 @@ func utf16LE(s string) string {
 	return string(out)
 }
 
-// TestFilesAsPeopleSaveThem takes each kind of file through the model's tools,
-// approve and undo. Near misses have their own tests, in package patch.
+// TestFilesAsPeopleSaveThem takes each kind of file through the model's tools, approve
+// and undo. Edits that nearly match are tested in agent's own packages.
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	long := strings.Repeat("var a=0;", 50_000)
 	for _, c := range []struct{ name, path, before, old, new, after, refusal string }{
@@ -56,7 +56,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			defer server.Close()
 			out := u.must(t, 0, "agent", "--host", server.URL, "Edit it.")
 			if c.refusal != "" {
-				if u.must(t, 1, "approve"); !strings.Contains(out, c.refusal) {
+				u.must(t, 1, "approve")
+				if !strings.Contains(out, c.refusal) {
 					t.Fatalf("no %q in:\n%s", c.refusal, out)
 				}
 				return
@@ -65,7 +66,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			if got := read(t, path); got != c.after {
 				t.Fatalf("got %.80q, want %.80q", got, c.after)
 			}
-			if info, _ := os.Stat(path); c.before != "" && runtime.GOOS != "windows" && info.Mode() != 0o750 {
+			hasMode := c.before != "" && runtime.GOOS != "windows"
+			if info, _ := os.Stat(path); hasMode && info.Mode() != 0o750 {
 				t.Errorf("the mode is now %v", info.Mode())
 			}
 			u.must(t, 0, "approve", "undo")

@@ -42,7 +42,8 @@ func TestInterruptEndsAStream(t *testing.T) {
 func TestInterruptEndsATestRun(t *testing.T) {
 	needPython(t)
 	t.Parallel()
-	u, shared := newUser(t, ""), t.TempDir()
+	u := newUser(t, "")
+	shared := t.TempDir()
 	lock := filepath.Join(shared, "lock")
 	u.write(t, "test_slow.py", strings.ReplaceAll(`
 import fcntl, os, time, unittest
@@ -53,7 +54,7 @@ class Slow(unittest.TestCase):
         os.rename("HELD.new", "HELD")
         time.sleep(100)
 `, "HELD", lock))
-	(&user{dir: u.home}).write(t, "countersign/config.yaml", "sandbox: {write: ["+shared+"]}")
+	u.writeConfig(t, "sandbox: {write: ["+shared+"]}")
 	agent := u.command("agent", "fix", "--engine", "search")
 	if err := agent.Start(); err != nil {
 		t.Fatal(err)

@@ -39,7 +39,8 @@ func TestLive(t *testing.T) {
 			out, _ := u.command("agent", append(flags, "fix", "--engine", "model", "--json")...).Output()
 			r := lastEvent(t, out)
 			t.Logf("%s", out)
-			if r.Outcome == "error" || r.Calls == 0 || r.PromptTokens == 0 {
+			askedModel := r.Calls > 0 && r.PromptTokens > 0
+			if r.Outcome == "error" || !askedModel {
 				t.Fatalf("the run did not go through: %+v", r)
 			}
 			if read(t, u.dir, "calculator.py") != read(t, calculator, "calculator.py") {

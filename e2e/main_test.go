@@ -52,9 +52,9 @@ var sandboxed = sync.OnceValue(func() bool {
 	return strings.Contains(string(out), "ok    sandbox")
 })
 
-// offline returns the words that put a command in a network of its own, or nil
-// if this system cannot. A run with the default host needs that: the real port
-// is not the test's to call.
+// offline returns the words that put a command in a network of its own, or nil if this
+// system cannot. A run with the default host needs that, since a real server may be
+// listening on that port.
 var offline = sync.OnceValue(func() []string {
 	words := []string{"unshare", "--map-root-user", "--net"}
 	if runtime.GOOS != "linux" || exec.Command(words[0], append(words[1:], "true")...).Run() != nil {
@@ -111,6 +111,12 @@ func (u *user) write(t testing.TB, name, content string) {
 	if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
 		t.Fatal(err)
 	}
+}
+
+// writeConfig saves the user's own config.
+func (u *user) writeConfig(t testing.TB, text string) {
+	t.Helper()
+	(&user{dir: u.home}).write(t, "countersign/config.yaml", text)
 }
 
 func read(t testing.TB, elem ...string) string {

@@ -26,7 +26,8 @@ func TestMCPClientProposesAndApproveApplies(t *testing.T) {
 			t.Fatal(err)
 		}
 		listed = append(listed, tool.Name)
-		want := tool.Name != "propose_patch" && (tool.Name != "run_tests" || sandboxed())
+		mayWrite := tool.Name == "run_tests" && !sandboxed()
+		want := tool.Name != "propose_patch" && !mayWrite
 		if tool.Annotations.ReadOnlyHint != want {
 			t.Errorf("%s: read-only is %v", tool.Name, !want)
 		}

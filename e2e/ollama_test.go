@@ -35,9 +35,9 @@ type scripted struct {
 	Missing      bool
 	Thinking     any
 	Template     string
-	Only         string // the one model that it has, if not every one
+	Only         string // the only model that the server has; "" means that it has them all
 	Parameters   float64
-	// Lines is how a raw prompt is continued, by how it ends.
+	// Lines maps the end of a raw prompt to the text that continues it.
 	Lines map[string]string
 
 	replies []reply
@@ -96,7 +96,8 @@ func (s *scripted) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	default:
 		s.n++
 		s.record(s.n, body)
-		next, n := s.replies[0], s.n
+		next := s.replies[0]
+		n := s.n
 		if !next.Forever {
 			s.replies = s.replies[1:]
 		}

@@ -25,7 +25,10 @@ test("fraction", async (t) => t.equal(half(5), 2.5));`
 func preparedTool(t *testing.T, name string) string {
 	t.Helper()
 	path, err := filepath.Abs("../fixtures/tools/" + name)
-	if _, absent := os.Stat(path); err != nil || absent != nil || runtime.GOOS == "windows" {
+	if err == nil {
+		_, err = os.Stat(path)
+	}
+	if err != nil || runtime.GOOS == "windows" {
 		t.Skipf("%s is not installed; run scripts/prepare-cases.sh", name)
 	}
 	return path
@@ -47,7 +50,7 @@ func mendOneOfTwo(t *testing.T, u *user, fix call, command ...string) {
 	defer server.Close()
 	out := u.must(t, 0, "agent", "fix", "--engine", "model", "--unconfined-trials", "--host", server.URL)
 	if !strings.Contains(out, "1 of 2 pass") || !strings.Contains(out, "2 of 2 pass") {
-		t.Fatalf("it was not test by test:\n%s", out)
+		t.Fatalf("the tests were not counted one by one:\n%s", out)
 	}
 	u.must(t, 0, "approve", "--approve")
 	u.must(t, 0, command[0], command[1:]...)
@@ -130,7 +133,8 @@ func TestAnEditableInstallSeesThePatch(t *testing.T) {
 	for _, level := range []string{"auto", "landlock", "none"} {
 		t.Run(level, func(t *testing.T) {
 			t.Parallel()
-			if runtime.GOOS == "windows" || level == "landlock" && runtime.GOOS != "linux" {
+			lacksLevel := level == "landlock" && runtime.GOOS != "linux"
+			if runtime.GOOS == "windows" || lacksLevel {
 				t.Skip("this system has another layout, or no such level")
 			}
 			u := userWithFiles(t, map[string]string{
@@ -141,7 +145,7 @@ class Half(unittest.TestCase):
     def test_fraction(self): self.assertEqual(shop.half(5), 2.5)
 `,
 			})
-			(&user{dir: u.home}).write(t, "countersign/config.yaml", "sandbox:\n  level: "+level+"\n")
+			u.writeConfig(t, "sandbox:\n  level: "+level+"\n")
 			u.must(t, 0, python(), "-m", "venv", "--without-pip", ".venv")
 			own := filepath.Join(u.dir, ".venv/bin/python")
 			packages, err := exec.Command(own, "-c", "import site; print(site.getsitepackages()[0], end='')").Output()

@@ -63,9 +63,12 @@ func setup(env *testscript.Env) error {
 // model FILE [JSON] starts a scripted server on the replies in FILE. It writes
 // request N to $WORK/N, with each message as a line of its own in $WORK/N.txt.
 func modelCmd(ts *testscript.TestScript, _ bool, args []string) {
-	s, work := newScripted(), ts.Getenv("WORK")
-	dec := json.NewDecoder(strings.NewReader(strings.ReplaceAll(ts.ReadFile(filepath.Join(work, args[0])), "$PAGES", ts.Getenv("PAGES"))))
-	for dec.DisallowUnknownFields(); dec.More(); {
+	s := newScripted()
+	work := ts.Getenv("WORK")
+	replies := strings.ReplaceAll(ts.ReadFile(filepath.Join(work, args[0])), "$PAGES", ts.Getenv("PAGES"))
+	dec := json.NewDecoder(strings.NewReader(replies))
+	dec.DisallowUnknownFields()
+	for dec.More() {
 		s.replies = append(s.replies, reply{})
 		ts.Check(dec.Decode(&s.replies[len(s.replies)-1]))
 	}
@@ -104,8 +107,8 @@ func exitsCmd(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-// unchanged mark notes every path and byte in the workspace, and a bare
-// unchanged checks that they are as noted.
+// "unchanged mark" notes every path and byte in the workspace, and a bare "unchanged"
+// checks that they are as noted.
 func unchangedCmd(ts *testscript.TestScript, _ bool, args []string) {
 	var tree strings.Builder
 	ts.Check(filepath.WalkDir(filepath.Join(ts.Getenv("WORK"), "ws"), func(path string, d fs.DirEntry, err error) error {

@@ -85,7 +85,8 @@ type treeMaker struct {
 
 func (m treeMaker) pick(choices ...string) string { return choices[m.IntN(len(choices))] }
 
-// name has the same file in several folders, among them the prefixes and the workspace's own name.
+// name draws a path. The same file name occurs in several folders, and some of those
+// are named like a diff's prefixes or like the workspace.
 func (m treeMaker) name() string {
 	return m.pick("", "", "", "a/", "b/", "src/", "src/src/", "ws/", "my dir/") + m.pick("f.txt", "f.txt", "g.txt", "h i.txt", "é.txt")
 }
@@ -141,8 +142,10 @@ func (m treeMaker) first() tree {
 
 // next returns a tree that differs from before.
 func (m treeMaker) next(before tree) tree {
-	after, paths := maps.Clone(before), before.paths()
-	for changes := 1 + m.IntN(4); changes > 0 || maps.Equal(after, before) || len(after) == 0; changes-- {
+	after := maps.Clone(before)
+	paths := before.paths()
+	isUsable := func() bool { return len(after) > 0 && !maps.Equal(after, before) }
+	for changes := 1 + m.IntN(4); changes > 0 || !isUsable(); changes-- {
 		path, other := m.pick(paths...), m.pick(paths...)
 		file := before[path]
 		switch m.IntN(12) {
@@ -246,7 +249,8 @@ func envelopeOf(diff string, before, after tree) string {
 			out += "*** Delete File: " + from + "\n"
 			continue
 		}
-		if out += "*** Update File: " + from + "\n"; from != to {
+		out += "*** Update File: " + from + "\n"
+		if from != to {
 			out += "*** Move to: " + to + "\n"
 		}
 		if at := strings.Index(section, "\n@@ "); at >= 0 {
@@ -303,11 +307,13 @@ func tryBesideGit(t *testing.T, kind diffKind, maker treeMaker) bool {
 	middle := maker.next(before)
 	after := maker.next(middle)
 	onlyAdds := !slices.ContainsFunc(before.paths(), func(path string) bool { return after[path] != before[path] })
-	if maps.Equal(before, after) || onlyAdds && slices.Contains(kind.write, "--no-index") {
+	hidesPrefix := onlyAdds && slices.Contains(kind.write, "--no-index")
+	if maps.Equal(before, after) || hidesPrefix {
 		t.Skip("the diff is empty, or nothing in it shows that its first folder is a prefix")
 	}
 	for i, files := range []tree{before, middle, after} {
-		if files.writeTo(t, u.dir); i == 0 {
+		files.writeTo(t, u.dir)
+		if i == 0 {
 			mustGit("init")
 		}
 		mustGit("add", "-A")
@@ -318,7 +324,8 @@ func tryBesideGit(t *testing.T, kind diffKind, maker treeMaker) bool {
 	write := u.command(kind.write[0], kind.write[1:]...)
 	write.Env = append(write.Env, fmt.Sprint("GIT_CONFIG_PARAMETERS='core.quotePath=", !maker.simple, "'"))
 	out, _ := write.Output() // diff exits with 1 if there is a difference
-	diff, file := string(out), filepath.Join(base, "x.diff")
+	diff := string(out)
+	file := filepath.Join(base, "x.diff")
 	save := func() {
 		if err := os.WriteFile(file, []byte(diff), 0o644); err != nil {
 			t.Fatal(err)
@@ -347,7 +354,8 @@ func tryBesideGit(t *testing.T, kind diffKind, maker treeMaker) bool {
 	said, _ := try.CombinedOutput()
 	code := try.ProcessState.ExitCode()
 	if code == 3 {
-		forMode := strings.Contains(string(said), "holds no mode") && (needsMode(before, after) || needsMode(before, middle))
+		changesMode := needsMode(before, after) || needsMode(before, middle)
+		forMode := changesMode && strings.Contains(string(said), "holds no mode")
 		forOther := kind.mayRefuse != "" && regexp.MustCompile(kind.mayRefuse).Match(said)
 		if !forMode && !forOther {
 			t.Errorf("it was refused for no good cause:\n%s\n%s", said, diff)

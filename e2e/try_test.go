@@ -33,9 +33,11 @@ func drawChanges(t *rapid.T) (before map[string]string, changes []proposal.Chang
 			return saved
 		}
 		head, middle := text.Draw(t, "head"), text.Draw(t, "middle")
-		from, to := save(head+text.Draw(t, "old")+middle+text.Draw(t, "tail")), save(head+text.Draw(t, "new")+middle+"changed")
+		from := save(head + text.Draw(t, "old") + middle + text.Draw(t, "tail"))
+		to := save(head + text.Draw(t, "new") + middle + "changed")
 		c := proposal.Change{Path: name, Action: proposal.ActionEdit, Before: proposal.Hash(from), After: proposal.Hash(to), Edits: edits.Between(from, to)}
-		switch before[name] = string(from); rapid.IntRange(0, 3).Draw(t, "action") {
+		before[name] = string(from)
+		switch rapid.IntRange(0, 3).Draw(t, "action") {
 		case 0:
 			c = proposal.Change{Path: name, Action: proposal.ActionCreate, After: c.Before, Edits: edits.Between(nil, from)}
 			delete(before, name)
