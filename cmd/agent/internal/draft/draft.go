@@ -91,11 +91,9 @@ func (d Draft) Rewrite(f File, text string) (Draft, error) {
 	if len(after) > workspace.MaxFileSize {
 		return d, fmt.Errorf("%s would be over the limit of %d MiB", f.Path, workspace.MaxFileSize>>20)
 	}
-	f.After, f.NewText = after, text
-	if f.Action == proposal.ActionDelete {
-		f.Action = proposal.ActionEdit
-	}
-	return d.with(f, f.Action == proposal.ActionCreate || !bytes.Equal(f.Before, after)), nil
+	f.After = after
+	f.NewText = text
+	return d.withContent(f), nil
 }
 
 // Delete returns the draft with f removed from the workspace.
@@ -193,4 +191,27 @@ func (d Draft) Listing() string {
 		}
 	}
 	return out.String()
+}
+
+// Overwrite makes these the very bytes of a file.
+func (d Draft) Overwrite(file File, after []byte) (Draft, error) {
+	text, err := workspace.Decode(after)
+	if err != nil {
+		return d, err
+	}
+	if len(after) > workspace.MaxFileSize {
+		return d, fmt.Errorf("it would be over the limit of %d MiB", workspace.MaxFileSize>>20)
+	}
+	file.After = after
+	file.NewText = text.String()
+	return d.withContent(file), nil
+}
+
+// withContent returns the draft with f as a file that exists. A file that is back at
+// its old bytes leaves the draft.
+func (d Draft) withContent(f File) Draft {
+	if f.Action == proposal.ActionDelete {
+		f.Action = proposal.ActionEdit
+	}
+	return d.with(f, f.Action == proposal.ActionCreate || !bytes.Equal(f.Before, f.After))
 }

@@ -3,6 +3,7 @@ package draft
 import (
 	"fmt"
 
+	"countersign/cmd/agent/internal/draft/linetext"
 	"countersign/internal/diff"
 	"countersign/proposal"
 )
@@ -38,12 +39,5 @@ func (h Hunk) String() string {
 	if h.Old.Count == 0 {
 		return fmt.Sprintf("the lines added before %s:%d", h.file.Path, h.Old.Line)
 	}
-	return "the change at " + lineRange(h.file.Path, h.Old.Line, h.Old.Line+h.Old.Count-1)
-}
-
-func lineRange(path string, first, last int) string {
-	if first == last {
-		return fmt.Sprintf("%s:%d", path, first)
-	}
-	return fmt.Sprintf("%s:%d-%d", path, first, last)
+	return "the change at " + linetext.Location(h.file.Path, h.Old.Line, h.Old.Line+h.Old.Count-1)
 }

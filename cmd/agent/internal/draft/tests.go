@@ -6,6 +6,7 @@ import (
 
 	"countersign/cmd/agent/internal/code/lang"
 	"countersign/cmd/agent/internal/code/syntax"
+	"countersign/cmd/agent/internal/draft/linetext"
 	"countersign/internal/diff"
 	"countersign/proposal"
 )
@@ -13,7 +14,7 @@ import (
 // OnlyAddsTests reports whether after is before with a new test, and with every line and
 // every function that it had. No new function may take the name of an old one.
 func OnlyAddsTests(path, before, after string) bool {
-	before, after = terminated(before), terminated(after)
+	before, after = linetext.Terminated(before), linetext.Terminated(after)
 	if !keepsLines(before, after) {
 		return false
 	}

@@ -1,0 +1,75 @@
+package linetext
+
+import "strings"
+
+const MaxCompared = 12
+
+// Occurrences returns where the first few copies of want start in all, overlaps
+// included. The method of Knuth, Morris and Pratt is linear however much they repeat.
+func Occurrences[T comparable](all, want []T, limit int) []int {
+	if len(want) == 0 || len(want) > len(all) {
+		return nil
+	}
+	// border[i] is the length of the longest start of want that also ends want[1:i+1].
+	border := make([]int, len(want))
+	advance := func(matched int, next T) int {
+		for matched > 0 && want[matched] != next {
+			matched = border[matched-1]
+		}
+		if want[matched] == next {
+			matched++
+		}
+		return matched
+	}
+	for i := 1; i < len(want); i++ {
+		border[i] = advance(border[i-1], want[i])
+	}
+	var found []int
+	for i, matched := 0, 0; i < len(all) && len(found) < limit; i++ {
+		if matched = advance(matched, all[i]); matched == len(want) {
+			found, matched = append(found, i+1-matched), border[matched-1]
+		}
+	}
+	return found
+}
+
+// Closest returns where lines are most like want, and how alike, from 0 to 1.
+func Closest(lines, want []string) (best int, score float64) {
+	want = want[:min(len(want), MaxCompared)]
+	totals := make([]float64, len(lines))
+	for offset, wanted := range want {
+		like := likeness(wanted)
+		for i := offset; i < len(lines); i++ {
+			totals[i-offset] += like(lines[i]) / float64(len(want))
+		}
+	}
+	for at, total := range totals {
+		if total > score {
+			best, score = at, total
+		}
+	}
+	return best, score
+}
+
+// likeness returns a measure of how many pairs of adjacent bytes a line shares
+// with want, from 0 to 1.
+func likeness(want string) func(string) float64 {
+	want = strings.TrimSpace(want)
+	pairs := make([]bool, 1<<16)
+	pair := func(s string, i int) int { return int(s[i-1])<<8 | int(s[i]) }
+	for i := 1; i < len(want); i++ {
+		pairs[pair(want, i)] = true
+	}
+	return func(line string) float64 {
+		if line = strings.TrimSpace(line); line == want {
+			return 1
+		}
+		shared := 0
+		for i := 1; i < len(line); i++ {
+			if pairs[pair(line, i)] {
+				shared++
+			}
+		}
+		return float64(shared) / float64(max(len(line), len(want)))
+	}
+}

@@ -1,0 +1,258 @@
+package reply
+
+import (
+	"slices"
+	"strings"
+
+	"countersign/cmd/agent/internal/code/lang"
+	"countersign/cmd/agent/internal/code/lang/spec"
+	"countersign/cmd/agent/internal/draft/linetext"
+)
+
+// A tidier writes a new text with the old one's spacing, comments and quotes.
+type tidier struct {
+	directives spec.Phrases
+	out        strings.Builder
+	// unsettled says that the row before was changed or moved, so that this one may
+	// have a reason to move too.
+	unsettled bool
+	// doubtful says that it kept a directive or a docstring that the reply changed.
+	doubtful bool
+}
+
+// withoutIdleChanges returns text without the changes to old that do nothing. It
+// reports whether any of those might do something after all.
+func withoutIdleChanges(path, old, text string) (_ string, doubtful bool) {
+	language := lang.Of(path)
+	if language == nil || len(text) > maxParsed {
+		return text, false
+	}
+	t := tidier{directives: language.Directives}
+	rows := codeRows(path, text)
+	for steps := align(codeRows(path, old), rows); len(steps) > 0; {
+		n := 1 + slices.IndexFunc(steps, func(s step) bool { return !s.changesLine() })
+		t.stretch(steps[:n])
+		steps = steps[n:]
+	}
+	// In a file that does not parse, old and new rows may not fit together.
+	if tidy := t.out.String(); stream(codeRows(path, tidy)) == stream(rows) {
+		return linetext.EndedAs(old, tidy), t.doubtful
+	}
+	return text, false
+}
+
+// stretch writes some steps that end with an unchanged line.
+func (t *tidier) stretch(steps []step) {
+	last := steps[len(steps)-1]
+	if len(steps) > 1 || last.changesGap() {
+		all := joined(steps)
+		old, now := append(all.old, all.was), append(all.new, all.is)
+		if stream(old) == stream(now) && !t.addsDirective(now...) {
+			t.out.WriteString(textOf(old)) // the lines were only broken elsewhere
+			return
+		}
+	}
+	for _, s := range steps {
+		t.step(s)
+	}
+}
+
+// stream returns the code of the rows, with only the line breaks that have a meaning.
+func stream(rows []row) string {
+	var text strings.Builder
+	for _, r := range rows {
+		if r.isCode() && (r.opens || r.quoted) {
+			text.WriteString("\n" + strings.Repeat(" ", r.level.indent))
+		}
+		text.WriteString(r.code())
+	}
+	return text.String()
+}
+
+func (t *tidier) step(s step) {
+	indent := s.was.indent()
+	if s.was.level != s.is.level || s.was.quoted != s.is.quoted || t.unsettled || s.changesGap() {
+		indent = s.is.indent()
+	}
+	switch {
+	case s.changesGap():
+		t.out.WriteString(textOf(t.aroundNewCode(s)))
+	case t.addsDirective(s.new...), s.changesLine() && rewords(s.old, s.new):
+		t.out.WriteString(textOf(s.new))
+	case indent != s.was.indent():
+		t.out.WriteString(textOf(moved(t.keep(s.old, s.new), s.was.indent(), indent)))
+	default:
+		t.out.WriteString(textOf(t.keep(s.old, s.new)))
+	}
+	if s.is.isCode() {
+		t.out.WriteString(indent + t.line(s))
+	}
+	t.unsettled = s.changesLine() || indent != s.was.indent()
+}
+
+func (t *tidier) addsDirective(rows ...row) bool {
+	return slices.ContainsFunc(rows, func(r row) bool { return r.fresh && !r.doc && t.directives.In(r.comment) })
+}
+
+// keep returns old, and notes whether more than a remark is at stake.
+func (t *tidier) keep(old, now []row) []row {
+	directs := func(r row) bool { return !r.doc && t.directives.In(r.comment) }
+	dropsDirective := slices.ContainsFunc(old, directs) && comments(old) != comments(now)
+	changesDoc := slices.ContainsFunc(now, isDoc) && comments(only(now, isDoc)) != comments(only(old, isDoc))
+	t.doubtful = t.doubtful || dropsDirective || changesDoc
+	return old
+}
+
+func isDoc(r row) bool    { return r.doc }
+func isRemark(r row) bool { return !r.doc }
+
+func only(rows []row, keep func(row) bool) []row {
+	return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !keep(r) })
+}
+
+func comments(rows []row) string {
+	var text strings.Builder
+	for _, r := range rows {
+		if r.comment != "" {
+			text.WriteString(r.comment + "\n")
+		}
+	}
+	return text.String()
+}
+
+// rewords reports whether now has another version of old's comment. On code that
+// changes, the old version may no longer be true.
+func rewords(old, now []row) bool {
+	was, is := comments(old), comments(now)
+	return was != is && !slices.ContainsFunc(old, isDoc) && bagOf(was).likeness(bagOf(is)) >= sameLine
+}
+
+// aroundNewCode returns the new rows of a step in which code comes or goes, with
+// the old comments that were not on the code that goes.
+func (t *tidier) aroundNewCode(s step) []row {
+	oldLead, oldCode, oldTrail := divide(only(s.old, isRemark))
+	lead, code, trail := divide(t.withOldDocstring(s))
+	written := set{}
+	for _, r := range s.new {
+		written[r.comment] = true
+	}
+	dropped := func(old []row) bool {
+		return slices.ContainsFunc(old, func(r row) bool { return r.comment != "" && !written[r.comment] })
+	}
+	if oldCode != nil && code != nil && dropped(oldLead) && comments(only(lead, isRemark)) == "" {
+		lead = slices.Concat(only(lead, isDoc), moved(oldLead, oldCode[0].indent(), code[0].indent()))
+	}
+	if dropped(oldTrail) && !rewords(oldTrail, s.new) && !t.addsDirective(trail...) {
+		// A fresh comment where code has only gone is what Gaps looks for.
+		stays := only(trail, func(r row) bool { return r.doc || r.fresh && code == nil })
+		trail = slices.Concat(stays, moved(oldTrail, s.was.indent(), s.is.indent()))
+	}
+	return slices.Concat(lead, code, trail)
+}
+
+// withOldDocstring returns the new rows of a step, with the docstring of the old.
+func (t *tidier) withOldDocstring(s step) []row {
+	before, doc, _ := cutDoc(s.old)
+	head, own, tail := cutDoc(s.new)
+	starts := func(r row) bool { return r.isCode() && r.opens }
+	if doc == nil || slices.ContainsFunc(before, starts) && own == nil { // it went with its function
+		return s.new
+	}
+	if own != nil {
+		if own[0].indent() != doc[0].indent() {
+			return s.new
+		}
+		return slices.Concat(head, t.keep(doc, own), tail)
+	}
+	// It goes after what remains of the signature.
+	at := 0
+	for i, r := range s.new {
+		if starts(r) {
+			break
+		}
+		if r.isCode() {
+			at = i + 1
+		}
+	}
+	return slices.Concat(s.new[:at], doc, s.new[at:])
+}
+
+// divide returns the rows before the first line of code, those up to the last, and the rest.
+func divide(rows []row) (lead, code, trail []row) {
+	at := codeIndexes(rows)
+	if at == nil {
+		return nil, nil, rows
+	}
+	first, end := at[0], at[len(at)-1]+1
+	return rows[:first], rows[first:end], rows[end:]
+}
+
+// cutDoc cuts rows round their first docstring.
+func cutDoc(rows []row) (before, doc, after []row) {
+	first := slices.IndexFunc(rows, isDoc)
+	if first < 0 {
+		return rows, nil, nil
+	}
+	end := first
+	for end < len(rows) && rows[end].doc {
+		end++
+	}
+	return rows[:first], rows[first:end], rows[end:]
+}
+
+// line returns the step's line, without its indentation.
+func (t *tidier) line(s step) string {
+	old, now := []row{s.was}, []row{s.is}
+	switch {
+	case t.addsDirective(s.is), s.was.quoted != s.is.quoted, s.changesLine() && rewords(old, now):
+		return s.is.text[len(s.is.indent()):]
+	case !s.changesLine():
+		return t.keep(old, now)[0].text[len(s.was.indent()):]
+	case s.was.comment == "" && s.is.comment == "":
+		return respelled(s.was, s.is) + "\n"
+	case !trails(s.was) || !trails(s.is):
+		return s.is.text[len(s.is.indent()):]
+	}
+	return respelled(s.was, s.is) + afterCode(t.keep(old, now)[0])
+}
+
+func afterCode(r row) string { return r.text[r.words[len(r.words)-1].end:] }
+
+// trails reports whether all of a row's comment follows its code, and could follow other code.
+func trails(r row) bool {
+	return strings.TrimSpace(afterCode(r)) == r.comment && !r.quoted && r.words[len(r.words)-1].end < len(r.text)-len(r.comment)
+}
+
+// respelled returns the code of is, written as in was wherever the two agree.
+func respelled(was, is row) string {
+	a, b := was.words, is.words
+	head, tail := 0, 0
+	for head < min(len(a), len(b)) && a[head].key == b[head].key {
+		head++
+	}
+	for tail < min(len(a), len(b))-head && a[len(a)-1-tail].key == b[len(b)-1-tail].key {
+		tail++
+	}
+	spellings := map[string]string{}
+	for _, w := range a {
+		spellings[w.key] = was.spelling(w)
+	}
+	var code strings.Builder
+	at := b[0].start
+	if head > 0 {
+		code.WriteString(was.text[a[0].start:a[head-1].end])
+		at = b[head-1].end
+	}
+	for _, w := range b[head : len(b)-tail] {
+		spelling, known := spellings[w.key]
+		if !known {
+			spelling = is.spelling(w)
+		}
+		code.WriteString(is.text[at:w.start] + spelling)
+		at = w.end
+	}
+	if tail > 0 {
+		code.WriteString(is.text[at:b[len(b)-tail].start] + was.text[a[len(a)-tail].start:a[len(a)-1].end])
+	}
+	return code.String()
+}

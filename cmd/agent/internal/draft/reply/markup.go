@@ -1,0 +1,58 @@
+package reply
+
+import (
+	"strings"
+
+	"countersign/cmd/agent/internal/code/syntax"
+)
+
+// codeAround returns the whole lines that code may be added to at an offset. In a
+// component, those are the lines between the tags of one script block.
+func codeAround(file *syntax.File, offset int) syntax.Range {
+	code := syntax.Range{End: len(file.Text)}
+	for _, markup := range file.Markup() {
+		if markup.End <= offset {
+			code.Start = markup.End
+		} else if markup.Start >= offset {
+			code.End = markup.Start
+			break
+		}
+	}
+	inside := file.Text[code.Start:code.End]
+	if code.End < len(file.Text) {
+		code.End = code.Start + strings.LastIndexByte(inside, '\n') + 1
+	}
+	if code.Start > 0 {
+		code.Start += strings.IndexByte(inside, '\n') + 1
+	}
+	return code
+}
+
+// endOfCode returns where code is added that has no neighbour.
+func endOfCode(file *syntax.File) int {
+	return codeAround(file, file.At(file.Len()-1).Offset).End
+}
+
+// startAbove returns the start of the paragraph of code that an offset is in.
+func startAbove(file *syntax.File, offset int) int {
+	return max(paragraphStart(file.Text, offset), min(codeAround(file, offset).Start, offset))
+}
+
+// markupPieces returns the markup of a piece whose functions are placed, which is
+// then placed as any other lines are. The lines with the scripts' tags are left out.
+func markupPieces(p *piece) []*piece {
+	var pieces []*piece
+	for _, markup := range p.outline.Markup() {
+		text := p.outline.slice(markup)
+		if markup.Start > 0 {
+			_, text, _ = strings.Cut(text, "\n")
+		}
+		if markup.End < len(p.outline.Text) {
+			text = text[:strings.LastIndexByte(text, '\n')+1]
+		}
+		if strings.TrimSpace(text) != "" {
+			pieces = append(pieces, &piece{Block: Block{Code: text, Tag: p.Tag}, number: p.number, named: p.firstChange().target})
+		}
+	}
+	return pieces
+}

@@ -1,0 +1,152 @@
+package reply
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"countersign/cmd/agent/internal/code/lang"
+	"countersign/cmd/agent/internal/code/lang/spec"
+	"countersign/cmd/agent/internal/code/syntax"
+	"countersign/cmd/agent/internal/draft"
+	"countersign/cmd/agent/internal/draft/advice"
+	"countersign/cmd/agent/internal/draft/hunk"
+	"countersign/cmd/agent/internal/draft/linetext"
+	"countersign/proposal"
+)
+
+// Replace returns the text of f with the one place that old stands for replaced.
+// An empty old stands for an empty or new file. The replacement is taken to the
+// letter, but for a placeholder.
+func Replace(f draft.File, old, replacement string) (string, error) {
+	text, err := replace(f, old, replacement)
+	if err != nil || old == "" || !addsRemark(old, replacement) {
+		return text, err
+	}
+	restored, gaps := findElisions(f.Path, f.NewText, restoreCertain(f.Path, f.NewText, text)).restore(likely)
+	if gaps != nil {
+		return "", advice.With(fmt.Errorf("new_text has a comment where %s has code, which would be lost", gaps[0]),
+			"write that code out; or, to delete it, put no new comment in its place")
+	}
+	return linetext.EndedAs(text, restored), nil
+}
+
+// addsRemark reports whether a new line looks like a comment in any language. It
+// spares most edits the parsing of their file.
+func addsRemark(old, replacement string) bool {
+	known := set{}
+	for _, line := range linetext.Trimmed(linetext.Split(old)) {
+		known[line] = true
+	}
+	signs := spec.Phrases{"#", "//", "/*", "--", ellipsis, "…", `"""`, "'''"}
+	return slices.ContainsFunc(linetext.Trimmed(linetext.Split(replacement)), func(line string) bool { return !known[line] && signs.In(line) })
+}
+
+func replace(f draft.File, old, replacement string) (string, error) {
+	old, replacement = strings.ReplaceAll(old, "\r\n", "\n"), strings.ReplaceAll(replacement, "\r\n", "\n")
+	text := f.NewText
+	// In a text that has no fence, one round the whole replacement is a wrapper.
+	if !strings.Contains(text, "```") && !strings.HasSuffix(strings.ToLower(f.Path), ".md") {
+		replacement = unfenced(replacement)
+	}
+	switch {
+	case max(len(old), len(replacement)) > proposal.MaxEditText:
+		return "", advice.With(fmt.Errorf("old_text and new_text may each have at most %d KiB", proposal.MaxEditText>>10),
+			"make the change in smaller edits")
+	case old == "" && text != "":
+		return "", advice.With(fmt.Errorf("old_text is empty, which creates a file, but %s exists and has content", f.Path),
+			"give the text to replace")
+	case old != "" && old == replacement:
+		return "", advice.With(errors.New("old_text and new_text are the same, so nothing would change"),
+			"put the corrected code in new_text")
+	}
+	// Each repair builds on those before it, and the first that fits anywhere
+	// decides: a text that fits twice is never bent until it fits once.
+	for _, repair := range []func(string) string{func(s string) string { return s }, unfenced, unescaped, unnumbered} {
+		if repair(old) != old {
+			old, replacement = repair(old), repair(replacement)
+		}
+		result, err := replaceExact(f.Path, text, old, replacement)
+		if isAbsent(err) {
+			result, err = hunk.ReplaceLoose(text, old, replacement)
+		}
+		switch {
+		case err == nil:
+			return result, nil
+		case !isAbsent(err):
+			return "", advice.With(fmt.Errorf("%s: %w", f.Path, err), "add a neighbouring line to old_text and new_text")
+		}
+	}
+	return "", advice.With(fmt.Errorf("%s: %w", f.Path, &proposal.MatchError{}), "%s", suggest(text, old))
+}
+
+func isAbsent(err error) bool {
+	match, ok := errors.AsType[*proposal.MatchError](err)
+	return ok && match.Count == 0
+}
+
+func replaceExact(path, text, old, replacement string) (string, error) {
+	if old == "" {
+		return replacement, nil
+	}
+	found := linetext.Occurrences([]byte(text), []byte(old), hunk.MaxMatches)
+	if len(found) != 1 {
+		return "", hunk.MatchError(found, func(at int) int { return strings.Count(text[:at], "\n") + 1 })
+	}
+	at := found[0]
+	result := text[:at] + replacement + text[at+len(old):]
+	if unescaped(replacement) != replacement && strayEscape(lang.Parse(path, result), at, at+len(replacement)) {
+		result = text[:at] + unescaped(replacement) + text[at+len(old):]
+	}
+	return result, nil
+}
+
+// strayEscape reports whether a \n stands between the offsets, outside any
+// string or comment, where it can only be a newline that was escaped twice.
+func strayEscape(f *syntax.File, start, end int) bool {
+	for i := 0; f != nil && i < f.Len(); i++ {
+		if at := f.At(i).Offset; at >= start && at < end && strings.HasPrefix(f.Text[at:], `\n`) {
+			return true
+		}
+	}
+	return false
+}
+
+// unfenced drops a code fence round the whole of s.
+func unfenced(s string) string {
+	first, rest, _ := strings.Cut(strings.TrimSpace(s), "\n")
+	body, closed := strings.CutSuffix(rest, "```")
+	if !strings.HasPrefix(first, "```") || !closed || strings.Contains(body, "```") || strings.TrimSpace(body) == "" {
+		return s
+	}
+	return strings.TrimSuffix(strings.TrimRight(body, " \t"), "\n")
+}
+
+// unescaped undoes one level of JSON escaping in a text that has no newline.
+func unescaped(s string) string {
+	if strings.Contains(s, "\n") {
+		return s
+	}
+	return strings.NewReplacer(`\\`, `\`, `\r\n`, "\n", `\n`, "\n", `\t`, "\t", `\"`, `"`).Replace(s)
+}
+
+// unnumbered drops the "12 | ", "12: " or "path:12:" of a listing from each line
+// that has one.
+func unnumbered(s string) string {
+	lines := strings.Split(s, "\n")
+	for i, line := range lines {
+		rest := strings.TrimLeft(line, " ")
+		if path, after, ok := strings.Cut(rest, ":"); ok && strings.Contains(path, ".") && !strings.ContainsAny(path, " \t(") {
+			rest = after
+		}
+		code := strings.TrimLeft(rest, "0123456789")
+		for _, mark := range []string{" | ", " |", "| ", "|", ":", "\t", "→"} {
+			if body, ok := strings.CutPrefix(code, mark); ok && code != rest {
+				lines[i] = body
+				break
+			}
+		}
+	}
+	return strings.Join(lines, "\n")
+}

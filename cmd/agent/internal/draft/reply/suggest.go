@@ -1,0 +1,30 @@
+package reply
+
+import (
+	"fmt"
+	"strings"
+
+	"countersign/cmd/agent/internal/draft/linetext"
+	"countersign/internal/safetext"
+)
+
+const (
+	maxLineShown = 300 // characters
+)
+
+// suggest tells a model what to send in place of old, which text does not hold.
+func suggest(text, old string) string {
+	lines, want := strings.Split(text, "\n"), linetext.Split(old)
+	want = want[:min(len(want), linetext.MaxCompared)]
+	at, score := linetext.Closest(lines, want)
+	if score < 0.3 {
+		return "nothing in the file is like it, so read the file and copy the text from there"
+	}
+	shown := lines[at:min(at+len(want), len(lines))]
+	var out strings.Builder
+	fmt.Fprintf(&out, "copy it exactly from the closest lines, which start at line %d:", at+1)
+	for _, line := range shown {
+		out.WriteString("\n" + safetext.Cut(line, maxLineShown))
+	}
+	return out.String()
+}
