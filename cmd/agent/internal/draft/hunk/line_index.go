@@ -15,13 +15,13 @@ type lineIndex struct {
 	ctx   context.Context
 	lines []string
 	seed  maphash.Seed
-	// These are filled on first use. A diff that fits where it says needs neither.
+	// These two are filled on first use. A hunk that fits at its stated line needs neither.
 	stretches map[int]stretchIndex // by their size
 	headings  map[string][]int
 }
 
-func newLineIndex(ctx context.Context, text string) lineIndex {
-	return lineIndex{ctx: ctx, lines: slices.Collect(strings.Lines(text)), seed: maphash.MakeSeed(), stretches: map[int]stretchIndex{}}
+func newLineIndex(ctx context.Context, lines []string) lineIndex {
+	return lineIndex{ctx: ctx, lines: lines, seed: maphash.MakeSeed(), stretches: map[int]stretchIndex{}}
 }
 
 func (x *lineIndex) hasAt(at int, want []string) bool {
@@ -52,7 +52,8 @@ func (x *lineIndex) hashed(lines []string) []uint64 {
 	return hashes
 }
 
-// stretchesOf returns the index for a size. That for half the size must have been made.
+// stretchesOf returns the places of the stretches of one size, by their hashes. It must
+// have been called for half that size before.
 func (x *lineIndex) stretchesOf(size int) map[uint64][]int {
 	if index, ok := x.stretches[size]; ok {
 		return index.places
@@ -105,9 +106,15 @@ func (x *lineIndex) find(want []string, from, limit int) (found []int) {
 	return found
 }
 
-func (x *lineIndex) has(want []string) bool { return x.find(want, 0, 1) != nil }
+// first returns the first place at which want starts, from a line on, or nowhere.
+func (x *lineIndex) first(want []string, from int) int {
+	if found := x.find(want, from, 1); found != nil {
+		return found[0]
+	}
+	return nowhere
+}
 
-// nearest returns the start of want that is nearest to a line, or -1. Of two that
+// nearest returns the start of want that is nearest to a line, or nowhere. Of two that
 // are as near, it takes the later, as git does.
 func (x *lineIndex) nearest(want []string, line int) int {
 	places, offset := x.rarest(want)
@@ -117,7 +124,11 @@ func (x *lineIndex) nearest(want []string, line int) int {
 	for len(earlier)+len(later) > 0 && x.ctx.Err() == nil {
 		var place int
 		last := len(earlier) - 1
-		if last < 0 || len(later) > 0 && later[0]-middle <= middle-earlier[last] {
+		takesLater := len(later) > 0
+		if takesLater && last >= 0 {
+			takesLater = later[0]-middle <= middle-earlier[last]
+		}
+		if takesLater {
 			place, later = later[0], later[1:]
 		} else {
 			place, earlier = earlier[last], earlier[:last]
@@ -126,11 +137,11 @@ func (x *lineIndex) nearest(want []string, line int) int {
 			return place - offset
 		}
 	}
-	return -1
+	return nowhere
 }
 
 // heading returns the first line, from a line on, that a hunk's header may mean, or
-// -1. The header may have the whole line, or only its start, as in "def total".
+// nowhere. The header may have the whole line, or only its start, as in "def total".
 func (x *lineIndex) heading(text string, from int) int {
 	if x.headings == nil {
 		x.headings = map[string][]int{}
@@ -149,7 +160,7 @@ func (x *lineIndex) heading(text string, from int) int {
 	if next, _ := slices.BinarySearch(places, from); next < len(places) {
 		return places[next]
 	}
-	return -1
+	return nowhere
 }
 
 // headingStart leaves out a definition's parameters, and what opens its body.

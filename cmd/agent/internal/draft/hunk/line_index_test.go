@@ -3,7 +3,6 @@ package hunk
 import (
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"testing"
 
 	"countersign/cmd/agent/internal/draft/linetext"
@@ -19,7 +18,7 @@ func TestTheIndexFindsWhatAPlainSearchDoes(t *testing.T) {
 		return lines
 	}
 	lines := draw(2000)
-	index := newLineIndex(t.Context(), strings.Join(lines, ""))
+	index := newLineIndex(t.Context(), lines)
 	for range 500 {
 		want, line := draw(1+random.IntN(20)), random.IntN(len(lines))
 		all := linetext.Occurrences(lines, want, len(lines))

@@ -2,42 +2,52 @@ package linetext
 
 import "strings"
 
+// Indent returns the spaces and tabs that line starts with.
 func Indent(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " \t"))] }
 
+// Width returns the columns of an indent, with a tab as four.
 func Width(indent string) int { return len(indent) + 3*strings.Count(indent, "\t") }
 
-// IndentStep returns what the texts most often add for one level.
+// IndentStep returns the indent that the texts most often add for one level.
 func IndentStep(texts ...[]string) string {
-	best, votes := "    ", map[string]int{}
+	best := "    "
+	votes := map[string]int{}
 	for _, lines := range texts {
-		var last string
+		var previous string
 		for i, line := range lines {
-			if SameCode(line, "") || strings.HasPrefix(strings.TrimSpace(line), "*") { // in a block comment
+			inBlockComment := strings.HasPrefix(strings.TrimSpace(line), "*")
+			if IsBlank(line) || inBlockComment {
 				continue
 			}
-			if step, deeper := strings.CutPrefix(Indent(line), last); deeper && i > 0 && step != "" {
+			step, extends := strings.CutPrefix(Indent(line), previous)
+			if isDeeper := extends && step != ""; isDeeper && i > 0 {
 				votes[step]++
 				if votes[step] > votes[best] {
 					best = step
 				}
 			}
-			last = Indent(line)
+			previous = Indent(line)
 		}
 	}
 	return best
 }
 
-// Shift moves line from a text where its base is indented by was and a level is
-// the step from, to one where the base is indented by base and a level is to.
-func Shift(line, was, base, from, to string) string {
+// A Layout is how some lines are indented.
+type Layout struct {
+	Margin string // the indent of the line that the others are measured from
+	Step   string // what one level adds
+}
+
+// Shift converts the indent of a line from one layout to another.
+func Shift(line string, from, to Layout) string {
 	code := strings.TrimLeft(line, " \t")
 	if code == "" {
 		return ""
 	}
-	columns := Width(Indent(line)) - Width(was)
-	levels, extra := columns/Width(from), columns%Width(from)
+	columns := Width(Indent(line)) - Width(from.Margin)
+	levels, extra := columns/Width(from.Step), columns%Width(from.Step)
 	if columns < 0 {
-		return base[:max(len(base)+levels*len(to), 0)] + code
+		return to.Margin[:max(len(to.Margin)+levels*len(to.Step), 0)] + code
 	}
-	return base + strings.Repeat(to, levels) + strings.Repeat(" ", extra) + code
+	return to.Margin + strings.Repeat(to.Step, levels) + strings.Repeat(" ", extra) + code
 }

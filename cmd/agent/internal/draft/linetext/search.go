@@ -2,17 +2,22 @@ package linetext
 
 import "strings"
 
-const MaxCompared = 12
+const (
+	// MaxCompared is how many of the wanted lines Closest goes by.
+	MaxCompared = 12
+	// Unlike is the likeness below which lines have nothing to do with each other.
+	Unlike = 0.3
+)
 
 // Occurrences returns where the first few copies of want start in all, overlaps
 // included. The method of Knuth, Morris and Pratt is linear however much they repeat.
-func Occurrences[T comparable](all, want []T, limit int) []int {
+func Occurrences(all, want []string, limit int) []int {
 	if len(want) == 0 || len(want) > len(all) {
 		return nil
 	}
 	// border[i] is the length of the longest start of want that also ends want[1:i+1].
 	border := make([]int, len(want))
-	advance := func(matched int, next T) int {
+	advance := func(matched int, next string) int {
 		for matched > 0 && want[matched] != next {
 			matched = border[matched-1]
 		}
@@ -25,9 +30,12 @@ func Occurrences[T comparable](all, want []T, limit int) []int {
 		border[i] = advance(border[i-1], want[i])
 	}
 	var found []int
-	for i, matched := 0, 0; i < len(all) && len(found) < limit; i++ {
-		if matched = advance(matched, all[i]); matched == len(want) {
-			found, matched = append(found, i+1-matched), border[matched-1]
+	matched := 0
+	for i := 0; i < len(all) && len(found) < limit; i++ {
+		matched = advance(matched, all[i])
+		if matched == len(want) {
+			found = append(found, i+1-matched)
+			matched = border[matched-1]
 		}
 	}
 	return found
@@ -61,7 +69,8 @@ func likeness(want string) func(string) float64 {
 		pairs[pair(want, i)] = true
 	}
 	return func(line string) float64 {
-		if line = strings.TrimSpace(line); line == want {
+		line = strings.TrimSpace(line)
+		if line == want {
 			return 1
 		}
 		shared := 0

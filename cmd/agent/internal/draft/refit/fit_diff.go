@@ -123,11 +123,11 @@ func (f *Fitted) contentOf(ctx context.Context, d FileDiff, source draft.File) (
 	case d.form == envelopeForm: // it does not quote what it deletes
 		return nil, nil
 	}
-	left, _, err := fitBytes(ctx, source, d.Hunks)
+	left, err := fitBytes(ctx, source, d.Hunks)
 	if err != nil {
 		return nil, err
 	}
-	if text, err := workspace.Decode(left); err != nil || text.String() != "" {
+	if text, err := workspace.Decode([]byte(left.Text)); err != nil || text.String() != "" {
 		return nil, errChangedSince
 	}
 	return nil, nil

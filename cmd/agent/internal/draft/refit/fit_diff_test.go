@@ -210,12 +210,12 @@ func TestAFitStopsAtManyConflictsOrWhenCancelled(t *testing.T) {
 	}
 	ws := openPlain(t, files{"f": steps})
 	_, err = FitDiff(t.Context(), ws, d)
-	if conflict, ok := errors.AsType[*ConflictError](err); !ok || len(conflict.Conflicts) != hunk.MaxListed+1 || !strings.HasSuffix(err.Error(), "and more") {
+	if conflict, ok := errors.AsType[*ConflictError](err); !ok || len(conflict.Conflicts) != maxListed+1 || !strings.HasSuffix(err.Error(), "and more") {
 		t.Errorf("got %v", err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, _, err := hunk.Fit(ctx, steps, d.Files[0].Hunks); !errors.Is(err, context.Canceled) {
+	if _, err := hunk.Apply(ctx, steps, d.Files[0].Hunks, Tolerance(d.Files[0].Hunks)); !errors.Is(err, context.Canceled) {
 		t.Errorf("the hunks gave %v", err)
 	}
 	if _, err := FitDiff(ctx, ws, d); !errors.Is(err, context.Canceled) {

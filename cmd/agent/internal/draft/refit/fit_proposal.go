@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"path"
-	"slices"
 	"strings"
 
 	"countersign/cmd/agent/internal/draft"
@@ -55,7 +54,7 @@ func (f *Fitted) fitChange(ctx context.Context, file draft.File, c proposal.Chan
 	after, err := f.patched(ctx, file, hunksOfEdits(c.Edits))
 	if err != nil {
 		var fits bool
-		if after, fits = spliceParts(file.Before, c.Edits); !fits {
+		if after, fits = fitWithinLines(ctx, file.Before, c.Edits); !fits {
 			return err
 		}
 	}
@@ -71,32 +70,41 @@ func presenceError(exists bool) error {
 	return errors.New("the patch changes it, and it does not exist")
 }
 
-// spliceParts is for edits within a line, which only a very long line has.
-func spliceParts(content []byte, edits []proposal.Edit) ([]byte, bool) {
+// fitWithinLines applies edits that each change a part of a line. A proposal has such
+// edits only for very long lines.
+func fitWithinLines(ctx context.Context, content []byte, edits []proposal.Edit) (after []byte, fits bool) {
+	text := string(content)
 	for _, e := range edits {
-		at, err := proposal.Locate(content, e.Old)
-		if err != nil || strings.HasSuffix(e.Old, "\n") {
+		if strings.HasSuffix(e.Old, "\n") {
 			return nil, false
 		}
-		content = slices.Concat(content[:at], []byte(e.New), content[at+len(e.Old):])
+		result, err := hunk.Apply(ctx, text, []hunk.Hunk{hunk.Replacing(e.Old, e.New)}, hunk.Tolerance{PartialLines: true})
+		if err != nil {
+			return nil, false
+		}
+		text = result.Text
 	}
-	return content, true
+	return []byte(text), true
 }
 
+// hunksOfEdits makes a hunk of each edit. The lines that an edit leaves alone become context.
 func hunksOfEdits(edits []proposal.Edit) (hunks []hunk.Hunk) {
-	lines := func(text string) []string { return slices.Collect(strings.Lines(text)) }
 	for _, e := range edits {
 		var h hunk.Hunk
-		changes, done := diff.Lines(e.Old, e.New), 0
-		for i, c := range changes {
-			end := len(e.Old)
-			if i+1 < len(changes) {
-				end = changes[i+1].Old.Start
+		each := func(take func(line string), text string) {
+			for line := range strings.Lines(text) {
+				take(line)
 			}
-			h.Runs = append(h.Runs, hunk.Run{Above: lines(e.Old[done:c.Old.Start]), Removed: lines(e.Old[c.Old.Start:c.Old.End]), Added: lines(e.New[c.New.Start:c.New.End]), Below: lines(e.Old[c.Old.End:end])})
+		}
+		done := 0
+		for _, c := range diff.Lines(e.Old, e.New) {
+			each(h.Keep, e.Old[done:c.Old.Start])
+			each(h.Remove, e.Old[c.Old.Start:c.Old.End])
+			each(h.Add, e.New[c.New.Start:c.New.End])
 			done = c.Old.End
 		}
-		if h.Runs != nil {
+		each(h.Keep, e.Old[done:])
+		if h.Changes() {
 			hunks = append(hunks, h)
 		}
 	}

@@ -152,7 +152,7 @@ func (f *Fitted) comparedFolder(ctx context.Context, p prefixes, files []*FileDi
 	}
 	exists := func(file draft.File, _ *FileDiff) bool { return isThere(file, f.Draft) }
 	fits := func(file draft.File, d *FileDiff) bool {
-		_, _, err := fitBytes(ctx, file, d.Hunks)
+		_, err := fitBytes(ctx, file, d.Hunks)
 		return err == nil
 	}
 	i := slices.IndexFunc(folders, func(folder string) bool { return f.hasFolder(folder) && inEach(folder, exists) })

@@ -115,7 +115,7 @@ func ReadDiff(text string) (Diff, error) {
 // diffLines splits a diff, and takes off the CRs and the indent that all its lines
 // have gained. The first header shows them, since no tool writes either there.
 func diffLines(text string) []string {
-	lines := slices.Collect(strings.Lines(linetext.Terminated(text)))
+	lines := linetext.Lines(linetext.Terminated(text))
 	first := firstHeader(lines)
 	if first < 0 {
 		return lines

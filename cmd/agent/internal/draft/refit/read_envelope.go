@@ -67,7 +67,7 @@ func (r *diffReader) readEnvelopeFile() error {
 	case "Add File":
 		f.Action = CreatesFile
 		body := r.takeEnvelopeBody(func(line string) bool { return line[0] == '+' })
-		if h, changes := hunkOfBody(body); changes {
+		if h := hunkOfBody(body); h.Changes() {
 			f.Hunks = []hunk.Hunk{h}
 		}
 	case "Delete File":
@@ -106,7 +106,7 @@ func (r *diffReader) readEnvelopeHunks() (hunks []hunk.Hunk) {
 				headings = append(headings, heading)
 			}
 		}
-		h, changes := hunkOfBody(r.takeEnvelopeBody(isBodyLine))
+		h := hunkOfBody(r.takeEnvelopeBody(isBodyLine))
 		if r.at < len(r.lines) && strings.HasPrefix(r.lines[r.at], "*** End of File") {
 			h.EndsFile = true
 			r.at++
@@ -114,8 +114,10 @@ func (r *diffReader) readEnvelopeHunks() (hunks []hunk.Hunk) {
 		if r.at == start {
 			return hunks
 		}
-		if changes {
-			h.InOrder, h.Headings, headings = true, headings, nil
+		if h.Changes() {
+			h.InOrder = true
+			h.Headings = headings
+			headings = nil
 			hunks = append(hunks, h)
 		}
 	}

@@ -50,10 +50,12 @@ func (r *diffReader) readHunks(f *FileDiff) error {
 			}
 			f.lastLineIsOpen = endsInBody && body[len(body)-1][0] == '+'
 		}
-		if h, changes := hunkOfBody(body); changes {
-			h.Line, h.IsNumbered = start, isNumbered
+		if h := hunkOfBody(body); h.Changes() {
+			h.Line = start
+			h.IsNumbered = isNumbered
 			// A tool gives as many lines below a change as above it, if the file has them.
-			h.EndsFile = isNumbered && h.Runs[0].Above != nil && h.Runs[len(h.Runs)-1].Below == nil
+			lacksLinesBelow := h.HasContextAbove() && !h.HasContextBelow()
+			h.EndsFile = isNumbered && lacksLinesBelow
 			f.Hunks = append(f.Hunks, h)
 		}
 	}
@@ -185,35 +187,29 @@ func startsSignature(rest []string) bool {
 	return !isBodyLine(rest[1]) && !startsSection(rest[1:])
 }
 
-// hunkOfBody reports false for lines that change nothing.
-func hunkOfBody(body []string) (h hunk.Hunk, changes bool) {
-	h.Runs = []hunk.Run{{}}
+// hunkOfBody makes a hunk of lines that still have their signs.
+func hunkOfBody(body []string) hunk.Hunk {
+	var h hunk.Hunk
 	for i, line := range body {
-		if line[0] == '\\' {
-			continue
-		}
 		text := line[1:]
 		if isBlankLine(line) {
 			text = line
 		}
-		if i+1 < len(body) && body[i+1][0] == '\\' {
+		if i+1 < len(body) && isNoNewlineMark(body[i+1]) {
 			text = strings.TrimSuffix(text, "\n")
 		}
-		r := &h.Runs[len(h.Runs)-1]
-		if isChange(line) && r.Below != nil {
-			h.Runs = append(h.Runs, hunk.Run{Above: r.Below})
-			r = &h.Runs[len(h.Runs)-1]
-		}
-		switch changes = changes || isChange(line); {
+		switch {
+		case isNoNewlineMark(line):
 		case line[0] == '-':
-			r.Removed = append(r.Removed, text)
+			h.Remove(text)
 		case line[0] == '+':
-			r.Added = append(r.Added, text)
-		case !changes:
-			r.Above = append(r.Above, text)
+			h.Add(text)
 		default:
-			r.Below = append(r.Below, text)
+			h.Keep(text)
 		}
 	}
-	return h, changes
+	return h
 }
+
+// isNoNewlineMark reports whether a line is the "\ No newline at end of file" of a diff.
+func isNoNewlineMark(line string) bool { return line[0] == '\\' }

@@ -87,57 +87,78 @@ func (m *merger) countHunks(more int) error {
 	return nil
 }
 
+// applyHunks applies a diff or a SEARCH/REPLACE block, one hunk after the other.
 func (m *merger) applyHunks(ctx context.Context, p *piece) error {
-	all := hunks(p)
-	if err := m.countHunks(len(all)); err != nil {
+	edits := editsOf(p.Block)
+	if err := m.countHunks(len(edits)); err != nil {
 		return err
 	}
-	for _, h := range all {
+	for _, e := range edits {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if err := m.applyHunk(p, h); err != nil {
+		if err := m.applyHunk(ctx, p, e); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (m *merger) applyHunk(p *piece, h edit) error {
+// applyHunk changes the first file that has the edit's old lines.
+func (m *merger) applyHunk(ctx context.Context, p *piece, e edit) error {
 	named := p.named
-	if h.path != "" {
-		named = cmp.Or(m.find(h.path), m.find(strings.TrimPrefix(h.path, "b/")))
-		if named == nil && h.old == "" {
-			if named = m.openAny(strings.TrimPrefix(h.path, "b/")); named != nil {
-				m.include(named)
-			}
-		}
+	if e.path != "" {
+		named = m.namedByHeader(e)
 	}
-	if strings.TrimSpace(h.old) == "" {
-		if named == nil || named.text != "" && p.Search == nil {
-			return advice.With(errors.New("it does not say where its lines go"), "give some lines that are there already")
-		}
-		if named.text != "" {
-			named.text = linetext.Terminated(named.text) + "\n"
-		}
-		named.text += h.written
-		return nil
+	isSearch := p.Search != nil
+	old := e.hunk.OldText()
+	if linetext.IsBlank(old) {
+		return appendLines(named, e.added, isSearch)
 	}
-	var first error
+	var firstMisfit error
 	for _, t := range m.candidates(&piece{named: named}) {
-		text, err := t.replace(h, p.Search != nil)
+		text, err := t.replace(ctx, e.hunk, isSearch)
 		if err == nil {
 			t.text = text
 			return nil
 		}
 		if !isAbsent(err) {
-			return t.misfit(h.old, err)
+			return t.misfit(old, err)
 		}
-		if first == nil {
-			first = t.misfit(h.old, err)
+		if firstMisfit == nil {
+			firstMisfit = t.misfit(old, err)
 		}
 	}
-	return cmp.Or(first, ErrNoPlace)
+	return cmp.Or(firstMisfit, ErrNoPlace)
+}
+
+// namedByHeader returns the file that a diff's header names, or nil. Only an edit with
+// no old lines may name a file that does not exist yet.
+func (m *merger) namedByHeader(e edit) *target {
+	path := strings.TrimPrefix(e.path, "b/")
+	named := cmp.Or(m.find(e.path), m.find(path))
+	if named != nil || e.hunk.OldText() != "" {
+		return named
+	}
+	created := m.openAny(path)
+	if created != nil {
+		m.include(created)
+	}
+	return created
+}
+
+// appendLines applies an edit that quotes no line of its file. An empty SEARCH means the
+// end of the file. Such a hunk of a diff can only fill an empty file.
+func appendLines(t *target, lines string, isSearch bool) error {
+	switch {
+	case t == nil, t.text != "" && !isSearch:
+		return advice.With(errors.New("it does not say where its lines go"), "give some lines that are there already")
+	case t.text == "":
+		t.text = lines
+	default:
+		t.text = linetext.Terminated(t.text) + "\n" + lines
+	}
+	return nil
 }
 
 // misfit tells a model what to do about old lines that have no place, or several.
@@ -149,70 +170,79 @@ func (t *target) misfit(old string, err error) error {
 	return advice.With(fmt.Errorf("%s: %w", t.Path, err), "%s", next)
 }
 
-// replace returns the text with a hunk applied. If that fits several places, the
-// first shown one decides.
-func (t *target) replace(h edit, inLine bool) (string, error) {
-	in := func(text string) (string, error) {
-		if h.old == h.new && quotes(strings.Split(text, "\n"), h.old) {
+// replace returns the target's text with a hunk applied. If the hunk fits several places,
+// the first one that the model was shown is taken.
+func (t *target) replace(ctx context.Context, h hunk.Hunk, mayBePartOfLine bool) (string, error) {
+	old, replacement := h.OldText(), h.NewText()
+	applyTo := func(text string) (string, error) {
+		if old == replacement && hasCopy(strings.Split(text, "\n"), old) {
 			return text, nil
 		}
-		result, err := hunk.ReplaceLoose(text, h.old, h.new)
-		if isAbsent(err) && inLine {
-			return replaceExact(t.Path, text, strings.TrimSpace(h.old), strings.TrimSpace(h.new))
+		result, err := applyOne(ctx, text, h, anyIndent)
+		if isAbsent(err) && mayBePartOfLine {
+			return replaceExact(ctx, t.Path, text, strings.TrimSpace(old), strings.TrimSpace(replacement))
 		}
 		return result, err
 	}
-	result, err := in(t.text)
+	result, err := applyTo(t.text)
+	if err == nil || isAbsent(err) {
+		return result, err
+	}
 	for _, place := range t.shown {
-		if err == nil || isAbsent(err) || place.EndLine > len(t.lines) {
+		if place.EndLine > len(t.lines) {
 			break
 		}
 		shown := strings.Join(t.lines[place.Line-1:place.EndLine], "\n")
-		if part, partErr := in(shown); partErr == nil {
-			return replaceExact(t.Path, t.text, shown, part)
+		if changed, shownErr := applyTo(shown); shownErr == nil {
+			return replaceExact(ctx, t.Path, t.text, shown, changed)
 		}
 	}
-	return result, err
+	return "", err
 }
 
-// A hunk replaces old by new. Written is new, to the letter.
-type edit struct{ path, old, new, written string }
+// An edit is a hunk that a model wrote.
+type edit struct {
+	hunk  hunk.Hunk
+	path  string // as the diff's header spells it, if there is one
+	added string // the added lines exactly as written, for a file that has no lines to match
+}
 
-func hunks(p *piece) []edit {
-	if p.Search != nil {
-		return []edit{{old: *p.Search, new: p.Code, written: p.Code}}
+// editsOf reads a diff or a SEARCH/REPLACE block. Unlike refit.ReadDiff it needs no header
+// and no counts, which a model seldom gets right.
+func editsOf(block Block) []edit {
+	if block.Search != nil {
+		return []edit{{hunk: hunk.Replacing(*block.Search, block.Code), added: block.Code}}
 	}
-	var all []edit
+	var edits []edit
 	var path string
-	var old, now, written strings.Builder
-	end := func() {
-		if old.String() != now.String() {
-			all = append(all, edit{path, old.String(), now.String(), written.String()})
+	var current hunk.Hunk
+	var added strings.Builder
+	endHunk := func() {
+		if current.OldText() != current.NewText() {
+			edits = append(edits, edit{hunk: current, path: path, added: added.String()})
 		}
-		old.Reset()
-		now.Reset()
-		written.Reset()
+		current = hunk.Hunk{}
+		added.Reset()
 	}
-	for line := range strings.Lines(p.Code) {
+	for line := range strings.Lines(block.Code) {
 		switch {
 		case strings.HasPrefix(line, "+++ "):
-			end()
+			endHunk()
 			path, _, _ = strings.Cut(strings.TrimSpace(line[len("+++ "):]), "\t")
 		case spec.Phrases{"--- ", "diff ", "index ", "new file mode", `\ No newline`}.Start(line):
 		case strings.HasPrefix(line, "@@"):
-			end()
-		// The sign becomes a space, since models leave out that of a context line
-		// as often as not, and indentation is fitted anyway.
+			endHunk()
+		// Models often leave out the space before a line of context, so it is not taken off.
+		// A sign becomes a space to keep the lines aligned. The indent is fitted later.
 		case line[0] == '-':
-			old.WriteString(" " + line[1:])
+			current.Remove(" " + line[1:])
 		case line[0] == '+':
-			now.WriteString(" " + line[1:])
-			written.WriteString(line[1:])
+			current.Add(" " + line[1:])
+			added.WriteString(line[1:])
 		default:
-			old.WriteString(line)
-			now.WriteString(line)
+			current.Keep(line)
 		}
 	}
-	end()
-	return all
+	endHunk()
+	return edits
 }

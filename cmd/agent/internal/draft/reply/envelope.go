@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"countersign/cmd/agent/internal/draft/advice"
 	"countersign/cmd/agent/internal/draft/hunk"
@@ -40,7 +39,7 @@ func (m *merger) applyEnvelopeFile(ctx context.Context, d refit.FileDiff) error 
 	if t == nil || t.isDeleted {
 		return advice.With(fmt.Errorf("%s is no file that may be changed", d.From), "name a file that you were shown")
 	}
-	if err := t.applyExactHunks(ctx, d.Hunks); err != nil || d.Action == refit.EditsFile {
+	if err := t.applyEnvelopeHunks(ctx, d.Hunks); err != nil || d.Action == refit.EditsFile {
 		return err
 	}
 	d.From = t.Path
@@ -74,26 +73,26 @@ func (m *merger) create(name, text string) error {
 	return nil
 }
 
-// applyExactHunks goes by the hunks' order and headings if their lines are the file's to
-// the letter. A model often gets the indent wrong, and they are then taken as its diffs are.
-func (t *target) applyExactHunks(ctx context.Context, hunks []hunk.Hunk) error {
-	text, how, err := hunk.Fit(ctx, t.text, hunks)
-	hasOldLines := !slices.ContainsFunc(hunks, func(h hunk.Hunk) bool { return len(h.Before()) == 0 })
-	if err == nil && (how.Loose == nil || !hasOldLines) {
-		t.text = text
-		return nil
-	}
-	if !hasOldLines {
+// applyEnvelopeHunks goes by the hunks' order and headings, if their lines are exactly the
+// file's. A model often gets the indent wrong. The hunks are then placed as those of its diffs are.
+func (t *target) applyEnvelopeHunks(ctx context.Context, hunks []hunk.Hunk) error {
+	exact, err := hunk.Apply(ctx, t.text, hunks, refit.Tolerance(hunks))
+	// A hunk with no old lines has only its stated position, so there is no second try.
+	canRetry := !slices.ContainsFunc(hunks, func(h hunk.Hunk) bool { return len(h.Before()) == 0 })
+	switch {
+	case err != nil && !canRetry:
 		return advice.With(fmt.Errorf("%s: %w", t.Path, err), "give some lines that are there already")
+	case !canRetry, err == nil && exact.Unsure == nil:
+		t.text = exact.Text
+		return nil
 	}
 	for _, h := range hunks {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		old, now := strings.Join(h.Before(), ""), strings.Join(h.After(), "")
-		text, err := t.replace(edit{old: old, new: now}, false)
+		text, err := t.replace(ctx, h, false)
 		if err != nil {
-			return t.misfit(old, err)
+			return t.misfit(h.OldText(), err)
 		}
 		t.text = text
 	}

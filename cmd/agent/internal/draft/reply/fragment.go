@@ -41,7 +41,7 @@ func (m *merger) placeFragment(ctx context.Context, p *piece) error {
 		if len(fragment) == 0 || transcriptTags.Has(p.Tag) && (lang.Of(t.Path) != nil || p.named != t) {
 			continue
 		}
-		if quotes(t.lines, linetext.Join(fragment)) && len(fragment) == len(linetext.Split(p.Code)) {
+		if hasCopy(t.lines, linetext.Join(fragment)) && len(fragment) == len(linetext.Split(p.Code)) {
 			p.placed = true
 			return nil
 		}
@@ -93,10 +93,10 @@ func (t *target) newRemarks() func(line string) bool {
 // ends, which stand for the rest of the file if for anything.
 func (t *target) withoutOuterRemarks(code string) []string {
 	lines, isNew := linetext.Split(code), t.newRemarks()
-	for len(lines) > 0 && (isNew(lines[0]) || linetext.SameCode(lines[0], "")) {
+	for len(lines) > 0 && (isNew(lines[0]) || linetext.IsBlank(lines[0])) {
 		lines = lines[1:]
 	}
-	for n := len(lines) - 1; n >= 0 && (isNew(lines[n]) || linetext.SameCode(lines[n], "")); n-- {
+	for n := len(lines) - 1; n >= 0 && (isNew(lines[n]) || linetext.IsBlank(lines[n])); n-- {
 		lines = lines[:n]
 	}
 	return lines
@@ -166,7 +166,7 @@ func endOf(lines []string, at int, fragment []string) int {
 	}
 	// One statement ends at the first line that is back at its depth.
 	isBack := func(first string) func(string) bool {
-		return func(line string) bool { return !linetext.SameCode(line, "") && level(line, first) <= 0 }
+		return func(line string) bool { return !linetext.IsBlank(line) && level(line, first) <= 0 }
 	}
 	if slices.IndexFunc(fragment[1:], isBack(fragment[0])) == len(fragment)-2 {
 		if end := at + 2 + slices.IndexFunc(lines[at+1:], isBack(lines[at])); ends(end) {

@@ -25,7 +25,9 @@ func (t *target) fit(actual, replacement []string, quoted map[int]bool) []string
 		}
 		return line
 	}
-	convert := func(line string) string { return linetext.Shift(line, was, base, from, to) }
+	convert := func(line string) string {
+		return linetext.Shift(line, linetext.Layout{Margin: was, Step: from}, linetext.Layout{Margin: base, Step: to})
+	}
 	stay := func(line string) string { return line }
 	known := map[string]string{}
 	for _, line := range actual {
@@ -100,8 +102,8 @@ func quotedLines(path, code string) map[int]bool {
 	return quoted
 }
 
-// quotes reports whether the lines hold those of code, all shifted alike or not at all.
-func quotes(lines []string, code string) bool {
+// hasCopy reports whether the lines hold those of code, all shifted alike or not at all.
+func hasCopy(lines []string, code string) bool {
 	want := linetext.Split(code)
 	for _, at := range linetext.Occurrences(linetext.Trimmed(lines), linetext.Trimmed(want), maxCopies) {
 		if slices.Equal(outdents(lines[at:at+len(want)]), outdents(want)) {

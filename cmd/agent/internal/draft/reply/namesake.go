@@ -132,7 +132,7 @@ func codeBag(o *outline, fn syntax.Func) bag {
 // changes reports whether the block's function differs from a candidate.
 func (q query) changes(c candidate) bool {
 	lines := linetext.Split(q.block.slice(q.fn.Range))
-	return !quotes(linetext.Split(c.file.slice(c.old.Range)), linetext.Join(lines))
+	return !hasCopy(linetext.Split(c.file.slice(c.old.Range)), linetext.Join(lines))
 }
 
 // binding returns what a function is assigned to.

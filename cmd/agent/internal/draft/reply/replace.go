@@ -1,6 +1,7 @@
 package reply
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -61,15 +62,16 @@ func replace(f draft.File, old, replacement string) (string, error) {
 		return "", advice.With(errors.New("old_text and new_text are the same, so nothing would change"),
 			"put the corrected code in new_text")
 	}
+	ctx := context.Background() // One edit takes linear time, so it need not be cancelled.
 	// Each repair builds on those before it, and the first that fits anywhere
 	// decides: a text that fits twice is never bent until it fits once.
 	for _, repair := range []func(string) string{func(s string) string { return s }, unfenced, unescaped, unnumbered} {
-		if repair(old) != old {
-			old, replacement = repair(old), repair(replacement)
+		if repaired := repair(old); repaired != old && repaired != "" {
+			old, replacement = repaired, repair(replacement)
 		}
-		result, err := replaceExact(f.Path, text, old, replacement)
+		result, err := replaceExact(ctx, f.Path, text, old, replacement)
 		if isAbsent(err) {
-			result, err = hunk.ReplaceLoose(text, old, replacement)
+			result, err = applyOne(ctx, text, hunk.Replacing(old, replacement), anyIndent)
 		}
 		switch {
 		case err == nil:
@@ -81,25 +83,18 @@ func replace(f draft.File, old, replacement string) (string, error) {
 	return "", advice.With(fmt.Errorf("%s: %w", f.Path, &proposal.MatchError{}), "%s", suggest(text, old))
 }
 
-func isAbsent(err error) bool {
-	match, ok := errors.AsType[*proposal.MatchError](err)
-	return ok && match.Count == 0
-}
-
-func replaceExact(path, text, old, replacement string) (string, error) {
-	if old == "" {
-		return replacement, nil
+// replaceExact replaces the one copy of old. It also mends newlines in the replacement
+// that were escaped twice.
+func replaceExact(ctx context.Context, path, text, old, replacement string) (string, error) {
+	result, err := applyOne(ctx, text, hunk.Replacing(old, replacement), exactBytes)
+	if err != nil || unescaped(replacement) == replacement {
+		return result, err
 	}
-	found := linetext.Occurrences([]byte(text), []byte(old), hunk.MaxMatches)
-	if len(found) != 1 {
-		return "", hunk.MatchError(found, func(at int) int { return strings.Count(text[:at], "\n") + 1 })
+	start := strings.Index(text, old)
+	if !strayEscape(lang.Parse(path, result), start, start+len(replacement)) {
+		return result, nil
 	}
-	at := found[0]
-	result := text[:at] + replacement + text[at+len(old):]
-	if unescaped(replacement) != replacement && strayEscape(lang.Parse(path, result), at, at+len(replacement)) {
-		result = text[:at] + unescaped(replacement) + text[at+len(old):]
-	}
-	return result, nil
+	return applyOne(ctx, text, hunk.Replacing(old, unescaped(replacement)), exactBytes)
 }
 
 // strayEscape reports whether a \n stands between the offsets, outside any

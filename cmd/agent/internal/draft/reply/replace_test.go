@@ -35,6 +35,7 @@ func TestReplace(t *testing.T) {
 		{name: "two loose places", text: " a\n b\n\ta\n\tb\n", old: "a\nb", new: "c", refusal: "occurs 2 times (lines 1, 3)"},
 		{name: "a wrong name", text: "pass\nsize = width * height\n", old: "size = w * height", new: "0", refusal: "start at line 2:\nsize = width * height"},
 		{name: "nothing like it", text: "pass\n", old: "zzz qqq", new: "0", refusal: "read the file"},
+		{name: "only a line number", text: "a\nb\n", old: "12:", new: "c", refusal: "occurs 0 times"},
 		{name: "no change", text: "a\n", old: "a", new: "a", refusal: "nothing would change"},
 		{name: "create over content", text: "a\n", new: "b", refusal: "exists and has content"},
 		{name: "too large", text: "a\n", old: "a", new: strings.Repeat("b", proposal.MaxEditText+1), refusal: "256 KiB"},

@@ -17,7 +17,7 @@ func suggest(text, old string) string {
 	lines, want := strings.Split(text, "\n"), linetext.Split(old)
 	want = want[:min(len(want), linetext.MaxCompared)]
 	at, score := linetext.Closest(lines, want)
-	if score < 0.3 {
+	if score < linetext.Unlike {
 		return "nothing in the file is like it, so read the file and copy the text from there"
 	}
 	shown := lines[at:min(at+len(want), len(lines))]

@@ -55,7 +55,7 @@ func (t *target) indentStep() string {
 // quotesOriginal reports whether code is what the file had before the draft changed it.
 // Such a block must not take a fix back.
 func (t *target) quotesOriginal(code string) bool {
-	return t.OldText != t.NewText && !quotes(t.lines, code) && quotes(strings.Split(t.OldText, "\n"), code)
+	return t.OldText != t.NewText && !hasCopy(t.lines, code) && hasCopy(strings.Split(t.OldText, "\n"), code)
 }
 
 // open returns the target at a path, or nil if there is no such file to change.
