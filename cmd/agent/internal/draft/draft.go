@@ -1,8 +1,7 @@
-// Package draft turns what a model writes into the exact edits of a proposal.
+// Package draft holds a patch in the making, as the exact new bytes of some files.
 //
-// It is the tolerant side of Countersign: it resolves a near miss when exactly
-// one place fits, and otherwise says what to send instead. It works in memory
-// and writes nothing.
+// It matches nothing and guesses nothing: reply and refit find where a change belongs,
+// and give the result to a Draft. It works in memory and writes nothing.
 package draft
 
 import (
@@ -66,14 +65,16 @@ func (d Draft) Open(ws *workspace.Workspace, name string) (File, error) {
 	f := File{Path: path, Action: proposal.ActionCreate}
 	switch onDisk, err := ws.Read(path); {
 	case err == nil:
-		f.Action, f.Before = proposal.ActionEdit, onDisk.Bytes
+		f.Action = proposal.ActionEdit
+		f.Before = onDisk.Bytes
 	case !errors.Is(err, fs.ErrNotExist):
 		return File{}, err
 	}
 	if f.saved, err = workspace.Decode(f.Before); err != nil {
 		return File{}, fmt.Errorf("%s: %w", path, err)
 	}
-	f.After, f.OldText = f.Before, f.saved.String()
+	f.After = f.Before
+	f.OldText = f.saved.String()
 	f.NewText = f.OldText
 	return f, nil
 }
@@ -99,10 +100,14 @@ func (d Draft) Rewrite(f File, text string) (Draft, error) {
 // Delete returns the draft with f removed from the workspace.
 func (d Draft) Delete(f File) Draft {
 	existed := f.Action != proposal.ActionCreate
-	f.Action, f.After, f.NewText = proposal.ActionDelete, nil, ""
+	f.Action = proposal.ActionDelete
+	f.After = nil
+	f.NewText = ""
 	return d.with(f, existed)
 }
 
+// with returns the draft with f in place of any file at its path, or without that
+// file if f is unchanged.
 func (d Draft) with(f File, changed bool) Draft {
 	files := slices.DeleteFunc(slices.Clone(d.files), func(other File) bool { return other.Path == f.Path })
 	if changed {
@@ -132,7 +137,8 @@ func Resume(ws *workspace.Workspace, p *proposal.Proposal) (Draft, error) {
 		if err != nil {
 			return d, err
 		}
-		f.Action, f.NewText = c.Action, text.String()
+		f.Action = c.Action
+		f.NewText = text.String()
 		d = d.with(f, true)
 	}
 	return d, nil
@@ -147,14 +153,15 @@ func (d Draft) Changes() []proposal.Change {
 			c.Before = proposal.Hash(f.Before)
 		}
 		if f.Action != proposal.ActionDelete {
-			c.After, c.Edits = proposal.Hash(f.After), edits.Between(f.Before, f.After)
+			c.After = proposal.Hash(f.After)
+			c.Edits = edits.Between(f.Before, f.After)
 		}
 		changes[i] = c
 	}
 	return changes
 }
 
-// Key is the same for two drafts just when they give the same workspace.
+// Key is the same for two drafts exactly when they give the same workspace.
 func (d Draft) Key() string {
 	var key strings.Builder
 	for _, f := range d.files {
@@ -214,4 +221,31 @@ func (d Draft) withContent(f File) Draft {
 		f.Action = proposal.ActionEdit
 	}
 	return d.with(f, f.Action == proposal.ActionCreate || !bytes.Equal(f.Before, f.After))
+}
+
+// Over returns base with the draft's files and reasons in place of its own. The other
+// files of base stay.
+func (d Draft) Over(base Draft) Draft {
+	for _, f := range d.files {
+		base = base.with(f, true)
+	}
+	base.reasons = d.reasons
+	return base
+}
+
+// Added returns the lines that the draft writes.
+func (d Draft) Added() string {
+	var added strings.Builder
+	for _, f := range d.files {
+		for _, c := range diff.Lines(f.OldText, f.NewText) {
+			added.WriteString(f.NewText[c.New.Start:c.New.End])
+		}
+	}
+	return added.String()
+}
+
+// Keep returns the draft with just the files that match.
+func (d Draft) Keep(match func(File) bool) Draft {
+	d.files = slices.DeleteFunc(slices.Clone(d.files), func(f File) bool { return !match(f) })
+	return d
 }

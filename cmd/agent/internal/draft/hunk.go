@@ -8,13 +8,14 @@ import (
 	"countersign/proposal"
 )
 
-// A Hunk is one run of lines that a draft changes in an existing file.
+// A Hunk is one run of lines that a draft changes in an existing file. Unlike a
+// hunk.Hunk, it is already in its place.
 type Hunk struct {
 	file File
 	diff.Change
 }
 
-// Hunks returns the draft's, in order.
+// Hunks returns the draft's changes to existing files, in order.
 func (d Draft) Hunks() []Hunk {
 	var all []Hunk
 	for _, f := range d.files {

@@ -6,8 +6,8 @@ import (
 	"countersign/internal/diff"
 )
 
-// MayComeFrom reports whether the draft could be source, edited by hand: it has no
-// other file, and changes some of the same lines or their neighbours.
+// MayComeFrom reports whether the draft could be source, edited by hand. It must change no
+// other file, and must change some of the same lines or their neighbours.
 func (d Draft) MayComeFrom(source Draft) (overlaps bool) {
 	for _, f := range d.files {
 		i := slices.IndexFunc(source.files, func(other File) bool { return other.Path == f.Path })

@@ -11,15 +11,16 @@ import (
 	"countersign/proposal"
 )
 
-// OnlyAddsTests reports whether after is before with a new test, and with every line and
-// every function that it had. No new function may take the name of an old one.
+// OnlyAddsTests reports whether after is before with a new test added. Every old line and
+// function must stay, and no new function may take the name of an old one.
 func OnlyAddsTests(path, before, after string) bool {
 	before, after = linetext.Terminated(before), linetext.Terminated(after)
 	if !keepsLines(before, after) {
 		return false
 	}
 	old := lang.Definitions(lang.Parse(path, before))
-	left, hasTest := slices.Clone(old), false
+	left := slices.Clone(old)
+	hasTest := false
 	for _, d := range lang.Definitions(lang.Parse(path, after)) {
 		isNamesake := func(o lang.Definition) bool { return o.Owner == d.Owner && o.Name == d.Name }
 		isSame := func(o lang.Definition) bool { return isNamesake(o) && before[o.Start:o.End] == after[d.Start:d.End] }
@@ -35,6 +36,7 @@ func OnlyAddsTests(path, before, after string) bool {
 	return hasTest && len(left) == 0
 }
 
+// keepsLines reports whether after has every line of before, in order.
 func keepsLines(before, after string) bool {
 	for line := range strings.Lines(after) {
 		before = strings.TrimPrefix(before, line)
@@ -44,7 +46,8 @@ func keepsLines(before, after string) bool {
 
 // SplitTests returns the draft's changes to tests, and the rest of it.
 func (d Draft) SplitTests() (tests, rest Draft) {
-	tests.reasons, rest.reasons = d.reasons, d.reasons
+	tests.reasons = d.reasons
+	rest.reasons = d.reasons
 	for _, f := range d.files {
 		if lang.IsTest(f.Path) {
 			tests = tests.with(f, true)
@@ -55,7 +58,7 @@ func (d Draft) SplitTests() (tests, rest Draft) {
 			rest = rest.with(f, true)
 			continue
 		}
-		// Neither has a character that the whole has not.
+		// Rewrite cannot fail here, since both texts are made of parts that the file can hold.
 		tests, _ = tests.Rewrite(f, inner)
 		rest, _ = rest.Rewrite(f, outer)
 	}
@@ -66,7 +69,8 @@ func (d Draft) SplitTests() (tests, rest Draft) {
 // inside it, and with just the others.
 func (f File) splitInnerTests() (inner, outer string) {
 	language := lang.Of(f.Path)
-	if language == nil || language.InnerTests == nil || f.Action != proposal.ActionEdit {
+	hasInnerTests := language != nil && language.InnerTests != nil
+	if !hasInnerTests || f.Action != proposal.ActionEdit {
 		return f.OldText, f.NewText
 	}
 	ranges := language.InnerTests(lang.Parse(f.Path, f.NewText))
@@ -82,30 +86,4 @@ func (f File) splitInnerTests() (inner, outer string) {
 		done = c.Old.End
 	}
 	return in.String() + f.OldText[done:], out.String() + f.OldText[done:]
-}
-
-// Over returns the draft with those files of base that it does not change itself.
-func (d Draft) Over(base Draft) Draft {
-	for _, f := range d.files {
-		base = base.with(f, true)
-	}
-	base.reasons = d.reasons
-	return base
-}
-
-// Added returns the lines that the draft writes.
-func (d Draft) Added() string {
-	var added strings.Builder
-	for _, f := range d.files {
-		for _, c := range diff.Lines(f.OldText, f.NewText) {
-			added.WriteString(f.NewText[c.New.Start:c.New.End])
-		}
-	}
-	return added.String()
-}
-
-// Keep returns the draft with just the files that match.
-func (d Draft) Keep(match func(File) bool) Draft {
-	d.files = slices.DeleteFunc(slices.Clone(d.files), func(f File) bool { return !match(f) })
-	return d
 }

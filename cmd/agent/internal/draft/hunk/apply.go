@@ -136,7 +136,8 @@ func (p *placer) place(h Hunk) error {
 
 // put records that a run's removed lines start at a line.
 func (p *placer) put(at int, run Run) {
-	end, lines := at+len(run.Removed), run.Added
+	end := at + len(run.Removed)
+	lines := run.Added
 	if p.tolerance.WhiteSpace == LineEdges {
 		lines = reindent(p.original, p.original[at:end], run)
 	}

@@ -40,11 +40,12 @@ func (p *placer) placeExactly(run Run, from int) (settled bool, err error) {
 	before := slices.Concat(run.Above, run.Removed, run.Below)
 	found := p.find(before, from, 2)
 	// A run that removes nothing may be applied although its old lines are still there.
-	mayBeApplied := p.tolerance.Applied && (found == nil || run.Removed == nil)
-	switch {
-	case mayBeApplied && p.showsRun(run):
+	mayBeApplied := found == nil || run.Removed == nil
+	if mayBeApplied && p.showsApplied(run) {
 		p.alreadyApplied++
 		return true, nil
+	}
+	switch {
 	case found == nil, !isDistinctive(before):
 		return false, nil
 	case len(found) > 1:
@@ -54,9 +55,12 @@ func (p *placer) placeExactly(run Run, from int) (settled bool, err error) {
 	return true, nil
 }
 
-// showsRun reports whether the text has a run's result, with enough context to prove
-// the change: on one side of added lines, or on both sides of removed ones.
-func (p *placer) showsRun(run Run) bool {
+// showsApplied reports whether a run may be skipped as applied. The text must have its result,
+// with context on one side of added lines, or on both sides of removed ones.
+func (p *placer) showsApplied(run Run) bool {
+	if !p.tolerance.Applied {
+		return false
+	}
 	hasAbove, hasBelow := len(run.Above) > 0, len(run.Below) > 0
 	proves := hasAbove && hasBelow
 	if run.Added != nil {

@@ -20,7 +20,8 @@ func IndentStep(texts ...[]string) string {
 				continue
 			}
 			step, extends := strings.CutPrefix(Indent(line), previous)
-			if isDeeper := extends && step != ""; isDeeper && i > 0 {
+			isDeeper := extends && step != ""
+			if isDeeper && i > 0 {
 				votes[step]++
 				if votes[step] > votes[best] {
 					best = step

@@ -53,7 +53,8 @@ func Closest(lines, want []string) (best int, score float64) {
 	}
 	for at, total := range totals {
 		if total > score {
-			best, score = at, total
+			best = at
+			score = total
 		}
 	}
 	return best, score

@@ -33,8 +33,13 @@ func FitProposal(ctx context.Context, ws *workspace.Workspace, p *proposal.Propo
 
 func (f *Fitted) fitChange(ctx context.Context, file draft.File, c proposal.Change) error {
 	exists := file.Action != proposal.ActionCreate
-	switch hash := proposal.Hash(file.Before); {
-	case exists && hash == c.After, !exists && c.Action == proposal.ActionDelete:
+	hash := proposal.Hash(file.Before)
+	isApplied := c.Action == proposal.ActionDelete
+	if exists {
+		isApplied = hash == c.After
+	}
+	switch {
+	case isApplied:
 		f.note("%s is already as the patch leaves it", file.Path)
 		return nil
 	case exists == (c.Action == proposal.ActionCreate):
@@ -54,7 +59,8 @@ func (f *Fitted) fitChange(ctx context.Context, file draft.File, c proposal.Chan
 	after, err := f.patched(ctx, file, hunksOfEdits(c.Edits))
 	if err != nil {
 		var fits bool
-		if after, fits = fitWithinLines(ctx, file.Before, c.Edits); !fits {
+		after, fits = fitWithinLines(ctx, file.Before, c.Edits)
+		if !fits {
 			return err
 		}
 	}

@@ -29,7 +29,7 @@ func (f *Fitted) findPaths(ctx context.Context, files []FileDiff) error {
 	var named []*FileDiff
 	for i := range files {
 		d := &files[i]
-		if d.form == envelopeForm { // its names are paths
+		if d.form == envelopeForm { // An envelope's names have no prefixes.
 			continue
 		}
 		named = append(named, d)
@@ -51,7 +51,7 @@ func (f *Fitted) findPaths(ctx context.Context, files []FileDiff) error {
 	return f.stripOuterFolder(named)
 }
 
-// sharedEnd returns the whole folders and the file's name with which both names end.
+// sharedEnd returns the longest path with which both names end.
 func sharedEnd(a, b string) string {
 	shared := ""
 	for n := 1; n <= min(len(a), len(b)) && a[len(a)-n] == b[len(b)-n]; n++ {
@@ -63,6 +63,7 @@ func sharedEnd(a, b string) string {
 	return shared
 }
 
+// ownPrefixes returns the prefixes that the file's two names show, if they end alike.
 func (d FileDiff) ownPrefixes() (p prefixes, ok bool) {
 	shared := sharedEnd(d.oldName, d.newName)
 	if shared == "" {
@@ -71,7 +72,7 @@ func (d FileDiff) ownPrefixes() (p prefixes, ok bool) {
 	return prefixes{strings.TrimSuffix(d.oldName, shared), strings.TrimSuffix(d.newName, shared)}, true
 }
 
-// usualPrefixes returns those of the first edited file, whose names are the surest guide.
+// usualPrefixes returns the prefixes of the first edited file, whose names are the surest guide.
 func usualPrefixes(files []FileDiff) prefixes {
 	for _, d := range files {
 		if p, ok := d.ownPrefixes(); ok && d.Action == EditsFile {
@@ -81,48 +82,60 @@ func usualPrefixes(files []FileDiff) prefixes {
 	return prefixes{}
 }
 
-// firstFolder returns it with its slash, or "".
+// firstFolder returns the first folder of a name with its slash, or "".
 func firstFolder(name string) string { return name[:strings.IndexByte(name, '/')+1] }
 
 func withoutFirstFolder(name string) string { return name[len(firstFolder(name)):] }
 
-// stripPrefixes sets a file's paths to its names without their prefixes, and returns those.
+// stripPrefixes sets a file's paths to its names without their prefixes, and returns the prefixes.
 func (f *Fitted) stripPrefixes(d *FileDiff, usual prefixes) prefixes {
-	own, hasOwn := d.ownPrefixes()
-	name, usualPrefix, ownPrefix, gitPrefix := d.newName, usual.new, own.new, "b/"
+	if d.takesNewName() {
+		return d.stripComparedFolders(usual)
+	}
+	name := d.newName
+	prefixIn := func(p prefixes) string { return p.new }
 	if d.Action == DeletesFile {
-		name, usualPrefix, ownPrefix, gitPrefix = d.oldName, usual.old, own.old, "a/"
+		name = d.oldName
+		prefixIn = func(p prefixes) string { return p.old }
 	}
+	own, hasOwn := d.ownPrefixes()
 	// Both names of a new or a deleted file may be from one side, as in "git diff --no-index".
-	hasUsual := len(usualPrefix) > len(ownPrefix) && strings.HasPrefix(name, usualPrefix)
-	take := func(p prefixes, path string) prefixes {
-		d.From, d.To = path, path
-		return p
-	}
+	hasUsual := len(prefixIn(usual)) > len(prefixIn(own)) && strings.HasPrefix(name, prefixIn(usual))
+	var found prefixes
 	switch {
-	case d.takesNewName():
-		// These paths lack git's own prefixes, but not the folders that were compared.
-		from, inOld := strings.CutPrefix(d.From, withoutFirstFolder(usual.old))
-		to, inNew := strings.CutPrefix(d.To, withoutFirstFolder(usual.new))
-		spellsUsual := usual.old != "" && strings.HasPrefix(d.oldName, usual.old) && strings.HasPrefix(d.newName, usual.new)
-		if !inOld || !inNew || !spellsUsual {
-			return gitPrefixes()
-		}
-		d.From, d.To = from, to
-		return usual
 	case d.Action != EditsFile && hasUsual:
-		return take(usual, name[len(usualPrefix):])
+		found = usual
 	case hasOwn:
-		return take(own, name[len(ownPrefix):])
+		found = own
 	case d.Action == EditsFile:
-		return take(gitPrefixes(), f.existingName(*d))
-	case strings.HasPrefix(name, gitPrefix):
-		return take(gitPrefixes(), name[len(gitPrefix):])
+		d.setPath(f.existingName(*d))
+		return gitPrefixes()
+	case strings.HasPrefix(name, prefixIn(gitPrefixes())):
+		found = gitPrefixes()
 	}
-	return take(prefixes{}, name)
+	d.setPath(name[len(prefixIn(found)):])
+	return found
 }
 
-// existingName is for the diff of a file and a copy under another name, such as its backup.
+func (d *FileDiff) setPath(path string) { d.From, d.To = path, path }
+
+// stripComparedFolders is stripPrefixes for a rename or a copy. Git writes their paths
+// without "a/" and "b/", but with the two folders that were compared, if there were any.
+func (d *FileDiff) stripComparedFolders(usual prefixes) prefixes {
+	from, inOld := strings.CutPrefix(d.From, withoutFirstFolder(usual.old))
+	to, inNew := strings.CutPrefix(d.To, withoutFirstFolder(usual.new))
+	namesHaveUsual := strings.HasPrefix(d.oldName, usual.old) && strings.HasPrefix(d.newName, usual.new)
+	pathsHaveFolders := inOld && inNew
+	hasUsual := usual.old != "" && namesHaveUsual
+	if !hasUsual || !pathsHaveFolders {
+		return gitPrefixes()
+	}
+	d.From, d.To = from, to
+	return usual
+}
+
+// existingName chooses the name that is in the workspace, where the two names differ. That
+// happens in the diff of a file and its backup.
 func (f *Fitted) existingName(d FileDiff) string {
 	oldName, newName := strings.TrimPrefix(d.oldName, "a/"), strings.TrimPrefix(d.newName, "b/")
 	names := []string{newName, oldName}
@@ -146,11 +159,14 @@ func (f *Fitted) comparedFolder(ctx context.Context, p prefixes, files []*FileDi
 	}
 	inEach := func(folder string, holds func(draft.File, *FileDiff) bool) bool {
 		return !slices.ContainsFunc(files, func(d *FileDiff) bool {
+			if !d.hasSource() {
+				return false
+			}
 			file, err := f.Open(f.ws, folder+d.From)
-			return d.hasSource() && (err != nil || !holds(file, d))
+			return err != nil || !holds(file, d)
 		})
 	}
-	exists := func(file draft.File, _ *FileDiff) bool { return isThere(file, f.Draft) }
+	exists := func(file draft.File, _ *FileDiff) bool { return f.exists(file) }
 	fits := func(file draft.File, d *FileDiff) bool {
 		_, err := fitBytes(ctx, file, d.Hunks)
 		return err == nil
@@ -168,12 +184,13 @@ func (f *Fitted) comparedFolder(ctx context.Context, p prefixes, files []*FileDi
 		"spell its names as git does: a/ or b/, and then the path from the top of the workspace")
 }
 
+// has reports whether a name leads to a file, with the draft so far in place.
 func (f *Fitted) has(name string) bool {
 	file, err := f.Open(f.ws, name)
-	return err == nil && isThere(file, f.Draft)
+	return err == nil && f.exists(file)
 }
 
-// hasFolder is false for the top of the workspace.
+// hasFolder reports whether a name leads to a folder below the top of the workspace.
 func (f *Fitted) hasFolder(name string) bool {
 	actual, err := f.ws.Resolve(name)
 	if err != nil || actual == "." {
@@ -183,7 +200,7 @@ func (f *Fitted) hasFolder(name string) bool {
 	return err == nil && info.IsDir()
 }
 
-// stripOuterFolder is for a diff whose paths start above the workspace.
+// stripOuterFolder makes paths that start above the workspace start at its top.
 func (f *Fitted) stripOuterFolder(files []*FileDiff) error {
 	outer := f.outerFolder(files)
 	for _, d := range files {
@@ -202,25 +219,31 @@ func (f *Fitted) stripOuterFolder(files []*FileDiff) error {
 // outerFolder returns what the paths call the workspace's own folder, or "".
 func (f *Fitted) outerFolder(files []*FileDiff) string {
 	inRepository, hasRepository := folderInRepository(f.ws.Dir())
-	made, startInWorkspace := map[string]bool{}, false
+	made := map[string]bool{}
+	startInWorkspace := false
 	for _, d := range files {
-		if d.hasSource() && !made[d.From] {
-			outer := inRepository
-			if !hasRepository {
-				outer = spelledFolder(f.ws.Dir(), d.From)
-			}
-			// In a plain header from which no prefix came off, the first folder may be one.
-			if d.form == plainForm && d.oldName == d.From {
-				outer = cmp.Or(spelledFolder(f.ws.Dir(), d.From), firstFolder(d.From))
-			}
-			inner, hasOuter := strings.CutPrefix(d.From, outer)
-			isInner, isAsNamed := outer != "" && hasOuter && f.has(inner), f.has(d.From)
-			if isInner && !isAsNamed {
-				return outer
-			}
-			startInWorkspace = startInWorkspace || isAsNamed && !isInner
-		}
+		isOnDisk := d.hasSource() && !made[d.From]
 		made[d.To] = true
+		if !isOnDisk {
+			continue
+		}
+		outer := inRepository
+		if !hasRepository {
+			outer = spelledFolder(f.ws.Dir(), d.From)
+		}
+		// If no prefix came off a plain header, its first folder may still be one.
+		if d.form == plainForm && d.oldName == d.From {
+			outer = cmp.Or(spelledFolder(f.ws.Dir(), d.From), firstFolder(d.From))
+		}
+		inner := strings.TrimPrefix(d.From, outer)
+		existsWithoutOuter := inner != d.From && f.has(inner)
+		existsAsNamed := f.has(d.From)
+		if existsWithoutOuter && !existsAsNamed {
+			return outer
+		}
+		if existsAsNamed && !existsWithoutOuter {
+			startInWorkspace = true
+		}
 	}
 	// Where the files do not tell, git's own paths start at the top of the repository.
 	startsAtTop := func(d *FileDiff) bool { return d.form == gitForm && strings.HasPrefix(d.To, inRepository) }
@@ -244,11 +267,12 @@ func folderInRepository(dir string) (folder string, found bool) {
 	}
 }
 
-// spelledFolder returns the longest start of a name with which dir ends, or "".
+// spelledFolder returns the longest run of folders that starts name and ends dir, or "".
 func spelledFolder(dir, name string) (folder string) {
 	own := "/" + filepath.ToSlash(dir) + "/"
 	for i, c := range name[:min(len(name), len(own))] {
-		if c == '/' && i > 0 && strings.HasSuffix(own, "/"+name[:i+1]) {
+		endsFolder := c == '/' && i > 0
+		if endsFolder && strings.HasSuffix(own, "/"+name[:i+1]) {
 			folder = name[:i+1]
 		}
 	}

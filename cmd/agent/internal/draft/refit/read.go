@@ -12,69 +12,9 @@ import (
 
 	"countersign/cmd/agent/internal/code/lang/spec"
 	"countersign/cmd/agent/internal/draft/advice"
-	"countersign/cmd/agent/internal/draft/hunk"
 	"countersign/cmd/agent/internal/draft/linetext"
 	"countersign/proposal"
 )
-
-// A Diff is a patch that a person or another tool wrote: a unified diff, a series
-// of them, or an envelope that starts with "*** Begin Patch".
-type Diff struct {
-	Reason string // what stands above it, such as a commit's message
-	Files  []FileDiff
-}
-
-// A FileDiff is what a diff says of one file.
-type FileDiff struct {
-	form   diffForm
-	Action FileAction
-	// The names of the two sides are spelled as the header has them, with any prefix.
-	// A side that the header does not name is empty.
-	oldName, newName string
-	// The paths are those of the source and the result in the workspace. Until
-	// findPaths has run, only a rename, a copy and an envelope have them.
-	From, To string
-	Hunks    []hunk.Hunk
-
-	// Only git's header gives these.
-	oldMode, newMode uint64
-	oldBlob, newBlob string // the start of the hash of each side
-	isRewrite        bool   // the new text owes nothing to the old
-
-	startsCommit   bool // it builds on all that comes before it in the diff
-	lastLineIsOpen bool // the diff ends, with no newline, on a line that this adds
-}
-
-type diffForm int
-
-const (
-	plainForm diffForm = iota
-	gitForm
-	envelopeForm
-)
-
-type FileAction int
-
-const (
-	EditsFile FileAction = iota
-	CreatesFile
-	DeletesFile
-	RenamesFile
-	CopiesFile
-)
-
-func (d FileDiff) hasSource() bool { return d.Action != CreatesFile }
-
-func (d FileDiff) removesSource() bool { return d.Action == DeletesFile || d.Action == RenamesFile }
-
-func (d FileDiff) takesNewName() bool { return d.Action == RenamesFile || d.Action == CopiesFile }
-
-// IsBare reports whether the diff is as "approve --patch" prints one: with no text above
-// it, and none of git's headers for a file that has lines.
-func (d Diff) IsBare() bool {
-	isAnotherTools := func(f FileDiff) bool { return f.form != plainForm && f.Hunks != nil }
-	return d.Reason == "" && !slices.ContainsFunc(d.Files, isAnotherTools)
-}
 
 // A diffReader goes through the lines of a diff once.
 type diffReader struct {
@@ -87,7 +27,7 @@ type diffReader struct {
 	reasons   []string
 	omissions []omission
 
-	// These are of the commit that is being read. A diff with no message is one commit.
+	// These describe the commit that is being read. A diff with no message is one commit.
 	above       []string // the text before its first file
 	hasMessage  bool     // it starts as a mail does, or an entry of git's log
 	commitFiles int
@@ -138,8 +78,9 @@ func firstHeader(lines []string) int {
 		margin := linetext.Indent(line)
 		nextIsNewName := i+1 < len(lines) && strings.HasPrefix(lines[i+1], margin+"+++ ")
 		startsNames := strings.HasPrefix(line, margin+"--- ") && nextIsNewName
+		startsFile := startsNames || strings.HasPrefix(line, margin+GitHeaderStart)
 		switch {
-		case !startsNames && !strings.HasPrefix(line, margin+GitHeaderStart) && !IsEnvelopeStart(line):
+		case !startsFile && !IsEnvelopeStart(line):
 		case margin == "":
 			return i
 		case indented < 0:
@@ -175,7 +116,8 @@ func (r *diffReader) add(f FileDiff) error {
 	r.commitFiles++
 	r.files = append(r.files, f)
 	name := cmp.Or(f.newName, f.oldName)
-	switch r.visits[name]++; {
+	r.visits[name]++
+	switch {
 	case len(r.visits) > proposal.MaxFiles:
 		return advice.With(fmt.Errorf("it changes more files than the limit of %d", proposal.MaxFiles), "split it, and try one part at a time")
 	case r.visits[name] > maxVisits:
@@ -196,14 +138,16 @@ func (r *diffReader) readText() error {
 	inMessage := r.hasMessage && r.commitFiles == 0
 	switch {
 	case commitStart.MatchString(line):
-		r.above, r.hasMessage, r.commitFiles = nil, true, 0
+		r.above = nil
+		r.hasMessage = true
+		r.commitFiles = 0
 	case isMailHeader:
 		r.hasMessage = true
 	case r.commitFiles == 0 && encodedMail.MatchString(line):
 		return advice.With(errors.New("the mail is encoded"), `decode it with "git mailinfo MESSAGE PATCH", and try that PATCH`)
 	case spec.Phrases{"diff --cc ", "diff --combined "}.Start(line):
 		return advice.With(r.errorHere("the diff of a merge cannot be applied"), `make it against one parent, with "git diff"`)
-	case inMessage: // it may say anything
+	case inMessage: // A commit's message may say anything.
 	case r.hasMessage && line == "---\n":
 		return advice.With(r.errorHere("the message above this line has a diff in it"), "indent that diff, or take it out")
 	case hunkHeader.MatchString(line), line == "@@\n", isHunkHeader(line) && r.commitFiles > 0:
@@ -220,45 +164,11 @@ func (r *diffReader) readText() error {
 
 func (r *diffReader) errorHere(what string) error { return fmt.Errorf("line %d: %s", r.at+1, what) }
 
+// reasonIn returns the commit's message or the prose in the lines above a diff.
 func reasonIn(above []string) string {
 	if header, err := gitdiff.ParsePatchHeader(strings.Join(above, "")); err == nil && header.Title != "" {
 		return header.Message()
 	}
 	noise := spec.Phrases{"diff ", "Index: ", "====", "```", "Common subdirectories: ", "--- ", "+++ ", "apply_patch"}
 	return strings.TrimSpace(strings.Join(slices.DeleteFunc(slices.Clone(above), noise.Start), ""))
-}
-
-// An omission is a line with which diff says that a file differs, and not how.
-type omission struct {
-	line string
-	name string // of the file or its folder
-}
-
-var omissionLine = regexp.MustCompile(`^(?:Only in (.+?): .|(?:Binary files|Files|Symbolic links) (.+) and .+ differ\n|File (.+) is a .+ while file |Submodule (.+) [0-9a-f]+\.\.)`)
-
-func (r *diffReader) noteOmission(line string) {
-	if m := omissionLine.FindStringSubmatch(line); m != nil {
-		r.omissions = append(r.omissions, omission{line, strings.Join(m[1:], "")})
-	}
-}
-
-// checkOmissions refuses a diff that would give only a part of its tree.
-func (r *diffReader) checkOmissions() error {
-	tops := map[string]bool{}
-	for _, f := range r.files {
-		tops[firstFolder(f.oldName)], tops[firstFolder(f.newName)] = true, true
-	}
-	var quoted []string
-	for _, o := range r.omissions {
-		// A sentence may start with "Only in" too, but names no folder of the diff.
-		isSentence := strings.HasPrefix(o.line, "Only in ") && len(r.files) > 0 && !tops[firstFolder(o.name+"/")]
-		if !isSentence {
-			quoted = append(quoted, linetext.Quote(o.line))
-		}
-	}
-	if quoted == nil {
-		return nil
-	}
-	return advice.With(errors.New("it names changes that it does not hold:\n"+listed(quoted)),
-		`"diff -ruN" writes out new and deleted text files; to go without a change, delete its line`)
 }

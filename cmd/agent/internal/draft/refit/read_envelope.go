@@ -24,6 +24,7 @@ const (
 	EnvelopeEnd   = "*** End Patch"
 )
 
+// IsEnvelopeStart reports whether a line opens an envelope, at any indent.
 func IsEnvelopeStart(line string) bool { return strings.TrimSpace(line) == EnvelopeStart }
 
 var envelopeHeader = regexp.MustCompile(`^\*\*\* (Add File|Delete File|Update File|Move to): *(\S.*?)\s*$`)
@@ -37,7 +38,7 @@ func (r *diffReader) readEnvelope() error {
 		case isBlankLine(line):
 			r.at++
 		case r.at == len(r.lines)-1 && r.endsInMidLine:
-			r.at++ // what is wrong is that the rest is missing
+			r.at++ // The fault to report is the missing end, and not this half of a line.
 		default:
 			if err := r.readEnvelopeFile(); err != nil {
 				return err
@@ -74,7 +75,9 @@ func (r *diffReader) readEnvelopeFile() error {
 		f.Action = DeletesFile
 	case "Update File":
 		if _, moved := r.takeEnvelopeHeader("Move to"); moved != "" && moved != name {
-			f.Action, f.newName, f.To = RenamesFile, moved, moved
+			f.Action = RenamesFile
+			f.newName = moved
+			f.To = moved
 		}
 		f.Hunks = r.readEnvelopeHunks()
 	default:
@@ -87,9 +90,11 @@ func (r *diffReader) readEnvelopeFile() error {
 func (r *diffReader) takeEnvelopeBody(belongs func(string) bool) []string {
 	start, end := r.at, r.at
 	for ; r.at < len(r.lines); r.at++ {
-		if line := r.lines[r.at]; isBlankLine(line) {
+		line := r.lines[r.at]
+		if isBlankLine(line) {
 			continue
-		} else if !belongs(line) {
+		}
+		if !belongs(line) {
 			break
 		}
 		end = r.at + 1

@@ -15,6 +15,7 @@ import (
 	"countersign/cmd/agent/internal/draft/linetext"
 )
 
+// GitHeaderStart opens the diff of each file in git's form.
 const GitHeaderStart = "diff --git "
 
 // A header is the start of a file's diff.
@@ -22,26 +23,36 @@ type header struct {
 	FileDiff
 	// promisesHunks says that the file's text changes, by the header's own account.
 	promisesHunks bool
-	// A side may be dated or marked as diff and svn do for a file that does not exist.
+	// For a file that does not exist, diff gives a date in 1970 and svn says "(nonexistent)".
 	oldMayBeAbsent, newMayBeAbsent bool
 }
 
 var gitHeaderLine = regexp.MustCompile(`^(old mode|new mode|new file mode|deleted file mode|(?:rename|copy) (?:from|to)|rename (?:old|new)|(?:dis)?similarity index|index) (.*)\n`)
 
-// startsGitFile also takes what is left of a header where a diff is cut off.
+// startsGitFile reports whether git's header comes next, or as much of one as is left where
+// a diff is cut off.
 func startsGitFile(rest []string) bool {
 	if !strings.HasPrefix(rest[0], GitHeaderStart) {
 		return false
 	}
-	return len(rest) <= 2 || gitHeaderLine.MatchString(rest[1]) || spec.Phrases{"--- ", "@@"}.Start(rest[1])
+	if len(rest) <= 2 {
+		return true
+	}
+	return gitHeaderLine.MatchString(rest[1]) || spec.Phrases{"--- ", "@@"}.Start(rest[1])
 }
 
 func startsPlainFile(rest []string) bool {
-	return startsNames(rest) && (len(rest) == 2 || isHunkHeader(rest[2]))
+	if !startsNames(rest) {
+		return false
+	}
+	return len(rest) == 2 || isHunkHeader(rest[2])
 }
 
 func startsNames(rest []string) bool {
-	return len(rest) >= 2 && strings.HasPrefix(rest[0], "--- ") && strings.HasPrefix(rest[1], "+++ ")
+	if len(rest) < 2 {
+		return false
+	}
+	return strings.HasPrefix(rest[0], "--- ") && strings.HasPrefix(rest[1], "+++ ")
 }
 
 // readFile takes a header and its hunks.
@@ -51,19 +62,25 @@ func (r *diffReader) readFile(readHeader func() (header, error)) error {
 		return err
 	}
 	hasHunks := r.at < len(r.lines) && isHunkHeader(r.lines[r.at])
-	// Hunks that were deleted by hand leave a header too, but not at the end or of a new file.
+	// A person may delete a file's hunks and leave its header. But at the end of the diff,
+	// or for a new file, such a header means that the diff is cut off.
 	endsDiff := r.at >= len(r.lines)-1
-	if h.promisesHunks && !hasHunks && (endsDiff || h.Action == CreatesFile) {
+	lacksHunks := h.promisesHunks && !hasHunks
+	mustHaveHunks := endsDiff || h.Action == CreatesFile
+	if lacksHunks && mustHaveHunks {
 		return cutOff(fmt.Sprintf("the header of %s has no hunk", cmp.Or(h.newName, h.oldName)), "delete that header")
 	}
 	if err := r.readHunks(&h.FileDiff); err != nil {
 		return err
 	}
-	// A file that exists may have such a date too, so the hunk must agree.
-	if h.Action == EditsFile && h.oldMayBeAbsent && fillsEmptyFile(h.Hunks) {
-		h.Action = CreatesFile
-	} else if h.Action == EditsFile && h.newMayBeAbsent && emptiesFile(h.Hunks) {
-		h.Action = DeletesFile
+	// An existing file may be dated 1970 too, so the hunk must also show that a side is absent.
+	if h.Action == EditsFile {
+		switch {
+		case h.oldMayBeAbsent && fillsEmptyFile(h.Hunks):
+			h.Action = CreatesFile
+		case h.newMayBeAbsent && emptiesFile(h.Hunks):
+			h.Action = DeletesFile
+		}
 	}
 	if h.form == plainForm && h.Hunks == nil {
 		return nil
@@ -76,11 +93,17 @@ func cutOff(how, cure string) error {
 }
 
 func fillsEmptyFile(hunks []hunk.Hunk) bool {
-	return len(hunks) == 1 && hunks[0].Line == 0 && len(hunks[0].Before()) == 0
+	if len(hunks) != 1 {
+		return false
+	}
+	return hunks[0].Line == 0 && len(hunks[0].Before()) == 0
 }
 
 func emptiesFile(hunks []hunk.Hunk) bool {
-	return len(hunks) == 1 && hunks[0].Line <= 1 && len(hunks[0].After()) == 0
+	if len(hunks) != 1 {
+		return false
+	}
+	return hunks[0].Line <= 1 && len(hunks[0].After()) == 0
 }
 
 func (r *diffReader) readPlainHeader() (header, error) {
@@ -98,13 +121,17 @@ func (r *diffReader) readNames(h *header) error {
 	case oldName == "", newName == "", oldName == null && newName == null:
 		return r.errorHere("the header names no file")
 	case oldName == null:
-		h.Action, h.newName = CreatesFile, newName
+		h.Action = CreatesFile
+		h.newName = newName
 	case newName == null:
-		h.Action, h.oldName = DeletesFile, oldName
+		h.Action = DeletesFile
+		h.oldName = oldName
 	default:
 		h.oldName, h.newName = oldName, newName
 	}
-	h.promisesHunks, h.oldMayBeAbsent, h.newMayBeAbsent = true, meansAbsent(oldDate), meansAbsent(newDate)
+	h.promisesHunks = true
+	h.oldMayBeAbsent = meansAbsent(oldDate)
+	h.newMayBeAbsent = meansAbsent(newDate)
 	r.at += 2
 	return nil
 }
@@ -161,8 +188,9 @@ func (r *diffReader) readGitHeader() (header, error) {
 	// The new name ends the first line too, which shows whether it is whole.
 	hasPaths := h.From != "" && h.To != ""
 	endsInNewName := strings.HasSuffix(pair, h.To) || strings.HasSuffix(pair, `"`)
+	namesMove := hasPaths && endsInNewName
 	switch {
-	case h.takesNewName() && (!hasPaths || !endsInNewName):
+	case h.takesNewName() && !namesMove:
 		return h, cutOff(fmt.Sprintf("the header of %s does not say what moves where", name), "correct that header")
 	case h.newName == "":
 		return h, fmt.Errorf("the header %s names no file", linetext.Quote(GitHeaderStart+pair))
@@ -176,7 +204,7 @@ func cannotHold(what string) error {
 	return advice.With(errors.New(what+", which a proposal cannot hold"), "take that file out of the patch")
 }
 
-// isRegular takes a mode that is not stated for that of a regular file.
+// isRegular reports whether a mode is that of a regular file, or is not stated.
 func isRegular(mode uint64) bool {
 	const kinds, regular = 0o170000, 0o100000
 	return mode == 0 || mode&kinds == regular
@@ -194,13 +222,17 @@ func (h *header) take(key, value string) {
 	case "new mode":
 		h.newMode = mode(value)
 	case "new file mode":
-		h.Action, h.newMode = CreatesFile, mode(value)
+		h.Action = CreatesFile
+		h.newMode = mode(value)
 	case "deleted file mode":
-		h.Action, h.oldMode = DeletesFile, mode(value)
+		h.Action = DeletesFile
+		h.oldMode = mode(value)
 	case "rename from", "rename old":
-		h.Action, h.From = RenamesFile, unquotedName(value)
+		h.Action = RenamesFile
+		h.From = unquotedName(value)
 	case "copy from":
-		h.Action, h.From = CopiesFile, unquotedName(value)
+		h.Action = CopiesFile
+		h.From = unquotedName(value)
 	case "rename to", "rename new", "copy to":
 		h.To = unquotedName(value)
 	case "similarity index":
@@ -227,7 +259,9 @@ func splitNames(pair string) (oldName, newName string) {
 		}
 		left, right := unquotedName(pair[:i]), unquotedName(pair[i+1:])
 		if shared := len(sharedEnd(left, right)); shared > best {
-			oldName, newName, best = left, right, shared
+			oldName = left
+			newName = right
+			best = shared
 		}
 	}
 	return oldName, newName

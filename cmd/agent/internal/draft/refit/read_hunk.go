@@ -19,16 +19,17 @@ func isHunkHeader(line string) bool { return strings.HasPrefix(line, "@@") }
 type lineCounts struct{ before, after int }
 
 func (c *lineCounts) add(line string) {
-	if line[0] != '+' && line[0] != '\\' {
+	if line[0] != '+' && !isNoNewlineMark(line) {
 		c.before++
 	}
-	if line[0] != '-' && line[0] != '\\' {
+	if line[0] != '-' && !isNoNewlineMark(line) {
 		c.after++
 	}
 }
 
 func (c lineCounts) isShortOf(stated lineCounts) bool {
-	return c != stated && c.before <= stated.before && c.after <= stated.after
+	neitherIsOver := c.before <= stated.before && c.after <= stated.after
+	return neitherIsOver && c != stated
 }
 
 // readHunks takes the hunks of one file.
@@ -80,7 +81,8 @@ func statedPlace(header string) (start int, counts lineCounts, isNumbered bool) 
 func (r *diffReader) readBody(stated lineCounts, isNumbered bool) ([]string, error) {
 	rest := r.lines[r.at:]
 	size, isCounted := statedSize(rest, stated)
-	if isCounted = isCounted && isNumbered; !isCounted {
+	isCounted = isCounted && isNumbered
+	if !isCounted {
 		size = bodySize(rest)
 	}
 	if stray := strayLine(rest[size:], isCounted); stray >= 0 {
@@ -95,7 +97,7 @@ func (r *diffReader) readBody(stated lineCounts, isNumbered bool) ([]string, err
 func statedSize(rest []string, stated lineCounts) (size int, isRight bool) {
 	var seen lineCounts
 	for size < len(rest) && isBodyLine(rest[size]) {
-		if !seen.isShortOf(stated) && rest[size][0] != '\\' {
+		if !seen.isShortOf(stated) && !isNoNewlineMark(rest[size]) {
 			break
 		}
 		seen.add(rest[size])
@@ -104,18 +106,21 @@ func statedSize(rest []string, stated lineCounts) (size int, isRight bool) {
 	return size, seen == stated && bodySize(rest[size:]) == 0
 }
 
-// bodySize goes by the look of the lines. Blank ones at the end are left out.
+// bodySize returns how many lines look like those of a hunk. Blank ones at the end are left out.
 func bodySize(rest []string) (size int) {
-	for i := 0; i < len(rest) && isBodyLine(rest[i]) && !startsSection(rest[i:]); i++ {
-		if !isBlankLine(rest[i]) {
+	for i, line := range rest {
+		if !isBodyLine(line) || startsSection(rest[i:]) {
+			break
+		}
+		if !isBlankLine(line) {
 			size = i + 1
 		}
 	}
 	return size
 }
 
-// strayLine returns the line after a hunk that may be one of its own without a sign,
-// or -1. Text may follow a hunk whose counts are right, unless a change goes on from it.
+// strayLine returns the first line after a hunk that may belong to it but has lost its sign,
+// or -1. Prose may follow a hunk whose counts are right, unless that paragraph has a change in it.
 func strayLine(after []string, isCounted bool) int {
 	if !isCounted {
 		next := slices.IndexFunc(after, func(line string) bool { return !isBlankLine(line) })
@@ -124,8 +129,11 @@ func strayLine(after []string, isCounted bool) int {
 		}
 		return next
 	}
-	for i := 0; i < len(after) && !isBlankLine(after[i]) && !startsSection(after[i:]); i++ {
-		if isChange(after[i]) {
+	for i, line := range after {
+		if isBlankLine(line) || startsSection(after[i:]) {
+			break
+		}
+		if isChange(line) {
 			return 0
 		}
 	}
@@ -150,7 +158,8 @@ func checkWhole(body []string, stated lineCounts, endsInMidLine bool) error {
 	var seen lineCounts
 	last := body[0]
 	for _, line := range body {
-		if seen.add(line); line[0] != '\\' {
+		seen.add(line)
+		if !isNoNewlineMark(line) {
 			last = line
 		}
 	}
@@ -175,7 +184,10 @@ func startsSection(rest []string) bool {
 		return startsPlainFile(rest) || startsSignature(rest)
 	}
 	starts := spec.Phrases{"@@", "diff ", "Index: ", "```", "base-commit: ", "Common subdirectories: "}
-	return starts.Start(rest[0]) || commitStart.MatchString(rest[0]) || omissionLine.MatchString(rest[0])
+	if starts.Start(rest[0]) {
+		return true
+	}
+	return commitStart.MatchString(rest[0]) || omissionLine.MatchString(rest[0])
 }
 
 // startsSignature tells the end of a mail from a hunk that removes a dash.

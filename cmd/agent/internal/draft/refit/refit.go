@@ -18,7 +18,6 @@ import (
 )
 
 // A Fitted is a diff or a proposal, made into a draft of the files as they now are.
-// Only exact text counts, though it may have moved.
 type Fitted struct {
 	draft.Draft
 	Notes []string // on what was left out, or was placed by less than its whole hunk
@@ -27,7 +26,7 @@ type Fitted struct {
 	conflicts []string
 }
 
-// A ConflictError has a line for each of the first parts of a patch that do not fit.
+// A ConflictError says which parts of a patch do not fit, in a line for each of the first few.
 type ConflictError struct{ Conflicts []string }
 
 func (e *ConflictError) Error() string {

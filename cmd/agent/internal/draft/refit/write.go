@@ -10,14 +10,16 @@ import (
 	"countersign/proposal"
 )
 
-// DiffOf writes a proposal as a diff that ReadDiff takes, without the files that it was made
-// for. So its hunks have no line numbers. It reports false for one that such a diff cannot hold.
+// DiffOf writes a proposal as a diff that ReadDiff takes. It does not have the files that the
+// proposal was made for, so its hunks have no line numbers. It reports false if the proposal
+// deletes a file, or has text that is not UTF-8.
 func DiffOf(p *proposal.Proposal, folder string) (string, bool) {
 	var out strings.Builder
 	out.WriteString(safetext.Block(p.Rationale) + "\n\n")
 	write := func(sign string, lines []string) {
 		for _, line := range lines {
-			if out.WriteString(sign + line); !strings.HasSuffix(line, "\n") {
+			out.WriteString(sign + line)
+			if !strings.HasSuffix(line, "\n") {
 				out.WriteString("\n\\ No newline at end of file\n")
 			}
 		}

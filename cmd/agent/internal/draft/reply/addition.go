@@ -11,18 +11,18 @@ import (
 	"countersign/cmd/agent/internal/code/syntax"
 )
 
-// A donor is a piece with leftovers, and where they would go.
-type donor struct {
+// An origin is the piece that some leftovers come from, with the file that they would go to.
+type origin struct {
 	*piece
 	target *target
-	anchor rewrite // that helpers go beside; it may be the zero rewrite
-	// examples are the names that the piece's statements which only act mention.
+	anchor rewrite // the rewrite that helpers go beside, if there is one
+	// examples holds the names that the piece's examples of use mention.
 	examples set
 	wanted   *bool // whether the reply needs its new file, once that is known
 }
 
-// addDefinitions brings along the leftovers that the placed code needs, and those
-// that they need in turn. So an example or an echoed test stays out.
+// addDefinitions adds the leftovers that the placed code needs, and those that they need in
+// turn. That leaves out an example of use, and a test that the reply only repeats.
 func (m *merger) addDefinitions(ctx context.Context) error {
 	var all []*leftover
 	byName := map[string][]*leftover{}
@@ -34,7 +34,7 @@ func (m *merger) addDefinitions(ctx context.Context) error {
 			}
 		}
 	}
-	alone := !m.changes()
+	isOnlyChange := !m.changes()
 	var queue []string
 	take := func(l *leftover) {
 		l.taken = true
@@ -43,18 +43,19 @@ func (m *merger) addDefinitions(ctx context.Context) error {
 		}
 	}
 	for _, l := range all {
-		if l.changesDeclaration() || alone && l.isMissing() || l.target.NewText == "" && m.needsFile(l.donor) && !l.isExample() {
+		if m.isWantedOutright(l, isOnlyChange) {
 			take(l)
 		}
 	}
 	for queue = slices.AppendSeq(queue, maps.Keys(m.needed)); len(queue) > 0; queue = queue[1:] {
 		name := queue[0]
 		for _, l := range byName[name] {
-			if !l.taken && l.isNew(name, alone) {
+			if !l.taken && l.isNew(name, isOnlyChange) {
 				take(l)
 			}
 		}
-		m.needed[name], byName[name] = true, nil
+		m.needed[name] = true
+		byName[name] = nil
 	}
 	for _, l := range all {
 		l.placed = l.placed || l.taken
@@ -63,34 +64,51 @@ func (m *merger) addDefinitions(ctx context.Context) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		m.settle(l, alone)
+		m.settle(l, isOnlyChange)
 	}
 	return nil
 }
 
-func (m *merger) settle(l *leftover, alone bool) {
+// isWantedOutright reports whether a leftover is taken even if no placed code names it.
+func (m *merger) isWantedOutright(l *leftover, isOnlyChange bool) bool {
+	if l.changesDeclaration() {
+		return true
+	}
+	if isOnlyChange && l.isMissing() {
+		return true
+	}
+	fillsNeededFile := l.target.NewText == "" && m.needsFile(l.origin)
+	return fillsNeededFile && !l.isExample()
+}
+
+// settle puts a leftover in its file, or reports that it is left out.
+func (m *merger) settle(l *leftover, isOnlyChange bool) {
 	file := l.target.parsed()
 	switch {
-	case l.outline.language.IsImport(l.statement) || isPreamble(l.outline.File, l.statement):
-		m.addImports(l, alone)
+	case l.isHeader():
+		m.addImports(l, isOnlyChange)
 	case l.taken:
 		l.target.splices = append(l.target.splices, l.splice())
-	case l.placed && !l.isEcho(file):
+	case l.placed && !l.isRedundant(file):
 		m.leaveOut(l.piece, l.statement.Text(), "which the fix does not need")
 	}
 }
 
-// leftovers returns those of a piece, with its outline set for the file that they would go to.
+// leftovers returns the leftovers of a piece. If the piece has no outline yet, it is parsed
+// in the language of the file that they would go to.
 func (m *merger) leftovers(p *piece) []*leftover {
-	d := &donor{piece: p, target: p.named, examples: set{}}
-	if p.isEdit || p.placed && p.rewrites == nil || transcriptTags.Has(p.Tag) {
+	d := &origin{piece: p, target: p.named, examples: set{}}
+	placedAsFragment := p.placed && p.rewrites == nil
+	isUsedUp := p.isEdit || placedAsFragment
+	if isUsedUp || transcriptTags.Has(p.Tag) {
 		return nil
 	}
 	if p.rewrites != nil {
 		d.anchor = p.firstChange()
 		d.target = d.anchor.target
 	} else {
-		if d.target = cmp.Or(d.target, m.likeliestUser(p)); d.target == nil || lang.Of(d.target.Path) == nil {
+		d.target = cmp.Or(d.target, m.likeliestUser(p))
+		if d.target == nil || lang.Of(d.target.Path) == nil {
 			return nil
 		}
 		p.outline = parseBlock(d.target.Path, p.Code)
@@ -106,17 +124,27 @@ func (m *merger) leftovers(p *piece) []*leftover {
 			holders[n] = true
 		}
 	}
+	// The members of a class are single leftovers if it holds a rewrite, or the file has that class.
 	enter := func(class *syntax.Node) bool {
-		_, known := d.target.parsed().last[class.Kid(syntax.Key).Word()]
-		return holders[class] || known && class.Kid(syntax.Key) != nil && len(class.Kid(syntax.Body).Kids) > 0
+		name, body := class.Kid(syntax.Key), class.Kid(syntax.Body)
+		if !class.Is(syntax.Class) || body == nil {
+			return false
+		}
+		if holders[class] {
+			return true
+		}
+		_, known := d.target.parsed().last[name.Word()]
+		hasNameAndMembers := name != nil && len(body.Kids) > 0
+		return known && hasNameAndMembers
 	}
 	var all []*leftover
 	for _, statement := range p.outline.statements(p.outline.Root, enter) {
-		l := &leftover{donor: d, statement: statement}
-		entered := statement.Is(syntax.Class) && statement.Kid(syntax.Body) != nil && enter(statement)
-		if holders[statement] || entered || statement.Is(syntax.Attribute) || statement.Size() == 0 {
+		isContainer := holders[statement] || enter(statement)
+		declaresNothing := statement.Is(syntax.Attribute) || statement.Size() == 0
+		if isContainer || declaresNothing {
 			continue
 		}
+		l := &leftover{origin: d, statement: statement}
 		all = append(all, l)
 		if l.isExample() || l.callsFix() {
 			maps.Copy(d.examples, p.outline.freeNames(statement))
@@ -138,7 +166,7 @@ func (m *merger) likeliestUser(p *piece) *target {
 }
 
 // needsFile reports whether the placed code uses anything of a file that does not exist yet.
-func (m *merger) needsFile(d *donor) bool {
+func (m *merger) needsFile(d *origin) bool {
 	if d.wanted == nil {
 		d.wanted = new(!m.changes() && strings.Contains(d.Label, d.target.Path))
 		for key := range d.outline.declared {

@@ -1,7 +1,6 @@
 package reply
 
 import (
-	"hash/maphash"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,10 +22,11 @@ const (
 // A step of an alignment is the rows of each text up to the next line of code
 // that both have, changed or not. The last step has no such line.
 type step struct {
-	old, new []row
-	was, is  row
+	old, new []row // the rows above that line, in each text
+	was, is  row   // the line itself, in each text
 }
 
+// changesLine reports whether the code of the step's line changes.
 func (s step) changesLine() bool { return s.was.code() != s.is.code() }
 
 // changesGap reports whether code comes or goes before the step's line.
@@ -34,7 +34,7 @@ func (s step) changesGap() bool {
 	return slices.ContainsFunc(s.old, row.isCode) || slices.ContainsFunc(s.new, row.isCode)
 }
 
-// likeness returns that of the two versions of the step's line.
+// likeness returns how alike the two versions of the step's line are.
 func (s step) likeness() float64 { return bagOfWords(s.was.words).likeness(bagOfWords(s.is.words)) }
 
 // joined returns some steps as one, in which only the last line is paired.
@@ -52,7 +52,7 @@ func joined(steps []step) step {
 // A pair is the index of a row in each text.
 type pair struct{ old, new int }
 
-// align finds what became of each line of code, and marks the fresh comments.
+// align finds what became of each line of code, and marks the new comments.
 func align(old, now []row) []step {
 	var steps []step
 	var next pair
@@ -81,12 +81,18 @@ type window struct{ from, to pair }
 
 func (w window) cells() int { return (w.to.old - w.from.old) * (w.to.new - w.from.new) }
 
+// mayGrowTo reports whether the next window is near enough to join w, and small enough.
+func (w window) mayGrowTo(next window) bool {
+	isNear := next.from.old-w.to.old <= nearRows
+	return isNear && window{w.from, next.to}.cells() <= maxCells
+}
+
 func windows(old, now []row) []window {
 	var all []window
-	for _, c := range diff.Lines(keys(old), keys(now)) {
+	for _, c := range diff.Lines(rowKeys(old), rowKeys(now)) {
 		from := pair{c.Old.Line - 1, c.New.Line - 1}
 		w := window{from, pair{from.old + c.Old.Count, from.new + c.New.Count}}
-		if n := len(all) - 1; n >= 0 && from.old-all[n].to.old <= nearRows && (window{all[n].from, w.to}).cells() <= maxCells {
+		if n := len(all) - 1; n >= 0 && all[n].mayGrowTo(w) {
 			all[n].to = w.to
 		} else {
 			all = append(all, w)
@@ -95,7 +101,8 @@ func windows(old, now []row) []window {
 	return all
 }
 
-func keys(rows []row) string {
+// rowKeys returns a text with a line for each row, in which only changes that matter show.
+func rowKeys(rows []row) string {
 	var text strings.Builder
 	for _, r := range rows {
 		if r.isCode() {
@@ -106,15 +113,17 @@ func keys(rows []row) string {
 	return text.String()
 }
 
-// pairUp pairs the code of a window, in order, so that the pairs are most alike.
-// Where there is a choice, the rows that vanish are those at a fresh comment.
+// pairUp pairs the rows of code in a window, in order, so that the pairs are most alike.
+// Where there is a choice, it leaves the old rows at a new comment unpaired, since the
+// comment may stand for them.
 func pairUp(old, now []row) []pair {
-	markFresh(old, now)
+	markNewComments(old, now)
 	a, b := codeIndexes(old), codeIndexes(now)
-	if len(a) == 0 || len(b) == 0 || len(a)*len(b) > maxCells {
+	if cells := len(a) * len(b); cells == 0 || cells > maxCells {
 		return nil
 	}
-	likeness, dropCost := likenesses(old, now), dropCosts(now, b)
+	likeness := likenesses(old, now)
+	dropCost := dropCosts(now, b)
 	// best[i][j] is the score of the best pairing of a[i:] with b[j:].
 	best := make([][]float32, len(a)+1)
 	best[len(a)] = make([]float32, len(b)+1)
@@ -143,14 +152,15 @@ func pairUp(old, now []row) []pair {
 	return pairs
 }
 
-func markFresh(old, now []row) {
+// markNewComments marks the rows of now whose comment old lacks.
+func markNewComments(old, now []row) {
 	known := map[string]int{}
 	for _, r := range old {
 		known[r.comment]++
 	}
 	for i, r := range now {
 		known[r.comment]--
-		now[i].fresh = r.comment != "" && known[r.comment] < 0
+		now[i].hasNewComment = r.comment != "" && known[r.comment] < 0
 	}
 }
 
@@ -164,13 +174,13 @@ func codeIndexes(rows []row) []int {
 	return indexes
 }
 
-// dropCosts returns what it costs for a row to vanish before each line of code,
-// and after the last.
+// dropCosts returns what it costs for an old row to vanish before each line of code, and
+// after the last. It is free next to a new comment.
 func dropCosts(rows []row, code []int) []float32 {
 	costs := make([]float32, len(code)+1)
 	from := 0
 	for j, to := range append(slices.Clip(code), len(rows)-1) {
-		if !slices.ContainsFunc(rows[from:to+1], func(r row) bool { return r.fresh }) {
+		if !slices.ContainsFunc(rows[from:to+1], func(r row) bool { return r.hasNewComment }) {
 			costs[j] = 0.07
 		}
 		from = to
@@ -205,55 +215,7 @@ func likenesses(old, now []row) func(i, j int) float32 {
 		if same {
 			return float32(1 + score)
 		}
-		// Between two rough pairs, a placeholder's position counts for more than their likeness.
+		// Likeness is scaled down for inexact pairs, so that a placeholder's position decides between them.
 		return float32(0.5 + 0.3*score)
 	}
-}
-
-// A bag is the sorted hashes of some words.
-type bag []uint64
-
-var seed = maphash.MakeSeed()
-
-func bagOfWords(words []word) bag {
-	b := make(bag, len(words))
-	for i, w := range words {
-		b[i] = maphash.String(seed, w.key)
-	}
-	slices.Sort(b)
-	return b
-}
-
-func bagOf(text string) bag { return bagOfWords(fields(text)) }
-
-// bagOfRow looks inside strings, since many lines hold little else.
-func bagOfRow(r row, limit int) bag {
-	var words []word
-	for _, w := range r.words {
-		if len(words) < limit {
-			words = append(words, fields(w.key)...)
-		}
-	}
-	return bagOfWords(words[:min(len(words), limit)])
-}
-
-// distance returns how many words only one of the bags has.
-func (b bag) distance(other bag) int {
-	n := len(b) + len(other)
-	for len(b) > 0 && len(other) > 0 {
-		switch {
-		case b[0] < other[0]:
-			b = b[1:]
-		case b[0] > other[0]:
-			other = other[1:]
-		default:
-			b, other, n = b[1:], other[1:], n-2
-		}
-	}
-	return n
-}
-
-// likeness returns the share of their words that the bags have in common.
-func (b bag) likeness(other bag) float64 {
-	return 1 - float64(b.distance(other))/float64(max(len(b)+len(other), 1))
 }

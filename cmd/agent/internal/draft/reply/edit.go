@@ -24,7 +24,10 @@ func isDiff(code string) bool {
 	marked := func(sign string) bool {
 		return slices.ContainsFunc(lines, func(line string) bool { return strings.HasPrefix(line, sign) })
 	}
-	return marked("+") && (marked("-") || marked("@@"))
+	if !marked("+") {
+		return false
+	}
+	return marked("-") || marked("@@")
 }
 
 // unindentedDiff takes the indent off a diff that was written as Markdown's indented
@@ -45,14 +48,15 @@ func unindentedDiff(code string) string {
 	return out.String()
 }
 
-// readsAsDiff is isDiff, but for the lines inside a string of the block's language.
+// readsAsDiff is isDiff for a block. It ignores lines that are inside a string, if the
+// block's language is known.
 func readsAsDiff(block Block) bool {
 	language := languageOf(block.Tag)
 	if language == nil || !isDiff(block.Code) {
 		return isDiff(block.Code)
 	}
 	extension, _, _ := strings.Cut(string(language.Extensions), " ")
-	return isDiff(linetext.Join(outside(linetext.Split(block.Code), quotedLines(extension, block.Code))))
+	return isDiff(linetext.Join(unquotedLines(linetext.Split(block.Code), quotedLines(extension, block.Code))))
 }
 
 // noteEdit notes the names that an edit needs, before it is applied.
@@ -63,8 +67,8 @@ func (m *merger) noteEdit(_ context.Context, p *piece) error {
 	return nil
 }
 
-// applyEdit applies a diff or a SEARCH/REPLACE block to the texts so far. One that
-// fits nowhere fails the reply: half a patch is worse than none.
+// applyEdit applies a diff, an envelope or a SEARCH/REPLACE block to the texts so far. One
+// that fits nowhere fails the whole reply, since half a patch is worse than none.
 func (m *merger) applyEdit(ctx context.Context, p *piece) error {
 	if !p.isEdit {
 		return nil
@@ -81,7 +85,8 @@ func (m *merger) applyEdit(ctx context.Context, p *piece) error {
 }
 
 func (m *merger) countHunks(more int) error {
-	if m.hunks += more; m.hunks > maxHunks {
+	m.hunks += more
+	if m.hunks > maxHunks {
 		return advice.With(fmt.Errorf("the reply has over %d hunks", maxHunks), "change less at once")
 	}
 	return nil

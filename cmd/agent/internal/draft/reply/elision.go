@@ -1,7 +1,6 @@
 package reply
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,50 +10,6 @@ import (
 	"countersign/cmd/agent/internal/draft/linetext"
 )
 
-const (
-	ellipsis = "..."
-	cutMark  = "[... cut ...]" // as the evidence writes it
-	// A pair of rows that are less alike than this may be a new line and an old one.
-	closeCopy = 0.65
-)
-
-var (
-	// In a known language these words only settle what the structure leaves open.
-	omissionWords = regexp.MustCompile(`(?i)\b(unchanged|unmodified|omitted|snip|as (before|above)|(stays?|remains?) the same|same as|` +
-		`rest of|(existing|previous|original|remaining|other|same)( \w+)? (code|logic|lines|checks|methods|implementation|body))\b`)
-	placeholderSigns = spec.Phrases{"#", "/", "{/*", "--", "<!--", ";", "%", ellipsis, "[" + ellipsis, "(" + ellipsis}
-	anyComment       = regexp.MustCompile(`(?s)^(\{?/\*+|//+|#+|--|<!--|;+|%+)?\s*(.*?)\s*(\*/\}?|-->)?$`)
-)
-
-// A suspicion is how surely a comment stands for code that was left out.
-type suspicion int
-
-const (
-	innocent suspicion = iota
-	possible           // it more likely explains the code that follows
-	likely
-	certain
-)
-
-// wording returns what the words of a comment alone suggest.
-func wording(comment string) suspicion {
-	const longest = 200
-	if len(comment) > longest {
-		return innocent
-	}
-	words := anyComment.FindStringSubmatch(comment)[2]
-	words = strings.ReplaceAll(strings.Trim(words, `()[]<>"' `), "…", ellipsis)
-	opens, closes := strings.HasPrefix(words, ellipsis), strings.HasSuffix(words, ellipsis)
-	omits := omissionWords.MatchString(words)
-	switch {
-	case opens && closes, (opens || closes) && omits:
-		return certain
-	case opens, closes, omits:
-		return likely
-	}
-	return innocent
-}
-
 // A Gap is lines of a file that vanish where a new comment stands.
 type Gap struct {
 	Path          string
@@ -63,22 +18,24 @@ type Gap struct {
 
 func (g Gap) String() string { return linetext.Location(g.Path, g.Line, g.EndLine) }
 
-// restoreCertain puts back the lines of old for which text has a placeholder
-// that can be nothing else. It needs no lexer, so a cut may run through a string.
+// restoreCertain puts back the lines of old wherever text has an unmistakable placeholder.
+// It uses no lexer, so it also works where the lines left out end in the middle of a string.
 func restoreCertain(path, old, text string) string {
 	known := lang.Of(path) != nil
 	isPlaceholder := func(line string) bool {
 		if line == cutMark || line == "…" {
 			return true
 		}
-		// The lexer tells a lone ellipsis from one in a string.
+		// In a known language a lone ellipsis is left to findElisions, which can see if it is in a string.
 		if line == ellipsis {
 			return !known
 		}
-		if known && strings.HasPrefix(line, ellipsis) && !strings.HasSuffix(line, ellipsis) { // it may spread a list
+		// Code such as "...items" spreads a list.
+		isSpread := strings.HasPrefix(line, ellipsis) && !strings.HasSuffix(line, ellipsis)
+		if known && isSpread {
 			return false
 		}
-		return placeholderSigns.Start(line) && wording(line) == certain
+		return placeholderSigns.Start(line) && suspicionOf(line) == certain
 	}
 	if !slices.ContainsFunc(strings.Split(text, "\n"), func(line string) bool { return isPlaceholder(strings.TrimSpace(line)) }) {
 		return text
@@ -101,17 +58,17 @@ func findElisions(path, old, text string) elisions {
 	if language := lang.Of(path); language != nil && len(text) <= maxParsed {
 		return elisions{path: path, language: language, steps: align(codeRows(path, old), codeRows(path, text))}
 	}
-	// Here a sign may as well start a heading, so the words must tell.
+	// In an unknown language a "#" may start a heading, so the words must show a placeholder too.
 	isPlaceholder := func(line string) bool {
-		return spec.Phrases{"# ", "//", "/*", "-- ", "<!--"}.Start(line) && wording(line) != innocent
+		return spec.Phrases{"# ", "//", "/*", "-- ", "<!--"}.Start(line) && suspicionOf(line) != unsuspected
 	}
 	return elisions{path: path, language: &spec.Language{}, steps: align(plainRows(old, isPlaceholder), plainRows(text, isPlaceholder))}
 }
 
-// restore returns the new text with the old lines back at each comment that is at
-// least so suspect, and the places of those that were not certain.
+// restore returns the new text, with the old lines back in place of each comment that is at
+// least as suspect as least. It also returns the gaps that it was not certain of.
 func (e elisions) restore(least suspicion) (string, []Gap) {
-	e.unpairStrangers()
+	e.splitChancePairs()
 	e.added = set{}
 	for _, s := range e.steps {
 		for _, r := range s.new {
@@ -128,7 +85,7 @@ func (e elisions) restore(least suspicion) (string, []Gap) {
 			if code := codeIndexes(s.old); how != certain {
 				gaps = append(gaps, Gap{e.path, s.old[code[0]].line, s.old[code[len(code)-1]].line})
 			}
-		case strongest(s.new) == certain && !e.addsStub(s): // it stands for nothing but comments
+		case strongestSuspicion(s.new) == certain && !e.addsStub(s): // The placeholder stands only for comments.
 			rows = e.refill(s)
 		}
 		text.WriteString(textOf(rows) + s.is.text)
@@ -140,30 +97,37 @@ func (e elisions) restore(least suspicion) (string, []Gap) {
 func (e elisions) addsStub(s step) bool {
 	isEllipsis := func(r row) bool { return r.comment == ellipsis }
 	first := slices.IndexFunc(s.new, row.isCode)
-	return e.language.Grammar.Constants.Has(ellipsis) && first >= 0 && slices.ContainsFunc(s.new[first:], isEllipsis)
+	if first < 0 || !e.language.Grammar.Constants.Has(ellipsis) {
+		return false
+	}
+	return slices.ContainsFunc(s.new[first:], isEllipsis)
 }
 
-// strongest returns the most that the words of the rows' fresh comments suggest.
-func strongest(rows []row) suspicion {
-	most := innocent
+// strongestSuspicion returns the strongestSuspicion suspicion that the words of the rows' new comments raise.
+func strongestSuspicion(rows []row) suspicion {
+	most := unsuspected
 	for _, r := range rows {
-		if r.fresh {
-			most = max(most, wording(r.comment), possible)
+		if r.hasNewComment {
+			most = max(most, suspicionOf(r.comment), possible)
 		}
 	}
 	return most
 }
 
-// unpairStrangers finds the placeholders that stand for nothing only because the
-// new lines after them were taken for copies of the old. One such line is the fix.
-func (e *elisions) unpairStrangers() {
+// splitChancePairs undoes the pairs of lines that match only by chance below a placeholder.
+//
+// A reply may write "# ... existing code ..." and then new lines that resemble the code left
+// out. The alignment takes them for edits of that code, and the placeholder then stands for
+// nothing. One inexact pair is probably the fix itself, so only two or more are undone.
+func (e *elisions) splitChancePairs() {
 	const surelyCopied = 0.8
 	var steps []step
 	for i := 0; i < len(e.steps); i++ {
-		s, end := e.steps[i], i
-		if strongest(s.new) >= likely && !slices.ContainsFunc(s.old, row.isCode) {
-			below := func(next step) bool { return next.changesLine() && len(next.is.indent()) > len(s.is.indent()) }
-			for e.steps[end].likeness() < surelyCopied || below(e.steps[end]) {
+		s := e.steps[i]
+		end := i
+		if strongestSuspicion(s.new) >= likely && !slices.ContainsFunc(s.old, row.isCode) {
+			isChangedChild := func(next step) bool { return next.changesLine() && len(next.is.indent()) > len(s.is.indent()) }
+			for e.steps[end].likeness() < surelyCopied || isChangedChild(e.steps[end]) {
 				end++
 			}
 		}
@@ -176,35 +140,36 @@ func (e *elisions) unpairStrangers() {
 	e.steps = steps
 }
 
-// suspicionAt judges the code that vanishes in a step.
+// suspicionAt returns how surely a comment stands for the code that vanishes in a step.
 func (e elisions) suspicionAt(i int) suspicion {
 	s := e.steps[i]
 	if !slices.ContainsFunc(s.old, row.isCode) {
-		return innocent
+		return unsuspected
 	}
 	around := append(slices.Clip(s.new), s.is)
 	if i > 0 {
 		around = append(around, e.steps[i-1].is)
 	}
 	if slices.ContainsFunc(s.old, isDoc) { // a docstring may be reworded
-		around = only(around, func(r row) bool { return !r.doc || wording(r.comment) != innocent })
+		around = rowsWhere(around, func(r row) bool { return !r.doc || suspicionOf(r.comment) != unsuspected })
 	}
-	if strongest(s.new) == certain {
+	if strongestSuspicion(s.new) == certain {
 		return certain
 	}
-	how, lost := strongest(around), e.lost(s)
-	if how == innocent || len(lost) == 0 {
-		return innocent
+	how := strongestSuspicion(around)
+	lost := e.lost(s)
+	if how == unsuspected || len(lost) == 0 {
+		return unsuspected
 	}
 	if how >= likely {
 		return likely
 	}
-	written := only(s.new, func(r row) bool { return r.isCode() && !e.isFiller(r) })
+	written := rowsWhere(s.new, func(r row) bool { return r.isCode() && !e.isFiller(r) })
 	oneForAnother := len(written) > 0 && len(lost) == 1
 	if s.likeness() < closeCopy {
 		written = append(written, s.is)
 	}
-	// A rewrite works on the same things, and its comment stands right above it.
+	// New code that really replaces the lost code uses the same names, and follows its comment at once.
 	reused := names(written...)
 	switch {
 	case standsApart(s.new), e.raises(lost) && !e.raises(written):
@@ -214,7 +179,7 @@ func (e elisions) suspicionAt(i int) suspicion {
 	case slices.ContainsFunc(lost, func(r row) bool { return shareOf(names(r), reused) <= 0.5 }):
 		return possible
 	}
-	return innocent
+	return unsuspected
 }
 
 func (e elisions) raises(rows []row) bool {
@@ -228,25 +193,31 @@ func (e elisions) lost(s step) []row {
 		commented[strings.TrimSpace(strings.Trim(r.comment, "#/*"))] = true
 	}
 	return slices.DeleteFunc(slices.Clone(s.old), func(r row) bool {
-		return len(names(r)) == 0 || e.isFiller(r) || e.added[r.code()] || commented[strings.TrimSpace(r.text)]
+		if len(names(r)) == 0 || e.isFiller(r) {
+			return true
+		}
+		return e.added[r.code()] || commented[strings.TrimSpace(r.text)]
 	})
 }
 
-// isFiller reports whether a row is the statement that does nothing.
+// isFiller reports whether a row is the statement that does nothing, such as "pass".
 func (e elisions) isFiller(r row) bool {
-	return len(r.words) == 1 && !r.quoted && r.words[0].key == e.language.Pass
+	isLoneWord := len(r.words) == 1 && !r.quoted
+	return isLoneWord && r.words[0].key == e.language.Pass
 }
 
-// standsApart reports whether a blank line follows a fresh comment.
+// standsApart reports whether a blank line follows a new comment.
 func standsApart(rows []row) bool {
 	for i := 1; i < len(rows); i++ {
-		if rows[i-1].fresh && !rows[i-1].doc && rows[i].isBlank() {
+		followsNewRemark := rows[i-1].hasNewComment && !rows[i-1].doc
+		if followsNewRemark && rows[i].isBlank() {
 			return true
 		}
 	}
 	return false
 }
 
+// shareOf returns the fraction of these names that are among the others.
 func shareOf(these, among set) float64 {
 	n := 0
 	for name := range these {
@@ -259,32 +230,50 @@ func shareOf(these, among set) float64 {
 
 // refill returns the new rows of a step, with the old ones in place of the placeholder.
 func (e elisions) refill(s step) []row {
-	at, most := 0, innocent
+	at := 0
+	most := unsuspected
 	for i, r := range s.new {
-		if how := strongest(s.new[i : i+1]); how > most && (!r.isCode() || e.isFiller(r)) {
-			at, most = i, how
+		hasNoRealCode := !r.isCode() || e.isFiller(r)
+		if how := strongestSuspicion(s.new[i : i+1]); how > most && hasNoRealCode {
+			at = i
+			most = how
 		}
 	}
 	keep := func(rows []row) []row {
-		_, code, _ := divide(only(rows, func(r row) bool { return !e.isFiller(r) && (r.isCode() || wording(r.comment) != certain) }))
+		_, code, _ := cutCode(rowsWhere(rows, e.survivesRefill))
 		return code
 	}
-	if most == innocent {
+	if most == unsuspected {
 		return slices.Concat(s.old, keep(s.new))
 	}
-	before, old, after := keep(s.new[:at]), s.old, keep(s.new[at+1:])
+	before := keep(s.new[:at])
+	old := s.old
+	after := keep(s.new[at+1:])
 	// New code may wrap what it leaves out.
-	if code, depth := codeIndexes(old), s.new[at].indent(); before != nil && code != nil && len(depth) > len(before[len(before)-1].indent()) {
-		old = moved(old, old[code[0]].indent(), depth)
+	if code := codeIndexes(old); before != nil && code != nil {
+		depth := s.new[at].indent()
+		if len(depth) > len(before[len(before)-1].indent()) {
+			old = reindented(old, old[code[0]].indent(), depth)
+		}
 	}
 	return slices.Concat(before, old, after)
 }
 
-// moved returns the rows with one indentation for another.
-func moved(rows []row, from, to string) []row {
+// survivesRefill reports whether a new row is neither a filler nor surely a placeholder.
+func (e elisions) survivesRefill(r row) bool {
+	if r.isCode() {
+		return !e.isFiller(r)
+	}
+	return suspicionOf(r.comment) != certain
+}
+
+// reindented returns the rows with one indentation for another.
+func reindented(rows []row, from, to string) []row {
 	rows = slices.Clone(rows)
 	for i, r := range rows {
-		if rest, ok := strings.CutPrefix(r.text, from); ok && !r.quoted && strings.TrimSpace(rest) != "" {
+		rest, hasIndent := strings.CutPrefix(r.text, from)
+		mayMove := !r.quoted && !linetext.IsBlank(rest)
+		if hasIndent && mayMove {
 			rows[i].text = to + rest
 		}
 	}

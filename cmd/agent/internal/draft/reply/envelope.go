@@ -46,7 +46,8 @@ func (m *merger) applyEnvelopeFile(ctx context.Context, d refit.FileDiff) error 
 	if err := refit.CheckHoldable(m.Workspace, d); err != nil {
 		return advice.With(errors.New(advice.Cause(err)), "leave that file where it is")
 	}
-	if t.isDeleted = true; d.Action == refit.RenamesFile {
+	t.isDeleted = true
+	if d.Action == refit.RenamesFile {
 		return m.create(d.To, t.text)
 	}
 	return nil
@@ -69,7 +70,9 @@ func (m *merger) create(name, text string) error {
 		return advice.With(fmt.Errorf("%s exists", name), `change it with "*** Update File:"`)
 	}
 	t = m.include(t)
-	t.text, t.isCreated, t.isDeleted = text, true, false
+	t.text = text
+	t.isCreated = true
+	t.isDeleted = false
 	return nil
 }
 

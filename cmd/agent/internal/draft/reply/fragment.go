@@ -13,16 +13,18 @@ import (
 )
 
 const (
+	// A fragment replaces lines only if it is more like them than this.
 	leastLikeness = 0.6
 	// Beside a corrected function, other lines are more often an example of its use.
 	leastBesideFunction = 0.75
-	shownBonus          = 0.05
+	// shownBonus favours lines that the model was shown, and a file that it names.
+	shownBonus = 0.05
 )
 
 // transcriptTags mark a block of commands or of their output.
 const transcriptTags syntax.Words = "bash sh shell zsh console terminal cmd powershell output log pycon traceback"
 
-// placeFragment replaces the run of lines that a piece is a corrected copy of.
+// placeFragment treats a piece as a corrected copy of some lines, and replaces those.
 func (m *merger) placeFragment(ctx context.Context, p *piece) error {
 	if p.isEdit {
 		return nil
@@ -38,7 +40,7 @@ func (m *merger) placeFragment(ctx context.Context, p *piece) error {
 			return err
 		}
 		fragment := t.withoutOuterRemarks(p.Code)
-		if len(fragment) == 0 || transcriptTags.Has(p.Tag) && (lang.Of(t.Path) != nil || p.named != t) {
+		if len(fragment) == 0 || p.isTranscriptFor(t) {
 			continue
 		}
 		if hasCopy(t.lines, linetext.Join(fragment)) && len(fragment) == len(linetext.Split(p.Code)) {
@@ -50,7 +52,10 @@ func (m *merger) placeFragment(ctx context.Context, p *piece) error {
 			score += shownBonus
 		}
 		if score > bestScore && !m.isAddition(t, fragment, t.lines[first]) {
-			best, bestScore, at, end = t, score, first, last
+			best = t
+			bestScore = score
+			at = first
+			end = last
 		}
 	}
 	if best == nil {
@@ -59,7 +64,8 @@ func (m *merger) placeFragment(ctx context.Context, p *piece) error {
 	fragment := best.withoutOuterRemarks(p.Code)
 	was := strings.Join(best.lines[at:end], "\n")
 	text := strings.Join(best.fit(best.lines[at:end], fragment, quotedLines(best.Path, linetext.Join(fragment))), "\n")
-	if start := len(strings.Join(best.lines[:at], "\n")) + min(at, 1); text != was {
+	if text != was {
+		start := len(strings.Join(best.lines[:at], "\n")) + min(at, 1)
 		best.splices = append(best.splices, splice{start, start + len(was), text, p})
 	}
 	p.placed = true
@@ -67,6 +73,14 @@ func (m *merger) placeFragment(ctx context.Context, p *piece) error {
 	return nil
 }
 
+// isTranscriptFor reports whether a piece is commands or their output, as far as a file is
+// concerned. It is not if the reply names the file, and that may be a script.
+func (p *piece) isTranscriptFor(t *target) bool {
+	mayBeItsScript := p.named == t && lang.Of(t.Path) == nil
+	return transcriptTags.Has(p.Tag) && !mayBeItsScript
+}
+
+// need notes that the placed code uses the words of code.
 func (m *merger) need(code string) { maps.Copy(m.needed, wordsOf(code)) }
 
 // isRemark reports whether a line is a comment or a placeholder.
@@ -75,7 +89,7 @@ func (t *target) isRemark(line string) bool {
 	if language := lang.Of(t.Path); language != nil && language.CommentSigns.Start(line) {
 		return true
 	}
-	return spec.Phrases{"# ", "//", "/*", ellipsis, "…", cutMark}.Start(line) && wording(line) != innocent
+	return spec.Phrases{"# ", "//", "/*", ellipsis, "…", cutMark}.Start(line) && suspicionOf(line) != unsuspected
 }
 
 // newRemarks returns a test for the remarks that the file does not have.
@@ -85,19 +99,25 @@ func (t *target) newRemarks() func(line string) bool {
 		own[strings.TrimSpace(line)] = true
 	}
 	return func(line string) bool {
-		return t.isRemark(line) && (!own[strings.TrimSpace(line)] || wording(strings.TrimSpace(line)) == certain)
+		text := strings.TrimSpace(line)
+		if !t.isRemark(text) {
+			return false
+		}
+		return !own[text] || suspicionOf(text) == certain
 	}
 }
 
-// withoutOuterRemarks returns the lines of code between the new remarks at its
-// ends, which stand for the rest of the file if for anything.
+// withoutOuterRemarks splits code into lines, and drops the new remarks at its two ends.
+// At most, those stand for the rest of the file.
 func (t *target) withoutOuterRemarks(code string) []string {
-	lines, isNew := linetext.Split(code), t.newRemarks()
-	for len(lines) > 0 && (isNew(lines[0]) || linetext.IsBlank(lines[0])) {
+	lines := linetext.Split(code)
+	isNew := t.newRemarks()
+	isPadding := func(line string) bool { return isNew(line) || linetext.IsBlank(line) }
+	for len(lines) > 0 && isPadding(lines[0]) {
 		lines = lines[1:]
 	}
-	for n := len(lines) - 1; n >= 0 && (isNew(lines[n]) || linetext.IsBlank(lines[n])); n-- {
-		lines = lines[:n]
+	for len(lines) > 0 && isPadding(lines[len(lines)-1]) {
+		lines = lines[:len(lines)-1]
 	}
 	return lines
 }
@@ -136,12 +156,14 @@ func (t *target) locateRun(fragment []string, from int) (at, end int, score floa
 		if first >= last {
 			continue
 		}
-		if in, alike := linetext.Closest(t.lines[first:min(last+len(fragment), len(t.lines))], fragment); alike+shownBonus > score && first+in < last {
-			at, score = first+in, alike+shownBonus
+		in, alike := linetext.Closest(t.lines[first:min(last+len(fragment), len(t.lines))], fragment)
+		if alike+shownBonus > score && first+in < last {
+			at = first + in
+			score = alike + shownBonus
 		}
 	}
 	if len(fragment) > 2 {
-		// Lines that come or go near its start shift the rest.
+		// Added or dropped lines mislead Closest, so a distinctive first line is trusted more.
 		first := at
 		if starts := linetext.Occurrences(linetext.Trimmed(t.lines[from:]), linetext.Trimmed(fragment[:1]), 2); len(starts) == 1 && len(fields(fragment[0])) > 3 {
 			first = from + starts[0]
@@ -153,8 +175,8 @@ func (t *target) locateRun(fragment []string, from int) (at, end int, score floa
 	return at, min(at+len(fragment), len(t.lines)), score
 }
 
-// endOf returns where a fragment that adds or drops lines ends, or 0: where its
-// last line recurs, as deep as the fragment has it.
+// endOf returns the end of the lines that a fragment replaces, given their start, or 0. The
+// fragment may add or drop lines, so it looks for the fragment's last line at the same depth.
 func endOf(lines []string, at int, fragment []string) int {
 	const farthest = 40
 	last := fragment[len(fragment)-1]
@@ -162,7 +184,10 @@ func endOf(lines []string, at int, fragment []string) int {
 		return min(max(linetext.Width(linetext.Indent(line))-linetext.Width(linetext.Indent(first)), -1), 1)
 	}
 	ends := func(end int) bool {
-		return end > at+1 && end <= len(lines) && linetext.SameCode(lines[end-1], last) && level(lines[end-1], lines[at]) == level(last, fragment[0])
+		if end <= at+1 || end > len(lines) {
+			return false
+		}
+		return linetext.SameCode(lines[end-1], last) && level(lines[end-1], lines[at]) == level(last, fragment[0])
 	}
 	// One statement ends at the first line that is back at its depth.
 	isBack := func(first string) func(string) bool {
@@ -184,14 +209,14 @@ func endOf(lines []string, at int, fragment []string) int {
 	return 0
 }
 
-// isAddition reports whether a fragment is something new, however like the line at its place.
+// isAddition reports whether a fragment is new code, even if it resembles the given line of the file.
 func (m *merger) isAddition(t *target, fragment []string, line string) bool {
 	file := t.parsed()
 	if file == nil || linetext.SameCode(line, fragment[0]) {
 		return false
 	}
 	block := newOutline(t.Path, linetext.Join(fragment))
-	if len(block.Funcs) > 0 { // or it would have been found by name
+	if len(block.Funcs) > 0 { // A function that the file has would have been placed by its name.
 		return true
 	}
 	return slices.ContainsFunc(block.Root.Kids, func(statement *syntax.Node) bool {

@@ -12,7 +12,7 @@ import (
 	"countersign/cmd/agent/internal/draft/linetext"
 )
 
-// Bounds on the things of which each is compared with all of its kind in the file.
+// Each of these is compared with all of its kind in the file, so their number is bounded.
 const (
 	maxCopies     = 32 // functions of one name and owner in a block
 	maxAttributes = 32 // of one function
@@ -25,8 +25,8 @@ type rewrite struct {
 	old    syntax.Func
 }
 
-// placeFunctions replaces the namesakes of a piece's functions. It reads the
-// piece in the language of the first file that has any.
+// placeFunctions has each function of a piece replace the one of that name in a file. It
+// reads the piece in the language of the first file that has such a function.
 func (m *merger) placeFunctions(ctx context.Context, p *piece) error {
 	if p.isEdit {
 		return nil
@@ -52,7 +52,9 @@ func (m *merger) placeFunctions(ctx context.Context, p *piece) error {
 		if rewrites == nil {
 			continue
 		}
-		p.outline, p.rewrites, p.placed = block, rewrites, true
+		p.outline = block
+		p.rewrites = rewrites
+		p.placed = true
 		m.rewriteAll(p)
 		m.pieces = append(m.pieces, markupPieces(p)...)
 		break
@@ -65,7 +67,8 @@ func (m *merger) rewriteAll(p *piece) {
 	for i, r := range p.rewrites {
 		splices := r.splices(p)
 		if splices != nil && !changed {
-			p.changing, changed = i, true
+			p.changing = i
+			changed = true
 		}
 		r.target.splices = append(r.target.splices, splices...)
 		for _, n := range append(attributes(r.fn.Node), r.fn.Node) {
@@ -88,9 +91,10 @@ func parseBlock(path, code string) *outline {
 	return block
 }
 
-// markCuts indents the evidence's marks of a cut, so that none ends a function.
+// markCuts indents each cutMark, so that none seems to end the function that it is in.
 func markCuts(code string) string {
-	lines, inside := strings.Split(code, "\n"), ""
+	lines := strings.Split(code, "\n")
+	inside := ""
 	for i, line := range lines {
 		switch text := strings.TrimSpace(line); {
 		case text == cutMark:
@@ -106,13 +110,18 @@ func markCuts(code string) string {
 
 func (m *merger) findRewrites(ctx context.Context, p *piece, block *outline, files []*target) ([]rewrite, error) {
 	var rewrites []rewrite
-	funcs, copies := block.outermost(), map[member]int{}
+	funcs := block.outermost()
+	copies := map[member]int{}
 	for _, fn := range funcs {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
 		key := member{fn.Owner, fn.Name}
-		if copies[key]++; copies[key] > maxCopies || isStub(block, fn) && len(funcs) > 1 || !isClosed(block, fn) {
+		copies[key]++
+		// Beside other functions, a stub stands for one that the reply leaves alone.
+		isLeftAlone := len(funcs) > 1 && isStub(block, fn)
+		isUsable := !isLeftAlone && isClosed(block, fn)
+		if copies[key] > maxCopies || !isUsable {
 			continue
 		}
 		q := query{piece: p, block: block, fn: fn, alone: len(funcs) == 1 && len(m.pieces) == 1, places: m.Places}
@@ -135,18 +144,21 @@ func isStub(block *outline, fn syntax.Func) bool {
 	})
 }
 
-// isClosed tells a function from the first half of one.
+// isClosed reports whether a function is whole, or has a cutMark that explains its missing brace.
 func isClosed(block *outline, fn syntax.Func) bool {
 	body := fn.Node.Kid(syntax.Body)
-	return !block.Is(body.Lo, "{") || block.Partner(body.Lo) != body.Lo || strings.Contains(block.slice(fn.Range), cutMark)
+	lacksBrace := block.Is(body.Lo, "{") && block.Partner(body.Lo) == body.Lo
+	return !lacksBrace || strings.Contains(block.slice(fn.Range), cutMark)
 }
 
 // splices returns what turns r.old into the block's function.
 func (r rewrite) splices(p *piece) []splice {
-	file, old := r.target.parsed(), r.extent()
+	file := r.target.parsed()
+	old := r.extent()
 	code := r.withSurroundings(p.outline)
 	if remarks := p.outline.remarksAfter(r.fn); remarks != "" {
-		code, old.End = code+remarks, old.End+len(file.remarksAfter(r.old))
+		code = code + remarks
+		old.End = old.End + len(file.remarksAfter(r.old))
 	}
 	was := file.slice(old)
 	text := linetext.EndedAs(was, r.fitted(p.outline, code))
@@ -163,10 +175,11 @@ func (r rewrite) fitted(block *outline, code string) string {
 	return strings.Join(r.target.fit(actual, linetext.Split(code), quotedLines(block.Path, code)), "\n") + "\n"
 }
 
-// extent returns the lines of r.old. A missing or stray bracket, which may be the
-// very fault, moves the end that the parser finds but not the indentation.
+// extent returns the lines of r.old. If a bracket is missing or stray, which may be the very
+// fault, the parser finds the wrong end. The indentation is then used instead.
 func (r rewrite) extent() syntax.Range {
-	file, extent := r.target.parsed(), r.old.Range
+	file := r.target.parsed()
+	extent := r.old.Range
 	if !file.unbalanced {
 		return extent
 	}
@@ -174,27 +187,35 @@ func (r rewrite) extent() syntax.Range {
 	columns := func(indent string) int { return len(indent) + 7*strings.Count(indent, "\t") }
 	margin := columns(linetext.Indent(file.slice(extent)))
 	end := r.old.Node.Kid(syntax.Body).Lo + 1
-	for end < file.Len() && (!file.StartsLine(end) || columns(file.Indent(end)) > margin) {
+	isInside := func(token int) bool { return !file.StartsLine(token) || columns(file.Indent(token)) > margin }
+	isClosingBrace := func(token int) bool { return file.Is(token, "}") && columns(file.Indent(token)) >= margin }
+	for end < file.Len() && isInside(end) {
 		end++
 	}
-	if end == file.Len() || !file.Is(end, "}") || columns(file.Indent(end)) < margin {
+	if end == file.Len() || !isClosingBrace(end) {
 		end--
 	}
 	extent.End = file.LineEnd(end)
 	return extent
 }
 
-// withSurroundings returns the lines of the block's function. Where r.old is a
-// value, they get what binds it and what follows it, unless they have their own.
+// withSurroundings returns the lines of the block's function. If r.old is a value, as in
+// "exports.f = function () {};", they keep the text round it unless they have their own.
 func (r rewrite) withSurroundings(block *outline) string {
-	file, fn, old := r.target.parsed(), r.fn.Node, r.old.Node
+	file := r.target.parsed()
+	fn := r.fn.Node
+	old := r.old.Node
 	code := block.slice(r.fn.Range)
 	start, end := block.At(fn.Lo).Offset-r.fn.Start, block.At(fn.Hi-1).End()-r.fn.Start
 	endsLine := func(o *outline, n *syntax.Node) bool { return n.Hi == o.Len() || o.StartsLine(n.Hi) }
-	if endsLine(block, fn) && !endsLine(file, old) && !file.unbalanced && !file.Grammar.Indented {
+	dropsTail := endsLine(block, fn) && !endsLine(file, old)
+	hasClearEnd := !file.unbalanced && !file.Grammar.Indented
+	if dropsTail && hasClearEnd {
 		code = code[:end] + file.Text[file.At(old.Hi-1).End():r.old.End]
 	}
-	if old.Plays(syntax.Value) && fn.IsStatement() && file.Is(old.Lo, block.At(fn.Lo).Text) && block.StartsLine(fn.Lo) {
+	standsAlone := fn.IsStatement() && block.StartsLine(fn.Lo)
+	wasValue := old.Plays(syntax.Value) && file.Is(old.Lo, block.At(fn.Lo).Text)
+	if standsAlone && wasValue {
 		code = code[:start] + strings.TrimLeft(file.Text[r.old.Start:file.At(old.Lo).Offset], " \t") + code[start:]
 	}
 	return code
@@ -204,26 +225,26 @@ func (r rewrite) withSurroundings(block *outline) string {
 // changes. One that it lacks stays, since the model may not have been shown it.
 func (r rewrite) newAttributes(p *piece) []splice {
 	file, block := r.target.parsed(), p.outline
-	theirs, ours := attributes(r.old.Node), attributes(r.fn.Node)
-	if max(len(ours), len(theirs)) > maxAttributes {
+	existing, written := attributes(r.old.Node), attributes(r.fn.Node)
+	if max(len(written), len(existing)) > maxAttributes {
 		return nil
 	}
 	has := func(o *outline, all []*syntax.Node, tokens string) int {
 		return slices.IndexFunc(all, func(n *syntax.Node) bool { return o.tokens(n.Span) == tokens })
 	}
 	var splices []splice
-	at := file.LineStart(append(theirs, r.old.Node)[0].Lo)
-	for _, attribute := range ours {
-		if i := has(file, theirs, block.tokens(attribute.Span)); i >= 0 {
-			at = file.LineEnd(theirs[i].Hi - 1)
+	at := file.LineStart(append(existing, r.old.Node)[0].Lo)
+	for _, attribute := range written {
+		if i := has(file, existing, block.tokens(attribute.Span)); i >= 0 {
+			at = file.LineEnd(existing[i].Hi - 1)
 			continue
 		}
 		s := splice{at, at, r.fitted(block, block.Indent(attribute.Lo)+attribute.Text()), p}
 		isVersion := func(n *syntax.Node) bool {
-			return attributeName(n) == attributeName(attribute) && has(block, ours, file.tokens(n.Span)) < 0
+			return attributeName(n) == attributeName(attribute) && has(block, written, file.tokens(n.Span)) < 0
 		}
-		if i := slices.IndexFunc(theirs, isVersion); i >= 0 {
-			s.start, s.end = file.LineStart(theirs[i].Lo), file.LineEnd(theirs[i].Hi-1)
+		if i := slices.IndexFunc(existing, isVersion); i >= 0 {
+			s.start, s.end = file.LineStart(existing[i].Lo), file.LineEnd(existing[i].Hi-1)
 			at = s.end
 		}
 		splices = append(splices, s)

@@ -8,11 +8,11 @@ import (
 	"countersign/cmd/agent/internal/code/syntax"
 )
 
-// maxImports bounds those that one reply adds, since each is compared with all the file's.
+// maxImports bounds the imports that one reply adds, since each is compared with all of the file's.
 const maxImports = 100
 
 // addImports gives the file what it lacks of an import, unless only an example needs that.
-func (m *merger) addImports(l *leftover, alone bool) {
+func (m *merger) addImports(l *leftover, isOnlyChange bool) {
 	file, block := l.target.parsed(), l.outline
 	if l.target.NewText == "" {
 		if l.taken {
@@ -21,18 +21,16 @@ func (m *merger) addImports(l *leftover, alone bool) {
 		return
 	}
 	onlyImports := len(block.used) == 0
-	for _, entry := range entries(block.File, l.statement) {
-		names := importedNames(block, entry)
-		needed := slices.ContainsFunc(names, func(name string) bool { return m.needed[name] || file.lacks(name) })
-		// What an import brings in need not be named where it is used.
-		unnamed := !slices.ContainsFunc(names, func(name string) bool { return block.used[name] })
-		wanted := needed && (l.placed || onlyImports) || unnamed && (l.placed || onlyImports && !alone)
+	for _, entry := range importEntries(block.File, l.statement) {
+		wanted := m.wantsImport(l, entry, isOnlyChange) && !importsOwn(file, entry, block)
 		switch {
-		case l.target.knowsImport(bare(entry)):
+		case l.target.knowsImport(importWords(entry)):
 			l.placed = l.placed || onlyImports
-		case wanted && !importsOwn(file, entry, block) && m.imports < maxImports:
+		case wanted && m.imports < maxImports:
 			s := addImport(file.File, block.File, entry)
-			s.from, l.placed, l.target.imports[bare(entry)] = l.piece, true, true
+			s.from = l.piece
+			l.placed = true
+			l.target.imports[importWords(entry)] = true
 			l.target.splices = append(l.target.splices, s)
 			m.imports++
 		case l.placed:
@@ -41,12 +39,28 @@ func (m *merger) addImports(l *leftover, alone bool) {
 	}
 }
 
+// wantsImport reports whether the reply means the file to have one entry of an import.
+func (m *merger) wantsImport(l *leftover, entry *syntax.Node, isOnlyChange bool) bool {
+	file, block := l.target.parsed(), l.outline
+	names := importedNames(block, entry)
+	needed := slices.ContainsFunc(names, func(name string) bool { return m.needed[name] || file.lacks(name) })
+	// Some imports work without being named in the code, as a header of C does.
+	unnamed := !slices.ContainsFunc(names, func(name string) bool { return block.used[name] })
+	switch onlyImports := len(block.used) == 0; {
+	case l.placed, onlyImports && !isOnlyChange:
+		return needed || unnamed
+	case onlyImports:
+		return needed
+	}
+	return false
+}
+
 // knowsImport reports whether the file has an import, or has been given it.
 func (t *target) knowsImport(text string) bool {
 	if t.imports == nil {
 		t.imports = set{}
 		for _, entry := range imports(t.parsed().File) {
-			t.imports[bare(entry)] = true
+			t.imports[importWords(entry)] = true
 		}
 	}
 	return t.imports[text]
@@ -63,16 +77,16 @@ func importedNames(block *outline, entry *syntax.Node) []string {
 	return names
 }
 
-// imports returns a file's imports. One that lists others gives way to them.
+// imports returns a file's imports, with a group of them as its single entries.
 func imports(f *syntax.File) []*syntax.Node {
 	var all []*syntax.Node
 	for _, statement := range f.Root.Kids {
-		all = append(all, entries(f, statement)...)
+		all = append(all, importEntries(f, statement)...)
 	}
 	return all
 }
 
-func entries(f *syntax.File, statement *syntax.Node) []*syntax.Node {
+func importEntries(f *syntax.File, statement *syntax.Node) []*syntax.Node {
 	switch {
 	case statement.Kid(syntax.None).Is(syntax.Import):
 		return statement.Kids
@@ -82,27 +96,36 @@ func entries(f *syntax.File, statement *syntax.Node) []*syntax.Node {
 	return nil
 }
 
-// bare returns an import without its punctuation, in which models differ from files.
-func bare(entry *syntax.Node) string {
+// importWords returns an import without its punctuation, in which models differ from files.
+func importWords(entry *syntax.Node) string {
 	return strings.Join(strings.FieldsFunc(entry.Text(), func(r rune) bool { return strings.ContainsRune(" \t\n;,'\"(){}", r) }), " ")
 }
 
 // extends reports whether an import is old with more names in its list.
 func extends(entry, old *syntax.Node) bool {
-	is, was := bagOf(bare(entry)), bagOf(bare(old))
-	return strings.Count(entry.Text(), ",") > strings.Count(old.Text(), ",") && entry.Word() == old.Word() && is.distance(was) == len(is)-len(was)
+	is := bagOf(importWords(entry))
+	was := bagOf(importWords(old))
+	listsMore := strings.Count(entry.Text(), ",") > strings.Count(old.Text(), ",")
+	keepsAllWords := is.distance(was) == len(is)-len(was)
+	if entry.Word() != old.Word() {
+		return false
+	}
+	return listsMore && keepsAllWords
 }
 
+// isPreamble reports whether a statement must stay above the imports, as a package clause does.
 func isPreamble(f *syntax.File, statement *syntax.Node) bool {
 	return statement.IsBareString() || lang.Of(f.Path).Preamble.Start(statement.Text())
 }
 
-// importsOwn reports whether an import names the file's own functions, as that
-// of an echoed test does.
+// importsOwn reports whether an import names the file's own functions. Such an import
+// belongs to a test or an example in the reply.
 func importsOwn(file *outline, entry *syntax.Node, block *outline) bool {
 	for i := entry.Lo; i < entry.Hi; i++ {
 		own := file.declared[member{name: block.At(i).Text}]
-		if own != nil && !file.language.IsImport(own) && !block.Is(i-1, ".", "::") && !block.Is(i+1, ".", "::") {
+		isOwn := own != nil && !file.language.IsImport(own)
+		isInPath := block.Is(i-1, ".", "::") || block.Is(i+1, ".", "::")
+		if isOwn && !isInPath {
 			return true
 		}
 	}
@@ -125,7 +148,8 @@ func insertImport(file, block *syntax.File, entry *syntax.Node) splice {
 	code := entry.Text()
 	if list := entry.Parent; list.Is(syntax.Import) {
 		for _, statement := range file.Root.Kids {
-			if statement.Is(syntax.Import) && len(statement.Kids) > 0 && file.StartsLine(statement.Kids[0].Lo) {
+			isList := statement.Is(syntax.Import) && len(statement.Kids) > 0
+			if isList && file.StartsLine(statement.Kids[0].Lo) {
 				return addToList(file, statement, code)
 			}
 		}

@@ -8,77 +8,106 @@ import (
 	"countersign/cmd/agent/internal/draft/linetext"
 )
 
-// fit indents replacement to stand where actual does in the file. Of the ways in
-// which a model may have indented it, the one that gives most of actual's lines
-// is taken. Lines that start inside a string are listed in quoted.
+// fit indents replacement to stand where the lines actual do in the file. A model may have
+// indented it in several ways, so the way that reproduces most of actual's lines is taken.
+// The lines of replacement that start inside a string are marked in quoted.
 func (t *target) fit(actual, replacement []string, quoted map[int]bool) []string {
-	was, base := linetext.Indent(replacement[0]), linetext.Indent(actual[0])
-	from, to := linetext.IndentStep(outside(replacement, quoted)), linetext.IndentStep(actual)
-	if !slices.ContainsFunc(actual, func(line string) bool { return len(linetext.Indent(line)) > len(base) }) {
-		to = t.indentStep()
-	} else if own := outside(actual, quotedLines(t.Path, linetext.Join(actual))); len(own) > 1 {
-		to = linetext.IndentStep(own)
-	}
-	slide := func(line string) string {
-		if rest, ok := strings.CutPrefix(line, was); ok && strings.TrimSpace(line) != "" && !mixes(base, rest) {
-			return base + rest
-		}
-		return line
-	}
-	convert := func(line string) string {
-		return linetext.Shift(line, linetext.Layout{Margin: was, Step: from}, linetext.Layout{Margin: base, Step: to})
-	}
+	from := linetext.Layout{Margin: linetext.Indent(replacement[0]), Step: linetext.IndentStep(unquotedLines(replacement, quoted))}
+	to := t.layoutOf(actual)
+	slide := func(line string) string { return withMargin(line, from.Margin, to.Margin) }
+	convert := func(line string) string { return linetext.Shift(line, from, to) }
 	stay := func(line string) string { return line }
-	known := map[string]string{}
+	codeWays := []indenter{convert, slide}
+	switch {
+	case from.Step == to.Step:
+		codeWays = []indenter{slide, convert}
+	case to.Margin == "" && to.Step == "\t": // Models write spaces where a file has tabs.
+	case linetext.Width(from.Step) == len(to.Margin)+linetext.Width(to.Step): // Only the first line lost its indent.
+		codeWays = []indenter{stay, convert, slide}
+	}
+	known := map[string]string{} // the file's lines, by their text without trailing space
 	for _, line := range actual {
 		known[strings.TrimRight(line, " \t")] = line
 	}
-	out := slices.Clone(replacement)
-	apply := func(inString bool, ways ...func(string) string) {
-		best, most := ways[0], -1
-		for _, way := range ways {
-			n := 0
-			for i, line := range replacement {
-				if i > 0 && quoted[i] == inString && known[strings.TrimRight(way(line), " \t")] != "" {
-					n++
-				}
-			}
-			if n > most {
-				best, most = way, n
-			}
-		}
-		for i, line := range replacement {
-			if quoted[i] == inString {
-				out[i] = best(line)
-			}
+	var codeLines, stringLines []string
+	for i, line := range replacement[1:] {
+		if quoted[i+1] {
+			stringLines = append(stringLines, line)
+		} else {
+			codeLines = append(codeLines, line)
 		}
 	}
-	switch {
-	case from == to:
-		apply(false, slide, convert)
-	case base == "" && to == "\t": // models write spaces where a file has tabs
-		apply(false, convert, slide)
-	case linetext.Width(from) == len(base)+linetext.Width(to): // only the first line lost its indentation
-		apply(false, stay, convert, slide)
-	default:
-		apply(false, convert, slide)
-	}
-	apply(true, slide, stay, convert)
-	out[0] = base + strings.TrimLeft(replacement[0], " \t")
-	for i, line := range out {
-		if original := known[line]; strings.TrimSpace(original) != "" && !quoted[i] && !quoted[i+1] {
-			out[i] = original // with its trailing space
+	indentCode := bestIndenter(codeWays, codeLines, known)
+	indentString := bestIndenter([]indenter{slide, stay, convert}, stringLines, known)
+	out := make([]string, len(replacement))
+	for i, line := range replacement {
+		switch {
+		case i == 0:
+			out[i] = to.Margin + strings.TrimLeft(line, " \t")
+		case quoted[i]:
+			out[i] = indentString(line)
+		default:
+			out[i] = indentCode(line)
+		}
+		// An unchanged line keeps its trailing space, unless that would be part of a string.
+		touchesString := quoted[i] || quoted[i+1]
+		if original := known[out[i]]; !linetext.IsBlank(original) && !touchesString {
+			out[i] = original
 		}
 	}
 	return out
 }
 
-// mixes reports whether a space would come before a tab.
-func mixes(indent, rest string) bool {
-	return strings.HasSuffix(indent, " ") && strings.HasPrefix(rest, "\t")
+// layoutOf returns how some lines of the file are indented. If they have only one level,
+// the whole file shows the step.
+func (t *target) layoutOf(lines []string) linetext.Layout {
+	margin := linetext.Indent(lines[0])
+	isDeeper := func(line string) bool { return len(linetext.Indent(line)) > len(margin) }
+	if !slices.ContainsFunc(lines, isDeeper) {
+		return linetext.Layout{Margin: margin, Step: t.indentStep()}
+	}
+	if code := unquotedLines(lines, quotedLines(t.Path, linetext.Join(lines))); len(code) > 1 {
+		lines = code
+	}
+	return linetext.Layout{Margin: margin, Step: linetext.IndentStep(lines)}
 }
 
-func outside(lines []string, quoted map[int]bool) []string {
+// An indenter is one way to give a model's line the file's indent.
+type indenter func(line string) string
+
+// bestIndenter returns the first of the ways that turns most of the lines into known ones.
+func bestIndenter(ways []indenter, lines []string, known map[string]string) indenter {
+	best := ways[0]
+	most := 0
+	for _, way := range ways {
+		matches := 0
+		for _, line := range lines {
+			if known[strings.TrimRight(way(line), " \t")] != "" {
+				matches++
+			}
+		}
+		if matches > most {
+			best = way
+			most = matches
+		}
+	}
+	return best
+}
+
+// withMargin swaps one margin of a line for another, unless that would put a space before a tab.
+func withMargin(line, old, margin string) string {
+	rest, hasOld := strings.CutPrefix(line, old)
+	if !hasOld || linetext.IsBlank(line) {
+		return line
+	}
+	if strings.HasSuffix(margin, " ") && strings.HasPrefix(rest, "\t") {
+		return line
+	}
+	return margin + rest
+}
+
+// unquotedLines returns the lines that do not start inside a string.
+func unquotedLines(lines []string, quoted map[int]bool) []string {
 	var code []string
 	for i, line := range lines {
 		if !quoted[i] {
@@ -88,8 +117,8 @@ func outside(lines []string, quoted map[int]bool) []string {
 	return code
 }
 
-// quotedLines marks, among code's lines from the first that is not blank, those
-// that start inside a string.
+// quotedLines marks the lines of code that start inside a string. It numbers them as
+// linetext.Split does.
 func quotedLines(path, code string) map[int]bool {
 	quoted := map[int]bool{}
 	if lang.Of(path) == nil {
@@ -97,37 +126,9 @@ func quotedLines(path, code string) map[int]bool {
 	}
 	rows := codeRows(path, strings.Join(linetext.Split(code), "\n"))
 	for i, r := range rows {
-		quoted[i] = r.quoted || r.doc && i > 0 && rows[i-1].doc
+		followsDoc := i > 0 && rows[i-1].doc
+		continuesDoc := r.doc && followsDoc
+		quoted[i] = r.quoted || continuesDoc
 	}
 	return quoted
-}
-
-// hasCopy reports whether the lines hold those of code, all shifted alike or not at all.
-func hasCopy(lines []string, code string) bool {
-	want := linetext.Split(code)
-	for _, at := range linetext.Occurrences(linetext.Trimmed(lines), linetext.Trimmed(want), maxCopies) {
-		if slices.Equal(outdents(lines[at:at+len(want)]), outdents(want)) {
-			return true
-		}
-	}
-	return false
-}
-
-// outdents returns, for each line, how many deeper levels it closes, or -1 if it opens one.
-func outdents(lines []string) []int {
-	var open, changes []int
-	for _, line := range lines {
-		if strings.TrimSpace(line) == "" {
-			continue
-		}
-		depth, closed := linetext.Width(linetext.Indent(line)), 0
-		for len(open) > 0 && open[len(open)-1] > depth {
-			open, closed = open[:len(open)-1], closed+1
-		}
-		if len(open) == 0 || open[len(open)-1] < depth {
-			open, closed = append(open, depth), -1-closed
-		}
-		changes = append(changes, closed)
-	}
-	return changes
 }

@@ -10,20 +10,30 @@ import (
 // A leftover is a statement of a block that rewrites no function: a helper, a
 // constant, a type, an import, or a line of an example.
 type leftover struct {
-	*donor
+	*origin
 	statement *syntax.Node
 	taken     bool
 }
 
-// isExample reports whether a statement only acts, or is a program's entry.
+// isExample reports whether a statement defines nothing, or defines only a program's entry.
 func (l *leftover) isExample() bool {
 	names := declares(l.statement)
-	return (len(names) == 0 || names[0] == "main") && !l.outline.language.IsImport(l.statement) && !isPreamble(l.outline.File, l.statement)
+	isNoDefinition := len(names) == 0 || names[0] == "main"
+	return isNoDefinition && !l.isHeader()
 }
 
-// followsFix reports whether it stands where an example would. An export does too, but is none.
+// isHeader reports whether the statement is an import, or must stay above the imports.
+func (l *leftover) isHeader() bool {
+	return l.outline.language.IsImport(l.statement) || isPreamble(l.outline.File, l.statement)
+}
+
+// followsFix reports whether the statement stands below the corrected function, as an example
+// of its use would. An export also stands there, and does not count.
 func (l *leftover) followsFix() bool {
-	return l.rewrites != nil && l.statement.Lo > l.rewrites[0].fn.Node.Lo && !isProperty(l.statement)
+	if l.rewrites == nil {
+		return false
+	}
+	return l.statement.Lo > l.rewrites[0].fn.Node.Lo && !isProperty(l.statement)
 }
 
 func (l *leftover) callsFix() bool {
@@ -32,24 +42,31 @@ func (l *leftover) callsFix() bool {
 
 // old returns the file's statement that declares the same, or nil.
 func (l *leftover) old() *syntax.Node {
-	file, names := l.target.parsed(), declares(l.statement)
+	file := l.target.parsed()
+	names := declares(l.statement)
 	if len(names) == 0 {
 		return nil
 	}
 	old := file.declared[member{className(l.statement), names[0]}]
-	if old == nil && className(l.statement) == "" && l.anchor.target != nil && l.outline.language.ImplicitSelf {
+	mayBeBareField := className(l.statement) == "" && l.outline.language.ImplicitSelf
+	mayBeAnchorsField := mayBeBareField && l.anchor.target != nil
+	if old == nil && mayBeAnchorsField {
 		old = file.declared[member{l.anchor.old.Owner, names[0]}]
 	}
-	if old == nil || old.Kind != l.statement.Kind || assignee(old).Text() != assignee(l.statement).Text() {
+	if old == nil || old.Kind != l.statement.Kind {
+		return nil
+	}
+	if assignee(old).Text() != assignee(l.statement).Text() {
 		return nil
 	}
 	return old
 }
 
-// isEcho reports whether leaving a statement out loses nothing.
-func (l *leftover) isEcho(file *outline) bool {
+// isRedundant reports whether the statement is a placeholder or repeats the file, so that leaving
+// it out loses nothing.
+func (l *leftover) isRedundant(file *outline) bool {
 	text := l.statement.Text()
-	if l.statement.IsBareString() || wording(text) == certain {
+	if l.statement.IsBareString() || suspicionOf(text) == certain {
 		return true
 	}
 	if l.statement.Is(syntax.Function) {
@@ -61,16 +78,17 @@ func (l *leftover) isEcho(file *outline) bool {
 	return file.written[l.outline.tokens(l.statement.Span)]
 }
 
-// changesDeclaration reports whether it is a new version of a constant or a type
-// in the file, and neither an example's data nor a guess at what was not shown.
+// changesDeclaration reports whether the statement is a new version of a constant or a type
+// in the file. An example's data is not, nor is the model's guess at code that it was not shown.
 func (l *leftover) changesDeclaration() bool {
-	old, file := l.old(), l.target.parsed()
+	old := l.old()
+	file := l.target.parsed()
 	switch {
-	case old == nil, l.statement.Is(syntax.Function), l.outline.language.IsImport(l.statement), l.isEcho(file):
+	case old == nil, l.statement.Is(syntax.Function), l.outline.language.IsImport(l.statement), l.isRedundant(file):
 		return false
 	case len(declares(old)) != len(declares(l.statement)), l.rewrites == nil && l.named == nil:
 		return false
-	case l.followsFix() && (l.callsFix() || l.examples[declares(old)[0]]):
+	case l.callsFix(), l.followsFix() && l.examples[declares(old)[0]]:
 		return false
 	}
 	oneLine := old.Line() == old.EndLine() && l.statement.Line() == l.statement.EndLine()
@@ -86,18 +104,20 @@ func assignee(statement *syntax.Node) *syntax.Node {
 	return statement.Kid(syntax.Effect).Kid(syntax.Target)
 }
 
-// isNew reports whether the file lacks a name that the statement declares. In a
-// compiled language, one that it uses already comes from another file.
-func (l *leftover) isNew(name string, alone bool) bool {
+// isNew reports whether the file lacks a name that the statement declares. In a compiled
+// language, a name that the file uses already must come from another file. That is not
+// assumed if the reply changes nothing else, since the missing name may then be the fault.
+func (l *leftover) isNew(name string, isOnlyChange bool) bool {
 	file := l.target.parsed()
-	if l.isExample() || l.outline.language.IsImport(l.statement) || file.imported[name] {
+	isImported := l.outline.language.IsImport(l.statement) || file.imported[name]
+	if isImported || l.isExample() {
 		return false
 	}
 	class := className(l.statement)
 	if class == "" && l.isMethod() {
 		class = l.anchor.old.Owner
 	}
-	// Each of its namesakes would have been rewritten.
+	// If the file had this method, it would have been rewritten and be no leftover.
 	if l.statement.Is(syntax.Function) && l.statement.Kid(syntax.Receiver) != nil {
 		return !isStub(l.outline, syntax.Func{Node: l.statement})
 	}
@@ -108,22 +128,29 @@ func (l *leftover) isNew(name string, alone bool) bool {
 		return true
 	}
 	defined := slices.ContainsFunc(file.funcs[name], func(fn syntax.Func) bool { return fn.Owner == "" })
-	return !defined && (alone || !file.language.Static || !file.used[name])
+	if defined {
+		return false
+	}
+	comesFromElsewhere := file.language.Static && file.used[name]
+	return isOnlyChange || !comesFromElsewhere
 }
 
-// isMissing reports whether a reply that changes nothing else must mean to add the
-// statement: its file uses it, or is named for it.
+// isMissing reports whether a reply that changes nothing else must mean to add the statement.
+// It does if the file uses the name, or if the reply says which file or class it belongs to.
 func (l *leftover) isMissing() bool {
-	labelled := l.rewrites == nil && l.named != nil && !l.statement.Is(syntax.Simple)
-	inClass := className(l.statement) != ""
+	inLabelledBlock := l.rewrites == nil && l.named != nil
+	labelled := inLabelledBlock && !l.statement.Is(syntax.Simple)
+	hasItsPlace := labelled || className(l.statement) != ""
 	return slices.ContainsFunc(declares(l.statement), func(name string) bool {
-		return l.isNew(name, true) && (labelled || inClass || l.target.parsed().lacks(name))
+		isMeant := hasItsPlace || l.target.parsed().lacks(name)
+		return isMeant && l.isNew(name, true)
 	})
 }
 
 // isMethod reports whether a function that stands alone belongs in the anchor's class.
 func (l *leftover) isMethod() bool {
-	language, fn := l.outline.language, l.statement
+	language := l.outline.language
+	fn := l.statement
 	switch {
 	case !fn.Is(syntax.Function) || fn.Kid(syntax.Receiver) != nil:
 		return false
@@ -132,5 +159,6 @@ func (l *leftover) isMethod() bool {
 	case l.rewrites != nil:
 		return l.firstChange().fn.Owner == "" && l.anchor.old.Node.Enclosing(syntax.Class) != nil
 	}
-	return language.ImplicitSelf || strings.Contains(fn.Kid(syntax.Parameter).Text(), language.Self) && language.Self != ""
+	takesSelf := language.Self != "" && strings.Contains(fn.Kid(syntax.Parameter).Text(), language.Self)
+	return language.ImplicitSelf || takesSelf
 }

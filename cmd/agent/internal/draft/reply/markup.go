@@ -6,8 +6,8 @@ import (
 	"countersign/cmd/agent/internal/code/syntax"
 )
 
-// codeAround returns the whole lines that code may be added to at an offset. In a
-// component, those are the lines between the tags of one script block.
+// codeAround returns the whole lines round an offset to which code may be added. In a
+// component, such as a Svelte file, those are the lines between the tags of one script.
 func codeAround(file *syntax.File, offset int) syntax.Range {
 	code := syntax.Range{End: len(file.Text)}
 	for _, markup := range file.Markup() {
@@ -38,8 +38,8 @@ func startAbove(file *syntax.File, offset int) int {
 	return max(paragraphStart(file.Text, offset), min(codeAround(file, offset).Start, offset))
 }
 
-// markupPieces returns the markup of a piece whose functions are placed, which is
-// then placed as any other lines are. The lines with the scripts' tags are left out.
+// markupPieces makes new pieces of the markup in a piece whose functions have been placed, so
+// that it can be placed as fragments. The lines with the scripts' tags are left out.
 func markupPieces(p *piece) []*piece {
 	var pieces []*piece
 	for _, markup := range p.outline.Markup() {

@@ -1,7 +1,13 @@
+// Package reply reads a model's reply, and turns it into a draft.
+//
+// It is the tolerant side of Countersign. It resolves a near miss when exactly one place
+// fits, and otherwise says what to send instead. It works in memory and writes nothing.
+//
+// Blocks splits a reply, and Merge places the blocks. NewTest takes a new test from them
+// instead. Replace makes the edit of one tool call.
 package reply
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +17,6 @@ import (
 	"countersign/cmd/agent/internal/code/lang"
 	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/draft/advice"
-	"countersign/cmd/agent/internal/draft/linetext"
 	"countersign/internal/safetext"
 	"countersign/workspace"
 )
@@ -34,10 +39,10 @@ type Scope struct {
 
 // Merged is what a reply comes to.
 type Merged struct {
-	// Drafts are its readings, the likelier first. The first keeps all that the
-	// reply may not have meant to change. A second takes the reply at its word.
+	// Drafts are the ways to read the reply, the likelier first. The first keeps all that
+	// the reply may not have meant to change. A second takes the reply at its word.
 	Drafts []draft.Draft
-	Kept   []Gap    // that the first draft fills with the old code
+	Kept   []Gap    // the gaps that the first draft fills with the old code
 	Unused []string // each piece of code that is in no draft, and why
 }
 
@@ -45,7 +50,7 @@ var (
 	// ErrNoPlace means that no block of a reply stands for code in the workspace.
 	ErrNoPlace = advice.With(errors.New("the reply has no code block with a function to fix"),
 		"write the corrected function under its own name, and not the test")
-	errOnlyIdle = advice.With(errors.New("the reply changes only spacing, comments or quotes"), "change what the code does")
+	errOnlyCosmetic = advice.With(errors.New("the reply changes only spacing, comments or quotes"), "change what the code does")
 )
 
 // A merger works one reply into a draft.
@@ -55,7 +60,7 @@ type merger struct {
 	targets        []*target // likeliest first
 	pieces         []*piece
 	needed         set // the names that the placed code uses and does not define
-	hunks, imports int // so far
+	hunks, imports int // how many have been added so far
 	unused         []string
 }
 
@@ -66,14 +71,14 @@ type piece struct {
 	named  *target // the file that the reply names for it
 	isEdit bool    // it is a diff, an envelope or a SEARCH/REPLACE block
 	placed bool
-	// With functions in it, it has these.
+	// These are set if the piece rewrites functions.
 	outline  *outline
 	rewrites []rewrite
 	changing int // the index of the first rewrite that changes anything
 }
 
-// Merge works the blocks of a reply into the draft. A function replaces its
-// namesake, and brings along what it needs. A diff or a SEARCH/REPLACE block is
+// Merge works the blocks of a reply into base. A function replaces the one of the same
+// name, and brings along what it needs. A diff or a SEARCH/REPLACE block is
 // applied. Any other block replaces the lines that it is most like. Where two
 // blocks rewrite the same code, the later wins.
 //
@@ -138,83 +143,12 @@ func (m *merger) changes() bool {
 		slices.ContainsFunc(m.pieces, func(p *piece) bool { return p.isEdit })
 }
 
-// readings makes drafts of the targets' new texts.
-func (m *merger) readings(ctx context.Context) (Merged, error) {
-	for _, p := range m.pieces {
-		if !p.placed {
-			m.leaveOut(p, p.Code, "which is like no code that can be changed")
-		}
-	}
-	if !slices.ContainsFunc(m.pieces, func(p *piece) bool { return p.placed }) {
-		return Merged{}, ErrNoPlace
-	}
-	// An edit names just what it changes, so one that changes only a comment means to.
-	exact := !slices.ContainsFunc(m.pieces, func(p *piece) bool { return p.placed && !p.isEdit })
-	var merged Merged
-	careful, literal, doubtful := m.base, m.base, m.FormCounts
-	for _, t := range m.targets {
-		if t.isDeleted {
-			careful, literal = careful.Delete(t.File), literal.Delete(t.File)
-			continue
-		}
-		if t.text == t.NewText && !t.isCreated {
-			continue
-		}
-		if err := ctx.Err(); err != nil {
-			return Merged{}, err
-		}
-		r := read(t.Path, t.NewText, t.text)
-		merged.Kept, doubtful = append(merged.Kept, r.kept...), doubtful || r.doubtful
-		var errs [2]error
-		careful, errs[0] = careful.Rewrite(t.File, r.careful)
-		literal, errs[1] = literal.Rewrite(t.File, r.literal)
-		if err := cmp.Or(errs[:]...); err != nil {
-			return Merged{}, err
-		}
-	}
-	switch base := m.base.Key(); {
-	case careful.Key() != base && doubtful && careful.Key() != literal.Key():
-		merged.Drafts = []draft.Draft{careful, literal}
-	case careful.Key() != base, literal.Key() == base:
-		merged.Drafts = []draft.Draft{careful}
-	case doubtful || exact:
-		merged.Drafts, merged.Kept = []draft.Draft{literal}, nil
-	default:
-		return Merged{}, errOnlyIdle
-	}
-	return merged, nil
-}
-
-// A reading is the two texts that a reply may mean for one file.
-type reading struct {
-	careful, literal string
-	kept             []Gap
-	doubtful         bool // the two may well behave differently
-}
-
-func read(path, old, text string) (r reading) {
-	if old == "" {
-		return reading{careful: text, literal: text}
-	}
-	text = restoreCertain(path, old, text)
-	found := findElisions(path, old, text)
-	literal, _ := found.restore(certain)
-	r.literal = linetext.EndedAs(text, literal)
-	careful, kept := found.restore(likely)
-	r.careful, r.doubtful = withoutIdleChanges(path, old, linetext.EndedAs(text, careful))
-	if r.kept = kept; kept != nil && !r.doubtful {
-		r.literal, _ = withoutIdleChanges(path, old, r.literal)
-	}
-	r.doubtful = r.doubtful || kept != nil
-	return r
-}
-
 // candidates returns the files that a piece may be for, the likeliest first.
 func (m *merger) candidates(p *piece) []*target {
 	all := slices.DeleteFunc(slices.Clone(m.targets), func(t *target) bool { return t == p.named || t.NewText == "" })
-	// The fence's language decides between namesakes in two.
+	// If files in two languages have a function of the same name, the fence's tag decides.
 	if tagged := languageOf(p.Tag); tagged != nil {
-		slices.SortStableFunc(all, func(a, b *target) int { return preferring(lang.Of(a.Path) == tagged, lang.Of(b.Path) == tagged) })
+		slices.SortStableFunc(all, func(a, b *target) int { return trueFirst(lang.Of(a.Path) == tagged, lang.Of(b.Path) == tagged) })
 	}
 	if p.named != nil && p.named.NewText != "" {
 		all = slices.Insert(all, 0, p.named)
@@ -222,8 +156,8 @@ func (m *merger) candidates(p *piece) []*target {
 	return all
 }
 
-// preferring orders what is true before what is not.
-func preferring(a, b bool) int {
+// trueFirst orders what is true before what is not.
+func trueFirst(a, b bool) int {
 	switch {
 	case a == b:
 		return 0

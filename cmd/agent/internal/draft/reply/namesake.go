@@ -19,21 +19,21 @@ type query struct {
 	places []Place
 }
 
-// A candidate is a function of that name.
+// A candidate is a function of a file that has the name of the block's function.
 type candidate struct {
 	rewrite
 	file     *outline
-	rank     int // of the first place that shows it, or len(places)
-	distance int // in words
-	shared   int // lines
+	rank     int // the index of the first place that shows it, or len(places)
+	distance int // how many words differ from the block's function
+	shared   int // how many lines it has in common with the block's function
 }
 
-// namesake returns the zero rewrite if there is none, and an error if it cannot
-// tell which is meant.
+// namesake returns the function of the files that the block's function stands for. It returns
+// the zero rewrite if there is none, and an error if it cannot tell which is meant.
 func (q query) namesake(files []*target) (rewrite, error) {
 	all := q.candidates(files)
 	shown := func(c candidate) bool { return c.rank < len(q.places) }
-	// A model writes a program of its own to show the fix at work.
+	// A model may write its own main to show the fix at work. That must not replace the real one.
 	if q.fn.Name == "main" && !q.alone {
 		own := len(linetext.Split(q.block.slice(q.fn.Range)))
 		all = slices.DeleteFunc(all, func(c candidate) bool { return !shown(c) && 3*c.shared < 2*own })
@@ -44,17 +44,20 @@ func (q query) namesake(files []*target) (rewrite, error) {
 	if len(all) == 0 {
 		return rewrite{}, nil
 	}
+	// prefer keeps the candidates that pass a test, if any does.
 	prefer := func(test func(candidate) bool) {
 		if slices.ContainsFunc(all, test) {
 			all = slices.DeleteFunc(all, func(c candidate) bool { return !test(c) })
 		}
 	}
-	// What the block itself says.
+	// First come the clues in the block itself.
 	prefer(func(c candidate) bool {
 		return binding(c.file, c.old) == binding(q.block, q.fn) && q.fn.Node.Plays(syntax.Value)
 	})
 	prefer(func(c candidate) bool { return c.old.Name == q.fn.Name })
-	prefer(func(c candidate) bool { return q.fn.Owner != "" && heading(c.file, c.old) == heading(q.block, q.fn) })
+	prefer(func(c candidate) bool {
+		return q.fn.Owner != "" && classHeading(c.file, c.old) == classHeading(q.block, q.fn)
+	})
 	prefer(func(c candidate) bool {
 		if q.isMethod(q.fn) { // the fault may be that the old one is not written as a method
 			return q.isMethod(c.old) || c.old.Node.Enclosing(syntax.Class) != nil
@@ -64,8 +67,8 @@ func (q query) namesake(files []*target) (rewrite, error) {
 	prefer(func(c candidate) bool { return c.target == q.named && strings.Contains(q.Label, c.target.Path) })
 	prefer(q.overloadAmong(all))
 	// An exact copy is a quotation, unless it is all that the reply has to offer.
-	prefer(func(c candidate) bool { return (c.distance == 0 && !q.changes(c)) != q.alone })
-	// What the model had before it. It cannot copy lines that it has not seen.
+	prefer(func(c candidate) bool { return q.isCopyOf(c) != q.alone })
+	// A function that was shown comes next, unless another shares far more lines with the block.
 	mostShown := 0
 	for _, c := range all {
 		if shown(c) {
@@ -76,6 +79,7 @@ func (q query) namesake(files []*target) (rewrite, error) {
 		prefer(func(c candidate) bool { return c.shared > max(2*mostShown, mostShown+1) })
 	}
 	prefer(shown)
+	// Last, the prose round the block may name the class.
 	const near = 2000 // bytes of prose
 	said := q.Lead[max(len(q.Lead)-near, 0):] + "\n" + q.Trail[:min(len(q.Trail), near)] + "\n" + q.commentAbove()
 	words := wordsOf(said)
@@ -91,7 +95,8 @@ func (q query) namesake(files []*target) (rewrite, error) {
 func (q query) candidates(files []*target) []candidate {
 	var all []candidate
 	code := q.block.slice(q.fn.Range)
-	words, lines := codeBag(q.block, q.fn), set{}
+	words := codeBag(q.block, q.fn)
+	lines := set{}
 	for _, line := range linetext.Trimmed(linetext.Split(code)) {
 		lines[line] = true
 	}
@@ -102,14 +107,16 @@ func (q query) candidates(files []*target) []candidate {
 				continue
 			}
 			c := candidate{rewrite: rewrite{q.fn, t, old}, file: file, distance: words.distance(codeBag(file, old))}
-			c.rank = slices.IndexFunc(q.places, func(p Place) bool { return p.Path == t.Path && p.Line <= old.EndLine && old.Line <= p.EndLine })
+			c.rank = slices.IndexFunc(q.places, func(p Place) bool { return p.Path == t.Path && p.overlaps(old) })
 			if c.rank < 0 {
 				c.rank = len(q.places)
 			}
 			counted := set{}
 			for _, line := range linetext.Trimmed(linetext.Split(file.slice(old.Range))) {
-				if lines[line] && !counted[line] && len(line) > 1 {
-					c.shared, counted[line] = c.shared+1, true
+				isNewlyShared := lines[line] && !counted[line]
+				if isNewlyShared && len(line) > 1 {
+					c.shared++
+					counted[line] = true
 				}
 			}
 			all = append(all, c)
@@ -118,7 +125,7 @@ func (q query) candidates(files []*target) []candidate {
 	return all
 }
 
-// codeBag leaves out comments and docstrings, as a model often does.
+// codeBag returns the words of a function without comments and docstrings, which a model often drops.
 func codeBag(o *outline, fn syntax.Func) bag {
 	var words []word
 	for i := fn.Node.Lo; i < fn.Node.Hi; i++ {
@@ -129,11 +136,16 @@ func codeBag(o *outline, fn syntax.Func) bag {
 	return bagOfWords(words)
 }
 
-// changes reports whether the block's function differs from a candidate.
-func (q query) changes(c candidate) bool {
+// isCopyOf reports whether the block's function is a candidate, unchanged.
+func (q query) isCopyOf(c candidate) bool {
+	if c.distance > 0 {
+		return false
+	}
 	lines := linetext.Split(q.block.slice(q.fn.Range))
-	return !hasCopy(linetext.Split(c.file.slice(c.old.Range)), linetext.Join(lines))
+	return hasCopy(linetext.Split(c.file.slice(c.old.Range)), linetext.Join(lines))
 }
+
+func (p Place) overlaps(fn syntax.Func) bool { return p.Line <= fn.EndLine && fn.Line <= p.EndLine }
 
 // binding returns what a function is assigned to.
 func binding(o *outline, fn syntax.Func) string {
@@ -143,8 +155,8 @@ func binding(o *outline, fn syntax.Func) string {
 	return ""
 }
 
-// heading returns that of the class that a function is in.
-func heading(o *outline, fn syntax.Func) string {
+// classHeading returns the tokens that open the class that a function is in, such as "impl Debug for A".
+func classHeading(o *outline, fn syntax.Func) string {
 	class := fn.Node.Enclosing(syntax.Class)
 	if class.Kid(syntax.Body) == nil {
 		return ""
@@ -159,8 +171,8 @@ func (q query) isMethod(fn syntax.Func) bool {
 	return fn.Node.Kid(syntax.Receiver) != nil
 }
 
-// overloadAmong returns a test that fails a function if one beside it has the
-// block's very attributes or signature, and it has not.
+// overloadAmong returns a test that picks between the overloads in one scope. It passes those
+// that agree best with the attributes and the signature of the block's function.
 func (q query) overloadAmong(all []candidate) func(candidate) bool {
 	marks := func(o *outline, fn syntax.Func) (above, signature string) {
 		for _, attribute := range attributes(fn.Node) {
@@ -200,8 +212,8 @@ func (q query) commentAbove() string {
 	return ""
 }
 
-// mostAlike returns the nearest of those that have most of the function's lines.
-// The likelier suspect wins if it is no more than one changed word further.
+// mostAlike takes the candidates that share most lines with the block's function, and returns
+// the one that differs least. One that was shown earlier wins if it differs in just one more word.
 func (q query) mostAlike(all []candidate) (rewrite, error) {
 	const oneWord = 2
 	most := slices.MaxFunc(all, func(a, b candidate) int { return a.shared - b.shared }).shared
@@ -215,7 +227,8 @@ func (q query) mostAlike(all []candidate) (rewrite, error) {
 	}
 	var equals []string
 	for _, c := range all {
-		if c.distance == best.distance && c.rank == best.rank && (c.distance > 0 || q.changes(c)) {
+		ties := c.distance == best.distance && c.rank == best.rank
+		if ties && !q.isCopyOf(c) {
 			equals = append(equals, fmt.Sprintf("%s:%d", c.target.Path, c.old.Line)+strings.TrimSuffix(" in "+c.old.Owner, " in "))
 		}
 	}

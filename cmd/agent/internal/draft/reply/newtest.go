@@ -59,11 +59,15 @@ func (p TestPlace) fileFor(block Block) (draft.File, error) {
 	}
 	for _, name := range fileName.FindAllString(first+" "+block.Label, -1) {
 		f, err := draft.Draft{}.Open(p.Workspace, name)
-		if err != nil || !lang.IsTest(f.Path) || lang.Of(f.Path) != lang.Of(p.Path) {
+		if err != nil {
 			continue
 		}
-		// A name with no folder may be the example's own.
-		isNew := f.Action == proposal.ActionCreate && (strings.Contains(name, "/") || !strings.Contains(p.Path, "/"))
+		if !lang.IsTest(f.Path) || lang.Of(f.Path) != lang.Of(p.Path) {
+			continue
+		}
+		// A name with no folder may just mean the place's own file, so it makes no new one.
+		folderIsClear := strings.Contains(name, "/") || !strings.Contains(p.Path, "/")
+		isNew := f.Action == proposal.ActionCreate && folderIsClear
 		if isNew || lang.Definitions(lang.Parse(f.Path, f.NewText)) != nil {
 			return f, nil
 		}
@@ -82,9 +86,11 @@ type testAdder struct {
 	hasTest bool
 }
 
+// add returns the file's text with the block's tests added. It is unchanged if none is new.
 func (a *testAdder) add() string {
 	t := a.target
-	a.known, a.used = lang.Definitions(t.parsed().File), set{}
+	a.known = lang.Definitions(t.parsed().File)
+	a.used = set{}
 	a.example = a.known[len(a.known)-1].Statement
 	if i := slices.IndexFunc(a.known, func(d lang.Definition) bool { return d.Statement.Line() == a.Line }); i >= 0 && t.Path == a.Path {
 		a.example = a.known[i].Statement
@@ -94,7 +100,7 @@ func (a *testAdder) add() string {
 		return t.NewText
 	}
 	for _, entry := range imports(a.block.File) {
-		lacked := func(name string) bool { return a.used[name] && !t.parsed().imported[name] && !t.parsed().bound[name] }
+		lacked := func(name string) bool { return a.used[name] && !t.parsed().defines(name) }
 		if slices.ContainsFunc(importedNames(a.block, entry), lacked) {
 			t.splices = append(t.splices, insertImport(t.parsed().File, a.block.File, entry))
 		}
@@ -107,25 +113,37 @@ func (a *testAdder) add() string {
 	return text
 }
 
+// takeAll takes each statement of a body that the file lacks and the test may need.
 func (a *testAdder) takeAll(body *syntax.Node, inClass bool) {
-	file, language := a.target.parsed(), a.block.language
+	file := a.target.parsed()
+	language := a.block.language
 	nested := a.example.Enclosing(syntax.Class) != nil
 	for _, st := range body.KidsIn(syntax.None) {
 		names := declares(st)
 		switch {
 		case st.Size() == 0, st.Is(syntax.Attribute), isPreamble(a.block.File, st), language.IsImport(st):
-		case st.Is(syntax.Class) && nested && (language.Static || file.bound[st.Kid(syntax.Key).Word()]):
+		case nested && a.isExamplesClass(st):
 			a.takeAll(st.Kid(syntax.Body), true)
 		case slices.ContainsFunc(names, func(name string) bool { return slices.Contains(a.UnderTest, name) }):
 		case a.isCopy(st):
 		case st.Is(syntax.Function):
-			a.take(st, nested && (inClass || language.IsMethod == nil || language.IsMethod(st)))
+			isMethod := language.IsMethod == nil || language.IsMethod(st)
+			belongsInClass := inClass || isMethod
+			a.take(st, nested && belongsInClass)
 		case a.holdsTest(st):
 			a.take(st, !st.Is(syntax.Class) && a.definitionOf(st) != nil)
 		case len(names) > 0 && !file.bound[names[0]]:
 			a.take(st, inClass)
 		}
 	}
+}
+
+// isExamplesClass reports whether a statement is a class whose members go in the example's class.
+func (a *testAdder) isExamplesClass(st *syntax.Node) bool {
+	if !st.Is(syntax.Class) {
+		return false
+	}
+	return a.block.language.Static || a.target.parsed().bound[st.Kid(syntax.Key).Word()]
 }
 
 func (a *testAdder) definitionOf(st *syntax.Node) *lang.Definition {
@@ -145,20 +163,24 @@ func (a *testAdder) holdsTest(st *syntax.Node) bool {
 func (a *testAdder) isCopy(st *syntax.Node) bool {
 	own := a.definitionOf(st)
 	return own != nil && slices.ContainsFunc(a.known, func(d lang.Definition) bool {
-		return d.Name == own.Name && (!own.IsTest || a.target.parsed().tokens(d.Statement.Span) == a.block.tokens(st.Span))
+		if d.Name != own.Name {
+			return false
+		}
+		return !own.IsTest || a.target.parsed().tokens(d.Statement.Span) == a.block.tokens(st.Span)
 	})
 }
 
-// take puts a statement after the example, or else after what holds that at the top level.
+// take puts a statement right after the example, or after the top-level statement that holds the example.
 func (a *testAdder) take(st *syntax.Node, besideExample bool) {
-	t, after := a.target, a.example
+	t := a.target
+	after := a.example
 	for !besideExample && after.Parent != t.parsed().Root {
 		after = after.Parent
 	}
 	code := a.withKnownCall(st, a.withFreeName(st, a.block.slice(a.block.wholeLines(st))))
 	place := t.parsed().wholeLines(after)
 	lines := t.fit(linetext.Split(t.parsed().slice(place)), linetext.Split(code), quotedLines(t.Path, code))
-	// It gets as many blank lines above it as its neighbour has.
+	// The statement gets as many blank lines above it as its neighbour has.
 	above := t.NewText[:place.Start]
 	blanks := min(max(len(above)-len(strings.TrimRight(above, "\n"))-1, 1), 2)
 	t.splices = append(t.splices, splice{start: place.End, end: place.End, text: strings.Repeat("\n", blanks) + linetext.Terminated(strings.Join(lines, "\n"))})
@@ -174,20 +196,28 @@ func (a *testAdder) withFreeName(st *syntax.Node, code string) string {
 	if d := a.definitionOf(st); d != nil {
 		name = d.Name
 	}
-	bare := strings.TrimRight(name, "'\"`")
+	stem := strings.TrimRight(name, "'\"`")
 	free := name
-	for n := 2; a.target.parsed().bound[free] || slices.ContainsFunc(a.known, func(d lang.Definition) bool { return d.Name == free }); n++ {
-		free = fmt.Sprintf("%s_%d%s", bare, n, name[len(bare):])
+	isTaken := func(name string) bool {
+		return a.target.parsed().bound[name] || slices.ContainsFunc(a.known, func(d lang.Definition) bool { return d.Name == name })
+	}
+	for n := 2; isTaken(free); n++ {
+		free = fmt.Sprintf("%s_%d%s", stem, n, name[len(stem):])
 	}
 	return strings.Replace(code, name, free, 1)
 }
 
-// withKnownCall makes a test of a subtest, as in t.test("adds", f), where there is no t to hold it.
+// withKnownCall turns a subtest, such as t.test("adds", f), into a test like the example,
+// since the file has no t at that place.
 func (a *testAdder) withKnownCall(st *syntax.Node, code string) string {
 	called, usual := firstCalled(st), firstCalled(a.example)
 	holder := called.Kid(syntax.Subject).Word()
-	isSubtest := called.Is(syntax.Member) && a.block.language.TestCalls.Has(called.Word()) && !a.block.language.TestCalls.Has(holder)
-	if !isSubtest || a.target.parsed().imported[holder] || a.block.imported[holder] || usual == nil {
+	testCalls := a.block.language.TestCalls
+	callsTestMethod := called.Is(syntax.Member) && testCalls.Has(called.Word())
+	isSubtest := callsTestMethod && !testCalls.Has(holder)
+	holderIsImported := a.target.parsed().imported[holder] || a.block.imported[holder]
+	lacksHolder := isSubtest && !holderIsImported
+	if !lacksHolder || usual == nil {
 		return code
 	}
 	return strings.Replace(code, called.Text(), usual.Text(), 1)

@@ -16,8 +16,8 @@ type outline struct {
 	*syntax.File
 	language *spec.Language
 	funcs    map[string][]syntax.Func // by name
-	last     map[string]syntax.Func   // of each class's methods; "" has the last function outside any
-	declared map[member]*syntax.Node  // the first statement outside a function that declares each
+	last     map[string]syntax.Func   // each class's last method; under "", the last function outside a class
+	declared map[member]*syntax.Node  // the first statement that declares each name, outside functions
 	used     set                      // each token outside its imports
 	bound    set                      // each name that anything in it declares
 	imported set                      // each word of its imports
@@ -74,10 +74,23 @@ func newOutline(path, text string) *outline {
 	}
 	o.bound = o.boundNames(f.Root)
 	for i := range f.Len() {
-		bounds := f.Is(i, "{", "}") || f.Grammar.Indented && f.Is(i, "(", ")", "[", "]")
-		o.unbalanced = o.unbalanced || bounds && f.Partner(i) == i && f.At(i).Kind == syntax.Operator
+		if isUnmatchedBound(f, i) {
+			o.unbalanced = true
+		}
 	}
 	return o
+}
+
+// isUnmatchedBound reports whether a token is a bracket that has no partner, and that could
+// decide where a function ends.
+func isUnmatchedBound(f *syntax.File, i int) bool {
+	if f.At(i).Kind != syntax.Operator || f.Partner(i) != i {
+		return false
+	}
+	if f.Is(i, "{", "}") {
+		return true
+	}
+	return f.Grammar.Indented && f.Is(i, "(", ")", "[", "]")
 }
 
 func wordsOf(text string) set {
@@ -89,7 +102,10 @@ func wordsOf(text string) set {
 }
 
 // lacks reports whether the file uses a name that it neither declares nor imports.
-func (o *outline) lacks(name string) bool { return o.used[name] && !o.bound[name] && !o.imported[name] }
+func (o *outline) lacks(name string) bool { return o.used[name] && !o.defines(name) }
+
+// defines reports whether the file declares or imports a name.
+func (o *outline) defines(name string) bool { return o.bound[name] || o.imported[name] }
 
 // endBefore returns the end of the line before a statement and its attributes.
 func (o *outline) endBefore(statement *syntax.Node) int {
@@ -99,6 +115,7 @@ func (o *outline) endBefore(statement *syntax.Node) int {
 	return 0
 }
 
+// outermost returns the functions that are inside no other.
 func (o *outline) outermost() []syntax.Func {
 	var funcs []syntax.Func
 	for _, fn := range o.Funcs {
@@ -109,12 +126,15 @@ func (o *outline) outermost() []syntax.Func {
 	return funcs
 }
 
-// statements returns those of a block, each class followed by its own if enter says so.
+// statements returns the statements of a block. If enter accepts a class, its own follow it.
 func (o *outline) statements(block *syntax.Node, enter func(class *syntax.Node) bool) []*syntax.Node {
 	var all []*syntax.Node
 	for _, statement := range block.KidsIn(syntax.None) {
 		all = append(all, statement)
-		if body := statement.Kid(syntax.Body); statement.Is(syntax.Class) && body != nil && enter(statement) {
+		if !statement.Is(syntax.Class) {
+			continue
+		}
+		if body := statement.Kid(syntax.Body); body != nil && enter(statement) {
 			all = append(all, o.statements(body, enter)...)
 		}
 	}
@@ -152,35 +172,50 @@ func declares(statement *syntax.Node) []string {
 func (o *outline) boundNames(n *syntax.Node) set {
 	own := set{}
 	for each := range n.Walk {
-		assigned := o.language.AssignmentBinds && each.Is(syntax.Name) && each.IsWritten()
-		if each.Is(syntax.Binding) || assigned || each.Plays(syntax.Key) && each.Is(syntax.Label) {
+		if o.binds(each) {
 			own[each.Word()] = true
 		}
 	}
 	return own
 }
 
+// binds reports whether a node is a name that is declared there.
+func (o *outline) binds(n *syntax.Node) bool {
+	switch {
+	case n.Is(syntax.Binding):
+		return true
+	case n.Is(syntax.Name):
+		return o.language.AssignmentBinds && n.IsWritten()
+	}
+	return n.Plays(syntax.Key) && n.Is(syntax.Label)
+}
+
 // freeNames returns the names that a node uses, less its own variables.
 func (o *outline) freeNames(n *syntax.Node) set {
-	own, free := o.boundNames(n), set{}
+	own := o.boundNames(n)
+	free := set{}
 	for i := n.Lo; i < n.Hi; i++ {
-		// What a statement names without using it, it takes from outside.
+		// A member, a type or a name in a statement such as "global n" is never a local variable.
 		outside := o.NodeAt(i).Is(syntax.Member, syntax.Simple, syntax.Type)
-		if t := o.At(i); t.Kind == syntax.Ident && (outside || !own[t.Text]) {
+		t := o.At(i)
+		isFree := outside || !own[t.Text]
+		if t.Kind == syntax.Ident && isFree {
 			free[t.Text] = true
 		}
 	}
 	return free
 }
 
-// remarksAfter returns the lines of comment that end a function, where no brace
-// does. They may stand for the rest of it.
+// remarksAfter returns the lines of comment at the end of a function, in a language without
+// braces. They may stand for the rest of the function.
 func (o *outline) remarksAfter(fn syntax.Func) string {
 	if !o.Grammar.Indented {
 		return ""
 	}
-	rest, margin := o.Text[fn.End:], linetext.Indent(o.slice(fn.Range))
-	seen, end := 0, 0
+	rest := o.Text[fn.End:]
+	margin := linetext.Indent(o.slice(fn.Range))
+	seen := 0
+	end := 0
 	for line := range strings.Lines(rest) {
 		seen += len(line)
 		text := strings.TrimSpace(line)
@@ -195,7 +230,7 @@ func (o *outline) remarksAfter(fn syntax.Func) string {
 	return rest[:end]
 }
 
-// attributes returns those on the lines above a statement.
+// attributes returns the decorators or annotations on the lines above a statement.
 func attributes(statement *syntax.Node) []*syntax.Node {
 	var all []*syntax.Node
 	for n := statement.Sibling(-1); n.Is(syntax.Attribute); n = n.Sibling(-1) {

@@ -17,13 +17,16 @@ import (
 	"countersign/proposal"
 )
 
-// Replace returns the text of f with the one place that old stands for replaced.
-// An empty old stands for an empty or new file. The replacement is taken to the
-// letter, but for a placeholder.
+// Replace returns the text of f with the one place that old stands for replaced. An empty old
+// stands for an empty or new file. A placeholder in the replacement gets the old code back
+// if it is unmistakable, and is refused if it is only likely.
 func Replace(f draft.File, old, replacement string) (string, error) {
 	text, err := replace(f, old, replacement)
-	if err != nil || old == "" || !addsRemark(old, replacement) {
-		return text, err
+	if err != nil {
+		return "", err
+	}
+	if old == "" || !addsRemark(old, replacement) {
+		return text, nil
 	}
 	restored, gaps := findElisions(f.Path, f.NewText, restoreCertain(f.Path, f.NewText, text)).restore(likely)
 	if gaps != nil {
@@ -47,7 +50,7 @@ func addsRemark(old, replacement string) bool {
 func replace(f draft.File, old, replacement string) (string, error) {
 	old, replacement = strings.ReplaceAll(old, "\r\n", "\n"), strings.ReplaceAll(replacement, "\r\n", "\n")
 	text := f.NewText
-	// In a text that has no fence, one round the whole replacement is a wrapper.
+	// If the file has no fences of its own, a fence round the whole replacement is only a wrapper.
 	if !strings.Contains(text, "```") && !strings.HasSuffix(strings.ToLower(f.Path), ".md") {
 		replacement = unfenced(replacement)
 	}
@@ -63,8 +66,8 @@ func replace(f draft.File, old, replacement string) (string, error) {
 			"put the corrected code in new_text")
 	}
 	ctx := context.Background() // One edit takes linear time, so it need not be cancelled.
-	// Each repair builds on those before it, and the first that fits anywhere
-	// decides: a text that fits twice is never bent until it fits once.
+	// Each repair builds on those before it. The first that fits anywhere decides, so a text
+	// that fits twice is refused, and not repaired until it fits once.
 	for _, repair := range []func(string) string{func(s string) string { return s }, unfenced, unescaped, unnumbered} {
 		if repaired := repair(old); repaired != old && repaired != "" {
 			old, replacement = repaired, repair(replacement)
@@ -101,7 +104,9 @@ func replaceExact(ctx context.Context, path, text, old, replacement string) (str
 // string or comment, where it can only be a newline that was escaped twice.
 func strayEscape(f *syntax.File, start, end int) bool {
 	for i := 0; f != nil && i < f.Len(); i++ {
-		if at := f.At(i).Offset; at >= start && at < end && strings.HasPrefix(f.Text[at:], `\n`) {
+		at := f.At(i).Offset
+		isBetween := start <= at && at < end
+		if isBetween && strings.HasPrefix(f.Text[at:], `\n`) {
 			return true
 		}
 	}
@@ -112,7 +117,9 @@ func strayEscape(f *syntax.File, start, end int) bool {
 func unfenced(s string) string {
 	first, rest, _ := strings.Cut(strings.TrimSpace(s), "\n")
 	body, closed := strings.CutSuffix(rest, "```")
-	if !strings.HasPrefix(first, "```") || !closed || strings.Contains(body, "```") || strings.TrimSpace(body) == "" {
+	isWrapped := strings.HasPrefix(first, "```") && closed
+	isOneBlock := !strings.Contains(body, "```") && !linetext.IsBlank(body)
+	if !isWrapped || !isOneBlock {
 		return s
 	}
 	return strings.TrimSuffix(strings.TrimRight(body, " \t"), "\n")
@@ -132,7 +139,9 @@ func unnumbered(s string) string {
 	lines := strings.Split(s, "\n")
 	for i, line := range lines {
 		rest := strings.TrimLeft(line, " ")
-		if path, after, ok := strings.Cut(rest, ":"); ok && strings.Contains(path, ".") && !strings.ContainsAny(path, " \t(") {
+		path, after, hasColon := strings.Cut(rest, ":")
+		looksLikePath := strings.Contains(path, ".") && !strings.ContainsAny(path, " \t(")
+		if hasColon && looksLikePath {
 			rest = after
 		}
 		code := strings.TrimLeft(rest, "0123456789")

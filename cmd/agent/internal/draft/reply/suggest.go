@@ -14,7 +14,8 @@ const (
 
 // suggest tells a model what to send in place of old, which text does not hold.
 func suggest(text, old string) string {
-	lines, want := strings.Split(text, "\n"), linetext.Split(old)
+	lines := strings.Split(text, "\n")
+	want := linetext.Split(old)
 	want = want[:min(len(want), linetext.MaxCompared)]
 	at, score := linetext.Closest(lines, want)
 	if score < linetext.Unlike {

@@ -18,12 +18,13 @@ import (
 type target struct {
 	draft.File
 	shown   []Place
-	lines   []string // of NewText
-	splices []splice // of NewText
-	text    string   // as the reply has it
-	// An envelope can say these outright. A created file may be empty.
+	lines   []string // the lines of NewText
+	splices []splice // the reply's changes to NewText
+	text    string   // NewText with the reply's changes so far
+	// Only an envelope sets these. The text cannot show them, since a created file may be empty.
 	isCreated, isDeleted bool
 
+	// These are filled on first use.
 	outline *outline
 	step    string
 	imports set
@@ -36,7 +37,7 @@ type splice struct {
 	from       *piece
 }
 
-// parsed returns nil if the file's language is not known.
+// parsed returns the file's outline, or nil if its language is not known.
 func (t *target) parsed() *outline {
 	if t.outline == nil {
 		t.outline = newOutline(t.Path, t.NewText)
@@ -55,29 +56,41 @@ func (t *target) indentStep() string {
 // quotesOriginal reports whether code is what the file had before the draft changed it.
 // Such a block must not take a fix back.
 func (t *target) quotesOriginal(code string) bool {
-	return t.OldText != t.NewText && !hasCopy(t.lines, code) && hasCopy(strings.Split(t.OldText, "\n"), code)
+	if t.OldText == t.NewText || hasCopy(t.lines, code) {
+		return false
+	}
+	return hasCopy(strings.Split(t.OldText, "\n"), code)
+}
+
+// exists reports whether the file is on disk, or the draft has given it text.
+func (t *target) exists() bool {
+	return t.NewText != "" || t.Action == proposal.ActionEdit
 }
 
 // open returns the target at a path, or nil if there is no such file to change.
 func (m *merger) open(name string) *target {
-	if t := m.openAny(name); t != nil && (t.NewText != "" || t.Action == proposal.ActionEdit) {
+	if t := m.openAny(name); t != nil && t.exists() {
 		return m.include(t)
 	}
 	return nil
 }
 
-// openAny also accepts a file that does not exist.
+// openAny is open for a file that may not exist yet. It does not add the file to the targets.
 func (m *merger) openAny(name string) *target {
 	if i := slices.IndexFunc(m.targets, func(t *target) bool { return t.Path == name }); i >= 0 {
 		return m.targets[i]
 	}
 	f, err := m.base.Open(m.Workspace, name)
-	if err != nil || f.Action == proposal.ActionDelete || !m.Editable(f.Path) {
+	if err != nil {
+		return nil
+	}
+	if f.Action == proposal.ActionDelete || !m.Editable(f.Path) {
 		return nil
 	}
 	return &target{File: f, lines: strings.Split(f.NewText, "\n"), text: f.NewText}
 }
 
+// include adds a file to the targets, and returns the one target for its path.
 func (m *merger) include(t *target) *target {
 	if i := slices.IndexFunc(m.targets, func(other *target) bool { return other.Path == t.Path }); i >= 0 {
 		return m.targets[i]
@@ -103,7 +116,10 @@ func (m *merger) namedBy(block Block) *target {
 			}
 		}
 		// Only a name right at the block is enough to make a file.
-		if i < 2 && len(found) > 0 && (lang.Of(found[0]) != nil || block.Search != nil) {
+		if isProse := i == 2; isProse || len(found) == 0 {
+			continue
+		}
+		if lang.Of(found[0]) != nil || block.Search != nil {
 			if t := m.openAny(m.besideKnown(found[0])); t != nil {
 				return m.include(t)
 			}
@@ -118,14 +134,15 @@ func (m *merger) find(name string) *target {
 		return t
 	}
 	for _, t := range m.targets {
-		if t.NewText != "" && (strings.HasSuffix("/"+t.Path, "/"+name) || name == "a/"+t.Path) {
+		isNamed := strings.HasSuffix("/"+t.Path, "/"+name) || name == "a/"+t.Path
+		if t.NewText != "" && isNamed {
 			return t
 		}
 	}
 	return m.open(m.besideKnown(name))
 }
 
-// besideKnown puts a name with no folder in that of the likeliest file.
+// besideKnown puts a name that has no folder in the folder of the likeliest file.
 func (m *merger) besideKnown(name string) string {
 	if len(m.targets) == 0 || strings.Contains(name, "/") {
 		return name

@@ -8,7 +8,7 @@ import (
 	"countersign/cmd/agent/internal/draft"
 )
 
-func TestWithoutIdleChanges(t *testing.T) {
+func TestWithoutCosmeticChanges(t *testing.T) {
 	for name, c := range map[string]struct {
 		path, old, text, want string // no want is text
 		doubtful              bool
@@ -52,16 +52,16 @@ func TestWithoutIdleChanges(t *testing.T) {
 			if c.want == "" {
 				c.want = c.text
 			}
-			if got, doubtful := withoutIdleChanges(c.path, c.old, c.text); got != c.want || doubtful != c.doubtful {
+			if got, doubtful := withoutCosmeticChanges(c.path, c.old, c.text); got != c.want || doubtful != c.doubtful {
 				t.Errorf("got %q, %v", got, doubtful)
 			}
 		})
 	}
 }
 
-func TestOnlyIdleChanges(t *testing.T) {
+func TestOnlyCosmeticChanges(t *testing.T) {
 	const text, spaced = "def f():\n    return 1+1\n", "def f():\n    return 1 + 1\n"
-	if _, err := merge(t, files{"m.py": text}, fenced(spaced)); !errors.Is(err, errOnlyIdle) {
+	if _, err := merge(t, files{"m.py": text}, fenced(spaced)); !errors.Is(err, errOnlyCosmetic) {
 		t.Errorf("got %v", err)
 	}
 	scope := Scope{Workspace: testproject.Open(t, files{"m.py": text}), Places: []Place{{Path: "m.py"}}, Editable: func(string) bool { return true }, FormCounts: true}

@@ -9,25 +9,25 @@ import (
 	"countersign/cmd/agent/internal/draft/linetext"
 )
 
-// A tidier writes a new text with the old one's spacing, comments and quotes.
-type tidier struct {
+// A styleKeeper writes a new text with the old one's spacing, comments and quotes.
+type styleKeeper struct {
 	directives spec.Phrases
 	out        strings.Builder
 	// unsettled says that the row before was changed or moved, so that this one may
 	// have a reason to move too.
 	unsettled bool
-	// doubtful says that it kept a directive or a docstring that the reply changed.
+	// doubtful says that the old version of a directive or a docstring was kept, which may matter.
 	doubtful bool
 }
 
-// withoutIdleChanges returns text without the changes to old that do nothing. It
-// reports whether any of those might do something after all.
-func withoutIdleChanges(path, old, text string) (_ string, doubtful bool) {
+// withoutCosmeticChanges returns text with its changes to spacing, comments and quotes taken
+// back. It reports whether any of those might change what the code does after all.
+func withoutCosmeticChanges(path, old, text string) (_ string, doubtful bool) {
 	language := lang.Of(path)
 	if language == nil || len(text) > maxParsed {
 		return text, false
 	}
-	t := tidier{directives: language.Directives}
+	t := styleKeeper{directives: language.Directives}
 	rows := codeRows(path, text)
 	for steps := align(codeRows(path, old), rows); len(steps) > 0; {
 		n := 1 + slices.IndexFunc(steps, func(s step) bool { return !s.changesLine() })
@@ -35,20 +35,20 @@ func withoutIdleChanges(path, old, text string) (_ string, doubtful bool) {
 		steps = steps[n:]
 	}
 	// In a file that does not parse, old and new rows may not fit together.
-	if tidy := t.out.String(); stream(codeRows(path, tidy)) == stream(rows) {
+	if tidy := t.out.String(); significantCode(codeRows(path, tidy)) == significantCode(rows) {
 		return linetext.EndedAs(old, tidy), t.doubtful
 	}
 	return text, false
 }
 
 // stretch writes some steps that end with an unchanged line.
-func (t *tidier) stretch(steps []step) {
+func (t *styleKeeper) stretch(steps []step) {
 	last := steps[len(steps)-1]
 	if len(steps) > 1 || last.changesGap() {
 		all := joined(steps)
 		old, now := append(all.old, all.was), append(all.new, all.is)
-		if stream(old) == stream(now) && !t.addsDirective(now...) {
-			t.out.WriteString(textOf(old)) // the lines were only broken elsewhere
+		if significantCode(old) == significantCode(now) && !t.addsDirective(now...) {
+			t.out.WriteString(textOf(old)) // Only the line breaks differ.
 			return
 		}
 	}
@@ -57,11 +57,12 @@ func (t *tidier) stretch(steps []step) {
 	}
 }
 
-// stream returns the code of the rows, with only the line breaks that have a meaning.
-func stream(rows []row) string {
+// significantCode returns the code of the rows, with only the line breaks that have a meaning.
+func significantCode(rows []row) string {
 	var text strings.Builder
 	for _, r := range rows {
-		if r.isCode() && (r.opens || r.quoted) {
+		breakMatters := r.opens || r.quoted
+		if r.isCode() && breakMatters {
 			text.WriteString("\n" + strings.Repeat(" ", r.level.indent))
 		}
 		text.WriteString(r.code())
@@ -69,9 +70,11 @@ func stream(rows []row) string {
 	return text.String()
 }
 
-func (t *tidier) step(s step) {
+func (t *styleKeeper) step(s step) {
 	indent := s.was.indent()
-	if s.was.level != s.is.level || s.was.quoted != s.is.quoted || t.unsettled || s.changesGap() {
+	changesNesting := s.was.level != s.is.level || s.was.quoted != s.is.quoted
+	followsChange := t.unsettled || s.changesGap()
+	if changesNesting || followsChange {
 		indent = s.is.indent()
 	}
 	switch {
@@ -80,7 +83,7 @@ func (t *tidier) step(s step) {
 	case t.addsDirective(s.new...), s.changesLine() && rewords(s.old, s.new):
 		t.out.WriteString(textOf(s.new))
 	case indent != s.was.indent():
-		t.out.WriteString(textOf(moved(t.keep(s.old, s.new), s.was.indent(), indent)))
+		t.out.WriteString(textOf(reindented(t.keep(s.old, s.new), s.was.indent(), indent)))
 	default:
 		t.out.WriteString(textOf(t.keep(s.old, s.new)))
 	}
@@ -90,23 +93,30 @@ func (t *tidier) step(s step) {
 	t.unsettled = s.changesLine() || indent != s.was.indent()
 }
 
-func (t *tidier) addsDirective(rows ...row) bool {
-	return slices.ContainsFunc(rows, func(r row) bool { return r.fresh && !r.doc && t.directives.In(r.comment) })
+func (t *styleKeeper) addsDirective(rows ...row) bool {
+	return slices.ContainsFunc(rows, func(r row) bool { return r.hasNewComment && t.isDirective(r) })
 }
 
-// keep returns old, and notes whether more than a remark is at stake.
-func (t *tidier) keep(old, now []row) []row {
-	directs := func(r row) bool { return !r.doc && t.directives.In(r.comment) }
-	dropsDirective := slices.ContainsFunc(old, directs) && comments(old) != comments(now)
-	changesDoc := slices.ContainsFunc(now, isDoc) && comments(only(now, isDoc)) != comments(only(old, isDoc))
-	t.doubtful = t.doubtful || dropsDirective || changesDoc
+// isDirective reports whether a row has a comment that a tool obeys, such as "# noqa".
+func (t *styleKeeper) isDirective(r row) bool {
+	return !r.doc && t.directives.In(r.comment)
+}
+
+// keep returns the old rows in place of the new, and notes if that undoes a change to a
+// directive or a docstring.
+func (t *styleKeeper) keep(old, now []row) []row {
+	dropsDirective := slices.ContainsFunc(old, t.isDirective) && comments(old) != comments(now)
+	changesDoc := slices.ContainsFunc(now, isDoc) && comments(rowsWhere(now, isDoc)) != comments(rowsWhere(old, isDoc))
+	if dropsDirective || changesDoc {
+		t.doubtful = true
+	}
 	return old
 }
 
 func isDoc(r row) bool    { return r.doc }
 func isRemark(r row) bool { return !r.doc }
 
-func only(rows []row, keep func(row) bool) []row {
+func rowsWhere(rows []row, keep func(row) bool) []row {
 	return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !keep(r) })
 }
 
@@ -124,14 +134,17 @@ func comments(rows []row) string {
 // changes, the old version may no longer be true.
 func rewords(old, now []row) bool {
 	was, is := comments(old), comments(now)
-	return was != is && !slices.ContainsFunc(old, isDoc) && bagOf(was).likeness(bagOf(is)) >= sameLine
+	if was == is || slices.ContainsFunc(old, isDoc) {
+		return false
+	}
+	return bagOf(was).likeness(bagOf(is)) >= sameLine
 }
 
-// aroundNewCode returns the new rows of a step in which code comes or goes, with
-// the old comments that were not on the code that goes.
-func (t *tidier) aroundNewCode(s step) []row {
-	oldLead, oldCode, oldTrail := divide(only(s.old, isRemark))
-	lead, code, trail := divide(t.withOldDocstring(s))
+// aroundNewCode returns the new rows of a step that adds or removes code. It puts back the
+// old comments above and below that code, if the reply dropped them.
+func (t *styleKeeper) aroundNewCode(s step) []row {
+	oldLead, oldCode, oldTrail := cutCode(rowsWhere(s.old, isRemark))
+	lead, code, trail := cutCode(t.withOldDocstring(s))
 	written := set{}
 	for _, r := range s.new {
 		written[r.comment] = true
@@ -139,23 +152,28 @@ func (t *tidier) aroundNewCode(s step) []row {
 	dropped := func(old []row) bool {
 		return slices.ContainsFunc(old, func(r row) bool { return r.comment != "" && !written[r.comment] })
 	}
-	if oldCode != nil && code != nil && dropped(oldLead) && comments(only(lead, isRemark)) == "" {
-		lead = slices.Concat(only(lead, isDoc), moved(oldLead, oldCode[0].indent(), code[0].indent()))
+	replacesCode := oldCode != nil && code != nil
+	losesLead := dropped(oldLead) && comments(rowsWhere(lead, isRemark)) == ""
+	if replacesCode && losesLead {
+		lead = slices.Concat(rowsWhere(lead, isDoc), reindented(oldLead, oldCode[0].indent(), code[0].indent()))
 	}
-	if dropped(oldTrail) && !rewords(oldTrail, s.new) && !t.addsDirective(trail...) {
-		// A fresh comment where code has only gone is what Gaps looks for.
-		stays := only(trail, func(r row) bool { return r.doc || r.fresh && code == nil })
-		trail = slices.Concat(stays, moved(oldTrail, s.was.indent(), s.is.indent()))
+	losesTrail := dropped(oldTrail) && !rewords(oldTrail, s.new)
+	if losesTrail && !t.addsDirective(trail...) {
+		// Where code is only removed, a new comment must stay for Gaps to find.
+		marksGap := func(r row) bool { return r.hasNewComment && code == nil }
+		stays := rowsWhere(trail, func(r row) bool { return r.doc || marksGap(r) })
+		trail = slices.Concat(stays, reindented(oldTrail, s.was.indent(), s.is.indent()))
 	}
 	return slices.Concat(lead, code, trail)
 }
 
 // withOldDocstring returns the new rows of a step, with the docstring of the old.
-func (t *tidier) withOldDocstring(s step) []row {
+func (t *styleKeeper) withOldDocstring(s step) []row {
 	before, doc, _ := cutDoc(s.old)
 	head, own, tail := cutDoc(s.new)
 	starts := func(r row) bool { return r.isCode() && r.opens }
-	if doc == nil || slices.ContainsFunc(before, starts) && own == nil { // it went with its function
+	wentWithFunction := own == nil && slices.ContainsFunc(before, starts)
+	if doc == nil || wentWithFunction {
 		return s.new
 	}
 	if own != nil {
@@ -164,7 +182,7 @@ func (t *tidier) withOldDocstring(s step) []row {
 		}
 		return slices.Concat(head, t.keep(doc, own), tail)
 	}
-	// It goes after what remains of the signature.
+	// The docstring goes after what remains of the signature.
 	at := 0
 	for i, r := range s.new {
 		if starts(r) {
@@ -177,8 +195,8 @@ func (t *tidier) withOldDocstring(s step) []row {
 	return slices.Concat(s.new[:at], doc, s.new[at:])
 }
 
-// divide returns the rows before the first line of code, those up to the last, and the rest.
-func divide(rows []row) (lead, code, trail []row) {
+// cutCode returns the rows before the first line of code, those up to the last, and the rest.
+func cutCode(rows []row) (lead, code, trail []row) {
 	at := codeIndexes(rows)
 	if at == nil {
 		return nil, nil, rows
@@ -201,7 +219,7 @@ func cutDoc(rows []row) (before, doc, after []row) {
 }
 
 // line returns the step's line, without its indentation.
-func (t *tidier) line(s step) string {
+func (t *styleKeeper) line(s step) string {
 	old, now := []row{s.was}, []row{s.is}
 	switch {
 	case t.addsDirective(s.is), s.was.quoted != s.is.quoted, s.changesLine() && rewords(old, now):
@@ -209,22 +227,27 @@ func (t *tidier) line(s step) string {
 	case !s.changesLine():
 		return t.keep(old, now)[0].text[len(s.was.indent()):]
 	case s.was.comment == "" && s.is.comment == "":
-		return respelled(s.was, s.is) + "\n"
-	case !trails(s.was) || !trails(s.is):
+		return inOldSpelling(s.was, s.is) + "\n"
+	case !hasTrailingComment(s.was) || !hasTrailingComment(s.is):
 		return s.is.text[len(s.is.indent()):]
 	}
-	return respelled(s.was, s.is) + afterCode(t.keep(old, now)[0])
+	return inOldSpelling(s.was, s.is) + afterCode(t.keep(old, now)[0])
 }
 
 func afterCode(r row) string { return r.text[r.words[len(r.words)-1].end:] }
 
-// trails reports whether all of a row's comment follows its code, and could follow other code.
-func trails(r row) bool {
-	return strings.TrimSpace(afterCode(r)) == r.comment && !r.quoted && r.words[len(r.words)-1].end < len(r.text)-len(r.comment)
+// hasTrailingComment reports whether all of a row's comment follows its code, and could follow other code.
+func hasTrailingComment(r row) bool {
+	if r.quoted {
+		return false
+	}
+	codeEnd := r.words[len(r.words)-1].end
+	return strings.TrimSpace(afterCode(r)) == r.comment && codeEnd < len(r.text)-len(r.comment)
 }
 
-// respelled returns the code of is, written as in was wherever the two agree.
-func respelled(was, is row) string {
+// inOldSpelling returns the code of the new row, with the old row's spacing and quotes wherever
+// their words agree.
+func inOldSpelling(was, is row) string {
 	a, b := was.words, is.words
 	head, tail := 0, 0
 	for head < min(len(a), len(b)) && a[head].key == b[head].key {
