@@ -61,6 +61,7 @@ type placer struct {
 	tolerance Tolerance
 	text      string
 	original  []string // the lines as the text has them
+	offsets   []int    // where each line starts in the text, and where the last one ends
 
 	drift   int // how far the latest hunk was from its stated line
 	reached int // the line after the latest change
@@ -70,7 +71,7 @@ type placer struct {
 	unsure         []int
 }
 
-// A placement replaces the lines from start up to end.
+// A placement replaces the bytes of the text from start up to end.
 type placement struct {
 	start, end int
 	lines      []string
@@ -80,7 +81,15 @@ func newPlacer(ctx context.Context, text string, tolerance Tolerance) *placer {
 	if tolerance.WhiteSpace >= FinalNewline {
 		text = linetext.Terminated(text)
 	}
-	p := &placer{tolerance: tolerance, text: text, original: linetext.Lines(text)}
+	p := &placer{tolerance: tolerance, text: text}
+	if tolerance.PartialLines { // That search goes by bytes, and needs no lines.
+		return p
+	}
+	p.original = linetext.Lines(text)
+	p.offsets = make([]int, len(p.original)+1)
+	for i, line := range p.original {
+		p.offsets[i+1] = p.offsets[i] + len(line)
+	}
 	p.lineIndex = newLineIndex(ctx, p.compared(p.original))
 	return p
 }
@@ -96,7 +105,7 @@ func (p *placer) compared(lines []string) []string {
 // place looks for the whole hunk first, and for its single runs only if that fails.
 func (p *placer) place(h Hunk) error {
 	if p.tolerance.PartialLines {
-		return p.placeInLines(h)
+		return p.placeByBytes(h)
 	}
 	if p.tolerance.WhiteSpace == LineEdges {
 		h.Runs = []Run{{Removed: linetext.Split(h.OldText()), Added: linetext.Split(h.NewText())}}
@@ -141,7 +150,7 @@ func (p *placer) put(at int, run Run) {
 	if p.tolerance.WhiteSpace == LineEdges {
 		lines = reindent(p.original, p.original[at:end], run)
 	}
-	p.placed = append(p.placed, placement{at, end, lines})
+	p.placed = append(p.placed, placement{p.offsets[at], p.offsets[end], lines})
 }
 
 // putUnsure is put for a run that was placed without all of its context.
@@ -150,41 +159,49 @@ func (p *placer) putUnsure(at int, run Run) {
 	p.unsure = append(p.unsure, at+1)
 }
 
-// placeInLines finds a hunk's old text by its bytes, and widens the change to whole lines.
-func (p *placer) placeInLines(h Hunk) error {
+// placeByBytes places a hunk whose old text may start or end within a line.
+func (p *placer) placeByBytes(h Hunk) error {
 	old := h.OldText()
-	offset, err := proposal.Locate([]byte(p.text), old)
+	start, err := proposal.Locate([]byte(p.text), old)
 	if err != nil {
 		return err
 	}
-	above, below := p.text[:offset], p.text[offset+len(old):]
-	head := above[strings.LastIndexByte(above, '\n')+1:]
-	tail := below
-	if end := strings.IndexByte(below, '\n'); end >= 0 {
-		tail = below[:end+1]
-	}
-	widened := Replacing(head+old+tail, head+h.NewText()+tail)
-	p.put(strings.Count(above, "\n"), widened.Runs[0])
+	p.placed = append(p.placed, placement{start, start + len(old), h.After()})
 	return nil
 }
 
 func (p *placer) patchedText() (string, error) {
 	slices.SortStableFunc(p.placed, func(a, b placement) int { return cmp.Compare(a.start, b.start) })
-	lines := make([]string, 0, len(p.original))
+	var parts []string
 	done := 0
 	for _, change := range p.placed {
 		if change.start < done {
-			return "", fmt.Errorf("two hunks change line %d", change.start+1)
+			return "", fmt.Errorf("two hunks change line %d", strings.Count(p.text[:change.start], "\n")+1)
 		}
-		lines = append(lines, p.original[done:change.start]...)
-		lines = append(lines, change.lines...)
+		if change.start > done {
+			parts = append(parts, p.text[done:change.start])
+		}
+		parts = append(parts, change.lines...)
 		done = change.end
 	}
-	lines = append(lines, p.original[done:]...)
-	for _, line := range lines[:max(len(lines)-1, 0)] {
-		if !strings.HasSuffix(line, "\n") {
-			return "", fmt.Errorf("%s has no line end, and would be joined to the next line", linetext.Quote(line))
+	if done < len(p.text) {
+		parts = append(parts, p.text[done:])
+	}
+	if !p.tolerance.PartialLines {
+		if err := checkLineEnds(parts); err != nil {
+			return "", err
 		}
 	}
-	return strings.Join(lines, ""), nil
+	return strings.Join(parts, ""), nil
+}
+
+// checkLineEnds refuses parts of a text of which any but the last ends without a newline.
+func checkLineEnds(parts []string) error {
+	for _, part := range parts[:max(len(parts)-1, 0)] {
+		if !strings.HasSuffix(part, "\n") {
+			line := part[strings.LastIndexByte(part, '\n')+1:]
+			return fmt.Errorf("%s has no line end, and would be joined to the next line", linetext.Quote(line))
+		}
+	}
+	return nil
 }

@@ -29,7 +29,8 @@ func checkDiffs(t *testing.T, cases map[string]diffCase) {
 	t.Helper()
 	for name, c := range cases {
 		got, said := fitted(t, c.have, c.diff)
-		if !maps.Equal(got, c.want) || (got == nil) != (c.want == nil) || !strings.Contains(said, c.says) {
+		hasFiles := maps.Equal(got, c.want) && (got == nil) == (c.want == nil)
+		if !hasFiles || !strings.Contains(said, c.says) {
 			t.Errorf("%s: got %q and %q, want %q and %q", name, got, said, c.want, c.says)
 		}
 	}
@@ -210,7 +211,9 @@ func TestAFitStopsAtManyConflictsOrWhenCancelled(t *testing.T) {
 	}
 	ws := openPlain(t, files{"f": steps})
 	_, err = FitDiff(t.Context(), ws, d)
-	if conflict, ok := errors.AsType[*ConflictError](err); !ok || len(conflict.Conflicts) != maxListed+1 || !strings.HasSuffix(err.Error(), "and more") {
+	conflict, ok := errors.AsType[*ConflictError](err)
+	stopped := ok && len(conflict.Conflicts) == maxListed+1
+	if !stopped || !strings.HasSuffix(err.Error(), "and more") {
 		t.Errorf("got %v", err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())

@@ -47,7 +47,8 @@ func fitted(t *testing.T, files testproject.Files, text string) (map[string]stri
 	}
 	after := map[string]string{}
 	for _, file := range f.Files() {
-		if after[file.Path] = string(file.After); file.Action == proposal.ActionDelete {
+		after[file.Path] = string(file.After)
+		if file.Action == proposal.ActionDelete {
 			after[file.Path] = "(gone)"
 		}
 	}
@@ -60,7 +61,6 @@ func TestFitDiff(t *testing.T) {
 	done := strings.Replace(steps, "third step", "THIRD", 1)
 	crlf := strings.NewReplacer("\n", "\r\n").Replace
 	between := strings.NewReplacer("second step\n", "second step\n# above\n", "fourth", "# below\nfourth").Replace
-	type files = map[string]string
 	for name, tt := range map[string]struct {
 		file, diff string
 		want       files
@@ -97,7 +97,9 @@ func TestFitDiff(t *testing.T) {
 		"secret":              {steps, "--- /dev/null\n+++ b/.env\n@@ -0,0 +1 @@\n+x\n", nil, "refused"},
 	} {
 		got, said := fitted(t, files{"f": tt.file}, tt.diff)
-		if !maps.Equal(got, tt.want) || (got == nil) != (tt.want == nil) || !strings.Contains(said, tt.says) || tt.says == "" && said != "" {
+		hasFiles := maps.Equal(got, tt.want) && (got == nil) == (tt.want == nil)
+		saysIt := strings.Contains(said, tt.says) && (said == "") == (tt.says == "")
+		if !hasFiles || !saysIt {
 			t.Errorf("%s: got %q and %q, want %q and %q", name, got, said, tt.want, tt.says)
 		}
 	}
@@ -130,7 +132,9 @@ func TestDiffOfAProposalGivesItsFiles(t *testing.T) {
 			{Path: "new", Action: proposal.ActionCreate, Edits: []proposal.Edit{{New: "x"}}},
 		}
 		text, ok := DiffOf(&proposal.Proposal{Rationale: "Why.", Changes: changes}, ".")
-		if got, said := fitted(t, files, text); !ok || !maps.Equal(got, map[string]string{"f": after, "new": "x"}) || said != "Why." {
+		got, said := fitted(t, files, text)
+		givesFiles := ok && maps.Equal(got, map[string]string{"f": after, "new": "x"})
+		if !givesFiles || said != "Why." {
 			t.Errorf("got %q, %s, from\n%s", got, said, text)
 		}
 	}
@@ -158,7 +162,9 @@ func FuzzFitDiff(f *testing.F) {
 		}
 		file, _ := fit.Open(ws, "f")
 		for line := range strings.Lines(steps) {
-			if line = strings.TrimSpace(line); file.Action == proposal.ActionEdit && !strings.Contains(text, line) && !strings.Contains(file.NewText, line) {
+			line = strings.TrimSpace(line)
+			mustStay := file.Action == proposal.ActionEdit && !strings.Contains(text, line)
+			if mustStay && !strings.Contains(file.NewText, line) {
 				t.Errorf("it lost %q", line)
 			}
 		}

@@ -34,7 +34,7 @@ func (m *merger) addDefinitions(ctx context.Context) error {
 			}
 		}
 	}
-	isOnlyChange := !m.changes()
+	isOnlyChange := !m.changes() // If no other code changes anything, the leftovers must be the fix.
 	var queue []string
 	take := func(l *leftover) {
 		l.taken = true

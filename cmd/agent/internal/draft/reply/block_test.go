@@ -42,7 +42,8 @@ func TestAFenceInTheCodeDoesNotEndIt(t *testing.T) {
 		{"cpp", "auto f() {\n  return R\"(\n```\n)\";\n}\n"},
 	} {
 		blocks, prose := Blocks("It's so.\n```" + c.tag + "\n" + c.code + "```\nIt's \"done\".\n" + fenced("x\n"))
-		if len(blocks) != 2 || blocks[0].Code != c.code || prose != "It's so.\nIt's \"done\"." {
+		hasWholeCode := len(blocks) == 2 && blocks[0].Code == c.code
+		if !hasWholeCode || prose != "It's so.\nIt's \"done\"." {
 			t.Errorf("got %+v and %q", blocks, prose)
 		}
 	}

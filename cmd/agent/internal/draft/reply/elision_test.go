@@ -1,6 +1,7 @@
 package reply
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -22,7 +23,11 @@ func TestAPlaceholderKeepsTheCode(t *testing.T) {
 				}
 				// A tool call has one reading, so it is refused unless that is certain.
 				got, err := Replace(draft.File{Path: s.path, NewText: s.text()}, s.function(), mended(s.head+comment+s.rest))
-				if certain := words[0] == '.'; certain && got != mended(s.text()) || !certain && (err == nil || !strings.Contains(err.Error(), "would be lost")) {
+				isRight := err != nil && strings.Contains(err.Error(), "would be lost")
+				if isCertain := words[0] == '.'; isCertain {
+					isRight = got == mended(s.text())
+				}
+				if !isRight {
 					t.Errorf("got %q, %v", got, err)
 				}
 			})
@@ -70,7 +75,8 @@ func TestACommentOnADeletionHasASecondReading(t *testing.T) {
 	if len(merged.Drafts) != 2 || merged.Drafts[1].Files()[0].NewText != deleted {
 		t.Fatalf("the drafts are %+v", merged.Drafts)
 	}
-	if first, second := Gaps(merged.Drafts[0]), Gaps(merged.Drafts[1]); first != nil || len(second) != 1 || second[0].String() != "m.py:2" {
+	first, second := Gaps(merged.Drafts[0]), Gaps(merged.Drafts[1])
+	if first != nil || fmt.Sprint(second) != "[m.py:2]" {
 		t.Errorf("their gaps are %v and %v", first, second)
 	}
 }
@@ -83,7 +89,8 @@ func TestACommentOnNewCodeIsNoPlaceholder(t *testing.T) {
 		"def f(xs):\n    n = 0\n    return n\n",
 	} {
 		merged, err := merge(t, files{"m.py": text}, fenced(want))
-		if check(t, merged, err, files{"m.py": want}); len(merged.Drafts) != 1 {
+		check(t, merged, err, files{"m.py": want})
+		if len(merged.Drafts) != 1 {
 			t.Errorf("%d drafts of\n%s", len(merged.Drafts), want)
 		}
 	}

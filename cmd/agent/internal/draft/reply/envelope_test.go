@@ -74,7 +74,8 @@ func TestAnEnvelopeInAReplyGivesTheSameFiles(t *testing.T) {
 			}
 			got := files{}
 			for _, f := range merged.Drafts[0].Files() {
-				if got[f.Path] = string(f.After); f.Action == proposal.ActionDelete {
+				got[f.Path] = string(f.After)
+				if f.Action == proposal.ActionDelete {
 					got[f.Path] = "(gone)"
 				}
 			}
@@ -122,7 +123,8 @@ func fitted(t *testing.T, files testproject.Files, text string) (map[string]stri
 	}
 	after := map[string]string{}
 	for _, file := range f.Files() {
-		if after[file.Path] = string(file.After); file.Action == proposal.ActionDelete {
+		after[file.Path] = string(file.After)
+		if file.Action == proposal.ActionDelete {
 			after[file.Path] = "(gone)"
 		}
 	}
@@ -141,7 +143,8 @@ func checkDiffs(t *testing.T, cases map[string]diffCase) {
 	t.Helper()
 	for name, c := range cases {
 		got, said := fitted(t, c.have, c.diff)
-		if !maps.Equal(got, c.want) || (got == nil) != (c.want == nil) || !strings.Contains(said, c.says) {
+		hasFiles := maps.Equal(got, c.want) && (got == nil) == (c.want == nil)
+		if !hasFiles || !strings.Contains(said, c.says) {
 			t.Errorf("%s: got %q and %q, want %q and %q", name, got, said, c.want, c.says)
 		}
 	}

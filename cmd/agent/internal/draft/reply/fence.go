@@ -33,7 +33,8 @@ func opening(line string) (f fence, ok bool) {
 		return f, false // It quotes a few words in a sentence.
 	case closed, startsCode(f.info):
 		if languageOf(f.tag) == nil {
-			f.tag, f.info = "", f.tag+f.info
+			f.info = f.tag + f.info
+			f.tag = ""
 		}
 		f.code = strings.TrimSpace(f.info)
 		f.info = ""

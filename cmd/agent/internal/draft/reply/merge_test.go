@@ -363,7 +363,9 @@ func TestAnyReplyIsMergedOrRefused(t *testing.T) {
 
 func TestErrorsKeepTheCauseApart(t *testing.T) {
 	_, err := Replace(draft.File{Path: "m.py", NewText: "a = 1; b\n"}, "a = 2; b", "c")
-	if _, isMatch := errors.AsType[*proposal.MatchError](err); !isMatch || strings.Contains(advice.Cause(err), ";") || !strings.HasSuffix(err.Error(), "\na = 1; b") {
+	_, isMatch := errors.AsType[*proposal.MatchError](err)
+	isApart := !strings.Contains(advice.Cause(err), ";") && strings.HasSuffix(err.Error(), "\na = 1; b")
+	if !isMatch || !isApart {
 		t.Errorf("the cause is %q, of %q", advice.Cause(err), err)
 	}
 	if got := advice.Cause(ErrNoPlace); got != "the reply has no code block with a function to fix" {

@@ -40,7 +40,8 @@ func TestNewTest(t *testing.T) {
 		var before, want string
 		for line := range strings.Lines(tt.file) {
 			rest, added := strings.CutPrefix(line, "+")
-			if want += rest; !added {
+			want += rest
+			if !added {
 				before += line
 			}
 		}
@@ -53,7 +54,9 @@ func TestNewTest(t *testing.T) {
 		if got := patch.Files()[0].NewText; got != want {
 			t.Errorf("%s: got\n%s\nwant\n%s", tt.path, got, want)
 		}
-		if tests, rest := patch.SplitTests(); !draft.OnlyAddsTests(tt.path, before, want) || tests.Key() != patch.Key() || len(rest.Files()) > 0 {
+		tests, rest := patch.SplitTests()
+		isAllTests := tests.Key() == patch.Key() && len(rest.Files()) == 0
+		if !isAllTests || !draft.OnlyAddsTests(tt.path, before, want) {
 			t.Errorf("%s: it does not count as a new test alone", tt.path)
 		}
 	}

@@ -42,10 +42,11 @@ func suspicionOf(comment string) suspicion {
 	words := anyComment.FindStringSubmatch(comment)[2]
 	words = strings.ReplaceAll(strings.Trim(words, `()[]<>"' `), "…", ellipsis)
 	opens, closes := strings.HasPrefix(words, ellipsis), strings.HasSuffix(words, ellipsis)
+	isEnclosed := opens && closes
 	hasEllipsis := opens || closes
 	omits := omissionWords.MatchString(words)
 	switch {
-	case opens && closes, hasEllipsis && omits:
+	case isEnclosed, hasEllipsis && omits:
 		return certain
 	case hasEllipsis, omits:
 		return likely

@@ -64,6 +64,8 @@ func replace(f draft.File, old, replacement string) (string, error) {
 	case old != "" && old == replacement:
 		return "", advice.With(errors.New("old_text and new_text are the same, so nothing would change"),
 			"put the corrected code in new_text")
+	case old == "":
+		return replacement, nil
 	}
 	ctx := context.Background() // One edit takes linear time, so it need not be cancelled.
 	// Each repair builds on those before it. The first that fits anywhere decides, so a text

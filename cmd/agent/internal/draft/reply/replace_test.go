@@ -24,6 +24,7 @@ func TestReplace(t *testing.T) {
 		{name: "escaped twice", text: "p(\"a\")\nq()\n", old: `p(\"a\")\nq()`, new: `p(\"b\")\nq()`, want: "p(\"b\")\nq()\n"},
 		{name: "escaped twice in the new text only", text: "p()\n", old: "p()", new: `p()\nq()`, want: "p()\nq()\n"},
 		{name: "an escape in a string", text: "p('')\n", old: "''", new: `'\n'`, want: "p('\\n')\n"},
+		{name: "an escape in a new file", new: `p()\nq()`, want: `p()\nq()`},
 		{name: "fenced", text: "x = 1\n", old: "```py\nx = 1\n```", new: "```py\nx = 2\n```", want: "x = 2\n"},
 		{name: "a fence meant for Markdown", path: "a.md", text: "x\n", old: "x", new: "```\nx\n```", want: "```\nx\n```\n"},
 		{name: "a comment", text: "x = 1  # a\n# b\n", old: "# b", new: "# c", want: "x = 1  # a\n# c\n"},
@@ -45,7 +46,11 @@ func TestReplace(t *testing.T) {
 				c.path = "m.py"
 			}
 			got, err := Replace(draft.File{Path: c.path, NewText: c.text}, c.old, c.new)
-			if got != c.want || (err == nil) != (c.refusal == "") || err != nil && !strings.Contains(err.Error(), c.refusal) {
+			hasRightError := c.refusal == ""
+			if err != nil {
+				hasRightError = c.refusal != "" && strings.Contains(err.Error(), c.refusal)
+			}
+			if got != c.want || !hasRightError {
 				t.Errorf("got %q, %v\nwant %q, %s", got, err, c.want, c.refusal)
 			}
 		})

@@ -68,7 +68,10 @@ func (r *rowReader) readTokens() {
 		}
 		switch last := r.Partner(i); {
 		case r.isDocstring(i):
-			r.spread(t, func(to *row, w word) { to.doc, to.comment = true, strings.TrimSpace(w.key) })
+			r.spread(t, func(to *row, w word) {
+				to.doc = true
+				to.comment = strings.TrimSpace(w.key)
+			})
 			continue
 		case last <= i:
 		case t.Kind == syntax.String && r.At(last).EndLine() == t.Line: // A template is one word, since space in its holes can show in the result.
@@ -143,7 +146,8 @@ func (r *rowReader) readComment(t syntax.Token) {
 
 // spread gives each row its part of a token.
 func (r *rowReader) spread(t syntax.Token, add func(*row, word)) {
-	for i, end := t.Line-1, t.EndLine(); i < end; i++ {
+	end := t.EndLine()
+	for i := t.Line - 1; i < end; i++ {
 		to := &r.rows[i]
 		w := word{start: max(t.Offset-r.starts[i], 0), end: min(t.End()-r.starts[i], len(to.text)-1)}
 		w.key = to.spelling(w)

@@ -108,6 +108,7 @@ func (m *merger) namedBy(block Block) *target {
 	if !(spec.Phrases{"# ", "//", "/*", "--- ", "diff "}).Start(strings.TrimSpace(first)) {
 		first = ""
 	}
+	const leadIndex = 2
 	for i, text := range []string{first, block.Label, block.Lead} {
 		found := fileName.FindAllString(text[max(len(text)-lastWords, 0):], -1)
 		for _, name := range slices.Backward(found) {
@@ -116,7 +117,7 @@ func (m *merger) namedBy(block Block) *target {
 			}
 		}
 		// Only a name right at the block is enough to make a file.
-		if isProse := i == 2; isProse || len(found) == 0 {
+		if i == leadIndex || len(found) == 0 {
 			continue
 		}
 		if lang.Of(found[0]) != nil || block.Search != nil {
