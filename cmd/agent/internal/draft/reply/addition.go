@@ -94,29 +94,38 @@ func (m *merger) settle(l *leftover, isOnlyChange bool) {
 	}
 }
 
-// leftovers returns the leftovers of a piece. If the piece has no outline yet, it is parsed
-// in the language of the file that they would go to.
+// originOf finds the file that a piece's leftovers would go to, or returns nil. If the piece
+// has no outline yet, it is parsed in that file's language.
+func (m *merger) originOf(p *piece) *origin {
+	o := &origin{piece: p, examples: set{}}
+	if p.rewrites != nil {
+		o.anchor = p.firstChange()
+		o.target = o.anchor.target
+		return o
+	}
+	o.target = cmp.Or(p.named, m.likeliestUser(p))
+	if o.target == nil || lang.Of(o.target.Path) == nil {
+		return nil
+	}
+	p.outline = parseBlock(o.target.Path, p.Code)
+	for _, other := range m.pieces {
+		if other.rewrites != nil && other.firstChange().target == o.target {
+			o.anchor = other.firstChange()
+		}
+	}
+	return o
+}
+
+// leftovers returns the statements of a piece that rewrite no function.
 func (m *merger) leftovers(p *piece) []*leftover {
-	d := &origin{piece: p, target: p.named, examples: set{}}
 	placedAsFragment := p.placed && p.rewrites == nil
 	isUsedUp := p.isEdit || placedAsFragment
 	if isUsedUp || transcriptTags.Has(p.Tag) {
 		return nil
 	}
-	if p.rewrites != nil {
-		d.anchor = p.firstChange()
-		d.target = d.anchor.target
-	} else {
-		d.target = cmp.Or(d.target, m.likeliestUser(p))
-		if d.target == nil || lang.Of(d.target.Path) == nil {
-			return nil
-		}
-		p.outline = parseBlock(d.target.Path, p.Code)
-		for _, other := range m.pieces {
-			if other.rewrites != nil && other.firstChange().target == d.target {
-				d.anchor = other.firstChange()
-			}
-		}
+	o := m.originOf(p)
+	if o == nil {
+		return nil
 	}
 	holders := map[*syntax.Node]bool{}
 	for _, r := range p.rewrites {
@@ -133,7 +142,7 @@ func (m *merger) leftovers(p *piece) []*leftover {
 		if holders[class] {
 			return true
 		}
-		_, known := d.target.parsed().last[name.Word()]
+		_, known := o.target.parsed().last[name.Word()]
 		hasNameAndMembers := name != nil && len(body.Kids) > 0
 		return known && hasNameAndMembers
 	}
@@ -144,10 +153,10 @@ func (m *merger) leftovers(p *piece) []*leftover {
 		if isContainer || declaresNothing {
 			continue
 		}
-		l := &leftover{origin: d, statement: statement}
+		l := &leftover{origin: o, statement: statement}
 		all = append(all, l)
 		if l.isExample() || l.callsFix() {
-			maps.Copy(d.examples, p.outline.freeNames(statement))
+			maps.Copy(o.examples, p.outline.freeNames(statement))
 		}
 	}
 	return all
@@ -166,12 +175,12 @@ func (m *merger) likeliestUser(p *piece) *target {
 }
 
 // needsFile reports whether the placed code uses anything of a file that does not exist yet.
-func (m *merger) needsFile(d *origin) bool {
-	if d.wanted == nil {
-		d.wanted = new(!m.changes() && strings.Contains(d.Label, d.target.Path))
-		for key := range d.outline.declared {
-			*d.wanted = *d.wanted || m.needed[key.name]
+func (m *merger) needsFile(o *origin) bool {
+	if o.wanted == nil {
+		o.wanted = new(!m.changes() && strings.Contains(o.Label, o.target.Path))
+		for key := range o.outline.declared {
+			*o.wanted = *o.wanted || m.needed[key.name]
 		}
 	}
-	return *d.wanted
+	return *o.wanted
 }
