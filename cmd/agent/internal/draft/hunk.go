@@ -3,17 +3,19 @@ package draft
 import (
 	"fmt"
 
+	"countersign/cmd/agent/internal/draft/linetext"
 	"countersign/internal/diff"
 	"countersign/proposal"
 )
 
-// A Hunk is one run of lines that a draft changes in an existing file.
+// A Hunk is one run of lines that a draft changes in an existing file. Unlike a
+// hunk.Hunk, it is already in its place.
 type Hunk struct {
 	file File
 	diff.Change
 }
 
-// Hunks returns the draft's, in order.
+// Hunks returns the draft's changes to existing files, in order.
 func (d Draft) Hunks() []Hunk {
 	var all []Hunk
 	for _, f := range d.files {
@@ -38,12 +40,5 @@ func (h Hunk) String() string {
 	if h.Old.Count == 0 {
 		return fmt.Sprintf("the lines added before %s:%d", h.file.Path, h.Old.Line)
 	}
-	return "the change at " + lineRange(h.file.Path, h.Old.Line, h.Old.Line+h.Old.Count-1)
-}
-
-func lineRange(path string, first, last int) string {
-	if first == last {
-		return fmt.Sprintf("%s:%d", path, first)
-	}
-	return fmt.Sprintf("%s:%d-%d", path, first, last)
+	return "the change at " + linetext.Location(h.file.Path, h.Old.Line, h.Old.Line+h.Old.Count-1)
 }
