@@ -23,13 +23,20 @@ type fault struct {
 	Package, Kind, File, Text string
 	Start, End                int
 
-	right string // the file's text
+	right string // the file's text without the fault
 }
 
 func (f fault) String() string {
 	from := strings.LastIndexByte(f.right[:f.Start], '\n') + 1
 	rest, _, _ := strings.Cut(f.right[f.End:], "\n")
 	return fmt.Sprintf("%s %s: %q", f.Package, f.Kind, strings.TrimSpace(f.right[from:f.Start]+"«"+f.Text+"→"+f.right[f.Start:f.End]+"»"+rest))
+}
+
+// parse returns the faulty file, and the change that mends it.
+func (f fault) parse() (*syntax.File, change) {
+	file := lang.Parse(f.File, f.right[:f.Start]+f.Text+f.right[f.End:])
+	fix := mutate.Edit{Range: syntax.Range{Start: f.Start, End: f.Start + len(f.Text)}, Text: f.right[f.Start:f.End]}
+	return file, changeOf(fix, file.Text)
 }
 
 func readFaults(file string) (faults []fault, err error) {
@@ -43,9 +50,12 @@ func readFaults(file string) (faults []fault, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if f.right = string(right); f.Start < 0 || f.End < f.Start || f.End > len(right) || lang.Of(f.File) == nil {
+		ordered := 0 <= f.Start && f.Start <= f.End
+		inFile := ordered && f.End <= len(right)
+		if !inFile || lang.Of(f.File) == nil {
 			return nil, fmt.Errorf("%s has no code from byte %d to %d", f.File, f.Start, f.End)
 		}
+		f.right = string(right)
 		faults = append(faults, f)
 	}
 	return faults, err
@@ -99,11 +109,12 @@ func changeOf(e mutate.Edit, text string) change {
 // observe nudges each prior in turn, to see which edits it weighs.
 func observe(f fault, estimates map[string]float64) *example {
 	const nudge = 1e-4
-	file := lang.Parse(f.File, f.right[:f.Start]+f.Text+f.right[f.End:])
-	fix := changeOf(mutate.Edit{Range: syntax.Range{Start: f.Start, End: f.Start + len(f.Text)}, Text: f.right[f.Start:f.End]}, file.Text)
-	nudged, used := "", map[string]bool{}
+	file, fix := f.parse()
+	nudged := ""
+	used := map[string]bool{}
 	generator := mutate.NewGenerator(&testrun.Report{}, func(name string) float64 {
-		if used[name] = true; name == nudged {
+		used[name] = true
+		if name == nudged {
 			return estimates[name] * math.Exp(nudge)
 		}
 		return estimates[name]
@@ -127,7 +138,8 @@ func observe(f fault, estimates map[string]float64) *example {
 	}
 	e := &example{from: f.Package, real: f.Kind == "real"}
 	for _, line := range []int{faulty, faulty + 3} {
-		nudged, used = "", map[string]bool{}
+		nudged = ""
+		clear(used)
 		edits := map[change]*edit{}
 		for c, logPrior := range logPriors(line) {
 			edits[c] = &edit{logPrior: logPrior, right: c == fix}

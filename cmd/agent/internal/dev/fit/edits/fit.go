@@ -1,5 +1,5 @@
-// Package edits fits the priors of package mutate to examples of faults. It is a tool
-// for developers, and no part of the programs. docs/weights.md says how to run it.
+// Package edits fits the priors of package mutate to examples of faults, and measures
+// what each family of edits is worth. docs/weights.md says how to run it.
 package edits
 
 import (
@@ -15,44 +15,63 @@ import (
 	"strings"
 )
 
-// Run is the program's main function, and returns its exit code.
+// Run runs the command "fit edits", and returns its exit code.
 func Run(args []string, stdout, stderr io.Writer) int {
 	flags := flag.NewFlagSet("fit", flag.ContinueOnError)
 	flags.SetOutput(stderr)
 	priors := flags.String("priors", "", "the `file` of priors, whose last column is written anew")
 	misses := flags.Bool("misses", false, "list the faults that no edit mends")
-	if flags.Parse(args) != nil || *priors == "" || flags.NArg() != 1 {
-		fmt.Fprintln(stderr, "usage: fit -priors FILE [-misses] EXAMPLES")
+	ablates := flags.Bool("ablate", false, "do not fit, but measure the search's edits without each family in turn")
+	err := flags.Parse(args)
+	incomplete := *priors == "" || flags.NArg() == 0
+	if err != nil || incomplete {
+		fmt.Fprintln(stderr, "usage: fit edits -priors FILE [-misses | -ablate] EXAMPLES-OR-FOLDER-OF-CASES...")
 		return 2
 	}
-	if err := fitFile(*priors, flags.Arg(0), *misses, stdout); err != nil {
+	if err := run(*priors, flags.Args(), *misses, *ablates, stdout); err != nil {
 		fmt.Fprintln(stderr, "fit: error:", err)
 		return 1
 	}
 	return 0
 }
 
-func fitFile(priorsFile, examplesFile string, listMisses bool, out io.Writer) error {
+func run(priorsFile string, sources []string, listMisses, ablates bool, out io.Writer) error {
 	estimates, err := readEstimates(priorsFile)
 	if err != nil {
 		return err
 	}
-	faults, err := readFaults(examplesFile)
-	if err != nil {
-		return err
-	}
-	examples, mended := observeAll(faults, estimates), map[string][2]int{}
-	for i, e := range examples {
-		count := mended[faults[i].Kind]
-		if count[1]++; e != nil {
-			count[0]++
-		} else if listMisses {
-			fmt.Fprintln(out, faults[i])
+	var faults []fault
+	for _, source := range sources {
+		read := readFaults
+		if info, err := os.Stat(source); err == nil && info.IsDir() {
+			read = caseFaults
 		}
-		mended[faults[i].Kind] = count
+		more, err := read(source)
+		if err != nil {
+			return err
+		}
+		faults = append(faults, more...)
 	}
-	for _, kind := range slices.Sorted(maps.Keys(mended)) {
-		fmt.Fprintf(out, "%-18s an edit mends %d of %d\n", kind, mended[kind][0], mended[kind][1])
+	if ablates {
+		ablate(out, faults, estimates)
+		return nil
+	}
+	return fitFile(priorsFile, estimates, faults, listMisses, out)
+}
+
+func fitFile(priorsFile string, estimates map[string]float64, faults []fault, listMisses bool, out io.Writer) error {
+	examples := observeAll(faults, estimates)
+	total, mended := map[string]int{}, map[string]int{}
+	for i, f := range faults {
+		total[f.Kind]++
+		if examples[i] != nil {
+			mended[f.Kind]++
+		} else if listMisses {
+			fmt.Fprintln(out, f)
+		}
+	}
+	for _, kind := range slices.Sorted(maps.Keys(total)) {
+		fmt.Fprintf(out, "%-18s an edit mends %d of %d\n", kind, mended[kind], total[kind])
 	}
 	if examples = slices.DeleteFunc(examples, func(e *example) bool { return e == nil }); len(examples) == 0 {
 		return errors.New("no edit mends any example")
@@ -93,7 +112,8 @@ func report(out io.Writer, examples []*example) {
 		shifts := train(slices.DeleteFunc(slices.Clone(examples), held))
 		for _, e := range examples {
 			if held(e) {
-				before[e.real], after[e.real] = append(before[e.real], e.rank(nil)), append(after[e.real], e.rank(shifts))
+				before[e.real] = append(before[e.real], e.rank(nil))
+				after[e.real] = append(after[e.real], e.rank(shifts))
 			}
 		}
 	}

@@ -5,7 +5,7 @@ import "math"
 const (
 	// spread is by how much a prior's logarithm is expected to differ from its estimate's.
 	spread = .15
-	// realWeight is for how many injected faults a real one counts. They are few.
+	// Real faults are few, so each counts as this many injected ones.
 	realWeight = 6
 )
 
@@ -52,13 +52,16 @@ func train(examples []*example) map[string]float64 {
 }
 
 func (e *example) addSlopes(shifts, slopes, curvatures map[string]float64) {
-	weight, priors, all, right := 1.0, make([]float64, len(e.edits)), 0.0, 0.0
+	priors := make([]float64, len(e.edits))
+	var all, right float64
+	weight := 1.0
 	if e.real {
 		weight = realWeight
 	}
 	for i, edit := range e.edits {
 		priors[i] = edit.prior(shifts)
-		if all += priors[i]; edit.right {
+		all += priors[i]
+		if edit.right {
 			right += priors[i]
 		}
 	}

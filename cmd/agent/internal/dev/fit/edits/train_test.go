@@ -16,7 +16,8 @@ func TestAPriorMovesTowardsTheExamples(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	dir, at := t.TempDir(), strings.Index(code, "*")
+	dir := t.TempDir()
+	at := strings.Index(code, "*")
 	example := fmt.Sprintf(`{"package":"p","kind":"real","file":%q,"start":%d,"end":%d,"text":"-"}`+"\n", filepath.Join(dir, "a.py"), at, at+1)
 	testproject.Write(t, dir, testproject.Files{"a.py": code, "priors.tsv": string(estimates), "examples": strings.Repeat(example, 12)})
 	var out strings.Builder
@@ -32,7 +33,20 @@ func TestAPriorMovesTowardsTheExamples(t *testing.T) {
 		}
 		return factor / estimate
 	}
-	if change("- to *") < 1.5 || change("- to +") > .9 || change("await") != 1 {
-		t.Errorf("the right edit changed by %g, its rival by %g, and another by %g", change("- to *"), change("- to +"), change("await"))
+	moved := change("- to *") >= 1.5 && change("- to +") <= .9
+	if !moved || change("delete.repeat") != 1 {
+		t.Errorf("the right edit changed by %g, its rival by %g, and another by %g", change("- to *"), change("- to +"), change("delete.repeat"))
+	}
+}
+
+func TestAFixIsLostOnlyWithItsFamily(t *testing.T) {
+	const code = "def f(a, b):\n    return a * b\n"
+	at := strings.Index(code, "*")
+	r := newRanker(fault{File: "a.py", Text: "-", Start: at, End: at + 1, right: code})
+	if rank := r.rank("operator"); rank != 0 {
+		t.Errorf("without the operators the fix has rank %d, want none", rank)
+	}
+	if r.rank("variable") == 0 {
+		t.Error("the fix is lost without the variables")
 	}
 }

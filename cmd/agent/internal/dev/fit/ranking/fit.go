@@ -16,39 +16,63 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"countersign/cmd/agent/internal/run/sandbox"
-	"countersign/cmd/agent/internal/run/toolchain"
 )
 
-// priorsFile has the form of weights.tsv, with the weights that sense suggests.
+// priorsFile has the form of weights.tsv, with estimates that were made by hand.
 //
 //go:embed priors.tsv
 var priorsFile string
 
-// Run is the whole program, and returns its exit code.
+// Run runs the command "fit ranking", and returns its exit code.
 func Run(args []string, stdout, stderr io.Writer) int {
-	if code, ok := sandbox.Child(args, toolchain.Helpers()); ok {
-		return code
-	}
 	cache, _ := os.UserCacheDir() // without one, the default is in the current folder
 	flags := flag.NewFlagSet("fit", flag.ContinueOnError)
 	flags.SetOutput(stderr)
 	out := flags.String("out", "", "the `file` to write the weights to")
+	ablated := flags.String("ablate", "", "do not fit, but measure the weights in this `file` without each clue in turn")
+	without := flags.String("without", "", "with -ablate, first take out these `clues`, which spaces separate")
 	c := collector{log: stderr}
 	flags.StringVar(&c.cache, "cache", filepath.Join(cache, "countersign-fit"), "the `folder` that keeps each case's runs")
 	flags.IntVar(&c.injections, "inject", 6, "how many faults to try to inject beside each real one")
-	if flags.Parse(args[1:]) != nil || flags.NArg() == 0 {
-		fmt.Fprintln(stderr, "usage: fit [flags] FOLDER-OF-CASES...")
+	if flags.Parse(args) != nil || flags.NArg() == 0 {
+		fmt.Fprintln(stderr, "usage: fit ranking [flags] FOLDER-OF-CASES...")
 		return 2
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	if err := fitAll(ctx, c, flags.Args(), *out, stdout); err != nil {
+	var err error
+	if *ablated != "" {
+		err = ablateAll(ctx, c, flags.Args(), *ablated, strings.Fields(*without), stdout)
+	} else {
+		err = fitAll(ctx, c, flags.Args(), *out, stdout)
+	}
+	if err != nil {
 		fmt.Fprintln(stderr, "fit: error:", err)
 		return 1
 	}
 	return 0
+}
+
+func ablateAll(ctx context.Context, c collector, folders []string, file string, without []string, stdout io.Writer) error {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	weights, err := parseTable(string(data))
+	if err != nil {
+		return err
+	}
+	for _, name := range without {
+		if !slices.Contains(weights.clues, name) {
+			return fmt.Errorf("%s has no clue %q", file, name)
+		}
+	}
+	examples, err := c.examples(ctx, folders, weights)
+	if err != nil {
+		return err
+	}
+	ablate(stdout, examples, weights, without)
+	return nil
 }
 
 func fitAll(ctx context.Context, c collector, folders []string, out string, stdout io.Writer) error {

@@ -44,7 +44,8 @@ func (p project) inject(ctx context.Context, passing []testrun.Test, seed string
 			return nil, err
 		}
 		file := lang.Parse(place.Path, string(read.Bytes))
-		if file == nil || file.FuncAt(place.Line) == nil || len(reach[place]) > 3*mostBroken {
+		inFunction := file != nil && file.FuncAt(place.Line) != nil
+		if !inFunction || len(reach[place]) > 3*mostBroken {
 			continue
 		}
 		spoil := dropBranch
@@ -72,10 +73,14 @@ func dropBranch(file *syntax.File, line int, _ *rand.Rand) (fault, bool) {
 	const longest = 12
 	first := file.OnLine(line)
 	branch := file.NodeAt(first.Lo).Enclosing(syntax.If, syntax.Function)
-	if first.Size() == 0 || !branch.Is(syntax.If) || !branch.IsStatement() || len(branch.Parent.Kids) == 1 {
+	if first.Size() == 0 || !branch.Is(syntax.If) {
 		return fault{}, false
 	}
-	if !branch.Kid(syntax.Body).Has(first.Lo) || branch.Kid(syntax.Sequel) != nil || branch.EndLine()-branch.Line() > longest {
+	if !branch.IsStatement() || len(branch.Parent.Kids) == 1 {
+		return fault{}, false
+	}
+	shortGuard := branch.Kid(syntax.Sequel) == nil && branch.EndLine()-branch.Line() <= longest
+	if !shortGuard || !branch.Kid(syntax.Body).Has(first.Lo) {
 		return fault{}, false
 	}
 	f := fault{Path: file.Path, Patched: map[string]string{file.Path: file.Text[:file.LineStart(branch.Lo)] + file.Text[file.LineEnd(branch.Hi-1):]}}
@@ -107,12 +112,15 @@ func (p project) show(ctx context.Context, f *fault, goal testrun.Test) (bool, e
 		req.Patch = append(req.Patch, sandbox.File{Path: path, Bytes: []byte(text)})
 	}
 	ran, err := p.suite.TraceOnly(ctx, p.box, req, tracing())
-	all := &testrun.Report{Tests: slices.Collect(maps.Values(ran))}
-	if err != nil || ran[goal.Name].Outcome != testrun.Fail || all.Count(testrun.Fail) > mostBroken {
+	if err != nil {
 		return false, err
 	}
+	all := &testrun.Report{Tests: slices.Collect(maps.Values(ran))}
+	if ran[goal.Name].Outcome != testrun.Fail || all.Count(testrun.Fail) > mostBroken {
+		return false, nil
+	}
 	report := &testrun.Report{Status: testrun.Failed, Tests: []testrun.Test{ran[goal.Name]}}
-	if ran[goal.Name].Message == "" { // this runner's trace does not give it
+	if ran[goal.Name].Message == "" { // some runners' traces have no messages
 		if report, err = p.suite.Run(ctx, p.box, req); err != nil {
 			return false, err
 		}

@@ -10,19 +10,20 @@ import (
 )
 
 const (
-	pull           = 3.0 // towards the priors: it times the square of a move is set against the log-likelihood
-	injectedWorth  = 0.3 // of an injected fault, beside a real one
-	lineWorth      = 0.5 // of finding the line, beside finding the function
+	// pull holds a weight near its prior. A move costs this much log-likelihood, times its square.
+	pull           = 3.0
+	injectedWorth  = 0.3 // what an injected fault counts for, if a real one counts for 1
+	lineWorth      = 0.5 // the part of the credit that goes to finding the line, and not just its function
 	rounds         = 60
-	keptCandidates = 40 // the sections that the priors rank below these play no part
+	keptCandidates = 40 // sections that rank lower than this are left out, unless they are faulty
 )
 
 // An example is one failure, with the sections that could have caused it.
 type example struct {
-	name, family string // a family is one package, in any release
-	isReal       bool
-	column       int
-	sections     []candidate
+	name, pkg string // pkg is the same for every release of a package
+	isReal    bool
+	column    int
+	sections  []candidate
 }
 
 type candidate struct {
@@ -33,7 +34,7 @@ type candidate struct {
 
 type codeLine struct {
 	faulty bool
-	clues  []strength // that are not 0
+	clues  []strength // only those that are not 0
 }
 
 type strength struct {
@@ -52,7 +53,8 @@ func newCandidates(observed []locate.Observation, f fault, priors []float64) []c
 					l.clues = append(l.clues, strength{k, value})
 				}
 			}
-			c.lines, c.faulty = append(c.lines, l), c.faulty || l.faulty
+			c.lines = append(c.lines, l)
+			c.faulty = c.faulty || l.faulty
 		}
 		all = append(all, c)
 	}
@@ -82,9 +84,11 @@ func (c candidate) odds(weights []float64) (sum float64) {
 
 // order returns the indexes of the sections, the likeliest first.
 func order(sections []candidate, weights []float64) []int {
-	odds, indexes := make([]float64, len(sections)), make([]int, len(sections))
+	odds := make([]float64, len(sections))
+	indexes := make([]int, len(sections))
 	for i, c := range sections {
-		odds[i], indexes[i] = c.odds(weights), i
+		odds[i] = c.odds(weights)
+		indexes[i] = i
 	}
 	slices.SortStableFunc(indexes, func(a, b int) int { return cmp.Compare(odds[b], odds[a]) })
 	return indexes
@@ -98,7 +102,8 @@ func (e *example) addSlope(slope, weights []float64) {
 	for _, c := range e.sections {
 		for _, l := range c.lines {
 			o := l.odds(weights)
-			odds, all = append(odds, o), all+o
+			odds = append(odds, o)
+			all += o
 			if c.faulty {
 				inFunction += o
 			}
@@ -123,7 +128,8 @@ func (e *example) addSlope(slope, weights []float64) {
 			if l.faulty {
 				share += lineWorth / onLines
 			}
-			share, odds = worth*share*odds[0], odds[1:]
+			share = worth * share * odds[0]
+			odds = odds[1:]
 			for _, s := range l.clues {
 				slope[s.clue] += share * s.value
 			}
@@ -135,7 +141,8 @@ func (e *example) addSlope(slope, weights []float64) {
 // step of its own. A weight keeps the sign of its prior, so no clue comes to mean
 // its opposite.
 func fit(examples []*example, priors []float64) []float64 {
-	weights, before := slices.Clone(priors), make([]float64, len(priors))
+	weights := slices.Clone(priors)
+	before := make([]float64, len(priors))
 	steps := slices.Repeat([]float64{0.05}, len(priors))
 	for range rounds {
 		slope := make([]float64, len(priors))
@@ -145,7 +152,8 @@ func fit(examples []*example, priors []float64) []float64 {
 		for k := range weights {
 			slope[k] -= 2 * pull * (weights[k] - priors[k])
 			if slope[k]*before[k] < 0 {
-				steps[k], slope[k] = steps[k]/2, 0
+				steps[k] /= 2
+				slope[k] = 0
 			} else if slope[k] != 0 {
 				steps[k] = min(steps[k]*1.2, 0.3)
 				weights[k] += math.Copysign(steps[k], slope[k])

@@ -14,7 +14,8 @@ func twoSuspects() *example {
 }
 
 func TestEnoughFaultsOutweighThePriors(t *testing.T) {
-	priors, e := []float64{0, 1, 0.7}, twoSuspects()
+	priors := []float64{0, 1, 0.7}
+	e := twoSuspects()
 	if rank := e.rank(fit([]*example{e}, priors)); rank != 2 {
 		t.Errorf("after one fault the rank is %d, want the priors' 2", rank)
 	}
@@ -33,7 +34,20 @@ func TestPriorsAreWrittenAsTheyAreRead(t *testing.T) {
 		t.Fatal(err)
 	}
 	again, err := parseTable(priors.String())
-	if err != nil || !slices.Equal(again.clues, priors.clues) || !slices.Equal(again.columns[uncovered], priors.columns[uncovered]) {
-		t.Errorf("read back %v, %v, want %v", again, err, priors)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !slices.Equal(again.clues, priors.clues) || !slices.Equal(again.columns[uncovered], priors.columns[uncovered]) {
+		t.Errorf("read back %v, want %v", again, priors)
+	}
+}
+
+func TestAblationShowsWhichClueDecides(t *testing.T) {
+	weights := table{clues: []string{"right", "wrong"}, columns: [2][]float64{{2, 1}, {2, 1}}}
+	examples := []*example{twoSuspects()}
+	for without, want := range map[string]int{"right": 0, "wrong": 1} {
+		if got := scoreOf(examples, weights.without(without)).first; got != want {
+			t.Errorf("without %q, %d faults come first, want %d", without, got, want)
+		}
 	}
 }

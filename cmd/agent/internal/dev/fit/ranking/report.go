@@ -25,22 +25,24 @@ func (e *example) rank(weights []float64) int {
 
 // report says how each package is ranked by weights that were fitted without it.
 func report(w io.Writer, title string, examples []*example, priors []float64) {
-	byFamily := map[string][]float64{}
+	byPackage := map[string][]float64{}
 	var unfitted, fitted [2]tally
 	fmt.Fprintf(w, "\n## %s\n\n", title)
 	for _, e := range examples {
-		if byFamily[e.family] == nil {
-			others := slices.DeleteFunc(slices.Clone(examples), func(other *example) bool { return other.family == e.family })
-			byFamily[e.family] = fit(others, priors)
+		if byPackage[e.pkg] == nil {
+			others := slices.DeleteFunc(slices.Clone(examples), func(other *example) bool { return other.pkg == e.pkg })
+			byPackage[e.pkg] = fit(others, priors)
 		}
-		kind, rank := 1, e.rank(byFamily[e.family])
+		rank := e.rank(byPackage[e.pkg])
+		kind := 1
 		if e.isReal {
 			kind = 0
 		}
 		unfitted[kind].add(e.rank(priors))
 		fitted[kind].add(rank)
-		if e.isReal && rank != 1 && len(e.sections) > 0 {
-			fmt.Fprintf(w, "- %s: rank %d, behind %s\n", e.name, rank, e.sections[order(e.sections, byFamily[e.family])[0]].name)
+		missed := rank != 1 && len(e.sections) > 0
+		if e.isReal && missed {
+			fmt.Fprintf(w, "- %s: rank %d, behind %s\n", e.name, rank, e.sections[order(e.sections, byPackage[e.pkg])[0]].name)
 		}
 	}
 	fmt.Fprint(w, "\n| faults | weights | cases | first | in the first 3 | in the first 5 |\n|---|---|--:|--:|--:|--:|\n")

@@ -6,10 +6,10 @@ package main
 import (
 	"os"
 
-	"countersign/cmd/agent/internal/dev/fit/ranking"
+	"countersign/cmd/agent/internal/dev/fit"
 )
 
 func main() {
-	code := ranking.Run(os.Args, os.Stdout, os.Stderr)
+	code := fit.Run(os.Args, os.Stdout, os.Stderr)
 	os.Exit(code)
 }
