@@ -9,17 +9,19 @@ import (
 )
 
 const (
-	// A first page is read before anything is known to be missing from it, so it is
-	// small. A piece gets in if it has this share of the suspicion for each byte.
-	firstPageBytes, firstPagePrice = 7500, 0.033 / 1000
-	laterPagePrice                 = 0.004 / 1000
-	failureBytes                   = 1700 // at most, on a first page
-	culpritBytes                   = 1000
-	// Past its usual size, a first page takes only pieces with a likely share.
-	usualPageBytes, likelyShare = 4300, 0.15
+	// The first page is small, since nothing is yet known to be missing from it.
+	firstPageBytes = 7500
+	// A piece gets onto a page if it has at least this share of the suspicion for each of its bytes.
+	firstPagePrice = 0.033 / 1000
+	laterPagePrice = 0.004 / 1000
+	failureBytes   = 1700 // at most, on a first page
+	culpritBytes   = 1000
+	// A first page grows past usualPageBytes only for a piece that has likelyShare of the suspicion.
+	usualPageBytes = 4300
+	likelyShare    = 0.15
 
 	headingBytes = 60
-	windowReach  = 3   // lines on either side of a hot one
+	windowReach  = 3   // lines on either side of a suspect line
 	maxPieces    = 400 // on all pages together
 	maxCommented = 2   // suspects of a page that keep the comment above them
 )
@@ -76,7 +78,9 @@ func (e *Evidence) pieces(room int) []piece {
 	for i, sec := range e.suspects[:min(len(e.suspects), maxPieces)] {
 		whole := piece{section: sec, lines: sec.code(), score: sec.score}
 		// A function is best rewritten whole, so the first may take the whole page.
-		if size := cost(sec.fenced(whole.lines)); size <= room/3 || i == 0 && size+2*headingBytes <= room {
+		size := cost(sec.fenced(whole.lines))
+		fitsAsFirst := i == 0 && size+2*headingBytes <= room
+		if size <= room/3 || fitsAsFirst {
 			all = append(all, whole)
 		} else {
 			all = append(all, sec.windows()...)
@@ -92,19 +96,20 @@ func (e *Evidence) pieces(room int) []piece {
 
 func (p piece) value() float64 { return p.score / float64(p.size) }
 
-// windows divides the suspect lines of a section among windows round the hottest.
+// windows divides the suspect lines of a section among windows round the likeliest ones.
 func (sec *section) windows() []piece {
 	lines := sec.file.lines
-	var hot []int
+	var likeliest []int
 	for n, l := range sec.own {
 		if l.score > 0 {
-			hot = append(hot, n)
+			likeliest = append(likeliest, n)
 		}
 	}
-	slices.SortStableFunc(hot, func(a, b int) int { return cmp.Compare(lines[b].score, lines[a].score) })
+	slices.SortStableFunc(likeliest, func(a, b int) int { return cmp.Compare(lines[b].score, lines[a].score) })
 	var windows []piece
-	taken, code := selection{}, sec.code()
-	for _, n := range hot {
+	taken := selection{}
+	code := sec.code()
+	for _, n := range likeliest {
 		if taken[n] {
 			continue
 		}
@@ -116,7 +121,8 @@ func (sec *section) windows() []piece {
 				w.score += lines[m].score
 			}
 			if code[m] {
-				w.lines[m], taken[m] = true, true
+				w.lines[m] = true
+				taken[m] = true
 			}
 		}
 		windows = append(windows, w)
@@ -128,7 +134,7 @@ func (sec *section) windows() []piece {
 type promptPage struct {
 	*Evidence
 	room     int
-	reserved int // of the room, for likely pieces
+	reserved int // the part of the room that only likely pieces may take
 	lines    map[*section]selection
 	texts    map[*section]string
 }
@@ -151,7 +157,8 @@ func (s *promptPage) fill(pieces []piece, price float64) []piece {
 	s.show(first.section, first.lines)
 	for _, p := range pieces {
 		fits := p.score >= likelyShare*total || s.room-p.size >= s.reserved
-		if p.value() >= price*total && fits || len(s.lines) == 0 {
+		worthTaking := fits && p.value() >= price*total
+		if worthTaking || len(s.lines) == 0 {
 			s.show(p.section, p.lines)
 		}
 	}
@@ -173,22 +180,26 @@ func (s *promptPage) show(sec *section, added selection) {
 	lines := span(sec.line, min(header, sec.endLine))
 	maps.Copy(lines, s.lines[sec])
 	maps.Copy(lines, added)
-	for n := sec.line + 1; n <= sec.endLine; n++ { // a mark takes as much room as a line
-		if lines[n-1] && (lines[n+1] || n == sec.endLine) && len(sec.file.slice(n, n)) < 100 {
+	for n := sec.line + 1; n <= sec.endLine; n++ {
+		// A gap of one short line is filled, since the mark of a cut would take as much room.
+		beforeShown := lines[n+1] || n == sec.endLine
+		loneGap := lines[n-1] && beforeShown
+		if loneGap && len(sec.file.slice(n, n)) < 100 {
 			lines[n] = true
 		}
 	}
 	code := "\n" + s.heading(sec, lines) + ":\n" + sec.fenced(lines)
 	for _, text := range []string{code + s.valuesOf(sec), code} {
 		if more := cost(text) - cost(s.texts[sec]); more <= s.room {
-			s.lines[sec], s.texts[sec] = lines, text
+			s.lines[sec] = lines
+			s.texts[sec] = text
 			s.room -= more
 			return
 		}
 	}
 }
 
-// valuesOf gives a suspect's values room by how likely it is.
+// valuesOf returns a suspect's values in the failing test. A likelier suspect gets more room for them.
 func (e *Evidence) valuesOf(sec *section) string {
 	const least, most, unlikely = 200, 500, 0.1
 	if sec.share < unlikely && sec != e.suspects[0] {
@@ -220,7 +231,8 @@ func (e *Evidence) heading(sec *section, lines selection) string {
 // or else the section's own.
 func (sec *section) commentAbove() int {
 	const longest = 300
-	f, n := sec.file, sec.line
+	f := sec.file
+	n := sec.line
 	for f.isComment(n - 1) {
 		n--
 	}
@@ -238,5 +250,6 @@ func (f *file) isComment(n int) bool {
 	l := f.lines[n]
 	inMarkup := func(r syntax.Range) bool { return r.Start < f.lines[n+1].offset && l.offset < r.End }
 	isOwn := !l.test && !slices.ContainsFunc(f.src.Markup(), inMarkup)
-	return isOwn && l.head == 0 && f.trimmed(n) != ""
+	hasOnlyWords := l.head == 0 && f.trimmed(n) != ""
+	return isOwn && hasOnlyWords
 }

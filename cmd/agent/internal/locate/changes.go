@@ -26,7 +26,7 @@ func (p *project) markChanges(ctx context.Context, ranked []*section) {
 	for f, places := range p.uncommitted(ctx, files) {
 		for _, place := range places {
 			for n := range changedLines(place.Line, place.Count) {
-				if f.has(n) && f.lines[n].section != nil && (f.lines[n].hasCode() || f.src == nil) {
+				if f.mayHoldCode(n) && f.lines[n].section != nil {
 					f.lines[n].clues[changed] = 1
 					f.lines[n].section.clues[sectionChanged] = 1
 					f.lines[n].section.implicated = true
@@ -49,8 +49,8 @@ func changedLines(first, count int) iter.Seq[int] {
 	}
 }
 
-// uncommitted returns the places in the files that differ from the last commit, if any
-// of the files is there. One that is not differs as a whole.
+// uncommitted returns the places in the files that differ from the last commit. A new file
+// differs as a whole. If all the files are new, git tells nothing, and the result is nil.
 func (p *project) uncommitted(ctx context.Context, files []*file) map[*file][]diff.Span {
 	ctx, cancel := context.WithTimeout(ctx, gitTime)
 	defer cancel()
@@ -59,10 +59,12 @@ func (p *project) uncommitted(ctx context.Context, files []*file) map[*file][]di
 		return nil
 	}
 	defer repository.Close()
-	places, anyCommitted := map[*file][]diff.Span{}, false
+	places := map[*file][]diff.Span{}
+	anyCommitted := false
 	for _, f := range files {
 		changed, committed := repository.ChangedLines(history.Commit{}, f.path, f.text)
-		places[f], anyCommitted = changed, anyCommitted || committed
+		places[f] = changed
+		anyCommitted = anyCommitted || committed
 	}
 	if !anyCommitted || ctx.Err() != nil {
 		return nil

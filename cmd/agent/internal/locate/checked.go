@@ -6,22 +6,28 @@ import (
 	"countersign/cmd/agent/internal/code/syntax"
 )
 
-// isChecked reports whether the failure compares what a function returned, as it
-// came: the failing check calls it, and nothing else does.
+// isChecked reports whether the failure shows just what a function returned. That is
+// so if the failing check calls the function, and nothing in the function's file does.
 func (e *Evidence) isChecked(sec *section) bool {
 	shown := e.account.shown
-	if shown.test == nil || shown.line == 0 || !sec.function || sec.clues[onStack] > 0 || len(e.account.listed) > 1 {
+	hasFailedLine := shown.test != nil && shown.line > 0
+	if !hasFailedLine || len(e.account.listed) > 1 {
+		return false
+	}
+	returned := sec.function && sec.clues[onStack] == 0
+	if !returned || sec.file.src == nil {
 		return false
 	}
 	f := shown.test.file
-	head, _ := f.statement(shown.line)
-	if !f.isCheck(shown.line) || sec.file.src == nil || callsIn(sec.file.src.Root, sec.name) != nil {
+	if !f.isCheck(shown.line) || callsIn(sec.file.src.Root, sec.name) != nil {
 		return false
 	}
+	head, _ := f.statement(shown.line)
 	return slices.ContainsFunc(callsIn(f.lines[head].statement, sec.name), func(call *syntax.Node) bool {
 		compared := call.Parent.Is(syntax.Binary) && call.Parent.Word() == "=="
-		isArgument := call.Plays(syntax.Item) && call.Parent.Plays(syntax.Effect) && len(call.Parent.KidsIn(syntax.Item)) == 2
-		return compared || isArgument
+		isArgument := call.Plays(syntax.Item) && call.Parent.Plays(syntax.Effect)
+		isOneOfPair := isArgument && len(call.Parent.KidsIn(syntax.Item)) == 2
+		return compared || isOneOfPair
 	})
 }
 

@@ -14,7 +14,7 @@ import (
 
 const (
 	maxCoveredFiles = 100
-	maxCoveredTests = 512 // that fail, and as many that pass
+	maxCoveredTests = 512 // failing ones, and as many passing ones
 )
 
 // A testSet has a bit for each test.
@@ -32,7 +32,7 @@ func (s *testSet) len() (n int) {
 // A spectrum is the tests that ran a statement.
 type spectrum struct {
 	failing, passing testSet
-	recurs           bool // a failing test ran it each time
+	recurs           bool // a failing test ran it on its second run too, or had no second run
 }
 
 func (s *spectrum) merge(other *spectrum) {
@@ -78,7 +78,11 @@ func (p *project) newCoverage(ctx context.Context) *coverage {
 		return cmp.Or(cmp.Compare(share[b], share[a]), cmp.Compare(passed[a], passed[b]), cmp.Compare(a, b))
 	})
 	for _, path := range ranked[:min(len(ranked), maxCoveredFiles)] {
-		if f := p.load(ctx, path); f != nil && f.editable && f.src != nil {
+		f := p.load(ctx, path)
+		if f == nil {
+			continue
+		}
+		if f.editable && f.src != nil {
 			c.record(f, path)
 		}
 	}
@@ -96,7 +100,9 @@ func (c *coverage) record(f *file, path string) {
 			}
 			if s := c.at(f, n); i < len(c.failing) {
 				_, again := slices.BinarySearch(t.Again[path], n)
-				s.recurs = s.recurs || again || t.Again == nil
+				if again || t.Again == nil {
+					s.recurs = true
+				}
 				s.failing.add(i)
 			} else {
 				s.passing.add(i - len(c.failing))
@@ -155,8 +161,8 @@ func (p *project) markBest() {
 
 func (sec *section) onlyOnce() bool { return sec.file.lines[sec.line].clues[ranOnce] > 0 }
 
-// fillIn credits the lines that no tool records although they take effect: a
-// signature with its defaults, and a case that was weighed but not taken.
+// fillIn counts as run the lines that take effect though no tool records them: a
+// signature with its defaults, and a case that was tested but not taken.
 func (c *coverage) fillIn(sec *section) {
 	f := sec.file
 	for n, l := range sec.own {
@@ -172,18 +178,21 @@ func (c *coverage) fillIn(sec *section) {
 // passToDeclarations counts a constant or table as run by the tests that ran a use of it.
 func (c *coverage) passToDeclarations(p *project, sec *section) {
 	for n, t := range sec.file.tokens(sec.line, sec.endLine) {
-		if t.Kind != syntax.Ident || n.IsWritten() || n.Plays(syntax.Key) && n.Is(syntax.Label) {
+		isRead := t.Kind == syntax.Ident && !n.IsWritten()
+		isLabel := n.Plays(syntax.Key) && n.Is(syntax.Label)
+		if !isRead || isLabel {
 			continue
 		}
 		for _, d := range p.defs[t.Text] {
-			if !d.function && d != sec && !d.isTest() {
+			isDeclaration := !d.function && !d.isTest()
+			if isDeclaration && d != sec {
 				c.at(d.file, d.line).merge(c.at(sec.file, c.keyLine(sec, t.Line)))
 			}
 		}
 	}
 }
 
-// keyLine returns the line whose spectrum stands for line n. A declaration has but one.
+// keyLine returns the line whose spectrum stands for line n. All the lines of a declaration share one.
 func (c *coverage) keyLine(sec *section, n int) int {
 	if sec.function {
 		return n
@@ -208,20 +217,23 @@ func (c *coverage) mark(sec *section) {
 	}
 	sec.implicated = true
 	sec.clues[sectionRan] = 1
-	best, previous := math.Inf(-1), 0
+	best := math.Inf(-1)
+	previous := 0
 	for n, l := range sec.own {
 		if !l.hasCode() {
 			continue
 		}
 		s := c.at(f, c.keyLine(sec, n))
 		if s.failing.len() > 0 {
-			l.clues[ran], l.clues[ranOnce] = 1, truth(!s.recurs)
+			l.clues[ran] = 1
+			l.clues[ranOnce] = truth(!s.recurs)
 			l.clues[explains], l.clues[specific] = c.suspicion(s)
 			l.clues[explainsAll] = truth(s.failing.len() == len(c.failing))
 			l.clues[onlyFailing] = truth(s.passing.len() == 0 && s.recurs)
 			best = max(best, l.clues[explains]+l.clues[specific])
 		}
-		if l.head == n && sec.function && !f.closes(n) {
+		startsStatement := l.head == n && !f.closes(n)
+		if sec.function && startsStatement {
 			c.markBranch(sec, previous, n)
 			previous = n
 		}

@@ -14,7 +14,7 @@ type Change struct {
 	Old, New    string
 }
 
-// Place returns where it is, as in "cart.ext:12-14".
+// Place returns where the change is, as in "cart.ext:12-14".
 func (c Change) Place() string {
 	if c.Count > 1 {
 		return fmt.Sprintf("%s:%d-%d", c.Path, c.Line, c.Line+c.Count-1)
@@ -29,7 +29,7 @@ func (p *project) markCulprit(ctx context.Context, changes []Change) {
 			continue
 		}
 		for n := range changedLines(c.Line, c.Count) {
-			if f.has(n) && (f.lines[n].hasCode() || f.src == nil) {
+			if f.mayHoldCode(n) {
 				f.lines[n].clues[broke] = 1
 				f.sectionAt(n).clues[sectionBroke] = 1
 				f.sectionAt(n).implicated = true

@@ -1,9 +1,10 @@
 // Package locate ranks the code that may have made the tests fail, and writes
 // the account of it that a model reads first.
 //
-// Each signal has a file, and leaves clues on lines: stack frames, compiler
-// errors, names, executed lines, messages, the user's hint, uncommitted
-// changes and the culprit. rank.go weighs them. A test is never a suspect.
+// Each source of evidence has a file, and leaves clues on lines: stack frames,
+// compiler errors, names, executed lines, messages, the user's hint, uncommitted
+// changes and the change that broke the goal. rank.go weighs the clues.
+// A test is never a suspect.
 //
 // The ranking is a guess. It resolves names by their spelling alone, reads a
 // bounded part of the workspace, and passes over what it cannot read. It writes
@@ -55,7 +56,7 @@ type Evidence struct {
 	account  *account
 	suspects []*section // best first
 	culprit  []Change
-	// TooLarge are files that the failure leads to, but that were not read.
+	// TooLarge lists the files that the failure leads to, but that were too large to read.
 	TooLarge []string
 }
 

@@ -19,9 +19,9 @@ type failure struct {
 	name, message string
 	test          *section   // nil if its code was not found
 	line          int        // the line of test that failed, or 0
-	tables        []*section // that the test takes its rows from
-	setUp         []*section // functions that it relies on
-	helper        *section   // that it failed in, or nil
+	tables        []*section // the tables that the test takes its rows from
+	setUp         []*section // the functions that the test relies on
+	helper        *section   // the helper that the test failed in, or nil
 	helperLine    int
 	steps         []testrun.Step
 	locals        []testrun.Locals
@@ -30,9 +30,9 @@ type failure struct {
 // An account is what went wrong, as it is told to the model.
 type account struct {
 	report *testrun.Report
-	listed []failure       // a few that differ
+	listed []failure       // a few failures with different messages
 	shown  failure         // the one whose code is shown
-	places []testrun.Place // where that one, or the build, went wrong
+	places []testrun.Place // where the shown failure, or the build, went wrong
 }
 
 // newAccount picks the clearest failures. A test that ran little code says most about the fault.
@@ -62,8 +62,10 @@ func (p *project) newAccount(ctx context.Context) *account {
 			a.listed = append(a.listed, f)
 		}
 	}
-	a.shown, a.places = a.listed[0], slices.Concat(tests[0].Frames, a.places)
-	if a.shown.test, a.shown.line = p.testCode(ctx, tests[0]); a.shown.test != nil {
+	a.shown = a.listed[0]
+	a.places = slices.Concat(tests[0].Frames, a.places)
+	a.shown.test, a.shown.line = p.testCode(ctx, tests[0])
+	if a.shown.test != nil {
 		a.shown.tables = p.tablesOf(a.shown.test)
 		a.shown.setUp = p.setUpOf(ctx, tests[0], a.shown.test, a.shown.line)
 		a.shown.helper, a.shown.helperLine = p.helperOf(ctx, tests[0], a.shown.test)
@@ -135,8 +137,8 @@ func (a *account) summary(budget int) string {
 	return clip(text, budget)
 }
 
-// complaints returns the first n of those in a message. Some tests go on after
-// one, and the rest are mostly its echoes.
+// complaints returns the first n complaints of a message. Some tests go on after a
+// failed check, and the later complaints mostly follow from the first.
 func complaints(message string, n int) string {
 	end := 0
 	for line := range strings.Lines(message) {

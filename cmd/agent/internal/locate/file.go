@@ -13,7 +13,7 @@ import (
 type file struct {
 	path, text string
 	src        *syntax.File   // nil in a language that is not known
-	language   *spec.Language // and so is this
+	language   *spec.Language // nil if src is
 	lines      []line         // from 1, and one past the last to mark the end of the text
 	sections   []*section
 	test       bool
@@ -21,11 +21,11 @@ type file struct {
 	neverRuns  bool
 }
 
-// A line knows the lines that it belongs to by their numbers; 0 is none.
+// A line is one line of a file. It refers to other lines by number, and 0 means none.
 type line struct {
 	offset    int
 	code      syntax.Span  // the tokens that start on it
-	statement *syntax.Node // that it starts, or nil
+	statement *syntax.Node // the statement that starts on it, or nil
 	head      int          // the first line of its statement
 	parent    int          // the head of the statement that it is nested in
 	section   *section
@@ -100,6 +100,14 @@ func (f *file) tokens(first, last int) iter.Seq2[*syntax.Node, syntax.Token] {
 
 func (l *line) hasCode() bool { return l.code.Size() > 0 }
 
+// mayHoldCode reports whether line n has code. In an unknown language, any line may.
+func (f *file) mayHoldCode(n int) bool {
+	if !f.has(n) {
+		return false
+	}
+	return f.src == nil || f.lines[n].hasCode()
+}
+
 // statement returns the first and last line of the statement that holds line n.
 func (f *file) statement(n int) (first, last int) {
 	if first = f.lines[n].head; first == 0 {
@@ -121,12 +129,15 @@ func (f *file) shortStatement(n int) (first, last int) {
 }
 
 // sectionAt returns the section that holds line n. Where there is none, as in an
-// unknown language, it makes one of the lines round about.
+// unknown language, it makes a section of the lines nearby.
 func (f *file) sectionAt(n int) *section {
 	const reach = 6
 	if f.lines[n].section == nil {
 		sec := &section{file: f, line: n, endLine: n}
-		free := func(m int) bool { return f.has(m) && f.lines[m].section == nil && f.lines[m].test == f.lines[n].test }
+		free := func(m int) bool {
+			unclaimed := f.has(m) && f.lines[m].section == nil
+			return unclaimed && f.lines[m].test == f.lines[n].test
+		}
 		for sec.line > n-reach && free(sec.line-1) {
 			sec.line--
 		}
@@ -146,6 +157,8 @@ func (f *file) add(sec *section) {
 }
 
 func (sec *section) isTest() bool { return sec.file.lines[sec.line].test }
+
+func (sec *section) isTestFunction() bool { return sec.function && sec.isTest() }
 
 // own yields the section's lines, less those of the sections nested in it.
 func (sec *section) own(yield func(int, *line) bool) {

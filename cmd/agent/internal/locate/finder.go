@@ -48,8 +48,12 @@ func nearer(a, b nearbyPath) int {
 func (d *finder) find(ctx context.Context, names map[string]bool, from []*file) []string {
 	paths := d.nearby(ctx, from, strings.Join(slices.Collect(maps.Keys(names)), " "))
 	mentions := map[string][]int{}
-	for i, scanned := 0, 0; i < len(paths) && scanned < maxScannedBytes && ctx.Err() == nil; i++ {
-		text := d.scan(paths[i].path)
+	scanned := 0
+	for i, candidate := range paths {
+		if scanned >= maxScannedBytes || ctx.Err() != nil {
+			break
+		}
+		text := d.scan(candidate.path)
 		scanned += text.size
 		for word := range text.words {
 			if names[word] {
@@ -80,7 +84,7 @@ func (d *finder) find(ctx context.Context, names map[string]bool, from []*file) 
 // read returns a file's real path, and its text as the run had it.
 func (d *finder) read(path string) (resolved, text string, ok bool) {
 	if len(d.patched) > 0 {
-		resolved, _ = d.ws.Resolve(path) // a path that is refused leads to no draft
+		resolved, _ = d.ws.Resolve(path) // a refused path resolves to nothing, which no draft has
 		if text, ok := d.patched[resolved]; ok {
 			return resolved, text, len(text) <= maxFileBytes
 		}
@@ -125,7 +129,11 @@ func (d *finder) nearby(ctx context.Context, from []*file, text string) []nearby
 	o := newSearchOrder(from, text)
 	queue := []nearbyPath{{path: "."}}
 	var files []nearbyPath
-	for folders, entries := 0, 0; len(queue) > 0 && folders < maxFolders && entries < maxEntries; folders++ {
+	entries := 0
+	for range maxFolders {
+		if len(queue) == 0 || entries >= maxEntries {
+			break
+		}
 		dir := slices.MinFunc(queue, nearer)
 		queue = slices.DeleteFunc(queue, func(l nearbyPath) bool { return l == dir })
 		for _, entry := range d.list(ctx, dir.path) {
@@ -163,8 +171,8 @@ func (d *finder) list(ctx context.Context, dir string) []workspace.Entry {
 // A searchOrder says where to look.
 type searchOrder struct {
 	words     map[string]bool // in lower case
-	folders   map[string]bool // that hold a file in use, at any depth
-	homes     map[string]bool // that hold one directly
+	folders   map[string]bool // those that hold a file in use, at any depth
+	homes     map[string]bool // the folders that hold such a file directly
 	languages map[*spec.Language]bool
 }
 
@@ -203,7 +211,9 @@ func (o *searchOrder) step(entry workspace.Entry) (float64, bool) {
 	case entry.Dir:
 		return 1, true
 	}
-	if language := lang.Of(name); language == nil || len(o.languages) > 0 && !o.languages[language] {
+	language := lang.Of(name)
+	isWanted := len(o.languages) == 0 || o.languages[language]
+	if language == nil || !isWanted {
 		return 0, false
 	}
 	distance := 0.0

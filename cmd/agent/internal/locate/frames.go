@@ -18,7 +18,10 @@ func (p *project) markFrames(ctx context.Context) {
 		seen := map[*section]bool{}
 		for _, frame := range t.Frames {
 			f := p.at(ctx, frame)
-			if f == nil || f.lines[frame.Line].test || isTestKit(f.path) {
+			if f == nil {
+				continue
+			}
+			if f.lines[frame.Line].test || isTestKit(f.path) {
 				continue
 			}
 			depth++
@@ -59,7 +62,9 @@ func (f *file) check(n int) (first, last int) {
 	first, last = f.statement(n)
 	guard := f.lines[first].parent
 	branch := f.lines[first].statement.Enclosing(syntax.If, syntax.Loop, syntax.Function)
-	if _, end := f.statement(guard); guard > 0 && end == first-1 && branch.Is(syntax.If) {
+	_, guardEnd := f.statement(guard)
+	isJustAbove := guard > 0 && guardEnd == first-1
+	if isJustAbove && branch.Is(syntax.If) {
 		first = guard
 	}
 	return first, last
@@ -75,8 +80,11 @@ func (f *file) assignmentsFor(n int) []int {
 	first, last := f.check(n)
 	used := map[string]bool{}
 	for holder, t := range f.tokens(first, last) {
-		asserter := f.lines[n].test && f.src.StartsLine(holder.Op) // the object that a test complains to
-		if t.Kind == syntax.Ident && !holder.IsCalled() && !asserter && !f.language.Receivers.Has(t.Text) {
+		// In a test, a line starts with the object that takes the complaint, which is no checked value.
+		isAsserter := f.lines[n].test && f.src.StartsLine(holder.Op)
+		isVariable := t.Kind == syntax.Ident && !holder.IsCalled()
+		isBystander := isAsserter || f.language.Receivers.Has(t.Text)
+		if isVariable && !isBystander {
 			used[t.Text] = true
 		}
 	}
@@ -85,8 +93,9 @@ func (f *file) assignmentsFor(n int) []int {
 		for holder, t := range f.tokens(m, m) {
 			if used[t.Text] && isChanged(holder) {
 				found = append(found, m)
-				// What was set before this is of no account, unless this may be skipped or uses it.
-				used[t.Text] = !holder.IsWritten() || f.lines[m].parent > f.lines[first].parent || f.readsOwnTarget(m, holder)
+				// Earlier values do not matter once a statement is sure to replace them.
+				alwaysAssigns := holder.IsWritten() && f.lines[m].parent <= f.lines[first].parent
+				used[t.Text] = !alwaysAssigns || f.readsOwnTarget(m, holder)
 				break
 			}
 		}
@@ -98,7 +107,8 @@ func (f *file) assignmentsFor(n int) []int {
 func (f *file) readsOwnTarget(n int, target *syntax.Node) bool {
 	names := f.namesOn(f.statement(n))
 	uses := len(names) - len(slices.DeleteFunc(names, func(name string) bool { return name == target.Word() }))
-	return uses > 1 || target.Parent.Is(syntax.Assign) && target.Parent.Word() != "="
+	isCompound := target.Parent.Is(syntax.Assign) && target.Parent.Word() != "="
+	return uses > 1 || isCompound
 }
 
 // isChanged reports whether a name is assigned to, in whole or in part, or has
@@ -110,5 +120,6 @@ func isChanged(name *syntax.Node) bool {
 	for name.Plays(syntax.Subject) && !name.IsWritten() {
 		name = name.Parent
 	}
-	return name.IsWritten() || name.Is(syntax.Call) && name.Plays(syntax.Effect)
+	calledForEffect := name.Is(syntax.Call) && name.Plays(syntax.Effect)
+	return name.IsWritten() || calledForEffect
 }

@@ -9,7 +9,7 @@ import (
 
 const (
 	callDepth = 7     // how many calls are followed among the files that are loaded
-	decay     = 0.6   // of a weight, with each call
+	decay     = 0.6   // the part of a weight that is left after each call
 	faint     = 0.002 // a weight that is not worth following
 )
 
@@ -61,10 +61,12 @@ func (g graph) callees(sec *section) weights {
 // resolve raises whatever the names on some lines may stand for.
 func (g graph) resolve(w weights, f *file, first, last int, weight float64) {
 	for n, t := range f.tokens(first, last) {
-		if t.Kind != syntax.Ident || n.Plays(syntax.Key) && n.Parent.Is(syntax.Function) {
+		definesFunction := n.Plays(syntax.Key) && n.Parent.Is(syntax.Function)
+		if t.Kind != syntax.Ident || definesFunction {
 			continue
 		}
-		from, qualifier := f.lines[t.Line].section, ""
+		from := f.lines[t.Line].section
+		qualifier := ""
 		if n.Is(syntax.Member) {
 			qualifier = n.Kid(syntax.Subject).Word()
 		}
@@ -98,16 +100,19 @@ func share(w weights, defs []*section, weight float64, odds func(*section) float
 	}
 }
 
-// meaningOdds returns the odds that a name used in from, after a qualifier, means to.
+// meaningOdds returns the odds that a name refers to the definition "to". The name is
+// used in the section "from", after the qualifier and a dot if there is one.
 func meaningOdds(from, to *section, qualifier string) float64 {
-	switch {
-	case from == nil:
+	if from == nil {
 		return 1
+	}
+	ownerMatches := to.owner == qualifier || to.owner == from.owner
+	switch {
 	case to.isTest() && !from.isTest():
 		return 0
 	case to.stub:
 		return 0.1
-	case to.owner != "" && (to.owner == qualifier || to.owner == from.owner):
+	case to.owner != "" && ownerMatches:
 		return 16
 	case to.file == from.file:
 		return 4

@@ -23,10 +23,13 @@ func (p *project) markHint(ctx context.Context, hint string) {
 }
 
 func (p *project) markHintedNames(hint string) {
-	said, spoken, like := wordSet(hint), wordSet(strings.ToLower(hint)), stems(hint)
+	said := wordSet(hint)
+	lowerCase := wordSet(strings.ToLower(hint))
+	hintStems := stems(hint)
 	for sec := range p.sections {
-		strength := overlap(sec.name, like) / 3
-		if said[sec.name] || sec.function && isSpelledOut(sec.name, spoken) {
+		strength := overlap(sec.name, hintStems) / 3
+		spelledOut := sec.function && isSpelledOut(sec.name, lowerCase)
+		if said[sec.name] || spelledOut {
 			strength = 1
 			sec.implicated = true
 		} else if sec.function && said[fileStem(sec.file.path)] { // a module may be known by its file's name

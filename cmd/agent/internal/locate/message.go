@@ -20,13 +20,16 @@ func (p *project) markMessages() {
 	said := wordSet(message)
 	uses := map[string][]*line{}
 	for sec := range p.sections {
-		sec.clues[sectionMentioned] = truth(sec.function && said[sec.name] && strings.Contains(message, sec.name+"("))
+		shownAsCall := said[sec.name] && strings.Contains(message, sec.name+"(")
+		sec.clues[sectionMentioned] = truth(sec.function && shownAsCall)
 		for _, t := range sec.file.tokens(sec.line, sec.endLine) {
 			l := &sec.file.lines[t.Line]
+			isLongName := t.Kind == syntax.Ident && len(t.Text) > 2
+			isOwnString := t.Kind == syntax.String && l.section == sec
 			switch {
-			case t.Kind == syntax.Ident && len(t.Text) > 2 && said[t.Text]:
+			case isLongName && said[t.Text]:
 				uses[t.Text] = append(uses[t.Text], l)
-			case t.Kind == syntax.String && sec.file.lines[t.Line].section == sec && quotes(message, t.Text):
+			case isOwnString && quotes(message, t.Text):
 				sec.clues[sectionQuoted] = 1
 				sec.file.lines[l.parent].clues[guardsQuoted] = 1
 			}

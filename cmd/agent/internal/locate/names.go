@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	maxFollowedTests = 12 // failing ones; five times as many that pass
+	maxFollowedTests = 12 // failing ones
 	searchDepth      = 3  // how many calls away new files are looked for
 )
 
@@ -50,7 +50,8 @@ func (p *project) followNames(ctx context.Context) {
 
 // explore loads the files that define what the sections use, and so on from there.
 func (p *project) explore(ctx context.Context, frontier []*section) {
-	seen, names := map[*section]bool{}, map[string]bool{}
+	seen := map[*section]bool{}
+	names := map[string]bool{}
 	for range searchDepth {
 		var from []*file
 		fresh := map[string]bool{}
@@ -64,7 +65,8 @@ func (p *project) explore(ctx context.Context, frontier []*section) {
 			}
 			for _, name := range sec.names() {
 				if !names[name] {
-					names[name], fresh[name] = true, true
+					names[name] = true
+					fresh[name] = true
 				}
 			}
 		}
@@ -117,11 +119,19 @@ func (g graph) seeds(ctx context.Context, t testrun.Test) weights {
 		}
 	}
 	for _, sec := range f.sections {
-		if sec.isSetUpOf(test) || sec.isTest() && !sec.function && sec.name == "" && sec.owner == "" {
+		if sec.isSetUpOf(test) || sec.isLooseTestCode() {
 			seeds.raise(sec, 0.1)
 		}
 	}
 	return seeds
+}
+
+// isLooseTestCode reports whether a section is a statement of a test file that is outside
+// any function or type, and declares nothing.
+func (sec *section) isLooseTestCode() bool {
+	isStatement := sec.isTest() && !sec.function
+	isAnonymous := sec.name == "" && sec.owner == ""
+	return isStatement && isAnonymous
 }
 
 // outputSeeds returns what a run with no failing test names, by place or by word.
@@ -143,7 +153,8 @@ func (g graph) outputSeeds(ctx context.Context) weights {
 func (g graph) passingReach(ctx context.Context) weights {
 	var passing []testrun.Test
 	for _, t := range g.tests {
-		if t.Outcome == testrun.Pass && (t.Place.Path == "" || g.byPath[t.Place.Path] != nil) {
+		mayBeLoaded := t.Place.Path == "" || g.byPath[t.Place.Path] != nil
+		if t.Outcome == testrun.Pass && mayBeLoaded {
 			passing = append(passing, testrun.Test{Name: t.Name, Short: t.Short, Place: t.Place})
 		}
 	}

@@ -42,13 +42,13 @@ func newProject(ws *workspace.Workspace, report *testrun.Report, opts Options) *
 	}
 }
 
-// failuresOf returns the failing tests, less any that has a failing subtest to
-// speak for it.
+// failuresOf returns the failing tests, less any that has a failing subtest.
 func failuresOf(report *testrun.Report) []testrun.Test {
 	parents := map[string]bool{}
 	return slices.DeleteFunc(report.Failures(), func(t testrun.Test) bool {
 		for i, c := range t.Name {
-			if c == '/' || strings.HasPrefix(t.Name[i:], " (") || strings.HasPrefix(t.Name[i:], " > ") {
+			spacedSeparator := strings.HasPrefix(t.Name[i:], " (") || strings.HasPrefix(t.Name[i:], " > ")
+			if c == '/' || spacedSeparator {
 				parents[t.Name[:i]] = true
 			}
 		}
@@ -69,14 +69,19 @@ func (p *project) loadAll(ctx context.Context, paths []string) {
 	var parsing sync.WaitGroup
 	first := len(p.files)
 	for _, path := range paths {
-		if _, known := p.byPath[path]; known || path == "" || ctx.Err() != nil || p.parsed > maxParsedBytes {
+		if ctx.Err() != nil || p.parsed > maxParsedBytes {
+			break
+		}
+		if _, known := p.byPath[path]; known || path == "" {
 			continue
 		}
 		// Tests and rules go by the real path, so a link is no way round them.
 		resolved, text, ok := p.finder.read(path)
 		if ok && p.byPath[resolved] == nil {
 			f := &file{path: resolved, text: text, language: lang.Of(resolved), test: lang.IsTest(resolved)}
-			f.editable = !f.test && !isMinified(text) && (p.editable == nil || p.editable(resolved))
+			if !f.test && !isMinified(text) {
+				f.editable = p.editable == nil || p.editable(resolved)
+			}
 			parsing.Go(f.parse)
 			p.files = append(p.files, f)
 			p.parsed += len(text)
@@ -135,22 +140,30 @@ func (p *project) at(ctx context.Context, place testrun.Place) *file {
 // sections yields every section that may be a suspect.
 func (p *project) sections(yield func(*section) bool) {
 	for _, f := range p.files {
+		if !f.editable {
+			continue
+		}
 		for _, sec := range f.sections {
-			if f.editable && !sec.isTest() && !p.standsIn(sec) && !yield(sec) {
+			mayBeSuspect := !sec.isTest() && !p.isPlaceholder(sec)
+			if mayBeSuspect && !yield(sec) {
 				return
 			}
 		}
 	}
 }
 
-// standsIn reports whether a namesake runs in a function's place. An idle one that
-// has none may be the fault.
-func (p *project) standsIn(sec *section) bool {
-	return sec.isIdle() &&
-		slices.ContainsFunc(p.defs[sec.name], func(other *section) bool { return other.function && !other.stub && !other.isIdle() && !other.isTest() })
+// isPlaceholder reports whether a section is idle, and a function of the same name runs
+// in its place. An idle function with no such namesake may be the fault.
+func (p *project) isPlaceholder(sec *section) bool {
+	return sec.isIdle() && slices.ContainsFunc(p.defs[sec.name], func(other *section) bool {
+		hasBody := other.function && !other.stub
+		runsAsProduct := !other.isIdle() && !other.isTest()
+		return hasBody && runsAsProduct
+	})
 }
 
-// isIdle reports whether a section has no code that runs here, and the failure does not lie in it.
+// isIdle reports whether a section has no code that runs on this system, and the failure does not lie in it.
 func (sec *section) isIdle() bool {
-	return (sec.stub || sec.file.neverRuns) && sec.clues[onStack]+sec.clues[nearError] == 0
+	runsNothing := sec.stub || sec.file.neverRuns
+	return runsNothing && sec.clues[onStack]+sec.clues[nearError] == 0
 }

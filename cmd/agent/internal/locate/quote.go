@@ -13,10 +13,13 @@ func (e *Evidence) Quote(suspect Excerpt, n int) string {
 	best := 0.0
 	for _, l := range e.Lines() {
 		code := l.File.OnLine(l.Line)
-		if l.File.Path != suspect.Path || l.Line < suspect.Line || l.Line > suspect.EndLine || code.Size() == 0 {
+		inRange := suspect.Line <= l.Line && l.Line <= suspect.EndLine
+		inSuspect := l.File.Path == suspect.Path && inRange
+		if !inSuspect || code.Size() == 0 {
 			continue
 		}
-		if best = max(best, l.Score); n == 0 || l.Score < farBehind*best {
+		best = max(best, l.Score)
+		if n == 0 || l.Score < farBehind*best {
 			break
 		}
 		fmt.Fprintf(&b, "line %d: %s\n", l.Line, clip(firstLine(l.File.Source(code)), longest))

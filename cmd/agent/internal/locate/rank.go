@@ -121,7 +121,7 @@ func (p *project) rank(weights clues) []*section {
 	total := 0.0
 	for _, sec := range sections {
 		sec.score = 0
-		hint := sec.clues[hinted] / (1 + sec.clues[built]) // the user means the source, and not its copy
+		hint := sec.clues[hinted] / (1 + sec.clues[built]) // the user means the source, and not a built copy of it
 		for _, l := range sec.own {
 			l.score = odds(l.score, best, hint)
 			sec.score += l.score
@@ -156,8 +156,9 @@ func (f *file) mayBeWrong(n int) bool {
 		return false
 	case f.src == nil || l.clues[atError]+l.clues[crashed]+l.clues[hinted] > 0:
 		return true
-	case f.closes(n) || !l.section.function && len(l.section.defines) == 0 && !l.section.implicated:
+	case f.closes(n), l.statement.IsBareString():
 		return false
 	}
-	return !l.statement.IsBareString()
+	hasName := l.section.function || len(l.section.defines) > 0
+	return hasName || l.section.implicated
 }

@@ -28,9 +28,11 @@ func (f *file) divide() {
 	}
 	f.findStatements()
 	for n := 1; f.has(n); n++ {
-		if l := &f.lines[n]; l.section == nil && l.statement != nil {
+		l := &f.lines[n]
+		insideSection := l.section != nil && l.section.line < n
+		if l.section == nil && l.statement != nil {
 			f.addDeclaration(n)
-		} else if l.test && l.section != nil && l.section.line < n {
+		} else if l.test && insideSection {
 			f.addSubtest(n)
 		}
 	}
@@ -46,11 +48,13 @@ func (f *file) findStatements() {
 			l.code.Lo = i
 		}
 		l.code.Hi = i + 1
-		if f.src.StartsLine(i) && f.startStatement(l, i) || i == 0 {
+		startsStatement := f.src.StartsLine(i) && f.startStatement(l, i)
+		if startsStatement || i == 0 {
 			head, next = t.Line, t.Line
 		}
 		for end := t.EndLine(); next <= end; next++ {
-			f.lines[next].head, f.lines[next].parent = head, f.lines[head].parent
+			f.lines[next].head = head
+			f.lines[next].parent = f.lines[head].parent
 		}
 	}
 }
@@ -66,12 +70,14 @@ func (f *file) startStatement(l *line, i int) bool {
 	for ; n.Parent != nil && n.Lo == i; n = n.Parent {
 		switch {
 		case n.Role == syntax.Sequel:
-			l.statement, l.parent = n, f.lines[n.Parent.Line()].parent
+			l.statement = n
+			l.parent = f.lines[n.Parent.Line()].parent
 		case n.Parent == f.src.Root:
 			l.statement = n
 		case f.holdsStatements(n.Parent) && n.Plays(syntax.None, syntax.Item):
 			opener := min(n.Parent.Op, i-1) // a body may have no brace
-			l.statement, l.parent = n, f.lines[f.src.At(opener).Line].head
+			l.statement = n
+			l.parent = f.lines[f.src.At(opener).Line].head
 		}
 	}
 	return l.statement != nil
@@ -80,15 +86,20 @@ func (f *file) startStatement(l *line, i int) bool {
 // holdsStatements reports whether n is a block, or a table in the same brackets
 // as one. The rows of such a table are ranked as statements are.
 func (f *file) holdsStatements(n *syntax.Node) bool {
-	return n.Is(syntax.Block) || n.Is(syntax.List) && n.Word() == "{" && !f.src.Grammar.Indented
+	if n.Is(syntax.List) && n.Word() == "{" {
+		return !f.src.Grammar.Indented
+	}
+	return n.Is(syntax.Block)
 }
 
 // addSubtest makes a section of the statement at line n, if it declares a test
 // inside a long one.
 func (f *file) addSubtest(n int) {
-	statement, outer := f.lines[n].statement, f.lines[n].section
+	statement := f.lines[n].statement
+	outer := f.lines[n].section
 	call := statement.Kid(syntax.Effect)
-	if !call.Is(syntax.Call) || outer.endLine-outer.line < shortTest || !f.language.TestCalls.Has(call.Kid(syntax.Subject).Word()) {
+	declaresTest := call.Is(syntax.Call) && f.language.TestCalls.Has(call.Kid(syntax.Subject).Word())
+	if !declaresTest || outer.endLine-outer.line < shortTest {
 		return
 	}
 	if items := call.KidsIn(syntax.Item); len(items) > 1 && items[0].Is(syntax.Literal, syntax.Template) {
@@ -107,7 +118,8 @@ func (f *file) addDeclaration(n int) {
 	}
 	sec := &section{file: f, line: n, endLine: statement.EndLine()}
 	if call.Is(syntax.Call) && f.language.TestCalls.Has(first.Text) {
-		sec.name, sec.function = first.Text, true
+		sec.name = first.Text
+		sec.function = true
 		if title := call.Kid(syntax.Item); title.Is(syntax.Literal, syntax.Template) {
 			sec.name = strings.Trim(title.Text(), "'\"`")
 		}
@@ -124,10 +136,12 @@ func (f *file) addDeclaration(n int) {
 			sec.endLine = min(header, m-1)
 		}
 	}
-	isWhole := sec.endLine == statement.EndLine()
-	sec.function = f.isComponent() && isWhole && holdsLogic(statement)
+	if f.isComponent() && sec.endLine == statement.EndLine() {
+		sec.function = holdsLogic(statement)
+	}
 	sec.defines = statement.Declares()
-	if len(sec.defines) == 0 && call != nil && first.Kind == syntax.Ident { // a call that sets something up
+	setsUpObject := call != nil && first.Kind == syntax.Ident
+	if len(sec.defines) == 0 && setsUpObject {
 		sec.defines = []string{first.Text}
 	}
 	if len(sec.defines) > 0 {

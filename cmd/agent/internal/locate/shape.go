@@ -33,12 +33,14 @@ func (p *project) markShapes() {
 		sec.clues[constructs] = truth(sec.function && f.language.Constructors.Has(sec.name))
 		sec.clues[describes] = truth(sec.function && f.language.Describers.Has(sec.name))
 		sec.clues[supportsTests] = truth(isTestKit(f.path))
-		sec.clues[built] = truth(isBuilt(f.path) || f.neverRuns && sec.isIdle())
+		forOtherSystem := f.neverRuns && sec.isIdle()
+		sec.clues[built] = truth(isBuilt(f.path) || forOtherSystem)
+		hasSignatureLine := sec.function && sec.endLine > sec.line
 		for n, l := range sec.own {
 			f.markSize(n)
 			l.clues[branches] = truth(f.lines[l.head].statement.Is(syntax.If))
 			l.clues[copies] = truth(sec.function && onlyStores(f.lines[l.head].statement))
-			l.clues[signature] = truth(sec.function && l.head == sec.line && sec.endLine > sec.line)
+			l.clues[signature] = truth(hasSignatureLine && l.head == sec.line)
 		}
 	}
 }
@@ -75,13 +77,16 @@ func isStub(fn *syntax.Node, language *spec.Language) bool {
 	return body.Is(syntax.Block) && !slices.ContainsFunc(body.Kids, func(statement *syntax.Node) bool {
 		text := statement.Text()
 		refuses := language.Raises.Has(statement.Word()) && strings.Contains(strings.ToLower(text), "implemented")
-		return !statement.IsBareString() && text != "..." && text != language.Pass && !refuses
+		isFiller := text == "..." || text == language.Pass
+		doesNothing := isFiller || statement.IsBareString()
+		return !doesNothing && !refuses
 	})
 }
 
 func onlyStores(statement *syntax.Node) bool {
 	assignment := statement.Kid(syntax.Effect)
-	return assignment.Is(syntax.Assign) && assignment.Word() == "=" && assignment.Kid(syntax.Value).Is(syntax.Name, syntax.Literal)
+	isPlain := assignment.Is(syntax.Assign) && assignment.Word() == "="
+	return isPlain && assignment.Kid(syntax.Value).Is(syntax.Name, syntax.Literal)
 }
 
 func (sec *section) decides() bool {
@@ -110,17 +115,21 @@ func isPattern(t syntax.Token) bool {
 
 func (f *file) markSize(n int) {
 	const most = 12
-	parts, seen := 0, map[string]bool{}
+	parts := 0
+	seen := map[string]bool{}
 	for holder, t := range f.tokens(n, n) {
 		f.lines[n].clues.raise(holdsPattern, truth(isPattern(t) && !holder.Parent.IsBareString()))
 		plain := t.Kind == syntax.Operator && syntax.Words("( ) [ ] { } , . : ; = :=").Has(t.Text)
-		if plain || t.Kind == syntax.Keyword || t.Kind == syntax.String || t.Text == f.language.Self {
+		isFixedWord := t.Kind == syntax.Keyword || t.Text == f.language.Self
+		isSyntax := plain || isFixedWord
+		if isSyntax || t.Kind == syntax.String {
 			continue
 		}
 		parts++
 		owns := holder.Plays(syntax.Subject) && holder.Parent.Is(syntax.Member)
 		assigned := holder.Plays(syntax.Target, syntax.Key) && holder.Parent.Word() == "="
-		if t.Kind == syntax.Ident && !owns && !assigned {
+		repeatsNaturally := owns || assigned
+		if t.Kind == syntax.Ident && !repeatsNaturally {
 			f.lines[n].clues.raise(repeats, truth(seen[t.Text]))
 			seen[t.Text] = true
 		}
@@ -137,8 +146,13 @@ func (sec *section) hasUnusedName() bool {
 	language := sec.file.language
 	for n, t := range sec.file.tokens(sec.line, sec.endLine) {
 		declared := n.Is(syntax.Binding) && !n.Parent.Plays(syntax.Receiver)
-		assigned := language.AssignmentBinds && n.Is(syntax.Name) && n.Plays(syntax.Target)
-		if (declared || assigned) && count[t.Text] == 1 && t.Text[0] != '_' && !language.Receivers.Has(t.Text) {
+		assigned := n.Is(syntax.Name) && n.Plays(syntax.Target)
+		bound := language.AssignmentBinds && assigned
+		isVariable := declared || bound
+		if !isVariable || count[t.Text] != 1 {
+			continue
+		}
+		if t.Text[0] != '_' && !language.Receivers.Has(t.Text) {
 			return true
 		}
 	}

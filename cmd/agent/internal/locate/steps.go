@@ -28,23 +28,25 @@ func courseOf(steps []testrun.Step, test *section, failed int) course {
 		if statement := f.lines[head].statement; statement.Is(syntax.Clause) { // such as one that expects an error
 			last = statement.EndLine()
 		}
-		return test.holds(step.Place) && head <= step.Place.Line && step.Place.Line <= last
+		inStatement := head <= step.Place.Line && step.Place.Line <= last
+		return inStatement && test.holds(step.Place)
 	}
 	inFocus := make([]bool, len(steps))
 	check, _ := f.statement(failed)
 	end := lastIndex(steps, func(step testrun.Step) bool { return within(step, check) }) + 1
 	for _, head := range append(f.sourcesOf(failed), check) {
 		i := lastIndex(steps[:end], func(step testrun.Step) bool { return within(step, head) })
-		for ; i >= 0 && within(steps[i], head); i-- { // in a loop, the last time round
+		for ; i >= 0 && within(steps[i], head); i-- { // in a loop, only the last pass counts
 			inFocus[i] = true
 		}
 	}
 	var c course
 	for i, step := range steps {
+		isEarlier := i < end && test.holds(step.Place)
 		switch {
 		case inFocus[i]:
 			c.focus = append(c.focus, step)
-		case i < end && test.holds(step.Place) && f.isCheck(step.Place.Line):
+		case isEarlier && f.isCheck(step.Place.Line):
 			c.checked = append(c.checked, step)
 		default:
 			c.others = append(c.others, step)
@@ -63,14 +65,15 @@ func lastIndex[T any](items []T, match func(T) bool) int {
 }
 
 // sourcesOf returns the heads of the statements that may give the check at line n
-// its values, at first or second hand.
+// its values, directly or through other variables.
 func (f *file) sourcesOf(n int) []int {
 	const most = 12
 	var heads []int
 	for queue := []int{n}; len(queue) > 0 && len(heads) < most; queue = queue[1:] {
 		for _, m := range f.assignmentsFor(queue[0]) {
 			if head, _ := f.statement(m); !slices.Contains(heads, head) && !f.isCheck(head) {
-				heads, queue = append(heads, head), append(queue, head)
+				heads = append(heads, head)
+				queue = append(queue, head)
 			}
 		}
 	}
@@ -99,7 +102,8 @@ func (p *project) markSteps(ctx context.Context) {
 	traced = testrun.Spread(traced, maxFollowedTests)
 	for _, t := range traced {
 		test, failed := p.testCode(ctx, t)
-		c, each := courseOf(t.Steps, test, failed), 1/float64(len(traced))
+		c := courseOf(t.Steps, test, failed)
+		each := 1 / float64(len(traced))
 		focus, checked, others := p.linesIn(c.focus), p.linesIn(c.checked), p.linesIn(c.others)
 		if len(focus) > 0 {
 			markFocus(focus, checked, others, each)
@@ -144,7 +148,8 @@ func (p *project) linesIn(steps []testrun.Step) map[*line]bool {
 
 func (f *file) addStatements(lines map[*line]bool, numbers []int) {
 	for _, n := range numbers {
-		if !f.has(n) || f.lines[n].test || lines[&f.lines[n]] {
+		isProductLine := f.has(n) && !f.lines[n].test
+		if !isProductLine || lines[&f.lines[n]] {
 			continue
 		}
 		for m, last := f.statement(n); m <= last; m++ {
@@ -158,20 +163,26 @@ func (f *file) addStatements(lines map[*line]bool, numbers []int) {
 // markCalls marks each function by how far from the test it was called, and by
 // whether the failure shows what it gave.
 func (p *project) markCalls(t testrun.Test, weight float64) {
-	depths, gave := map[*section]int{}, map[*section]bool{}
+	depths := map[*section]int{}
+	gave := map[*section]bool{}
 	var origin *section
 	for _, step := range t.Steps {
 		for _, call := range step.Calls {
 			f := p.byPath[call.Place.Path]
-			if f == nil || !f.has(call.Place.Line) || f.lines[call.Place.Line].section == nil {
+			if f == nil || !f.has(call.Place.Line) {
 				continue
 			}
 			sec := f.lines[call.Place.Line].section
+			if sec == nil {
+				continue
+			}
 			if depths[sec] == 0 || call.Depth < depths[sec] {
 				depths[sec] = max(call.Depth, 1)
 			}
-			if isTelling(call.Result) && hasValue(t.Message, call.Result) && !wasGiven(call) {
-				gave[sec], origin = true, sec // a callee begins after its caller
+			isQuoted := isRareValue(call.Result) && hasValue(t.Message, call.Result)
+			if isQuoted && !wasGiven(call) {
+				gave[sec] = true
+				origin = sec // the last such call is the innermost
 			}
 		}
 	}
@@ -182,9 +193,10 @@ func (p *project) markCalls(t testrun.Test, weight float64) {
 	}
 }
 
-// isTelling reports whether a value is too rare to be in a message by chance.
-func isTelling(value string) bool {
-	return len(value) > 5 || len(value) > 2 && strings.ContainsAny(value, `'"0123456789`)
+// isRareValue reports whether a value is too rare to be in a message by chance.
+func isRareValue(value string) bool {
+	isShortLiteral := len(value) > 2 && strings.ContainsAny(value, `'"0123456789`)
+	return len(value) > 5 || isShortLiteral
 }
 
 func wasGiven(call testrun.Call) bool {

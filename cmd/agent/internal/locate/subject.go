@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"math"
-	"path"
 	"slices"
 	"strings"
 
@@ -16,8 +15,8 @@ import (
 // A subject is what the failing tests are about, going by their words.
 type subject struct {
 	titles   map[string]bool    // the stems of their own names
-	groups   map[string]bool    // and of the classes and suites round them
-	files    map[string]bool    // and of their files' names
+	groups   map[string]bool    // the stems of the classes and suites round them
+	files    map[string]bool    // the stems of their files' names
 	used     map[string]bool    // the words in their failing checks, and in what feeds those
 	peculiar map[string]float64 // how far each stem of their code sets them apart from the tests beside them
 }
@@ -33,7 +32,8 @@ func (p *project) newSubject(ctx context.Context) subject {
 		}
 		f := test.file
 		group, _, _ := strings.Cut(strings.TrimPrefix(t.Name, f.path), t.Short)
-		groups, files = append(groups, group, test.owner), append(files, stemOf(f.path))
+		groups = append(groups, group, test.owner)
+		files = append(files, fileStem(f.path))
 		lines := [][2]int{{test.line, test.endLine}}
 		if failed > test.line && test.endLine-test.line > shortTest {
 			lines = nil
@@ -55,8 +55,9 @@ func (p *project) newSubject(ctx context.Context) subject {
 
 func addPeculiar(peculiar map[string]float64, test *section, name string) {
 	const inName = 2
-	others := testrun.Spread(slices.DeleteFunc(slices.Clone(test.file.sections), func(sec *section) bool { return !sec.function || !sec.isTest() }), 100)
-	rarity, named := rarities(others), stems(name)
+	others := testrun.Spread(slices.DeleteFunc(slices.Clone(test.file.sections), func(sec *section) bool { return !sec.isTestFunction() }), 100)
+	rarity := rarities(others)
+	named := stems(name)
 	for stem := range stems(name + " " + test.text()) {
 		weight := cmp.Or(rarity[stem], math.Log(float64(len(others)+1)))
 		if named[stem] {
@@ -97,7 +98,8 @@ func (p *project) markLikeness(peculiar map[string]float64) {
 	if ran != nil {
 		functions = ran
 	}
-	rarity, best := rarities(functions), 0.0
+	rarity := rarities(functions)
+	best := 0.0
 	for _, sec := range functions {
 		own := stems(sec.text())
 		for _, stem := range slices.Sorted(maps.Keys(own)) { // so that the sum is the same each time
@@ -112,8 +114,6 @@ func (p *project) markLikeness(peculiar map[string]float64) {
 
 // shortTest is the most lines of a test that is taken to be about one thing.
 const shortTest = 20
-
-func stemOf(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
 
 // markSubject marks the code that has the failing tests' words. A word counts for
 // more the fewer of the suspects have it.
@@ -133,13 +133,17 @@ func (p *project) markSubject(ctx context.Context) {
 		sec.clues[likeTitle] = overlap(sec.name, s.titles)
 		sec.clues[likeGroup] = overlap(sec.name, s.groups)
 		sec.clues[ownerLikeTest] = max(overlap(sec.owner, s.titles), overlap(sec.owner, s.groups))
-		sec.clues[fileLikeTest] = max(overlap(stemOf(sec.file.path), s.files), overlap(stemOf(sec.file.path), s.groups))
+		sec.clues[fileLikeTest] = max(overlap(fileStem(sec.file.path), s.files), overlap(fileStem(sec.file.path), s.groups))
 		for n, t := range sec.file.tokens(sec.line, sec.endLine) {
 			l := &sec.file.lines[t.Line]
-			if l.section != sec || t.Kind != syntax.Ident && t.Kind != syntax.String || n.Parent.IsBareString() {
+			hasWords := t.Kind == syntax.Ident || t.Kind == syntax.String
+			isOwnCode := l.section == sec && !n.Parent.IsBareString()
+			if !hasWords || !isOwnCode {
 				continue
 			}
-			if word := strings.Trim(t.Text, `"'`); len(word) > 2 && s.used[word] && word != sec.name {
+			word := strings.Trim(t.Text, `"'`)
+			isDistinctive := len(word) > 2 && word != sec.name
+			if isDistinctive && s.used[word] {
 				note(usedBy, word, sec, l)
 			}
 			for stem := range stems(t.Text) {

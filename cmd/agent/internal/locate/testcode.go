@@ -39,8 +39,15 @@ func (p *project) testCode(ctx context.Context, t testrun.Test) (*section, int) 
 	// The place is unknown, or lies in a helper.
 	var best *section
 	for _, sec := range p.defs[t.Short] {
-		if sec.isTest() && sec.function && (holder == nil || sec.file == holder.file || lineWithin(sec, t.Frames) > 0) &&
-			(best == nil || sec.owner != "" && strings.Contains(t.Name, sec.owner)) {
+		if !sec.isTestFunction() {
+			continue
+		}
+		inOtherFile := holder != nil && sec.file != holder.file
+		if inOtherFile && lineWithin(sec, t.Frames) == 0 {
+			continue
+		}
+		ownerIsNamed := sec.owner != "" && strings.Contains(t.Name, sec.owner)
+		if best == nil || ownerIsNamed {
 			best = sec
 		}
 	}
@@ -55,7 +62,8 @@ func (p *project) testCode(ctx context.Context, t testrun.Test) (*section, int) 
 
 func lineWithin(sec *section, frames []testrun.Place) int {
 	for _, frame := range frames {
-		if frame.Path == sec.file.path && sec.line <= frame.Line && frame.Line <= sec.endLine {
+		inRange := sec.line <= frame.Line && frame.Line <= sec.endLine
+		if frame.Path == sec.file.path && inRange {
 			return frame.Line
 		}
 	}
@@ -68,8 +76,16 @@ func (p *project) tablesOf(test *section) []*section {
 	local := map[string]bool{}
 	for n, t := range test.file.tokens(test.line, test.endLine) {
 		local[t.Text] = local[t.Text] || n.IsWritten()
+		if local[t.Text] {
+			continue
+		}
 		for _, sec := range p.defs[t.Text] {
-			if local[t.Text] || sec.function || sec == test || sec.file != test.file || !sec.isTest() || slices.Contains(tables, sec) {
+			isTestData := !sec.function && sec.isTest()
+			isBesideTest := sec != test && sec.file == test.file
+			if !isTestData || !isBesideTest {
+				continue
+			}
+			if slices.Contains(tables, sec) {
 				continue
 			}
 			if statement := sec.file.lines[sec.line].statement; givesValue(statement) && !sec.file.language.IsImport(statement) {
@@ -83,11 +99,15 @@ func (p *project) tablesOf(test *section) []*section {
 // isSetUpOf reports whether a function of a test's file runs before that test, going by its name.
 func (sec *section) isSetUpOf(test *section) bool {
 	name := strings.ToLower(sec.name)
-	if !sec.isTest() || !sec.function || !strings.HasPrefix(name, "setup") && !strings.HasPrefix(name, "before") {
+	namedAsSetUp := strings.HasPrefix(name, "setup") || strings.HasPrefix(name, "before")
+	if !sec.isTestFunction() || !namedAsSetUp {
 		return false
 	}
 	suite := sec.file.lines[sec.line].statement.Enclosing(syntax.Class, syntax.Function)
-	return suite == nil || suite.Line() <= test.line && test.line <= suite.EndLine()
+	if suite == nil {
+		return true
+	}
+	return suite.Line() <= test.line && test.line <= suite.EndLine()
 }
 
 // setUpOf returns the functions of test code that a test relies on: its set-up,
@@ -102,9 +122,14 @@ func (p *project) setUpOf(ctx context.Context, t testrun.Test, test *section, fa
 	found := slices.DeleteFunc(slices.Clone(f.sections), func(sec *section) bool { return !sec.isSetUpOf(test) })
 	for _, n := range slices.Concat([]int{max(failed, test.line)}, f.sourcesOf(max(failed, test.line)), []int{test.line}) {
 		for holder, token := range f.tokens(f.statement(n)) {
+			if !holder.IsCalled() && !holder.Is(syntax.Binding) {
+				continue
+			}
 			defs := slices.DeleteFunc(slices.Clone(p.defs[token.Text]), func(sec *section) bool {
-				isOthers := sec.owner != "" && sec.owner != test.owner || !holder.IsCalled() && !holder.Is(syntax.Binding)
-				return !sec.isTest() || !sec.function || sec == test || sec.name != token.Text || isOthers
+				isHelper := sec.isTestFunction() && sec != test
+				inReach := sec.owner == "" || sec.owner == test.owner
+				isMeant := sec.name == token.Text && inReach
+				return !isHelper || !isMeant
 			})
 			if i := max(0, slices.IndexFunc(defs, func(sec *section) bool { return sec.file == f })); len(defs) > 0 && !slices.Contains(found, defs[i]) {
 				found = append(found, defs[i])
@@ -117,7 +142,9 @@ func (p *project) setUpOf(ctx context.Context, t testrun.Test, test *section, fa
 // helperOf returns the function and line of test code, outside the test itself, where it failed.
 func (p *project) helperOf(ctx context.Context, t testrun.Test, test *section) (*section, int) {
 	for _, place := range append(slices.Clip(t.Frames), t.Place) {
-		if f := p.at(ctx, place); f == test.file && f.lines[place.Line].test && f.sectionAt(place.Line) != test {
+		f := p.at(ctx, place)
+		inTestCode := f == test.file && f.lines[place.Line].test
+		if inTestCode && f.sectionAt(place.Line) != test {
 			return f.sectionAt(place.Line), place.Line
 		}
 	}

@@ -17,7 +17,7 @@ func (f failure) code(budget int) string {
 		return ""
 	}
 	heading := "\nThe test, in " + f.test.file.path
-	if f.line > f.test.line || f.line > 0 && !f.test.function && f.test.endLine > f.line {
+	if f.needsLineQuoted() {
 		heading += ", fails at " + f.test.file.quote(f.line)
 	}
 	if row := f.row(); len(row) > 0 {
@@ -31,11 +31,11 @@ func (f failure) code(budget int) string {
 			tables += table.around(rows, budget/3-cost(tables), 0)
 		}
 	}
-	hot := f.rows(f.test)
+	wanted := f.rows(f.test)
 	if f.line > 0 {
-		hot = slices.Concat([]int{f.line}, hot, f.test.file.sourcesOf(f.line))
+		wanted = slices.Concat([]int{f.line}, wanted, f.test.file.sourcesOf(f.line))
 	}
-	code := f.test.around(hot, budget-cost(tables), 4)
+	code := f.test.around(wanted, budget-cost(tables), 4)
 	if code == "" {
 		return ""
 	}
@@ -46,26 +46,45 @@ func (f failure) code(budget int) string {
 	}
 	room := min(budget-cost(code), setUpBytes)
 	for _, sec := range f.setUp {
-		if more := sec.fenced(sec.code()); cost(more) <= room && (sec != f.helper || !showsHelper) {
-			code, room = more+code, room-cost(more)
+		if showsHelper && sec == f.helper {
+			continue
+		}
+		if more := sec.fenced(sec.code()); cost(more) <= room {
+			code = more + code
+			room -= cost(more)
 		}
 	}
 	return text + code
+}
+
+// needsLineQuoted reports whether the failed line is known, and is more exact than the test as a whole.
+func (f failure) needsLineQuoted() bool {
+	if f.line == 0 {
+		return false
+	}
+	startsLongStatement := !f.test.function && f.test.endLine > f.line
+	return f.line > f.test.line || startsLongStatement
 }
 
 // rows returns the lines of a section whose literals the failure repeats, best first.
 func (f failure) rows(sec *section) []int {
 	const maxRows = 2
 	said := strings.ReplaceAll(f.name, "_", " ") + " " + f.name + " " + firstLine(f.message)
-	matches, uses := map[int][]string{}, map[string]int{}
+	matches := map[int][]string{}
+	uses := map[string]int{}
 	for _, t := range sec.file.tokens(sec.line, sec.endLine) {
 		text := strings.Trim(t.Text, "\"'`")
-		if (t.Kind == syntax.String || t.Kind == syntax.Number) && len(text) > 1 && strings.Contains(said, text) && !sec.file.isCheck(t.Line) {
+		isLiteral := t.Kind == syntax.String || t.Kind == syntax.Number
+		if !isLiteral || len(text) <= 1 {
+			continue
+		}
+		if strings.Contains(said, text) && !sec.file.isCheck(t.Line) {
 			matches[t.Line] = append(matches[t.Line], text)
 			uses[text]++
 		}
 	}
-	score, best := map[int]float64{}, 0.0
+	score := map[int]float64{}
+	best := 0.0
 	for n, texts := range matches {
 		for _, text := range texts {
 			score[n] += float64(len(text)) / float64(uses[text])
@@ -78,13 +97,14 @@ func (f failure) rows(sec *section) []int {
 }
 
 // around shows a section whole if it is short. Else it shows its first line, the
-// hot ones in order, and up to reach lines round the hottest, as far as budget allows.
-func (sec *section) around(hot []int, budget, reach int) string {
+// wanted lines in order, and up to reach lines round the first of those, as far as budget allows.
+func (sec *section) around(wanted []int, budget, reach int) string {
 	const short = 700
 	if text := sec.fenced(span(sec.attributesAbove(), sec.endLine)); cost(text) <= min(budget, short) {
 		return text
 	}
-	lines, text := selection{}, ""
+	lines := selection{}
+	text := ""
 	try := func(first, last int) bool {
 		more := maps.Clone(lines)
 		more.add(max(first, sec.line), min(last, sec.endLine))
@@ -92,18 +112,19 @@ func (sec *section) around(hot []int, budget, reach int) string {
 		if cost(longer) > budget {
 			return false
 		}
-		lines, text = more, longer
+		lines = more
+		text = longer
 		return true
 	}
 	try(sec.line, sec.line)
-	for _, n := range hot[:min(len(hot), 6)] {
+	for _, n := range wanted[:min(len(wanted), 6)] {
 		if !try(sec.file.row(n)) {
 			try(n, n)
 		}
 	}
 	centre := sec.line
-	if len(hot) > 0 {
-		centre = hot[0]
+	if len(wanted) > 0 {
+		centre = wanted[0]
 	}
 	budget = min(budget, short)
 	for d := 1; d <= reach; d++ {
@@ -118,8 +139,12 @@ func (sec *section) around(hot []int, budget, reach int) string {
 // its own if they are long, as a table of rows is.
 func (sec *section) attributesAbove() int {
 	const longest = 200
-	f, n := sec.file, sec.line
-	for n > 1 && f.lines[f.lines[n-1].head].statement.Is(syntax.Attribute) && len(f.slice(f.lines[n-1].head, sec.line-1)) <= longest {
+	f := sec.file
+	n := sec.line
+	for n > 1 && f.lines[f.lines[n-1].head].statement.Is(syntax.Attribute) {
+		if len(f.slice(f.lines[n-1].head, sec.line-1)) > longest {
+			break
+		}
 		n = f.lines[n-1].head
 	}
 	return n
@@ -134,7 +159,8 @@ func (f *file) row(n int) (first, last int) {
 	first, last = f.shortStatement(n)
 	// A field of a row says little without the others.
 	field := f.lines[n].statement
-	if field.Plays(syntax.Item) && field.Parent.Plays(syntax.Item, syntax.Value) && !field.Is(syntax.List) {
+	isNestedItem := field.Plays(syntax.Item) && field.Parent.Plays(syntax.Item, syntax.Value)
+	if isNestedItem && !field.Is(syntax.List) {
 		if row := field.Parent; row.Parent.Is(syntax.List, syntax.Pair) && n-row.Line() <= longest/2 {
 			return row.Line(), min(row.EndLine(), row.Line()+longest)
 		}

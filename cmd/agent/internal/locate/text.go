@@ -22,7 +22,8 @@ func runeCost(r rune, rest string) int {
 	case '<', '>', '&', '\u2028', '\u2029':
 		return len(`\u003c`)
 	}
-	if r < ' ' || r == utf8.RuneError && !strings.HasPrefix(rest, "\ufffd") {
+	invalid := r == utf8.RuneError && !strings.HasPrefix(rest, "\ufffd")
+	if r < ' ' || invalid {
 		return len(`\u003c`)
 	}
 	return utf8.RuneLen(r)
@@ -72,16 +73,18 @@ func (s selection) has(other selection) bool {
 func (sec *section) allLines() selection { return span(sec.line, sec.endLine) }
 
 // code returns a section's lines, less all but the start of long documentation.
-// That costs its reading, and again its copying.
+// A model would pay for that twice: to read it, and to copy it into its reply.
 func (sec *section) code() selection {
 	const longest = 300
-	f, lines := sec.file, sec.allLines()
+	f := sec.file
+	lines := sec.allLines()
 	if sec.doc == nil || len(sec.doc.Text()) <= longest {
 		return lines
 	}
 	first, last := sec.doc.Line(), sec.doc.EndLine()
 	cut := first + 1
-	for cut < last && len(f.slice(first, cut)) <= longest && f.trimmed(cut) != "" {
+	isKept := func(n int) bool { return len(f.slice(first, n)) <= longest && f.trimmed(n) != "" }
+	for cut < last && isKept(cut) {
 		cut++
 	}
 	for n := cut; n < last; n++ {
@@ -106,7 +109,8 @@ func (sec *section) fenced(lines selection) string {
 			b.WriteString("[... cut ...]\n")
 		}
 	}
-	fence, language := "```", ""
+	fence := "```"
+	language := ""
 	for strings.Contains(b.String(), fence) {
 		fence += "`"
 	}

@@ -67,7 +67,8 @@ func (f failure) callsOf(sec *section) []testrun.Call {
 
 func (sec *section) holds(place testrun.Place) bool {
 	f := sec.file
-	return place.Path == f.path && f.has(place.Line) && f.lines[place.Line].section == sec
+	inFile := place.Path == f.path && f.has(place.Line)
+	return inFile && f.lines[place.Line].section == sec
 }
 
 // endsAsQuoted reports whether a message has the error or the result of a call.
@@ -87,34 +88,37 @@ func hasValue(text, value string) bool {
 	}
 	const apart = " \n,:=([{)]}"
 	startsWord := before == "" || strings.ContainsAny(before[len(before)-1:], apart)
-	endsWord := after == "" || strings.ContainsAny(after[:1], apart) || len(value) > 20
-	return startsWord && endsWord
+	endsWord := after == "" || strings.ContainsAny(after[:1], apart)
+	endsWell := endsWord || len(value) > 20 // a long value may have been cut short
+	return startsWord && endsWell
 }
 
 func describeCall(sec *section, call testrun.Call, budget int) string {
 	ending := ""
-	switch language := sec.file.language; {
+	language := sec.file.language
+	isConstructor := language != nil && language.Constructors.Has(call.Name)
+	switch {
 	case call.Error != "":
 		ending = " raised " + call.Error
 	case len(call.Yields) > 0:
 		ending = " yielded " + strings.Join(call.Yields, ", ")
-	case call.Result != "" && (language == nil || !language.Constructors.Has(call.Name)):
+	case call.Result != "" && !isConstructor:
 		ending = " returned " + call.Result
 	}
 	ending = clip(ending, budget/2)
-	return call.Name + "(" + listVariables(sec.telling(call.Arguments, nil), budget-cost(call.Name+"()"+ending)) + ")" + ending
+	return call.Name + "(" + listVariables(sec.worthShowing(call.Arguments, nil), budget-cost(call.Name+"()"+ending)) + ")" + ending
 }
 
-// telling returns the variables that are worth their room: first those with these
-// names, and last those that are unset and a method's own object, which is long.
-func (sec *section) telling(variables []testrun.Variable, first []string) []testrun.Variable {
+// worthShowing orders variables by their use to a reader. Those named in first lead.
+// Those that are unset come late, and a method's own object, which is long, comes last.
+func (sec *section) worthShowing(variables []testrun.Variable, first []string) []testrun.Variable {
 	rank := func(v testrun.Variable) int {
 		switch {
 		case sec.isReceiver(v.Name):
 			return 3
 		case slices.Contains(first, v.Name):
 			return 0
-		case len(variables) > manyVariables && sec.file.language != nil && (v.Value == sec.file.language.Null || v.Value == sec.file.language.False):
+		case len(variables) > manyVariables && sec.file.isUnset(v):
 			return 2
 		}
 		return 1
@@ -122,6 +126,13 @@ func (sec *section) telling(variables []testrun.Variable, first []string) []test
 	kept := slices.DeleteFunc(slices.Clone(variables), func(v testrun.Variable) bool { return sec.isReceiver(v.Name) && isOpaque(v.Value) })
 	slices.SortStableFunc(kept, func(a, b testrun.Variable) int { return rank(a) - rank(b) })
 	return kept
+}
+
+func (f *file) isUnset(v testrun.Variable) bool {
+	if f.language == nil {
+		return false
+	}
+	return v.Value == f.language.Null || v.Value == f.language.False
 }
 
 func (sec *section) isReceiver(name string) bool {
@@ -144,7 +155,7 @@ func (f failure) localsOf(sec *section, calls []testrun.Call) []testrun.Variable
 			locals = append(locals, v)
 		}
 	}
-	if locals = sec.telling(locals, sec.file.namesOn(sec.file.check(f.locals[i].Place.Line))); len(locals) == 0 {
+	if locals = sec.worthShowing(locals, sec.file.namesOn(sec.file.check(f.locals[i].Place.Line))); len(locals) == 0 {
 		return nil
 	}
 	return locals
@@ -159,7 +170,9 @@ func (f failure) row() []testrun.Variable {
 	given := map[string]bool{}
 	for n, t := range f.test.file.tokens(f.test.line, f.line) {
 		holder := n.Enclosing(syntax.Loop, syntax.Function, syntax.Block)
-		if (n.IsWritten() || n.Is(syntax.Binding)) && holder.Is(syntax.Loop, syntax.Function) && holder.EndLine() >= f.line {
+		isSet := n.IsWritten() || n.Is(syntax.Binding)
+		surroundsCheck := holder.Is(syntax.Loop, syntax.Function) && holder.EndLine() >= f.line
+		if isSet && surroundsCheck {
 			given[t.Text] = true
 		}
 	}
@@ -170,7 +183,8 @@ func (f failure) row() []testrun.Variable {
 	for _, frame := range f.locals {
 		if f.test.holds(frame.Place) {
 			row = slices.DeleteFunc(slices.Clone(frame.Variables), func(v testrun.Variable) bool {
-				return !given[v.Name] || f.test.isReceiver(v.Name) || isOpaque(v.Value)
+				saysNothing := f.test.isReceiver(v.Name) || isOpaque(v.Value)
+				return !given[v.Name] || saysNothing
 			})
 		}
 	}
@@ -193,7 +207,8 @@ func listVariables(variables []testrun.Variable, budget int) string {
 	var parts []string
 	for _, v := range variables {
 		if part := v.Name + "=" + strings.ReplaceAll(v.Value, "\n", " "); cost(part+", "+more) <= budget {
-			parts, budget = append(parts, part), budget-cost(part+", ")
+			parts = append(parts, part)
+			budget -= cost(part + ", ")
 		}
 	}
 	if len(parts) < len(variables) {

@@ -12,7 +12,7 @@ import (
 
 // weightsFile has a row for each clue, in their order: its name, and what it adds
 // to the logarithm of a line's odds with executed lines and without. The program
-// in the folder "fit" writes it.
+// in dev/fit writes it.
 //
 //go:embed weights.tsv
 var weightsFile string

@@ -11,10 +11,22 @@ import (
 func words(text string) iter.Seq[string] {
 	return strings.FieldsFuncSeq(text, func(r rune) bool {
 		if r < utf8.RuneSelf { // most of a search's time is spent here
-			return (r|' ' < 'a' || r|' ' > 'z') && (r < '0' || r > '9') && r != '_' && r != '$'
+			return !isASCIINamePart(r)
 		}
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
 	})
+}
+
+func isASCIINamePart(r rune) bool {
+	switch {
+	case 'a' <= r && r <= 'z':
+		return true
+	case 'A' <= r && r <= 'Z':
+		return true
+	case '0' <= r && r <= '9':
+		return true
+	}
+	return r == '_' || r == '$'
 }
 
 func wordSet(text string) map[string]bool {
@@ -25,13 +37,14 @@ func wordSet(text string) map[string]bool {
 	return set
 }
 
-// nameParts splits text into lower-case words, names taken apart. It leaves out the very short.
+// nameParts splits text into lower-case words, names taken apart. It leaves out very short words.
 func nameParts(text string) (parts []string) {
 	const shortest = 3
 	var part []rune
 	previous := ' '
 	for _, r := range text + " " {
-		if !unicode.IsLetter(r) || unicode.IsUpper(r) && unicode.IsLower(previous) {
+		startsHump := unicode.IsUpper(r) && unicode.IsLower(previous)
+		if !unicode.IsLetter(r) || startsHump {
 			if len(part) >= shortest {
 				parts = append(parts, string(part))
 			}
@@ -45,7 +58,7 @@ func nameParts(text string) (parts []string) {
 	return parts
 }
 
-// stems returns the beginnings of those parts, so that "test_parsing_dates" and
+// stems returns the beginnings of the nameParts of text, so that "test_parsing_dates" and
 // "parseDate" come out alike.
 func stems(text string) map[string]bool {
 	const longest = 4
@@ -60,7 +73,8 @@ func stems(text string) map[string]bool {
 
 // overlap returns the share of name's stems that are among these.
 func overlap(name string, among map[string]bool) float64 {
-	own, shared := stems(name), 0
+	own := stems(name)
+	shared := 0
 	for stem := range own {
 		if among[stem] {
 			shared++
