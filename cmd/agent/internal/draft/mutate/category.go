@@ -10,7 +10,8 @@ import (
 // categoryOfType guesses the category of a declared type.
 func (s *source) categoryOfType(typ string) spec.Category {
 	typ = bareType(typ)
-	if strings.HasPrefix(typ, "[") || strings.HasSuffix(typ, "[]") || strings.Contains(typ, "...") {
+	isArray := strings.HasPrefix(typ, "[") || strings.HasSuffix(typ, "[]")
+	if isArray || strings.Contains(typ, "...") {
 		return spec.Collection
 	}
 	name := strings.TrimRight(firstWord(typ), "0123456789")
@@ -38,7 +39,9 @@ func (s *source) categoryOf(n *node) spec.Category {
 	switch {
 	case s.isTruth(n), s.isNegation(n):
 		return spec.Boolean
-	case s.isNumber(n), n.Is(syntax.Unary) && n.Word() == "-", n.Is(syntax.Member) && s.Lengths.Has(n.Word()):
+	case s.isNumber(n), n.Is(syntax.Unary) && n.Word() == "-":
+		return spec.Number
+	case n.Is(syntax.Member) && s.Lengths.Has(n.Word()):
 		return spec.Number
 	case n.Is(syntax.Literal, syntax.Template) && s.At(n.Op).Kind == syntax.String:
 		if s.Static && strings.HasSuffix(n.Word(), "'") { // a character
@@ -49,7 +52,7 @@ func (s *source) categoryOf(n *node) spec.Category {
 		return s.categoryOfType(n.Kid(syntax.Annotation).Text())
 	case n.Is(syntax.List) && n.Kid(syntax.Subject) == nil:
 		return spec.Collection
-	case n.Is(syntax.Unary) && n.Op == n.Lo, s.sliceMark(n) >= 0:
+	case isPrefixed(n), s.sliceMark(n) >= 0:
 		return s.categoryOf(n.Kid(syntax.Subject))
 	case n.Is(syntax.Binary):
 		return s.categoryOfOperation(n)
@@ -70,7 +73,7 @@ func (s *source) categoryOf(n *node) spec.Category {
 
 func (s *source) categoryOfOperation(n *node) spec.Category {
 	left, right := sides(n)
-	switch f := s.familyOf(n); {
+	switch f := s.operatorOf(n); {
 	case hasOperator(n, ".. ..="):
 		return spec.Iterator
 	case f == comparison, f == logical && s.Static:
@@ -112,9 +115,11 @@ func (s *source) demanded(n *node) spec.Category {
 		return spec.Collection
 	case hasOperator(parent, "++ -- -= *= - / // << >> < <= > >="), s.Counters.Has(passedTo(n)):
 		return spec.Number
-	case s.familyOf(parent) >= comparison, hasOperator(parent, "+="):
+	case s.operatorOf(parent) >= comparison, hasOperator(parent, "+="):
 		other := otherSide(n)
-		if s.isNumber(other) || hasOperator(parent, "* %") && !other.Is(syntax.Literal, syntax.Template, syntax.List) {
+		// These operators also repeat a list, and fill in a text.
+		multiplies := hasOperator(parent, "* %") && !other.Is(syntax.Literal, syntax.Template, syntax.List)
+		if s.isNumber(other) || multiplies {
 			return spec.Number
 		}
 	}
@@ -148,10 +153,13 @@ func (s *source) compatibility(a, b spec.Category) float64 {
 	return s.prior("fit.other")
 }
 
-// clash reports whether declared types rule out putting b where a is. A
-// language with a check of its own needs no guess.
+// clash reports whether declared types rule out putting b where a is. It makes
+// no guess for a language that has a type check of its own.
 func (s *source) clash(a, b *variable) bool {
-	if !s.Static || s.NewCheck != nil || !a.hasKnownType() || !b.hasKnownType() {
+	if !s.Static || s.NewCheck != nil {
+		return false
+	}
+	if !a.hasKnownType() || !b.hasKnownType() {
 		return false
 	}
 	if a.category != b.category && min(a.category, b.category) < spec.Collection {
@@ -173,7 +181,12 @@ func (s *source) sizes(v *variable) spec.Sizes {
 	}
 }
 
-func (v *variable) hasKnownType() bool { return v != nil && v.typ != "" && v.category != spec.Unknown }
+func (v *variable) hasKnownType() bool {
+	if v == nil {
+		return false
+	}
+	return v.typ != "" && v.category != spec.Unknown
+}
 
 // hasSize reports whether a variable is known to hold text or items.
 func (v *variable) hasSize() bool { return v.category == spec.Text || v.category == spec.Collection }

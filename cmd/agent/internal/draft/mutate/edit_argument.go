@@ -54,10 +54,11 @@ func (l *line) swapAny(parts []*node, prior float64) {
 	for i, a := range parts {
 		for gap, b := range parts[i+1:] {
 			spread := isSpread(b) || b.Word()+"$" == l.Spread
+			bothPlain := !a.Is(syntax.Function) && !b.Is(syntax.Pair, syntax.Function)
 			switch {
 			case a.Is(syntax.Pair) && b.Is(syntax.Pair):
 				l.swap(a.Kid(syntax.Value), b.Kid(syntax.Value), prior*l.prior("swap.named-arguments"))
-			case !spread && !a.Is(syntax.Function) && !b.Is(syntax.Pair, syntax.Function):
+			case bothPlain && !spread:
 				l.swap(a, b, prior*l.exchangeable(a, b)*l.when(gap > 0, "swap.apart"))
 			}
 		}
@@ -75,14 +76,15 @@ func (l *line) exchangeable(a, b *node) float64 {
 func (l *line) swapOperands(n *node) {
 	left, right := sides(n)
 	first, second := l.categoryOf(left), l.categoryOf(right)
+	mayBeJoined := first != spec.Number && second != spec.Number
 	switch op := n.Word(); {
 	case right == nil:
 	case hasOperator(n, "- / // % ** << >> in") && first != spec.Text:
 		swapped := right.Text() + l.spaced(n, op) + l.after(op, left)
 		l.replace(n, swapped, l.prior("swap.operands")*l.when(l.isNumber(right), "swap.operands.number")*l.when(l.symptoms.sign, "swap.operands.sign"))
-	case op == "+" && first != spec.Number && second != spec.Number:
+	case op == "+" && mayBeJoined:
 		l.swap(l.nearestLeft(n), right, l.prior("swap.joined")*l.when(l.Static && max(first, second) != spec.Text, "swap.joined.static"))
-	case l.familyOf(n) == logical:
+	case l.operatorOf(n) == logical:
 		l.swap(l.nearestLeft(n), right, l.prior("swap.clauses")*l.when(l.symptoms.null || l.symptoms.bounds, "swap.clauses.crash"))
 	}
 }
@@ -102,9 +104,11 @@ func (l *line) addArgument(call *node, position int, arg string, prior float64) 
 	at := l.At(call.Op).End()
 	switch {
 	case position < len(args):
-		at, arg = l.bytesOf(args[position].Span).Start, arg+", "
+		at = l.bytesOf(args[position].Span).Start
+		arg += ", "
 	case position > 0:
-		at, arg = l.bytesOf(args[position-1].Span).End, ", "+arg
+		at = l.bytesOf(args[position-1].Span).End
+		arg = ", " + arg
 	}
 	named := syntax.Span{Lo: call.Op - 1, Hi: call.Hi}
 	whole := l.bytesOf(named)
@@ -130,7 +134,8 @@ func (l *line) missingArgument(call *node, args []*node) {
 
 // missingVariable offers each variable as an argument, by name or by position.
 func (l *line) missingVariable(call *node, args []*node) {
-	params, arity := l.parametersOf(callee(call)), l.symptoms.arity
+	params := l.parametersOf(callee(call))
+	arity := l.symptoms.arity
 	prior := l.prior("argument.variable") * l.when(len(params) > len(args), "argument.variable.declared") * unless(params != nil && len(params) <= len(args))
 	prior *= l.when(arity, "argument.variable.arity") * l.when(l.Static && !arity, "argument.variable.static")
 	byName := slices.ContainsFunc(args, func(arg *node) bool { return arg.Is(syntax.Pair) })
@@ -138,23 +143,34 @@ func (l *line) missingVariable(call *node, args []*node) {
 		if slices.ContainsFunc(args, func(arg *node) bool { return arg.Text() == v.name }) {
 			continue
 		}
-		weight, position := prior*l.relevance(v), slices.Index(params, v.name)
-		if l.KeywordArguments && (position > len(args) || byName || params == nil && v.reads == 0) {
+		weight := prior * l.relevance(v)
+		position := slices.Index(params, v.name)
+		needsName := position > len(args) || byName
+		mayBeOption := params == nil && v.reads == 0
+		suitsName := needsName || mayBeOption
+		if l.KeywordArguments && suitsName {
 			l.addArgument(call, len(args), v.name+"="+v.name, weight*l.when(position >= 0, "argument.variable.namesake"))
 		}
 		l.spreadUnused(call, v, weight)
 		for i := range len(args) + 1 {
-			if !byName && (i == len(args) || i == position || arity) {
+			likelyPlace := i == len(args) || i == position
+			worthTrying := likelyPlace || arity
+			if !byName && worthTrying {
 				l.addArgument(call, i, v.name, weight*l.when(i == position, "argument.variable.namesake")*l.when(i < len(args), "argument.variable.inside"))
 			}
 		}
 	}
 	for _, field := range l.membersOf(l.Self) {
-		if l.KeywordArguments && (byName || slices.Contains(params, field)) && l.function(field) == nil && !mentions(call, field) {
+		isTaken := byName || slices.Contains(params, field)
+		if !l.KeywordArguments || !isTaken {
+			continue
+		}
+		if l.function(field) == nil && !mentions(call, field) {
 			l.addArgument(call, len(args), field+"="+l.Self+"."+field, prior*l.prior("argument.field"))
 		}
 	}
-	if len(params) > len(args) && !byName && !l.Static {
+	lacksPositional := len(params) > len(args) && !byName
+	if lacksPositional && !l.Static {
 		for _, literal := range []string{l.True, l.False, "0", "1"} {
 			l.addArgument(call, len(args), literal, prior*l.prior("argument.literal"))
 		}

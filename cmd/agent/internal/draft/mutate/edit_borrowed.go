@@ -25,16 +25,19 @@ type donors struct {
 func (d *donors) learn(s *source) {
 	const longest = 24
 	for n := range s.Root.Walk {
-		if n.Size() > longest || n.Size() < 3 || n.Enclosing(syntax.Function) == nil || s.isInTest(n) {
+		if n.Size() > longest || n.Size() < 3 {
+			continue
+		}
+		if n.Enclosing(syntax.Function) == nil || s.isInTest(n) {
 			continue
 		}
 		var list *[]donor
 		switch {
-		case s.standsAlone(n) && n.Line() == n.EndLine() && jumpOf(n) == "", s.isGuard(n):
+		case s.isPlainStep(n), s.isGuard(n):
 			list = &d.statements
-		case n.Plays(syntax.Condition) && n.Line() == n.EndLine():
+		case n.Plays(syntax.Condition) && isOneLine(n):
 			list = &d.conditions
-		case isValue(n) && n.Line() == n.EndLine():
+		case isValue(n) && isOneLine(n):
 			list = &d.values
 		default:
 			continue
@@ -51,15 +54,29 @@ func (s *source) isInTest(n *node) bool {
 	return slices.ContainsFunc(s.tests, func(test syntax.Range) bool { return test.Start <= offset && offset < test.End })
 }
 
-// isGuard reports whether n is an "if" of one statement, with no "else".
-func (s *source) isGuard(n *node) bool {
-	body := n.Kid(syntax.Body)
-	return n.Is(syntax.If) && n.IsStatement() && s.StartsLine(n.Lo) && n.Kid(syntax.Sequel) == nil && body != nil && len(body.Kids) == 1
+// isPlainStep reports whether n is a statement of one line that does not jump.
+func (s *source) isPlainStep(n *node) bool {
+	if !s.standsAlone(n) {
+		return false
+	}
+	return isOneLine(n) && jumpOf(n) == ""
 }
 
-// donorOf fails for code that has a comment, declares a name, or uses none of its function's.
+// isGuard reports whether n is an "if" of one statement, with no "else".
+func (s *source) isGuard(n *node) bool {
+	isBranch := n.Is(syntax.If) && n.IsStatement()
+	if !isBranch || !s.StartsLine(n.Lo) {
+		return false
+	}
+	body := n.Kid(syntax.Body)
+	hasOneStatement := body != nil && len(body.Kids) == 1
+	return hasOneStatement && n.Kid(syntax.Sequel) == nil
+}
+
+// donorOf fails for code that has a comment, declares a name, or uses no variable of its function.
 func (s *source) donorOf(n *node) (d donor, ok bool) {
-	if d = (donor{from: s, node: n}); s.CommentSigns.In(n.Text()) {
+	d = donor{from: s, node: n}
+	if s.CommentSigns.In(n.Text()) {
 		return d, false
 	}
 	for part := range n.Walk {
@@ -69,8 +86,9 @@ func (s *source) donorOf(n *node) (d donor, ok bool) {
 		case part.Is(syntax.Name, syntax.Literal) && part.Word() == s.Self:
 			ok = true
 		case v != nil && !v.global:
-			d.locals, ok = append(d.locals, v.name), true
-		case v != nil || part.Is(syntax.Name) && s.function(part.Word()) != nil:
+			d.locals = append(d.locals, v.name)
+			ok = true
+		case v != nil, part.Is(syntax.Name) && s.function(part.Word()) != nil:
 			d.global = true
 		}
 	}
@@ -84,13 +102,16 @@ func (l *line) borrowable(all []donor, i int, like *node) (found []donor, weight
 	weights = map[*node]float64{}
 	for _, d := range all {
 		foreign := d.from != l.source
-		if d.from.Language != l.Language || foreign && d.global || !foreign && l.body.Has(d.node.Lo) {
+		needsItsOwnFile := foreign && d.global
+		isFromThisFunction := !foreign && l.body.Has(d.node.Lo)
+		isUnusable := needsItsOwnFile || isFromThisFunction
+		if d.from.Language != l.Language || isUnusable {
 			continue
 		}
 		if slices.ContainsFunc(d.locals, func(name string) bool { return l.lookup(name, i) == nil }) {
 			continue
 		}
-		shared, words := 0.0, 0.0
+		var shared, words float64
 		for part := range d.node.Walk {
 			if part.Is(syntax.Name, syntax.Member) && part.Word() != l.Self {
 				words++
@@ -102,7 +123,8 @@ func (l *line) borrowable(all []donor, i int, like *node) (found []donor, weight
 			}
 		}
 		if shared > 0 {
-			found, weights[d.node] = append(found, d), shared/words*l.when(foreign, "borrow.other-file")
+			found = append(found, d)
+			weights[d.node] = shared / words * l.when(foreign, "borrow.other-file")
 		}
 	}
 	slices.SortStableFunc(found, func(a, b donor) int { return cmp.Compare(weights[b.node], weights[a.node]) })

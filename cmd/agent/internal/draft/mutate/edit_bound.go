@@ -14,16 +14,17 @@ func (l *line) offByOne() float64 {
 func (l *line) bounds(n *node) {
 	left, right := sides(n)
 	weight := l.offByOne()
-	switch f := l.familyOf(n); {
+	addsToOne := left.Text() == "1" && n.Word() == "+"
+	switch f := l.operatorOf(n); {
 	case f == sum && right.Text() == "1":
 		l.replace(n, left.Text(), l.prior("bound.drop-one")*weight)
-	case f == sum && left.Text() == "1" && n.Word() == "+":
+	case f == sum && addsToOne:
 		l.replace(n, right.Text(), l.prior("bound.drop-first-one")*weight)
 	case f == interval:
 		l.nudge(left, l.prior("bound.range-start")*weight)
 		l.nudge(right, l.prior("bound.range-end")*weight)
-	case f == comparison && !l.isWordOperator(n) && min(l.categoryOf(left), l.categoryOf(right)) <= spec.Number:
-		// At "<" and its kin, one of the two directions is another operator's job.
+	case f == comparison && l.mayCompareNumbers(n):
+		// Only the right side is moved, since to move the left one says the same.
 		l.nudge(right, l.prior("bound.compared")*weight*l.compatibility(l.categoryOf(left), spec.Number))
 	case f == product:
 		l.nudge(right, l.prior("bound.factor")*weight)
@@ -35,7 +36,12 @@ func (l *line) bounds(n *node) {
 	}
 }
 
-// nudgeValue is nudge for a whole value, by how much its place is like a bound.
+func (l *line) mayCompareNumbers(comparison *node) bool {
+	left, right := sides(comparison)
+	return !l.isWordOperator(comparison) && min(l.categoryOf(left), l.categoryOf(right)) <= spec.Number
+}
+
+// nudgeValue nudges a whole value. The prior is higher where a bound is likelier, as in an index.
 func (l *line) nudgeValue(n *node) {
 	switch {
 	case n.Parent.Is(syntax.Index), l.TakeIndex.Has(passedTo(n)):
@@ -50,10 +56,14 @@ func (l *line) nudgeValue(n *node) {
 // nudge offers to add one to a value, and to take one from it.
 func (l *line) nudge(n *node, prior float64) {
 	category := l.categoryOf(n)
-	// To change such a number is the constants' job.
-	endsInNumber := l.At(n.Hi-1).Kind == syntax.Number && (n.Size() <= 2 || l.familyOf(n) == sum)
-	noNumber := category > spec.Number || n.Text() == l.Null || n.Text() == l.Self || n.Is(syntax.Unary) && hasOperator(n, "& new")
-	if endsInNumber || noNumber {
+	isShortOrSum := n.Size() <= 2 || l.operatorOf(n) == sum
+	if l.At(n.Hi-1).Kind == syntax.Number && isShortOrSum {
+		return // the edits of constants change that last number
+	}
+	isFixedName := n.Text() == l.Null || n.Text() == l.Self
+	makesReference := n.Is(syntax.Unary) && hasOperator(n, "& new")
+	isReference := isFixedName || makesReference
+	if category > spec.Number || isReference {
 		return
 	}
 	if category == spec.Unknown && !bracketOf(n).Is(syntax.Index) {
@@ -62,7 +72,7 @@ func (l *line) nudge(n *node, prior float64) {
 	pastTheEnd := l.Lengths.Has(callee(n)) && !l.Counters.Has(passedTo(n))
 	for _, op := range []string{"+", "-"} {
 		nudged := l.before(n, op) + l.spaced(n, op) + "1"
-		if l.familyOf(n.Parent) == product {
+		if l.operatorOf(n.Parent) == product {
 			nudged = "(" + nudged + ")"
 		}
 		l.replace(n, nudged, prior*l.when(op == "+" && pastTheEnd, "bound.past-end"))

@@ -13,7 +13,7 @@ import (
 func (l *line) clauses(n *node) {
 	left, right := sides(n)
 	switch {
-	case l.familyOf(n) == logical:
+	case l.operatorOf(n) == logical:
 		l.strip(n, left.Text(), l.prior("clause.drop"))
 		if l.nearestLeft(n) == left {
 			l.strip(n, right.Text(), l.prior("clause.drop"))
@@ -25,13 +25,14 @@ func (l *line) clauses(n *node) {
 
 // conditions offers to negate, widen or narrow n, if it is true or false.
 func (l *line) conditions(n *node) {
-	if l.familyOf(n.Parent) == logical && l.precedence(n) != l.precedence(n.Parent) {
+	if l.operatorOf(n.Parent) == logical && l.precedence(n) != l.precedence(n.Parent) {
 		l.negate(n, l.prior("clause.negate"))
 	}
 	if n.Plays(syntax.Condition) {
 		l.truthiness(n)
-	} else if !isValue(n) || l.isTruth(n) || l.categoryOf(n) != spec.Boolean && !l.returnsTruth(n) {
-		if isValue(n) && l.isNamed(n) && l.categoryOf(n) == spec.Unknown {
+	} else if !l.isComputedTruth(n) {
+		isNamedValue := isValue(n) && l.isNamed(n)
+		if isNamedValue && l.categoryOf(n) == spec.Unknown {
 			l.negate(n, l.prior("negate.unknown-type"))
 		}
 		return
@@ -41,20 +42,28 @@ func (l *line) conditions(n *node) {
 	l.borrowCondition(n)
 }
 
+// isComputedTruth reports whether n is a whole value that is known to be a boolean, and is no literal.
+func (l *line) isComputedTruth(n *node) bool {
+	if !isValue(n) || l.isTruth(n) {
+		return false
+	}
+	return l.categoryOf(n) == spec.Boolean || l.returnsTruth(n)
+}
+
 // returnsTruth reports whether n is returned by a function declared to give a boolean.
 func (l *line) returnsTruth(n *node) bool {
 	return l.isReturned(n) && l.categoryOfType(l.resultType(n.Enclosing(syntax.Function))) == spec.Boolean
 }
 
-// negate leaves a plain comparison to the operators.
+// negate offers the opposite of n. It skips a plain comparison, which a change of operator negates.
 func (l *line) negate(n *node, prior float64) {
 	switch {
 	case l.isTruth(n) || l.isNegation(n):
 	case isPrimary(n) || n.Is(syntax.Unary):
 		l.replace(n, l.Not+n.Text(), prior)
-	case l.familyOf(n) != comparison || l.isWordOperator(n) && l.Swaps[n.Word()] == nil:
+	case l.operatorOf(n) != comparison, l.isWordOperator(n) && l.Swaps[n.Word()] == nil:
 		l.replace(n, l.Not+"("+n.Text()+")", prior*l.prior("negate.bracketed"))
-	case l.familyOf(n.Kid(syntax.Left)) == comparison && l.ChainsComparisons:
+	case l.operatorOf(n.Kid(syntax.Left)) == comparison && l.ChainsComparisons:
 		l.replace(n, l.Not+n.Text(), prior*l.prior("negate.chain"))
 	}
 }
@@ -62,13 +71,14 @@ func (l *line) negate(n *node, prior float64) {
 // truthiness offers a test for null where zero and "" are caught too, and the reverse.
 func (l *line) truthiness(n *node) {
 	left, right := sides(n)
+	comparesWithNull := l.operatorOf(n) == comparison && l.Nulls.Has(right.Text())
 	switch subject := n.Kid(syntax.Subject); {
 	case l.Static:
 	case n.Is(syntax.Name, syntax.Member):
 		l.replace(n, fill(l.NotNull, n.Text(), ""), l.prior("null.is-present"))
 	case l.isNegation(n) && subject.Is(syntax.Name, syntax.Member, syntax.Index):
 		l.replace(n, fill(l.IsNull, subject.Text(), ""), l.prior("null.is-absent"))
-	case l.familyOf(n) == comparison && l.Nulls.Has(right.Text()) && isPrimary(left):
+	case comparesWithNull && isPrimary(left):
 		l.replace(n, l.Not+left.Text(), l.prior("null.falsy"))
 		l.replace(n, left.Text(), l.prior("null.truthy"))
 	}
@@ -76,9 +86,11 @@ func (l *line) truthiness(n *node) {
 
 // addClause offers a check before or after a condition.
 func (l *line) addClause(n *node) {
-	have, beside := n.Text(), l.before(n, l.And)
+	have := n.Text()
+	beside := l.before(n, l.And)
 	for _, check := range append(l.checks(n.Lo), l.memberChecks(n)...) {
-		if strings.Contains(have, check.text) && strings.Contains(check.text, " ") || have == check.text {
+		isPartAlready := strings.Contains(have, check.text) && strings.Contains(check.text, " ")
+		if isPartAlready || have == check.text {
 			continue
 		}
 		l.replace(n, have+" "+l.Or+" "+check.text, l.prior("clause.add-or")*check.prior)
@@ -120,7 +132,7 @@ func (l *line) checks(i int) []choice {
 		}
 	}
 	for n := range l.nearby {
-		if l.familyOf(n) == comparison && l.usableAt(n, i) {
+		if l.operatorOf(n) == comparison && l.usableAt(n, i) {
 			add(n.Text(), l.prior("check.nearby"))
 		}
 	}
@@ -130,13 +142,20 @@ func (l *line) checks(i int) []choice {
 // memberChecks returns tests of the other fields of the objects that a condition names.
 func (l *line) memberChecks(n *node) (found []choice) {
 	const most = 16
+	if l.Static {
+		return nil
+	}
 	for part := range n.Walk {
-		if owner := part.Kid(syntax.Subject); part.Is(syntax.Member) && owner.Size() == 1 && !l.Static {
-			for _, name := range l.membersOf(owner.Text()) {
-				field, weight := owner.Text()+"."+name, l.prior("check.field")*l.when(l.usedInBody(name), "check.field.in-body")
-				if len(found) < 2*most && !hasChoice(found, field) && l.function(name) == nil {
-					found = append(found, choice{field, weight}, choice{l.Not + field, weight})
-				}
+		owner := part.Kid(syntax.Subject)
+		if !part.Is(syntax.Member) || owner.Size() != 1 {
+			continue
+		}
+		for _, name := range l.membersOf(owner.Text()) {
+			field := owner.Text() + "." + name
+			isNewField := !hasChoice(found, field) && l.function(name) == nil
+			if isNewField && len(found) < 2*most {
+				weight := l.prior("check.field") * l.when(l.usedInBody(name), "check.field.in-body")
+				found = append(found, choice{field, weight}, choice{l.Not + field, weight})
 			}
 		}
 	}
@@ -160,7 +179,7 @@ func (l *line) numberPairs(i int) (pairs [][2]*variable) {
 type hazard struct {
 	unsafe, safe string
 	prior        float64
-	subject      *variable // the only one that it tests, or nil
+	subject      *variable // the variable that it tests, if it tests only one
 }
 
 // hazards returns the ways in which some code can fail: a null, an empty
@@ -169,7 +188,8 @@ func (l *line) hazards(code syntax.Span) []hazard {
 	var found []hazard
 	for i := code.Lo; i < code.Hi; i++ {
 		n := l.NodeAt(i)
-		if divisor := n.Kid(syntax.Right); n.Op == i && hasOperator(n, "/ // %") && l.isNamed(divisor) {
+		divides := n.Op == i && hasOperator(n, "/ // %")
+		if divisor := n.Kid(syntax.Right); divides && l.isNamed(divisor) {
 			zero, nonzero := divisor.Text()+" "+l.Equal+" 0", divisor.Text()+" "+l.Unequal+" 0"
 			subject := l.variableOf(baseOf(divisor))
 			if divisor.Is(syntax.Call) {
@@ -177,7 +197,11 @@ func (l *line) hazards(code syntax.Span) []hazard {
 			}
 			found = append(found, hazard{zero, nonzero, l.prior("hazard.divisor") * l.when(l.symptoms.empty, "hazard.divisor.symptom"), subject})
 		}
-		if v := l.variableOf(n); v != nil && !v.global && v.name != l.Self && v.visible.Has(code.Lo) {
+		v := l.variableOf(n)
+		if v == nil || v.global {
+			continue
+		}
+		if v.name != l.Self && v.visible.Has(code.Lo) {
 			found = append(found, l.hazardsOf(v, n)...)
 		}
 	}
@@ -191,13 +215,17 @@ func (l *line) hazardsOf(v *variable, use *node) []hazard {
 		found = append(found, hazard{null, present, l.prior("hazard.null") * l.when(l.symptoms.null, "hazard.null.symptom"), v})
 	}
 	sizes := l.sizes(v)
-	if v.hasSize() || v.category == spec.Unknown && !l.Static {
+	mayHaveSize := v.category == spec.Unknown && !l.Static
+	if v.hasSize() || mayHaveSize {
 		found = append(found, hazard{sizes.Empty, sizes.Filled, l.prior("hazard.empty") * l.when(l.symptoms.empty, "hazard.empty.symptom"), v})
 	}
 	index := use.Parent.Kid(syntax.Item)
-	indexed := isContinued(use) && use.Parent.Is(syntax.Index) && l.sliceMark(use.Parent) < 0
-	if indexed && index != nil && l.At(index.Lo).Kind == syntax.Ident {
-		at, prior := index.Text(), l.prior("hazard.index")*l.when(l.symptoms.bounds, "hazard.index.symptom")
+	subscripted := isContinued(use) && use.Parent.Is(syntax.Index)
+	indexed := subscripted && l.sliceMark(use.Parent) < 0
+	startsWithName := index != nil && l.At(index.Lo).Kind == syntax.Ident
+	if indexed && startsWithName {
+		at := index.Text()
+		prior := l.prior("hazard.index") * l.when(l.symptoms.bounds, "hazard.index.symptom")
 		found = append(found, hazard{at + " >= " + sizes.Length, at + " < " + sizes.Length, prior, nil})
 		found = append(found, hazard{at + " < 0", at + " >= 0", prior * l.prior("hazard.index.negative"), nil})
 	}

@@ -12,6 +12,7 @@ import (
 
 // constants offers another literal, or a variable, in place of n.
 func (l *line) constants(n *node) {
+	isEmptyList := n.Is(syntax.List) && n.Text() == "[]"
 	switch {
 	case l.At(n.Op).Kind == syntax.Number && n.Is(syntax.Literal, syntax.Member):
 		l.otherNumber(n)
@@ -24,7 +25,7 @@ func (l *line) constants(n *node) {
 			l.replace(n, l.EmptyList, l.prior("null.empty"))
 			l.replace(n, l.False, l.prior("null.false"))
 		}
-	case n.Is(syntax.List) && n.Text() == "[]" && !l.Static:
+	case isEmptyList && !l.Static:
 		l.replace(n, "[[]]", l.prior("empty.nested"))
 		l.replace(n, "[0]", l.prior("empty.zero"))
 		l.replace(n, "[1]", l.prior("empty.one"))
@@ -49,7 +50,9 @@ func (l *line) otherTruth(n *node) {
 func (l *line) variableFor(n *node, want spec.Category, mass float64) {
 	var choices []choice
 	for _, v := range l.visible(n.Lo) {
-		if !l.Static || v.category == spec.Unknown || want == spec.Unknown || v.category == want {
+		isUnsure := v.category == spec.Unknown || want == spec.Unknown
+		mayFit := isUnsure || v.category == want
+		if !l.Static || mayFit {
 			choices = append(choices, choice{v.name, l.compatibility(want, v.category) * l.relevance(v)})
 		}
 	}
@@ -64,7 +67,8 @@ type numeral struct {
 }
 
 func readNumeral(literal string) (numeral, bool) {
-	digits, suffix := literal, ""
+	digits := literal
+	suffix := ""
 	letters := "uifLlFdDnj"
 	if strings.HasPrefix(strings.ToLower(literal), "0x") {
 		letters = "uiLln"
@@ -101,15 +105,20 @@ func (l *line) otherNumber(literal *node) {
 		return
 	}
 	// A negative number needs brackets after an operator, and a signed type.
-	afterOperator := literal.Plays(syntax.Right, syntax.Subject) && l.familyOf(literal.Parent) != comparison
-	mayBeNegative := !afterOperator && literal.Is(syntax.Literal) && len(literal.Word()) <= 3
+	afterOperator := literal.Plays(syntax.Right, syntax.Subject) && l.operatorOf(literal.Parent) != comparison
+	isShort := literal.Is(syntax.Literal) && len(literal.Word()) <= 3
+	mayBeNegative := isShort && !afterOperator
 	offer := func(v, prior float64) {
-		if (v >= 0 || mayBeNegative) && v != n.value && !isNeutral(literal, v) && (!n.whole || v == float64(int64(v))) {
+		signFits := v >= 0 || mayBeNegative
+		typeFits := !n.whole || v == float64(int64(v))
+		canBeWritten := signFits && typeFits
+		isUseful := v != n.value && !isNeutral(literal, v)
+		if canBeWritten && isUseful {
 			l.rewrite(token(literal.Op), n.format(v), prior*l.when(v < 0 && l.MostlyUnsigned, "number.unsigned"))
 		}
 	}
 	near := l.when(l.symptoms.offByOne || l.symptoms.bounds, "number.near.symptom") * l.when(!n.whole, "number.near.real")
-	// There, another operator often says the same.
+	// In a comparison, a change of operator often has the same effect: "< 5" is "<= 4".
 	near *= l.when(hasOperator(literal.Parent, "< <= > >="), "number.near.compared")
 	offer(n.value+1, l.prior("number.next")*near)
 	offer(n.value-1, l.prior("number.previous")*near*l.when(n.value == 0, "number.previous.zero"))
@@ -126,7 +135,9 @@ func (l *line) otherNumber(literal *node) {
 	offer(n.value*2, l.prior("number.double"))
 	offer(n.value/2, l.prior("number.half"))
 	for _, known := range []float64{7, 10, 12, 24, 26, 60, 100, 256, 365, 1000, 1024, 3600} {
-		if ratio := known / n.value; ratio > .55 && ratio < 1.8 && n.value > 4 {
+		ratio := known / n.value
+		isClose := ratio > .55 && ratio < 1.8
+		if isClose && n.value > 4 {
 			offer(known, l.prior("number.well-known"))
 		}
 	}
@@ -137,7 +148,8 @@ func (l *line) otherNumber(literal *node) {
 	for _, v := range l.nearbyNumbers(literal.Op) {
 		offer(v, l.prior("number.nearby"))
 	}
-	if n.whole && l.UntypedNumerals && l.Is(literal.Lo-1, "/") {
+	isWholeDivisor := n.whole && l.Is(literal.Lo-1, "/")
+	if isWholeDivisor && l.UntypedNumerals {
 		l.replace(literal, literal.Word()+".0", l.prior("number.real")*l.when(l.symptoms.fraction, "number.real.fraction"))
 	}
 	l.variableFor(literal, spec.Number, l.prior("number.variable")*l.when(hasOperator(literal.Parent, "+= -="), "number.variable.step"))
@@ -146,8 +158,12 @@ func (l *line) otherNumber(literal *node) {
 // isNeutral reports whether v in place of n would add nothing, or multiply by
 // one. To drop the operand or the statement says the same more plainly.
 func isNeutral(n *node, v float64) bool {
-	return n.Plays(syntax.Right, syntax.Value) &&
-		(v == 0 && hasOperator(n.Parent, "+ - += -=") || v == 1 && hasOperator(n.Parent, "* / // *= /= //="))
+	if !n.Plays(syntax.Right, syntax.Value) {
+		return false
+	}
+	addsZero := v == 0 && hasOperator(n.Parent, "+ - += -=")
+	scalesByOne := v == 1 && hasOperator(n.Parent, "* / // *= /= //=")
+	return addsZero || scalesByOne
 }
 
 // nearbyNumbers returns the numbers in the code and the comments round token i.
@@ -159,7 +175,9 @@ func (l *line) nearbyNumbers(i int) []float64 {
 		return strings.ContainsRune(" \t\n()[]{},;:%*/+-=<>", r)
 	}) {
 		n, ok := readNumeral(strings.TrimSuffix(field, "."))
-		if ok && field[0] <= '9' && len(found) < most && !slices.Contains(found, n.value) {
+		isNumber := ok && field[0] <= '9' // and not a word such as "inf"
+		isNew := isNumber && !slices.Contains(found, n.value)
+		if isNew && len(found) < most {
 			found = append(found, n.value)
 		}
 	}

@@ -12,16 +12,22 @@ import (
 // insertions offers a statement that is missing before or after st.
 func (l *line) insertions(st *node) {
 	fn := st.Enclosing(syntax.Function)
-	if fn.Kid(syntax.Body) == nil || !l.StartsLine(st.Lo) || st.Is(syntax.Case, syntax.Block) || st.IsBareString() || isSoleBody(st) {
+	if fn.Kid(syntax.Body) == nil || !l.StartsLine(st.Lo) {
+		return
+	}
+	isNoStep := st.Is(syntax.Case, syntax.Block) || st.IsBareString()
+	if isNoStep || isSoleBody(st) {
 		return
 	}
 	l.guards(st, fn)
-	lines, last := l.linesOf(st), st.Sibling(1) == nil
+	lines := l.linesOf(st)
+	last := st.Sibling(1) == nil
 	l.updates(lines.Start, st, st.Lo)
 	if st.Is(syntax.If, syntax.Loop) && last && st.Parent.Parent == fn && l.File.Grammar.Indented {
 		l.returns(st, fn)
 	}
-	if !l.standsAlone(st) || jumpOf(st) != "" || l.givesValue(st) {
+	leavesBlock := jumpOf(st) != "" || l.givesValue(st)
+	if !l.standsAlone(st) || leavesBlock {
 		return
 	}
 	l.updates(lines.End, st, st.Hi-1)
@@ -136,7 +142,9 @@ func (l *line) guards(st, fn *node) {
 	if top.IsBareString() {
 		top = top.Sibling(1)
 	}
-	if st == top || l.symptoms.empty || l.symptoms.endless {
+	hasRoomAtTop := top.IsStatement() && l.StartsLine(top.Lo)
+	lacksBaseCase := l.symptoms.empty || l.symptoms.endless
+	if st == top || lacksBaseCase {
 		hazards = append(hazards, l.baseCases(st)...)
 	}
 	exits := l.exits(fn)
@@ -146,7 +154,9 @@ func (l *line) guards(st, fn *node) {
 	for _, h := range hazards {
 		for _, exit := range exits {
 			at := st
-			if h.subject != nil && h.subject.param && exit.text != "continue" && top.IsStatement() && l.StartsLine(top.Lo) {
+			testsParameter := h.subject != nil && h.subject.param
+			belongsAtTop := testsParameter && exit.text != "continue"
+			if belongsAtTop && hasRoomAtTop {
 				at = top
 			}
 			l.insert(l.LineStart(at.Lo), at, fill(l.Guard, h.unsafe, exit.text), l.prior("guard")*h.prior*exit.prior)
@@ -182,7 +192,8 @@ func (l *line) exits(fn *node) []choice {
 	for n := range fn.Walk {
 		value := n.Kid(syntax.Value)
 		short := value != nil && value.Size() <= longest
-		if n.Word() == "return" && short && l.usableAt(value, fn.Kid(syntax.Body).Lo) {
+		returnsShort := n.Word() == "return" && short
+		if returnsShort && l.usableAt(value, fn.Kid(syntax.Body).Lo) {
 			add(l.prior("exit.own"), value.Text())
 		}
 	}

@@ -12,7 +12,8 @@ import (
 // names offers another variable, member or function in place of n.
 func (l *line) names(n *node) {
 	named := n.Is(syntax.Name, syntax.Member) && l.At(n.Op).Kind == syntax.Ident
-	if !named || n.Word() == l.Self && memberTaken(n) == nil {
+	isBareSelf := n.Word() == l.Self && memberTaken(n) == nil
+	if !named || isBareSelf {
 		return
 	}
 	blamed := l.when(l.symptoms.blamed[n.Word()], "name.blamed")
@@ -22,12 +23,12 @@ func (l *line) names(n *node) {
 		l.otherMember(n, blamed)
 	case n.IsCalled() && v == nil:
 		l.otherFunction(n, blamed)
-	case v != nil || memberTaken(n) == nil || blamed > 1 || l.declared[n.Word()] != nil:
+	case v != nil, memberTaken(n) == nil, blamed > 1, l.declared[n.Word()] != nil: // the rest are likely modules
 		l.otherVariable(n, v, blamed)
 	}
 }
 
-// doubt weighs n as the wrong name. It means old, if that is known.
+// doubt weighs how likely n is to be a wrong name. old is the variable that n names, or nil.
 func (l *line) doubt(n *node, old *variable) float64 {
 	weight := l.when(n.IsWritten(), "name.written") * l.when(l.besideItself(n, n.Word()), "name.beside-itself")
 	switch declared := l.declaredBy(n); {
@@ -38,37 +39,47 @@ func (l *line) doubt(n *node, old *variable) float64 {
 	case old == nil:
 		return weight * l.prior("name.unknown")
 	}
-	leftUnused := old.reads == 1 && !n.IsWritten() && !old.global
+	isOnlyRead := old.reads == 1 && !n.IsWritten()
+	leftUnused := isOnlyRead && !old.global
 	return weight * l.when(leftUnused, "name.left-unused") * l.when(l.misfit(n), "name.misfit")
 }
 
 // admits reports whether the way that v is declared lets it stand in place of n.
 func (l *line) admits(n *node, v *variable) bool {
-	switch {
-	case n.IsWritten():
+	if n.IsWritten() {
 		return l.Assignable == nil || l.Assignable(l.At(v.binding.Lo-1).Text)
-	case l.IndexType != "" && bracketOf(n).Is(syntax.Index) && n.Parent.Kid(syntax.Annotation) == nil:
-		return v.category != spec.Number || v.typ == "" || v.typ == l.IndexType
+	}
+	needsIndexType := l.IndexType != "" && bracketOf(n).Is(syntax.Index)
+	if needsIndexType && n.Parent.Kid(syntax.Annotation) == nil {
+		isTypedNumber := v.category == spec.Number && v.typ != ""
+		return !isTypedNumber || v.typ == l.IndexType
 	}
 	return true
 }
 
 func (l *line) otherVariable(n *node, old *variable, blamed float64) {
-	name, want := n.Word(), l.demanded(n)
+	name := n.Word()
+	want := l.demanded(n)
 	if want == spec.Unknown && old != nil {
 		want = old.category
 	}
 	var choices []choice
 	for _, v := range l.visible(n.Lo) {
-		if v == old || !l.admits(n, v) || l.clash(old, v) && blamed == 1 {
+		if v == old || !l.admits(n, v) {
+			continue
+		}
+		if l.clash(old, v) && blamed == 1 {
 			continue
 		}
 		weight := l.compatibility(want, v.category) * l.relevance(v) * l.likeness(name, v.name) * l.hasMember(v.name, memberTaken(n))
 		weight *= l.when(l.besideItself(n, v.name), "variable.beside-itself") * l.when(l.symptoms.blamed[v.name], "variable.blamed")
 		if old != nil {
-			// Going on with the value that another is worked out from is a common slip.
-			derived := !v.param && !v.global && mentions(v.value, old.name)
-			weight *= l.when(old.typ != "" && old.typ == v.typ, "variable.same-type") * l.when(old.global && v.global, "variable.both-global") * l.when(derived, "variable.derived")
+			// A common slip is to use a value in place of one that was worked out from it.
+			isLocal := !v.param && !v.global
+			derived := isLocal && mentions(v.value, old.name)
+			sameType := l.when(old.typ != "" && old.typ == v.typ, "variable.same-type")
+			bothGlobal := l.when(old.global && v.global, "variable.both-global")
+			weight *= sameType * bothGlobal * l.when(derived, "variable.derived")
 		}
 		choices = append(choices, choice{v.name, weight})
 	}
@@ -77,7 +88,8 @@ func (l *line) otherVariable(n *node, old *variable, blamed float64) {
 			choices = append(choices, choice{l.Self + "." + field, k * l.prior("variable.field")})
 		}
 	}
-	if old == nil && (isConstantName(name) || blamed > 1) {
+	mayBeMisspelt := isConstantName(name) || blamed > 1
+	if old == nil && mayBeMisspelt {
 		choices = append(choices, l.lookalikes(n, l.prior("variable.lookalike"))...)
 	}
 	l.share(n.Span, choices, l.prior("variable")*blamed*l.doubt(n, old))
@@ -92,9 +104,14 @@ func (l *line) neighbours(n *node) []*node {
 	var found []*node
 	for _, side := range []struct{ sign, other int }{{n.Lo - 1, n.Lo - 2}, {n.Hi, n.Hi + 1}} {
 		holder := l.NodeAt(side.sign)
-		operates := holder != nil && holder.Op == side.sign && l.familyOf(holder) >= comparison && holder.Word() != "*"
-		copies := n.Parent == holder && hasOperator(holder, "=") && isTerm(otherSide(n))
-		if isTerm(n) && (l.Is(side.sign, ",") || operates || copies) {
+		isOperator := holder != nil && holder.Op == side.sign
+		combines := l.operatorOf(holder) >= comparison && holder.Word() != "*"
+		operates := isOperator && combines
+		assigns := n.Parent == holder && hasOperator(holder, "=")
+		copies := assigns && isTerm(otherSide(n))
+		relates := operates || copies
+		hasNeighbour := relates || l.Is(side.sign, ",")
+		if isTerm(n) && hasNeighbour {
 			found = append(found, termOf(l.NodeAt(side.other)))
 		}
 	}
@@ -111,7 +128,8 @@ func (l *line) besideItself(n *node, name string) bool {
 // member, as in a.x < b.x.
 func (l *line) mirrors(member *node, name string) bool {
 	return slices.ContainsFunc(l.neighbours(member), func(other *node) bool {
-		return other.Is(syntax.Member) && other.Word() == name && other.Kid(syntax.Subject).Text() != member.Kid(syntax.Subject).Text()
+		sameMember := other.Is(syntax.Member) && other.Word() == name
+		return sameMember && other.Kid(syntax.Subject).Text() != member.Kid(syntax.Subject).Text()
 	})
 }
 
@@ -139,7 +157,8 @@ func (s *source) arity(use *node) int {
 
 // usedAlike weighs a name by whether it is used anywhere in the way that n is.
 func (l *line) usedAlike(name string, n *node) float64 {
-	best, arity := 0.0, l.arity(n)
+	best := 0.0
+	arity := l.arity(n)
 	for _, use := range l.uses[name] {
 		switch other := l.arity(use); {
 		case other == arity && arity >= 0:
@@ -155,11 +174,15 @@ func (l *line) usedAlike(name string, n *node) float64 {
 }
 
 func (l *line) otherMember(n *node, blamed float64) {
-	old, owner := n.Word(), n.Kid(syntax.Subject)
+	old := n.Word()
+	owner := n.Kid(syntax.Subject)
 	members := l.membersOf(owner.Word())
-	if l.fn.Node != nil && n.IsCalled() && (l.Receivers.Has(owner.Text()) || l.function(old) != nil) {
+	calledInFunction := l.fn.Node != nil && n.IsCalled()
+	mayBeOwnMethod := l.Receivers.Has(owner.Text()) || l.function(old) != nil
+	if calledInFunction && mayBeOwnMethod {
 		for _, fn := range l.Funcs {
-			if fn.Owner == l.fn.Owner && fn.Name != l.fn.Name && !slices.Contains(members, fn.Name) {
+			isOtherMethod := fn.Owner == l.fn.Owner && fn.Name != l.fn.Name
+			if isOtherMethod && !slices.Contains(members, fn.Name) {
 				members = append(members, fn.Name)
 			}
 		}
@@ -179,12 +202,18 @@ func (l *line) otherMember(n *node, blamed float64) {
 	}
 	// The owner may go by another name elsewhere.
 	for other := range l.nearby {
-		if name := other.Word(); other.Is(syntax.Member) && other.IsCalled() == n.IsCalled() && name != old && !hasChoice(choices, name) {
+		name := other.Word()
+		playsSamePart := other.Is(syntax.Member) && other.IsCalled() == n.IsCalled()
+		if !playsSamePart || name == old {
+			continue
+		}
+		if !hasChoice(choices, name) {
 			choices = append(choices, choice{name, l.prior("member.other-owner") * l.likeness(old, name)})
 		}
 	}
 	l.share(token(n.Op), choices, l.prior("member")*blamed*l.when(n.IsCalled(), "member.called"))
-	if v := l.lookup(strings.TrimLeft(old, "_"), n.Lo); v != nil && owner.Text() == l.Self && !n.IsWritten() {
+	readsOwnField := owner.Text() == l.Self && !n.IsWritten()
+	if v := l.lookup(strings.TrimLeft(old, "_"), n.Lo); v != nil && readsOwnField {
 		l.replace(n, v.name, l.prior("member.variable")*l.relevance(v))
 	}
 }
@@ -198,12 +227,16 @@ func (l *line) otherFunction(n *node, blamed float64) {
 	var choices []choice
 	for _, fn := range l.Funcs {
 		holder := fn.Node.Enclosing(syntax.Function, syntax.Class)
-		reachable := fn.Owner == "" || holder.Is(syntax.Function) && holder.Has(n.Lo) || fn.Owner == l.fn.Owner && l.ImplicitSelf
+		isNestedHere := holder.Is(syntax.Function) && holder.Has(n.Lo)
+		isOwnMethod := fn.Owner == l.fn.Owner && l.ImplicitSelf
+		needsNoOwner := isNestedHere || isOwnMethod
+		reachable := fn.Owner == "" || needsNoOwner
 		if fn.Name == n.Word() || !reachable {
 			continue
 		}
 		weight := l.prior("function.choice") * l.likeness(n.Word(), fn.Name) * l.usedAlike(fn.Name, n) * l.when(len(l.uses[fn.Name]) == 1, "function.never-called")
-		weight *= l.when(old != nil && l.Static && l.resultType(old) != l.resultType(fn.Node), "function.other-result") * l.when(fn.Name == l.fn.Name, "function.itself")
+		hasDeclaredResult := old != nil && l.Static
+		weight *= l.when(hasDeclaredResult && l.resultType(old) != l.resultType(fn.Node), "function.other-result") * l.when(fn.Name == l.fn.Name, "function.itself")
 		choices = append(choices, choice{fn.Name, weight})
 	}
 	l.share(n.Span, append(choices, l.lookalikes(n, l.prior("function.lookalike"))...), l.prior("function")*blamed*l.when(old == nil, "function.foreign"))
@@ -212,12 +245,14 @@ func (l *line) otherFunction(n *node, blamed float64) {
 // lookalikes returns the file's names, and those of a complaint, that resemble
 // n and play the same part.
 func (l *line) lookalikes(n *node, weight float64) []choice {
-	old, blamed := n.Word(), l.symptoms.blamed
+	old := n.Word()
+	blamed := l.symptoms.blamed
 	samePart := func(use *node) bool { return use.Kind == n.Kind || !use.IsExpression() }
 	var choices []choice
 	for _, name := range l.vocabulary {
 		sameCase := syntax.Capitalised(name) == syntax.Capitalised(old) || blamed[old]
-		if name == old || !sameCase || isConstantName(name) != isConstantName(old) {
+		sameStyle := sameCase && isConstantName(name) == isConstantName(old)
+		if name == old || !sameStyle {
 			continue
 		}
 		if k := nameSimilarity(old, name); k >= 1.8 && slices.ContainsFunc(l.uses[name], samePart) {
@@ -234,6 +269,7 @@ func (l *line) lookalikes(n *node, weight float64) []choice {
 	return choices
 }
 
+// standardSiblings offers the names of the standard library that are mistaken for n, as floor is for ceil.
 func (l *line) standardSiblings(n *node, blamed float64) {
 	old := n.Word()
 	for group := range strings.SplitSeq(l.Siblings, "|") {

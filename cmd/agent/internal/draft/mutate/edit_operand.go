@@ -7,7 +7,7 @@ import (
 
 // operands offers to drop one operand of some arithmetic, or to widen the first.
 func (l *line) operands(n *node) {
-	if l.familyOf(n) < bitwise {
+	if l.operatorOf(n) < bitwise {
 		return
 	}
 	left, right := sides(n)
@@ -20,9 +20,10 @@ func (l *line) operands(n *node) {
 	}
 }
 
-// prominence weighs a value as one that lacks a part: results do more often than arguments.
+// prominence weighs how likely a value is to lack a part. A result is likelier than an argument.
 func (l *line) prominence(n *node) float64 {
-	return l.when(!l.isReturned(n) && !isAssigned(n) && !hasOperator(n.Parent, "+="), "operand.inner")
+	isStored := isAssigned(n) || hasOperator(n.Parent, "+=")
+	return l.when(!l.isReturned(n) && !isStored, "operand.inner")
 }
 
 // combine offers n with another operand after it.
@@ -54,13 +55,16 @@ func (l *line) extend(n *node) {
 	}
 	have := l.categoryOf(n)
 	for _, other := range append(l.visible(n.Lo), l.fields()...) {
-		if n.Text() == other.name || other.category == spec.Object || other.category == spec.Boolean {
+		isNoOperand := other.category == spec.Object || other.category == spec.Boolean
+		if n.Text() == other.name || isNoOperand {
 			continue
 		}
 		prior := l.prior("extend") * l.prominence(n) * l.relevance(other) * l.compatibility(have, other.category)
 		prior *= l.when(other.reads == 0, "extend.unused") * l.when(mentions(n, other.name), "extend.mentioned")
 		widest := max(have, other.category)
-		if widest == spec.Unknown || widest == spec.Text || widest == spec.Collection && l.AddsLists {
+		mayBeText := widest == spec.Unknown || widest == spec.Text
+		joinsLists := widest == spec.Collection && l.AddsLists
+		if mayBeText || joinsLists {
 			l.replace(n, other.name+" + "+l.before(n, "+"), prior*l.prior("extend.before"))
 		}
 		l.combine(n, "+", other.name, prior)
@@ -70,7 +74,8 @@ func (l *line) extend(n *node) {
 			l.combine(n, "%", other.name, prior*l.prior("extend.remainder"))
 			l.combine(n, "/", other.name, prior*l.prior("extend.divide"))
 		}
-		if have == spec.Collection && other.category == spec.Number && n.Is(syntax.Name) {
+		isListName := have == spec.Collection && n.Is(syntax.Name)
+		if isListName && other.category == spec.Number {
 			for _, format := range l.Slices {
 				l.replace(n, fill(format, n.Text(), other.name), l.prior("extend.slice")*l.relevance(other))
 			}
@@ -82,9 +87,12 @@ func (l *line) extend(n *node) {
 // they were variables of the file.
 func (l *line) fields() []*variable {
 	const most = 8
+	if !l.usedInBody(l.Self) {
+		return nil
+	}
 	var found []*variable
 	for _, name := range l.membersOf(l.Self) {
-		if len(found) < most && l.usedInBody(l.Self) && l.function(name) == nil {
+		if len(found) < most && l.function(name) == nil {
 			found = append(found, &variable{name: l.Self + "." + name, global: true, reads: len(l.uses[name]) - 1})
 		}
 	}

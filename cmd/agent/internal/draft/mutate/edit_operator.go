@@ -48,8 +48,10 @@ func (l *line) operators(n *node) {
 		l.regroup(n)
 	case n.Is(syntax.Assign):
 		l.assignment(n)
-	case n.Is(syntax.Declaration) && n.Word() == ":=" && l.lookup(l.At(n.Op-1).Text, n.Lo) != nil:
-		l.rewrite(token(n.Op), "=", l.prior("assign.not-declare"))
+	case n.Is(syntax.Declaration) && n.Word() == ":=":
+		if shadows := l.lookup(l.At(n.Op-1).Text, n.Lo) != nil; shadows {
+			l.rewrite(token(n.Op), "=", l.prior("assign.not-declare"))
+		}
 	case hasOperator(n, "++"):
 		l.rewrite(token(n.Op), "--", l.prior("step.down")*l.when(n.Parent.Is(syntax.Loop), "step.down.loop"))
 	case hasOperator(n, "--"):
@@ -73,7 +75,10 @@ func (l *line) binary(n *node) {
 		l.rewrite(token(n.Op), op, l.prior(n.Word()+" to "+op)*l.suits(n.Word(), op, left, right))
 	}
 	first, second := l.categoryOf(left), l.categoryOf(right)
-	if l.SameObject != "" && hasOperator(n, "== !=") && min(first, second) != spec.Number && !l.Nulls.Has(right.Text()) {
+	if l.SameObject == "" || !hasOperator(n, "== !=") {
+		return
+	}
+	if min(first, second) != spec.Number && !l.Nulls.Has(right.Text()) {
 		same := l.fillIn(l.SameObject, left, right.Text())
 		if n.Word() == l.Unequal {
 			same = l.Not + same
@@ -87,12 +92,17 @@ func (l *line) binary(n *node) {
 func (l *line) suits(old, op string, left, right *node) float64 {
 	widest := max(l.categoryOf(left), l.categoryOf(right))
 	ordering := strings.ContainsAny(op, "<>") && !strings.ContainsAny(old, "<>")
+	rejectsTruth := ordering || op == "??"
+	formatsText := old == "%" && widest == spec.Text
+	wantsNumbers := ordering || old == "+"
 	switch {
 	case l.File.Grammar.Precedence(op) == 0:
 		return 0
-	case ordering && l.Nulls.Has(right.Text()), (ordering || op == "??") && widest == spec.Boolean:
+	case ordering && l.Nulls.Has(right.Text()):
 		return 0
-	case (ordering || old == "+") && widest > spec.Boolean, old == "%" && widest == spec.Text:
+	case rejectsTruth && widest == spec.Boolean:
+		return 0
+	case wantsNumbers && widest > spec.Boolean, formatsText:
 		return l.prior("operator.unsuited") * l.when(l.Static, "operator.unsuited.static")
 	case old == "//" && op == "/":
 		return l.when(l.symptoms.fraction, "operator.fraction")
@@ -106,16 +116,21 @@ func (l *line) suits(old, op string, left, right *node) float64 {
 
 // regroup offers the brackets that make n bind before a tighter neighbour.
 func (l *line) regroup(n *node) {
-	if l.familyOf(n) != sum && n.Word() != l.Or || n.Kid(syntax.Right) == nil {
+	bindsLoosely := l.operatorOf(n) == sum || n.Word() == l.Or
+	if !bindsLoosely || n.Kid(syntax.Right) == nil {
 		return
 	}
 	bracket := func(at syntax.Span, prior float64) { l.rewrite(at, "("+l.Source(at)+")", prior) }
-	tighter := func(side *node) bool { return l.familyOf(side) == product && n.Word() != l.Or || side.Word() == l.And }
+	tighter := func(side *node) bool {
+		isProductInSum := l.operatorOf(side) == product && n.Word() != l.Or
+		return isProductInSum || side.Word() == l.And
+	}
 	left, right := sides(n)
 	if tighter(right) {
 		bracket(syntax.Span{Lo: n.Lo, Hi: right.Op}, l.prior("regroup.right"))
 	}
-	if tighter(left) || l.familyOf(left) == sum && left.Word() == "-" {
+	subtracts := l.operatorOf(left) == sum && left.Word() == "-"
+	if tighter(left) || subtracts {
 		bracket(syntax.Span{Lo: left.Op + 1, Hi: n.Hi}, l.prior("regroup.left"))
 	}
 }
@@ -130,11 +145,16 @@ func (l *line) assignment(n *node) {
 		return
 	}
 	widest := max(l.categoryOf(target), l.categoryOf(value))
-	unsuited := widest == spec.Boolean || widest == spec.Object || l.Nulls.Has(value.Text())
-	if unsuited || !n.Plays(syntax.Effect) || target.Is(syntax.Tuple) || target.Is(syntax.Name) && l.variableOf(target) == nil {
+	cannotAdd := widest == spec.Boolean || widest == spec.Object
+	if cannotAdd || l.Nulls.Has(value.Text()) {
 		return
 	}
-	// A running total that is overwritten never reads itself.
+	isFirstValue := target.Is(syntax.Name) && l.variableOf(target) == nil
+	updatesOne := n.Plays(syntax.Effect) && !target.Is(syntax.Tuple)
+	if !updatesOne || isFirstValue {
+		return
+	}
+	// A value that mentions its target already builds on it, so "+=" is less likely there.
 	prior := l.prior("assign.add") * l.when(widest == spec.Number, "assign.add.number") * l.when(mentions(value, target.Word()), "assign.add.mentioned") * l.when(inLoop(n), "assign.add.loop")
 	l.rewrite(token(n.Op), "+=", prior)
 	l.rewrite(token(n.Op), "-=", prior*l.prior("assign.subtract")*l.compatibility(widest, spec.Number))
@@ -152,7 +172,8 @@ func (l *line) keywords(n *node, i int) {
 	}
 	for _, other := range l.Swaps[word] {
 		// To compare with null in another way changes nothing.
-		idle := l.Is(i+1, l.Null) && (other == l.Equal || other == l.Unequal)
+		isEquality := other == l.Equal || other == l.Unequal
+		idle := isEquality && l.Is(i+1, l.Null)
 		l.rewrite(token(i), other, l.prior(word+" to "+other)*unless(idle)*l.when(n.Is(syntax.Loop), "keyword.loop"))
 	}
 	switch {

@@ -8,10 +8,11 @@ import (
 	"countersign/internal/diff"
 )
 
-// Reverts returns the edits that take back a part of a change: each run of tokens
-// that it changed, and each two. In the change, old became count lines from line on.
-// whole reports that there is one run, so that its edit takes back all of it. That
-// is offered only if it is short enough to be a slip.
+// Reverts returns the edits that take back a part of a change: each run of changed
+// tokens, and each pair of runs. The change turned old into count lines from line on.
+//
+// whole reports that there is just one run, so that its edit undoes the whole change.
+// That edit is offered only if the run is short enough to be a slip.
 func (g *Generator) Reverts(f *syntax.File, line, count int, old string) (edits []Edit, whole bool) {
 	const mostPaired, longestSlip = 6, 3
 	lines := slices.Collect(strings.Lines(f.Text))

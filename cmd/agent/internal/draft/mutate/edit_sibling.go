@@ -8,13 +8,16 @@ import (
 	"countersign/cmd/agent/internal/code/syntax"
 )
 
-// siblings offers each likely change of one token at the places that are like its
-// own too. A slip is often copied.
+// siblings offers to make each likely change of one token at similar places too,
+// since a slip is often copied.
 func (l *line) siblings() {
 	const likely, nearLines = .1, 3
 	for _, e := range l.edits {
 		i := l.tokenAt(e.Start)
-		if e.Prior < likely || l.bytesOf(token(i)) != e.Range || l.NodeAt(i).Op != i {
+		if e.Prior < likely || l.bytesOf(token(i)) != e.Range {
+			continue
+		}
+		if l.NodeAt(i).Op != i {
 			continue
 		}
 		var same, near []int
@@ -37,7 +40,7 @@ func (s *source) tokenAt(offset int) int {
 	return min(sort.Search(s.Len(), func(i int) bool { return s.At(i).Offset >= offset }), s.Len()-1)
 }
 
-// A spelling is a token's text, and the kind of node that it says most of.
+// A spelling is a token's text, and the kind of the node whose main token it is.
 type spelling struct {
 	text string
 	kind syntax.Kind
@@ -57,7 +60,7 @@ func (s *source) twinsOf(i int) []int {
 	return s.twins[spelling{s.At(i).Text, s.NodeAt(i).Kind}]
 }
 
-// contextOf returns the least expression that has more to it than token i.
+// contextOf returns the smallest expression of three or more tokens round token i.
 func (s *source) contextOf(i int) string {
 	n := s.NodeAt(i)
 	for n.Size() < 3 && n.Parent != nil {
@@ -73,9 +76,11 @@ func (l *line) repeat(e Edit, places []int, factor float64) {
 		return
 	}
 	whole := l.bytesOf(syntax.Span{Lo: places[0], Hi: places[len(places)-1] + 1})
-	text, next := "", whole.Start
+	text := ""
+	next := whole.Start
 	for _, i := range places {
-		text, next = text+l.Text[next:l.At(i).Offset]+e.Text, l.At(i).End()
+		text += l.Text[next:l.At(i).Offset] + e.Text
+		next = l.At(i).End()
 	}
 	l.offer(Edit{Range: whole, Text: text, Summary: fmt.Sprintf("%s in %d places", e.Summary, len(places)), Prior: e.Prior * factor})
 }

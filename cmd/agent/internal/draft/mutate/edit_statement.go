@@ -9,17 +9,18 @@ import (
 
 // statements offers to delete, move or complete a statement.
 func (l *line) statements(st *node) {
-	if !l.standsAlone(st) || st.Enclosing(syntax.Function) == nil || l.givesValue(st) {
+	if !l.isMovable(st) || st.Enclosing(syntax.Function) == nil {
 		return
 	}
 	l.remove(st)
 	l.swapWithNext(st)
-	if st.Line() == st.EndLine() {
+	if isOneLine(st) {
 		l.moveOut(st)
 		l.moveIn(st)
 	}
 	e := st.Kid(syntax.Effect)
-	if e.IsExpression() && !e.Is(syntax.Assign) && !hasOperator(e, "++ --") {
+	assigns := e.Is(syntax.Assign) || hasOperator(e, "++ --")
+	if e.IsExpression() && !assigns {
 		l.useResult(st, e)
 	}
 	if jumpOf(st) != "return" {
@@ -36,6 +37,9 @@ func (l *line) statements(st *node) {
 	}
 }
 
+// isMovable reports whether a statement has its lines to itself, and is not the value of its block.
+func (l *line) isMovable(st *node) bool { return l.standsAlone(st) && !l.givesValue(st) }
+
 // linesOf returns the whole lines that a statement is on.
 func (l *line) linesOf(st *node) syntax.Range {
 	return syntax.Range{Start: l.LineStart(st.Lo), End: l.LineEnd(st.Hi - 1)}
@@ -44,8 +48,12 @@ func (l *line) linesOf(st *node) syntax.Range {
 // isNeeded reports whether the code would fail, or not compile, without a statement.
 func (l *line) isNeeded(st *node) bool {
 	v := l.declaredBy(l.NodeAt(st.Lo))
-	declares := st.Kid(syntax.None).Is(syntax.Declaration, syntax.Class) || v != nil && v.reads > 0
-	return declares || l.Static && jumpOf(st) == "return" && st.Parent.Parent.Is(syntax.Function)
+	setsReadVariable := v != nil && v.reads > 0
+	if setsReadVariable || st.Kid(syntax.None).Is(syntax.Declaration, syntax.Class) {
+		return true
+	}
+	endsFunction := jumpOf(st) == "return" && st.Parent.Parent.Is(syntax.Function)
+	return l.Static && endsFunction
 }
 
 func (l *line) remove(st *node) {
@@ -73,10 +81,12 @@ func (l *line) remove(st *node) {
 
 func (l *line) swapWithNext(st *node) {
 	next := st.Sibling(1)
-	if !l.standsAlone(next) || l.givesValue(next) || jumpOf(st) != "" || jumpOf(next) != "" {
+	eitherJumps := jumpOf(st) != "" || jumpOf(next) != ""
+	if !l.isMovable(next) || eitherJumps {
 		return
 	}
-	if l.usableAt(next, st.Lo) && (namesSubjectOf(st, next) || namesSubjectOf(next, st)) {
+	orderMatters := namesSubjectOf(st, next) || namesSubjectOf(next, st)
+	if orderMatters && l.usableAt(next, st.Lo) {
 		l.swap(st, next, l.prior("move.down"))
 	}
 }
@@ -94,8 +104,11 @@ func namesSubjectOf(st, other *node) bool {
 func (l *line) moveOut(st *node) {
 	outer := st.Parent.Parent
 	conditional := outer.Is(syntax.If, syntax.Loop) || outer.Word() == "else"
-	hasSequel := outer.Kid(syntax.Sequel) != nil || outer.Plays(syntax.Sequel) && outer.Sibling(1) != nil
-	if !conditional || hasSequel || st.Sibling(1) != nil || st.Sibling(-1) == nil {
+	isMiddleBranch := outer.Plays(syntax.Sequel) && outer.Sibling(1) != nil
+	hasSequel := outer.Kid(syntax.Sequel) != nil || isMiddleBranch
+	isFinalBranch := conditional && !hasSequel
+	isLastOfSeveral := st.Sibling(1) == nil && st.Sibling(-1) != nil
+	if !isFinalBranch || !isLastOfSeveral {
 		return
 	}
 	lines := l.linesOf(st)
@@ -113,13 +126,15 @@ func (l *line) moveOut(st *node) {
 
 // moveIn offers a statement at the end of the block above it.
 func (l *line) moveIn(st *node) {
-	if !st.Sibling(-1).Is(syntax.If, syntax.Loop) || jumpOf(st) != "" || st.Kid(syntax.None) != nil {
+	isPlainStep := jumpOf(st) == "" && st.Kid(syntax.None) == nil
+	if !st.Sibling(-1).Is(syntax.If, syntax.Loop) || !isPlainStep {
 		return
 	}
 	lines := l.linesOf(st)
 	e := Edit{Range: lines, Summary: "move " + quote(st.Text()) + " into the block above", Prior: l.prior("move.in")}
 	if !l.File.Grammar.Indented {
-		if !l.Is(st.Lo-1, "}") || !l.StartsLine(st.Lo-1) || st.Hi == l.Len() {
+		followsLoneBrace := l.Is(st.Lo-1, "}") && l.StartsLine(st.Lo-1)
+		if !followsLoneBrace || st.Hi == l.Len() {
 			return
 		}
 		e.Start = l.LineStart(st.Lo - 1)
@@ -139,9 +154,14 @@ func (l *line) indentStep(st *node) string {
 
 // useResult offers to return or keep the value of an expression that is dropped.
 func (l *line) useResult(st, e *node) {
-	if last := st.Sibling(1) == nil; !l.Static || l.resultType(st.Enclosing(syntax.Function)) != "" {
-		pointless := !l.Is(e.Hi-1, ")") || e.Is(syntax.Binary) || callee(e) == l.fn.Name
-		prior := l.prior("result.return") * l.when(last, "result.return.last") * l.when(l.symptoms.null, "result.return.null") * l.when(pointless, "result.return.pointless") * l.when(l.Static && !last, "result.return.static")
+	if !l.Static || l.resultType(st.Enclosing(syntax.Function)) != "" {
+		last := st.Sibling(1) == nil
+		hasNoEffect := !l.Is(e.Hi-1, ")") || e.Is(syntax.Binary)
+		pointless := hasNoEffect || callee(e) == l.fn.Name
+		prior := l.prior("result.return") * l.when(last, "result.return.last")
+		prior *= l.when(l.symptoms.null, "result.return.null")
+		prior *= l.when(pointless, "result.return.pointless")
+		prior *= l.when(l.Static && !last, "result.return.static")
 		l.replace(e, "return "+e.Text(), prior)
 		if l.File.Grammar.BlockValues && last {
 			l.replace(st, e.Text(), prior)

@@ -34,10 +34,14 @@ func (l *line) values(n *node) {
 	l.otherTerm(n)
 	l.missingMember(n)
 	l.missingCall(n)
-	if key := n.Kid(syntax.Item); n.Is(syntax.Index) && key != nil && l.sliceMark(n) < 0 && !l.isNumber(key) {
+	key := n.Kid(syntax.Item)
+	isLookup := n.Is(syntax.Index) && l.sliceMark(n) < 0
+	mayBeKey := key != nil && !l.isNumber(key)
+	if isLookup && mayBeKey {
 		l.replace(n, fill(l.Lookup, n.Kid(syntax.Subject).Text(), key.Text()), l.prior("lookup")*l.when(l.symptoms.bounds, "lookup.symptom"))
 	}
-	if !l.Static && n.Is(syntax.Member) && l.isMethod(n) {
+	mayLackCall := !l.Static && n.Is(syntax.Member)
+	if mayLackCall && l.isMethod(n) {
 		l.replace(n, n.Text()+"()", l.prior("call.missing"))
 	}
 }
@@ -45,7 +49,9 @@ func (l *line) values(n *node) {
 // wrap offers the calls that are often forgotten round a value of its category.
 func (l *line) wrap(n *node, weight float64) {
 	plainLiteral := !n.Is(syntax.Name) && n.Size() <= 2
-	if plainLiteral || n.Is(syntax.Unary) && hasOperator(n, "* &") || n.Text() == l.Self {
+	isPointerOperation := n.Is(syntax.Unary) && hasOperator(n, "* &")
+	isReference := isPointerOperation || n.Text() == l.Self
+	if plainLiteral || isReference {
 		return
 	}
 	have := l.categoryOf(n)
@@ -56,7 +62,9 @@ func (l *line) wrap(n *node, weight float64) {
 	// What is rounded already wants another rounding, not a second one.
 	rounded := syntax.Words("floor ceil round trunc").Has(passedTo(n))
 	for _, category := range []spec.Category{spec.Number, spec.Text, spec.Collection, spec.Iterator} {
-		if have != category && have != spec.Unknown || category == spec.Number && rounded {
+		mayFit := have == category || have == spec.Unknown
+		roundsTwice := category == spec.Number && rounded
+		if !mayFit || roundsTwice {
 			continue
 		}
 		fit := l.when(have != category, "wrap.unknown-type") * l.when(have != category && l.Static, "wrap.unknown-type.static")
@@ -67,8 +75,9 @@ func (l *line) wrap(n *node, weight float64) {
 			}
 		}
 	}
-	afterSign := n.Plays(syntax.Right) && l.familyOf(n.Parent) >= sum
-	if have <= spec.Number && isPrimary(n) && !afterSign {
+	afterSign := n.Plays(syntax.Right) && l.operatorOf(n.Parent) >= sum
+	mayBeNumber := have <= spec.Number && isPrimary(n)
+	if mayBeNumber && !afterSign {
 		l.replace(n, "-"+n.Text(), l.prior("wrap.minus")*l.compatibility(have, spec.Number)*l.when(l.symptoms.sign, "wrap.minus.sign"))
 	}
 }
@@ -79,15 +88,18 @@ func (l *line) unwrap(term *node) {
 	for n := term; isPrimary(n); n = n.Kid(syntax.Subject) {
 		subject := n.Kid(syntax.Subject)
 		owner := subject.Kid(syntax.Subject)
+		callsMethod := n.Is(syntax.Call) && subject.Is(syntax.Member)
+		endsInMember := n == term && n.Is(syntax.Member)
 		switch {
-		case n.Is(syntax.Call) && subject.Is(syntax.Member) && owner.Text() != l.Self && (owner.Size() > 1 || l.variableOf(owner) != nil):
+		case callsMethod && l.isData(owner):
 			l.strip(n, owner.Text(), l.prior("unwrap.method")*typed)
-		case n == term && n.Is(syntax.Member) && subject.Text() != l.Self, n.Is(syntax.Index):
+		case endsInMember && subject.Text() != l.Self, n.Is(syntax.Index):
 			l.strip(n, subject.Text(), l.prior("unwrap.member")*typed)
 		}
 	}
 	args := term.KidsIn(syntax.Item)
-	if !term.Is(syntax.Call) || len(args) > 2 || isComprehension(term) {
+	isShortCall := term.Is(syntax.Call) && len(args) <= 2
+	if !isShortCall || isComprehension(term) {
 		return
 	}
 	for _, arg := range args {
@@ -101,6 +113,14 @@ func (l *line) unwrap(term *node) {
 	}
 }
 
+// isData reports whether the owner of a method is a value, and neither a module nor the method's own object.
+func (l *line) isData(owner *node) bool {
+	if owner.Text() == l.Self {
+		return false
+	}
+	return owner.Size() > 1 || l.variableOf(owner) != nil
+}
+
 // otherTerm offers the compound terms of the function in place of a term.
 func (l *line) otherTerm(term *node) {
 	const shortest, longest = 3, 8
@@ -109,11 +129,17 @@ func (l *line) otherTerm(term *node) {
 	}
 	var choices []choice
 	for other := range l.nearby {
-		compound := isTerm(other) && !other.Is(syntax.Template) && other.Size() >= shortest && other.Size() <= longest
-		if !compound || other.Has(term.Lo) || other.Plays(syntax.Effect) {
+		if other.Size() < shortest || other.Size() > longest {
 			continue
 		}
-		if hasChoice(choices, other.Text()) || other.Text() == term.Text() || !l.usableAt(other, term.Lo) {
+		if !isTerm(other) || other.Is(syntax.Template) {
+			continue
+		}
+		if other.Has(term.Lo) || other.Plays(syntax.Effect) {
+			continue
+		}
+		isRepeat := hasChoice(choices, other.Text()) || other.Text() == term.Text()
+		if isRepeat || !l.usableAt(other, term.Lo) {
 			continue
 		}
 		weight := l.compatibility(l.categoryOf(term), l.categoryOf(other)) * l.when(!mentions(other, baseOf(term).Word()), "term.unrelated")
@@ -170,13 +196,17 @@ func (l *line) isMethod(member *node) bool {
 		return !l.Getters.Has(l.At(fn.Lo).Text) && !l.Getters.Has(fn.Sibling(-1).Kid(syntax.Subject).Word())
 	}
 	owner, _ := l.Owners.Of(name)
-	standard := l.categoryOfResult(name) != spec.Unknown || owner == spec.Collection && member.Kid(syntax.Subject).Text() != l.Self
+	isOfCollection := owner == spec.Collection && member.Kid(syntax.Subject).Text() != l.Self
+	standard := l.categoryOfResult(name) != spec.Unknown || isOfCollection
 	return standard && !l.Fields.Has(name)
 }
 
 func (l *line) await(term *node) {
 	fn := term.Enclosing(syntax.Function)
-	if l.Await == "" || !term.Is(syntax.Call) || hasOperator(term.Parent, "await new") || fn.Kid(syntax.Body) == nil {
+	if l.Await == "" || !term.Is(syntax.Call) {
+		return
+	}
+	if hasOperator(term.Parent, "await new") || fn.Kid(syntax.Body) == nil {
 		return
 	}
 	signature := l.Text[l.LineStart(fn.Lo):l.At(fn.Kid(syntax.Body).Lo).Offset]

@@ -12,8 +12,8 @@ import (
 var returnsLiteral = testrun.Pattern(`(?m)\breturn (-?\d+|\[\]|""|'');?$`)
 
 // Contradicts reports whether an edit makes its function return a value that the
-// failing tests neither got nor expect. That rules it out, if they check what
-// that very function returns.
+// failing tests neither got nor expect. That rules the edit out, provided that
+// the tests check the result of that very function.
 func (g *Generator) Contradicts(f *syntax.File, e Edit) bool {
 	from := strings.LastIndexByte(f.Text[:e.Start], '\n') + 1
 	rest, _, _ := strings.Cut(f.Text[e.End:], "\n")

@@ -18,10 +18,11 @@ func (g *Generator) Flaw(f *syntax.File, e Edit) string {
 			return "it leaves " + quote(name) + " unused"
 		}
 	}
+	lostRecursion := was.recursive && !is.recursive
 	switch {
 	case is.dead > was.dead:
 		return deadCode
-	case was.recursive && !is.recursive && is.calls < was.calls:
+	case lostRecursion && is.calls < was.calls:
 		return "it takes away the function's call of itself"
 	case len(was.results) > 0 && slices.ContainsFunc(is.literals, func(c spec.Category) bool { return !slices.Contains(was.results, c) }):
 		return "it changes the type of the result"
@@ -31,7 +32,7 @@ func (g *Generator) Flaw(f *syntax.File, e Edit) string {
 
 const deadCode = "it leaves code that does nothing"
 
-// DeadCode is Flaw, for that one flaw alone.
+// DeadCode is like Flaw, but looks only for code that does nothing.
 func (g *Generator) DeadCode(f *syntax.File, e Edit) string {
 	if was, is := g.surveys(f, e); is.dead > was.dead {
 		return deadCode
@@ -59,18 +60,21 @@ type survey struct {
 	dead      int // statements and conditions that can have no effect
 	calls     int
 	recursive bool
-	results   []spec.Category // that it is known to return
-	literals  []spec.Category // those of them that it spells out
+	results   []spec.Category // the categories that it is known to return
+	literals  []spec.Category // the categories of the literals that it returns
 }
 
 func (s *source) survey(at syntax.Range) (found survey) {
-	i := slices.IndexFunc(s.Funcs, func(fn syntax.Func) bool { return fn.Start <= at.Start && at.Start <= fn.End && at.End <= fn.End })
+	i := slices.IndexFunc(s.Funcs, func(fn syntax.Func) bool { return fn.Start <= at.Start && max(at.Start, at.End) <= fn.End })
 	if i < 0 {
 		return found
 	}
 	fn := s.Funcs[i]
 	for _, v := range s.variables {
-		if fn.Node.Has(v.binding.Lo) && v.reads == 0 && !v.global && !s.Receivers.Has(v.name) && !strings.HasPrefix(v.name, "_") {
+		isLocal := fn.Node.Has(v.binding.Lo) && !v.global
+		mayGoUnread := s.Receivers.Has(v.name) || strings.HasPrefix(v.name, "_")
+		lacksReader := v.reads == 0 && !mayGoUnread
+		if isLocal && lacksReader {
 			found.unused = append(found.unused, v.name)
 		}
 	}
@@ -83,11 +87,14 @@ func (s *source) survey(at syntax.Range) (found survey) {
 		}
 		if called := n.Kid(syntax.Subject); n.Is(syntax.Call) {
 			isOwn := called.Is(syntax.Name) || s.Receivers.Has(called.Kid(syntax.Subject).Text())
-			found.recursive = found.recursive || isOwn && callee(n) == fn.Name
+			if isOwn && callee(n) == fn.Name {
+				found.recursive = true
+			}
 			found.calls++
 		}
 		if category := s.categoryOf(n); s.isReturned(n) && category != spec.Unknown {
-			if found.results = append(found.results, category); n.Size() == 1 && s.variableOf(n) == nil {
+			found.results = append(found.results, category)
+			if n.Size() == 1 && s.variableOf(n) == nil {
 				found.literals = append(found.literals, category)
 			}
 		}
@@ -98,17 +105,26 @@ func (s *source) survey(at syntax.Range) (found survey) {
 func (s *source) isDead(n *node) bool {
 	left, right := sides(n)
 	effect := n.Kid(syntax.Effect)
+	isStep := n.IsStatement() && !n.Is(syntax.Case, syntax.Function)
 	switch {
-	case n.IsStatement() && !n.Is(syntax.Case, syntax.Function) && n.Sibling(-1).Is(syntax.Simple) && jumpOf(n.Sibling(-1)) != "":
+	case isStep && followsJump(n):
 		return true
 	case n.Plays(syntax.Condition) && n.Parent.Is(syntax.If, syntax.Conditional):
-		return s.isTruth(n) || s.isNumber(n) || n.Text() == n.Parent.Parent.Kid(syntax.Condition).Text()
-	case s.familyOf(n) == comparison, s.familyOf(n) == logical, hasOperator(n, "- /"):
+		isConstant := s.isTruth(n) || s.isNumber(n)
+		return isConstant || n.Text() == n.Parent.Parent.Kid(syntax.Condition).Text()
+	case s.operatorOf(n) == comparison, s.operatorOf(n) == logical, hasOperator(n, "- /"):
 		return right != nil && left.Text() == right.Text()
 	case hasOperator(effect, "="):
-		target, next := effect.Kid(syntax.Target), n.Sibling(1).Kid(syntax.Effect)
-		overwritten := hasOperator(next, "=") && next.Kid(syntax.Target).Text() == target.Text() && !strings.Contains(next.Kid(syntax.Value).Text(), target.Text())
+		target := effect.Kid(syntax.Target)
+		next := n.Sibling(1).Kid(syntax.Effect)
+		assignedAgain := hasOperator(next, "=") && next.Kid(syntax.Target).Text() == target.Text()
+		overwritten := assignedAgain && !strings.Contains(next.Kid(syntax.Value).Text(), target.Text())
 		return overwritten || target.Text() == effect.Kid(syntax.Value).Text()
 	}
 	return false
+}
+
+func followsJump(st *node) bool {
+	previous := st.Sibling(-1)
+	return previous.Is(syntax.Simple) && jumpOf(previous) != ""
 }

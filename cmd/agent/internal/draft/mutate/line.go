@@ -14,14 +14,14 @@ type line struct {
 	*source
 	number int
 	tokens syntax.Span
-	fn     syntax.Func // the innermost that has a name, or else the zero one
-	body   syntax.Span // of the outermost function; outside one, the line
-	scope  []*variable // those that can be named on the line
+	fn     syntax.Func // the innermost named function round the line, if there is one
+	body   syntax.Span // the body of the outermost function; outside a function, just the line
+	scope  []*variable // the variables that can be named on the line
 	donors *donors
 	edits  []Edit
 }
 
-// A choice is something that may be meant, and how often it is.
+// A choice is a text that the author may have meant, with its weight.
 type choice struct {
 	text  string
 	prior float64
@@ -40,7 +40,8 @@ func newLine(s *source, number int) *line {
 		}
 	}
 	for _, v := range s.variables {
-		if v.visible.Lo < l.tokens.Hi && l.tokens.Lo < v.visible.Hi && v.name != s.Self {
+		reachesLine := v.visible.Lo < l.tokens.Hi && l.tokens.Lo < v.visible.Hi
+		if reachesLine && v.name != s.Self {
 			l.scope = append(l.scope, v)
 		}
 	}
@@ -86,7 +87,11 @@ func (l *line) replace(n *node, text string, prior float64) { l.rewrite(n.Span, 
 
 // rewrite offers to put text in place of some tokens.
 func (l *line) rewrite(at syntax.Span, text string, prior float64) {
-	if old := l.Source(at); old != "" && text != "" && old != text {
+	old := l.Source(at)
+	if old == "" || text == "" {
+		return
+	}
+	if old != text {
 		l.offer(Edit{Range: l.bytesOf(at), Text: text, Summary: "replace " + quote(old) + " with " + quote(text), Prior: prior})
 	}
 }
@@ -102,7 +107,10 @@ func (l *line) strip(n *node, text string, prior float64) {
 
 // swap offers to exchange a with b, which comes later.
 func (l *line) swap(a, b *node, prior float64) {
-	if a == nil || b == nil || a.Text() == b.Text() {
+	if a == nil || b == nil {
+		return
+	}
+	if a.Text() == b.Text() {
 		return
 	}
 	gap := l.Text[l.bytesOf(a.Span).End:l.bytesOf(b.Span).Start]
@@ -110,8 +118,8 @@ func (l *line) swap(a, b *node, prior float64) {
 	l.offer(Edit{Range: l.bytesOf(between(a, b)), Text: b.Text() + gap + a.Text(), Summary: summary, Prior: prior})
 }
 
-// share offers the choices at one place. They divide mass between them by their
-// weights, except that a weight above 1 is a sign that raises the whole.
+// share offers the choices at one place. They divide the prior mass between them by
+// their weights. A weight above 1 is strong evidence, and may take more than that.
 func (l *line) share(at syntax.Span, choices []choice, mass float64) {
 	const most = 40
 	slices.SortStableFunc(choices, func(a, b choice) int { return cmp.Compare(b.prior, a.prior) })

@@ -1,9 +1,9 @@
 // Package mutate turns a syntax tree into small edits that may mend a line, each
 // with a prior.
 //
-// Each edit_*.go file is one family of edits, and priors.tsv weighs them. An edit
-// never touches a test, and only a revert changes a string or a comment. It is not
-// sure to compile.
+// Each edit_*.go file holds the edits of one kind of code, and priors.tsv weighs them.
+// An edit never touches a test, and only a revert changes a string or a comment.
+// An edit may fail to compile.
 package mutate
 
 import (

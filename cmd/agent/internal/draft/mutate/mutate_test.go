@@ -135,7 +135,8 @@ func TestCodeInAStringIsEditedAndItsTextIsNot(t *testing.T) {
 		closing := strings.TrimSuffix(tt.after, "\n}")
 		for _, e := range all {
 			edited := e.Apply(text)
-			if !e.RemovesBehaviour && (!strings.Contains(edited, opening) || !strings.Contains(edited, closing)) {
+			keepsText := strings.Contains(edited, opening) && strings.Contains(edited, closing)
+			if !e.RemovesBehaviour && !keepsText {
 				t.Errorf("%s changes the text of the string", e.Summary)
 			}
 		}

@@ -9,13 +9,13 @@ import (
 )
 
 // priorsFile has a row for each prior: its name, its estimate, and its value once
-// fitted. The program in the folder "fit" writes the last column.
+// fitted. The program in dev/fit writes the last column.
 //
 //go:embed priors.tsv
 var priorsFile string
 
 // Priors give each name its value. One such as "delete" is how often that edit is
-// the fix. One such as "delete.jump" is a factor on it, where a sign is present.
+// the fix. One such as "delete.jump" is a factor on that, which applies if its condition holds.
 type Priors func(name string) float64
 
 // Fitted returns the priors that a search uses.
@@ -33,23 +33,23 @@ var fittedValues = sync.OnceValue(func() map[string]float64 {
 	return values
 })
 
-// when returns the factor of that name if a sign is present, and else 1.
-func (s *source) when(sign bool, name string) float64 {
-	if sign {
+// when returns the factor of that name if the condition holds, and else 1.
+func (s *source) when(condition bool, name string) float64 {
+	if condition {
 		return s.prior(name)
 	}
 	return 1
 }
 
-// unless rules an edit out if a sign is present.
-func unless(sign bool) float64 {
-	if sign {
+// unless rules an edit out if the condition holds.
+func unless(condition bool) float64 {
+	if condition {
 		return 0
 	}
 	return 1
 }
 
-// likeness weighs one name as written for another.
+// likeness weighs how easily one name is written by mistake for another.
 func (s *source) likeness(a, b string) float64 {
 	return math.Pow(s.prior("name.twice-as-similar"), math.Log2(nameSimilarity(a, b)))
 }

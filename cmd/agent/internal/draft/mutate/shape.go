@@ -7,11 +7,11 @@ import (
 	"countersign/cmd/agent/internal/code/syntax"
 )
 
-// A family is a group of binary operators that serve one purpose.
-type family uint8
+// An operatorKind is a group of binary operators that serve one purpose.
+type operatorKind uint8
 
 const (
-	noOperator family = iota
+	noOperator operatorKind = iota
 	interval
 	logical
 	comparison
@@ -20,7 +20,7 @@ const (
 	product
 )
 
-func (s *source) familyOf(n *node) family {
+func (s *source) operatorOf(n *node) operatorKind {
 	if !n.Is(syntax.Binary) || n.Kid(syntax.Right) == nil {
 		return noOperator
 	}
@@ -61,19 +61,29 @@ func (s *source) isNumber(n *node) bool {
 }
 
 func (s *source) isTruth(n *node) bool {
-	return n.Is(syntax.Literal, syntax.Name) && (n.Word() == s.True || n.Word() == s.False)
+	spellsTruth := n.Word() == s.True || n.Word() == s.False
+	return n.Is(syntax.Literal, syntax.Name) && spellsTruth
 }
 
 func (s *source) isNegation(n *node) bool {
-	return n.Is(syntax.Unary) && n.Op == n.Lo && n.Word() == strings.TrimSpace(s.Not)
+	return isPrefixed(n) && n.Word() == strings.TrimSpace(s.Not)
 }
 
 // isValue reports whether n is a whole expression that is read, such as an
 // argument, an index or what is assigned.
 func isValue(n *node) bool {
 	whole := n.Plays(syntax.Item, syntax.Value, syntax.Source, syntax.Body, syntax.Condition)
-	return whole && n.IsExpression() && !n.Is(syntax.Pair, syntax.Tuple, syntax.Assign) && !n.IsWritten() && !isSpread(n)
+	if !whole || !n.IsExpression() {
+		return false
+	}
+	holdsSeveral := n.Is(syntax.Pair, syntax.Tuple, syntax.Assign) || isSpread(n)
+	return !holdsSeveral && !n.IsWritten()
 }
+
+// isPrefixed reports whether n is an operator before its operand.
+func isPrefixed(n *node) bool { return n.Is(syntax.Unary) && n.Op == n.Lo }
+
+func isOneLine(n *node) bool { return n.Line() == n.EndLine() }
 
 func isSpread(n *node) bool { return n.Is(syntax.Unary) && hasOperator(n, "** ...") }
 
@@ -106,7 +116,8 @@ func baseOf(n *node) *node {
 // isNamed reports whether a term starts with a name.
 func (s *source) isNamed(n *node) bool {
 	base := baseOf(n)
-	return base.Is(syntax.Name) || base.Is(syntax.Literal) && s.Receivers.Has(base.Word())
+	isReceiver := base.Is(syntax.Literal) && s.Receivers.Has(base.Word())
+	return base.Is(syntax.Name) || isReceiver
 }
 
 // memberTaken returns the member that is taken from n, or nil.
@@ -139,7 +150,8 @@ func passedTo(n *node) string {
 
 // bracketOf returns the node whose brackets are the innermost round n, or nil.
 func bracketOf(n *node) *node {
-	for n != nil && !n.Plays(syntax.Item) && !n.IsStatement() {
+	endsClimb := func(n *node) bool { return n.Plays(syntax.Item) || n.IsStatement() }
+	for n != nil && !endsClimb(n) {
 		n = n.Parent
 	}
 	if n == nil {
@@ -148,9 +160,10 @@ func bracketOf(n *node) *node {
 	return n.Parent
 }
 
-// sliceMark returns the token that parts the bounds of a slice, or -1.
+// sliceMark returns the token between the bounds of a slice, or -1.
 func (s *source) sliceMark(n *node) int {
-	if !n.Is(syntax.Index) || n.Kid(syntax.Item).Is(syntax.Conditional) || s.Partner(n.Op) == n.Op {
+	closedIndex := n.Is(syntax.Index) && s.Partner(n.Op) != n.Op
+	if !closedIndex || n.Kid(syntax.Item).Is(syntax.Conditional) {
 		return -1
 	}
 	return s.Find(n.Op+1, ":", "..")
@@ -158,17 +171,24 @@ func (s *source) sliceMark(n *node) int {
 
 // isAssigned reports whether n is what an "=" gives to a name.
 func isAssigned(n *node) bool {
-	return n.Plays(syntax.Value) && n.Parent.Is(syntax.Assign, syntax.Declaration) && syntax.Words("= :=").Has(n.Parent.Word())
+	isRightSide := n.Plays(syntax.Value) && n.Parent.Is(syntax.Assign, syntax.Declaration)
+	return isRightSide && syntax.Words("= :=").Has(n.Parent.Word())
 }
 
 // isReturned reports whether n is the result of a function or a block.
 func (s *source) isReturned(n *node) bool {
-	return n.Plays(syntax.Value) && (n.Parent.Word() == "return" || s.givesValue(n.Parent))
+	if !n.Plays(syntax.Value) {
+		return false
+	}
+	return n.Parent.Word() == "return" || s.givesValue(n.Parent)
 }
 
 // givesValue reports whether a statement is the last expression of a block that gives one.
 func (s *source) givesValue(st *node) bool {
-	return s.File.Grammar.BlockValues && st.Is(syntax.Simple) && !s.Is(st.Hi-1, ";") && st.Sibling(1) == nil
+	if !s.File.Grammar.BlockValues || !st.Is(syntax.Simple) {
+		return false
+	}
+	return !s.Is(st.Hi-1, ";") && st.Sibling(1) == nil
 }
 
 // jumpOf returns the keyword with which a statement leaves, or "".
@@ -183,8 +203,15 @@ func inLoop(n *node) bool { return n.Enclosing(syntax.Loop, syntax.Function).Is(
 
 // standsAlone reports whether a statement has no body, and has its lines to itself.
 func (s *source) standsAlone(st *node) bool {
-	ownLines := st.Is(syntax.Simple) && s.StartsLine(st.Lo) && (s.StartsLine(st.Hi) || st.Hi == s.Len())
-	return ownLines && !st.IsBareString() && st.Word() != s.Pass && !isSoleBody(st)
+	if !st.Is(syntax.Simple) || !s.StartsLine(st.Lo) {
+		return false
+	}
+	endsLine := s.StartsLine(st.Hi) || st.Hi == s.Len()
+	doesNothing := st.IsBareString() || st.Word() == s.Pass
+	if !endsLine || doesNothing {
+		return false
+	}
+	return !isSoleBody(st)
 }
 
 // isSoleBody reports whether a statement is a body that has no braces.

@@ -15,14 +15,18 @@ const opposites = " min max | any all | some every | lo hi mid | low high mid | 
 	" prefix suffix | encode decode | slow fast | parent child | even odd | less greater | shift unshift | debit credit | numerator denominator | 1 2 "
 
 func words(s string) []string {
-	return strings.FieldsFunc(s, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return strings.FieldsFunc(s, func(r rune) bool {
+		isAlphanumeric := unicode.IsLetter(r) || unicode.IsDigit(r)
+		return !isAlphanumeric && r != '_'
+	})
 }
 
 func firstWord(s string) string { return append(words(s), "")[0] }
 
 // isConstantName reports whether a name is written as constants are.
 func isConstantName(word string) bool {
-	return len(word) > 1 && word == strings.ToUpper(word) && word != strings.ToLower(word)
+	isUpperCase := word == strings.ToUpper(word) && word != strings.ToLower(word)
+	return isUpperCase && len(word) > 1
 }
 
 // nameParts splits snake_case and camelCase into words in lower case.
@@ -30,7 +34,9 @@ func nameParts(name string) []string {
 	var b strings.Builder
 	last := ' '
 	for _, r := range name {
-		if unicode.IsUpper(r) && unicode.IsLower(last) || unicode.IsDigit(r) && !unicode.IsDigit(last) {
+		startsHump := unicode.IsUpper(r) && unicode.IsLower(last)
+		startsNumber := unicode.IsDigit(r) && !unicode.IsDigit(last)
+		if startsHump || startsNumber {
 			b.WriteByte('_')
 		}
 		b.WriteRune(unicode.ToLower(r))
@@ -81,7 +87,7 @@ func differing(a, b string) int {
 	return max(len(a), len(b)) - head - tail
 }
 
-// commonEnds returns how many items a and b start with, and then end with, alike.
+// commonEnds returns the length of the common start of a and b, and of the common end of the rest.
 func commonEnds[T comparable](a, b []T) (head, tail int) {
 	n := min(len(a), len(b))
 	for head < n && a[head] == b[head] {

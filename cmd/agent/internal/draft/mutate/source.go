@@ -22,9 +22,9 @@ type source struct {
 
 	variables  []*variable // in the order of their declarations
 	declared   map[string][]*variable
-	uses       map[string][]*node // the holders of each name
+	uses       map[string][]*node // the nodes at which each name occurs
 	vocabulary []string           // the names, in the order of their first use
-	twins      map[spelling][]int // tokens; nil until they are needed
+	twins      map[spelling][]int // the tokens of each spelling; nil until they are needed
 }
 
 func newSource(f *syntax.File, failure *testrun.Report, priors Priors) *source {
@@ -59,7 +59,9 @@ func (s *source) function(name string) *node {
 func (s *source) membersOf(owner string) []string {
 	var members []string
 	for _, use := range s.uses[owner] {
-		if m := memberTaken(use); m != nil && s.At(m.Op).Kind == syntax.Ident && !slices.Contains(members, m.Word()) {
+		m := memberTaken(use)
+		isNamed := m != nil && s.At(m.Op).Kind == syntax.Ident
+		if isNamed && !slices.Contains(members, m.Word()) {
 			members = append(members, m.Word())
 		}
 	}
@@ -113,7 +115,9 @@ func (s *source) precedence(n *node) int {
 // fillIn is fill for a first expression that may need brackets there.
 func (s *source) fillIn(format string, first *node, second string) string {
 	enclosed := spec.Phrases{"($)", "($,", " $)", "[$]"}.In(format)
-	if enclosed || isPrimary(first) || strings.HasSuffix(format, "$") && first.Is(syntax.Unary) {
+	bindsTightly := strings.HasSuffix(format, "$") && first.Is(syntax.Unary)
+	standsBare := isPrimary(first) || bindsTightly
+	if enclosed || standsBare {
 		return fill(format, first.Text(), second)
 	}
 	return fill(format, "("+first.Text()+")", second)

@@ -18,12 +18,12 @@ type symptoms struct {
 	offByOne bool            // two of them differ by one
 	fraction bool            // one of them is no integer
 	sign     bool            // two of them differ by their sign
-	bounds   bool
-	null     bool
-	empty    bool
-	arity    bool
-	endless  bool // it hangs, or recurses for ever
-	unbuilt  bool
+	bounds   bool            // an index is out of range
+	null     bool            // a value is missing
+	empty    bool            // a collection is empty, or a divisor is zero
+	arity    bool            // a call has the wrong arguments
+	endless  bool            // it hangs, or recurses for ever
+	unbuilt  bool            // the code does not compile
 }
 
 func readSymptoms(report *testrun.Report, phrases spec.Messages) *symptoms {
@@ -51,7 +51,8 @@ func readSymptoms(report *testrun.Report, phrases spec.Messages) *symptoms {
 	said := all.String()
 	s.bounds = phrases.Bounds.In(said)
 	s.null = phrases.Null.In(said)
-	s.empty = s.bounds || phrases.Empty.In(said) || spec.Phrases{"by zero", "empty", "Empty", "NaN"}.In(said)
+	speaksOfEmpty := phrases.Empty.In(said) || spec.Phrases{"by zero", "empty", "Empty", "NaN"}.In(said)
+	s.empty = s.bounds || speaksOfEmpty
 	s.arity = phrases.Arity.In(said) || strings.Contains(said, "argument")
 	s.endless = report.Status == testrun.TimedOut || phrases.Recursion.In(said)
 	return s
@@ -64,8 +65,11 @@ func (s *symptoms) readNumbers(message string) bool {
 	var values []float64
 	var texts []string
 	for _, field := range fields {
-		if v, err := strconv.ParseFloat(field, 64); err == nil && !math.IsInf(v, 0) && !math.IsNaN(v) {
-			values, texts = append(values, v), append(texts, field)
+		v, err := strconv.ParseFloat(field, 64)
+		isFinite := !math.IsInf(v, 0) && !math.IsNaN(v)
+		if err == nil && isFinite {
+			values = append(values, v)
+			texts = append(texts, field)
 		}
 	}
 	if len(values) == 0 || len(values) > mostInMessage {
@@ -80,7 +84,8 @@ func (s *symptoms) readNumbers(message string) bool {
 	if n := len(values); n >= 2 {
 		got, want := values[n-2], values[n-1]
 		s.offByOne = s.offByOne || math.Abs(got-want) == 1
-		s.sign = s.sign || got == -want && got != 0
+		areOpposite := got == -want && got != 0
+		s.sign = s.sign || areOpposite
 	}
 	return true
 }

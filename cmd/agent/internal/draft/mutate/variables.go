@@ -12,9 +12,9 @@ import (
 type variable struct {
 	name     string
 	binding  *node
-	value    *node // its first, if that is plain to see
+	value    *node // its first value, if the declaration has just this one name
 	visible  syntax.Span
-	typ      string // as declared, if it is
+	typ      string // the declared type, or ""
 	category spec.Category
 	param    bool
 	global   bool // it is declared outside any function
@@ -52,11 +52,17 @@ func (s *source) readInFormat(literal *node) {
 }
 
 func (s *source) bindsByAssignment(n *node) bool {
-	if !s.AssignmentBinds || !n.Is(syntax.Name) || !n.IsWritten() || !hasOperator(n.Enclosing(syntax.Assign), "= :=") {
+	if !s.AssignmentBinds || !n.Is(syntax.Name) {
+		return false
+	}
+	if !n.IsWritten() || !hasOperator(n.Enclosing(syntax.Assign), "= :=") {
 		return false
 	}
 	known := s.variableOf(n)
-	return known == nil || known.global && n.Enclosing(syntax.Function) != nil
+	if known == nil {
+		return true
+	}
+	return known.global && n.Enclosing(syntax.Function) != nil
 }
 
 func (s *source) declare(binding *node) {
@@ -76,7 +82,7 @@ func (s *source) declare(binding *node) {
 	if binding.Parent == declaration && len(declaration.KidsIn(syntax.Target)) == 1 {
 		v.value = declaration.Kid(syntax.Value)
 	} else if s.Is(declaration.Lo, "(", "[", "{") {
-		v.typ = "" // it is that of the whole pattern
+		v.typ = "" // the annotation is that of the whole pattern
 	}
 	v.category = s.categoryOfType(v.typ)
 	if v.category == spec.Unknown {
@@ -91,7 +97,8 @@ func (s *source) declare(binding *node) {
 
 // counts reports whether a loop over n has a number as its first variable.
 func (s *source) counts(n *node) bool {
-	return s.Counters.Has(callee(n)) || s.Enumerates.Has(callee(n)) || s.familyOf(n) == interval
+	callsCounter := s.Counters.Has(callee(n)) || s.Enumerates.Has(callee(n))
+	return callsCounter || s.operatorOf(n) == interval
 }
 
 // place works out where a variable can be named.
@@ -111,8 +118,9 @@ func (s *source) place(v *variable, declaration *node) {
 	owner := declaration.Enclosing(syntax.Function, syntax.Class)
 	v.global = !owner.Is(syntax.Function)
 	v.visible = syntax.Span{Lo: declaration.Hi, Hi: scope.Hi}
+	isField := owner.Is(syntax.Class) && owner.Kid(syntax.Key) != nil
 	switch {
-	case owner.Is(syntax.Class) && owner.Kid(syntax.Key) != nil && !s.ImplicitSelf:
+	case isField && !s.ImplicitSelf:
 		v.visible = syntax.Span{}
 	case v.global && scope.Is(syntax.Block):
 		v.visible = scope.Span
@@ -125,7 +133,8 @@ func (s *source) place(v *variable, declaration *node) {
 func (s *source) lookup(name string, i int) *variable {
 	var found *variable
 	for _, v := range s.declared[name] {
-		if v.visible.Has(i) && (found == nil || v.visible.Lo >= found.visible.Lo) {
+		isInner := found == nil || v.visible.Lo >= found.visible.Lo
+		if v.visible.Has(i) && isInner {
 			found = v
 		}
 	}
@@ -152,7 +161,9 @@ func (s *source) declaredBy(n *node) *variable {
 // usableAt reports whether n declares nothing, and each of its variables is the same one at token i.
 func (s *source) usableAt(n *node, i int) bool {
 	for part := range n.Walk {
-		if v := s.variableOf(part); v != nil && s.lookup(v.name, i) != v || part.Is(syntax.Binding) {
+		v := s.variableOf(part)
+		isOutOfScope := v != nil && s.lookup(v.name, i) != v
+		if isOutOfScope || part.Is(syntax.Binding) {
 			return false
 		}
 	}
