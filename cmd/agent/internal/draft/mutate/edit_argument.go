@@ -8,7 +8,7 @@ import (
 	"countersign/cmd/agent/internal/code/syntax"
 )
 
-// arguments offers to swap, add or drop the arguments, items or operands of n.
+// arguments offers to swap the arguments, items or operands of n, or to add an argument.
 func (l *line) arguments(n *node) {
 	items := n.KidsIn(syntax.Item)
 	if isComprehension(n) {
@@ -20,7 +20,6 @@ func (l *line) arguments(n *node) {
 		l.swapAny(items, l.prior("swap.arguments")*unless(symmetric)*l.when(l.FixedOrder.Has(callee(n)), "swap.arguments.fixed-order"))
 		if l.Partner(n.Op) > n.Op {
 			l.missingArgument(n, items)
-			l.strayArgument(n, items)
 		}
 	case syntax.Group, syntax.List, syntax.Index:
 		if n.Word() != "{" && l.sliceMark(n) < 0 {
@@ -204,19 +203,4 @@ func (s *source) parameters(fn *node) []string {
 		names = append(names, parameter.Declares()...)
 	}
 	return slices.DeleteFunc(names, s.Receivers.Has)
-}
-
-func (l *line) strayArgument(call *node, args []*node) {
-	prior := l.prior("stray") * l.when(l.symptoms.arity, "stray.arity") * l.when(l.Static && !l.symptoms.arity, "stray.static")
-	for i, arg := range args {
-		switch {
-		case i > 0:
-			l.rewrite(between(args[i-1], arg), args[i-1].Text(), prior*l.when(arg.Is(syntax.Pair), "stray.named")*l.when(i < len(args)-1, "stray.inside"))
-		case len(args) > 1:
-			l.rewrite(between(arg, args[1]), args[1].Text(), prior*l.prior("stray.first")*l.when(l.Counters.Has(callee(call)), "stray.first.counter"))
-		default:
-			named := syntax.Span{Lo: call.Op - 1, Hi: call.Hi}
-			l.rewrite(named, l.At(named.Lo).Text+"()", prior*l.prior("stray.only")*l.when(l.Options[callee(call)] != nil, "stray.only.option"))
-		}
-	}
 }

@@ -7,7 +7,8 @@ import (
 
 // offByOne weighs the edits that move a bound.
 func (l *line) offByOne() float64 {
-	return l.when(l.symptoms.offByOne || l.symptoms.bounds || l.symptoms.endless, "bound.symptom")
+	overruns := l.symptoms.bounds || l.symptoms.endless
+	return l.when(l.symptoms.offByOne || overruns, "bound.symptom")
 }
 
 // bounds offers the off-by-one edits of n's operands.
@@ -31,8 +32,6 @@ func (l *line) bounds(n *node) {
 		l.nudge(left, l.prior("bound.first-factor")*weight)
 	case l.sliceMark(n) >= 0:
 		l.slice(n)
-	case l.Counters.Has(callee(n)) && len(n.KidsIn(syntax.Item)) == 1:
-		l.countFrom(n.Kid(syntax.Item))
 	}
 }
 
@@ -99,18 +98,6 @@ func (l *line) slice(n *node) {
 		}
 		if high == "" && l.NegativeIndexes {
 			offer(low, "-1", l.prior("slice.add-end"))
-		}
-	}
-}
-
-// countFrom offers a first value for a count that has only its end.
-func (l *line) countFrom(end *node) {
-	l.replace(end, "1, "+end.Text(), l.prior("count.from-one"))
-	l.replace(end, "1, "+end.Text()+" + 1", l.prior("count.one-to-end"))
-	for _, v := range l.visible(end.Lo) {
-		if v.category == spec.Number && v.name != end.Text() {
-			l.replace(end, v.name+", "+end.Text(), l.prior("count.from-variable")*l.relevance(v))
-			l.replace(end, v.name+" + 1, "+end.Text(), l.prior("count.after-variable")*l.relevance(v))
 		}
 	}
 }

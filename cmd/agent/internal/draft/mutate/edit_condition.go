@@ -28,9 +28,7 @@ func (l *line) conditions(n *node) {
 	if l.operatorOf(n.Parent) == logical && l.precedence(n) != l.precedence(n.Parent) {
 		l.negate(n, l.prior("clause.negate"))
 	}
-	if n.Plays(syntax.Condition) {
-		l.truthiness(n)
-	} else if !l.isComputedTruth(n) {
+	if !n.Plays(syntax.Condition) && !l.isComputedTruth(n) {
 		isNamedValue := isValue(n) && l.isNamed(n)
 		if isNamedValue && l.categoryOf(n) == spec.Unknown {
 			l.negate(n, l.prior("negate.unknown-type"))
@@ -65,22 +63,6 @@ func (l *line) negate(n *node, prior float64) {
 		l.replace(n, l.Not+"("+n.Text()+")", prior*l.prior("negate.bracketed"))
 	case l.operatorOf(n.Kid(syntax.Left)) == comparison && l.ChainsComparisons:
 		l.replace(n, l.Not+n.Text(), prior*l.prior("negate.chain"))
-	}
-}
-
-// truthiness offers a test for null where zero and "" are caught too, and the reverse.
-func (l *line) truthiness(n *node) {
-	left, right := sides(n)
-	comparesWithNull := l.operatorOf(n) == comparison && l.Nulls.Has(right.Text())
-	switch subject := n.Kid(syntax.Subject); {
-	case l.Static:
-	case n.Is(syntax.Name, syntax.Member):
-		l.replace(n, fill(l.NotNull, n.Text(), ""), l.prior("null.is-present"))
-	case l.isNegation(n) && subject.Is(syntax.Name, syntax.Member, syntax.Index):
-		l.replace(n, fill(l.IsNull, subject.Text(), ""), l.prior("null.is-absent"))
-	case comparesWithNull && isPrimary(left):
-		l.replace(n, l.Not+left.Text(), l.prior("null.falsy"))
-		l.replace(n, left.Text(), l.prior("null.truthy"))
 	}
 }
 

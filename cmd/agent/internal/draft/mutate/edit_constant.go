@@ -12,27 +12,11 @@ import (
 
 // constants offers another literal, or a variable, in place of n.
 func (l *line) constants(n *node) {
-	isEmptyList := n.Is(syntax.List) && n.Text() == "[]"
 	switch {
 	case l.At(n.Op).Kind == syntax.Number && n.Is(syntax.Literal, syntax.Member):
 		l.otherNumber(n)
 	case l.isTruth(n):
 		l.otherTruth(n)
-	case n.Text() == l.Null && isValue(n):
-		l.variableFor(n, spec.Unknown, l.prior("null.variable"))
-		if !l.Static {
-			l.replace(n, "0", l.prior("null.zero"))
-			l.replace(n, l.EmptyList, l.prior("null.empty"))
-			l.replace(n, l.False, l.prior("null.false"))
-		}
-	case isEmptyList && !l.Static:
-		l.replace(n, "[[]]", l.prior("empty.nested"))
-		l.replace(n, "[0]", l.prior("empty.zero"))
-		l.replace(n, "[1]", l.prior("empty.one"))
-		l.variableFor(n, spec.Collection, l.prior("empty.variable"))
-		for _, v := range l.visible(n.Lo) {
-			l.replace(n, "["+v.name+"]", l.prior("empty.holds-variable")*l.relevance(v))
-		}
 	}
 }
 

@@ -2,14 +2,13 @@ package mutate
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"countersign/cmd/agent/internal/code/lang/spec"
 	"countersign/cmd/agent/internal/code/syntax"
 )
 
-// insertions offers a statement that is missing before or after st.
+// insertions offers a guard before st, and a statement of another function before or after it.
 func (l *line) insertions(st *node) {
 	fn := st.Enclosing(syntax.Function)
 	if fn.Kid(syntax.Body) == nil || !l.StartsLine(st.Lo) {
@@ -21,24 +20,10 @@ func (l *line) insertions(st *node) {
 	}
 	l.guards(st, fn)
 	lines := l.linesOf(st)
-	last := st.Sibling(1) == nil
-	l.updates(lines.Start, st, st.Lo)
-	if st.Is(syntax.If, syntax.Loop) && last && st.Parent.Parent == fn && l.File.Grammar.Indented {
-		l.returns(st, fn)
+	l.borrowStatement(lines.Start, st, st.Lo)
+	if l.isMovable(st) && jumpOf(st) == "" {
+		l.borrowStatement(lines.End, st, st.Hi-1)
 	}
-	leavesBlock := jumpOf(st) != "" || l.givesValue(st)
-	if !l.standsAlone(st) || leavesBlock {
-		return
-	}
-	l.updates(lines.End, st, st.Hi-1)
-	if !last {
-		return
-	}
-	if inLoop(st) && !st.Parent.Parent.Is(syntax.Loop) {
-		l.insert(lines.End, st, "break"+l.End, l.prior("insert.break"))
-		l.insert(lines.End, st, "continue"+l.End, l.prior("insert.continue"))
-	}
-	l.returns(st, fn)
 }
 
 // insert offers new lines at an offset, indented like a statement. A tab in them
@@ -52,81 +37,6 @@ func (l *line) insert(offset int, like *node, code string, prior float64) {
 		text = "\n" + text
 	}
 	l.offer(Edit{Range: syntax.Range{Start: offset, End: offset}, Text: text, Summary: "insert " + quote(code), Prior: prior})
-}
-
-// returns offers a return after the last statement of a block.
-func (l *line) returns(st, fn *node) {
-	end, final := l.linesOf(st).End, st.Hi >= fn.Hi-1
-	if !final && (!l.Static || l.resultType(fn) == "") {
-		l.insert(end, st, "return"+l.End, l.prior("insert.return"))
-	}
-	if l.Static && !l.symptoms.unbuilt {
-		return
-	}
-	offer := func(value string, weight float64) {
-		prior := l.prior("insert.result") * l.when(final, "insert.result.final") * l.when(l.symptoms.null || l.symptoms.unbuilt, "insert.result.symptom")
-		l.insert(end, st, "return "+value+l.End, prior*weight)
-	}
-	for _, v := range l.locals(st.Hi - 1) {
-		offer(v.name, l.relevance(v)*l.when(v.param, "insert.result.parameter"))
-	}
-	if v := l.declaredBy(l.NodeAt(st.Lo)); v != nil {
-		offer(v.name, l.relevance(v))
-	}
-	for _, literal := range []string{l.True, l.False, cmp.Or(l.Self, l.Null), "-1"} {
-		offer(literal, l.prior("insert.result.literal"))
-	}
-}
-
-// updates offers the step that a variable lacks at token i: a count, a move of a
-// cursor, an addition to a collection, or a statement that the function has elsewhere.
-func (l *line) updates(offset int, st *node, i int) {
-	locals := l.locals(i)
-	for _, v := range locals {
-		// A variable that is given a first value and never another is a strong sign.
-		stale := !v.param && !l.changes(v)
-		if v.category == spec.Number && inLoop(st) {
-			prior := l.prior("insert.count") * l.when(stale, "insert.stale") * l.when(l.symptoms.endless, "insert.count.endless")
-			l.insert(offset, st, v.name+" += 1"+l.End, prior)
-			l.insert(offset, st, v.name+" -= 1"+l.End, prior*l.prior("insert.count.down"))
-		}
-		for _, other := range locals {
-			switch {
-			case other == v || v.param:
-			case v.category == spec.Collection:
-				l.insert(offset, st, fill(l.adder(v), v.name, other.name)+l.End, l.prior("insert.append")*l.when(stale, "insert.stale")*l.relevance(other))
-			case stale && inLoop(st) && !l.clash(v, other):
-				l.insert(offset, st, v.name+" = "+other.name+l.End, l.prior("insert.advance")*l.compatibility(v.category, other.category)*l.relevance(other))
-			}
-		}
-	}
-	l.borrowStatement(offset, st, i)
-	for other := range l.nearby {
-		oneLine := l.standsAlone(other) && other.Line() == other.EndLine()
-		if oneLine && other != st && l.variableOf(l.NodeAt(other.Lo)) != nil && l.usableAt(other, i) {
-			l.insert(offset, st, other.Text(), l.prior("insert.copy"))
-		}
-	}
-}
-
-// changes reports whether a variable is a loop's own, is computed, or is
-// changed after its declaration.
-func (l *line) changes(v *variable) bool {
-	if v.value == nil || v.value.Size() > 1 && v.category != spec.Collection || v.binding.Parent.Parent.Is(syntax.Loop) {
-		return true
-	}
-	return slices.ContainsFunc(l.uses[v.name], func(use *node) bool {
-		term := termOf(use)
-		return use.Is(syntax.Name) && v.visible.Has(use.Lo) && (term.IsWritten() || term.Plays(syntax.Effect))
-	})
-}
-
-// adder returns the format that adds # to a collection.
-func (l *line) adder(v *variable) string {
-	if l.SetMarkers.In(v.binding.Parent.Text()) {
-		return l.AddToSet
-	}
-	return l.AddToList
 }
 
 // guards offers an early way out before a statement that can fail. One that

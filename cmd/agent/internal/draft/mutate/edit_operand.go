@@ -23,29 +23,12 @@ func (l *line) operands(n *node) {
 // prominence weighs how likely a value is to lack a part. A result is likelier than an argument.
 func (l *line) prominence(n *node) float64 {
 	isStored := isAssigned(n) || hasOperator(n.Parent, "+=")
-	return l.when(!l.isReturned(n) && !isStored, "operand.inner")
+	return l.when(!l.isReturned(n) && !isStored, "extend.inner")
 }
 
 // combine offers n with another operand after it.
 func (l *line) combine(n *node, op, operand string, prior float64) {
 	l.replace(n, l.before(n, op)+l.spaced(n, op)+operand, prior)
-}
-
-// scale offers a limit or a factor that a number lacks.
-func (l *line) scale(n *node) {
-	have := l.categoryOf(n)
-	if have > spec.Number || l.At(n.Lo).Kind == syntax.Number {
-		return
-	}
-	fit := l.compatibility(have, spec.Number) * l.prominence(n)
-	l.replace(n, l.fillIn(l.Larger, n, "0"), l.prior("limit.zero")*fit)
-	target := n.Parent.Kid(syntax.Target)
-	if isAssigned(n) && inLoop(n) && (target.Is(syntax.Member, syntax.Index) || l.variableOf(target) != nil) {
-		l.replace(n, l.fillIn(l.Larger, n, target.Text()), l.prior("limit.larger")*fit)
-		l.replace(n, l.fillIn(l.Smaller, n, target.Text()), l.prior("limit.smaller")*fit)
-	}
-	l.combine(n, "*", "2", l.prior("scale.double")*fit)
-	l.combine(n, "/", "2", l.prior("scale.half")*fit)
 }
 
 // extend offers a variable as an operand that a whole value lacks.
@@ -97,20 +80,4 @@ func (l *line) fields() []*variable {
 		}
 	}
 	return found
-}
-
-// fallback offers what to use when a value is missing.
-func (l *line) fallback(n *node) {
-	if l.Static || !l.isNamed(n) || !isAssigned(n) && !l.isReturned(n) && !n.Plays(syntax.Source) {
-		return
-	}
-	prior := l.prior("fallback") * l.when(l.symptoms.null, "fallback.null")
-	for _, literal := range []string{"0", l.EmptyList, `""`} {
-		l.combine(n, l.Or, literal, prior)
-	}
-	for _, other := range l.visible(n.Lo) {
-		if other.name != n.Text() {
-			l.combine(n, l.Or, other.name, prior*l.prior("fallback.variable")*l.relevance(other))
-		}
-	}
 }

@@ -23,18 +23,6 @@ func (l *line) statements(st *node) {
 	if e.IsExpression() && !assigns {
 		l.useResult(st, e)
 	}
-	if jumpOf(st) != "return" {
-		return
-	}
-	if inLoop(st) {
-		l.strip(e, "continue", l.prior("return.continue"))
-		l.strip(e, "break", l.prior("return.break"))
-	}
-	if e.Size() == 1 && !l.Static {
-		for _, v := range l.visible(st.Lo) {
-			l.replace(e, "return "+v.name, l.prior("return.variable")*l.relevance(v))
-		}
-	}
 }
 
 // isMovable reports whether a statement has its lines to itself, and is not the value of its block.

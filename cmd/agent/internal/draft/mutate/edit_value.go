@@ -15,9 +15,7 @@ func (l *line) values(n *node) {
 	if whole && l.categoryOf(n) != spec.Boolean {
 		l.nudgeValue(n)
 		l.wrap(n, 1)
-		l.scale(n)
 		l.extend(n)
-		l.fallback(n)
 		l.borrowValue(n)
 	}
 	if !isTerm(n) || n.IsWritten() {
@@ -32,7 +30,6 @@ func (l *line) values(n *node) {
 	}
 	l.unwrap(n)
 	l.otherTerm(n)
-	l.missingMember(n)
 	l.missingCall(n)
 	key := n.Kid(syntax.Item)
 	isLookup := n.Is(syntax.Index) && l.sliceMark(n) < 0
@@ -151,24 +148,6 @@ func (l *line) otherTerm(term *node) {
 	l.share(term.Span, choices, l.prior("term")*l.when(l.Static, "term.static"))
 }
 
-// missingMember offers a field of a variable in place of the variable.
-func (l *line) missingMember(term *node) {
-	v := l.variableOf(baseOf(term))
-	mayHaveFields := v != nil && (v.category == spec.Object || v.category == spec.Unknown)
-	if !mayHaveFields || !term.Is(syntax.Name, syntax.Member) || term.Text() == l.Self {
-		return
-	}
-	var choices []choice
-	for _, owner := range []string{v.name, l.Self} {
-		for _, name := range l.membersOf(owner) {
-			if l.function(name) == nil && l.usedAlike(name, term) > 0 {
-				choices = append(choices, choice{term.Text() + "." + name, l.when(owner != v.name, "field.of-self")})
-			}
-		}
-	}
-	l.share(term.Span, choices, l.prior("field")*l.when(l.Static, "field.static")*l.when(v.category == spec.Unknown || term.Size() > 1, "field.unsure"))
-}
-
 // missingCall offers a whole value passed through a function of the file, and a
 // variable's own methods in its place.
 func (l *line) missingCall(term *node) {
@@ -177,12 +156,17 @@ func (l *line) missingCall(term *node) {
 	}
 	var choices []choice
 	for _, fn := range l.Funcs {
-		if parameters := l.parameters(fn.Node); fn.Owner == "" && fn.Name != l.fn.Name && len(parameters) == 1 && fn.Name != passedTo(term) {
+		parameters := l.parameters(fn.Node)
+		takesOneValue := fn.Owner == "" && len(parameters) == 1
+		isOther := fn.Name != l.fn.Name && fn.Name != passedTo(term)
+		if takesOneValue && isOther {
 			choices = append(choices, choice{fn.Name + "(" + term.Text() + ")", l.likeness(parameters[0], term.Word())})
 		}
 	}
 	for _, use := range l.uses[term.Text()] {
-		if method := memberTaken(use); method.IsCalled() && method.Parent.Kid(syntax.Item) == nil && !hasChoice(choices, method.Parent.Text()) {
+		method := memberTaken(use)
+		takesNothing := method.IsCalled() && method.Parent.Kid(syntax.Item) == nil
+		if takesNothing && !hasChoice(choices, method.Parent.Text()) {
 			choices = append(choices, choice{method.Parent.Text(), 1})
 		}
 	}
