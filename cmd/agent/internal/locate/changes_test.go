@@ -21,7 +21,8 @@ func repository(t *testing.T, sub, archive string) (s *scene, git func(...string
 	return s, git
 }
 
-func (s *scene) edit(path, from, to string) {
+func (s *scene) editShop(from, to string) {
+	const path = "shop.py"
 	s.texts[path] = strings.Replace(s.texts[path], from, to, 1)
 	write(s, filepath.Join(s.ws.Dir(), path), s.texts[path])
 }
@@ -37,7 +38,7 @@ func TestUncommittedChangeComesFirst(t *testing.T) {
 		if got := s.firstSuspect(); got != "gross" {
 			t.Errorf("with only line ends changed, %s is first, want gross", got)
 		}
-		s.edit("shop.py", "price * 3", "price * 30")
+		s.editShop("price * 3", "price * 30")
 		if got := s.firstSuspect(); got != "tax" {
 			t.Errorf("in %s, %s is first, want tax", sub, got)
 		}
@@ -52,7 +53,7 @@ func TestUncommittedChangeComesFirst(t *testing.T) {
 
 func TestRemovedLineCountsAsAChange(t *testing.T) {
 	s, _ := repository(t, ".", strings.Replace(shop, "    return price * 3", "    price += 1\n    return price * 3", 1))
-	s.edit("shop.py", "    price += 1\n", "")
+	s.editShop("    price += 1\n", "")
 	if got := s.firstSuspect(); got != "tax" {
 		t.Errorf("%s is first, want tax", got)
 	}
@@ -85,7 +86,7 @@ func TestRepositoryConfigRunsNoProgram(t *testing.T) {
 	} {
 		git("config", key, value)
 	}
-	s.edit("shop.py", "price * 3", "price * 30")
+	s.editShop("price * 3", "price * 30")
 	if got := s.firstSuspect(); got != "tax" || tripped() {
 		t.Errorf("%s is first, want tax, and no program run", got)
 	}
@@ -113,5 +114,35 @@ func TestGitIsNotTakenFromTheRepository(t *testing.T) {
 				t.Errorf("git ran from %s", path)
 			}
 		}
+	}
+}
+
+const longTax = `
+-- shop.py --
+def gross(price):
+    return price + tax(price) * 2 - 1
+
+def tax(price):
+    rate = price * 3 + 1 - 2
+    extra = rate
+    return extra
+-- test_shop.py --
+def test_it():
+    assert gross(1) == 2
+`
+
+func TestTheCulpritsLineLeadsAndThenItsFunction(t *testing.T) {
+	s := newScene(t, longTax)
+	culprit := []Change{{Path: "shop.py", Line: s.at("extra = rate").Line, Count: 1}}
+	e := s.gather(Options{Culprit: culprit}, s.failedAt("test_it", "assert gross"))
+	s.wantOrder(e, "extra = rate", "rate = price", "price + tax")
+}
+
+func TestAnUncommittedChangeRaisesItsWholeFunction(t *testing.T) {
+	s, _ := repository(t, ".", shop)
+	s.editShop("def tax(price):", "def tax(price=0):")
+	e := s.gather(Options{}, s.failedAt("test_it", "assert gross"))
+	if changed, other := s.score(e, "price * 3"), s.score(e, "price * 2"); changed < 2*other {
+		t.Errorf("the body of the changed function scores %v, and that of its twin %v", changed, other)
 	}
 }

@@ -154,7 +154,7 @@ func (p *project) markBest() {
 	}
 	for sec := range p.sections {
 		for _, l := range sec.own {
-			l.clues[bestOfAll] = (l.clues[ran] - l.clues[ranOnce]) * truth(l.clues[explains]+l.clues[specific] >= best-0.01)
+			l.clues[bestOfAll] = (l.clues[ran] - l.clues[ranOnce]) * truth(l.ochiai >= best-0.01)
 		}
 	}
 }
@@ -218,7 +218,6 @@ func (c *coverage) mark(sec *section) {
 	sec.implicated = true
 	sec.clues[sectionRan] = 1
 	best := math.Inf(-1)
-	previous := 0
 	for n, l := range sec.own {
 		if !l.hasCode() {
 			continue
@@ -227,15 +226,12 @@ func (c *coverage) mark(sec *section) {
 		if s.failing.len() > 0 {
 			l.clues[ran] = 1
 			l.clues[ranOnce] = truth(!s.recurs)
-			l.clues[explains], l.clues[specific] = c.suspicion(s)
+			explains, failingShare := c.suspicion(s)
+			l.ochiai = explains + failingShare
+			l.clues[specific] = failingShare
 			l.clues[explainsAll] = truth(s.failing.len() == len(c.failing))
 			l.clues[onlyFailing] = truth(s.passing.len() == 0 && s.recurs)
-			best = max(best, l.clues[explains]+l.clues[specific])
-		}
-		startsStatement := l.head == n && !f.closes(n)
-		if sec.function && startsStatement {
-			c.markBranch(sec, previous, n)
-			previous = n
+			best = max(best, l.ochiai)
 		}
 	}
 	sec.clues[bestInSection] = best
@@ -264,38 +260,6 @@ func (c *coverage) hasNewPath(sec *section) bool {
 		}
 	}
 	return alike.len() == 0
-}
-
-// markBranch marks the statement that decides whether the one at line n runs.
-// A wrong condition shows in what follows it: code that only failing tests
-// reach, or that no test reaches any more.
-func (c *coverage) markBranch(sec *section, previous, n int) {
-	f := sec.file
-	decider := f.lines[n].parent
-	if previous != decider { // n follows a block, so the head of that block decides
-		for decider = previous; decider > 0 && f.lines[decider].parent > f.lines[n].parent; {
-			decider = f.lines[decider].parent
-		}
-	}
-	if decider <= sec.line || c.at(f, decider).failing.len() == 0 {
-		return
-	}
-	from, to := c.at(f, decider), c.at(f, n)
-	first, last := f.statement(decider)
-	for m := first; m <= last; m++ {
-		marks := &f.lines[m].clues
-		switch {
-		case *to == spectrum{}:
-			marks.raise(deadBranch, 1)
-			sec.clues.raise(sectionDeadBranch, truth(from.failing.len() == len(c.failing)))
-		case to.failing.len() == 0:
-			marks.raise(passingBranch, 1)
-		default:
-			fromExplains, fromSpecific := c.suspicion(from)
-			toExplains, toSpecific := c.suspicion(to)
-			marks.raise(failingBranch, toExplains+toSpecific-fromExplains-fromSpecific)
-		}
-	}
 }
 
 // closes reports whether line n only ends a block or opens its alternative.

@@ -7,7 +7,7 @@ import (
 	"countersign/cmd/agent/internal/run/testrun"
 )
 
-// markMessages marks the code that the failures speak of: by its strings or its names.
+// markMessages marks the code whose strings the failures quote.
 func (p *project) markMessages() {
 	var messages []string
 	for _, t := range testrun.Spread(p.failures, maxFollowedTests) {
@@ -17,27 +17,14 @@ func (p *project) markMessages() {
 	if len(messages) == 0 {
 		message = p.report.Output
 	}
-	said := wordSet(message)
-	uses := map[string][]*line{}
 	for sec := range p.sections {
-		shownAsCall := said[sec.name] && strings.Contains(message, sec.name+"(")
-		sec.clues[sectionMentioned] = truth(sec.function && shownAsCall)
 		for _, t := range sec.file.tokens(sec.line, sec.endLine) {
 			l := &sec.file.lines[t.Line]
-			isLongName := t.Kind == syntax.Ident && len(t.Text) > 2
 			isOwnString := t.Kind == syntax.String && l.section == sec
-			switch {
-			case isLongName && said[t.Text]:
-				uses[t.Text] = append(uses[t.Text], l)
-			case isOwnString && quotes(message, t.Text):
+			if isOwnString && quotes(message, t.Text) {
 				sec.clues[sectionQuoted] = 1
 				sec.file.lines[l.parent].clues[guardsQuoted] = 1
 			}
-		}
-	}
-	for _, lines := range uses {
-		for _, l := range lines {
-			l.clues.raise(mentioned, 1/float64(len(lines)))
 		}
 	}
 }

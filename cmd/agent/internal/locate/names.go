@@ -28,11 +28,10 @@ func (p *project) followNames(ctx context.Context) {
 	p.explore(ctx, starts)
 
 	g := graph{p, map[*section]weights{}}
-	sum, reachedBy := weights{}, weights{}
+	sum := weights{}
 	for _, t := range failing {
 		for sec, weight := range g.reach(g.seeds(ctx, t)) {
 			sum[sec] += weight / float64(len(failing))
-			reachedBy[sec] += 1 / float64(len(failing))
 		}
 	}
 	if len(failing) == 0 {
@@ -41,10 +40,6 @@ func (p *project) followNames(ctx context.Context) {
 	for sec, weight := range sum {
 		sec.implicated = true
 		sec.clues[named] = math.Log1p(weight / faint)
-		sec.clues[namedByAll] = reachedBy[sec] * reachedBy[sec]
-	}
-	for sec, weight := range g.passingReach(ctx) {
-		sec.clues[namedByPassing] = math.Log1p(4 * weight)
 	}
 }
 
@@ -146,26 +141,4 @@ func (g graph) outputSeeds(ctx context.Context) weights {
 	}
 	g.resolveText(seeds, g.report.Output, 0.3)
 	return seeds
-}
-
-// passingReach returns what the passing tests beside the failing ones name:
-// code that works for them is less likely to be at fault.
-func (g graph) passingReach(ctx context.Context) weights {
-	var passing []testrun.Test
-	for _, t := range g.tests {
-		mayBeLoaded := t.Place.Path == "" || g.byPath[t.Place.Path] != nil
-		if t.Outcome == testrun.Pass && mayBeLoaded {
-			passing = append(passing, testrun.Test{Name: t.Name, Short: t.Short, Place: t.Place})
-		}
-	}
-	sum, seen := weights{}, map[*section]bool{}
-	for _, t := range testrun.Spread(passing, 5*maxFollowedTests) {
-		if test, _ := g.testCode(ctx, t); test != nil && !seen[test] {
-			seen[test] = true
-			for sec, weight := range g.reach(weights{test: 1}) {
-				sum[sec] += weight
-			}
-		}
-	}
-	return sum
 }

@@ -7,76 +7,58 @@ import (
 )
 
 // A clue is one reason to suspect a line, or to clear it. Its strength runs
-// from 0 to 1, unless it is a logarithm.
+// from 0 to 1, except that one marked "log" is a logarithm.
 type clue int
 
 const (
-	crashed           clue = iota // the innermost frame
-	raised                        // the same, where it raises an error on purpose
-	calling                       // an outer frame
-	feedsFrame                    // sets a variable that a frame's line uses
-	onStack                       // its function holds a frame
-	named                         // log: how directly the failing tests name its function
-	namedByAll                    // how many of them do
-	namedByPassing                // log: how much passing tests do
-	sectionRan                    // a failing test ran its function
-	ran                           // and the line itself
-	explains                      // log: the share of the failing tests that ran it
-	explainsAll                   // all of them did
-	specific                      // log: the share of its tests that fail
-	onlyFailing                   // all of them do
-	bestInSection                 // log: the best product of those two shares in its function
-	bestOfAll                     // no line has a better product
-	deadBranch                    // it decides on code that no test runs
-	sectionDeadBranch             // its function has such a line
-	passingBranch                 // it decides on code that only passing tests run
-	failingBranch                 // log: how much more suspect the code is that it decides on
-	sectionSpecific               // log: the share of the tests that ran its function that fail
-	newPath                       // no passing test took the same way through its function
-	ranOnce                       // a second run of the failing test did without it, as when it fills a cache
-	heldBefore                    // the failing check ran it, and so did an earlier one that held
-	newToFailure                  // the failing check ran it, and the earlier ones did not
-	besideFailure                 // only other parts of the failing test ran its function
-	callDistance                  // log: the calls from the test to its function
-	gaveQuoted                    // the failure shows what its function returned
-	madeQuoted                    // and no function that it called returned the same
-	likeTitle                     // its function is named like a failing test
-	likeGroup                     // or like the class or suite of one
-	ownerLikeTest                 // its type is named like either
-	fileLikeTest                  // its file is named like the test's
-	usesTestWord                  // it has a rare word of the failing check
-	sectionTestWords              // its function has
-	usesTitleWord                 // it has a rare word of the test's name
-	sectionTitleWords             // its function has
-	likeTestText                  // its function has the words that set the failing test apart
-	sectionMentioned              // a failure names its function
-	sectionQuoted                 // a failure quotes a string of its function
-	guardsQuoted                  // the condition of that string
-	mentioned                     // a failure mentions a rare name on it
-	sectionLength                 // log: the lines of its function
-	excessLength                  // log: by how much that is longer than most
-	tableLength                   // log: the lines of its declaration
-	declaration                   // it is outside any function
-	declaresType                  // and gives no value
-	signature                     // it opens a function
-	size                          // log: its names, numbers and operators
-	repeats                       // it has one name twice
-	unusedName                    // its function never reads some parameter or variable
-	branches                      // it is a condition
-	copies                        // it only stores a name or a constant
-	straight                      // its function has no condition or loop
-	constructs                    // its function is a constructor
-	describes                     // or gives a value as text
-	holdsPattern                  // it has a regular expression
-	supportsTests                 // its folder is named as a kit for tests
-	built                         // its file is the output of a build, is borrowed, or never runs here
-	atError                       // the output names it
-	nearError                     // or a line of its function
-	hinted                        // the user named it, or its function or file
-	changed                       // since the last commit
-	sectionChanged                // its function has such a line
-	broke                         // to undo its change meets the goal
-	sectionBroke                  // its function has such a line
+	crashed           clue = iota // The line is the innermost frame of a failure.
+	raised                        // The line is the innermost frame, and raises an error on purpose.
+	calling                       // The line is an outer frame.
+	feedsFrame                    // The line sets a variable that a frame's line uses.
+	onStack                       // The function holds a frame.
+	named                         // How directly the failing tests name the function (log).
+	sectionRan                    // A failing test ran the function.
+	ran                           // A failing test ran the line.
+	explainsAll                   // Every failing test ran the line.
+	specific                      // The share that fail, of the tests that ran the line (log).
+	onlyFailing                   // Only failing tests ran the line.
+	bestInSection                 // The highest Ochiai measure of a line in the function (log).
+	bestOfAll                     // No line has a higher Ochiai measure.
+	sectionSpecific               // The share that fail, of the tests that ran the function (log).
+	newPath                       // No passing test took the same way through the function.
+	ranOnce                       // A second run of the failing test skipped the line, as it would one that fills a cache.
+	newToFailure                  // The failing check ran the line, and the checks before it did not.
+	besideFailure                 // The failing test ran the function, but not for the check that failed.
+	gaveQuoted                    // The failure shows a value that the function returned.
+	madeQuoted                    // The function is the innermost that returned such a value.
+	likeTitle                     // The function is named like a failing test.
+	ownerLikeTest                 // The function's type is named like a failing test or its suite.
+	fileLikeTest                  // The file is named like a failing test's file or suite.
+	sectionTestWords              // The function has a rare word of the failing check.
+	usesTitleWord                 // The line has a rare word of a failing test's name.
+	sectionTitleWords             // The function has a rare word of a failing test's name.
+	likeTestText                  // The function has the words that set a failing test apart from other tests.
+	sectionQuoted                 // A failure quotes a string of the function.
+	guardsQuoted                  // The line is the condition round such a string.
+	excessLength                  // How much longer than most the function is (log).
+	tableLength                   // How many lines the declaration has (log).
+	declaration                   // The line is outside any function.
+	signature                     // The line opens a function.
+	size                          // How many names, numbers and operators the line has (log).
+	repeats                       // The line has one name twice.
+	unusedName                    // The function never reads some parameter or variable.
+	copies                        // The line only stores a name or a constant.
+	straight                      // The function has no condition or loop.
+	holdsPattern                  // The line has a regular expression.
+	supportsTests                 // The file is in a folder of helpers for tests.
+	built                         // The file is a build's output, is vendored, or is for another system.
+	atError                       // A compiler, or other output, names the line.
+	nearError                     // Such output names a line of the function.
+	hinted                        // The user named the line, its function or its file.
+	changed                       // The line differs from the last commit.
+	sectionChanged                // A line of the function differs from the last commit.
+	broke                         // The line is part of the change that broke the goal.
+	sectionBroke                  // A line of the function is part of that change.
 	clueCount
 )
 

@@ -21,24 +21,19 @@ func (p *project) markShapes() {
 		f := sec.file
 		length := float64(sec.endLine - sec.line + 1)
 		if sec.function {
-			sec.clues[sectionLength] = math.Log(min(length, usualFunc))
 			sec.clues[excessLength] = math.Log(max(length/usualFunc, 1))
 		} else {
 			sec.clues[tableLength] = math.Log(length)
 		}
 		sec.clues[declaration] = truth(!sec.function)
-		sec.clues[declaresType] = truth(!sec.function && !givesValue(f.lines[sec.line].statement))
 		sec.clues[unusedName] = truth(sec.function && sec.hasUnusedName())
 		sec.clues[straight] = truth(sec.function && !sec.decides())
-		sec.clues[constructs] = truth(sec.function && f.language.Constructors.Has(sec.name))
-		sec.clues[describes] = truth(sec.function && f.language.Describers.Has(sec.name))
 		sec.clues[supportsTests] = truth(isTestKit(f.path))
 		forOtherSystem := f.neverRuns && sec.isIdle()
 		sec.clues[built] = truth(isBuilt(f.path) || forOtherSystem)
 		hasSignatureLine := sec.function && sec.endLine > sec.line
 		for n, l := range sec.own {
 			f.markSize(n)
-			l.clues[branches] = truth(f.lines[l.head].statement.Is(syntax.If))
 			l.clues[copies] = truth(sec.function && onlyStores(f.lines[l.head].statement))
 			l.clues[signature] = truth(hasSignatureLine && l.head == sec.line)
 		}

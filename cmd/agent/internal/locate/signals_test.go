@@ -69,6 +69,22 @@ func Second(n int) int {
 	}
 }
 
+func TestAnErrorRaisesItsFunctionAboveWhatItCalls(t *testing.T) {
+	s := newScene(t, `
+-- a.py --
+def top(n):
+    m = n + 11
+    return bottom(m, missing)
+
+def bottom(n, k):
+    return n * k + 22
+`)
+	e := Gather(t.Context(), s.ws, &testrun.Report{Status: testrun.BuildError, Places: []testrun.Place{s.at("missing")}}, Options{})
+	if own, called := s.score(e, "+ 11"), s.score(e, "+ 22"); own < 10*called {
+		t.Errorf("a line near the error scores %v, and one in the function that it calls %v", own, called)
+	}
+}
+
 func TestErrorInATestLeadsToWhatItCalls(t *testing.T) {
 	s := newScene(t, shop)
 	e := Gather(t.Context(), s.ws, &testrun.Report{Status: testrun.BuildError, Places: []testrun.Place{s.at("assert gross")}}, Options{})
@@ -283,7 +299,7 @@ def fare(km):
 	s.wantOrder(e, `"far": 20`, "COMMON = 10", "IDLE")
 }
 
-func TestConditionOfABranchThatNoTestTakes(t *testing.T) {
+func TestBranchThatNoTestTakesRanksBelowItsCondition(t *testing.T) {
 	s := newScene(t, `
 -- a.go --
 package a
@@ -303,7 +319,7 @@ func F(n int) int {
 }
 `)
 	e := s.gather(Options{}, s.ran("f", testrun.Fail, "func F", "n > 1", "+= 11", "n > 2", "switch", "return n"))
-	s.wantOrder(e, "n > 2", "n > 1", "+= 22")
+	s.wantOrder(e, "n > 2", "+= 22")
 	s.wantOrder(e, "case 3", "+= 33")
 }
 

@@ -2,7 +2,6 @@ package locate
 
 import (
 	"context"
-	"math"
 	"slices"
 	"strings"
 
@@ -10,17 +9,17 @@ import (
 	"countersign/cmd/agent/internal/run/testrun"
 )
 
-// A course is a failing test's steps, by what they have to do with its failure.
-type course struct {
+// A stepGroups sorts a failing test's steps by what they have to do with its failure.
+type stepGroups struct {
 	focus   []testrun.Step // the check that failed, and what gave it its values, in order
 	checked []testrun.Step // the checks before it, which held
 	others  []testrun.Step
 }
 
-// courseOf sorts the steps of a test that failed at this line of its code.
-func courseOf(steps []testrun.Step, test *section, failed int) course {
+// groupSteps sorts the steps of a test that failed at this line of its code.
+func groupSteps(steps []testrun.Step, test *section, failed int) stepGroups {
 	if test == nil || failed == 0 {
-		return course{others: steps}
+		return stepGroups{others: steps}
 	}
 	f := test.file
 	within := func(step testrun.Step, head int) bool {
@@ -40,7 +39,7 @@ func courseOf(steps []testrun.Step, test *section, failed int) course {
 			inFocus[i] = true
 		}
 	}
-	var c course
+	var c stepGroups
 	for i, step := range steps {
 		isEarlier := i < end && test.holds(step.Place)
 		switch {
@@ -102,7 +101,7 @@ func (p *project) markSteps(ctx context.Context) {
 	traced = testrun.Spread(traced, maxFollowedTests)
 	for _, t := range traced {
 		test, failed := p.testCode(ctx, t)
-		c := courseOf(t.Steps, test, failed)
+		c := groupSteps(t.Steps, test, failed)
 		each := 1 / float64(len(traced))
 		focus, checked, others := p.linesIn(c.focus), p.linesIn(c.checked), p.linesIn(c.others)
 		if len(focus) > 0 {
@@ -116,17 +115,15 @@ func markFocus(focus, checked, others map[*line]bool, weight float64) {
 	sections := map[*section]bool{}
 	for l := range focus {
 		sections[l.section] = true
-		if checked[l] {
-			l.clues[heldBefore] += weight
-		} else if len(checked) > 0 {
+		if len(checked) > 0 && !checked[l] {
 			l.clues[newToFailure] += weight
 		}
 	}
-	left := map[*section]bool{}
+	marked := map[*section]bool{}
 	for _, lines := range []map[*line]bool{checked, others} {
 		for l := range lines {
-			if !sections[l.section] && !left[l.section] {
-				left[l.section] = true
+			if !sections[l.section] && !marked[l.section] {
+				marked[l.section] = true
 				l.section.clues[besideFailure] += weight
 			}
 		}
@@ -160,10 +157,8 @@ func (f *file) addStatements(lines map[*line]bool, numbers []int) {
 	}
 }
 
-// markCalls marks each function by how far from the test it was called, and by
-// whether the failure shows what it gave.
+// markCalls marks each function whose result the failure shows.
 func (p *project) markCalls(t testrun.Test, weight float64) {
-	depths := map[*section]int{}
 	gave := map[*section]bool{}
 	var origin *section
 	for _, step := range t.Steps {
@@ -176,9 +171,6 @@ func (p *project) markCalls(t testrun.Test, weight float64) {
 			if sec == nil {
 				continue
 			}
-			if depths[sec] == 0 || call.Depth < depths[sec] {
-				depths[sec] = max(call.Depth, 1)
-			}
 			isQuoted := isRareValue(call.Result) && hasValue(t.Message, call.Result)
 			if isQuoted && !wasGiven(call) {
 				gave[sec] = true
@@ -186,9 +178,8 @@ func (p *project) markCalls(t testrun.Test, weight float64) {
 			}
 		}
 	}
-	for sec, depth := range depths {
-		sec.clues[callDistance] += weight * math.Log(float64(depth))
-		sec.clues[gaveQuoted] += weight * truth(gave[sec])
+	for sec := range gave {
+		sec.clues[gaveQuoted] += weight
 		sec.clues[madeQuoted] += weight * truth(sec == origin)
 	}
 }

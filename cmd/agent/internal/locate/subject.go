@@ -119,19 +119,12 @@ const shortTest = 20
 // more the fewer of the suspects have it.
 func (p *project) markSubject(ctx context.Context) {
 	s := p.newSubject(ctx)
-	usedBy, titledBy := map[string]map[*section][]*line{}, map[string]map[*section][]*line{}
-	note := func(index map[string]map[*section][]*line, word string, sec *section, l *line) {
-		if index[word] == nil {
-			index[word] = map[*section][]*line{}
-		}
-		index[word][sec] = append(index[word][sec], l)
-	}
+	usedBy, titledBy := wordIndex{}, wordIndex{}
 	for sec := range p.sections {
 		if !sec.implicated {
 			continue
 		}
 		sec.clues[likeTitle] = overlap(sec.name, s.titles)
-		sec.clues[likeGroup] = overlap(sec.name, s.groups)
 		sec.clues[ownerLikeTest] = max(overlap(sec.owner, s.titles), overlap(sec.owner, s.groups))
 		sec.clues[fileLikeTest] = max(overlap(fileStem(sec.file.path), s.files), overlap(fileStem(sec.file.path), s.groups))
 		for n, t := range sec.file.tokens(sec.line, sec.endLine) {
@@ -144,28 +137,40 @@ func (p *project) markSubject(ctx context.Context) {
 			word := strings.Trim(t.Text, `"'`)
 			isDistinctive := len(word) > 2 && word != sec.name
 			if isDistinctive && s.used[word] {
-				note(usedBy, word, sec, l)
+				usedBy.add(word, l)
 			}
 			for stem := range stems(t.Text) {
 				if s.titles[stem] {
-					note(titledBy, stem, sec, l)
+					titledBy.add(stem, l)
 				}
 			}
 		}
 	}
 	p.markLikeness(s.peculiar)
-	markRare(usedBy, usesTestWord, sectionTestWords)
-	markRare(titledBy, usesTitleWord, sectionTitleWords)
+	usedBy.visit(func(sec *section, _ []*line, rarity float64) { sec.clues.raise(sectionTestWords, rarity) })
+	titledBy.visit(func(sec *section, lines []*line, rarity float64) {
+		sec.clues.raise(sectionTitleWords, rarity)
+		for _, l := range lines {
+			l.clues.raise(usesTitleWord, rarity)
+		}
+	})
 }
 
-func markRare(index map[string]map[*section][]*line, ofLine, ofSection clue) {
+// A wordIndex holds, for each word, the lines of each section that have it.
+type wordIndex map[string]map[*section][]*line
+
+func (index wordIndex) add(word string, l *line) {
+	if index[word] == nil {
+		index[word] = map[*section][]*line{}
+	}
+	index[word][l.section] = append(index[word][l.section], l)
+}
+
+// visit calls mark for each section that has a word. The fewer have that word, the higher is its rarity.
+func (index wordIndex) visit(mark func(sec *section, lines []*line, rarity float64)) {
 	for _, holders := range index {
-		rarity := 1 / math.Sqrt(float64(len(holders)))
 		for sec, lines := range holders {
-			sec.clues.raise(ofSection, rarity)
-			for _, l := range lines {
-				l.clues.raise(ofLine, rarity)
-			}
+			mark(sec, lines, 1/math.Sqrt(float64(len(holders))))
 		}
 	}
 }

@@ -19,7 +19,7 @@ func TestWeightsAreInTheOrderOfTheClues(t *testing.T) {
 	}
 	declared, _, _ := strings.Cut(string(source), "\tclueCount\n")
 	want := firstGroups(`(?m)^\t(\w+) .*//`, declared)
-	for name, text := range map[string]string{"weights.tsv": weightsFile, "fit/priors.tsv": string(priors)} {
+	for name, text := range map[string]string{"weights.tsv": weightsFile, "priors.tsv": string(priors)} {
 		if got := firstGroups(`(?m)^(\w+)(?:\t-?\d+(?:\.\d+)?){2}$`, text); len(want) != int(clueCount) || !slices.Equal(got, want) {
 			t.Errorf("%s has rows for %q, want %q", name, got, want)
 		}
