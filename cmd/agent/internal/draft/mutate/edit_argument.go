@@ -159,19 +159,27 @@ func (l *line) missingVariable(call *node, args []*node) {
 			}
 		}
 	}
-	for _, field := range l.membersOf(l.Self) {
-		isTaken := byName || slices.Contains(params, field)
-		if !l.KeywordArguments || !isTaken {
-			continue
-		}
-		if l.function(field) == nil && !mentions(call, field) {
-			l.addArgument(call, len(args), field+"="+l.Self+"."+field, prior*l.prior("argument.field"))
-		}
-	}
+	l.missingField(call, params, byName, prior)
 	lacksPositional := len(params) > len(args) && !byName
 	if lacksPositional && !l.Static {
 		for _, literal := range []string{l.True, l.False, "0", "1"} {
 			l.addArgument(call, len(args), literal, prior*l.prior("argument.literal"))
+		}
+	}
+}
+
+// missingField offers each field of the method's own object as a named argument.
+func (l *line) missingField(call *node, params []string, byName bool, prior float64) {
+	if !l.KeywordArguments {
+		return
+	}
+	count := len(call.KidsIn(syntax.Item))
+	for _, field := range l.membersOf(l.Self) {
+		if !byName && !slices.Contains(params, field) {
+			continue
+		}
+		if l.function(field) == nil && !mentions(call, field) {
+			l.addArgument(call, count, field+"="+l.Self+"."+field, prior*l.prior("argument.field"))
 		}
 	}
 }

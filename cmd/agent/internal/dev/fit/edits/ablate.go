@@ -133,7 +133,8 @@ func ablate(out io.Writer, faults []fault, priors map[string]float64) {
 	fmt.Fprintf(out, "An edit mends %d of %d faults, at a typical rank of %.3f.\n\n", len(ranks), len(faults), geometricMean(ranks))
 	fmt.Fprint(out, "| without | fixes lost | rank of the others | one that is lost |\n|---|--:|--:|---|\n")
 	for _, family := range slices.Sorted(maps.Keys(effects)) {
-		effect, example := effects[family], ""
+		effect := effects[family]
+		example := ""
 		if len(effect.lost) > 0 {
 			example = effect.lost[0].Package + " " + effect.lost[0].Kind
 		}
