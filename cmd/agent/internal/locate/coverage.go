@@ -14,7 +14,7 @@ import (
 
 const (
 	maxCoveredFiles = 100
-	maxCoveredTests = 512 // that fail, and as many that pass
+	maxCoveredTests = 512 // failing ones, and as many passing ones
 )
 
 // A testSet has a bit for each test.
@@ -32,7 +32,7 @@ func (s *testSet) len() (n int) {
 // A spectrum is the tests that ran a statement.
 type spectrum struct {
 	failing, passing testSet
-	recurs           bool // a failing test ran it each time
+	recurs           bool // a failing test ran it on its second run too, or had no second run
 }
 
 func (s *spectrum) merge(other *spectrum) {
@@ -78,7 +78,11 @@ func (p *project) newCoverage(ctx context.Context) *coverage {
 		return cmp.Or(cmp.Compare(share[b], share[a]), cmp.Compare(passed[a], passed[b]), cmp.Compare(a, b))
 	})
 	for _, path := range ranked[:min(len(ranked), maxCoveredFiles)] {
-		if f := p.load(ctx, path); f != nil && f.editable && f.src != nil {
+		f := p.load(ctx, path)
+		if f == nil {
+			continue
+		}
+		if f.editable && f.src != nil {
 			c.record(f, path)
 		}
 	}
@@ -96,7 +100,9 @@ func (c *coverage) record(f *file, path string) {
 			}
 			if s := c.at(f, n); i < len(c.failing) {
 				_, again := slices.BinarySearch(t.Again[path], n)
-				s.recurs = s.recurs || again || t.Again == nil
+				if again || t.Again == nil {
+					s.recurs = true
+				}
 				s.failing.add(i)
 			} else {
 				s.passing.add(i - len(c.failing))
@@ -148,15 +154,15 @@ func (p *project) markBest() {
 	}
 	for sec := range p.sections {
 		for _, l := range sec.own {
-			l.clues[bestOfAll] = (l.clues[ran] - l.clues[ranOnce]) * truth(l.clues[explains]+l.clues[specific] >= best-0.01)
+			l.clues[bestOfAll] = (l.clues[ran] - l.clues[ranOnce]) * truth(l.ochiai >= best-0.01)
 		}
 	}
 }
 
 func (sec *section) onlyOnce() bool { return sec.file.lines[sec.line].clues[ranOnce] > 0 }
 
-// fillIn credits the lines that no tool records although they take effect: a
-// signature with its defaults, and a case that was weighed but not taken.
+// fillIn counts as run the lines that take effect though no tool records them: a
+// signature with its defaults, and a case that was tested but not taken.
 func (c *coverage) fillIn(sec *section) {
 	f := sec.file
 	for n, l := range sec.own {
@@ -172,18 +178,21 @@ func (c *coverage) fillIn(sec *section) {
 // passToDeclarations counts a constant or table as run by the tests that ran a use of it.
 func (c *coverage) passToDeclarations(p *project, sec *section) {
 	for n, t := range sec.file.tokens(sec.line, sec.endLine) {
-		if t.Kind != syntax.Ident || n.IsWritten() || n.Plays(syntax.Key) && n.Is(syntax.Label) {
+		isRead := t.Kind == syntax.Ident && !n.IsWritten()
+		isLabel := n.Plays(syntax.Key) && n.Is(syntax.Label)
+		if !isRead || isLabel {
 			continue
 		}
 		for _, d := range p.defs[t.Text] {
-			if !d.function && d != sec && !d.isTest() {
+			isDeclaration := !d.function && !d.isTest()
+			if isDeclaration && d != sec {
 				c.at(d.file, d.line).merge(c.at(sec.file, c.keyLine(sec, t.Line)))
 			}
 		}
 	}
 }
 
-// keyLine returns the line whose spectrum stands for line n. A declaration has but one.
+// keyLine returns the line whose spectrum stands for line n. All the lines of a declaration share one.
 func (c *coverage) keyLine(sec *section, n int) int {
 	if sec.function {
 		return n
@@ -208,22 +217,21 @@ func (c *coverage) mark(sec *section) {
 	}
 	sec.implicated = true
 	sec.clues[sectionRan] = 1
-	best, previous := math.Inf(-1), 0
+	best := math.Inf(-1)
 	for n, l := range sec.own {
 		if !l.hasCode() {
 			continue
 		}
 		s := c.at(f, c.keyLine(sec, n))
 		if s.failing.len() > 0 {
-			l.clues[ran], l.clues[ranOnce] = 1, truth(!s.recurs)
-			l.clues[explains], l.clues[specific] = c.suspicion(s)
+			l.clues[ran] = 1
+			l.clues[ranOnce] = truth(!s.recurs)
+			explains, failingShare := c.suspicion(s)
+			l.ochiai = explains + failingShare
+			l.clues[specific] = failingShare
 			l.clues[explainsAll] = truth(s.failing.len() == len(c.failing))
 			l.clues[onlyFailing] = truth(s.passing.len() == 0 && s.recurs)
-			best = max(best, l.clues[explains]+l.clues[specific])
-		}
-		if l.head == n && sec.function && !f.closes(n) {
-			c.markBranch(sec, previous, n)
-			previous = n
+			best = max(best, l.ochiai)
 		}
 	}
 	sec.clues[bestInSection] = best
@@ -252,38 +260,6 @@ func (c *coverage) hasNewPath(sec *section) bool {
 		}
 	}
 	return alike.len() == 0
-}
-
-// markBranch marks the statement that decides whether the one at line n runs.
-// A wrong condition shows in what follows it: code that only failing tests
-// reach, or that no test reaches any more.
-func (c *coverage) markBranch(sec *section, previous, n int) {
-	f := sec.file
-	decider := f.lines[n].parent
-	if previous != decider { // n follows a block, so the head of that block decides
-		for decider = previous; decider > 0 && f.lines[decider].parent > f.lines[n].parent; {
-			decider = f.lines[decider].parent
-		}
-	}
-	if decider <= sec.line || c.at(f, decider).failing.len() == 0 {
-		return
-	}
-	from, to := c.at(f, decider), c.at(f, n)
-	first, last := f.statement(decider)
-	for m := first; m <= last; m++ {
-		marks := &f.lines[m].clues
-		switch {
-		case *to == spectrum{}:
-			marks.raise(deadBranch, 1)
-			sec.clues.raise(sectionDeadBranch, truth(from.failing.len() == len(c.failing)))
-		case to.failing.len() == 0:
-			marks.raise(passingBranch, 1)
-		default:
-			fromExplains, fromSpecific := c.suspicion(from)
-			toExplains, toSpecific := c.suspicion(to)
-			marks.raise(failingBranch, toExplains+toSpecific-fromExplains-fromSpecific)
-		}
-	}
 }
 
 // closes reports whether line n only ends a block or opens its alternative.

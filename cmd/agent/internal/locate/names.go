@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	maxFollowedTests = 12 // failing ones; five times as many that pass
+	maxFollowedTests = 12 // failing ones
 	searchDepth      = 3  // how many calls away new files are looked for
 )
 
@@ -28,11 +28,10 @@ func (p *project) followNames(ctx context.Context) {
 	p.explore(ctx, starts)
 
 	g := graph{p, map[*section]weights{}}
-	sum, reachedBy := weights{}, weights{}
+	sum := weights{}
 	for _, t := range failing {
 		for sec, weight := range g.reach(g.seeds(ctx, t)) {
 			sum[sec] += weight / float64(len(failing))
-			reachedBy[sec] += 1 / float64(len(failing))
 		}
 	}
 	if len(failing) == 0 {
@@ -41,16 +40,13 @@ func (p *project) followNames(ctx context.Context) {
 	for sec, weight := range sum {
 		sec.implicated = true
 		sec.clues[named] = math.Log1p(weight / faint)
-		sec.clues[namedByAll] = reachedBy[sec] * reachedBy[sec]
-	}
-	for sec, weight := range g.passingReach(ctx) {
-		sec.clues[namedByPassing] = math.Log1p(4 * weight)
 	}
 }
 
 // explore loads the files that define what the sections use, and so on from there.
 func (p *project) explore(ctx context.Context, frontier []*section) {
-	seen, names := map[*section]bool{}, map[string]bool{}
+	seen := map[*section]bool{}
+	names := map[string]bool{}
 	for range searchDepth {
 		var from []*file
 		fresh := map[string]bool{}
@@ -64,7 +60,8 @@ func (p *project) explore(ctx context.Context, frontier []*section) {
 			}
 			for _, name := range sec.names() {
 				if !names[name] {
-					names[name], fresh[name] = true, true
+					names[name] = true
+					fresh[name] = true
 				}
 			}
 		}
@@ -117,11 +114,19 @@ func (g graph) seeds(ctx context.Context, t testrun.Test) weights {
 		}
 	}
 	for _, sec := range f.sections {
-		if sec.isSetUpOf(test) || sec.isTest() && !sec.function && sec.name == "" && sec.owner == "" {
+		if sec.isSetUpOf(test) || sec.isLooseTestCode() {
 			seeds.raise(sec, 0.1)
 		}
 	}
 	return seeds
+}
+
+// isLooseTestCode reports whether a section is a statement of a test file that is outside
+// any function or type, and declares nothing.
+func (sec *section) isLooseTestCode() bool {
+	isStatement := sec.isTest() && !sec.function
+	isAnonymous := sec.name == "" && sec.owner == ""
+	return isStatement && isAnonymous
 }
 
 // outputSeeds returns what a run with no failing test names, by place or by word.
@@ -136,25 +141,4 @@ func (g graph) outputSeeds(ctx context.Context) weights {
 	}
 	g.resolveText(seeds, g.report.Output, 0.3)
 	return seeds
-}
-
-// passingReach returns what the passing tests beside the failing ones name:
-// code that works for them is less likely to be at fault.
-func (g graph) passingReach(ctx context.Context) weights {
-	var passing []testrun.Test
-	for _, t := range g.tests {
-		if t.Outcome == testrun.Pass && (t.Place.Path == "" || g.byPath[t.Place.Path] != nil) {
-			passing = append(passing, testrun.Test{Name: t.Name, Short: t.Short, Place: t.Place})
-		}
-	}
-	sum, seen := weights{}, map[*section]bool{}
-	for _, t := range testrun.Spread(passing, 5*maxFollowedTests) {
-		if test, _ := g.testCode(ctx, t); test != nil && !seen[test] {
-			seen[test] = true
-			for sec, weight := range g.reach(weights{test: 1}) {
-				sum[sec] += weight
-			}
-		}
-	}
-	return sum
 }

@@ -2,7 +2,6 @@ package locate
 
 import (
 	"context"
-	"math"
 	"slices"
 	"strings"
 
@@ -10,17 +9,17 @@ import (
 	"countersign/cmd/agent/internal/run/testrun"
 )
 
-// A course is a failing test's steps, by what they have to do with its failure.
-type course struct {
+// A stepGroups sorts a failing test's steps by what they have to do with its failure.
+type stepGroups struct {
 	focus   []testrun.Step // the check that failed, and what gave it its values, in order
 	checked []testrun.Step // the checks before it, which held
 	others  []testrun.Step
 }
 
-// courseOf sorts the steps of a test that failed at this line of its code.
-func courseOf(steps []testrun.Step, test *section, failed int) course {
+// groupSteps sorts the steps of a test that failed at this line of its code.
+func groupSteps(steps []testrun.Step, test *section, failed int) stepGroups {
 	if test == nil || failed == 0 {
-		return course{others: steps}
+		return stepGroups{others: steps}
 	}
 	f := test.file
 	within := func(step testrun.Step, head int) bool {
@@ -28,23 +27,25 @@ func courseOf(steps []testrun.Step, test *section, failed int) course {
 		if statement := f.lines[head].statement; statement.Is(syntax.Clause) { // such as one that expects an error
 			last = statement.EndLine()
 		}
-		return test.holds(step.Place) && head <= step.Place.Line && step.Place.Line <= last
+		inStatement := head <= step.Place.Line && step.Place.Line <= last
+		return inStatement && test.holds(step.Place)
 	}
 	inFocus := make([]bool, len(steps))
 	check, _ := f.statement(failed)
 	end := lastIndex(steps, func(step testrun.Step) bool { return within(step, check) }) + 1
 	for _, head := range append(f.sourcesOf(failed), check) {
 		i := lastIndex(steps[:end], func(step testrun.Step) bool { return within(step, head) })
-		for ; i >= 0 && within(steps[i], head); i-- { // in a loop, the last time round
+		for ; i >= 0 && within(steps[i], head); i-- { // in a loop, only the last pass counts
 			inFocus[i] = true
 		}
 	}
-	var c course
+	var c stepGroups
 	for i, step := range steps {
+		isEarlier := i < end && test.holds(step.Place)
 		switch {
 		case inFocus[i]:
 			c.focus = append(c.focus, step)
-		case i < end && test.holds(step.Place) && f.isCheck(step.Place.Line):
+		case isEarlier && f.isCheck(step.Place.Line):
 			c.checked = append(c.checked, step)
 		default:
 			c.others = append(c.others, step)
@@ -63,14 +64,15 @@ func lastIndex[T any](items []T, match func(T) bool) int {
 }
 
 // sourcesOf returns the heads of the statements that may give the check at line n
-// its values, at first or second hand.
+// its values, directly or through other variables.
 func (f *file) sourcesOf(n int) []int {
 	const most = 12
 	var heads []int
 	for queue := []int{n}; len(queue) > 0 && len(heads) < most; queue = queue[1:] {
 		for _, m := range f.assignmentsFor(queue[0]) {
 			if head, _ := f.statement(m); !slices.Contains(heads, head) && !f.isCheck(head) {
-				heads, queue = append(heads, head), append(queue, head)
+				heads = append(heads, head)
+				queue = append(queue, head)
 			}
 		}
 	}
@@ -99,7 +101,8 @@ func (p *project) markSteps(ctx context.Context) {
 	traced = testrun.Spread(traced, maxFollowedTests)
 	for _, t := range traced {
 		test, failed := p.testCode(ctx, t)
-		c, each := courseOf(t.Steps, test, failed), 1/float64(len(traced))
+		c := groupSteps(t.Steps, test, failed)
+		each := 1 / float64(len(traced))
 		focus, checked, others := p.linesIn(c.focus), p.linesIn(c.checked), p.linesIn(c.others)
 		if len(focus) > 0 {
 			markFocus(focus, checked, others, each)
@@ -112,17 +115,15 @@ func markFocus(focus, checked, others map[*line]bool, weight float64) {
 	sections := map[*section]bool{}
 	for l := range focus {
 		sections[l.section] = true
-		if checked[l] {
-			l.clues[heldBefore] += weight
-		} else if len(checked) > 0 {
+		if len(checked) > 0 && !checked[l] {
 			l.clues[newToFailure] += weight
 		}
 	}
-	left := map[*section]bool{}
+	marked := map[*section]bool{}
 	for _, lines := range []map[*line]bool{checked, others} {
 		for l := range lines {
-			if !sections[l.section] && !left[l.section] {
-				left[l.section] = true
+			if !sections[l.section] && !marked[l.section] {
+				marked[l.section] = true
 				l.section.clues[besideFailure] += weight
 			}
 		}
@@ -144,7 +145,8 @@ func (p *project) linesIn(steps []testrun.Step) map[*line]bool {
 
 func (f *file) addStatements(lines map[*line]bool, numbers []int) {
 	for _, n := range numbers {
-		if !f.has(n) || f.lines[n].test || lines[&f.lines[n]] {
+		isProductLine := f.has(n) && !f.lines[n].test
+		if !isProductLine || lines[&f.lines[n]] {
 			continue
 		}
 		for m, last := f.statement(n); m <= last; m++ {
@@ -155,36 +157,37 @@ func (f *file) addStatements(lines map[*line]bool, numbers []int) {
 	}
 }
 
-// markCalls marks each function by how far from the test it was called, and by
-// whether the failure shows what it gave.
+// markCalls marks each function whose result the failure shows.
 func (p *project) markCalls(t testrun.Test, weight float64) {
-	depths, gave := map[*section]int{}, map[*section]bool{}
+	gave := map[*section]bool{}
 	var origin *section
 	for _, step := range t.Steps {
 		for _, call := range step.Calls {
 			f := p.byPath[call.Place.Path]
-			if f == nil || !f.has(call.Place.Line) || f.lines[call.Place.Line].section == nil {
+			if f == nil || !f.has(call.Place.Line) {
 				continue
 			}
 			sec := f.lines[call.Place.Line].section
-			if depths[sec] == 0 || call.Depth < depths[sec] {
-				depths[sec] = max(call.Depth, 1)
+			if sec == nil {
+				continue
 			}
-			if isTelling(call.Result) && hasValue(t.Message, call.Result) && !wasGiven(call) {
-				gave[sec], origin = true, sec // a callee begins after its caller
+			isQuoted := isRareValue(call.Result) && hasValue(t.Message, call.Result)
+			if isQuoted && !wasGiven(call) {
+				gave[sec] = true
+				origin = sec // the last such call is the innermost
 			}
 		}
 	}
-	for sec, depth := range depths {
-		sec.clues[callDistance] += weight * math.Log(float64(depth))
-		sec.clues[gaveQuoted] += weight * truth(gave[sec])
+	for sec := range gave {
+		sec.clues[gaveQuoted] += weight
 		sec.clues[madeQuoted] += weight * truth(sec == origin)
 	}
 }
 
-// isTelling reports whether a value is too rare to be in a message by chance.
-func isTelling(value string) bool {
-	return len(value) > 5 || len(value) > 2 && strings.ContainsAny(value, `'"0123456789`)
+// isRareValue reports whether a value is too rare to be in a message by chance.
+func isRareValue(value string) bool {
+	isShortLiteral := len(value) > 2 && strings.ContainsAny(value, `'"0123456789`)
+	return len(value) > 5 || isShortLiteral
 }
 
 func wasGiven(call testrun.Call) bool {

@@ -2,37 +2,28 @@ package mutate
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"countersign/cmd/agent/internal/code/lang/spec"
 	"countersign/cmd/agent/internal/code/syntax"
 )
 
-// insertions offers a statement that is missing before or after st.
+// insertions offers a guard before st, and a statement of another function before or after it.
 func (l *line) insertions(st *node) {
 	fn := st.Enclosing(syntax.Function)
-	if fn.Kid(syntax.Body) == nil || !l.StartsLine(st.Lo) || st.Is(syntax.Case, syntax.Block) || st.IsBareString() || isSoleBody(st) {
+	if fn.Kid(syntax.Body) == nil || !l.StartsLine(st.Lo) {
+		return
+	}
+	isNoStep := st.Is(syntax.Case, syntax.Block) || st.IsBareString()
+	if isNoStep || isSoleBody(st) {
 		return
 	}
 	l.guards(st, fn)
-	lines, last := l.linesOf(st), st.Sibling(1) == nil
-	l.updates(lines.Start, st, st.Lo)
-	if st.Is(syntax.If, syntax.Loop) && last && st.Parent.Parent == fn && l.File.Grammar.Indented {
-		l.returns(st, fn)
+	lines := l.linesOf(st)
+	l.borrowStatement(lines.Start, st, st.Lo)
+	if l.isMovable(st) && jumpOf(st) == "" {
+		l.borrowStatement(lines.End, st, st.Hi-1)
 	}
-	if !l.standsAlone(st) || jumpOf(st) != "" || l.givesValue(st) {
-		return
-	}
-	l.updates(lines.End, st, st.Hi-1)
-	if !last {
-		return
-	}
-	if inLoop(st) && !st.Parent.Parent.Is(syntax.Loop) {
-		l.insert(lines.End, st, "break"+l.End, l.prior("insert.break"))
-		l.insert(lines.End, st, "continue"+l.End, l.prior("insert.continue"))
-	}
-	l.returns(st, fn)
 }
 
 // insert offers new lines at an offset, indented like a statement. A tab in them
@@ -48,81 +39,6 @@ func (l *line) insert(offset int, like *node, code string, prior float64) {
 	l.offer(Edit{Range: syntax.Range{Start: offset, End: offset}, Text: text, Summary: "insert " + quote(code), Prior: prior})
 }
 
-// returns offers a return after the last statement of a block.
-func (l *line) returns(st, fn *node) {
-	end, final := l.linesOf(st).End, st.Hi >= fn.Hi-1
-	if !final && (!l.Static || l.resultType(fn) == "") {
-		l.insert(end, st, "return"+l.End, l.prior("insert.return"))
-	}
-	if l.Static && !l.symptoms.unbuilt {
-		return
-	}
-	offer := func(value string, weight float64) {
-		prior := l.prior("insert.result") * l.when(final, "insert.result.final") * l.when(l.symptoms.null || l.symptoms.unbuilt, "insert.result.symptom")
-		l.insert(end, st, "return "+value+l.End, prior*weight)
-	}
-	for _, v := range l.locals(st.Hi - 1) {
-		offer(v.name, l.relevance(v)*l.when(v.param, "insert.result.parameter"))
-	}
-	if v := l.declaredBy(l.NodeAt(st.Lo)); v != nil {
-		offer(v.name, l.relevance(v))
-	}
-	for _, literal := range []string{l.True, l.False, cmp.Or(l.Self, l.Null), "-1"} {
-		offer(literal, l.prior("insert.result.literal"))
-	}
-}
-
-// updates offers the step that a variable lacks at token i: a count, a move of a
-// cursor, an addition to a collection, or a statement that the function has elsewhere.
-func (l *line) updates(offset int, st *node, i int) {
-	locals := l.locals(i)
-	for _, v := range locals {
-		// A variable that is given a first value and never another is a strong sign.
-		stale := !v.param && !l.changes(v)
-		if v.category == spec.Number && inLoop(st) {
-			prior := l.prior("insert.count") * l.when(stale, "insert.stale") * l.when(l.symptoms.endless, "insert.count.endless")
-			l.insert(offset, st, v.name+" += 1"+l.End, prior)
-			l.insert(offset, st, v.name+" -= 1"+l.End, prior*l.prior("insert.count.down"))
-		}
-		for _, other := range locals {
-			switch {
-			case other == v || v.param:
-			case v.category == spec.Collection:
-				l.insert(offset, st, fill(l.adder(v), v.name, other.name)+l.End, l.prior("insert.append")*l.when(stale, "insert.stale")*l.relevance(other))
-			case stale && inLoop(st) && !l.clash(v, other):
-				l.insert(offset, st, v.name+" = "+other.name+l.End, l.prior("insert.advance")*l.compatibility(v.category, other.category)*l.relevance(other))
-			}
-		}
-	}
-	l.borrowStatement(offset, st, i)
-	for other := range l.nearby {
-		oneLine := l.standsAlone(other) && other.Line() == other.EndLine()
-		if oneLine && other != st && l.variableOf(l.NodeAt(other.Lo)) != nil && l.usableAt(other, i) {
-			l.insert(offset, st, other.Text(), l.prior("insert.copy"))
-		}
-	}
-}
-
-// changes reports whether a variable is a loop's own, is computed, or is
-// changed after its declaration.
-func (l *line) changes(v *variable) bool {
-	if v.value == nil || v.value.Size() > 1 && v.category != spec.Collection || v.binding.Parent.Parent.Is(syntax.Loop) {
-		return true
-	}
-	return slices.ContainsFunc(l.uses[v.name], func(use *node) bool {
-		term := termOf(use)
-		return use.Is(syntax.Name) && v.visible.Has(use.Lo) && (term.IsWritten() || term.Plays(syntax.Effect))
-	})
-}
-
-// adder returns the format that adds # to a collection.
-func (l *line) adder(v *variable) string {
-	if l.SetMarkers.In(v.binding.Parent.Text()) {
-		return l.AddToSet
-	}
-	return l.AddToList
-}
-
 // guards offers an early way out before a statement that can fail. One that
 // tests only a parameter goes at the top of the function, which is more natural.
 func (l *line) guards(st, fn *node) {
@@ -136,7 +52,9 @@ func (l *line) guards(st, fn *node) {
 	if top.IsBareString() {
 		top = top.Sibling(1)
 	}
-	if st == top || l.symptoms.empty || l.symptoms.endless {
+	hasRoomAtTop := top.IsStatement() && l.StartsLine(top.Lo)
+	lacksBaseCase := l.symptoms.empty || l.symptoms.endless
+	if st == top || lacksBaseCase {
 		hazards = append(hazards, l.baseCases(st)...)
 	}
 	exits := l.exits(fn)
@@ -146,7 +64,9 @@ func (l *line) guards(st, fn *node) {
 	for _, h := range hazards {
 		for _, exit := range exits {
 			at := st
-			if h.subject != nil && h.subject.param && exit.text != "continue" && top.IsStatement() && l.StartsLine(top.Lo) {
+			testsParameter := h.subject != nil && h.subject.param
+			belongsAtTop := testsParameter && exit.text != "continue"
+			if belongsAtTop && hasRoomAtTop {
 				at = top
 			}
 			l.insert(l.LineStart(at.Lo), at, fill(l.Guard, h.unsafe, exit.text), l.prior("guard")*h.prior*exit.prior)
@@ -182,7 +102,8 @@ func (l *line) exits(fn *node) []choice {
 	for n := range fn.Walk {
 		value := n.Kid(syntax.Value)
 		short := value != nil && value.Size() <= longest
-		if n.Word() == "return" && short && l.usableAt(value, fn.Kid(syntax.Body).Lo) {
+		returnsShort := n.Word() == "return" && short
+		if returnsShort && l.usableAt(value, fn.Kid(syntax.Body).Lo) {
 			add(l.prior("exit.own"), value.Text())
 		}
 	}
