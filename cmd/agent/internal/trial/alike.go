@@ -19,7 +19,7 @@ func FailsAlike(before, after *testrun.Report) bool {
 	return before.Status != testrun.Failed || failAlike(after.Keep(testrun.Among(before.Failures())), before)
 }
 
-// crashes returns the first words of each failure, less the numbers, since lines move.
+// crashes returns the first words of each failure. It leaves out numbers, because a patch moves lines.
 func crashes(r *testrun.Report) (all []string) {
 	const lines = 2
 	for _, test := range r.Failures() {
@@ -30,6 +30,7 @@ func crashes(r *testrun.Report) (all []string) {
 	return all
 }
 
+// failAlike reports whether each test that fails in a also fails in b, with the same gist.
 func failAlike(a, b *testrun.Report) bool {
 	gists := map[string]string{}
 	for _, test := range b.Failures() {

@@ -14,15 +14,15 @@ import (
 
 // A Baseline is the goal, and what the unpatched code did with it. It never changes.
 type Baseline struct {
-	// Failure is the run of the goal, without the tests that only the sandbox breaks.
+	// Failure is the run of the goal, without its blind tests.
 	Failure *testrun.Report
 
 	facts      verdict.Baseline
-	controlled bool           // a control run has looked at its failures, if it may
+	controlled bool           // its failures need no further control run
 	suite      *testrun.Suite // every test; nil if there are none beside the goal's command
-	command    *testrun.Suite // the goal's, or nil
+	command    *testrun.Suite // the goal's command; nil if it has none
 	named      selection
-	unfixed    draft.Draft           // adds the goal's tests; as a rule it is empty
+	unfixed    draft.Draft           // adds the goal's tests; empty unless a model wrote them
 	traced     func() testrun.Traced // waits for the trace that began beside the run; may be nil
 }
 
@@ -76,12 +76,12 @@ func asCommand(report *testrun.Report) *testrun.Report {
 	return report
 }
 
-// Haste is for a caller who has work to do on a failure. A control run first looks for the
-// tests that only the sandbox breaks, and as a rule finds none.
+// Haste lets a caller start work on a failure before the control run has ended. That run
+// looks for blind tests, and seldom finds any.
 type Haste struct {
-	// Meanwhile is called beside that run, with the report so far. It may call Trace.
+	// Meanwhile is called during the control run, with the report so far. It may call Trace.
 	Meanwhile func(*testrun.Report)
-	// ControlTime is how long that run may take. If it needs more, the first trial makes it.
+	// ControlTime is how long the control run may take. If it needs more, it is left to the first trial.
 	ControlTime time.Duration
 }
 
@@ -105,21 +105,23 @@ func (t *Tester) RunGoal(ctx context.Context, haste *Haste) (*Baseline, error) {
 		t.setBaseline(first)
 		base, err := t.withoutBlind(ctx, *first, haste.during(t, first.Failure))
 		if errors.Is(err, errNoTimeForControl) {
-			base, err = first, nil
+			base = first
+			err = nil
 		}
-		if t.setBaseline(base); err == nil && !base.HasBlindTests() {
+		t.setBaseline(base)
+		if err == nil && !base.HasBlindTests() {
 			t.showDenial(base.Failure)
 		}
 		return base, err
 	})
 }
 
-// during returns what goes on beside the control runs of a failure.
-func (h *Haste) during(t *Tester, failure *testrun.Report) beside {
+// during returns the work to do during the control runs of a failure. It runs without the tester's lock.
+func (h *Haste) during(t *Tester, failure *testrun.Report) sideWork {
 	if h == nil {
-		return beside{}
+		return sideWork{}
 	}
-	return beside{deadline: time.Now().Add(h.ControlTime), work: sync.OnceFunc(func() {
+	return sideWork{deadline: time.Now().Add(h.ControlTime), work: sync.OnceFunc(func() {
 		t.mu.Unlock()
 		defer t.mu.Lock()
 		h.Meanwhile(failure)
@@ -143,7 +145,7 @@ func (t *Tester) currentBaseline(ctx context.Context) (*Baseline, error) {
 	}
 	base, err := t.runUnpatched(ctx, t.runs.once, false)
 	if err == nil {
-		base, err = t.withoutBlind(ctx, *base, beside{})
+		base, err = t.withoutBlind(ctx, *base, sideWork{})
 	}
 	if err == nil {
 		t.setBaseline(base)
@@ -161,7 +163,7 @@ func (t *Tester) runUnpatched(ctx context.Context, run runFunc, traces bool) (b 
 		}
 	}
 	if t.Goal.scope() == commandScope {
-		b.suite, _ = t.Suite(All) // the trial meets any error, once the goal is met
+		b.suite, _ = t.Suite(All) // a trial reports any error, once it needs the suite
 	} else if b.suite, err = t.agreedSuite(ctx, All); err != nil {
 		return nil, err
 	}
@@ -187,18 +189,19 @@ func (t *Tester) runUnpatched(ctx context.Context, run runFunc, traces bool) (b 
 	if err != nil && b.traced != nil {
 		b.traced() // no run may outlast this call
 	}
-	if b.Failure = b.facts.Named(); b.named.awaited {
+	b.Failure = b.facts.Named()
+	if b.named.awaited {
 		b.Failure = t.runs.recall(job{suite: b.suite}).latest
 	}
 	return b, err
 }
 
-// withoutBlind returns the baseline with the tests that only the sandbox breaks set aside.
+// withoutBlind returns the baseline with its blind tests set aside.
 // If the user named such a test, that is an error.
-func (t *Tester) withoutBlind(ctx context.Context, b Baseline, meanwhile beside) (*Baseline, error) {
+func (t *Tester) withoutBlind(ctx context.Context, b Baseline, meanwhile sideWork) (*Baseline, error) {
 	b.controlled = true
 	if !b.facts.Goal.Named() {
-		blind, err := t.findBlind(ctx, b.suite, b.Failure, question{about: suspects(b.Failure)}, meanwhile)
+		blind, err := t.findBlind(ctx, b.suite, b.Failure, controlQuery{about: failuresToCheck(b.Failure)}, meanwhile)
 		if err != nil {
 			return nil, err
 		}
@@ -215,7 +218,7 @@ func (t *Tester) withoutBlind(ctx context.Context, b Baseline, meanwhile beside)
 		if part.report == nil {
 			continue
 		}
-		q := question{about: slices.Concat(suspects(part.report), part.report.With(testrun.Skip)), only: part.only, isGoal: true}
+		q := controlQuery{about: slices.Concat(failuresToCheck(part.report), part.report.With(testrun.Skip)), only: part.only, isGoal: true}
 		if _, err := t.findBlind(ctx, part.suite, part.report, q, meanwhile); err != nil {
 			return nil, err
 		}

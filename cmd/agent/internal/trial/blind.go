@@ -1,22 +1,74 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
-	"countersign/cmd/agent/internal/draft"
-	"countersign/cmd/agent/internal/run/sandbox"
+	"golang.org/x/sync/errgroup"
+
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial/verdict"
 	"countersign/internal/phrase"
-	"countersign/proposal"
 )
 
-// findMoreBlind looks for blind tests among all that the verdict is about to excuse: those
-// that are skipped, and those that fail beside a named goal.
+// errNoTimeForControl means that a control run was given up at its deadline.
+var errNoTimeForControl = errors.New("there is no time for a control run")
+
+// sideWork is work to do while a control run goes on, and the deadline of that run. Either may be zero.
+type sideWork struct {
+	work     func()
+	deadline time.Time
+}
+
+// findBlind returns the blind tests of an unpatched run, and offers to open what they need.
+// The error wraps ErrWithheld if the goal itself is blind, or if the tests do not even load.
+func (t *Tester) findBlind(ctx context.Context, suite *testrun.Suite, report *testrun.Report, q controlQuery, meanwhile sideWork) ([]verdict.Blind, error) {
+	bounded := ctx
+	if !meanwhile.deadline.IsZero() {
+		var cancel context.CancelFunc
+		bounded, cancel = context.WithDeadline(ctx, meanwhile.deadline)
+		defer cancel()
+	}
+	var known, fresh []finding
+	var control errgroup.Group
+	control.Go(func() (err error) {
+		known, fresh, err = t.controls.find(bounded, suite, report, q)
+		return err
+	})
+	if meanwhile.work != nil {
+		meanwhile.work()
+	}
+	wait := t.Progress.Wait("checking that the sandbox is not the cause")
+	err := control.Wait()
+	wait.Done()
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), errNoTimeForControl) // a control run fails only if its context ends
+	}
+	for _, f := range fresh {
+		if err := t.offerToOpen(ctx, f); err != nil {
+			return nil, err
+		}
+	}
+	var blind []verdict.Blind
+	for _, f := range slices.Concat(known, fresh) {
+		if f.loading || q.isGoal {
+			return nil, fmt.Errorf("%w: %s; %s", ErrWithheld, f.sentence(), f.cure())
+		}
+		blind = append(blind, f.blind())
+	}
+	for _, f := range fresh {
+		t.Progress.Notice("%s; %s", f.sentence(), f.cure())
+	}
+	return blind, nil
+}
+
+// findMoreBlind looks for blind tests among those that the verdict is about to excuse: tests
+// that are skipped, and tests outside a named goal that fail with or without the patch.
 func (tr *trial) findMoreBlind(ctx context.Context, j verdict.Judgement) error {
 	if !j.OnSuite {
 		return nil
@@ -36,11 +88,11 @@ func (tr *trial) findMoreBlind(ctx context.Context, j verdict.Judgement) error {
 	return err
 }
 
-// blindIn returns what the sandbox breaks of a run with no patch: among its skipped tests,
-// and these failures. The error wraps ErrWithheld if the tests do not even load.
+// blindIn returns the blind tests among some failures of an unpatched run, and among its
+// skipped tests. The error wraps ErrWithheld if the tests do not even load.
 func (tr *trial) blindIn(ctx context.Context, suite *testrun.Suite, report *testrun.Report, failures []testrun.Test) (blind []verdict.Blind, err error) {
 	defer tr.Progress.Wait("checking that the sandbox hides no test").Done()
-	known, fresh, err := tr.controls.find(ctx, suite, report, question{about: slices.Concat(failures, report.With(testrun.Skip))})
+	known, fresh, err := tr.controls.find(ctx, suite, report, controlQuery{about: slices.Concat(failures, report.With(testrun.Skip))})
 	if err != nil {
 		return nil, err
 	}
@@ -51,11 +103,12 @@ func (tr *trial) blindIn(ctx context.Context, suite *testrun.Suite, report *test
 		blind = append(blind, f.blind())
 		failures = testrun.Except(failures, testrun.Among(f.tests))
 	}
-	return append(blind, denied(tr.Box, failures)...), nil
+	return append(blind, blindByDenial(tr.Box, failures)...), nil
 }
 
-// denied returns the failures that seem to come from what no control run shows, such as the network.
-func denied(box Box, failures []testrun.Test) (blind []verdict.Blind) {
+// blindByDenial returns the failures whose output shows that the sandbox denied them
+// something. That covers what no control run opens, such as the network.
+func blindByDenial(box Box, failures []testrun.Test) (blind []verdict.Blind) {
 	var cure string
 	tests := testrun.Filter(testrun.Own(failures), func(test testrun.Test) bool {
 		denial := box.ExplainDenial(test.Message + "\n" + test.Output)
@@ -69,79 +122,4 @@ func denied(box Box, failures []testrun.Test) (blind []verdict.Blind) {
 	}
 	why := phrase.TestsThat(len(tests), "fails", "fail") + " on something that the sandbox denies: " + phrase.List(testrun.Names(tests))
 	return []verdict.Blind{{Tests: tests, Why: why, Cure: cure}}
-}
-
-// findIdleCommands finds the commands that exit with 0 only because they have nothing to
-// look at, as one that lists its files with git does.
-func (tr *trial) findIdleCommands(ctx context.Context, j verdict.Judgement) error {
-	if !j.Met {
-		return nil
-	}
-	commands := map[*testrun.Suite]*testrun.Report{tr.base.command: tr.run.Command.Report}
-	commands[tr.base.suite] = tr.run.Suite.Report
-	suites := []*testrun.Suite{tr.base.command, tr.base.suite}
-	for _, name := range tr.facts.Goal.Checks {
-		suite, _ := tr.Check(name) // one that cannot run has no report
-		suites, commands[suite] = append(suites, suite), tr.run.Checks[name].Report
-	}
-	for _, suite := range suites {
-		if commands[suite] == nil {
-			continue
-		}
-		blind, err := tr.idleIn(ctx, suite, commands[suite])
-		if err != nil {
-			return err
-		}
-		tr.facts = tr.facts.WithBlind(blind...)
-	}
-	return nil
-}
-
-// idleIn returns the passing commands of a patched run that need something to see the patch.
-func (tr *trial) idleIn(ctx context.Context, suite *testrun.Suite, report *testrun.Report) ([]verdict.Blind, error) {
-	isPassingCommand := func(test testrun.Test) bool { return test.Outcome == testrun.Pass && test.IsCommand }
-	commands := testrun.Filter(report.TestsAndSteps(), isPassingCommand)
-	git := []thing{{name: ".git"}}
-	withheld := thingsOf(tr.Box.Withheld())
-	missGit := testrun.Filter(commands, func(test testrun.Test) bool { return strings.Contains(test.Output, "not a git repository") })
-	if missGit != nil && slices.Contains(withheld, git[0]) {
-		return []verdict.Blind{idle(missGit, git)}, nil
-	}
-	// One that reads a patched file only once it is shown more has not seen the patch.
-	unread := tr.patch.Keep(func(f draft.File) bool {
-		return f.Action == proposal.ActionEdit && slices.Contains(report.Unread, f.Path)
-	})
-	if commands == nil || len(unread.Files()) == 0 || withheld == nil {
-		return nil, nil
-	}
-	defer tr.Progress.Wait("checking that the sandbox hides no file").Done()
-	request := tr.controls.request(suite, nil, report)
-	request.Patch = watched(unread.Files())
-	readsMore := func(shown []thing) bool {
-		ran, err := suite.Run(ctx, controlExecutor{tr.Box, withheldOf(shown)}, request)
-		return err == nil && len(ran.Unread) < len(request.Patch)
-	}
-	if !readsMore(withheld) || readsMore(nil) {
-		return nil, ctx.Err()
-	}
-	return []verdict.Blind{idle(commands, fewest(nil, withheld, readsMore))}, ctx.Err()
-}
-
-func idle(commands []testrun.Test, needs []thing) verdict.Blind {
-	f := finding{needs: needs}
-	why := fmt.Sprintf("%s may pass only because the sandbox withholds %s", phrase.List(testrun.Names(commands)), f.names())
-	return verdict.Blind{Tests: commands, Why: why, Cure: f.cure()}
-}
-
-// watched returns files as they were before the patch. Laid over the workspace they change
-// nothing, and the run tells which of them it did not read.
-func watched(files []draft.File) (same []sandbox.File) {
-	for _, f := range files {
-		old := f.Before
-		if len(old) == 0 { // nothing tells whether an empty file was read
-			old = []byte("\n")
-		}
-		same = append(same, sandbox.File{Path: f.Path, Bytes: old, StandIn: true})
-	}
-	return same
 }

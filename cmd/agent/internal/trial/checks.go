@@ -40,7 +40,7 @@ func whyCheckDidNotRun(name string, err error) string {
 	return fmt.Sprintf("the check %s could not be run: %s", name, why)
 }
 
-// runCheck runs a check without the draft only if it does not wholly pass with it.
+// runCheck runs a check with the draft. Unless that wholly passes, it also runs it without, to compare.
 func (tr *trial) runCheck(ctx context.Context, name string) error {
 	suite, err := tr.agreedSuite(ctx, checkPrefix+name)
 	if err != nil {

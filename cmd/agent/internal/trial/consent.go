@@ -28,7 +28,8 @@ func (t *Tester) NeedsConsent() bool {
 // agreeToCommand asks before a command that the workspace's own config names
 // first runs without a sandbox. The answer yes is kept for that command.
 func (t *Tester) agreeToCommand(ctx context.Context, argv []string) error {
-	if argv == nil || !t.Config.FromWorkspace(argv) || !t.NeedsConsent() {
+	fromWorkspace := argv != nil && t.Config.FromWorkspace(argv)
+	if !fromWorkspace || !t.NeedsConsent() {
 		return nil
 	}
 	agreed := t.State.Path("agreed", proposal.Hash([]byte(strings.Join(argv, "\x00"))))
@@ -46,7 +47,7 @@ func (t *Tester) agreeToCommand(ctx context.Context, argv []string) error {
 	return state.WriteFile(agreed, []byte(command+"\n"))
 }
 
-// agreeToPatch asks before each patch of a model's runs without a sandbox.
+// agreeToPatch asks the user before a model's patch runs without a sandbox.
 func (t *Tester) agreeToPatch(ctx context.Context, patch draft.Draft) error {
 	if !t.NeedsConsent() {
 		return nil

@@ -14,7 +14,7 @@ import (
 	"countersign/proposal"
 )
 
-// withheldTester has a suite whose test "b" needs all of these things.
+// withheldTester has a suite whose test "b" needs all of these resources.
 func withheldTester(t *testing.T, code string, needs ...string) (*Tester, *fakesuite.Suite) {
 	tester, suite := newTester(t, code)
 	suite.Elapsed = 0
@@ -71,7 +71,8 @@ func TestWhatTheUserOpensIsRemembered(t *testing.T) {
 	later.State, fresh.Dir = tester.State, suite.Dir
 	later.Confirm = func(context.Context, string, string) (bool, error) { return false, errors.New("asked again") }
 	report, err = runGoal(t, later)
-	if must(t, err); report.Count(testrun.Pass) != 3 {
+	must(t, err)
+	if report.Count(testrun.Pass) != 3 {
 		t.Errorf("next time: %s", report.Summary())
 	}
 }
@@ -85,7 +86,8 @@ func TestATestThatPassesAloneIsNotTheSandboxsDoing(t *testing.T) {
 		return fakesuite.ByWords(name, code, alone)
 	}
 	report, err := runGoal(t, tester)
-	if must(t, err); report.Count(testrun.Fail) != 1 || tester.baseline.HasBlindTests() {
+	must(t, err)
+	if report.Count(testrun.Fail) != 1 || tester.baseline.HasBlindTests() {
 		t.Errorf("%s, excused: %v", report.Summary(), tester.baseline.HasBlindTests())
 	}
 }
@@ -142,7 +144,8 @@ func TestAPatchThatABlindTestMayReachIsNotTested(t *testing.T) {
 		tester, suite := withheldTester(t, "c", "TOKEN")
 		tester.Goal.Tests, suite.Unread = goal, nil
 		got := try(t, tester, "c a")
-		if got.Verdict != proposal.NotTested || !got.Met || !strings.Contains(got.Reason, "sandbox.env: [TOKEN]") {
+		isMetButUnknown := got.Met && got.Verdict == proposal.NotTested
+		if !isMetButUnknown || !strings.Contains(got.Reason, "sandbox.env: [TOKEN]") {
 			t.Errorf("with the goal %q: %s", goal, got)
 		}
 	}

@@ -27,11 +27,13 @@ func IsFixture(ws *workspace.Workspace, cfg *config.Config, name string) bool {
 	}
 	entries, _ := os.ReadDir(filepath.Join(ws.Dir(), dir)) // an unreadable folder shows no tests
 	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
-		return !entry.IsDir() && entry.Name() != path.Base(name) && lang.IsTest(path.Join(dir, entry.Name()))
+		isOtherFile := !entry.IsDir() && entry.Name() != path.Base(name)
+		return isOtherFile && lang.IsTest(path.Join(dir, entry.Name()))
 	})
 }
 
 func isFixtureFolder(name string) bool {
 	name = strings.ToLower(name)
-	return name == "spec" || strings.HasPrefix(name, "test") || strings.Contains(name, "fixture")
+	holdsTests := name == "spec" || strings.HasPrefix(name, "test")
+	return holdsTests || strings.Contains(name, "fixture")
 }

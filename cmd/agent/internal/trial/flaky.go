@@ -9,9 +9,8 @@ import (
 	"countersign/cmd/agent/internal/trial/verdict"
 )
 
-// A second run tells a flaky test from a fixed or broken one. Where the tests
-// concerned cannot be picked out of a suite that takes longer than this, the wait
-// is not worth it.
+// maxRerun is the longest suite that is run again to tell a flaky test from a fixed or
+// broken one. It applies only where the tests in doubt cannot be run by themselves.
 const maxRerun = 20 * time.Second
 
 // Quick tests are run a few times more, with the draft and without. One run each
@@ -20,8 +19,9 @@ const maxRounds, roundsTime = 4, 1500 * time.Millisecond
 
 // rerunBroken gives a second chance to the few tests that the draft seems to break.
 func (tr *trial) rerunBroken(ctx context.Context, j verdict.Judgement) (err error) {
+	wholeSuiteRan := j.OnSuite && j.After.Finished()
 	areFew := 0 < len(j.Broken) && len(j.Broken) <= maxNamed
-	if !j.OnSuite || !areFew || !j.After.Finished() {
+	if !wholeSuiteRan || !areFew {
 		return nil
 	}
 	suite := tr.base.suite
@@ -33,13 +33,13 @@ func (tr *trial) rerunBroken(ctx context.Context, j verdict.Judgement) (err erro
 	} else if j.After.Elapsed > maxRerun {
 		return nil
 	}
-	// The whole suite, since a test that fails only after others is not flaky.
+	// The second chance is a run of the whole suite, since a test that fails only after others is not flaky.
 	tr.run.SuiteAgain, err = tr.runPatched(ctx, job{suite: suite})
 	return err
 }
 
-// rerunFixed sees to it that what the draft mends has failed twice without it. The
-// runs note any test whose outcome differs.
+// rerunFixed makes sure that the tests which the draft mends have failed twice without it.
+// Any test whose outcome differs between the two runs is noted as flaky.
 func (tr *trial) rerunFixed(ctx context.Context, j verdict.Judgement) error {
 	if j.Fixed == nil || !j.Promising() {
 		return nil
@@ -77,7 +77,8 @@ func (tr *trial) rerunNamedGoal(ctx context.Context, fixed []testrun.Test) error
 }
 
 func (tr *trial) rerunSuite(ctx context.Context, _ []testrun.Test) error {
-	suite, whole := tr.base.suite, tr.base.Failure
+	suite := tr.base.suite
+	whole := tr.base.Failure
 	switch failing := whole.Failures(); {
 	case !whole.Finished():
 		return nil
@@ -98,7 +99,8 @@ func (tr *trial) repeatFixed(ctx context.Context, j verdict.Judgement) error {
 	if tr.base.command != nil && tr.base.named.names != nil {
 		return nil // the tests belong to two suites
 	}
-	suite, cost := tr.base.goalSuite(), tr.quickest
+	suite := tr.base.goalSuite()
+	cost := tr.quickest
 	if !suite.CanPick(j.Fixed) {
 		cost = max(cost, j.After.Elapsed)
 	}

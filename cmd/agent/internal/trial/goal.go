@@ -20,14 +20,14 @@ type Goal struct {
 	Command []string // must succeed
 	// Bug is the report for which Tests were written.
 	Bug string
-	// Coming are the tests of the one patch that is to be tried. A name may stand for one.
+	// Coming holds the tests that the patch to be tried will add. A name in Tests may refer to one of them.
 	Coming draft.Draft
 }
 
 // Named reports whether the user named the goal.
 func (g Goal) Named() bool { return g.Tests != nil || g.Command != nil }
 
-// scope returns that of the suite which has the goal's tests.
+// scope returns the scope of the suite that has the goal's tests.
 func (g Goal) scope() string {
 	if g.Command != nil && g.Tests == nil {
 		return commandScope

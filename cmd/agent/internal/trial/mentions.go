@@ -14,13 +14,14 @@ import (
 	"countersign/internal/diff"
 )
 
-// mentions are the withheld things that the project's own code names, by file.
-type mentions map[string][]thing
+// mentions are the withheld resources that the project's own code names, by file.
+type mentions map[string][]resource
 
-func findMentions(ctx context.Context, p testrun.Project, withheld []thing) mentions {
+func findMentions(ctx context.Context, p testrun.Project, withheld []resource) mentions {
 	found := mentions{}
 	for entry, err := range p.Walk(ctx, ".", 0) {
-		if err != nil || entry.Dir || lang.Of(entry.Path) == nil {
+		isFile := err == nil && !entry.Dir
+		if !isFile || lang.Of(entry.Path) == nil {
 			continue
 		}
 		if text := p.Text(entry.Path); len(text) <= maxReaderSize {
@@ -32,13 +33,16 @@ func findMentions(ctx context.Context, p testrun.Project, withheld []thing) ment
 	return found
 }
 
-// namedIn returns the things that code may look up: by their name in quotes, or as a member of "env".
-func namedIn(code string, things []thing) (named []thing) {
+// namedIn returns the resources that code may look up: by their name in quotes, or as a member of "env".
+func namedIn(code string, resources []resource) (named []resource) {
 	const shortestName = 3 // shells set "_"
 	looksAtEnvironment := strings.Contains(code, "env") || strings.Contains(code, "Env")
-	for _, t := range things {
+	for _, t := range resources {
 		name := path.Base(t.name)
-		if len(name) < shortestName || t.name == ".git" || t.isVariable && !looksAtEnvironment {
+		if len(name) < shortestName || t == gitFolder {
+			continue
+		}
+		if t.isVariable && !looksAtEnvironment {
 			continue
 		}
 		forms := []string{`"` + name + `"`, `'` + name + `'`, "env." + name}
@@ -56,8 +60,8 @@ func hasWhole(code, text string) bool {
 	})
 }
 
-// things returns each that any file names, once.
-func (m mentions) things() (all []thing) {
+// resources returns every resource that any file names, each once.
+func (m mentions) resources() (all []resource) {
 	for _, file := range slices.Sorted(maps.Keys(m)) {
 		for _, t := range m[file] {
 			if !slices.Contains(all, t) {
@@ -87,35 +91,17 @@ func (tr *trial) findHiddenPaths(ctx context.Context, j verdict.Judgement) error
 		tr.facts = tr.facts.WithBlind(found.blind())
 	}
 	for _, f := range tr.patch.Files() {
-		if needs := namedIn(changedFunctions(f), named.things()); needs != nil && !lang.IsTest(f.Path) {
+		if needs := namedIn(changedFunctions(f), named.resources()); needs != nil && !lang.IsTest(f.Path) {
 			tr.addBlindSpot("the patched code in "+f.Path+" looks at", needs)
 		}
 	}
 	return tr.findIdleTests(ctx, j, named)
 }
 
-// findIdleTests finds tests that pass without running the patched code, and do run it once
-// they are shown what they name. Such a test returns early, where others would be skipped.
-func (tr *trial) findIdleTests(ctx context.Context, j verdict.Judgement, named mentions) error {
-	const mostFiles = 4
-	files := slices.DeleteFunc(slices.Sorted(maps.Keys(named)), func(file string) bool { return !lang.IsTest(file) })
-	for _, file := range files[:min(len(files), mostFiles)] {
-		inFile, err := tr.base.suite.Select(ctx, file)
-		if err != nil {
-			return err
-		}
-		tests := testrun.Filter(j.Before.With(testrun.Pass), inFile.Matches)
-		if tr.base.suite.CanPick(tests) && !tr.springsTrap(ctx, tests, nil) && tr.springsTrap(ctx, tests, named[file]) {
-			tr.addBlindSpot("a test in "+file+" runs the patched code only with", named[file])
-		}
-	}
-	return ctx.Err()
-}
-
-// addBlindSpot notes code that the trial cannot see, since the sandbox withholds these things.
-func (tr *trial) addBlindSpot(what string, needs []thing) {
+// addBlindSpot notes code that the trial cannot see, since the sandbox withholds these resources.
+func (tr *trial) addBlindSpot(what string, needs []resource) {
 	f := finding{needs: needs}
-	tr.facts = tr.facts.WithBlind(verdict.Blind{Why: what + " " + f.names() + ", which the sandbox withholds", Cure: f.cure()})
+	tr.facts = tr.facts.WithBlind(verdict.Blind{Why: what + " " + f.neededNames() + ", which the sandbox withholds", Cure: f.cure()})
 }
 
 // changedFunctions returns the new text of the lines that a patch changes, and of the functions round them.

@@ -13,7 +13,7 @@ import (
 )
 
 // findUnreached finds the blind tests that run none of the code which the draft changes.
-// They run on the user's own code: no text of the draft's may be in a run that sees secrets.
+// It runs them on the user's own code, because no text of a draft may be in a run that sees secrets.
 func (tr *trial) findUnreached(ctx context.Context, j verdict.Judgement) error {
 	if !j.Met || !j.OnSuite {
 		return nil
@@ -32,10 +32,12 @@ func (tr *trial) findUnreached(ctx context.Context, j verdict.Judgement) error {
 	return ctx.Err()
 }
 
+// mayReach reports whether some blind tests may depend on the code that the draft changes.
 func (tr *trial) mayReach(ctx context.Context, tests []testrun.Test) bool {
 	needs := tr.controls.needsOf(tr.base.suite, tests)
-	// Tests that nothing mends end too early to spring a trap. Those that need git may read the code as text.
-	if needs == nil || slices.Contains(needs, thing{name: ".git"}) {
+	// Traps tell nothing in two cases, so there it counts if the tests read a changed file. Tests
+	// with no known cure end too early to spring one. Tests that need git may read the code as text.
+	if needs == nil || slices.Contains(needs, gitFolder) {
 		files := tr.changedCode()
 		report := tr.runControl(ctx, tests, needs, watched(files))
 		return report == nil || anyRead(files, report)
@@ -52,9 +54,10 @@ func (tr *trial) changedCode() []draft.File {
 	return fix.Files()
 }
 
-// springsTrap runs tests with a trap in each function that the draft changes, and reports
-// whether any fails. Where a file has another kind of change, it counts if they read it.
-func (tr *trial) springsTrap(ctx context.Context, tests []testrun.Test, shown []thing) bool {
+// springsTrap reports whether tests run a function that the draft changes. Each such function
+// gets a trap: a statement that ends the program. Where the draft changes a file in another
+// way, it counts if the tests read that file.
+func (tr *trial) springsTrap(ctx context.Context, tests []testrun.Test, shown []resource) bool {
 	// A test may expect a program that it starts to fail, or to succeed. No test expects both.
 	for _, exitCode := range []int{97, 0} {
 		var traps []sandbox.File
@@ -67,7 +70,10 @@ func (tr *trial) springsTrap(ctx context.Context, tests []testrun.Test, shown []
 			}
 		}
 		report := tr.runControl(ctx, tests, shown, append(watched(others), traps...))
-		if report == nil || anyRead(others, report) || !allPass(tests, report) {
+		if report == nil {
+			return true
+		}
+		if anyRead(others, report) || !allPass(tests, report) {
 			return true
 		}
 		if traps == nil {
@@ -77,8 +83,9 @@ func (tr *trial) springsTrap(ctx context.Context, tests []testrun.Test, shown []
 	return false
 }
 
-// runControl returns nil if the run cannot be made. Its error could quote the run.
-func (tr *trial) runControl(ctx context.Context, tests []testrun.Test, shown []thing, standIns []sandbox.File) *testrun.Report {
+// runControl makes a control run with some files replaced. It returns nil if the run cannot be
+// made, and drops the error, which could quote a secret.
+func (tr *trial) runControl(ctx context.Context, tests []testrun.Test, shown []resource, standIns []sandbox.File) *testrun.Report {
 	request := tr.controls.request(tr.base.suite, tests, tr.facts.Suite.Report)
 	request.Patch = standIns
 	report, _ := tr.base.suite.Run(ctx, controlExecutor{tr.Box, withheldOf(shown)}, request)
@@ -92,9 +99,12 @@ func anyRead(files []draft.File, report *testrun.Report) bool {
 func allPass(tests []testrun.Test, report *testrun.Report) bool {
 	outcomes := verdict.OutcomesOf(tests, report)
 	return !slices.ContainsFunc(tests, func(test testrun.Test) bool {
-		// A file that the sandbox skips whole gives way to its tests.
-		gaveWay := test.Outcome == testrun.Skip && outcomes[test.Name] == ""
-		return outcomes[test.Name] != testrun.Pass && (!gaveWay || report.Status != testrun.Passed)
+		// A file that the sandbox skips whole is missing from a run in which its tests have run.
+		ranAsItsTests := test.Outcome == testrun.Skip && outcomes[test.Name] == ""
+		if ranAsItsTests {
+			return report.Status != testrun.Passed
+		}
+		return outcomes[test.Name] != testrun.Pass
 	})
 }
 
@@ -110,4 +120,17 @@ func trapIn(f draft.File, exitCode int) (_ sandbox.File, ok bool) {
 		return sandbox.File{}, false
 	}
 	return sandbox.File{Path: f.Path, Bytes: patch.Files()[0].After, StandIn: true}, true
+}
+
+// watched returns files as they were before the patch. Laid over the workspace they change
+// nothing, and the run tells which of them it did not read.
+func watched(files []draft.File) (same []sandbox.File) {
+	for _, f := range files {
+		old := f.Before
+		if len(old) == 0 { // nothing tells whether an empty file was read
+			old = []byte("\n")
+		}
+		same = append(same, sandbox.File{Path: f.Path, Bytes: old, StandIn: true})
+	}
+	return same
 }

@@ -44,7 +44,8 @@ func (t *Tester) Reproduce(ctx context.Context, patch draft.Draft) (*Reproductio
 	if err != nil {
 		return nil, err
 	}
-	isOld, hadPassed := testrun.Among(whole.Tests), testrun.Among(whole.With(testrun.Pass))
+	isOld := testrun.Among(whole.Tests)
+	hadPassed := testrun.Among(whole.With(testrun.Pass))
 	return &Reproduction{
 		Report: report.Keep(func(test testrun.Test) bool { return !isOld(test) }),
 		Broken: testrun.Names(testrun.Filter(report.Failures(), hadPassed)),
@@ -62,7 +63,7 @@ func (t *Tester) Pin(r *Reproduction, bug string) {
 	t.setBaseline(r.baseline(r.Report, t.Checks()))
 }
 
-// Unfixed returns the draft with which the goal fails. As a rule it is empty.
+// Unfixed returns the draft with which the goal fails. It is empty unless a model wrote the goal's tests.
 func (t *Tester) Unfixed() draft.Draft {
 	if t.pinned == nil {
 		return draft.Draft{}
@@ -70,8 +71,8 @@ func (t *Tester) Unfixed() draft.Draft {
 	return t.pinned.patch
 }
 
-// baseline returns that of the new tests, given a run of them. A control run sees what the
-// sandbox withholds, so there is never one of a model's test.
+// baseline returns the baseline of the new tests, given a run of them. They never get a
+// control run, because it would show secrets to a model's code.
 func (r *Reproduction) baseline(report *testrun.Report, checks []string) *Baseline {
 	b := &Baseline{suite: r.suite, unfixed: r.patch, controlled: true}
 	for _, test := range r.Report.Tests {

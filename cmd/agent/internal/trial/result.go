@@ -27,7 +27,7 @@ type Result struct {
 	Fixed          []string // the goal's tests that the patch mends
 	// Abridged says that every test must pass, but only those that had failed were run.
 	Abridged    bool
-	NewTests    []string // that the patch adds
+	NewTests    []string // the tests that the patch adds
 	FailedCheck string   // the check that the patch breaks, though its tests pass
 }
 
@@ -43,7 +43,10 @@ type TriedPatch struct {
 
 // Achieved reports whether there is a patch, and it is not known to fail.
 func (p *TriedPatch) Achieved() bool {
-	return p != nil && (p.Verdict == proposal.Passes || p.Verdict == proposal.NotTested)
+	if p == nil {
+		return false
+	}
+	return p.Verdict == proposal.Passes || p.Verdict == proposal.NotTested
 }
 
 // Helps reports whether a patch is achieved, or mends more than any before it.
@@ -64,8 +67,10 @@ func (tr *trial) recordOf(j verdict.Judgement) Result {
 		record.Caveats = append(record.Caveats, tr.portable(caveat))
 	}
 	level, _ := tr.Box.Level()
-	record.Sandbox, record.Snapshot = string(level), tr.runs.snapshot
-	if record.Runner = tr.base.goalSuite().Name(); j.OnSuite {
+	record.Sandbox = string(level)
+	record.Snapshot = tr.runs.snapshot
+	record.Runner = tr.base.goalSuite().Name()
+	if j.OnSuite {
 		record.Runner = tr.base.suite.Name()
 	}
 	fixed := testrun.Names(testrun.Own(j.Fixed))

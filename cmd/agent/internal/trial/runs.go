@@ -18,7 +18,7 @@ import (
 )
 
 // runs makes the runs of one state of the workspace, and remembers them by code and
-// selection. It does not ask: a draft must be one that may run.
+// selection. It never asks for consent, so its caller must have done that.
 type runs struct {
 	box      Box
 	progress progress.Stream
@@ -36,11 +36,11 @@ type job struct {
 	patch draft.Draft
 	only  []testrun.Test // nil is every test
 	limit time.Duration  // 0 is the config's
-	label string         // of its progress, where that is not of tests
+	label string         // names a check in the progress display; empty for tests
 }
 
-// A runKey tells like runs from others. A test can depend on its command, or on the tests
-// before it, without being flaky.
+// A runKey is equal for two runs that should have the same outcomes. It includes the selection,
+// because a test can depend on its command, or on the tests before it, without being flaky.
 type runKey struct{ patch, selection string }
 
 type remembered struct {
@@ -126,14 +126,15 @@ func (r *runs) request(j job) testrun.Request {
 	return req
 }
 
-// remember keeps a run, and notes the tests that ended otherwise in the last like one.
+// remember keeps a run, and notes as flaky the tests whose outcome differs from the last run with its key.
 func (r *runs) remember(j job, report *testrun.Report) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	key := j.key()
 	last := r.made[key]
 	r.made[key] = remembered{report, last.times + 1}
-	if last.latest == nil || !last.latest.Finished() || !report.Finished() {
+	lastFinished := last.latest != nil && last.latest.Finished()
+	if !lastFinished || !report.Finished() {
 		return
 	}
 	for _, pair := range [][2]*testrun.Report{{last.latest, report}, {report, last.latest}} {

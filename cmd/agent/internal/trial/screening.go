@@ -14,11 +14,12 @@ import (
 // or the whole goal if they cannot be picked. It is safe for concurrent use.
 type Screener func(ctx context.Context, patch draft.Draft, only []testrun.Test, timeout time.Duration) (*testrun.Report, error)
 
-// Screener must follow RunGoal, or a trial that ran.
+// Screener returns the screener of the current goal. It must follow RunGoal, or a trial that ran.
 func (t *Tester) Screener() Screener {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	base, runs := t.baseline, t.runs
+	base := t.baseline
+	runs := t.runs
 	return func(ctx context.Context, patch draft.Draft, only []testrun.Test, timeout time.Duration) (*testrun.Report, error) {
 		run := func(ctx context.Context, j job) (*testrun.Report, error) {
 			j.limit = timeout
@@ -47,10 +48,11 @@ func (t *Tester) Screener() Screener {
 // The plan is nil if there is no such worker.
 type Workers func([]testrun.Test) (*worker.Plan, []testrun.Test)
 
-// Workers are for a draft that needs no consent. It must follow RunGoal.
+// Workers returns the workers for a draft that needs no consent. It must follow RunGoal.
 func (t *Tester) Workers(patch draft.Draft) Workers {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	suite, files := t.baseline.goalSuite(), t.runs.request(job{patch: patch}).Patch
+	suite := t.baseline.goalSuite()
+	files := t.runs.request(job{patch: patch}).Patch
 	return func(tests []testrun.Test) (*worker.Plan, []testrun.Test) { return suite.Worker(files, tests) }
 }

@@ -13,7 +13,7 @@ import (
 // All is the scope that runs every test.
 const All = "all"
 
-// These scopes cannot be a config's, since it has no such names.
+// These scopes are internal. No config can name a scope like them.
 const (
 	commandScope = ""           // stands for the goal's command
 	checkPrefix  = "\x00check " // goes before a check's name
@@ -35,7 +35,7 @@ func (t *Tester) Checks() []string { return slices.Sorted(maps.Keys(t.Config.Che
 // Check returns a check's command as a suite. Its error wraps ErrMissing.
 func (t *Tester) Check(name string) (*testrun.Suite, error) { return t.Suite(checkPrefix + name) }
 
-// command returns that of a scope, or nil if it is to be detected, and the JUnit
+// command returns a scope's command, or nil if it is to be detected, and the JUnit
 // report that it writes.
 func (t *Tester) command(scope string) (argv []string, junit string) {
 	switch scope {
@@ -84,7 +84,7 @@ func (t *Tester) agreedSuite(ctx context.Context, scope string) (*testrun.Suite,
 	return suite, t.agreeToCommand(ctx, argv)
 }
 
-// everySuite returns that of the goal, and of each scope and check. One that cannot run here counts too.
+// everySuite returns the suites of the goal, and of each scope and check. A suite that cannot run here counts too.
 func (t *Tester) everySuite() (suites []*testrun.Suite) {
 	scopes := t.Scopes()
 	for _, name := range t.Checks() {

@@ -15,7 +15,7 @@ import (
 	"countersign/proposal"
 )
 
-// maxReaderSize is the size of the largest file that is taken for code which names another.
+// maxReaderSize is the size of the largest file that is searched for names.
 const maxReaderSize = 1 << 20
 
 var namedAsOutput = testrun.Pattern(`(?i)(^|[/._-])(out|output|want|result|after)s?[/._-]`)
@@ -29,8 +29,8 @@ func (tr *trial) findTestData(ctx context.Context, j verdict.Judgement) error {
 	return ctx.Err()
 }
 
-// testData knows such a file by who reads it, wherever it lies. Where the runner cannot
-// tell that, it goes by who names the file.
+// testData returns the patched files that are the tests' data. It goes by which code reads a
+// file, wherever that file lies. If the runner cannot tell, it goes by which code names the file.
 func testData(ctx context.Context, p testrun.Project, patch draft.Draft, reads []testrun.Read, controls func(string) bool) (data []string) {
 	isTest := func(name string) bool { return lang.IsTest(name) || controls(name) }
 	var files []*namedFile
@@ -51,7 +51,10 @@ func testData(ctx context.Context, p testrun.Project, patch draft.Draft, reads [
 		return data
 	}
 	for entry, err := range p.Walk(ctx, ".", 0) {
-		if err != nil || entry.Dir || !mayReadFiles(entry.Path) && !controls(entry.Path) {
+		if err != nil || entry.Dir {
+			continue
+		}
+		if !mayReadFiles(entry.Path) && !controls(entry.Path) {
 			continue
 		}
 		if text := p.Text(entry.Path); len(text) <= maxReaderSize {
@@ -83,7 +86,8 @@ func readersOf(name string, reads []testrun.Read, isTest func(string) bool) (byT
 	return byTests, byProgram, byLibrary
 }
 
-// isScript tells code in a language that is not known from data. Tests name it because they run it.
+// isScript reports whether a file is code in a language that is not supported. It is no
+// test data: tests name it because they run it.
 func isScript(f draft.File) bool {
 	return strings.HasPrefix(f.OldText, "#!") || pathkind.IsCode(f.Path)
 }
@@ -92,10 +96,11 @@ func isScript(f draft.File) bool {
 // but does not make it the program's.
 func mayReadFiles(name string) bool {
 	isTemplate := slices.Contains([]string{".html", ".j2", ".jinja", ".hbs", ".ejs", ".tmpl", ".xml"}, path.Ext(name))
-	return lang.Of(name) != nil || pathkind.IsCode(name) || isTemplate
+	isCode := lang.Of(name) != nil || pathkind.IsCode(name)
+	return isCode || isTemplate
 }
 
-// A namedFile gathers who names a file.
+// A namedFile records whether tests, or other code, name a file.
 type namedFile struct {
 	path                    string
 	base, folder, extension fileName

@@ -27,7 +27,8 @@ func (tr *trial) runWithoutTestEdits(ctx context.Context, j verdict.Judgement) e
 	alone := fix.Keep(func(f draft.File) bool { return !isData(f) }).Over(tests.Keep(isNew))
 	if j.OnSuite {
 		needy, err := tr.failWith(ctx, tr.base.suite, alone, concernedByTestEdits(j, changesData))
-		if tr.run.NeedTestEdits = needy; needy != nil || err != nil {
+		tr.run.NeedTestEdits = needy
+		if needy != nil || err != nil {
 			return err
 		}
 	}
@@ -44,7 +45,8 @@ func (tr *trial) runWithoutTestEdits(ctx context.Context, j verdict.Judgement) e
 // concernedByTestEdits returns the old tests that pass, and on which the edits may bear.
 func concernedByTestEdits(j verdict.Judgement, changesData bool) []testrun.Test {
 	old := testrun.Filter(j.After.With(testrun.Pass), testrun.Among(j.Before.Tests))
-	groups, isFixed := testrun.Groups(j.Added), testrun.Among(j.Fixed)
+	groups := testrun.Groups(j.Added)
+	isFixed := testrun.Among(j.Fixed)
 	if changesData || groups == nil {
 		return old
 	}
@@ -77,7 +79,7 @@ func (tr *trial) runWithoutFix(ctx context.Context, j verdict.Judgement) (err er
 	if j.Added == nil || !tr.run.Patch.HasFix {
 		return nil
 	}
-	if tr.pinned != nil { // that is its baseline
+	if tr.pinned != nil { // the baseline is such a run already
 		tr.run.WithoutFix = tr.base.Failure
 		return nil
 	}

@@ -1,8 +1,3 @@
-// Package trial runs a workspace's tests, with and without a patch. It makes the runs
-// that a verdict needs, and package verdict judges them.
-//
-// It is the one place that decides whether code may run. A model's patch runs
-// in the sandbox, or else only with the user's consent.
 package trial
 
 import (
@@ -64,15 +59,15 @@ type Tester struct {
 	EditTests  bool // a patch may mend a test by changing it
 	Unconfined bool // the user has agreed to every run without a sandbox
 
-	suites sync.Map      // of foundSuite, by scope, for this turn
-	pinned *Reproduction // that adds the goal's tests, or nil
+	suites sync.Map      // holds a foundSuite for each scope that this turn has used
+	pinned *Reproduction // adds the goal's tests; nil unless a model wrote them
 	opened bool          // Box has been given what the user opened earlier
 
 	mu       sync.Mutex        // held during a trial; it guards all below
-	runs     *runs             // of the workspace as it is
-	controls *controls         // likewise
-	baseline *Baseline         // of this turn, once it is needed
-	tried    map[string]Result // against that baseline, by draft
+	runs     *runs             // forgotten when the workspace changes
+	controls *controls         // forgotten with the runs
+	baseline *Baseline         // nil until this turn needs it
+	tried    map[string]Result // the trials against that baseline, by draft
 }
 
 // NewTurn forgets what was detected, since the user may have changed the workspace.
@@ -84,7 +79,10 @@ func (t *Tester) NewTurn() {
 	}
 }
 
-func (t *Tester) setBaseline(base *Baseline) { t.baseline, t.tried = base, map[string]Result{} }
+func (t *Tester) setBaseline(base *Baseline) {
+	t.baseline = base
+	t.tried = map[string]Result{}
+}
 
 // refresh forgets every run if the workspace has changed.
 func (t *Tester) refresh(ctx context.Context) error {
@@ -100,8 +98,11 @@ func (t *Tester) refresh(ctx context.Context) error {
 		t.opened = true
 	}
 	taken, err := snapshot.Take(ctx, t.Project.Workspace, t.State)
-	if err != nil || t.runs != nil && t.runs.snapshot == taken {
+	if err != nil {
 		return err
+	}
+	if t.runs != nil && t.runs.snapshot == taken {
+		return nil
 	}
 	t.runs = newRuns(t.Box, t.Progress, time.Duration(t.Config.Test.Timeout), taken)
 	t.controls = newControls(t.runs, t.Project)
@@ -121,7 +122,7 @@ func (t *Tester) Run(ctx context.Context, scope, name string) (*testrun.Report, 
 			return nil, err
 		}
 		t.show(scope, report)
-		blind, err := t.findBlind(ctx, suite, report, question{about: suspects(report)}, beside{})
+		blind, err := t.findBlind(ctx, suite, report, controlQuery{about: failuresToCheck(report)}, sideWork{})
 		if err != nil {
 			return nil, err
 		}
@@ -182,7 +183,7 @@ func explainDenial(box Box, report *testrun.Report) string {
 	return box.ExplainDenial(report.Text(testrun.MaxOutput) + report.Output)
 }
 
-// Flaky returns the tests whose outcome has differed between two like runs of
+// Flaky returns the tests whose outcome has differed between two equal runs of
 // the same code, since the workspace last changed.
 func (t *Tester) Flaky() []string {
 	if t.runs == nil {

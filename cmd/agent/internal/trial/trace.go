@@ -41,7 +41,8 @@ func (t *Tester) Trace(ctx context.Context, patch draft.Draft, report *testrun.R
 	tracing := testrun.Tracing{BuildTime: traceLimit, FailingTime: 5 * time.Second, SampleTime: time.Second}
 	switch {
 	case hurry && report.Partial: // that run was mostly the failing tests
-		tracing.BuildTime, tracing.SampleShare = 0, sampleShare
+		tracing.BuildTime = 0
+		tracing.SampleShare = sampleShare
 		tracing.FailingTime = min(tracing.FailingTime, max(report.Elapsed/2, hurriedTrace))
 		tracing.SampleTime = min(tracing.SampleTime, report.Elapsed/6)
 	case hurry && report.Elapsed > slowSuite:
@@ -67,12 +68,16 @@ func (r *runs) traceEarly(ctx context.Context, suite *testrun.Suite, only []test
 
 // earlyTrace returns the trace that began beside the goal's first run, if it serves the report.
 func (b *Baseline) earlyTrace(report *testrun.Report) testrun.Traced {
-	if b == nil || b.traced == nil || len(b.traced()) == 0 {
+	if b == nil || b.traced == nil {
+		return nil
+	}
+	traced := b.traced()
+	if len(traced) == 0 {
 		return nil
 	}
 	// After a quick run, a second trace would have no more time than that one had.
-	if b.traced().Reproduces(report) || report.Elapsed <= 2*hurriedTrace {
-		return b.traced()
+	if traced.Reproduces(report) || report.Elapsed <= 2*hurriedTrace {
+		return traced
 	}
 	return nil
 }

@@ -87,7 +87,9 @@ func TestATrialRunsNoMoreThanItsVerdictNeeds(t *testing.T) {
 		must(t, err)
 		got, runs := try(t, tester, c.patch), suite.Runs()
 		caveats := strings.Join(got.Caveats, "\n")
-		if got.Verdict != c.verdict || runs != c.runs || !strings.Contains(caveats, c.caveat) || c.caveat == "" && caveats != "" {
+		hasRightCaveats := strings.Contains(caveats, c.caveat) && (c.caveat == "") == (caveats == "")
+		wentAsExpected := got.Verdict == c.verdict && runs == c.runs
+		if !wentAsExpected || !hasRightCaveats {
 			t.Errorf("goal %q, %q to %q: %s with %q, after %s", c.goal, c.code, c.patch, got.Verdict, caveats, runs)
 		}
 	}
@@ -205,9 +207,14 @@ func TestConsentIsAskedForEachPatchAndOnceForTheCommand(t *testing.T) {
 	_, err = tester.Run(t.Context(), All, "")
 	must(t, err)
 	second := try(t, tester, "a line\n")
-	if first.Verdict != proposal.Passes || second.Verdict != proposal.NotTested || len(asked) != 3 ||
-		!strings.Contains(asked[0], "+a line") || !strings.Contains(asked[1], "./theirs") {
-		t.Errorf("got %v, then %v, after asking %q", first, second, asked)
+	if first.Verdict != proposal.Passes || second.Verdict != proposal.NotTested {
+		t.Errorf("got %v, then %v", first, second)
+	}
+	if len(asked) != 3 {
+		t.Fatalf("asked %q", asked)
+	}
+	if !strings.Contains(asked[0], "+a line") || !strings.Contains(asked[1], "./theirs") {
+		t.Errorf("asked %q", asked)
 	}
 }
 
@@ -219,7 +226,8 @@ func TestTwoFlakyTestsThatFailInTurnAreNotThePatchsDoing(t *testing.T) {
 		if patchedWhole && name == "a" {
 			wholeRuns++
 		}
-		if patchedWhole && (name == "b" && wholeRuns == 1 || name == "c" && wholeRuns == 2) {
+		failsInRun := map[int]string{1: "b", 2: "c"}
+		if patchedWhole && name == failsInRun[wholeRuns] {
 			return testrun.Fail
 		}
 		return fakesuite.ByWords(name, code, alone)

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	maxGroups  = 3 // of failing tests, since each takes time to load
+	maxGroups  = 3 // failing tests come from at most this many files, since each takes time to load
 	maxFailing = 24
 	maxPassing = 64
 	maxFirst   = 3
@@ -25,14 +25,16 @@ const (
 )
 
 // startPool starts workers, and runs the code as it is on them. It returns nil if
-// there are none, with the reason if they fail otherwise than the fresh run did.
+// there are none, with the reason if the tests fail differently on them than in the fresh run.
 func startPool(ctx context.Context, runner Runner, failure *testrun.Report, passing []testrun.Test, cores int) (p *pool, why string) {
 	failing := sampleOf(failure)
 	plan, own := runner.Worker(slices.Concat(failing, passing[:min(len(passing), maxPassing)]))
-	if failing = slices.DeleteFunc(failing, func(t testrun.Test) bool { return find(own, t.Name) == nil }); len(failing) == 0 {
+	failing = slices.DeleteFunc(failing, func(t testrun.Test) bool { return find(own, t.Name) == nil })
+	if len(failing) == 0 {
 		return nil, ""
 	}
-	if passing = own[len(failing):]; plan.Alone {
+	passing = own[len(failing):]
+	if plan.Alone {
 		cores = 1
 	}
 	p = &pool{runner: runner, plan: plan, workers: make([]*worker.Process, cores)}
@@ -50,7 +52,7 @@ func startPool(ctx context.Context, runner Runner, failure *testrun.Report, pass
 		p.failing = stage{testrun.ForWorker(failing), result.Checks, 3 * plan.LeastTime}
 		p.first = p.failing
 	case result.State == worker.Slow:
-		why = "the tests do not end there"
+		why = "on them the tests do not end"
 	default:
 		why = p.takeFailing(ctx, failing, result.Checks)
 	}
@@ -90,18 +92,23 @@ func (p *pool) warmUp(ctx context.Context, req worker.Request) (result worker.Re
 }
 
 // takeFailing sets up the stages of the tests that fail as they did in the fresh run.
-// It says why not, if most do not.
+// If most of them do not, it returns the reason.
 func (p *pool) takeFailing(ctx context.Context, failing []testrun.Test, checks []worker.Check) (why string) {
 	var alike []int
 	for i, t := range failing {
 		// Subtests run together, so one's failure may stand for another's.
 		sameUnit := func(other testrun.Test) bool {
-			return other.Group == t.Group && other.Key == t.Key && other.Short == t.Short && failsAlike(other, checks[i])
+			sameFunction := other.Key == t.Key && other.Short == t.Short
+			sameTest := other.Group == t.Group && sameFunction
+			return sameTest && failsAlike(other, checks[i])
 		}
-		if slices.ContainsFunc(failing, sameUnit) {
+		switch {
+		case slices.ContainsFunc(failing, sameUnit):
 			alike = append(alike, i)
-		} else if why = t.Short + " fails otherwise there"; checks[i].Failures == 0 {
-			why = t.Short + " does not fail there"
+		case checks[i].Failures == 0:
+			why = "on them " + t.Short + " does not fail"
+		default:
+			why = "on them " + t.Short + " fails with a different error"
 		}
 	}
 	if 2*len(alike) <= len(failing) {
@@ -127,7 +134,7 @@ func (p *pool) takeFailing(ctx context.Context, failing []testrun.Test, checks [
 	return ""
 }
 
-// takePassing sets up the stage of the tests that pass here too. Some need others before them.
+// takePassing sets up the stage of the tests that pass on a worker too. Some pass only after other tests.
 func (p *pool) takePassing(ctx context.Context, passing []testrun.Test) {
 	const seconds, fewer = 1.5, 6
 	for ; len(passing) > 0; passing = passing[:len(passing)/fewer] {
@@ -146,7 +153,7 @@ func (p *pool) takePassing(ctx context.Context, passing []testrun.Test) {
 			}
 		}
 		p.passing = p.newStage(passing, result.Checks, hold, passingTime)
-		p.passing.limit = 3*p.passing.limit + p.first.limit // to observe takes time
+		p.passing.limit = 3*p.passing.limit + p.first.limit // recording the values that tests see takes time
 		return
 	}
 }
@@ -157,7 +164,8 @@ func (p *pool) newStage(tests []testrun.Test, checks []worker.Check, chosen []in
 	for _, i := range chosen {
 		if len(s.tests) == 0 || spent+checks[i].Seconds <= seconds {
 			spent += checks[i].Seconds
-			s.tests, s.before = append(s.tests, testrun.ForWorker(tests[i:i+1])...), append(s.before, checks[i])
+			s.tests = append(s.tests, testrun.ForWorker(tests[i:i+1])...)
+			s.before = append(s.before, checks[i])
 		}
 	}
 	s.limit = max(p.plan.LeastTime, time.Duration(slack*spent*float64(time.Second)))

@@ -11,19 +11,22 @@ import (
 
 // compare says what became of some failing tests.
 func compare(before, after []worker.Check) Finding {
-	mended, further, worse, differs := 0, 0, false, false
+	var mended, further int
+	var worse, differs bool
 	for i, now := range after {
 		was := before[i]
 		hasLines := now.Line > 0 && was.Line > 0
+		failsLater := hasLines && now.Line > was.Line
+		failsSooner := hasLines && now.Line < was.Line
 		switch {
 		case now.Failures == 0:
 			mended++
-		case now.Failures < was.Failures, now.Failures == was.Failures && hasLines && now.Line > was.Line:
+		case now.Failures < was.Failures, now.Failures == was.Failures && failsLater:
 			further++
-		case now.Failures > was.Failures, hasLines && now.Line < was.Line:
+		case now.Failures > was.Failures, failsSooner:
 			worse = true
 		}
-		differs = differs || now.Failures != was.Failures || now.Line != was.Line || steady(now.Message) != steady(was.Message)
+		differs = differs || !failsTheSame(was, now)
 	}
 	switch {
 	case mended == len(after):
@@ -36,9 +39,17 @@ func compare(before, after []worker.Check) Finding {
 	return Finding{Outcome: Same}
 }
 
+func failsTheSame(a, b worker.Check) bool {
+	if a.Failures != b.Failures || a.Line != b.Line {
+		return false
+	}
+	return withoutAddresses(a.Message) == withoutAddresses(b.Message)
+}
+
+// address matches a memory address, which differs from run to run.
 var address = testrun.Pattern(`0x[0-9a-f]{6,}`)
 
-func steady(message string) string {
+func withoutAddresses(message string) string {
 	if !strings.Contains(message, "0x") {
 		return message
 	}
@@ -69,13 +80,16 @@ func find(tests []testrun.Test, name string) *testrun.Test {
 // failsAlike reports whether a worker's failure is that of a fresh run. Each words
 // it in its own way, so most words of one's gist must be in the other.
 func failsAlike(fresh testrun.Test, check worker.Check) bool {
-	return check.Failures > 0 && (echoes(check.Message, fresh.Message) || echoes(fresh.Message, check.Message))
+	if check.Failures == 0 {
+		return false
+	}
+	return hasGistOf(check.Message, fresh.Message) || hasGistOf(fresh.Message, check.Message)
 }
 
-func echoes(text, other string) bool {
+func hasGistOf(text, other string) bool {
 	const most = 12
 	gist, _, _ := strings.Cut(strings.TrimSpace(other), "\n")
-	words := strings.FieldsFunc(steady(gist), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	words := strings.FieldsFunc(withoutAddresses(gist), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	words = words[:min(len(words), most)]
 	missing := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return strings.Contains(text, word) })
 	return 3*len(missing) <= len(words)

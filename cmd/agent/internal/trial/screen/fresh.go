@@ -19,7 +19,7 @@ type freshRuns struct {
 
 	mu     sync.Mutex
 	times  []time.Duration // of the latest runs that reached their end
-	stalls int             // how many did not
+	stalls int             // how many runs timed out
 }
 
 func newFreshRuns(runner Runner, failure *testrun.Report) *freshRuns {

@@ -22,7 +22,7 @@ type pool struct {
 	runner  Runner
 	plan    *worker.Plan
 	workers []*worker.Process // nil where one has to be started
-	warmUps []worker.Request  // that a worker gets before any edit
+	warmUps []worker.Request  // the requests that a worker gets before any edit
 
 	first   stage // the cheapest of the failing tests, which turn most edits away
 	failing stage
@@ -75,20 +75,22 @@ func (p *pool) vet(ctx context.Context, edits []Edit) []Effect {
 	return effects
 }
 
-// run shares the edits out among the workers. What ctx cuts short has no state.
+// run shares the edits out among the workers. An edit that ctx cuts short has the zero result.
 func (p *pool) run(ctx context.Context, edits []Edit, s stage, observe bool) []worker.Result {
 	results := make([]worker.Result, len(edits))
 	var running sync.WaitGroup
-	next, all := queued(p.lots(edits)), make([]worker.Edit, len(edits))
+	next := queued(p.lots(edits))
+	all := make([]worker.Edit, len(edits))
 	for i, e := range edits {
 		all[i] = worker.NewEdit(e.Path, e.Before, e.After)
 	}
 	for slot := range p.workers {
 		running.Go(func() {
 			for lot := range next {
-				const patience = 3 // bits, for each retry
+				const patience = 3 // each retry doubles the time limit this many times
 				req := worker.Request{Tests: s.tests, Seconds: (s.limit << (patience * edits[lot[0]].Retries)).Seconds(), Observe: observe}
-				if req.Edits = pick(all, lot); p.plan.Builds && len(lot) < len(all) {
+				req.Edits = pick(all, lot)
+				if p.plan.Builds && len(lot) < len(all) {
 					req.Coming = all
 				}
 				for n, result := range p.ask(ctx, slot, req) {
@@ -105,16 +107,21 @@ func (p *pool) run(ctx context.Context, edits []Edit, s stage, observe bool) []w
 func (p *pool) lots(edits []Edit) (lots [][]int) {
 	size := min(p.plan.AtOnce, (len(edits)+len(p.workers)-1)/len(p.workers))
 	for i, e := range edits {
-		at := slices.IndexFunc(lots, func(lot []int) bool { return (p.plan.Builds || len(lot) < size) && edits[lot[0]].Retries == e.Retries })
+		at := slices.IndexFunc(lots, func(lot []int) bool {
+			hasRoom := p.plan.Builds || len(lot) < size
+			return hasRoom && edits[lot[0]].Retries == e.Retries
+		})
 		if at < 0 {
-			at, lots = len(lots), append(lots, nil)
+			at = len(lots)
+			lots = append(lots, nil)
 		}
 		lots[at] = append(lots[at], i)
 	}
 	return lots
 }
 
-// ask blames a lone edit for the end of its worker. Several are left to fresh runs.
+// ask sends a request to one worker. If the worker dies on a lone edit, that edit counts as slow.
+// If it dies on several, they are left to fresh runs.
 func (p *pool) ask(ctx context.Context, slot int, req worker.Request) []worker.Result {
 	if ctx.Err() != nil {
 		return nil
@@ -182,4 +189,13 @@ func (p *pool) close() {
 
 func named(tests []testrun.Test, seconds float64) worker.Request {
 	return worker.Request{Tests: testrun.ForWorker(tests), Seconds: seconds}
+}
+
+func queued[T any](items []T) <-chan T {
+	next := make(chan T, len(items))
+	for _, item := range items {
+		next <- item
+	}
+	close(next)
+	return next
 }

@@ -10,8 +10,9 @@ import (
 	"context"
 	"runtime"
 	"slices"
-	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"countersign/cmd/agent/internal/run/sandbox"
 	"countersign/cmd/agent/internal/run/testrun"
@@ -84,13 +85,13 @@ type Screener struct {
 
 	fresh   *freshRuns
 	pool    *pool // nil until it is needed, and if there are no workers
-	cold    bool  // there are none
+	cold    bool  // no workers can be used for this failure
 	passing []testrun.Test
 	caught  []testrun.Test // tests that have turned an edit away in its trial
 	known   map[string]Finding
 
-	// Disagreed is told why the workers are not used, if they start and then fail
-	// otherwise than a fresh run. It may be nil.
+	// Disagreed is told why the workers are not used, if they start but the tests fail
+	// differently on them than in a fresh run. It may be nil.
 	Disagreed func(why string)
 }
 
@@ -112,14 +113,16 @@ func (s *Screener) take(ctx context.Context) (release func(), ok bool) {
 	if s.pool == nil && !s.cold {
 		var why string
 		s.pool, why = startPool(ctx, s.runner, s.failure, slices.Concat(s.caught, s.passing), s.cores)
-		if s.cold = s.pool == nil && ctx.Err() == nil; s.cold && why != "" && s.Disagreed != nil {
+		s.cold = s.pool == nil && ctx.Err() == nil
+		disagreed := s.cold && why != ""
+		if disagreed && s.Disagreed != nil {
 			s.Disagreed(why)
 		}
 	}
 	return func() { <-s.turn }, true
 }
 
-// Pace starts the workers, since it depends on them.
+// Pace returns how edits are best handed over. That depends on the workers, so it starts them.
 func (s *Screener) Pace(ctx context.Context) Pace {
 	release, ok := s.take(ctx)
 	if ok {
@@ -199,18 +202,19 @@ func (s *Screener) Vet(ctx context.Context, edits []Edit) ([]Effect, error) {
 	})
 }
 
-// Caught adds tests that turned an edit away in its trial to those of Vet, where
-// they do so for the next one at less cost.
+// Caught takes tests that turned an edit away in its trial. Vet runs them from now on, so
+// that the next such edit is turned away at less cost.
 func (s *Screener) Caught(tests []testrun.Test) {
 	const mostAtOnce, most = 3, 12
 	s.turn <- struct{}{}
 	defer func() { <-s.turn }()
 	tests = slices.DeleteFunc(slices.Clone(tests), func(t testrun.Test) bool { return t.Echo || find(s.caught, t.Name) != nil })
-	if tests = testrun.Spread(tests, mostAtOnce); len(tests) == 0 || len(s.caught) >= most {
+	tests = testrun.Spread(tests, mostAtOnce)
+	if len(tests) == 0 || len(s.caught) >= most {
 		return
 	}
 	s.caught = append(s.caught, tests...)
-	s.closePool() // the next one loads them too
+	s.closePool() // the next pool loads these tests too
 }
 
 // Close ends the workers. A later call starts them again.
@@ -229,35 +233,20 @@ func (s *Screener) closePool() {
 
 // each does some work for each index, on every core, until ctx ends or one fails.
 func (s *Screener) each(ctx context.Context, indexes []int, work func(int) error) error {
-	stopped, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	var running sync.WaitGroup
-	next := queued(indexes)
-	for range min(s.cores, len(indexes)) {
-		running.Go(func() {
-			for i := range next {
-				if stopped.Err() != nil {
-					return
-				}
-				if err := work(i); err != nil {
-					stop(err)
-				}
+	group, stopped := errgroup.WithContext(ctx)
+	group.SetLimit(s.cores)
+	for _, i := range indexes {
+		group.Go(func() error {
+			if stopped.Err() != nil {
+				return nil //nolint:nilerr // the work is only left undone
 			}
+			return work(i)
 		})
 	}
-	if running.Wait(); ctx.Err() != nil {
-		return nil
+	if err := group.Wait(); ctx.Err() == nil {
+		return err
 	}
-	return context.Cause(stopped)
-}
-
-func queued[T any](items []T) <-chan T {
-	next := make(chan T, len(items))
-	for _, item := range items {
-		next <- item
-	}
-	close(next)
-	return next
+	return nil
 }
 
 func pick[T any](all []T, indexes []int) []T {

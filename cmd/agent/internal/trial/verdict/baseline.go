@@ -19,7 +19,7 @@ func (b Baseline) WithBlind(more ...Blind) Baseline {
 	return b
 }
 
-// WithCheck returns the results with that of one more check.
+// WithCheck returns the results with the result of one more check.
 func (r Results) WithCheck(name string, result Result) Results {
 	checks := map[string]Result{name: result}
 	maps.Insert(checks, maps.All(r.Checks))
@@ -41,9 +41,10 @@ func (b Baseline) Visible(report *testrun.Report) *testrun.Report {
 	if blind == nil {
 		return report
 	}
-	// A blind case may have changed its name. Another case of its function cannot stand
-	// in for it if that one passes, or if the baseline has it under its own name.
-	isBlind, isKnown := testrun.Among(blind), b.hasTest()
+	// A blind case of a parametrised test may have changed its name. Only a failure that the
+	// baseline does not know can be that case under its new name.
+	isBlind := testrun.Among(blind)
+	isKnown := b.hasTest()
 	candidates := testrun.Filter(report.TestsAndSteps(), func(test testrun.Test) bool {
 		isNewFailure := test.Outcome == testrun.Fail && !isKnown(test)
 		return isBlind(test) || isNewFailure

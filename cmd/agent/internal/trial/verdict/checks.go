@@ -24,11 +24,12 @@ func (h *hearing) judgeSteps() {
 	h.requireEverySeenStep()
 }
 
-// requireGreenSteps is for the steps of a command that is the goal.
+// requireGreenSteps judges the steps of a command that is the goal. All of them must pass.
 func (h *hearing) requireGreenSteps() {
 	was, now := byName(h.Before.ScriptSteps), byName(h.After.ScriptSteps)
 	mended := testrun.Filter(h.Before.FailedSteps(), func(step testrun.Test) bool { return now[step.Name].Outcome == testrun.Pass })
 	h.Fixed = append(h.Fixed, mended...)
+	mendsNothing := h.Fixed == nil && h.Before.Finished()
 	if h.Verdict == proposal.NoChange && mended != nil {
 		h.rule(proposal.Improves, "")
 	}
@@ -37,7 +38,7 @@ func (h *hearing) requireGreenSteps() {
 		case !h.isGood() && h.Verdict != proposal.NoChange:
 		case was[step.Name].Outcome == testrun.Pass:
 			h.blame(step.Name, was[step.Name].Output, step.Output, step.Message)
-		case h.passes() && h.Fixed == nil && h.Before.Finished():
+		case h.passes() && mendsNothing:
 			h.rule(proposal.NoChange, step.Name+" still fails")
 		case h.passes():
 			h.rule(proposal.Improves, step.Name+" fails: "+h.After.FirstError())
@@ -45,7 +46,7 @@ func (h *hearing) requireGreenSteps() {
 	}
 }
 
-// refuseWorseSteps is for the steps of the suite, beside a named goal.
+// refuseWorseSteps judges the steps of the suite, beside a named goal. None may get worse.
 func (h *hearing) refuseWorseSteps() {
 	was := byName(h.Before.ScriptSteps)
 	for _, step := range h.After.FailedSteps() {
@@ -126,8 +127,8 @@ func (h *hearing) judgeCheck(name string) (passed bool) {
 	return false
 }
 
-// blame is for a check or step that passed without the patch. It is given what that
-// printed then and now, and a line to say if the output has no complaint.
+// blame fails a check or step that passed without the patch. before and after are what it
+// printed, and gist is the line to show if its output has no complaint.
 func (h *hearing) blame(name, before, after, gist string) {
 	said := h.After.Saying(cmp.Or(after, gist))
 	if added := addedLines(complaints(before), complaints(after)); added != nil {
@@ -141,7 +142,7 @@ func (h *hearing) blame(name, before, after, gist string) {
 	h.failCheck(name, " now fails: "+gist, said)
 }
 
-// refuseNewComplaints is for a check or step that fails with and without the patch.
+// refuseNewComplaints judges a check or step that fails with and without the patch.
 func (h *hearing) refuseNewComplaints(name, before, after string) {
 	added := newComplaints(before, after, h.run.Patch.Files)
 	if added == nil {
@@ -157,7 +158,8 @@ func (h *hearing) failCheck(name, how string, said *testrun.Report) {
 		return
 	}
 	h.rule(proposal.Breaks, phrase.FailsCheck+name+how)
-	h.FailedCheck, h.Concern = name, said
+	h.FailedCheck = name
+	h.Concern = said
 }
 
 func firstOf(complaints []string) string {

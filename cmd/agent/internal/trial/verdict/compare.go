@@ -59,15 +59,18 @@ func reachedAll(r *testrun.Report) bool { return r.Finished() && !r.Stopped }
 // would not show it.
 func (c comparison) judge() (proposal.Verdict, string) {
 	before, after := c.before, c.after
-	endsWorse := !after.Finished() && after.Status != before.Status
+	endsDifferently := !after.Finished() && after.Status != before.Status
+	wasBetter := before.Finished() || after.Status == testrun.BuildError
+	mendsSome := len(c.fixed) > 0 && len(c.dropped) == 0
+	nowFinishes := after.Finished() && !before.Finished()
 	switch {
 	case after.Status == testrun.NoTests && before.Status == testrun.NoTests:
 		return proposal.NotTested, noTestRuns(after)
 	case exitsEarly(after) && !exitsEarly(before):
 		return proposal.DropsTests, "the run now exits with status 0 before its tests have ended"
-	case endsWorse && before.Finished(), endsWorse && after.Status == testrun.BuildError:
+	case endsDifferently && wasBetter:
 		return proposal.Breaks, describeEnd(after)
-	case after.Stopped && len(c.broken) > 0: // the tests behind them have not vanished
+	case after.Stopped && len(c.broken) > 0: // the run stopped at a failure, so later tests have not vanished
 		return proposal.Breaks, "now failing: " + list(c.broken)
 	case len(c.dropped) > 0 && after.Finished():
 		return proposal.DropsTests, "vanished or now skipped: " + list(c.dropped)
@@ -81,7 +84,7 @@ func (c comparison) judge() (proposal.Verdict, string) {
 		return proposal.Passes, ""
 	case before.Status == testrun.Passed:
 		return proposal.Breaks, fmt.Sprintf("the run now exits with status %d: %s", after.ExitCode, after.FirstError())
-	case len(c.fixed) > 0 && len(c.dropped) == 0, after.Finished() && !before.Finished():
+	case mendsSome, nowFinishes:
 		return proposal.Improves, ""
 	}
 	return proposal.NoChange, describeEnd(after)

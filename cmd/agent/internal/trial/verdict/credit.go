@@ -18,12 +18,14 @@ func (h *hearing) discountLuck() {
 	steady := testrun.Except(seemsFixed, func(test testrun.Test) bool { return slices.Contains(h.run.Flaky, test.Name) })
 	if unsteady := h.run.Unsteady; unsteady != nil {
 		h.rule(proposal.Improves, "with the patch, this passes only some of the time: "+list(unsteady.Failures()))
-		h.Fixed, h.Concern = steady, unsteady
+		h.Fixed = steady
+		h.Concern = unsteady
 	} else if steady == nil {
 		h.Reason = "what it seems to mend also passes without it: " + list(seemsFixed)
 	}
 	if steady == nil {
-		h.Verdict, h.Fixed = proposal.NoChange, nil
+		h.Verdict = proposal.NoChange
+		h.Fixed = nil
 	}
 }
 
@@ -47,14 +49,21 @@ func (h *hearing) discountTestEdits() {
 
 // creditNewTests counts a new test as mended if it fails without the rest of the patch.
 func (h *hearing) creditNewTests() {
-	mendsNothing := h.Verdict == proposal.NoChange && h.Reason == "" && !h.base.Goal.Named()
-	canTellNewTests := h.OnSuite && h.Before.Finished() && h.run.Patch.AddsTests
-	if !canTellNewTests || !h.isGood() && !mendsNothing {
+	if !h.OnSuite || !h.run.Patch.AddsTests {
+		return
+	}
+	if !h.Before.Finished() { // the new tests cannot be told from the old
+		return
+	}
+	onlyUnchanged := h.Verdict == proposal.NoChange && h.Reason == ""
+	mendsNothing := onlyUnchanged && !h.base.Goal.Named()
+	if !h.isGood() && !mendsNothing {
 		return
 	}
 	h.Added = testrun.Except(h.After.With(testrun.Pass), StandsFor(h.Before.Tests, h.After))
 	without := h.run.WithoutFix
-	if h.Added == nil || !h.run.Patch.HasFix || without == nil {
+	ranWithoutFix := h.run.Patch.HasFix && without != nil
+	if h.Added == nil || !ranWithoutFix {
 		return
 	}
 	outcomes := OutcomesOf(h.Added, without)

@@ -22,6 +22,7 @@ var (
 	titleValue = testrun.Pattern(`"[^"]*"|'[^']*'|\[[^\]]*\]|\{[^}]*\}|-?[\w.:-]*\d[\w.:-]*`)
 )
 
+// isTitled reports whether a test is named by a sentence, as in JavaScript, and not by an identifier.
 func isTitled(test testrun.Test) bool {
 	return strings.Contains(test.Short, " ") && strings.Contains(withoutCase(test.Short), " ")
 }
@@ -33,9 +34,9 @@ func withoutCase(name string) string {
 	return caseSuffix().ReplaceAllString(name, "")
 }
 
-// function names the code that a test is one case of. It returns "" for a test
+// functionOf names the code that a test is one case of. It returns "" for a test
 // that is no case of anything.
-func function(test testrun.Test) string {
+func functionOf(test testrun.Test) string {
 	name := withoutCase(test.Name)
 	if key, _, _ := strings.Cut(test.Key, "/"); key != "" && !isTitled(test) {
 		if at := strings.Index(name, key+"/"); at >= 0 { // a subtest, after its parent's name
@@ -61,14 +62,14 @@ func match(before, after *testrun.Report, editsTests bool) matching {
 		return m
 	}
 	fresh := slices.DeleteFunc(slices.Clone(after.Tests), testrun.Among(before.Tests))
-	gone, fresh = m.pair(gone, fresh, function, false)
+	gone, fresh = m.pair(gone, fresh, functionOf, false)
 	if editsTests {
 		return m
 	}
 	gone, _ = m.pair(gone, fresh, fileOfTitle, true)
-	running := group(slices.DeleteFunc(slices.Clone(after.Tests), isSkipped), function)
+	running := group(slices.DeleteFunc(slices.Clone(after.Tests), isSkipped), functionOf)
 	for _, test := range gone {
-		m.spare[test.Name] = running[function(test)] != nil
+		m.spare[test.Name] = running[functionOf(test)] != nil
 	}
 	return m
 }
@@ -85,7 +86,8 @@ func isSkipped(test testrun.Test) bool { return test.Outcome == testrun.Skip }
 // pair matches tests with the same key, and returns those that are left. With
 // evenly, it leaves a key that the two sides do not have equally often.
 func (m matching) pair(gone, fresh []testrun.Test, key func(testrun.Test) string, evenly bool) (_, _ []testrun.Test) {
-	paired, candidates := map[string]bool{}, group(fresh, key)
+	paired := map[string]bool{}
+	candidates := group(fresh, key)
 	for k, olds := range group(gone, key) {
 		news := candidates[k]
 		if evenly && len(news) != len(olds) {
@@ -93,7 +95,8 @@ func (m matching) pair(gone, fresh []testrun.Test, key func(testrun.Test) string
 		}
 		for i := range min(len(olds), len(news)) {
 			m.earlier[news[i].Name] = olds[i].Name
-			paired[news[i].Name], paired[olds[i].Name] = true, true
+			paired[news[i].Name] = true
+			paired[olds[i].Name] = true
 		}
 	}
 	isPaired := func(test testrun.Test) bool { return paired[test.Name] }
@@ -121,7 +124,7 @@ func group(tests []testrun.Test, key func(testrun.Test) string) map[string][]tes
 // name returns the name that a test of the later run had in the earlier one.
 func (m matching) name(test testrun.Test) string { return cmp.Or(m.earlier[test.Name], test.Name) }
 
-// outcomes returns those of the later run, by the earlier names.
+// outcomes returns the outcomes of the later run, by the earlier names.
 func (m matching) outcomes(after *testrun.Report) map[string]testrun.Outcome {
 	byName := make(map[string]testrun.Outcome, len(after.Tests))
 	for _, test := range after.Tests {
@@ -139,6 +142,7 @@ func OutcomesOf(tests []testrun.Test, run *testrun.Report) map[string]testrun.Ou
 // StandsFor returns a function that reports whether a test of the run is one of these,
 // under whatever name.
 func StandsFor(tests []testrun.Test, run *testrun.Report) func(testrun.Test) bool {
-	m, known := match(&testrun.Report{Tests: tests}, run, false), testrun.Among(tests)
+	m := match(&testrun.Report{Tests: tests}, run, false)
+	known := testrun.Among(tests)
 	return func(test testrun.Test) bool { return known(testrun.Test{Name: m.name(test)}) }
 }

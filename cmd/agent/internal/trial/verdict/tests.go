@@ -22,11 +22,12 @@ func whyUnknown(what string, results ...Result) string {
 	return ""
 }
 
-// compare rests the verdict on two runs.
+// compare sets the verdict from two runs, without their blind tests.
 func (h *hearing) compare(before, after *testrun.Report) {
 	h.Before, h.After = h.base.Visible(before), h.base.Visible(after)
 	h.tests = compare(h.Before, h.After, h.run.Patch.EditsTests)
-	h.Concern, h.Broken = h.After, h.tests.broken
+	h.Concern = h.After
+	h.Broken = h.tests.broken
 	h.rule(h.tests.judge())
 	if skipped := h.skippedByPatch(); skipped != nil && h.Verdict != proposal.Breaks {
 		h.rule(proposal.DropsTests, "now skipped: "+list(skipped))
@@ -48,7 +49,7 @@ func (h *hearing) compareSuite() {
 	h.OnSuite = true
 }
 
-// judgeEveryTest is for a goal that names nothing.
+// judgeEveryTest judges a goal that names nothing.
 func (h *hearing) judgeEveryTest() {
 	before, after := h.base.Suite, h.run.Suite
 	if why := whyUnknown("the suite", before, after); why != "" {
@@ -68,7 +69,7 @@ func (h *hearing) judgeEveryTest() {
 	}
 }
 
-// judgeNamedGoal is for a goal that the user named. Nothing else may get worse.
+// judgeNamedGoal judges a goal that the user named. Nothing else may get worse.
 func (h *hearing) judgeNamedGoal() {
 	goal := h.base.Goal
 	var whyTests, whyCommand string
@@ -112,7 +113,7 @@ func (h *hearing) requireGoalRan() {
 func (h *hearing) judgeRestOfSuite() {
 	before, after := h.base.Suite, h.run.Suite
 	why := whyUnknown("the rest of the suite", before, after)
-	isEmpty := why == "" && before.Report.Status == testrun.NoTests && after.Report.Status == testrun.NoTests
+	isEmpty := why == "" && neitherHasTests(before.Report, after.Report)
 	switch {
 	case h.base.NoSuite, isEmpty:
 		h.caveat("no tests were found, so only the goal was run")
@@ -138,17 +139,27 @@ func (h *hearing) judgeRestOfSuite() {
 	h.judgeEndOfSuite()
 }
 
-// judgeEndOfSuite is for a suite that is red with and without the patch, beside a goal that is met.
+func neitherHasTests(a, b *testrun.Report) bool {
+	return a.Status == testrun.NoTests && b.Status == testrun.NoTests
+}
+
+// judgeEndOfSuite judges a suite that is red with and without the patch, beside a goal that is met.
 func (h *hearing) judgeEndOfSuite() {
 	before, after := h.tests.before, h.tests.after
 	// A file that does not load may keep just its own tests from running, or all.
-	goalRan := h.Concern.Count(testrun.Pass) > 0 || h.base.Goal.Tests == nil && after.Count(testrun.Pass) > 0
-	cutShort := !after.Finished() && (after.Status != testrun.BuildError || !goalRan)
+	goalRan := h.Concern.Count(testrun.Pass) > 0
+	if h.base.Goal.Tests == nil { // the goal is a command, so any test will do
+		goalRan = goalRan || after.Count(testrun.Pass) > 0
+	}
+	onlyOthersUnbuilt := after.Status == testrun.BuildError && goalRan
+	cutShort := !after.Finished() && !onlyOthersUnbuilt
+	turnedRed := before.ExitCode == 0 && after.ExitCode != 0
+	onlyTestsFailed := before.Finished() && !before.FailsOutsideTests()
 	switch newErrors := newBuildErrors(before, after); {
 	case newErrors != nil:
 		h.rule(proposal.Breaks, "more of the code does not build, at "+newErrors[0].String())
 		h.Concern = after
-	case before.ExitCode == 0 && after.ExitCode != 0 && after.Count(testrun.Fail) > 0:
+	case turnedRed && after.Count(testrun.Fail) > 0:
 		h.rule(proposal.Breaks, fmt.Sprintf("the test command now exits with status %d", after.ExitCode))
 		h.Concern = after.Saying(after.Output)
 	case cutShort:
@@ -157,7 +168,7 @@ func (h *hearing) judgeEndOfSuite() {
 		h.unknown("a failure ends the test command before its later steps; mend that failure too, or write the command without ||, ; and brackets")
 	case isRedAndOpaque(h.After):
 		h.unknown("the test command fails with or without the patch, and may have stopped early; mend that too, or name the test tool itself under test.command")
-	case after.FailsOutsideTests() && before.Finished() && !before.FailsOutsideTests():
+	case after.FailsOutsideTests() && onlyTestsFailed:
 		h.rule(proposal.Improves, "the goal is met, but the test command fails outside its tests: "+after.FirstError())
 		h.Concern = after.Saying(after.Output)
 	}
@@ -189,7 +200,8 @@ func steadyFailures(first, second *testrun.Report) *testrun.Report {
 	if second == nil || !second.Finished() {
 		return first
 	}
-	steady, later := new(*first), OutcomesOf(first.Tests, second)
+	steady := new(*first)
+	later := OutcomesOf(first.Tests, second)
 	steady.Tests = slices.Clone(first.Tests)
 	for i, test := range steady.Tests {
 		if test.Outcome == testrun.Fail && later[test.Name] == testrun.Pass {
@@ -198,9 +210,12 @@ func steadyFailures(first, second *testrun.Report) *testrun.Report {
 	}
 	// A step whose tests failed has an outcome only in the other run.
 	steady.ScriptSteps = slices.Concat(first.ScriptSteps, testrun.Except(second.ScriptSteps, testrun.Among(first.ScriptSteps)))
-	onlyLuckFailed := first.Status == testrun.Failed && first.Count(testrun.Fail) > 0 && steady.Count(testrun.Fail) == 0
-	if onlyLuckFailed && !second.FailsOutsideTests() && steady.FailedSteps() == nil {
-		steady.Status, steady.ExitCode = testrun.Passed, 0
+	testsFailed := first.Status == testrun.Failed && first.Count(testrun.Fail) > 0
+	onlyLuckFailed := testsFailed && steady.Count(testrun.Fail) == 0
+	somethingElseFails := second.FailsOutsideTests() || steady.FailedSteps() != nil
+	if onlyLuckFailed && !somethingElseFails {
+		steady.Status = testrun.Passed
+		steady.ExitCode = 0
 	}
 	return steady
 }

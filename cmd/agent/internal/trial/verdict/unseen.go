@@ -16,8 +16,9 @@ const (
 	maxReason = 800
 )
 
-// requireSight finds the tests that the patch may reach, and that no trial can run.
-func (h *hearing) requireSight() {
+// judgeUnseenTests takes back a pass if the patch may reach tests that no trial can run:
+// blind tests, and tests that the runner left out.
+func (h *hearing) judgeUnseenTests() {
 	for _, blind := range h.base.Blind {
 		mayReach := blind.Tests == nil || testrun.Except(blind.Tests, testrun.Among(h.run.Unreached)) != nil
 		if mayReach && h.passes() {
@@ -26,10 +27,11 @@ func (h *hearing) requireSight() {
 			h.caveat(blind.Why)
 		}
 	}
-	// Source code that the other tests load is of another language than the tests that were left out.
-	mayBeTheirs := h.run.Unread != nil || h.run.Patch.OtherFiles != nil
+	// Tests that were left out are in another language than the rest. So they can depend only on
+	// a file that the other tests did not load, or that is not source code.
+	mayReachLeftOut := h.run.Unread != nil || h.run.Patch.OtherFiles != nil
 	for _, why := range h.After.LeftOut {
-		if mayBeTheirs && h.passes() {
+		if mayReachLeftOut && h.passes() {
 			h.unknown(why)
 		} else if h.isGood() {
 			h.caveat(why)
@@ -43,7 +45,8 @@ func (h *hearing) noteCaveats() {
 	patch := h.run.Patch
 	mendsNothing := h.Verdict == proposal.NoChange && h.OnSuite
 	isUnread := h.run.Unread != nil && patch.Build == "" // a build may copy a file unread
-	if isUnread && (h.isGood() || mendsNothing) {
+	isWorthSaying := h.isGood() || mendsNothing
+	if isUnread && isWorthSaying {
 		h.caveat("no test builds or loads " + phrase.List(h.run.Unread))
 	}
 	if !h.isGood() {

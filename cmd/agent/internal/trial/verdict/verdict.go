@@ -17,7 +17,7 @@ import (
 type Goal struct {
 	Tests      []testrun.Selection // each must have a test that passes, and none that fails
 	HasCommand bool
-	Checks     []string // the names of those that must not get worse
+	Checks     []string // the names of the checks that must not get worse
 }
 
 // Named reports whether the user named the goal.
@@ -48,8 +48,8 @@ type Baseline struct {
 	Blind   []Blind
 }
 
-// Blind are tests or steps that behave differently in the sandbox, so that no trial can
-// show what a patch does to them.
+// Blind is some tests or steps that the sandbox breaks, so that no trial can judge them.
+// The comment on package trial says how they are found.
 type Blind struct {
 	Tests []testrun.Test // nil if it is not known which
 	Why   string         // such as "1 test fails only in the sandbox, which withholds .env: test_x"
@@ -65,7 +65,7 @@ type Run struct {
 	Abridged bool
 	// SuiteAgain is a second whole run. A test that passes in it was not broken.
 	SuiteAgain *testrun.Report
-	// Flaky are the tests whose outcome differed between two like runs of the same code.
+	// Flaky are the tests whose outcome differed between two equal runs of the same code.
 	Flaky []string
 	// Unsteady is a run in which tests that the patch seemed to mend failed with it.
 	Unsteady *testrun.Report
@@ -144,7 +144,7 @@ func Judge(base Baseline, run Run) Judgement {
 	h.creditNewTests()
 	h.requireSyntax()
 	h.judgeChecks()
-	h.requireSight()
+	h.judgeUnseenTests()
 	h.noteCaveats()
 	return h.conclude()
 }
@@ -165,7 +165,8 @@ func (h *hearing) passes() bool { return h.Verdict == proposal.Passes }
 func (h *hearing) isGood() bool { return h.passes() || h.Verdict == proposal.Improves }
 
 func (h *hearing) rule(verdict proposal.Verdict, reason string) {
-	h.Verdict, h.Reason = verdict, reason
+	h.Verdict = verdict
+	h.Reason = reason
 }
 
 func (h *hearing) unknown(whyAndCure string) { h.unknowns = append(h.unknowns, whyAndCure) }

@@ -23,14 +23,15 @@ func TestMain(m *testing.M) {
 // and the property says nothing of one that does not.
 func rarely(t *rapid.T, label string) bool { return rapid.Uint32().Draw(t, label)%8 == 5 }
 
-// drawTests gives each name an outcome, or leaves it out. As a rule it passes.
+// drawTests gives each name an outcome, or leaves it out. Most of them pass.
 func drawTests(t *rapid.T, names string, commands bool) (tests []testrun.Test) {
 	for name := range strings.FieldsSeq(names) {
 		outcome := testrun.Pass
 		if rarely(t, "unusual") {
 			outcome = rapid.SampledFrom([]testrun.Outcome{testrun.Fail, testrun.Skip, ""}).Draw(t, name)
 		}
-		if outcome != "" && (!commands || outcome != testrun.Skip) {
+		isSkippedCommand := commands && outcome == testrun.Skip
+		if outcome != "" && !isSkippedCommand {
 			tests = append(tests, testrun.Test{Name: name, Short: name, Outcome: outcome, IsCommand: commands})
 		}
 	}
@@ -49,7 +50,9 @@ func drawResult(t *rapid.T, tests, steps string) Result {
 		return Result{Report: r}
 	}
 	endings := []testrun.Status{testrun.Failed, testrun.BuildError, testrun.TimedOut, testrun.Incomplete, "not run", "unknown"}
-	switch r.Status, r.ExitCode = rapid.SampledFrom(endings).Draw(t, "ending"), 1; r.Status {
+	r.Status = rapid.SampledFrom(endings).Draw(t, "ending")
+	r.ExitCode = 1
+	switch r.Status {
 	case "not run":
 		return Result{}
 	case "unknown":
@@ -109,7 +112,8 @@ func isGreen(result Result) bool {
 
 // objection says why a run may not be called a pass, without the rule's own code.
 func objection(base Baseline, run Run) string {
-	if base.Suite.Report == nil || run.Suite.Report == nil || run.Abridged {
+	bothRan := base.Suite.Report != nil && run.Suite.Report != nil
+	if !bothRan || run.Abridged {
 		return "the suite was not run"
 	}
 	for _, name := range base.Goal.Tests {
@@ -123,12 +127,13 @@ func objection(base Baseline, run Run) string {
 	isBlind := testrun.Among(base.BlindTests())
 	for _, test := range base.Suite.Report.TestsAndSteps() {
 		now := outcomeIn(run.Suite, test.Name)
+		mustPass := !base.Goal.Named() && !isBlind(test)
 		switch {
 		case isBlind(test) && !testrun.Among(run.Unreached)(test):
 			return "the patch may reach a blind test"
 		case test.Outcome == testrun.Pass && now != testrun.Pass:
 			return test.Name + " passed before"
-		case !base.Goal.Named() && !isBlind(test) && now == testrun.Fail:
+		case mustPass && now == testrun.Fail:
 			return test.Name + " fails, and every test must pass"
 		}
 	}
@@ -138,7 +143,9 @@ func objection(base Baseline, run Run) string {
 	for _, name := range base.Goal.Checks {
 		before, after := base.Checks[name], run.Checks[name]
 		wasRed := before.Report != nil && !isGreen(before)
-		if after.Report == nil || after.Report.Status == testrun.TimedOut || !isGreen(after) && !wasRed {
+		didNotEnd := after.Report == nil || after.Report.Status == testrun.TimedOut
+		holds := wasRed || isGreen(after)
+		if didNotEnd || !holds {
 			return "a check was not seen to hold"
 		}
 	}
