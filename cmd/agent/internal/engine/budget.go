@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// Shares of the budget that the earlier users of it must leave to the later ones.
+// Each early user of the budget must leave a share of it to the later ones.
 const (
 	LeftByControl     = 0.5
 	LeftByCulprit     = 0.25
@@ -14,15 +14,15 @@ const (
 	LeftByLines       = 0.2
 )
 
-// A Budget is the one stretch of time that the look for the culprit, the search and all
-// their runs share. It is safe for concurrent use.
+// A Budget is the time that a fix may spend on finding the culprit and on trying edits, with
+// all their test runs. It is safe for concurrent use.
 type Budget struct {
 	Total time.Duration
 
 	mu    sync.Mutex
-	spent time.Duration // before since
-	users int           // that are spending it now
-	since time.Time     // when the first of those began
+	spent time.Duration // not counting the time since the clock last started
+	users int           // how many are spending it now
+	since time.Time     // when the clock last started
 }
 
 // Left returns how much may be spent, so that a share of the total stays for later.

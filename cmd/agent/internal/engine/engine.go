@@ -89,7 +89,10 @@ func (t *Task) Offering(write func(Offer) error) iter.Seq2[Draft, error] {
 	return func(yield func(Draft, error) bool) {
 		stopped := false
 		err := write(func(d Draft) (*trial.TriedPatch, error) {
-			if stopped = stopped || !yield(d, nil); stopped {
+			if !stopped {
+				stopped = !yield(d, nil)
+			}
+			if stopped {
 				return nil, ErrStopped
 			}
 			return t.Last.Tried, t.Last.Err

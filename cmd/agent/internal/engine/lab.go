@@ -30,7 +30,7 @@ type Lab struct {
 	screeners map[*testrun.Report]*screen.Screener // by the failure that each is for
 }
 
-// Screener returns the one for a failure.
+// Screener returns the screener of a failure, and makes it on first use.
 func (l *Lab) Screener(f *failure.Failure) *screen.Screener {
 	l.mu.Lock()
 	defer l.mu.Unlock()

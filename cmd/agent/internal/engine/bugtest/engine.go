@@ -33,9 +33,9 @@ var (
 const (
 	testTokens     = 768 // of a reply
 	testCodeBytes  = 2000
-	repeatedReport = 300 // characters, after each miss
+	repeatedReport = 300 // characters of the report that are repeated after each miss
 	testAttempts   = 2   // each with a few replies
-	outputBytes    = 900 // of a test that is not kept
+	outputBytes    = 900 // of the output of a test that is not kept
 )
 
 // An Engine has the model write a test for a reported bug. Each draft is a test. The caller

@@ -21,7 +21,7 @@ import (
 const (
 	maxFiles    = 400
 	maxSuspects = 4
-	// Lines that are shown of a file's imports, and of a test.
+	// This many lines are shown of a file's imports, and of a test.
 	importLines, testLines = 14, 16
 	// ranScore outweighs every other sign. What is put beside a test that does not run would not run either.
 	ranScore = 100
@@ -45,7 +45,7 @@ func FindExample(p testrun.Project, suite *testrun.Report, suspects []locate.Exc
 	paths := p.Find(func(string) bool { return true }, func(name string) bool { return lang.IsTest(name) && lang.Of(name) != nil })
 	slices.SortStableFunc(paths, func(a, b string) int { return int(100 * (nearness(b, suspects) - nearness(a, suspects))) })
 	paths = paths[:min(len(paths), maxFiles)]
-	for _, s := range suspects { // which may have tests inside
+	for _, s := range suspects { // a source file may have tests inside it
 		paths = append(paths, s.Path)
 	}
 	top := -1.0
@@ -64,7 +64,9 @@ func FindExample(p testrun.Project, suite *testrun.Report, suspects []locate.Exc
 		for _, d := range testsOf(f) {
 			code := f.Text[d.Start:d.End]
 			if score := ofFile + mentions(code, suspects) + plainness(d, code) + ran.score(f, d); score > top {
-				top, best, found = score, Example{name, d.Statement.Line(), show(f, d)}, true
+				top = score
+				best = Example{name, d.Statement.Line(), show(f, d)}
+				found = true
 			}
 		}
 	}
@@ -86,7 +88,7 @@ func passedIn(suite *testrun.Report) passed {
 	return all
 }
 
-// score goes by a test's name, or by its title or that of a subtest.
+// score returns ranScore if a test passed. It knows the test by its name, its title or a subtest's title.
 func (all passed) score(f *syntax.File, d lang.Definition) float64 {
 	names := []string{d.Name}
 	for i := d.Statement.Lo; i < d.Statement.Hi; i++ {
@@ -107,13 +109,18 @@ func testsOf(f *syntax.File) []lang.Definition {
 	inner := lang.Of(f.Path).TestsIn(f)
 	return slices.DeleteFunc(lang.Definitions(f), func(d lang.Definition) bool {
 		holds := func(r syntax.Range) bool {
-			return r.Start < d.End && d.End-1 <= r.End && r.Start <= f.At(d.Statement.Lo).Offset
+			startsInside := r.Start <= f.At(d.Statement.Lo).Offset
+			endsInside := r.Start < d.End && d.End-1 <= r.End
+			return startsInside && endsInside
 		}
-		return !d.IsTest || !lang.IsTest(f.Path) && !slices.ContainsFunc(inner, holds)
+		if !d.IsTest {
+			return true
+		}
+		return !lang.IsTest(f.Path) && !slices.ContainsFunc(inner, holds)
 	})
 }
 
-// nearness goes by a test file's language, folder and name.
+// nearness scores how close a test file is to the suspects, by its language, folder and name.
 func nearness(name string, suspects []locate.Excerpt) (score float64) {
 	for _, s := range suspects {
 		stem := strings.ToLower(strings.TrimSuffix(path.Base(s.Path), path.Ext(s.Path)))
@@ -137,7 +144,10 @@ func mentions(code string, suspects []locate.Excerpt) (score float64) {
 }
 
 func hasWord(text, word string) bool {
-	return word != "" && strings.Contains(text, word) && regexp.MustCompile(`(^|\W)`+regexp.QuoteMeta(word)+`(\W|$)`).MatchString(text)
+	if word == "" || !strings.Contains(text, word) {
+		return false
+	}
+	return regexp.MustCompile(`(^|\W)` + regexp.QuoteMeta(word) + `(\W|$)`).MatchString(text)
 }
 
 // plainness, which is at most 1, favours a short test with no table or fixture to copy.
@@ -149,6 +159,7 @@ func plainness(d lang.Definition, code string) float64 {
 	return score
 }
 
+// show returns a test with its file's imports, and the first line of each class that holds it.
 func show(f *syntax.File, d lang.Definition) string {
 	language := lang.Of(f.Path)
 	var imports, holders string

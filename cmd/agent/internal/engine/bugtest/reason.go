@@ -14,7 +14,7 @@ import (
 
 var (
 	errorName = regexp.MustCompile(`\b[A-Z]\w*(?:Error|Exception)\b`)
-	// raised matches the line that tells of an error, and not one that misses it.
+	// raised matches the line that says an error was raised, but not one that says it was only expected.
 	raised       = regexp.MustCompile(`(?m)^(?:E +|Uncaught |Exception in thread "[^"]*" )?(?:\w+\.)*((?:[A-Z]\w*)?(?:Error|Exception)|panic)(?: \[\w+\])?(?::|$)`)
 	crashWords   = regexp.MustCompile(`(?i)\b(crash|raise|throw|threw|panic|error|exception|fail|blow|die[sd]|abort|reject|refuse|break|broke|can(no|')t|(not|\w+n't) (work|compile|load))`)
 	neverStarted = regexp.MustCompile(`fixture '[^']*' not found|async def functions are not natively supported`)
@@ -54,19 +54,24 @@ func (r Report) objectTo(test testrun.Test, code string) string {
 	got, want := errorIn(gist(test.Message)), errorIn(r.Text)
 	inTest := len(test.Frames) == 0 || lang.IsTest(test.Frames[0].Path)
 	named := slices.DeleteFunc(errorName.FindAllString(r.Text, -1), isAssertion)
+	isReported := got == want || slices.Contains(named, got)
+	// A report that speaks of a crash, but names no error, may mean any error.
+	speaksOfCrash := crashWords.MatchString(r.Text)
+	meansAnyError := len(named) == 0 && speaksOfCrash
+	meansNoError := len(named) == 0 && !speaksOfCrash
 	switch {
 	case neverStarted.MatchString(test.Message):
 		return "the runner could not start it"
-	case got != "" && (got == want || slices.Contains(named, got)):
+	case got != "" && isReported:
 		return ""
 	case want != "" && !strings.Contains(test.Message, want):
 		return fmt.Sprintf("it does not fail with the %s of the report", want)
 	case got == "Error": // some runners have no other name for a failed assertion
 	case got != "" && inTest:
 		return fmt.Sprintf("the test itself has a mistake, which gives %s", got)
-	case got != "" && (len(named) > 0 || !crashWords.MatchString(r.Text)):
+	case got != "" && !meansAnyError:
 		return fmt.Sprintf("it fails with %s, which the report does not speak of", got)
-	case expectsError.MatchString(code) && len(named) == 0 && !crashWords.MatchString(r.Text):
+	case expectsError.MatchString(code) && meansNoError:
 		return "it expects an error, and the report does not"
 	}
 	return cmp.Or(r.objectToSubject(test, code), r.objectToInput(code))
@@ -81,7 +86,11 @@ func (r Report) objectToInput(code string) string {
 			values = append(values, m[1]+m[2]+m[3])
 		}
 	}
-	if values == nil || errorIn(r.Text) != "" || slices.ContainsFunc(values, func(value string) bool { return hasWord(code, value) }) {
+	hasTraceback := errorIn(r.Text) != ""
+	if values == nil || hasTraceback {
+		return ""
+	}
+	if slices.ContainsFunc(values, func(value string) bool { return hasWord(code, value) }) {
 		return ""
 	}
 	return "it does not use the input of the report"
@@ -93,16 +102,18 @@ func (r Report) objectToSubject(test testrun.Test, code string) string {
 	spelled := strings.Join(asCode.FindAllString(r.Text, -1), " ")
 	subjects := slices.DeleteFunc(slices.Clone(r.Suspects), func(s locate.Excerpt) bool { return !hasWord(spelled, s.Name) })
 	runs := func(s locate.Excerpt) bool {
-		return hasWord(code, s.Name) || slices.ContainsFunc(test.Lines[s.Path], func(n int) bool { return s.Line <= n && n <= s.EndLine })
+		isInside := func(line int) bool { return s.Line <= line && line <= s.EndLine }
+		return hasWord(code, s.Name) || slices.ContainsFunc(test.Lines[s.Path], isInside)
 	}
 	runsSource := false
 	for path := range test.Lines {
 		runsSource = runsSource || !lang.IsTest(path)
 	}
+	runsOnlyTests := len(test.Lines) > 0 && !runsSource
 	switch {
 	case len(subjects) > 0 && !slices.ContainsFunc(subjects, runs):
 		return fmt.Sprintf("it never runs %s, which the report is about", subjects[0].Name)
-	case len(test.Lines) > 0 && !runsSource && !slices.ContainsFunc(r.Suspects, runs):
+	case runsOnlyTests && !slices.ContainsFunc(r.Suspects, runs):
 		return "it runs none of the project's code"
 	}
 	return ""

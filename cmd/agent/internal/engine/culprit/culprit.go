@@ -25,8 +25,8 @@ type Outcome uint8
 
 // The outcomes.
 const (
-	FailsAlike Outcome = iota
-	FailsOtherwise
+	FailsAlike       Outcome = iota // with the same error as today
+	FailsDifferently                // with a different error
 	Passes
 )
 
@@ -41,38 +41,38 @@ type Options struct {
 	Try      func(context.Context, draft.Draft) (Outcome, error)
 }
 
-// A Culprit is hunks without which the goal is met, and none of which can be left in.
+// A Culprit is the hunks that broke the goal. Undoing all of them meets it, and undoing fewer does not.
 type Culprit struct {
 	Hunks []Hunk
 	Undo  draft.Draft
-	Runs  int // of the goal
+	Runs  int // how often the goal was run to find it
 }
 
 // A Hunk is one change, as lines of today's file.
 type Hunk struct {
 	locate.Change
-	Commit history.Commit // that made it; the zero one if it is not committed
+	Commit history.Commit // the zero Commit if the change is not committed
 }
 
 var (
-	// ErrOutOfTime is wrapped when the time ended before the look did.
+	// ErrOutOfTime is wrapped when the time runs out before the culprit is found.
 	ErrOutOfTime = errors.New("there was no time to find which change broke it")
 	// ErrIncomplete is wrapped when nothing was found, and a part of the history could not be tried.
 	ErrIncomplete = errors.New("no change that broke it was found, but not all could be tried")
 )
 
-// maxCommits is the last one, and the 64 before it.
+// maxCommits is how many commits are tried: the last one, and the 64 before it.
 const maxCommits = 65
 
 type finder struct {
 	Options
 	repository *history.Repository
 	commits    []history.Commit
-	changed    []string // since the last commit
+	changed    []string // the files that have changed since the last commit
 	known      map[string]Outcome
 	runs       int
-	goodCommit string // with whose code the goal is met, once that is known
-	mostFiles  int    // that differed in one version
+	goodCommit string // a commit whose code meets the goal, once one is known
+	mostFiles  int    // the most files by which any version differed from today's
 }
 
 // Find returns nil if no recent version meets the goal. It ends as soon as ctx does,
@@ -85,7 +85,8 @@ func Find(ctx context.Context, opts Options) (*Culprit, error) {
 	defer f.repository.Close()
 	found, err := f.find(ctx)
 	// Once ctx has ended git is gone, so nothing that was read since can be trusted.
-	switch err = cmp.Or(ctx.Err(), err); {
+	err = cmp.Or(ctx.Err(), err)
+	switch {
 	case errors.Is(err, context.DeadlineExceeded) && f.goodCommit != "":
 		return nil, fmt.Errorf("the goal is met with the code of %s, but %w", f.goodCommit, ErrOutOfTime)
 	case errors.Is(err, context.DeadlineExceeded):

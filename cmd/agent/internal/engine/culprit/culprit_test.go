@@ -101,7 +101,9 @@ func TestOneHunkOfFortyFilesIsNamedWithinFifteenRuns(t *testing.T) {
 				}
 			}
 			found := s.find(without(name(bad)), locate.Excerpt{Path: name(9), Line: 1, EndLine: 1, Share: .04})
-			if s.want(found, want); len(found.Hunks) != 1 || found.Hunks[0].Place() != name(bad)+":3" || found.Runs > 15 {
+			s.want(found, want)
+			isOnlyTheBadHunk := len(found.Hunks) == 1 && found.Hunks[0].Place() == name(bad)+":3"
+			if !isOnlyTheBadHunk || found.Runs > 15 {
 				t.Errorf("in %d commits: %v, in %d runs", commits, found, found.Runs)
 			}
 		}
@@ -123,7 +125,7 @@ func TestHunksThatNeedEachOtherAreNotBlamed(t *testing.T) {
 	}
 	found := s.find(func(text func(string) string) Outcome {
 		if text(name(2)) != text(name(30)) {
-			return FailsOtherwise
+			return FailsDifferently
 		}
 		return without(name(5))(text)
 	})
@@ -164,7 +166,7 @@ func TestTodaysTestsMayNeedSomeOfTheChanges(t *testing.T) {
 	s.write(name(1), "needed\n-\nb\n-\nbad\n")
 	s.want(s.find(func(text func(string) string) Outcome {
 		if !strings.Contains(text(name(1)), "needed") {
-			return FailsOtherwise
+			return FailsDifferently
 		}
 		return without(name(1))(text)
 	}, locate.Excerpt{Path: name(1), Line: 5, EndLine: 5, Share: 1}), name(1)+":5")
@@ -216,7 +218,8 @@ func TestTheCallersDeadlineIsTheEndOfTheBudget(t *testing.T) {
 					return Passes, nil
 				},
 			})
-			if end(); !errors.Is(err, want) || runs != lastRun {
+			end()
+			if !errors.Is(err, want) || runs != lastRun {
 				t.Errorf("got %v after %d runs, want %v after %d", err, runs, want, lastRun)
 			}
 		}

@@ -59,7 +59,7 @@ func runnerOf(task *engine.Task) func(context.Context, draft.Draft) (Outcome, er
 		case trial.FailsAlike(task.Report, report):
 			return FailsAlike, nil
 		}
-		return FailsOtherwise, nil
+		return FailsDifferently, nil
 	}
 }
 

@@ -50,7 +50,7 @@ func (f *finder) pathsSince(ctx context.Context, age int) []string {
 	return slices.Concat(suspected, code, rest)
 }
 
-// hunksSince returns those of some files between a commit and today: the likeliest file
+// hunksSince returns the hunks of some files between a commit and today: the likeliest file
 // first, and its likeliest hunk. Hunks of one file often need each other, so they stay together.
 func (f *finder) hunksSince(ctx context.Context, age int, paths []string) []*hunk {
 	var files [][]*hunk
@@ -69,7 +69,7 @@ func (f *finder) hunksSince(ctx context.Context, age int, paths []string) []*hun
 
 func likelierFirst(a, b *hunk) int { return cmp.Compare(b.suspicion, a.suspicion) }
 
-// hunksOf returns none for a file that is hidden or is not text, today or then.
+// hunksOf returns the hunks of one file since a commit. There are none for a file that is hidden or is not text, today or then.
 // A hunk that would put hidden text back is left out.
 func (f *finder) hunksOf(commit history.Commit, path string) (hunks []*hunk) {
 	today, err := draft.Draft{}.Open(f.Workspace, path)
@@ -87,7 +87,8 @@ func (f *finder) hunksOf(commit history.Commit, path string) (hunks []*hunk) {
 	oldTests, newTests := innerTests(path, older), innerTests(path, today.OldText)
 	lines := slices.DeleteFunc(slices.Clone(f.Lines), func(l locate.Line) bool { return l.File.Path != path })
 	for _, c := range changes {
-		changesTest := existed && (touches(oldTests, c.Old) || touches(newTests, c.New))
+		touchesTest := touches(oldTests, c.Old) || touches(newTests, c.New)
+		changesTest := existed && touchesTest
 		if changesTest || strings.Contains(older[c.Old.Start:c.Old.End], history.Mark) {
 			continue
 		}
@@ -96,15 +97,17 @@ func (f *finder) hunksOf(commit history.Commit, path string) (hunks []*hunk) {
 	return hunks
 }
 
-// suspicionOf goes by a hunk's function, and within that by its own lines.
+// suspicionOf scores a hunk by how suspect its function is, and its own lines.
 func (f *finder) suspicionOf(path string, at diff.Span, lines []locate.Line) float64 {
 	first, last := at.Line, at.Line+at.Count-1
 	if at.Count == 0 {
-		first, last = first-1, first
+		// A deletion has no lines, so the lines on either side stand for it.
+		first, last = at.Line-1, at.Line
 	}
-	share, own := 0.0, 0.0
+	var share, own float64
 	for _, suspect := range f.Suspects {
-		if suspect.Path == path && suspect.Line <= last && first <= suspect.EndLine {
+		overlaps := suspect.Line <= last && first <= suspect.EndLine
+		if suspect.Path == path && overlaps {
 			share += suspect.Share
 		}
 	}

@@ -7,19 +7,24 @@ import (
 
 // narrow is given hunks that meet the goal when undone, and returns as few as still do.
 //
-// It halves its way to the shortest start of the list that is enough. The last hunk
-// of that start is needed. If it is not enough, the same is done for those before it.
+// A binary search finds the shortest prefix of the list that is enough. The last hunk
+// of that prefix is needed. If that hunk is not enough alone, the search is repeated
+// among the hunks before it.
 func (f *finder) narrow(ctx context.Context, rest []*hunk) (needed []*hunk, err error) {
-	guesses, tangled := likeliest(rest), false
+	guesses := likeliest(rest)
+	tangled := false // some hunks fail with a different error unless others are undone too
 	passes := func(parts ...[]*hunk) bool {
 		outcome := FailsAlike
 		if err == nil {
 			outcome, err = f.try(ctx, slices.Concat(parts...))
 		}
-		tangled = tangled || outcome == FailsOtherwise
+		tangled = tangled || outcome == FailsDifferently
 		return err == nil && outcome == Passes
 	}
-	for len(rest) > 0 && err == nil && !passes(needed) {
+	for len(rest) > 0 && err == nil {
+		if passes(needed) {
+			break
+		}
 		tooFew, enough := 0, len(rest)
 		for enough-tooFew > 1 && err == nil {
 			if n := tooFew + middle(rest[tooFew:enough]); passes(needed, rest[:n]) {
@@ -39,11 +44,13 @@ func (f *finder) narrow(ctx context.Context, rest []*hunk) (needed []*hunk, err 
 		if passes(last) {
 			return last, nil
 		}
-		needed, rest = append(needed, last...), rest[:enough-1]
+		needed = append(needed, last...)
+		rest = rest[:enough-1]
 	}
 	for i := 0; i < len(needed) && len(needed) > 2; i++ {
 		if fewer := slices.Delete(slices.Clone(needed), i, i+1); passes(fewer) {
-			needed, i = fewer, i-1
+			needed = fewer
+			i--
 		}
 	}
 	return needed, err
@@ -60,8 +67,9 @@ func likeliest(hunks []*hunk) (guesses [][]*hunk) {
 	return guesses
 }
 
-// middle returns how many of the hunks have half of the odds. Half of those go by
-// suspicion and half evenly, so that a wrong suspicion costs one run at most.
+// middle returns how many of the hunks to try next: those that together are as likely to hold
+// the culprit as the rest. Half of the odds follow suspicion and half are spread evenly, so
+// that a wrong suspicion costs one run at most.
 func middle(hunks []*hunk) int {
 	total := 0.0
 	for _, h := range hunks {
@@ -72,7 +80,8 @@ func middle(hunks []*hunk) int {
 	}
 	odds := 0.0
 	for n, h := range hunks[:len(hunks)-1] {
-		if odds += h.suspicion/total + 1/float64(len(hunks)); odds >= .8 {
+		odds += h.suspicion/total + 1/float64(len(hunks))
+		if odds >= .8 {
 			return n + 1
 		}
 	}

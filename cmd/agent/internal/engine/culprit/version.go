@@ -7,25 +7,32 @@ import (
 	"countersign/cmd/agent/internal/code/lang"
 )
 
-// maxOtherFaults is past how many versions that fail otherwise the search goes.
+// Old commits may fail for another reason. The search gives up after this many.
 const maxOtherFaults = 1
 
 // findGoodVersion returns how many commits back the goal is met, and the hunks since
 // then that meet it when undone. Once looking has ended, it starts no run but the first.
 //
-// It goes back twice as far each time. A version at which the goal fails otherwise may
-// be older than what the tests are about, so it then looks among the newer ones.
+// It goes back twice as far each time. If at some commit the tests fail with a different
+// error, that commit may be older than the code which they test. The search then halves
+// its way among the newer commits.
 func (f *finder) findGoodVersion(looking, ctx context.Context) (age int, undone []*hunk, err error) {
 	f.changed = slices.Collect(f.repository.Uncommitted(func(path string) bool { return lang.Of(path) != nil }))
-	alike, tooOld := -1, len(f.commits)
-	for otherFaults := 0; ; {
-		if alike+1 == tooOld { // or it has a fault of its own, and an older one does not
-			if otherFaults++; tooOld+1 >= len(f.commits) || otherFaults > maxOtherFaults {
+	alike := -1              // the age of the oldest commit known to fail as today's code does
+	tooOld := len(f.commits) // the age of the newest commit known to fail with a different error
+	otherFaults := 0
+	for {
+		if alike+1 == tooOld {
+			// No newer commit is left to try. The one at tooOld may have had a fault of its own, so go past it.
+			otherFaults++
+			if tooOld+1 >= len(f.commits) || otherFaults > maxOtherFaults {
 				return 0, nil, nil
 			}
-			alike, tooOld = tooOld, len(f.commits)
+			alike = tooOld
+			tooOld = len(f.commits)
 		}
-		if age = max(2*alike, alike+1); tooOld < len(f.commits) {
+		age = max(2*alike, alike+1)
+		if tooOld < len(f.commits) {
 			age = (alike + tooOld + 1) / 2
 		}
 		age = min(age, tooOld-1)
@@ -43,9 +50,28 @@ func (f *finder) findGoodVersion(looking, ctx context.Context) (age int, undone 
 	}
 }
 
+// likeliestFiles returns the hunks of the few most suspect files. The hunks come grouped by file.
+func likeliestFiles(hunks []*hunk) (files [][]*hunk) {
+	const most = 3
+	for len(hunks) > 0 && len(files) < most {
+		first := hunks[0]
+		if first.suspicion <= 0 {
+			break
+		}
+		end := slices.IndexFunc(hunks, func(h *hunk) bool { return h.file != first.file })
+		if end < 0 {
+			end = len(hunks)
+		}
+		files = append(files, hunks[:end])
+		hunks = hunks[end:]
+	}
+	return files
+}
+
 // tryVersion runs the goal on the code of a commit. If that passes, it returns the hunks that it undid.
 func (f *finder) tryVersion(looking, ctx context.Context, age int) ([]*hunk, Outcome, error) {
-	paths, overall := f.pathsSince(ctx, age), FailsAlike
+	paths := f.pathsSince(ctx, age)
+	overall := FailsAlike
 	f.mostFiles = max(f.mostFiles, len(paths))
 	for group := range slices.Chunk(paths, filesAtOnce) {
 		if err := looking.Err(); err != nil && f.runs > 0 {
@@ -53,8 +79,8 @@ func (f *finder) tryVersion(looking, ctx context.Context, age int) ([]*hunk, Out
 		}
 		hunks := f.hunksSince(ctx, age, group)
 		outcome, err := f.try(ctx, hunks)
-		if err == nil && outcome == FailsOtherwise {
-			overall = FailsOtherwise
+		if err == nil && outcome == FailsDifferently {
+			overall = FailsDifferently
 			hunks, outcome, err = f.tryParts(looking, ctx, hunks)
 		}
 		if err != nil || outcome == Passes {
@@ -64,18 +90,11 @@ func (f *finder) tryVersion(looking, ctx context.Context, age int) ([]*hunk, Out
 	return nil, overall, ctx.Err()
 }
 
-// tryParts is for a version that today's tests do not fit, as when they import a name
-// that is new. It undoes only each of the likeliest hunks and files, and all but new files.
+// tryParts undoes parts of a version that today's tests do not fit, as when they import a new
+// name. It tries each of the likeliest hunks, then each of the likeliest files, and then
+// everything but the new files.
 func (f *finder) tryParts(looking, ctx context.Context, all []*hunk) ([]*hunk, Outcome, error) {
-	const mostFiles = 3
-	parts := likeliest(all)
-	for rest, files := all, 0; len(rest) > 0 && rest[0].suspicion > 0 && files < mostFiles; files++ {
-		end := slices.IndexFunc(rest, func(h *hunk) bool { return h.file != rest[0].file })
-		if end < 0 {
-			end = len(rest)
-		}
-		parts, rest = append(parts, rest[:end]), rest[end:]
-	}
+	parts := slices.Concat(likeliest(all), likeliestFiles(all))
 	parts = append(parts, slices.DeleteFunc(slices.Clone(all), func(h *hunk) bool { return h.added }))
 	for i := 0; i < len(parts) && looking.Err() == nil; i++ {
 		switch outcome, err := f.try(ctx, parts[i]); {
@@ -85,5 +104,5 @@ func (f *finder) tryParts(looking, ctx context.Context, all []*hunk) ([]*hunk, O
 			return parts[i], outcome, nil
 		}
 	}
-	return nil, FailsOtherwise, nil
+	return nil, FailsDifferently, nil
 }

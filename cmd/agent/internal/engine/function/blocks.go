@@ -43,7 +43,7 @@ func (r blockReader) offerBlocks(ctx context.Context, blocks []reply.Block, pros
 	if best.Verdict != proposal.NoChange || len(best.Draft.Files()) != 1 {
 		return best, unused, nil
 	}
-	// The function may be meant for its twin in another file, as each system may have one.
+	// The reply may mean a function of the same name in another file, as when each operating system has its own.
 	changed := best.Draft.Files()[0].Path
 	if !r.showsTwinOf(changed) {
 		return best, unused, nil
@@ -80,8 +80,9 @@ func (r blockReader) offerReadings(ctx context.Context, scope reply.Scope, block
 			r.Progress.Step("model", "trying the reply just as it is written")
 		}
 		tried, err := r.offer(engine.Draft{Draft: patch.Because(rationaleIn(prose))})
+		mustStop := best == nil || ctx.Err() != nil
 		switch {
-		case err != nil && best == nil, err != nil && ctx.Err() != nil:
+		case err != nil && mustStop:
 			return nil, unused, err
 		case tried.Achieved():
 			return tried, unused, nil

@@ -39,7 +39,7 @@ type Engine struct {
 	// FormCounts says that the goal may be about spacing, comments or quotes.
 	FormCounts bool
 
-	pages map[*failure.Failure]int // how many of each failure's the model has seen
+	pages map[*failure.Failure]int // how many pages of each failure's evidence the model has seen
 	news  string                   // what the user did with earlier proposals; each attempt starts with it
 }
 
@@ -134,5 +134,8 @@ func (a *attempt) useText(ctx context.Context, answer model.Reply) (ended bool, 
 
 // endsAttempt reports whether a tried patch, which may be nil, leaves no more to ask on this page.
 func endsAttempt(tried *trial.TriedPatch) bool {
-	return tried != nil && (tried.Helps() || tried.Repeat)
+	if tried == nil {
+		return false
+	}
+	return tried.Helps() || tried.Repeat
 }

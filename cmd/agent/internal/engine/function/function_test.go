@@ -101,7 +101,8 @@ func TestHowAnAttemptEnds(t *testing.T) {
 		if _, gaveUp := errors.AsType[*engine.Surrender](err); gaveUp {
 			outcome, err = "gave up", nil
 		}
-		if err != nil || outcome != c.outcome || s.calls != c.calls {
+		wentAsExpected := outcome == c.outcome && s.calls == c.calls
+		if err != nil || !wentAsExpected {
 			t.Errorf("%s: %s, %v, after %d calls", name, outcome, err, s.calls)
 		}
 	}
@@ -112,8 +113,12 @@ func TestAFunctionThatChangesNothingIsTriedInItsTwinsPlace(t *testing.T) {
 	testproject.Write(t, talk.Tools.Workspace.Dir(), testproject.Files{"b.py": "right = 0\n\n\ndef f():\n    print()\n    return 3\n"})
 	r := blockReader{Chat: talk, offer: judge, shown: []locate.Excerpt{{Path: "a.py", Name: "f", Line: 1, EndLine: 2}, {Path: "b.py", Name: "f", Line: 4, EndLine: 6}}}
 	blocks, prose := reply.Blocks(code("", "1 + 1").Text)
-	if tried, _, err := r.offerBlocks(t.Context(), blocks, prose); err != nil || !tried.Achieved() || tried.Draft.Summary() != "b.py +1 -2" {
-		t.Errorf("got %+v, %v", tried, err)
+	tried, _, err := r.offerBlocks(t.Context(), blocks, prose)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !tried.Achieved() || tried.Draft.Summary() != "b.py +1 -2" {
+		t.Errorf("got %+v", tried)
 	}
 }
 

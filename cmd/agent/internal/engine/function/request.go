@@ -39,7 +39,7 @@ func (e *Engine) begin(task *engine.Task) (*chat.Attempt, []locate.Excerpt, erro
 	a := e.Chat.Begin(strings.TrimSpace(fixPrompt), request)
 	a.Reminder = howToAnswer
 	a.Insists = true
-	// The first attempt is greedy. Later ones need other words than the last.
+	// The first attempt takes the likeliest reply. Later ones are sampled, so that they differ from it.
 	a.Options = model.Request{Tools: offered, MaxTokens: replyTokens(shown), Temperature: 0.4 * float64(task.Attempt), Think: task.Attempt > 0}
 	return a, shown, e.Chat.LogShown(brief, shown)
 }

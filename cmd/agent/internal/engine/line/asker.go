@@ -23,8 +23,8 @@ import (
 )
 
 const (
-	maxDepartures = 3 // from one line, that are followed
-	maxSilence    = 3 // empty answers that a server may start with
+	maxDepartures = 3 // how often a model may differ from one line, and be asked again
+	maxSilence    = 3 // how many empty answers a server may start with
 )
 
 // ErrCannot is wrapped when the server does not continue a text.
@@ -62,15 +62,16 @@ type Asker struct {
 	answered bool
 	last     string          // the latest prompt
 	offered  map[string]bool // by path and text
-	held     []Edit          // the doubtful ones
+	held     []Edit          // the doubtful edits
 	lines    []*line         // of the stretch at hand
-	check    spec.Check      // of its file, or nil
+	check    spec.Check      // tells whether an edit of its file may compile; may be nil
 }
 
 // Ask goes through the stretch. For each line it asks for so many versions, drawn at
 // random, or with 0 for the likeliest.
 func (a *Asker) Ask(ctx context.Context, s Stretch, versions int) error {
-	a.lines, a.check = s.lines(a.Failure), nil
+	a.lines = s.lines(a.Failure)
+	a.check = nil
 	if newCheck := lang.Of(s.File.Path).NewCheck; newCheck != nil {
 		a.check = newCheck([]*syntax.File{s.File})
 	}
@@ -102,7 +103,8 @@ func (a *Asker) draw(ctx context.Context, l *line) error {
 // faulty line is right, so the fault is often at a later departure.
 func (a *Asker) follow(ctx context.Context, l *line) error {
 	start := l.lead()
-	for round, given := 0, 0; round <= maxDepartures; round++ {
+	given := 0 // how many tokens of the file's line the prompt ends with
+	for round := 0; round <= maxDepartures; round++ {
 		rest, err := a.ask(ctx, model.Opening{Text: l.above + start})
 		switch {
 		case err != nil:
@@ -114,8 +116,8 @@ func (a *Asker) follow(ctx context.Context, l *line) error {
 		if err == nil {
 			err = a.offer(l, l.swaps(start, rest)...)
 		}
-		// Given counts the tokens of the file's line that the next prompt ends with.
-		if given = max(l.agreement(start+rest.Text), given) + 1; err != nil || given >= len(l.tokens) {
+		given = max(l.agreement(start+rest.Text), given) + 1
+		if err != nil || given >= len(l.tokens) {
 			return err
 		}
 		start = l.indent + l.upTo(given)
@@ -152,8 +154,10 @@ func (a *Asker) finishBlock(ctx context.Context, l *line, opener string) (string
 	block := opener + "\n" + allButLast(l.indent+l.step())
 	body, err := a.ask(ctx, model.Opening{Text: l.above + block})
 	switch {
-	case err != nil || !l.isNew(body.Text) || l.opensBlock(body.Text):
+	case err != nil:
 		return "", err
+	case !l.isNew(body.Text), l.opensBlock(body.Text):
+		return "", nil
 	case l.file.Grammar.Indented:
 		return block + body.Text, nil
 	}
@@ -196,12 +200,15 @@ func (a *Asker) tryOnce(edit Edit) error {
 	return a.Try(edit)
 }
 
-// ask returns the rest of the opening's line. It is empty if it has no end.
+// ask returns the rest of the opening's line. It is empty if the reply was cut off before the line's end.
 func (a *Asker) ask(ctx context.Context, opening model.Opening) (model.Line, error) {
 	reply, err := a.Model.Continue(ctx, opening)
-	a.answered = a.answered || err == nil && reply.Text != ""
+	if err == nil && reply.Text != "" {
+		a.answered = true
+	}
+	neverWorked := !a.answered && ctx.Err() == nil
 	switch {
-	case err != nil && !a.answered && ctx.Err() == nil:
+	case err != nil && neverWorked:
 		return model.Line{}, fmt.Errorf("%w: %w", ErrCannot, err)
 	case err != nil:
 		return model.Line{}, err

@@ -109,8 +109,11 @@ func TestPromptsGrowAndNeverHoldTheLineThatIsAskedFor(t *testing.T) {
 		t.Fatalf("asked %q: %v", m.prompts, err)
 	}
 	first, second := m.prompts[0], m.prompts[1]
-	if !strings.HasPrefix(first, "It fails.") || strings.Contains(first, "b = a") || !strings.HasPrefix(second, first) || strings.Contains(second, "return") {
-		t.Errorf("asked %q", m.prompts)
+	if !strings.HasPrefix(first, "It fails.") || strings.Contains(first, "b = a") {
+		t.Errorf("the first prompt is %q", first)
+	}
+	if !strings.HasPrefix(second, first) || strings.Contains(second, "return") {
+		t.Errorf("the second prompt is %q", second)
 	}
 	if asker.PromptTokens != len(second) {
 		t.Errorf("counted %d tokens for prompts that overlap in all of %d", asker.PromptTokens, len(second))
@@ -141,7 +144,10 @@ func TestStretchesHoldOnlyLinesThatCanBeAskedFor(t *testing.T) {
 		lines = append(lines, locate.Line{File: f, Line: n})
 	}
 	got := Stretches(Askable(lines))
-	if len(got) != 2 || !slices.Equal(got[0].Lines, []int{8}) || !slices.Equal(got[1].Lines, []int{5, 2}) {
+	if len(got) != 2 {
+		t.Fatalf("got %+v", got)
+	}
+	if !slices.Equal(got[0].Lines, []int{8}) || !slices.Equal(got[1].Lines, []int{5, 2}) {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -174,8 +180,11 @@ func TestOtherFunctionsAreLeftOutOfThePrompt(t *testing.T) {
 	text := "LIMIT = 3\n\nclass A:\n    def __init__(self):\n        self.n = 0\n\n    # Other.\n    def g(self):\n        pass\n\n    def f(self):\n        return 1\n"
 	m := &scripted{after: map[string]string{"   ": " return 1"}}
 	const want = "```python\nLIMIT = 3\n\nclass A:\n    def __init__(self):\n        self.n = 0\n\n    def f(self):\n       "
-	if _, _, err := ask(m, "a.py", text, 12); err != nil || !strings.HasSuffix(m.prompts[0], want) || !strings.Contains(m.prompts[0], "also defines __init__, g.") {
-		t.Errorf("asked %q: %v", m.prompts, err)
+	if _, _, err := ask(m, "a.py", text, 12); err != nil {
+		t.Fatal(err)
+	}
+	if !strings.HasSuffix(m.prompts[0], want) || !strings.Contains(m.prompts[0], "also defines __init__, g.") {
+		t.Errorf("asked %q", m.prompts)
 	}
 }
 

@@ -28,8 +28,8 @@ const (
 
 // A round is one go at some of the suspect lines.
 type round struct {
-	from, to int // by rank
-	versions int // of each line, drawn at random; 0 is just the likeliest
+	from, to int // the ranks of its lines
+	versions int // how many versions of each line are drawn at random; 0 takes just the likeliest
 }
 
 func rounds() []round { return []round{{0, 8, 0}, {8, 20, 0}, {0, 8, 3}} }
@@ -46,10 +46,10 @@ type Engine struct {
 	Chat *chat.Chat
 
 	gaveUp  bool            // the server does not continue a text, or the tests are flaky
-	failure *testrun.Report // that asker is for
+	failure *testrun.Report // the failure that asker was made for
 	asker   *Asker
 	round   int
-	tried   int // edits
+	tried   int // how many edits have been tried
 }
 
 // Drafts implements engine.Engine.
@@ -57,11 +57,8 @@ func (e *Engine) Drafts(ctx context.Context, task *engine.Task) iter.Seq2[engine
 	return task.Offering(func(offer engine.Offer) error {
 		// Nobody could agree to each of so many patches, and untried they are worthless.
 		cannotTry := task.Lab.Tester.NeedsConsent() || task.Report.Status == testrun.NoTests
-		outOfTime := task.Budget.Left(engine.LeftByLines) == 0
-		if e.gaveUp || cannotTry {
-			return nil
-		}
-		if outOfTime {
+		isOver := e.gaveUp || task.Budget.Left(engine.LeftByLines) == 0
+		if cannotTry || isOver {
 			return nil
 		}
 		stretches, versions := e.nextRound(task)
@@ -128,10 +125,11 @@ func (e *Engine) countCost() {
 	if e.asker.Answered() {
 		e.Chat.Usage.Add(chat.Usage{Calls: 1, PromptTokens: e.asker.PromptTokens, ReplyTokens: e.asker.ReplyTokens})
 	}
-	e.asker.PromptTokens, e.asker.ReplyTokens = 0, 0
+	e.asker.PromptTokens = 0
+	e.asker.ReplyTokens = 0
 }
 
-// endRound is for a round that ended with err, and found nothing.
+// endRound closes a round that found nothing. It returns err unless that is an expected end.
 func (e *Engine) endRound(task *engine.Task, err error) error {
 	switch {
 	case errors.Is(err, ErrCannot), errors.Is(err, engine.ErrFlaky), err == nil && !e.asker.Answered():

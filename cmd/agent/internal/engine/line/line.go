@@ -50,9 +50,10 @@ func (l *line) tokenize(text string) []syntax.Token {
 	return tokens
 }
 
-// agreement returns how many tokens a written line starts with that the file's does.
+// agreement returns how many tokens a written line shares with the file's line, from their start.
 func (l *line) agreement(written string) int {
-	theirs, n := l.tokenize(written), 0
+	theirs := l.tokenize(written)
+	n := 0
 	for n < min(len(theirs), len(l.tokens)) && same(theirs[n], l.tokens[n]) {
 		n++
 	}
@@ -107,17 +108,24 @@ func (l *line) replacements(written string) (edits []Edit) {
 	theirs := l.tokenize(written)
 	add := func(code string, doubtful bool) {
 		tokens := l.tokenize(code)
-		if l.isNew(code) && depth(tokens) == depth(l.tokens) && l.opens(tokens) == l.opens(l.tokens) {
+		keepsShape := depth(tokens) == depth(l.tokens) && l.opens(tokens) == l.opens(l.tokens)
+		if l.isNew(code) && keepsShape {
 			edits = append(edits, l.replacement(code, doubtful))
 		}
 	}
 	if i, j, meet := l.meeting(theirs, l.agreement(written)); meet {
 		// One token in common, such as a bracket, may be chance.
-		staysOn := i+1 < len(l.tokens) && j+1 < len(theirs) && same(l.tokens[i+1], theirs[j+1])
+		staysOn := l.agreesAt(i+1, theirs, j+1)
 		add(written[theirs[0].Offset:theirs[j].Offset]+l.file.Text[l.tokens[i].Offset:l.end()], !staysOn)
 	}
 	add(written[theirs[0].Offset:theirs[len(theirs)-1].End()], false)
 	return edits
+}
+
+// agreesAt reports whether token i of the file's line and token j of a written one exist, and are the same.
+func (l *line) agreesAt(i int, theirs []syntax.Token, j int) bool {
+	bothExist := i < len(l.tokens) && j < len(theirs)
+	return bothExist && same(l.tokens[i], theirs[j])
 }
 
 // meeting returns the tokens, of the file's line and of a written one, at which they
@@ -126,7 +134,7 @@ func (l *line) meeting(theirs []syntax.Token, departure int) (i, j int, meet boo
 	for span := 1; span <= 2*maxSwap; span++ {
 		for dropped := max(0, span-maxSwap); dropped <= min(span, maxSwap); dropped++ {
 			i, j = departure+dropped, departure+span-dropped
-			if i < len(l.tokens) && 0 < j && j < len(theirs) && same(l.tokens[i], theirs[j]) {
+			if j > 0 && l.agreesAt(i, theirs, j) {
 				return i, j, true
 			}
 		}
@@ -137,16 +145,28 @@ func (l *line) meeting(theirs []syntax.Token, departure int) (i, j int, meet boo
 // insertion returns the edit that puts a statement above the line, if it can stand there.
 func (l *line) insertion(statement string) []Edit {
 	tokens := l.tokenize(statement)
-	grammar := l.file.Grammar
 	switch {
 	case depth(tokens) != 0, l.opens(tokens), !strings.HasPrefix(statement, l.indent):
 		return nil
-	case grammar.Jumps.Has(tokens[0].Text) && !l.isInside(statement) && depth(l.tokens[:1]) == 0:
-		return nil // it would leave the line dead
-	case !strings.Contains(statement, "\n") && l.agreement(statement) > 1 && depth(l.tokens) == 0 && l.tokens[1].Text == "=":
-		return nil // the line would undo it
+	case l.isSkippedBy(statement, tokens[0]), l.overwrites(statement):
+		return nil
 	}
 	return []Edit{l.edit(l.start, l.start, statement+"\n", "above it goes")}
+}
+
+// isSkippedBy reports whether a statement above the line would always jump past it.
+func (l *line) isSkippedBy(statement string, first syntax.Token) bool {
+	// The line may close a block, as "}" does, and a jump may well be that block's last statement.
+	sameBlock := !l.isInside(statement) && depth(l.tokens[:1]) == 0
+	return l.file.Grammar.Jumps.Has(first.Text) && sameBlock
+}
+
+// overwrites reports whether the line assigns to the name that a statement has just assigned to.
+func (l *line) overwrites(statement string) bool {
+	if strings.Contains(statement, "\n") || l.agreement(statement) < 2 {
+		return false
+	}
+	return depth(l.tokens) == 0 && l.tokens[1].Text == "="
 }
 
 // end is the offset past the line's code.

@@ -14,7 +14,7 @@ import (
 var prompt string
 
 const (
-	maxHeadBytes = 1200 // of what is shown from above the function
+	maxHeadBytes = 1200 // how much is shown of the file above the function
 	maxRunUp     = 25   // lines that are shown above a suspect one
 	maxLineBytes = 200
 )
@@ -34,10 +34,14 @@ func Askable(lines []locate.Line) []locate.Line {
 		if span.Size() == 0 || !l.File.StartsLine(span.Lo) {
 			return true
 		}
+		spansLines := l.File.At(span.Hi-1).EndLine() > l.Line
+		if spansLines || len(l.File.Source(span)) > maxLineBytes {
+			return true
+		}
 		// A model that has not seen a signature cannot guess it.
 		fn := l.File.FuncAt(l.Line)
-		isSignature := fn != nil && fn.Line == l.Line && fn.EndLine > l.Line
-		return isSignature || l.File.At(span.Hi-1).EndLine() > l.Line || len(l.File.Source(span)) > maxLineBytes
+		startsFunction := fn != nil && fn.Line == l.Line
+		return startsFunction && fn.EndLine > l.Line
 	})
 }
 
@@ -47,7 +51,8 @@ func Stretches(lines []locate.Line) (all []Stretch) {
 	for _, l := range lines {
 		i := slices.IndexFunc(all, func(s Stretch) bool { return s.takes(l) })
 		if i < 0 {
-			all, i = append(all, Stretch{File: l.File}), len(all)
+			i = len(all)
+			all = append(all, Stretch{File: l.File})
 		}
 		all[i].Lines = append(all[i].Lines, l.Line)
 	}
@@ -56,7 +61,8 @@ func Stretches(lines []locate.Line) (all []Stretch) {
 
 func (s Stretch) takes(l locate.Line) bool {
 	near := func(n int) bool { return max(n-l.Line, l.Line-n) <= maxRunUp }
-	return s.File == l.File && s.File.FuncAt(s.Lines[0]) == s.File.FuncAt(l.Line) && slices.ContainsFunc(s.Lines, near)
+	sameFunction := s.File == l.File && s.File.FuncAt(s.Lines[0]) == s.File.FuncAt(l.Line)
+	return sameFunction && slices.ContainsFunc(s.Lines, near)
 }
 
 // lines returns the stretch's lines, each with its prompt.
@@ -77,10 +83,13 @@ func (s Stretch) otherNames() string {
 	own := s.File.FuncAt(s.Lines[0])
 	var names []string
 	for _, fn := range s.File.Funcs {
-		if (own == nil || fn.Name != own.Name) && !slices.Contains(names, fn.Name) {
-			if names = append(names, fn.Name); len(names) > most {
-				return ""
-			}
+		isOwn := own != nil && fn.Name == own.Name
+		if isOwn || slices.Contains(names, fn.Name) {
+			continue
+		}
+		names = append(names, fn.Name)
+		if len(names) > most {
+			return ""
 		}
 	}
 	if names == nil {
@@ -102,7 +111,8 @@ func lineAt(f *syntax.File, n int, opening string, from int) *line {
 // head returns the offset from which the file is shown whole, and what is shown of
 // the text above that.
 func (s Stretch) head() (text string, from int) {
-	f, highest := s.File, slices.Min(s.Lines)
+	f := s.File
+	highest := slices.Min(s.Lines)
 	top := highest - maxRunUp
 	if fn := f.FuncAt(highest); fn != nil && fn.Line > top {
 		top = commentAbove(f, fn.Line)
@@ -127,7 +137,8 @@ func declarations(f *syntax.File, end int) string {
 	at := 0
 	for _, fn := range f.Funcs {
 		start := offsetOf(f, commentAbove(f, fn.Line))
-		if fn.End <= end && start >= at && !lang.Of(f.Path).Constructors.Has(fn.Name) {
+		isInRange := start >= at && fn.End <= end
+		if isInRange && !lang.Of(f.Path).Constructors.Has(fn.Name) {
 			kept.WriteString(f.Text[at:start])
 			at = end - len(strings.TrimLeft(f.Text[fn.End:end], "\n"))
 		}
@@ -150,7 +161,8 @@ func offsetOf(f *syntax.File, line int) (offset int) {
 func commentAbove(f *syntax.File, n int) int {
 	limit := n - maxRunUp
 	for _, comment := range slices.Backward(f.Comments) {
-		if comment.EndLine() == n-1 && comment.Line > limit && f.OnLine(comment.Line).Size() == 0 {
+		isJustAbove := comment.EndLine() == n-1 && comment.Line > limit
+		if isJustAbove && f.OnLine(comment.Line).Size() == 0 {
 			n = comment.Line
 		}
 	}

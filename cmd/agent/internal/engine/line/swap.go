@@ -12,7 +12,7 @@ import (
 const (
 	// unlikely is the probability below which a token is not worth a trial.
 	unlikely       = 0.03
-	maxCompletions = 2 // of the start of a name
+	maxCompletions = 2 // how many names are tried for the start of one
 )
 
 // swaps returns the edits that change one token of the line into another that the
@@ -24,11 +24,13 @@ func (l *line) swaps(start string, rest model.Line) (edits []Edit) {
 			continue
 		}
 		written := start + rest.Text[:fork.At] + fork.Text
-		theirs, at := l.tokenize(written), l.agreement(written)
+		theirs := l.tokenize(written)
+		at := l.agreement(written)
 		if at != len(theirs)-1 || at >= len(l.tokens) {
 			continue
 		}
-		old, preferred := l.tokens[at], l.agreement(start+rest.Text) > at // the model, too, chose the old token
+		old := l.tokens[at]
+		preferred := l.agreement(start+rest.Text) > at // the model, too, chose the old token
 		for _, word := range l.standIns(at, theirs[at]) {
 			code := l.file.Text[l.tokens[0].Offset:old.Offset] + word + l.file.Text[old.End():l.end()]
 			edits = append(edits, l.replacement(code, preferred))
@@ -40,19 +42,23 @@ func (l *line) swaps(start string, rest model.Line) (edits []Edit) {
 // standIns returns what a token of the model's may put in place of the line's. It
 // may be only the start of a name.
 func (l *line) standIns(at int, theirs syntax.Token) []string {
-	old, grammar := l.tokens[at], l.file.Grammar
+	old := l.tokens[at]
+	grammar := l.file.Grammar
 	isValue := func(t syntax.Token) bool {
-		return t.Kind == syntax.Ident || t.Kind == syntax.Number || grammar.Constants.Has(t.Text)
+		isNameOrNumber := t.Kind == syntax.Ident || t.Kind == syntax.Number
+		return isNameOrNumber || grammar.Constants.Has(t.Text)
 	}
 	isBinary := func(t syntax.Token) bool { return grammar.Precedence(t.Text) > 0 }
 	assigns := func(t syntax.Token) bool {
-		return t.Kind == syntax.Operator && !isBinary(t) && strings.HasSuffix(t.Text, "=")
+		endsInEquals := t.Kind == syntax.Operator && strings.HasSuffix(t.Text, "=")
+		return endsInEquals && !isBinary(t)
 	}
 	jumps := func(t syntax.Token) bool { return grammar.Jumps.Has(t.Text) }
+	both := func(is func(syntax.Token) bool) bool { return is(old) && is(theirs) }
 	switch {
 	case isValue(old) && theirs.Kind == syntax.Ident:
 		return l.namesFor(at, theirs.Text)
-	case isValue(old) && isValue(theirs), isBinary(old) && isBinary(theirs), assigns(old) && assigns(theirs), jumps(old) && jumps(theirs):
+	case both(isValue), both(isBinary), both(assigns), both(jumps):
 		return []string{theirs.Text}
 	}
 	return nil
@@ -68,7 +74,9 @@ func (l *line) namesFor(at int, piece string) []string {
 	for _, span := range spans {
 		var names []string
 		for i := span.Lo; i < span.Hi; i++ {
-			if t := l.file.At(i); t.Kind == syntax.Ident && strings.HasPrefix(t.Text, piece) && !slices.Contains(names, t.Text) {
+			t := l.file.At(i)
+			fits := t.Kind == syntax.Ident && strings.HasPrefix(t.Text, piece)
+			if fits && !slices.Contains(names, t.Text) {
 				names = append(names, t.Text)
 			}
 		}

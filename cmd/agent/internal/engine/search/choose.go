@@ -38,8 +38,8 @@ func byScore(a, b *candidate) int { return cmp.Compare(b.score(), a.score()) }
 func (l *level) isFit(c *candidate) bool {
 	why := ""
 	switch {
-	case c.undoes: // that code has been there before
-	case c.reverts: // those tokens have, though not in this code
+	case c.undoes: // it restores the user's own earlier code
+	case c.reverts: // it restores only a part of that code, which may not fit the rest
 		why = l.queue.generator.DeadCode(c.file, c.Edit)
 	case c.Prior < leastPrior, l.depth > 1 && c.Prior < leastPriorOfSeveral:
 		why = "it is so unlikely that it may well pass by chance"
@@ -50,31 +50,44 @@ func (l *level) isFit(c *candidate) bool {
 	return why == ""
 }
 
+// refuse keeps the first single edit that passes but is not proposed, to tell the user of it.
 func (l *level) refuse(c *candidate, why string) {
-	if why != "" && l.depth == 1 && l.result.Refused == nil {
-		l.result.Refused, l.result.Why = new(c.export()), why
+	if why == "" || l.depth > 1 {
+		return
+	}
+	if l.result.Refused == nil {
+		l.result.Refused = new(c.export())
+		l.result.Why = why
 	}
 }
 
 // mayBePart reports whether an edit that mends a part is natural enough to go on from.
 func (l *level) mayBePart(c *candidate) bool {
-	return c.Prior >= leastPriorOfSeveral && !c.RemovesBehaviour && l.queue.generator.Flaw(c.file, c.Edit) == ""
+	if c.Prior < leastPriorOfSeveral || c.RemovesBehaviour {
+		return false
+	}
+	return l.queue.generator.Flaw(c.file, c.Edit) == ""
 }
 
-// choose has the best mender tried, once no better one is likely to come, and then
-// the next. It stops at one that passes.
+// choose gives the best of the menders a whole trial, once no better one is likely to come,
+// and then the next best. It stops at one that passes. more says that edits are left to screen.
 func (l *level) choose(ctx, bounded context.Context, more bool) error {
 	for isLast := false; l.result.Fix == nil && !isLast; {
 		if err := l.vetBest(bounded); err != nil {
 			return err
 		}
-		if len(l.menders) == 0 || more && bounded.Err() == nil && !l.isSettled(l.menders[0]) {
+		if len(l.menders) == 0 {
+			return nil
+		}
+		mayWait := more && bounded.Err() == nil
+		if mayWait && !l.isSettled(l.menders[0]) {
 			return nil
 		}
 		isLast = bounded.Err() != nil
 		best := l.menders[0]
 		l.menders = l.menders[1:]
-		if best.score() < leastHastyScore && l.pace.Warm && l.queue.topOdds() > best.score() {
+		isWeak := best.score() < leastHastyScore && l.pace.Warm
+		if isWeak && l.queue.topOdds() > best.score() {
 			l.refuse(best, "likelier edits were still to be tried, and it may well pass by chance")
 			continue
 		}
@@ -103,11 +116,14 @@ func (l *level) vetBest(ctx context.Context) error {
 			return err
 		}
 		l.menders = slices.DeleteFunc(l.menders, func(c *candidate) bool {
-			retypes := c.effect.Retyped && !c.effect.Breaks && !c.reverts
+			if c.effect.Breaks {
+				return true
+			}
+			retypes := c.effect.Retyped && !c.reverts
 			if retypes {
 				l.refuse(c, "it changes the type of a result")
 			}
-			return retypes || c.effect.Breaks
+			return retypes
 		})
 	}
 }
@@ -115,7 +131,8 @@ func (l *level) vetBest(ctx context.Context) error {
 func (l *level) vet(ctx context.Context, due []*candidate) error {
 	effects, err := l.Vet(ctx, edits(due))
 	for i, effect := range effects {
-		due[i].effect, due[i].vetted = effect, true
+		due[i].effect = effect
+		due[i].vetted = true
 	}
 	return err
 }
@@ -135,7 +152,8 @@ func (l *level) isSettled(best *candidate) bool {
 	}
 	spare := l.Budget / 20
 	if l.queue.topOdds() > best.score() { // a likelier edit has yet to be tried
-		if spare = l.Budget / 2; best.score() < leastHastyScore {
+		spare = l.Budget / 2
+		if best.score() < leastHastyScore {
 			return false
 		}
 	}

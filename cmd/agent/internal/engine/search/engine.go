@@ -19,12 +19,12 @@ import (
 // An Engine is one search. It offers a tentative draft for each edit that is worth a trial,
 // and then the one that passed.
 type Engine struct {
-	Time time.Duration // that it may spend on screening; its trials may use the rest of the budget
+	Time time.Duration // how long it may screen edits; its trials may use the rest of the budget
 	// Culprit names the change that broke the goal, if the task has one.
 	Culprit string
 
 	// These hold once the drafts have ended.
-	Tried   int  // edits
+	Tried   int  // how many edits were screened
 	Overran bool // a trial ended after the budget
 }
 
@@ -53,7 +53,8 @@ func (e *Engine) Drafts(ctx context.Context, task *engine.Task) iter.Seq2[engine
 
 func (e *Engine) search(ctx context.Context, task *engine.Task, offer engine.Offer) (*Result, error) {
 	defer task.Budget.Charge()()
-	wait, start := task.Progress.Wait("searching"), time.Now()
+	wait := task.Progress.Wait("searching")
+	start := time.Now()
 	defer wait.Done()
 	found, err := Search(ctx, newSubject(task, offer), Options{
 		Budget:      e.Time,

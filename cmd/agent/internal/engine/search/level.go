@@ -15,8 +15,8 @@ const maxEdits = 3 // in one fix
 type level struct {
 	Subject
 	Options
-	result *Result // which all levels share
-	trials *trials // likewise
+	result *Result // shared by all levels
+	trials *trials // shared by all levels
 	depth  int     // how many edits a fix here has
 	queue  *queue
 	pace   screen.Pace
@@ -26,7 +26,7 @@ type level struct {
 
 	menders  []*candidate // they mend the failing tests, and have not had a trial
 	partial  []*candidate // they mend a part, and have not been gone on from
-	firstHit moment
+	firstHit moment       // when the first mender was found
 }
 
 // A moment is a point in a level's progress.
@@ -64,8 +64,8 @@ func (l *level) run(ctx context.Context) error {
 	return nil
 }
 
-// screenNext screens the likeliest edits that are left, and reports whether it is
-// worth calling again. A batch grows, since what is learned within it is of no use to it.
+// screenNext screens the likeliest edits that are left, and reports whether it is worth calling
+// again. Batches start small and grow, because what one edit teaches can only order later batches.
 func (l *level) screenNext(ctx context.Context) (more bool, err error) {
 	size := l.screened / 2
 	if l.pace.Builds {
@@ -80,7 +80,8 @@ func (l *level) screenNext(ctx context.Context) (more bool, err error) {
 	for i, c := range batch {
 		l.note(c, findings[i])
 	}
-	if l.result.Total += l.queue.total - total; l.Progress != nil {
+	l.result.Total += l.queue.total - total
+	if l.Progress != nil {
 		l.Progress(l.result.Tried, l.result.Total)
 	}
 	return len(batch) > 0 && ctx.Err() == nil, nil
@@ -93,23 +94,25 @@ func (l *level) note(c *candidate, finding screen.Finding) {
 		l.result.Tried++
 	}
 	l.queue.learn(c, finding)
-	switch c.gain = finding.Gain; {
+	c.gain = finding.Gain
+	mayGoDeeper := finding.Outcome == screen.Closer && l.depth < maxEdits
+	switch {
 	case finding.Outcome == screen.Mends && l.isFit(c):
 		if l.firstHit.screened == 0 {
 			l.firstHit = moment{time.Since(l.began), l.screened}
 		}
 		l.menders = append(l.menders, c)
-	case finding.Outcome == screen.Closer && l.depth < maxEdits && l.mayBePart(c):
+	case mayGoDeeper && l.mayBePart(c):
 		l.partial = append(l.partial, c)
 	}
 }
 
 // goOn searches on from the best edit that mends a part, once no single edit is likely.
 func (l *level) goOn(ctx, bounded context.Context, more bool) error {
-	const farBehind = .01
-	for l.result.Fix == nil && len(l.partial) > 0 && bounded.Err() == nil {
+	stillSearching := func() bool { return l.result.Fix == nil && bounded.Err() == nil }
+	for len(l.partial) > 0 && stillSearching() {
 		c := slices.MinFunc(l.partial, byScore)
-		if more && (len(l.menders) > 0 || l.queue.topOdds() > farBehind*c.score() && time.Since(l.began) < l.Budget/4) {
+		if more && l.singleEditIsLikelier(c) {
 			return nil
 		}
 		l.partial = slices.DeleteFunc(l.partial, func(other *candidate) bool { return other == c })
@@ -125,6 +128,16 @@ func (l *level) goOn(ctx, bounded context.Context, more bool) error {
 	return nil
 }
 
+// singleEditIsLikelier reports whether one edit alone may still do better than going on from c.
+func (l *level) singleEditIsLikelier(c *candidate) bool {
+	const farBehind = .01
+	if len(l.menders) > 0 {
+		return true
+	}
+	return l.queue.topOdds() > farBehind*c.score() && time.Since(l.began) < l.Budget/4
+}
+
+// searchFrom searches for further edits, with c in place.
 func (l *level) searchFrom(ctx, bounded context.Context, c *candidate) error {
 	next, err := l.With(bounded, c.file.Path, c.apply())
 	switch {
@@ -142,7 +155,8 @@ func (l *level) searchFrom(ctx, bounded context.Context, c *candidate) error {
 		return err
 	}
 	if alone, err := l.passesAlone(ctx, c, l.result.Fix); alone != nil || err != nil {
-		l.result.Fix, l.result.Rivals = alone, nil
+		l.result.Fix = alone
+		l.result.Rivals = nil
 		return err
 	}
 	l.result.Fix = slices.Insert(l.result.Fix, 0, c.export())
@@ -155,7 +169,8 @@ func (l *level) passesAlone(ctx context.Context, c *candidate, later []Edit) ([]
 	if len(later) > 1 {
 		return nil, nil
 	}
-	edit, change := later[0], later[0].change
+	edit := later[0]
+	change := later[0].change
 	if edit.Path == c.file.Path {
 		if growth := len(c.Text) - (c.End - c.Start); change.Start >= c.End+growth {
 			change.Start, change.End = change.Start-growth, change.End-growth
@@ -163,7 +178,8 @@ func (l *level) passesAlone(ctx context.Context, c *candidate, later []Edit) ([]
 		} else if change.End > c.Start {
 			return nil, nil
 		}
-		edit.Text, edit.change = change.Apply(c.file.Text), change
+		edit.Text = change.Apply(c.file.Text)
+		edit.change = change
 	}
 	if passes, err := l.trials.runInTime(ctx, l.Subject, edit.Path, edit.Text); !passes {
 		return nil, err

@@ -29,10 +29,10 @@ type candidate struct {
 	// replaces, and the same edit elsewhere in the function.
 	ofFunc, ofLine, ofTokens, ofEdit *record
 
-	number         int     // in the order of their making
+	number         int     // the order in which the candidates were made
 	sortedAt       float64 // its odds, when the queue was last sorted
 	taken, counted bool
-	cost           float64 // by which its odds are divided, if it has come back
+	cost           float64 // divides its odds; it grows each time that the edit is queued again
 	fresh          bool    // a worker could not try it
 	retries        int     // how often it has timed out
 
@@ -68,14 +68,16 @@ func (r *record) ignored(decay, floor float64) {
 
 func (r *record) noticed() {
 	if !r.matters {
-		r.matters, r.factor = true, 1
+		r.matters = true
+		r.factor = 1
 	}
 }
 
 func (r *record) helped(factor float64) {
 	r.noticed()
 	if !r.helps {
-		r.helps, r.factor = true, r.factor*factor
+		r.helps = true
+		r.factor *= factor
 	}
 }
 
@@ -137,7 +139,8 @@ func (q *queue) addReverts(f *syntax.File, hunk locate.Change, only bool) {
 	reverts, whole := q.generator.Reverts(f, hunk.Line, hunk.Count, hunk.Old)
 	for _, e := range reverts {
 		c := q.newCandidate(locate.Line{File: f, Line: 1 + strings.Count(f.Text[:e.Start], "\n"), Score: 1}, e)
-		c.reverts, c.undoes = true, whole && only
+		c.reverts = true
+		c.undoes = whole && only
 		q.add(c)
 	}
 }
@@ -174,13 +177,22 @@ func (q *queue) add(c *candidate) {
 	at, text := c.Minimal(c.file.Text)
 	key := change{c.file, at, text}
 	if twin := q.seen[key]; twin == nil {
-		c.number, q.seen[key] = len(q.seen), c
+		c.number = len(q.seen)
+		q.seen[key] = c
 		q.left = append(q.left, c)
 		q.total++
-	} else if twin.weight < c.weight && !twin.taken && !twin.reverts {
+	} else if twin.yieldsTo(c) {
 		c.number = twin.number
 		*twin = *c
 	}
+}
+
+// yieldsTo reports whether a likelier candidate with the same result should take c's place.
+func (c *candidate) yieldsTo(other *candidate) bool {
+	if c.taken || c.reverts {
+		return false
+	}
+	return c.weight < other.weight
 }
 
 func (q *queue) newCandidate(l locate.Line, e mutate.Edit) *candidate {
@@ -210,7 +222,29 @@ const greatPrior = 2
 // prepare opens the lines that any search comes to.
 func (q *queue) prepare(ctx context.Context) {
 	const first = 16
-	for opened := 0; opened < first && len(q.lines) > 0 && ctx.Err() == nil; opened++ {
+	for range first {
+		if !q.canOpen(ctx) {
+			return
+		}
+		q.open()
+	}
+}
+
+func (q *queue) canOpen(ctx context.Context) bool { return len(q.lines) > 0 && ctx.Err() == nil }
+
+func (q *queue) isEmpty() bool { return len(q.left)+len(q.lines) == 0 }
+
+// openLikelyLines opens lines until no closed one is likely to hold one of the wanted best
+// edits. Opening a line costs as much as screening an edit, so once there are enough edits
+// it stops when it has passed the limit.
+func (q *queue) openLikelyLines(ctx context.Context, wanted, limit int) {
+	for opened := 0; q.canOpen(ctx); opened++ {
+		if len(q.left) >= wanted {
+			mayHoldBetter := greatPrior*suspicion(q.lines[0]) > q.left[wanted-1].odds()
+			if opened > limit || !mayHoldBetter {
+				return
+			}
+		}
 		q.open()
 	}
 }
@@ -229,16 +263,13 @@ func (q *queue) sort() {
 
 // take returns the n likeliest candidates that may compile.
 func (q *queue) take(ctx context.Context, n int) (batch []*candidate) {
-	for len(batch) < n && len(q.left)+len(q.lines) > 0 && ctx.Err() == nil {
+	for len(batch) < n && !q.isEmpty() {
+		if ctx.Err() != nil {
+			break
+		}
 		q.sort()
 		wanted := n - len(batch)
-		// To open a line costs as much as to screen an edit in a worker.
-		for opened := 0; len(q.lines) > 0 && ctx.Err() == nil; opened++ {
-			if len(q.left) >= wanted && (opened > max(n/4, 8) || greatPrior*suspicion(q.lines[0]) <= q.left[wanted-1].odds()) {
-				break
-			}
-			q.open()
-		}
+		q.openLikelyLines(ctx, wanted, max(n/4, 8))
 		q.sort()
 		for _, c := range q.left[:min(wanted, len(q.left))] {
 			if c.taken || q.mayCompile(c) {
@@ -246,13 +277,14 @@ func (q *queue) take(ctx context.Context, n int) (batch []*candidate) {
 			} else {
 				q.total--
 			}
-			c.taken, q.left = true, q.left[1:]
+			c.taken = true
+			q.left = q.left[1:]
 		}
 	}
 	return batch
 }
 
-// topOdds returns those of the likeliest edit that is left.
+// topOdds returns the odds of the likeliest edit that is left.
 func (q *queue) topOdds() (top float64) {
 	if len(q.lines) > 0 {
 		top = suspicion(q.lines[0])
@@ -267,7 +299,8 @@ func (q *queue) topOdds() (top float64) {
 func (q *queue) learn(c *candidate, finding screen.Finding) {
 	const freshCost = 40
 	if finding.NeedsFresh && !c.fresh {
-		c.fresh, c.cost = true, c.cost*freshCost
+		c.fresh = true
+		c.cost *= freshCost
 		q.left = append(q.left, c)
 	}
 	switch finding.Outcome {
@@ -303,7 +336,8 @@ func (q *queue) learnSlow(c *candidate) {
 		c.ofLine.noticed()
 	}
 	if leastPriors := []float64{.02, .3}; c.retries < len(leastPriors) && c.Prior >= leastPriors[c.retries] {
-		c.retries, c.cost = c.retries+1, c.cost*retryCost
+		c.retries++
+		c.cost *= retryCost
 		q.left = append(q.left, c)
 	}
 }

@@ -85,7 +85,7 @@ func Search(ctx context.Context, subject Subject, opts Options) (*Result, error)
 // trials keep the whole trials of a search within its budget.
 type trials struct {
 	deadline time.Time
-	overran  bool // one has ended after it, and no other may
+	overran  bool // a trial has ended after the deadline, and no other may
 }
 
 // run gives an edit its trial, if there is time for it. One that is cut short does not pass.
@@ -98,7 +98,7 @@ func (t *trials) run(ctx context.Context, subject Subject, path, text string) (p
 	return t.runInTime(ctx, subject, path, text)
 }
 
-// runInTime is run for a trial that the search can do without.
+// runInTime is like run, but never passes the deadline. It is for a trial that the search can do without.
 func (t *trials) runInTime(ctx context.Context, subject Subject, path, text string) (passes bool, err error) {
 	bounded, cancel := context.WithDeadline(ctx, t.deadline)
 	defer cancel()

@@ -55,10 +55,14 @@ func (f *fake) Screen(ctx context.Context, edits []screen.Edit) ([]screen.Findin
 		case <-time.After(10 * time.Millisecond):
 		}
 		f.screened++
-		if findings[i].Outcome = screen.Same; f.finding != nil {
+		findings[i].Outcome = screen.Same
+		if f.finding != nil {
 			findings[i] = f.finding(e)
 		}
-		if findings[i].Outcome != screen.Slow && !findings[i].NeedsFresh && f.mends != nil && f.mends(e.After) {
+		if findings[i].Outcome == screen.Slow || findings[i].NeedsFresh {
+			continue
+		}
+		if f.mends != nil && f.mends(e.After) {
 			findings[i] = screen.Finding{Outcome: screen.Mends, Gain: 1}
 		}
 	}
@@ -77,7 +81,10 @@ func (f *fake) Vet(_ context.Context, edits []screen.Edit) ([]screen.Effect, err
 
 func (f *fake) Confirm(_ context.Context, _, text string) (bool, error) {
 	f.trials++
-	return f.mends(text) && (f.breaks == nil || !f.breaks(text)), nil
+	if !f.mends(text) {
+		return false, nil
+	}
+	return f.breaks == nil || !f.breaks(text), nil
 }
 
 func (f *fake) With(_ context.Context, _, text string) (Subject, error) {
@@ -199,7 +206,11 @@ func TestTheOldTokensComeFirst(t *testing.T) {
 
 func TestTheBudgetIsAHardBound(t *testing.T) {
 	const budget = 700 * time.Millisecond
-	if r, took := mustSearch(t, &fake{}, budget); r.Fix != nil || took != budget || r.Tried == 0 || r.Tried >= r.Total {
+	r, took := mustSearch(t, &fake{}, budget)
+	if r.Tried == 0 || r.Tried >= r.Total {
+		t.Errorf("tried %d of %d edits", r.Tried, r.Total)
+	}
+	if r.Fix != nil || took != budget {
 		t.Errorf("got %+v after %v", r, took)
 	}
 }

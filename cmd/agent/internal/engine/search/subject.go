@@ -37,7 +37,8 @@ func (s taskSubject) With(ctx context.Context, path, text string) (Subject, erro
 	if err != nil {
 		return nil, err
 	}
-	lab, before := s.task.Lab, s.task.Report
+	lab := s.task.Lab
+	before := s.task.Report
 	report, err := lab.Tester.Screener()(ctx, edited, before.Failures(), 3*before.Elapsed+slack)
 	if err != nil {
 		return nil, err
