@@ -11,7 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// A Transport is another, less those answers.
+// A Transport wraps another, and drops the answers to cancelled tool calls.
 type Transport struct{ mcp.Transport }
 
 // Connect implements mcp.Transport.
@@ -26,7 +26,7 @@ func (t Transport) Connect(ctx context.Context) (mcp.Connection, error) {
 type connection struct {
 	mcp.Connection
 	mu        sync.Mutex
-	cancelled map[jsonrpc.ID]bool // has each tool call that is under way
+	cancelled map[jsonrpc.ID]bool // has a key for each tool call that is under way
 }
 
 func (c *connection) Read(ctx context.Context) (jsonrpc.Message, error) {
