@@ -50,7 +50,8 @@ func (c *Console) endWords(whole string) {
 
 func (c *Console) endAnswer() {
 	if a := c.answer; a != nil {
-		if a.flush(); a.column > 0 {
+		a.flush()
+		if a.column > 0 {
 			fmt.Fprintln(a.out)
 		}
 		c.answer = nil
@@ -62,33 +63,50 @@ func (a *answer) add(r rune) {
 	case '\n':
 		a.flush()
 		fmt.Fprintln(a.out)
-		a.gap, a.column, a.fenceLine = "", 0, false
+		a.gap = ""
+		a.column = 0
+		a.fenceLine = false
 	case ' ', '\t':
 		a.flush()
-		if a.gap += string(r); len(a.gap) > maxHeld {
+		a.gap += string(r)
+		if len(a.gap) > maxHeld {
 			fmt.Fprint(a.out, a.gap)
 			a.column += len(a.gap)
 			a.gap = ""
 		}
 	default:
 		// Some scripts have no spaces to wait for.
-		if a.word += string(r); len(a.word) > maxHeld {
+		a.word += string(r)
+		if len(a.word) > maxHeld {
 			a.flush()
 		}
 	}
 }
 
+// mustWrap reports whether a word of this size has to start a new line.
+func (a *answer) mustWrap(size int) bool {
+	wrapsText := a.width > 0 && !a.inCode
+	isBetweenWords := a.column > 0 && a.gap != ""
+	if !wrapsText || !isBetweenWords {
+		return false
+	}
+	return a.column+len(a.gap)+size >= a.width
+}
+
+// flush prints the word that has been held back, with the gap before it.
 func (a *answer) flush() {
 	if a.word == "" {
 		return
 	}
 	if a.column == 0 && strings.HasPrefix(a.word, "```") {
-		a.inCode, a.fenceLine = !a.inCode, true
+		a.inCode = !a.inCode
+		a.fenceLine = true
 	}
 	size := utf8.RuneCountInString(a.word)
-	if a.width > 0 && !a.inCode && a.column > 0 && a.gap != "" && a.column+len(a.gap)+size >= a.width {
+	if a.mustWrap(size) {
 		fmt.Fprintln(a.out)
-		a.gap, a.column = "", 0
+		a.gap = ""
+		a.column = 0
 	}
 	switch {
 	case a.colour && a.fenceLine:
@@ -98,7 +116,8 @@ func (a *answer) flush() {
 	}
 	fmt.Fprint(a.out, a.gap, a.word)
 	a.column += len(a.gap) + size
-	a.gap, a.word = "", ""
+	a.gap = ""
+	a.word = ""
 }
 
 func (c *Console) drawText(text string) {

@@ -30,7 +30,7 @@ func onTab(t *term.Terminal, complete Completer) func(line string, at int, key r
 			return "", 0, false
 		}
 		start := at - len(LastWord(line[:at]))
-		// A name that has to be marked to be shown cannot be typed either.
+		// A name with characters that are unsafe to show cannot be typed either.
 		choices := slices.DeleteFunc(complete(line[:at]), func(word string) bool { return safetext.Line(word) != word })
 		word := sharedStart(choices)
 		if len(choices) == 1 && !strings.HasSuffix(word, "/") {

@@ -95,7 +95,7 @@ func (c *Console) drawNotice(text string) {
 	c.print(c.streams.Err, c.paint(yellow, "note   ")+" "+c.hang(text)+"\n")
 }
 
-// hang breaks the text of a step at spaces, to stand beside its label on a terminal.
+// hang wraps the text of a step on a terminal, and indents its further lines past the label.
 func (c *Console) hang(text string) string {
 	const margin, narrowest = 8, 40
 	text = safetext.Line(text)

@@ -23,7 +23,8 @@ func loadHistory(path string) *history {
 }
 
 func (h *history) Add(line string) {
-	if strings.TrimSpace(line) == "" || h.Len() > 0 && h.At(0) == line {
+	isRepeat := h.Len() > 0 && h.At(0) == line
+	if strings.TrimSpace(line) == "" || isRepeat {
 		return
 	}
 	h.lines = append(h.lines[max(len(h.lines)+1-maxHistory, 0):], line)

@@ -70,7 +70,8 @@ func (c *Console) edit(ctx context.Context, prompt string, past *history, comple
 		io.Reader
 		io.Writer
 	}{c.keys, c.streams.Err}, prompt)
-	t.History, t.AutoCompleteCallback = past, onTab(t, complete)
+	t.History = past
+	t.AutoCompleteCallback = onTab(t, complete)
 	if width := cli.Width(c.streams.Err); width > 0 {
 		t.SetSize(width, 24) //nolint:errcheck // it fails only in redrawing, and nothing is drawn yet
 	}

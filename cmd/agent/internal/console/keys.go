@@ -41,7 +41,8 @@ func (k *keys) Read(p []byte) (int, error) {
 			}
 		}
 	}
-	p[0], k.pending = k.pending[0], k.pending[1:]
+	p[0] = k.pending[0]
+	k.pending = k.pending[1:]
 	return 1, nil
 }
 

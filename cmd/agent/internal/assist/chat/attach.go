@@ -34,7 +34,8 @@ func (c *Chat) Attachments(ctx context.Context, message string) (string, error) 
 	if len(paths) > maxAttached {
 		c.Progress.Notice("only the first %d files are shown to the model", maxAttached)
 	}
-	if c.Tools.HasHistory && c.IsSmall() && says(message, `\bwhat\b.{0,20}\bchanged?\b`) {
+	needsHelp := c.Tools.HasHistory && c.IsSmall() // a small model does not call the tool itself
+	if needsHelp && says(message, `\bwhat\b.{0,20}\bchanged?\b`) {
 		calls = append(calls, model.Call{Name: "read_history", Arguments: []byte("{}")})
 	}
 	if calls == nil {

@@ -17,7 +17,7 @@ type Attempt struct {
 	Options model.Request
 	// Reminder says how to answer. It follows each complaint.
 	Reminder string
-	// Insists has the model think after a miss, and asks again for a first reply that breaks off.
+	// Insists turns thinking on after a miss. It also gives a first reply that breaks off a second chance.
 	Insists bool
 
 	chat *Chat

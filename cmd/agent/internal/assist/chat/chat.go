@@ -63,9 +63,11 @@ type Chat struct {
 	toldOfCut bool             // the user knows that the server may cut prompts
 }
 
-// Use goes on with another model, which has no use for the last one's thinking.
+// Use goes on with another model. It drops the last model's thinking from the history.
 func (c *Chat) Use(m Model) {
-	c.Model, c.ranOut, c.toldOfCut = m, false, false
+	c.Model = m
+	c.ranOut = false
+	c.toldOfCut = false
 	for i, message := range c.history.messages {
 		c.history.messages[i] = model.Message{Role: message.Role, Content: message.Content, Calls: message.Calls, CallID: message.CallID, Name: message.Name}
 	}

@@ -79,7 +79,14 @@ func TestASavedConversationGoesOn(t *testing.T) {
 		t.Fatal(err)
 	}
 	chat.Clear()
-	if n, id, err := chat.Resume(); n != 5 || id != "an ID" || err != nil || chat.Tools.Guard.Seen()["a.py"] == "" {
-		t.Errorf("got %d messages, %q, %v, having seen %v", n, id, err, chat.Tools.Guard.Seen())
+	n, id, err := chat.Resume()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if n != 5 || id != "an ID" {
+		t.Errorf("got %d messages, and the proposal %q", n, id)
+	}
+	if seen := chat.Tools.Guard.Seen(); seen["a.py"] == "" {
+		t.Errorf("it has seen %v", seen)
 	}
 }

@@ -27,8 +27,10 @@ func says(message, pattern string) bool {
 // IsAboutFailure guesses whether a message asks what is wrong with the code. Where
 // it misses, the model can still run the tests itself.
 func IsAboutFailure(message string) bool {
-	return says(message, `\b(fail\w*|broken?|bugs?|buggy|wrong|crash\w*)\b`) ||
-		says(message, `test|\bsuite\b`) && says(message, `\b(why|red|pass\w*|errors?|problems?|break\w*|cause)\b`)
+	if says(message, `\b(fail\w*|broken?|bugs?|buggy|wrong|crash\w*)\b`) {
+		return true
+	}
+	return says(message, `test|\bsuite\b`) && says(message, `\b(why|red|pass\w*|errors?|problems?|break\w*|cause)\b`)
 }
 
 // AsksOnlyForFix reports whether a message says no more than "fix it".
@@ -44,8 +46,14 @@ func (c *Chat) HasEvidence() bool { return c.history.holds(ranTests) }
 // hasAllItNeeds reports whether a small model can answer a message from the evidence.
 // It is then offered no tools, since it would call them and never answer.
 func (c *Chat) hasAllItNeeds(message string) bool {
-	followsUp := c.HasEvidence() && (IsAboutFailure(message) || AsksOnlyForFix(message))
-	return c.IsSmall() && (strings.HasPrefix(message, ranTests) || followsUp || strings.Contains(message, attachedMark))
+	if !c.IsSmall() {
+		return false
+	}
+	if strings.HasPrefix(message, ranTests) || strings.Contains(message, attachedMark) {
+		return true
+	}
+	followsUp := IsAboutFailure(message) || AsksOnlyForFix(message)
+	return followsUp && c.HasEvidence()
 }
 
 func (t *transcript) holds(text string) bool {

@@ -24,9 +24,12 @@ func (c *Chat) replyInRoom(ctx context.Context, t *transcript, req model.Request
 		sized := c.sized(t, req)
 		reply, err := c.send(ctx, t, sized)
 		// Not every server says that a model cannot stop thinking.
-		c.Info.AlwaysThinks = c.Info.AlwaysThinks || reply.Thought && !sized.Think
+		if reply.Thought && !sized.Think {
+			c.Info.AlwaysThinks = true
+		}
 		partShown := req.OnText != nil && reply.Text != ""
-		if err != nil || !reply.OutOfRoom || partShown {
+		mayAskAgain := reply.OutOfRoom && !partShown
+		if err != nil || !mayAskAgain {
 			return reply, err
 		}
 		used := min(cmp.Or(reply.ReplyTokens, sized.MaxTokens), sized.MaxTokens)
@@ -37,7 +40,8 @@ func (c *Chat) replyInRoom(ctx context.Context, t *transcript, req model.Request
 			c.Progress.Step("model", "it thinks whatever it is told; asking again, with room for that")
 		default:
 			c.Progress.Notice("%v: %d tokens gave no answer; going on without thinking", ErrOutOfRoom, used)
-			c.Info.Thinking, c.ranOut = false, true
+			c.Info.Thinking = false
+			c.ranOut = true
 		}
 	}
 }
@@ -46,7 +50,8 @@ func (c *Chat) replyInRoom(ctx context.Context, t *transcript, req model.Request
 // reply's share of the context.
 func (c *Chat) sized(t *transcript, req model.Request) model.Request {
 	whole := c.Info.Context
-	req.Think = req.Think && c.Info.Thinking || c.Info.AlwaysThinks
+	choosesToThink := req.Think && c.Info.Thinking
+	req.Think = choosesToThink || c.Info.AlwaysThinks
 	switch {
 	case c.Info.AlwaysThinks:
 		// The prompt's size is an estimate, so it gets a margin.
@@ -109,7 +114,7 @@ func describeTokens(thought, written int) string {
 	return fmt.Sprintf("%d tokens thought, %d written", thought, written)
 }
 
-// warnIfTooLong speaks of a prompt that could not be made to fit. It is still
+// warnIfTooLong tells the user of a prompt that could not be made to fit. It is still
 // sent: its size is an estimate, and the server may have more context than is known.
 func (c *Chat) warnIfTooLong(tokens int) {
 	if tokens > c.Info.Context && !c.toldOfCut {
@@ -118,14 +123,15 @@ func (c *Chat) warnIfTooLong(tokens int) {
 	}
 }
 
-// warnIfCut speaks of a server that has counted far fewer tokens than it was sent,
+// warnIfCut tells the user of a server that has counted far fewer tokens than it was sent,
 // which is the only sign that some give of cutting a prompt.
 func (c *Chat) warnIfCut(bytes, counted int) {
 	const (
 		mostBytesPerToken = 6
 		smallestContext   = 500 // a lower count leaves out what was cached
 	)
-	if counted >= smallestContext && bytes > mostBytesPerToken*counted && !c.toldOfCut {
+	seemsCut := counted >= smallestContext && bytes > mostBytesPerToken*counted
+	if seemsCut && !c.toldOfCut {
 		c.toldOfCut = true
 		c.Progress.Notice("the server counted only %d tokens in a prompt of %d bytes, so it may have cut it; give the server a larger context, and set context to match", counted, bytes)
 	}

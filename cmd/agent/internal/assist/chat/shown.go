@@ -31,7 +31,7 @@ var (
 	diffedFile  = regexp.MustCompile(`(?m)^(?:--- a|\+\+\+ b)/(.+)$`)
 )
 
-// quotedFiles returns those that a search or a diff quotes. The guard knows the rest.
+// quotedFiles returns the files that the result of a search or a diff quotes. The guard knows of all other reads.
 func quotedFiles(result string) (paths []string) {
 	var fields struct {
 		Matches []string

@@ -26,8 +26,10 @@ type transcript struct {
 
 func (t *transcript) add(role, content string) {
 	// Some chat templates refuse two messages of the user's in a row.
-	if n := len(t.messages); n > 0 && role == model.User && t.messages[n-1].Role == role {
-		t.messages[n-1].Content += "\n\n" + content
+	last := len(t.messages) - 1
+	followsUser := last >= 0 && t.messages[last].Role == model.User
+	if role == model.User && followsUser {
+		t.messages[last].Content += "\n\n" + content
 		return
 	}
 	t.messages = append(t.messages, model.Message{Role: role, Content: content})
@@ -97,7 +99,8 @@ func (c *Chat) fit(t *transcript, specs []model.Spec, room int) bool {
 func (t *transcript) dropOldestTurn() bool {
 	for i := 2; i <= t.turnStart && i < len(t.messages); i++ {
 		if t.messages[i].Role == model.User {
-			t.messages, t.turnStart = slices.Delete(t.messages, 1, i), t.turnStart-(i-1)
+			t.messages = slices.Delete(t.messages, 1, i)
+			t.turnStart -= i - 1
 			return true
 		}
 	}

@@ -22,7 +22,8 @@ func (c *Chat) Turn(ctx context.Context, message string) error {
 	t.calls = nil
 	request := model.Request{Tools: c.Tools.Specs(), MaxTokens: chatTokens, Temperature: temperature, OnText: c.Progress.Words}
 	if c.hasAllItNeeds(message) {
-		request.Tools, request.MaxTokens = nil, FixTokens
+		request.Tools = nil
+		request.MaxTokens = FixTokens
 		if AsksOnlyForFix(message) {
 			message += "\n" + strings.TrimSpace(askFunction)
 		}
@@ -31,7 +32,9 @@ func (c *Chat) Turn(ctx context.Context, message string) error {
 	message = news + c.open() + message
 	t.add(model.User, message)
 	t.turnStart = len(t.messages) - 1
-	for misses, missedTrial := 0, false; ; {
+	misses := 0          // unusable replies in a row
+	missedTrial := false // the last patch did not pass
+	for {
 		request.Think = misses > 0 || missedTrial
 		reply, err := c.ask(ctx, t, request)
 		c.Progress.Answer(reply.Text)

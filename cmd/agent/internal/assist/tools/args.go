@@ -32,6 +32,14 @@ type param struct {
 	choices                 []string
 }
 
+// allows reports whether a value is among the param's choices, if it has any.
+func (p param) allows(value any) bool {
+	if p.choices == nil || value == "" {
+		return true
+	}
+	return slices.Contains(p.choices, value.(string))
+}
+
 // schema returns the JSON schema of params, with them in their order.
 func schema(params []param) json.RawMessage {
 	var properties []string
@@ -73,9 +81,11 @@ func (a args) flag(name string) bool {
 func parse(t tool, raw json.RawMessage) (args, error) {
 	var names []string
 	for _, p := range t.params {
-		if names = append(names, p.name); p.optional {
-			names[len(names)-1] += " (optional)"
+		name := p.name
+		if p.optional {
+			name += " (optional)"
 		}
+		names = append(names, name)
 	}
 	usage := fmt.Sprintf("call %s with %s", t.name, strings.Join(names, ", "))
 	given, err := byOwnNames(t.params, raw)
@@ -86,8 +96,9 @@ func parse(t tool, raw json.RawMessage) (args, error) {
 	deleting, _ := convert(given["delete"], boolean)
 	for _, p := range t.params {
 		if given[p.name] == nil {
-			// A delete has no texts.
-			if p.optional || deleting == true && strings.HasSuffix(p.name, "_text") {
+			// A call that deletes a file needs no old_text or new_text.
+			isNeedless := deleting == true && strings.HasSuffix(p.name, "_text")
+			if p.optional || isNeedless {
 				continue
 			}
 			return nil, advice.With(fmt.Errorf("%s is missing or null", p.name), "%s", usage)
@@ -97,7 +108,7 @@ func parse(t tool, raw json.RawMessage) (args, error) {
 		case !ok:
 			want := map[string]string{text: "a string", integer: "a whole number, 0 or more", boolean: "true or false"}
 			return nil, advice.With(fmt.Errorf("%s must be %s", p.name, want[p.kind]), "%s", usage)
-		case p.choices != nil && value != "" && !slices.Contains(p.choices, value.(string)):
+		case !p.allows(value):
 			return nil, advice.With(fmt.Errorf("%s cannot be %q", p.name, safetext.Cut(value.(string), 60)), "it is one of: %s", strings.Join(p.choices, ", "))
 		}
 		checked[p.name] = value
@@ -132,7 +143,9 @@ func convert(value any, kind string) (any, bool) {
 	switch kind {
 	case integer:
 		n, err := strconv.ParseFloat(fmt.Sprint(value), 64)
-		return int(n), err == nil && n >= 0 && n <= math.MaxInt32 && n == math.Trunc(n)
+		isWhole := err == nil && n == math.Trunc(n)
+		isInRange := 0 <= n && n <= math.MaxInt32
+		return int(n), isWhole && isInRange
 	case boolean:
 		word := strings.ToLower(fmt.Sprint(value))
 		return word == "true", word == "true" || word == "false"

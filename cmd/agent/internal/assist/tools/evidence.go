@@ -23,7 +23,8 @@ func (b *Toolbox) Evidence(ctx context.Context, scope string, failure *testrun.R
 	if err != nil {
 		return "", nil, err
 	}
-	if text, shown = evidence.Brief(min(evidenceBytes, b.Limit/2), 0); len(shown) == 0 {
+	text, shown = evidence.Brief(min(evidenceBytes, b.Limit/2), 0)
+	if len(shown) == 0 {
 		return text, nil, nil
 	}
 	for _, suspect := range shown {

@@ -29,7 +29,8 @@ func (b *Toolbox) list(ctx context.Context, a args) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	glob, depth := strings.TrimPrefix(strings.ReplaceAll(a.text("pattern"), `\`, "/"), "./"), a.number("depth")
+	glob := strings.TrimPrefix(strings.ReplaceAll(a.text("pattern"), `\`, "/"), "./")
+	depth := a.number("depth")
 	if !doublestar.ValidatePattern(glob) {
 		return result{}, advice.With(fmt.Errorf("pattern %q is not a valid glob", glob), "write one such as **/*.txt")
 	}
@@ -75,7 +76,8 @@ type lines struct {
 }
 
 func (l *lines) add(line string) bool {
-	if l.room -= len(line) + len(`"",`); l.room < 0 || len(l.kept) == maxEntries {
+	l.room -= len(line) + len(`"",`)
+	if l.room < 0 || len(l.kept) == maxEntries {
 		l.cut = true
 		return false
 	}
@@ -83,7 +85,7 @@ func (l *lines) add(line string) bool {
 	return true
 }
 
-// all is never nil, which would read as null.
+// all returns the entries. It is never nil, which JSON would show as null.
 func (l *lines) all() []string { return append([]string{}, l.kept...) }
 
 func (l *lines) count(one, many string) string {

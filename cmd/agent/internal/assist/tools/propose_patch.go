@@ -37,13 +37,14 @@ func proposePatch() tool {
 	}
 }
 
-// draft works the jobs' edits into one draft. If any fails, they all do: half a
+// patch works the jobs' edits into one draft. If any fails, they all do: half a
 // patch is worse than none.
 func (b *Toolbox) patch(ctx context.Context, jobs []*job) (patch draft.Draft, ready bool) {
 	patch, errs := b.start(ctx, jobs)
 	ready = len(jobs) > 0 && errors.Join(errs...) == nil
 	for i, j := range jobs {
-		if j.err = errs[i]; j.err == nil && !ready {
+		j.err = errs[i]
+		if j.err == nil && !ready {
 			j.err = advice.With(errors.New("not proposed, because another edit of this reply failed"), "send all of them again")
 		}
 	}
@@ -86,7 +87,8 @@ func (b *Toolbox) start(ctx context.Context, jobs []*job) (draft.Draft, []error)
 func (b *Toolbox) editAll(ctx context.Context, patch draft.Draft, jobs []*job) (draft.Draft, []error) {
 	errs := make([]error, len(jobs))
 	for i, j := range jobs {
-		if errs[i] = j.err; i > 0 { // a lone patch that is cancelled may still be kept
+		errs[i] = j.err
+		if i > 0 { // a lone patch that is cancelled may still be kept
 			errs[i] = cmp.Or(j.err, ctx.Err())
 		}
 		if errs[i] == nil {
@@ -108,7 +110,7 @@ func (b *Toolbox) editAll(ctx context.Context, patch draft.Draft, jobs []*job) (
 
 func extends(j *job) bool { return j.args.flag("extend") }
 
-// edit returns draft with one call's edit in it, or unchanged with an error.
+// edit returns the draft with one call's edit in it, or unchanged with an error.
 func (b *Toolbox) edit(ctx context.Context, patch draft.Draft, a args) (draft.Draft, error) {
 	name := a.text("relative_path")
 	f, err := patch.Open(b.Workspace, name)
@@ -118,7 +120,9 @@ func (b *Toolbox) edit(ctx context.Context, patch draft.Draft, a args) (draft.Dr
 	if err := cmp.Or(b.Guard.Check(f), b.Guard.CheckWritten(f)); err != nil {
 		return patch, err
 	}
-	if f.Action == proposal.ActionCreate && f.NewText == "" && (a.text("old_text") != "" || a.flag("delete")) {
+	isMissing := f.Action == proposal.ActionCreate && f.NewText == ""
+	mustExist := a.text("old_text") != "" || a.flag("delete")
+	if isMissing && mustExist {
 		return patch, b.withSuggestion(ctx, f.Path, fmt.Errorf("%s: %w", f.Path, fs.ErrNotExist))
 	}
 	if a.flag("delete") {
@@ -129,7 +133,7 @@ func (b *Toolbox) edit(ctx context.Context, patch draft.Draft, a args) (draft.Dr
 		return patch.Delete(f), nil
 	}
 	text, err := reply.Replace(f, a.text("old_text"), a.text("new_text"))
-	if err != nil && !b.Guard.Editable(f.Path) { // that matters more than the miss
+	if err != nil && !b.Guard.Editable(f.Path) { // a file that may not be edited matters more than text that does not match
 		f.NewText = ""
 		return patch, cmp.Or(b.Guard.Check(f), err)
 	} else if err != nil {
@@ -146,7 +150,8 @@ func (b *Toolbox) propose(ctx context.Context, patch draft.Draft, jobs []*job) {
 		return err
 	})
 	for _, j := range jobs {
-		if j.err = err; err == nil {
+		j.err = err
+		if err == nil {
 			j.tried = tried
 			j.result.fields = fields{"proposal": proposal.ShortID(tried.ID), "verdict": tried.Verdict}
 		}

@@ -28,18 +28,23 @@ func (b *Toolbox) read(ctx context.Context, a args) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	// Before the lines, so that a change in between makes a patch stale.
+	// The file is noted before it is read, so that a change in between makes a patch stale.
 	b.Guard.Saw(path)
-	first, limit := max(a.number("offset"), 1), a.number("limit")
+	first := max(a.number("offset"), 1)
+	limit := a.number("limit")
 	var content strings.Builder
-	count, room, note := 0, b.Limit, ""
+	count := 0
+	room := b.Limit
+	note := ""
 	for line, err := range b.Workspace.Lines(ctx, path, first) {
 		if err != nil {
 			return result{}, b.withSuggestion(ctx, path, err)
 		}
-		if room -= utf8.RuneCountInString(line) + 1; room < 0 && count == 0 {
+		room -= utf8.RuneCountInString(line) + 1
+		if room < 0 && count == 0 {
 			content.WriteString(safetext.Cut(line, b.Limit))
-			count, note = 1, fmt.Sprintf("line %d is cut at %d characters; search_files shows other parts of it, and offset %d reads on", first, b.Limit, first+1)
+			count = 1
+			note = fmt.Sprintf("line %d is cut at %d characters; search_files shows other parts of it, and offset %d reads on", first, b.Limit, first+1)
 			break
 		}
 		if limit > 0 && count == limit {

@@ -37,7 +37,8 @@ func (b *Toolbox) showHistory(ctx context.Context, a args) (result, error) {
 		return result{}, advice.With(errors.New("the history cannot be read, since git is not installed"), "answer from the files as they are")
 	}
 	defer repository.Close()
-	view, room := history.View{Repository: repository, Under: under}, b.Limit*3/4
+	view := history.View{Repository: repository, Under: under}
+	room := b.Limit * 3 / 4
 	if name := strings.TrimSpace(a.text("commit")); name != "" {
 		entry, diff, err := view.Diff(name, room)
 		if err != nil {
@@ -50,9 +51,11 @@ func (b *Toolbox) showHistory(ctx context.Context, a args) (result, error) {
 		commits = append(commits, logLine(entry))
 	}
 	files, diff := view.Changes(maxEntries+1, room)
-	summary, notes := cmp.Or(phrase.List(files), "nothing"), view.Gaps()
+	summary := cmp.Or(phrase.List(files), "nothing")
+	notes := view.Gaps()
 	if len(files) > maxEntries {
-		files, summary = files[:maxEntries], fmt.Sprintf("over %d files", maxEntries)
+		files = files[:maxEntries]
+		summary = fmt.Sprintf("over %d files", maxEntries)
 		notes = append(notes, summary+" are uncommitted, and the rest are not listed")
 	}
 	line := fmt.Sprintf("%d commits; uncommitted: %s", len(commits), summary)
@@ -64,7 +67,9 @@ func logLine(e history.Entry) string {
 }
 
 func withDiff(f fields, diff string, room int, notes []string) fields {
-	if f["diff"] = safetext.Cut(diff, room); f["diff"] != diff {
+	cut := safetext.Cut(diff, room)
+	f["diff"] = cut
+	if cut != diff {
 		notes = append(notes, fmt.Sprintf("the diff is cut at %d characters; name one file with relative_path", room))
 	}
 	if notes != nil {

@@ -42,7 +42,8 @@ func changedProject(b *testing.B, count, perFolder int) *Toolbox {
 		for n := range count {
 			files[fmt.Sprintf("d%d/f%d.txt", n/perFolder, n)] = fmt.Sprintf("file %d, version %d\n", n, version)
 		}
-		if testproject.Write(b, ws.Dir(), files); version == 0 {
+		testproject.Write(b, ws.Dir(), files)
+		if version == 0 {
 			git("add", "-A")
 			git("commit", "-qm", "Write")
 		}

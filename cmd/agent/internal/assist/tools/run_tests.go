@@ -38,7 +38,8 @@ func (b *Toolbox) test(ctx context.Context, a args) (result, error) {
 			return result{}, err
 		}
 		if shown != nil {
-			f["suspects"], room = evidence, room-len(evidence)
+			f["suspects"] = evidence
+			room -= len(evidence)
 		}
 	}
 	f["output"] = report.Text(min(maxTestOutput, room))

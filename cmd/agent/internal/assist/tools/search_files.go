@@ -36,7 +36,10 @@ func (b *Toolbox) search(ctx context.Context, a args) (result, error) {
 	}
 	matches, more, err := b.Workspace.Search(ctx, q)
 	// A line of code is often a valid regular expression that does not match itself.
-	if literal := q; err == nil && len(matches) == 0 && strings.ContainsAny(q.Pattern, "([") && !strings.Contains(q.Pattern, `\`) {
+	foundNothing := err == nil && len(matches) == 0
+	looksLikeCode := strings.ContainsAny(q.Pattern, "([") && !strings.Contains(q.Pattern, `\`)
+	if foundNothing && looksLikeCode {
+		literal := q
 		literal.Pattern = regexp.QuoteMeta(q.Pattern)
 		matches, more, err = b.Workspace.Search(ctx, literal)
 	}

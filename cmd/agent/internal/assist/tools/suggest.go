@@ -29,15 +29,13 @@ func (b *Toolbox) withSuggestion(ctx context.Context, missing string, err error)
 	}
 	var guesses []guess
 	name := strings.ToLower(path.Base(missing))
-	slack := 1 + len(name)/5
 	for entry, walkErr := range b.Workspace.Walk(ctx, ".", 0) {
 		if walkErr != nil {
 			break
 		}
 		other := strings.ToLower(path.Base(entry.Path))
-		if strings.TrimSuffix(other, path.Ext(other)) == strings.TrimSuffix(name, path.Ext(name)) ||
-			max(len(other)-len(name), len(name)-len(other)) <= slack && smetrics.WagnerFischer(name, other, 1, 1, 1) <= slack {
-			guesses = append(guesses, guess{entry.Path, 10*smetrics.WagnerFischer(name, other, 1, 1, 1) + smetrics.WagnerFischer(missing, entry.Path, 1, 1, 1)})
+		if isNearMiss(name, other) {
+			guesses = append(guesses, guess{entry.Path, 10*editDistance(name, other) + editDistance(missing, entry.Path)})
 		}
 	}
 	if guesses == nil {
@@ -49,4 +47,18 @@ func (b *Toolbox) withSuggestion(ctx context.Context, missing string, err error)
 		paths = append(paths, g.path)
 	}
 	return advice.With(err, "did you mean %s?", strings.Join(paths, " or "))
+}
+
+// isNearMiss reports whether two file names differ only in their extension, or by a few letters.
+func isNearMiss(name, other string) bool {
+	if strings.TrimSuffix(other, path.Ext(other)) == strings.TrimSuffix(name, path.Ext(name)) {
+		return true
+	}
+	slack := 1 + len(name)/5
+	lengthGap := max(len(other)-len(name), len(name)-len(other))
+	return lengthGap <= slack && editDistance(name, other) <= slack
+}
+
+func editDistance(a, b string) int {
+	return smetrics.WagnerFischer(a, b, 1, 1, 1)
 }

@@ -15,7 +15,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"countersign/cmd/agent/internal/assist/model"
 	"countersign/cmd/agent/internal/assist/web"
@@ -52,7 +53,7 @@ type Toolbox struct {
 	HasHistory bool         // the workspace lies in a git repository
 	Limit      int          // characters of one result
 
-	base draft.Draft // that patches build on; in a conversation it is empty
+	base draft.Draft // the draft that patches build on; empty in a conversation
 }
 
 // Offering returns a toolbox for an engine. Its patches build on base, and go to submit.
@@ -142,7 +143,7 @@ func (b *Toolbox) Specs(names ...string) []model.Spec {
 	return specs
 }
 
-// Effects returns those of the named tool.
+// Effects returns the effects of the named tool.
 func (b *Toolbox) Effects(name string) Effects {
 	t, _ := b.find(name)
 	return t.effects
@@ -188,7 +189,7 @@ func (b *Toolbox) Run(ctx context.Context, calls []model.Call) ([]Result, error)
 		jobs[i] = j
 	}
 	// A patch rests on what the model knew when it wrote it, not on the reads
-	// that it asked for in the same breath.
+	// that it asked for in the same reply.
 	patches := slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return !j.tool.effects.Proposes })
 	patch, ready := b.patch(ctx, patches)
 	b.runReads(ctx, jobs)
@@ -211,18 +212,17 @@ func (b *Toolbox) Run(ctx context.Context, calls []model.Call) ([]Result, error)
 
 func (b *Toolbox) runReads(ctx context.Context, jobs []*job) {
 	defer b.Progress.Wait("reading").Done()
-	var running sync.WaitGroup
-	slots := make(chan struct{}, 4) // each may hold a whole file
+	var reads errgroup.Group
+	reads.SetLimit(4) // each may hold a whole file
 	for _, j := range jobs {
 		if j.err == nil && j.tool.effects == (Effects{}) {
-			slots <- struct{}{}
-			running.Go(func() {
+			reads.Go(func() error {
 				j.do(ctx)
-				<-slots
+				return nil
 			})
 		}
 	}
-	running.Wait()
+	_ = reads.Wait() // each job keeps its own error
 }
 
 func (j *job) do(ctx context.Context) {
@@ -247,7 +247,8 @@ func recovering(run func() error) (err error) {
 func (b *Toolbox) finish(ctx context.Context, j *job) (Result, error) {
 	entry := audit.Entry{Event: "tool_result", Call: j.id, Tool: j.name, Status: "success"}
 	if j.err != nil {
-		entry.Status, entry.Detail = "error", j.err.Error()
+		entry.Status = "error"
+		entry.Detail = j.err.Error()
 		j.result = result{"error: " + safetext.Cut(advice.Cause(j.err), 200), fields{"error_message": safetext.Cut(j.err.Error(), b.Limit)}}
 	}
 	if errors.Is(j.err, workspace.ErrRefused) {

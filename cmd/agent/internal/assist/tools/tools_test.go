@@ -126,7 +126,10 @@ func TestTheEditsOfOneReplyStandOrFallTogether(t *testing.T) {
 		t.Fatalf("got %q", results)
 	}
 	run(t, b, edit("src/a.txt", "one", "1", ""), edit("b.txt", "x", "2", ""))
-	if len(r.drafts) != 1 || len(r.drafts[0].Files()) != 2 || !slices.Equal(r.drafts[0].Reasons(), []string{"for 1", "for 2"}) {
+	if len(r.drafts) != 1 {
+		t.Fatalf("submitted %+v", r.drafts)
+	}
+	if len(r.drafts[0].Files()) != 2 || !slices.Equal(r.drafts[0].Reasons(), []string{"for 1", "for 2"}) {
 		t.Errorf("submitted %+v", r.drafts)
 	}
 }
@@ -149,7 +152,12 @@ func TestTheLogHasNoContent(t *testing.T) {
 	b, _ := newToolbox(t)
 	run(t, b, edit("src/a.txt", "three", "drei", ""))
 	log, err := os.ReadFile(b.Audit.Path)
-	if text := string(log); err != nil || !strings.Contains(text, "src/a.txt") || strings.Contains(text, "three") || strings.Contains(text, "drei") {
-		t.Errorf("the log is %s, %v", log, err)
+	text := string(log)
+	hasContent := strings.Contains(text, "three") || strings.Contains(text, "drei")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !strings.Contains(text, "src/a.txt") || hasContent {
+		t.Errorf("the log is %s", log)
 	}
 }
