@@ -53,7 +53,8 @@ func (c conversation) answer(ctx context.Context, question, piped string) error 
 	defer cancel()
 	said := question
 	followsUp := c.chat.HasEvidence() && chat.AsksOnlyForFix(question)
-	needsTests := !followsUp && strings.TrimSpace(piped) == "" && chat.IsAboutFailure(question)
+	bringsOwnEvidence := followsUp || strings.TrimSpace(piped) != ""
+	needsTests := !bringsOwnEvidence && chat.IsAboutFailure(question)
 	if err := c.link.connect(ctx, c.link.startProbe(ctx, needsTests)); err != nil {
 		return err
 	}
@@ -75,7 +76,8 @@ func (c conversation) answer(ctx context.Context, question, piped string) error 
 		question = c.withEvidence(ctx, question)
 	}
 	end := ending{outcome: "answered", err: c.chat.Turn(ctx, question+attached)}
-	if followsUp && (end.err == nil || errors.Is(end.err, chat.ErrStuck)) {
+	mayGoOn := end.err == nil || errors.Is(end.err, chat.ErrStuck)
+	if followsUp && mayGoOn {
 		end.err = c.seeFixThrough(ctx)
 	}
 	c.save()

@@ -35,7 +35,10 @@ func pathsLike(ctx context.Context, w *workspace.Workspace, word string) (words 
 	folder, start := path.Split(strings.ReplaceAll(typed, `\`, "/"))
 	for entry, err := range w.Walk(ctx, path.Clean(folder), 1) {
 		name := path.Base(entry.Path)
-		if err != nil || !strings.HasPrefix(name, start) || start == "" && name[0] == '.' {
+		if err != nil || !strings.HasPrefix(name, start) {
+			continue
+		}
+		if start == "" && name[0] == '.' { // a dot file is offered only once its dot is typed
 			continue
 		}
 		if entry.Dir {
@@ -44,7 +47,10 @@ func pathsLike(ctx context.Context, w *workspace.Workspace, word string) (words 
 		words = append(words, folder+name)
 	}
 	// If one choice needs quotes then all get them, so that they still start alike.
-	quoted = quoted || isMention && slices.ContainsFunc(words, func(name string) bool { return strings.Contains(name, " ") })
+	hasSpace := func(name string) bool { return strings.Contains(name, " ") }
+	if isMention && slices.ContainsFunc(words, hasSpace) {
+		quoted = true
+	}
 	for i, name := range words {
 		if quoted {
 			name = quotePath(name)

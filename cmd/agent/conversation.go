@@ -57,7 +57,7 @@ func (c conversation) hold(ctx context.Context) error {
 		if err = c.followConfig(); err == nil {
 			err = explain(c.link, c.turn(ctx, func(ctx context.Context) error { return c.obey(ctx, line) }))
 		}
-		if exit, ok := errors.AsType[*cli.Exit](err); !interactive && err != nil && (!ok || exit.Code == cli.Missing) {
+		if !interactive && endsScript(err) {
 			return err
 		}
 		c.console.Answer("")
@@ -68,6 +68,15 @@ func (c conversation) hold(ctx context.Context) error {
 	}
 }
 
+// endsScript reports whether a turn's error ends a conversation that is not on a terminal.
+// That is so for an interrupt, and when something is missing that later turns would need too.
+func endsScript(err error) bool {
+	if exit, ok := errors.AsType[*cli.Exit](err); ok {
+		return exit.Code == cli.Missing
+	}
+	return err != nil
+}
+
 // followConfig has the next turn go by the config as it now is.
 func (c conversation) followConfig() error {
 	next, changed, err := c.renew(c.parts)
@@ -76,7 +85,8 @@ func (c conversation) followConfig() error {
 	}
 	next.proposer.Adopt(c.pendingID())
 	c.close()
-	c.parts, c.chat.Tools = next, next.tools
+	c.parts = next
+	c.chat.Tools = next.tools
 	c.forgetHidden()
 	return nil
 }

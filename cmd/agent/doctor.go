@@ -83,15 +83,17 @@ func (c *checkup) checkModel(ctx context.Context) {
 // checkReply makes one request. Only that shows a model that cannot load, stalls
 // or breaks off, and one that thinks when its server does not say so.
 func (c *checkup) checkReply(ctx context.Context, info *model.Info) {
-	start, wait := time.Now(), c.console.Wait("loading and timing the model")
+	start := time.Now()
+	wait := c.console.Wait("loading and timing the model")
 	reply, err := c.timedReply(ctx, info.Tools)
 	if errors.Is(err, model.ErrNoTools) && info.Tools {
 		info.Tools = false
 		reply, err = c.timedReply(ctx, false)
 	}
 	wait.Done()
+	replied := err == nil || errors.Is(err, model.ErrBadCall)
 	switch {
-	case err != nil && !errors.Is(err, model.ErrBadCall) && !errors.Is(err, model.ErrNoTools):
+	case !replied && !errors.Is(err, model.ErrNoTools):
 		c.fault("model", err)
 		return
 	case !info.Tools:
@@ -127,7 +129,7 @@ func (c *checkup) checkTests() {
 	}
 }
 
-// checkChecks shows those of the config. If it has none, it suggests what the project uses.
+// checkChecks shows the config's checks. If it has none, it suggests what the project uses.
 func (c *checkup) checkChecks() {
 	for _, name := range c.tester.Checks() {
 		if suite, err := c.tester.Check(name); err != nil {
@@ -142,7 +144,8 @@ func (c *checkup) checkChecks() {
 			continue
 		}
 		for _, check := range t.Checks(c.tester.Project) {
-			names, lines = append(names, check.Name), append(lines, fmt.Sprintf("  %s: [%s]", check.Name, strings.Join(check.Command, ", ")))
+			names = append(names, check.Name)
+			lines = append(lines, fmt.Sprintf("  %s: [%s]", check.Name, strings.Join(check.Command, ", ")))
 		}
 	}
 	if names != nil {

@@ -8,8 +8,8 @@ import (
 	"countersign/proposal"
 )
 
-// conclude reports the result of a fix or a try, and returns its exit code. engine is
-// "" if the patch has to tell.
+// conclude reports the result of a fix or a try, and returns an error with its exit code. If
+// engine is "", the patch itself says which engine wrote it.
 func (r *reporter) conclude(end fix.Ending, engine string, err error) error {
 	reported := ending{outcome: string(end.Outcome), patch: end.Best, engine: engine, reason: end.Reason, tried: end.Tried, err: err}
 	if err != nil {
@@ -64,7 +64,8 @@ func (r *reporter) sayEnding(end fix.Ending, hint string, err error) {
 		return
 	}
 	r.console.Say("\nNo fix was found (%s). No files changed.", r.cost())
-	if failing := end.Failure.OwnFailures(); len(failing) > 1 && !r.goal.Named() && r.bug == "" {
+	goalIsWholeSuite := !r.goal.Named() && r.bug == ""
+	if failing := end.Failure.OwnFailures(); goalIsWholeSuite && len(failing) > 1 {
 		if command := r.fixCommandFor(failing[:1]); command != "" {
 			r.console.Say("The failures may have different causes. Take one at a time: %s", command)
 		}
@@ -74,7 +75,8 @@ func (r *reporter) sayEnding(end fix.Ending, hint string, err error) {
 // offerTestAlone says how to keep the test of a bug that is not fixed.
 func (r *reporter) offerTestAlone(best *trial.TriedPatch) {
 	test := r.tester.Unfixed().Files()
-	if best.Achieved() || len(test) == 0 || len(test) == len(best.Draft.Files()) {
+	hasTestAndFix := len(test) > 0 && len(test) != len(best.Draft.Files())
+	if best.Achieved() || !hasTestAndFix {
 		return
 	}
 	args := []string{proposal.ShortID(best.ID)}

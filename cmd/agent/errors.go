@@ -14,6 +14,7 @@ import (
 	"countersign/internal/config"
 )
 
+// usage marks err as a mistake in the command line or the config, unless it has an exit code already.
 func usage(err error) error {
 	if _, known := errors.AsType[*cli.Exit](err); known || err == nil {
 		return err
@@ -23,7 +24,10 @@ func usage(err error) error {
 
 // explain gives err its exit code and its hint, which may name the model.
 func explain(link *modelLink, err error) error {
-	if _, known := errors.AsType[*cli.Exit](err); known || err == nil || errors.Is(err, context.Canceled) {
+	if err == nil || errors.Is(err, context.Canceled) {
+		return err
+	}
+	if _, known := errors.AsType[*cli.Exit](err); known {
 		return err
 	}
 	exit := &cli.Exit{Code: cli.Missing, Err: err}
@@ -31,19 +35,23 @@ func explain(link *modelLink, err error) error {
 	unknown, isUnknownTest := errors.AsType[*trial.UnknownTestError](err)
 	switch {
 	case isUnknownTest && unknown.ByExitCode:
-		exit.Code, exit.Hint = cli.Usage, "these tests are known only by their command's exit code; give --command a command that runs the one you mean"
+		exit.Code = cli.Usage
+		exit.Hint = "these tests are known only by their command's exit code; give --command a command that runs the one you mean"
 	case isUnknownTest:
 		exit.Code = cli.Usage
 	case errors.Is(err, testrun.ErrNoSuite) && link.goal.Named():
 		exit.Code = cli.Usage
 	case errors.Is(err, fix.ErrNoExample):
-		exit.Code, exit.Hint = cli.NotAchieved, `write a first test yourself, and run "agent fix"`
+		exit.Code = cli.NotAchieved
+		exit.Hint = `write a first test yourself, and run "agent fix"`
 	case errors.Is(err, fix.ErrSuiteBroken):
-		exit.Code, exit.Hint = cli.NotAchieved, `mend that first, with "agent fix"`
+		exit.Code = cli.NotAchieved
+		exit.Hint = `mend that first, with "agent fix"`
 	case errors.Is(err, model.ErrNoServer) && link.bug != "":
 		exit.Hint = "--bug needs a model to write the test; start the server, or correct --host"
 	case errors.Is(err, testrun.ErrNoSuite):
-		exit.Code, exit.Hint = cli.NotAchieved, `or say what is wrong: agent fix "..."`
+		exit.Code = cli.NotAchieved
+		exit.Hint = `or say what is wrong: agent fix "..."`
 	case errors.Is(err, trial.ErrTooSlow):
 		exit.Hint = "raise test.timeout in " + config.FileName + ", or name the test to fix with --test"
 	case errors.Is(err, trial.ErrWithheld), errors.Is(err, fix.ErrSkipped):
@@ -74,11 +82,14 @@ func explain(link *modelLink, err error) error {
 	case errors.Is(err, trial.ErrNoConsent), errors.Is(err, fix.ErrOutdated), errors.Is(err, trial.ErrMoved):
 		exit.Code = cli.Refused
 	case errors.Is(err, model.ErrTooLong):
-		exit.Code, exit.Hint = cli.NotAchieved, "ask for less at a time, or set context in "+config.UserPath()+" to what the server allows"
+		exit.Code = cli.NotAchieved
+		exit.Hint = "ask for less at a time, or set context in " + config.UserPath() + " to what the server allows"
 	case errors.Is(err, chat.ErrOutOfRoom):
-		exit.Code, exit.Hint = cli.NotAchieved, link.betterModel()+", or raise context in "+config.UserPath()
+		exit.Code = cli.NotAchieved
+		exit.Hint = link.betterModel() + ", or raise context in " + config.UserPath()
 	case errors.Is(err, chat.ErrStuck), errors.Is(err, model.ErrRepeating):
-		exit.Code, exit.Hint = cli.NotAchieved, `ask a narrower question, use a larger model, or run "agent fix"`
+		exit.Code = cli.NotAchieved
+		exit.Hint = `ask a narrower question, use a larger model, or run "agent fix"`
 	default:
 		exit.Code = cli.NotAchieved
 	}

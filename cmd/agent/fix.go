@@ -96,7 +96,8 @@ func (s *session) modelEngine(ctx context.Context) fix.Model {
 	answer := s.link.startProbe(ctx, true)
 	connect := func(ctx context.Context) error {
 		err := s.link.connect(ctx, answer)
-		if errors.Is(err, model.ErrNoModel) && !s.named && s.engine == fix.Auto {
+		modelIsOptional := !s.named && s.engine == fix.Auto
+		if errors.Is(err, model.ErrNoModel) && modelIsOptional {
 			return fmt.Errorf(`%w ("ollama pull %s" gets it)`, err, s.model.Model)
 		}
 		return err

@@ -71,14 +71,17 @@ func resolve(c *urfave.Context, cfg *config.Config) (settings, error) {
 	}
 	if s.provider == "openai" {
 		s.keyVariable = cmp.Or(cfg.APIKeyEnv, "OPENAI_API_KEY")
-		// OLLAMA_HOST speaks of Ollama, and must not draw another server's key.
+		// OLLAMA_HOST names an Ollama server, which must not be sent another server's key.
 		if host := cmp.Or(c.String("host"), cfg.Host); host != "" {
-			s.model.Host, s.model.APIKey = host, strings.TrimSpace(os.Getenv(s.keyVariable))
+			s.model.Host = host
+			s.model.APIKey = strings.TrimSpace(os.Getenv(s.keyVariable))
 		}
 	}
-	s.named = s.model.Host != "" || s.model.Model != "" || s.provider != "ollama"
+	namesServer := s.model.Host != "" || s.provider != "ollama"
+	s.named = namesServer || s.model.Model != ""
 	if s.model.Model == "" {
-		s.model.Model, s.model.Fallbacks = defaultModel, fallbackModels
+		s.model.Model = defaultModel
+		s.model.Fallbacks = fallbackModels
 	}
 
 	var err error

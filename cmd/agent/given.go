@@ -19,16 +19,16 @@ import (
 	"countersign/proposal"
 )
 
-// A given is a patch that the user has named: a proposal, or else a diff.
-type given struct {
+// A givenPatch is a patch that the user has named: a proposal, or else a diff.
+type givenPatch struct {
 	proposal *proposal.Proposal
-	folder   string // of the workspace, at which the proposal's paths start
+	folder   string // the folder of the workspace at which the proposal's paths start
 	diff     refit.Diff
-	name     string // of a diff's file
+	name     string // the name of a diff's file
 }
 
 // findGiven returns nil if a word is neither an ID nor a file.
-func (r refitter) findGiven(ctx context.Context, word string) (*given, error) {
+func (r refitter) findGiven(ctx context.Context, word string) (*givenPatch, error) {
 	const surelyID = 8 // digits; a shorter word may be English, as "face" is
 	if prefix, isID := cli.IDPrefix(word); isID {
 		g, err := r.findStored(prefix)
@@ -62,7 +62,7 @@ func isPatchName(word string) bool {
 }
 
 // findStored looks among the pending proposals, and then among those that were applied or undone.
-func (r refitter) findStored(prefix string) (*given, error) {
+func (r refitter) findStored(prefix string) (*givenPatch, error) {
 	for _, place := range r.places {
 		for _, dir := range []string{place.State.Pending(), place.State.Applied()} {
 			store := proposal.NewStore(dir)
@@ -80,7 +80,7 @@ func (r refitter) findStored(prefix string) (*given, error) {
 				return nil, &cli.Exit{Code: cli.Refused, Err: err, Hint: "drop it with: " + cli.Command(r.flags, "approve", "reject", prefix)}
 			}
 			folder, err := filepath.Rel(r.places[0].Dir, place.Dir)
-			return &given{proposal: p, folder: filepath.ToSlash(folder)}, err
+			return &givenPatch{proposal: p, folder: filepath.ToSlash(folder)}, err
 		}
 	}
 	return nil, nil
@@ -102,13 +102,14 @@ func readUpTo(ctx context.Context, in io.Reader, limit int64) ([]byte, error) {
 	}
 }
 
-func readGiven(ctx context.Context, name string, in io.Reader) (g *given, err error) {
+func readGiven(ctx context.Context, name string, in io.Reader) (g *givenPatch, err error) {
 	// Windows' own shell saves what a program prints as UTF-16, with a mark. Any other bytes are the files' own.
 	data, err := readUpTo(ctx, transform.NewReader(in, unicode.BOMOverride(transform.Nop)), proposal.MaxSize+1)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", name, err)
 	}
-	g, hint := &given{name: name}, `give a unified diff, as "git diff" and "approve --patch" print it, or the file of "approve export"`
+	g = &givenPatch{name: name}
+	hint := `give a unified diff, as "git diff" and "approve --patch" print it, or the file of "approve export"`
 	switch {
 	case len(data) > proposal.MaxSize:
 		err = fmt.Errorf("it is over the limit of %d MiB", proposal.MaxSize>>20)

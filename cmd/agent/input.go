@@ -15,7 +15,7 @@ import (
 	"countersign/internal/cli"
 )
 
-// readPiped returns the start and the end of what is piped in, in flat memory.
+// readPiped returns the start and the end of what is piped in, however long it is.
 // Only a pipe or a file counts: other input may never end.
 func (s *session) readPiped(ctx context.Context) (string, error) {
 	if f, ok := s.streams.In.(*os.File); ok {
@@ -57,7 +57,8 @@ const windowSide = 128 << 10
 type window []byte
 
 func (w *window) Write(p []byte) (int, error) {
-	if *w = append(*w, p...); len(*w) > 3*windowSide {
+	*w = append(*w, p...)
+	if len(*w) > 3*windowSide {
 		*w = append((*w)[:windowSide], (*w)[len(*w)-windowSide:]...)
 	}
 	return len(p), nil

@@ -57,7 +57,7 @@ func (l *modelLink) startProbe(ctx context.Context, load bool) probe {
 		info, err = l.backend.Describe(ctx)
 		close(done)
 		if err == nil && load {
-			_ = l.backend.Load(ctx) // the first call meets the same fault, and reports it
+			_ = l.backend.Load(ctx) // an error recurs in the first call, which reports it
 		}
 	}()
 	return func() (model.Info, error) {
@@ -70,13 +70,14 @@ func (l *modelLink) startProbe(ctx context.Context, load bool) probe {
 
 // nameModel has messages and proposals name the model that the server's answer picked.
 func (l *modelLink) nameModel(info model.Info) {
-	l.model.Model, l.proposer.Name = info.Name, info.Name
+	l.model.Model = info.Name
+	l.proposer.Name = info.Name
 }
 
 // modelName asks the server first, if the choice of a model depends on it.
 func (l *modelLink) modelName(ctx context.Context) string {
 	if l.model.Fallbacks != nil {
-		_, _ = l.startProbe(ctx, false)() // the first question meets any fault again
+		_, _ = l.startProbe(ctx, false)() // an error recurs with the first question, which reports it
 	}
 	return l.model.Model
 }
@@ -108,7 +109,8 @@ func (l *modelLink) connect(ctx context.Context, answer probe) error {
 	if info.AlwaysThinks && l.model.Fallbacks != nil {
 		l.console.Notice("%s thinks at length before every reply; %s", info.Name, l.betterModel())
 	}
-	l.connected, l.chat.Info = true, info
+	l.connected = true
+	l.chat.Info = info
 	// One result may take about a quarter of the context.
 	l.tools.Limit = min(tools.MaxResult, info.Context*5/4)
 	return nil

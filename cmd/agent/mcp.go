@@ -52,11 +52,15 @@ func (unclosed) Close() error { return nil }
 // annotations describe a tool as it is on this machine: tests that run without
 // a sandbox, or through a hole that the user opened, can do anything.
 func (p parts) annotations(name string) *mcp.ToolAnnotations {
-	effects, opened := p.tools.Effects(name), p.config.Sandbox
-	writes, online := false, effects.Online
+	effects := p.tools.Effects(name)
+	opened := p.config.Sandbox
+	writes := false
+	online := effects.Online
 	if effects.RunsTests {
 		level, _ := p.box.Level()
-		writes, online = level == sandbox.None || len(opened.Write) > 0, level == sandbox.None || opened.Network
+		unconfined := level == sandbox.None
+		writes = unconfined || len(opened.Write) > 0
+		online = unconfined || opened.Network
 	}
 	return &mcp.ToolAnnotations{ReadOnlyHint: !writes && !effects.Proposes, DestructiveHint: &writes, OpenWorldHint: &online}
 }
@@ -67,12 +71,12 @@ type mcpCalls struct {
 	server *mcp.Server
 
 	testing    sync.Mutex
-	lastTested parts // of the last call that needed the tests; they know the pending proposal
+	lastTested parts // those of the last call that needed the tests, which know the pending proposal
 
 	renewing sync.Mutex             // guards the session's parts
 	users    map[*config.Config]int // the calls under way, by the config of their parts
 
-	telling sync.Mutex
+	telling sync.Mutex // lets only one call carry each piece of news
 }
 
 // offerTools lists the session's tools, in place of those that were offered before.
@@ -92,7 +96,7 @@ func (c *mcpCalls) offerTools(before []model.Spec) {
 	}
 }
 
-// takeParts returns those for the config as it now is. A read need not wait for a run
+// takeParts returns the parts for the config as it now is. A read need not wait for a run
 // that began under an older one, so the old parts stay open until their last call ends.
 func (c *mcpCalls) takeParts() (parts, error) {
 	c.renewing.Lock()
@@ -177,13 +181,14 @@ func (c *mcpCalls) reportProgress(ctx context.Context, req *mcp.CallToolRequest)
 	ctx, cancel := context.WithCancel(ctx)
 	var reporting sync.WaitGroup
 	reporting.Go(func() {
-		for seconds, tick := 1.0, time.Tick(time.Second); ; seconds++ {
+		tick := time.Tick(time.Second)
+		for seconds := 1.0; ; seconds++ {
 			select {
 			case <-ctx.Done():
 				return
 			case <-tick:
 				progress := &mcp.ProgressNotificationParams{ProgressToken: token, Progress: seconds, Message: c.console.Doing()}
-				_ = req.Session.NotifyProgress(context.WithoutCancel(ctx), progress) // the result meets any fault again
+				_ = req.Session.NotifyProgress(context.WithoutCancel(ctx), progress) // an error recurs when the result is sent
 			}
 		}
 	})

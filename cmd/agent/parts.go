@@ -31,7 +31,8 @@ type parts struct {
 }
 
 func (s *session) newParts(cfg *config.Config) (parts, error) {
-	dir, st := s.places[0].Dir, s.state
+	dir := s.places[0].Dir
+	st := s.state
 	ws, err := workspace.Open(dir, cfg.Hide...)
 	if err != nil {
 		return parts{}, usage(err)
@@ -104,7 +105,7 @@ func (s *session) renew(old parts) (next parts, changed bool, err error) {
 	return next, true, nil
 }
 
-// pendingID returns that of the conversation's proposal, or "".
+// pendingID returns the ID of the conversation's proposal, or "".
 func (p parts) pendingID() string {
 	if pending, _ := p.proposer.Pending(); pending != nil {
 		return pending.ID

@@ -26,7 +26,7 @@ type reporter struct {
 	chat    *chat.Chat
 	console *console.Console
 
-	began    time.Time // the turn under way
+	began    time.Time // when the turn under way began
 	reported bool      // its result event is out
 }
 
@@ -34,8 +34,8 @@ type reporter struct {
 type ending struct {
 	outcome string
 	patch   *trial.TriedPatch // the proposal that it left pending
-	engine  string            // that wrote it, if neither the model nor the search did
-	tried   int               // edits of the search's
+	engine  string            // what wrote the patch, if neither the model nor the search did
+	tried   int               // how many edits the search tried
 	reason  string            // the model's, if it gave up or blamed the test
 	err     error
 }
@@ -66,7 +66,9 @@ func (r *reporter) report(e ending) {
 		Seconds: math.Round(time.Since(r.began).Seconds()*1000) / 1000,
 	}
 	if e.patch != nil {
-		event.Proposal, event.Verdict, event.Engine = &e.patch.ID, &e.patch.Verdict, new(cmp.Or(e.engine, "model"))
+		event.Proposal = &e.patch.ID
+		event.Verdict = &e.patch.Verdict
+		event.Engine = new(cmp.Or(e.engine, "model"))
 		event.Caveats = append(event.Caveats, e.patch.Caveats...)
 		if e.patch.Searched {
 			event.Engine = new("search")
@@ -81,10 +83,11 @@ func (r *reporter) report(e ending) {
 
 // cost returns a phrase such as "1 call, 640 tokens, 4.1 s".
 func (r *reporter) cost() string {
-	used, plural := r.chat.Usage, "s"
+	used := r.chat.Usage
 	if r.flags.Command.Name == "try" && used.Calls == 0 {
 		return fmt.Sprintf("%.1f s", time.Since(r.began).Seconds())
 	}
+	plural := "s"
 	if used.Calls == 1 {
 		plural = ""
 	}
@@ -129,7 +132,10 @@ func (r *reporter) sayWhatIsLeft(tried *trial.TriedPatch) {
 // goal, or "" if they cannot be named.
 func (r *reporter) fixCommandFor(tests []testrun.Test) string {
 	const most = 5
-	if suite, err := r.tester.Suite(trial.All); len(tests) == 0 || r.goal.Command != nil || err != nil || suite.Name() == testrun.ByExitCode {
+	if len(tests) == 0 || r.goal.Command != nil {
+		return ""
+	}
+	if suite, err := r.tester.Suite(trial.All); err != nil || suite.Name() == testrun.ByExitCode {
 		return ""
 	}
 	args := []string{"fix"}

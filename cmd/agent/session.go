@@ -33,7 +33,7 @@ type session struct {
 }
 
 func withSession(c *urfave.Context, streams cli.Streams, do func(context.Context, *session, []string) error) error {
-	asJSON := c.Bool("json") && c.Command.Name != "mcp" // whose standard output is the protocol's
+	asJSON := c.Bool("json") && c.Command.Name != "mcp" // mcp needs standard output for its protocol
 	s := &session{flags: c, streams: streams, console: console.New(streams, asJSON), chat: &chat.Chat{}}
 	s.link = &modelLink{settings: &s.settings, parts: &s.parts, chat: s.chat, console: s.console}
 	s.reporter = &reporter{settings: &s.settings, parts: &s.parts, flags: c, chat: s.chat, console: s.console, began: time.Now()}
@@ -41,8 +41,8 @@ func withSession(c *urfave.Context, streams cli.Streams, do func(context.Context
 	defer stop()
 	err := s.wire()
 	if err == nil {
-		defer func() { s.close() }()                       // by then they may be other parts
-		if s.halfApplied() && c.Command.Name != "doctor" { // which has a line for it
+		defer func() { s.close() }()                       // the parts may have been renewed by then
+		if s.halfApplied() && c.Command.Name != "doctor" { // doctor reports that itself
 			s.console.Notice("%s; %s", sayHalfApplied, s.recoveryHint())
 		}
 		err = do(ctx, s, cli.Args(c))
@@ -72,7 +72,8 @@ func (s *session) wire() error {
 		return err
 	}
 	s.places = places
-	dir, st := places[0].Dir, places[0].State
+	dir := places[0].Dir
+	st := places[0].State
 	cfg, err := config.Load(config.UserPath(), dir)
 	if err != nil {
 		return usage(err)
@@ -106,7 +107,8 @@ func (s *session) turn(ctx context.Context, work func(context.Context) error) er
 	s.reporter.began = time.Now()
 	s.reporter.reported = false
 	faulted, err := s.proposer.UntilFault(ctx, work)
-	if !faulted && err != nil && ctx.Err() != nil {
+	interrupted := err != nil && ctx.Err() != nil
+	if interrupted && !faulted {
 		return context.Canceled
 	}
 	return err

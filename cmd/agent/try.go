@@ -26,7 +26,7 @@ func tryCommand(ctx context.Context, session *session, args []string) error {
 	if len(args) == 0 {
 		return &cli.Exit{Code: cli.Usage, Err: errors.New("try needs a diff's file, or a proposal's file or ID"), Hint: `run "agent try --help"`}
 	}
-	var g *given
+	var g *givenPatch
 	var err error
 	if len(args) == 1 {
 		g, err = r.findGiven(ctx, args[0])
@@ -45,18 +45,20 @@ func tryCommand(ctx context.Context, session *session, args []string) error {
 }
 
 // try fits a patch to the workspace, and files it with its verdict.
-func (r refitter) try(ctx context.Context, g *given) error {
+func (r refitter) try(ctx context.Context, g *givenPatch) error {
 	fitted, err := r.fitGiven(ctx, g)
 	if err != nil {
 		return err
 	}
-	outside, source := fix.Outside{Draft: fitted, Author: g.name}, g.proposal
+	outside := fix.Outside{Draft: fitted, Author: g.name}
+	source := g.proposal
 	if source != nil {
 		outside.Author = source.Proposer
 		r.proposer.Adopt(source.ID())
 	} else if source = r.editedFrom(ctx, g.diff, fitted); source != nil {
 		r.console.Notice("this is taken for an edit of proposal %s, and replaces that if it passes", proposal.ShortID(source.ID()))
-		outside.Draft, outside.Replaces = fitted.Because(afterEdit(source.Rationale)), source.ID()
+		outside.Draft = fitted.Because(afterEdit(source.Rationale))
+		outside.Replaces = source.ID()
 	}
 	if source != nil {
 		outside.ByModel = slices.Contains(source.Trial.Caveats, phrase.ModelsTest)
@@ -79,14 +81,15 @@ func (r refitter) try(ctx context.Context, g *given) error {
 // afterEdit returns the rationale that an edit inherits. It warns, once, that the words are older than the patch.
 func afterEdit(rationale string) string {
 	rationale = strings.TrimSpace(rationale)
-	if rationale == "" || rationale == phrase.NoReason || strings.HasSuffix(rationale, phrase.EditedSince) {
+	hasNoReason := rationale == "" || rationale == phrase.NoReason
+	if hasNoReason || strings.HasSuffix(rationale, phrase.EditedSince) {
 		return rationale
 	}
 	return rationale + "\n" + phrase.EditedSince
 }
 
 // fitGiven returns the draft of a patch, and shows the notes on how it was fitted.
-func (r refitter) fitGiven(ctx context.Context, g *given) (draft.Draft, error) {
+func (r refitter) fitGiven(ctx context.Context, g *givenPatch) (draft.Draft, error) {
 	fitted, err := g.fit(ctx, r.tools.Workspace)
 	_, conflicts := errors.AsType[*refit.ConflictError](err)
 	switch {
@@ -116,7 +119,7 @@ func nextStep(err error, usual string) string {
 }
 
 // cureForConflict saves a proposal as a diff, since approve draws none once it is stale.
-func (r refitter) cureForConflict(g *given) string {
+func (r refitter) cureForConflict(g *givenPatch) string {
 	if g.proposal == nil {
 		return `make those lines of the patch agree with the file, or run "agent fix"`
 	}
@@ -132,7 +135,7 @@ func (r refitter) editedFrom(ctx context.Context, d refit.Diff, patch draft.Draf
 	if !d.IsBare() {
 		return nil
 	}
-	ids, _ := r.proposer.Store.IDs("") // filing it meets any error again
+	ids, _ := r.proposer.Store.IDs("") // an error will be reported when the patch is filed
 	for _, id := range slices.Backward(ids) {
 		p, err := r.proposer.Store.Get(id)
 		if err != nil {
@@ -145,7 +148,7 @@ func (r refitter) editedFrom(ctx context.Context, d refit.Diff, patch draft.Draf
 	return nil
 }
 
-func (g *given) fit(ctx context.Context, ws *workspace.Workspace) (*refit.Fitted, error) {
+func (g *givenPatch) fit(ctx context.Context, ws *workspace.Workspace) (*refit.Fitted, error) {
 	if g.proposal != nil {
 		return refit.FitProposal(ctx, ws, g.proposal, g.folder)
 	}
@@ -153,7 +156,7 @@ func (g *given) fit(ctx context.Context, ws *workspace.Workspace) (*refit.Fitted
 }
 
 // takeGoal takes the tests that a proposal was made for, unless the user names a goal. If it
-// was made for a report, it returns that. It never takes a command: the proposal may be a stranger'r.
+// was made for a report, it returns that. It never takes a command: the proposal may be a stranger's.
 func (r refitter) takeGoal(recorded string) (bug string) {
 	if r.goal.Named() || recorded == "" {
 		return ""
@@ -163,13 +166,15 @@ func (r refitter) takeGoal(recorded string) (bug string) {
 	}
 	words, err := config.SplitCommand(recorded)
 	var tests []string
-	for ; err == nil && len(words) >= 2 && words[0] == "--test"; words = words[2:] {
+	for len(words) >= 2 && words[0] == "--test" {
 		tests = append(tests, words[1])
+		words = words[2:]
 	}
 	if err != nil || len(words) > 0 {
 		r.console.Notice("it is tried on every test; for the goal that it was made for, add: %s", recorded)
 		return ""
 	}
-	r.goal.Tests, r.tester.Goal.Tests = tests, tests
+	r.goal.Tests = tests
+	r.tester.Goal.Tests = tests
 	return ""
 }
