@@ -1,33 +1,46 @@
 #!/usr/bin/env bash
 # Reproduces the figures in docs/benchmarks.md, each beside its peer, on Linux.
 #
-# usage: scripts/benchmark.sh [speed|size|kill|goals|verdicts|applications|search|injected|real|rates|culprits|
-#                            locate|oracle|reports|mcp|model|conversation|model-reports]...
+# usage: scripts/benchmark.sh [PART]...
 #
-# With no argument it runs every part, which takes hours. The peers are git, rg,
-# bwrap, GNU time, mutmut and aider.
+# The parts are listed below. With no argument it runs them all, which takes hours.
+# The peers are git, rg, bwrap, GNU time, mutmut and aider.
 #
 # The last three parts need scripts/real-model.sh to be serving. The model part goes
 # on where it was stopped.
 #
+#   BIN          a folder with another agent and approve, for every part but speed
 #   HOST, MODEL  another Ollama server and model
-#   RELEASED     a folder with the first release's agent and approve, to compare
-#   TIMEOUT      the time for each case and system
-#   RESULTS      where results are kept; by default, one folder for each commit
+#   TIMEOUT      the model part's time for each case and system
+#   RESULTS      where the model part keeps results; by default, a folder for each build
 set -euo pipefail
+
+parts=(
+	speed size kill goals verdicts applications search injected real rates culprits locate oracle reports mcp
+	model conversation model-reports
+)
+[ $# -gt 0 ] || set -- "${parts[@]}"
+[ -z "${BIN:-}" ] || BIN=$(realpath "$BIN")
 cd "$(dirname "$0")/.."
 
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cache=${XDG_CACHE_HOME:-$HOME/.cache}
 export CGO_ENABLED=0
-go build -trimpath -ldflags='-s -w' -tags urfave_cli_no_docs -o "$work/bin/" ./cmd/...
-go build -o "$work/eval" ./scripts/eval
+if [ -z "${BIN:-}" ]; then
+	BIN=$(mktemp -d)
+	trap 'rm -rf "$BIN"' EXIT
+	go build -trimpath -ldflags='-s -w' -tags urfave_cli_no_docs -o "$BIN/" ./cmd/...
+fi
+cache=${XDG_CACHE_HOME:-$HOME/.cache}
+faults=$cache/countersign-cases
+server=(--host "${HOST:-127.0.0.1:11500}" --model "${MODEL:-countersign-test}")
 
 # bench PACKAGE PATTERN RUNS
 bench() { go test "$1" -run '^$' -bench "$2" -benchtime "$3x" -timeout 0 | grep '^Benchmark'; }
 
-[ $# -gt 0 ] || set -- speed size kill goals verdicts applications search injected real rates culprits locate oracle reports mcp model conversation model-reports
+# measure COMMAND [OPTION]...
+measure() { python3 scripts/eval "$@" --bin "$BIN"; }
+
+build_faults() { python3 scripts/eval build >&2; }
+
 for part in "$@"; do
 	printf '\n== %s\n' "$part"
 	case $part in
@@ -40,45 +53,49 @@ for part in "$@"; do
 		bench ./cmd/agent/internal/run/sandbox WarmTrial 9
 		bench ./workspace Ripgrep 5
 		;;
-	size) wc -c "$work"/bin/* ;;
-	kill) go run ./scripts/killtest -approve "$work/bin/approve" ;;
-	applications) COUNTERSIGN_BIN=$work/bin scripts/real/applications.py ;;
-	goals) COUNTERSIGN_BIN=$work/bin scripts/real/goals.py ;;
-	verdicts) COUNTERSIGN_BIN=$work/bin scripts/real/verdicts.py ;;
-	search) "$work/eval" run -bin "$work/bin" -kind single-token ;;
+	size) wc -c "$BIN/agent" "$BIN/approve" ;;
+	kill) go run ./scripts/killtest -approve "$BIN/approve" ;;
+	goals | verdicts | applications | culprits) measure "$part" ;;
+	search) measure run --kind single-token ;;
 	injected)
-		scripts/real/inject.py --seed 2 report >&2
-		"$work/eval" run -bin "$work/bin" -cases "$cache/countersign-injected/report" -name '-2-[0-9]+$'
+		python3 scripts/eval inject --seed 2 report >&2
+		measure run --cases "$cache/countersign-injected/report" --name='-2-[0-9]+$'
 		;;
 	real)
-		scripts/real/cases.py >&2
-		"$work/eval" run -bin "$work/bin" -cases "$cache/countersign-cases/report" -budget 15s
+		build_faults
+		measure run --cases "$faults/report" --budget 15s
 		;;
-	rates | culprits | reports)
-		scripts/real/cases.py >&2
-		COUNTERSIGN_BIN=$work/bin "scripts/real/$part.py"
-		if [ "$part" = rates ]; then scripts/real/peer_rate.py; fi
+	rates)
+		build_faults
+		measure rates
+		python3 scripts/eval peer-rate
 		;;
-	mcp) scripts/mcp-client.sh ;;
 	locate | oracle)
-		scripts/real/cases.py >&2
+		build_faults
 		for half in tune report; do
 			printf '\n-- %s\n' $half
-			"$work/eval" "$part" -bin "$work/bin" -cases "$cache/countersign-cases/$half"
+			measure "$part" --cases "$faults/$half"
 		done
 		;;
-	model)
-		scripts/real/cases.py >&2
-		scripts/prepare-aider.sh
-		"$work/eval" run -set headline -bin "$work/bin" -released "${RELEASED:-}" \
-			-engines "${RELEASED:+released,}model,auto,aider" -timeout "${TIMEOUT:-2m}" \
-			-host "${HOST:-127.0.0.1:11500}" -model "${MODEL:-countersign-test}" \
-			-results "${RESULTS:-$cache/countersign-results/$(git describe --always --dirty)}"
+	reports)
+		build_faults
+		measure reports
 		;;
-	conversation) COUNTERSIGN_BIN=$work/bin scripts/real/conversation.py "${HOST:-127.0.0.1:11500}" "${MODEL:-countersign-test}" ;;
-	model-reports) COUNTERSIGN_BIN=$work/bin scripts/real/reports.py --minutes 2.5 --host "${HOST:-127.0.0.1:11500}" --model "${MODEL:-countersign-test}" ;;
+	mcp) BIN=$BIN scripts/mcp-client.sh ;;
+	model)
+		build_faults
+		scripts/prepare-aider.sh
+		build_id=$(sha256sum "$BIN/agent" | cut -c1-12)
+		measure run --set headline --engines model,auto,aider --timeout "${TIMEOUT:-2m}" "${server[@]}" \
+			--results "${RESULTS:-$cache/countersign-results/$build_id}"
+		;;
+	conversation) measure conversation "${server[@]}" ;;
+	model-reports)
+		build_faults
+		measure reports --timeout 2m30s "${server[@]}"
+		;;
 	*)
-		echo "there is no part called $part" >&2
+		echo "there is no part called $part: choose from ${parts[*]}" >&2
 		exit 2
 		;;
 	esac

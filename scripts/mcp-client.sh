@@ -3,12 +3,14 @@
 # keeps its usual time-out of 60 seconds, and resets it on progress.
 #
 # usage: scripts/mcp-client.sh [SECONDS]     how long the suite takes; 70 by default
+#
+# BIN is a folder with the agent to measure. By default it is built.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-go build -o "$work" ./cmd/agent
+if [ -n "${BIN:-}" ]; then cp "$BIN/agent" "$work"; else go build -o "$work" ./cmd/agent; fi
 cp -r fixtures/calculator "$work/project"
 cd "$work"
 cat >project/test_slow.py <<PYTHON

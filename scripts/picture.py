@@ -21,7 +21,10 @@ COMMANDS = [
     "approve --approve",
     "approve message",
 ]
-COLUMNS, CELL, LINE, MARGIN = 80, 8.4, 18, 14
+COLUMNS = 80
+CELL = 8.4  # pixels, as are the next two
+LINE = 18
+MARGIN = 14
 STYLES = {
     "1": 'font-weight="bold"',
     "2": 'opacity="0.6"',
@@ -48,8 +51,14 @@ def record(command: str, project: Path, env: dict[str, str]) -> list[str]:
     text = output.decode().replace(env["COUNTERSIGN_STATE_DIR"], "/home/you/.local/state/countersign")
     # What comes before a carriage return is a spinner, since erased.
     lines = [line.split("\r")[-1].replace("\x1b[K", "") for line in text.split("\r\n")[:-1]]
-    # The terminal wraps a command that is printed to be pasted.
-    return [row for line in lines for row in ([line] if "\x1b" in line else re.findall(f".{{1,{COLUMNS}}}|^$", line))]
+    return [row for line in lines for row in wrap(line)]
+
+
+def wrap(line: str) -> list[str]:
+    """Wraps as the terminal does. Only a command that is printed to be pasted is too long, and that has no colours."""
+    if "\x1b" in line:
+        return [line]
+    return re.findall(f".{{1,{COLUMNS}}}|^$", line)
 
 
 def draw(line: str) -> str:
@@ -62,8 +71,10 @@ def draw(line: str) -> str:
             spans += f"<tspan {style}>{html.escape(part)}</tspan>" if part else ""
         elif part in ("", "0"):
             active = set()
+        elif part == "27":  # ends the style 7
+            active.discard("7")
         else:
-            active = (active | set(part.split(";"))) - ({"7", "27"} if part == "27" else set())
+            active |= set(part.split(";"))
     return spans
 
 

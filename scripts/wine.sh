@@ -73,13 +73,15 @@ expect 0 ../approve.exe --approve
 cmp calculator.py ../after
 
 # A scripted model on loopback writes a test for a report, and then the fix.
-python3 -B - "$repository/scripts/real" >../port <<'PYTHON' &
+python3 -B - "$repository/scripts/eval" >../port <<'PYTHON' &
 import sys, time
 sys.path.insert(0, sys.argv[1])
-from product import Edit, ScriptedModel
+from cases.case import Edit
+from model import ScriptedModel
 test = "```\ndef test_negative(self):\n    with self.assertRaises(ValueError):\n        divide(1, -1)\n```"
-print(ScriptedModel([test, Edit("calculator.py", "== 0", "<= 0")]).server_address[1], flush=True)
-time.sleep(300)
+with ScriptedModel([test, [Edit("calculator.py", "== 0", "<= 0")]]) as server:
+    print(server.server_port, flush=True)
+    time.sleep(300)
 PYTHON
 model=$!
 trap 'kill "$model"; rm -rf "$work"' EXIT

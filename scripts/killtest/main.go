@@ -31,7 +31,17 @@ func main() {
 }
 
 // A tally counts what the kills led to.
-type tally struct{ kills, redos, mixed, recoveries, rolledBack, finished int }
+type tally struct {
+	kills      int
+	redos      int // kills that hit a redo
+	mixed      int // kills that left some files changed and others not
+	recoveries int // recoveries that were killed too
+	rolledBack int
+	finished   int
+}
+
+// never is a time limit that no run of approve reaches.
+const never = time.Hour
 
 func run(out io.Writer, approve string, kills int, random *rand.Rand) error {
 	top, err := os.MkdirTemp("", "killtest")
@@ -43,20 +53,24 @@ func run(out io.Writer, approve string, kills int, random *rand.Rand) error {
 		return err
 	}
 	var t tally
-	// The span follows the machine's speed: it grows a little with each kill, and
-	// shrinks when an apply ends first, which settles at about one in ten.
-	for span := 50 * time.Millisecond; t.kills < kills; {
-		moment := func() time.Duration { return time.Duration(random.Int64N(int64(span))) }
+	// A kill comes at a random moment within the span, which follows the machine's
+	// speed. It settles where about one apply in ten ends before its kill.
+	span := 50 * time.Millisecond
+	moment := func() time.Duration { return time.Duration(random.Int64N(int64(span))) }
+	for t.kills < kills {
 		killed, err := p.round(&t, moment(), moment()/4)
 		if err != nil {
 			return fmt.Errorf("after %d kills, in %s: %w", t.kills, top, err)
 		}
-		if span += span / 50; !killed {
+		span += span / 50
+		if !killed {
 			span -= span / 6
 		}
 	}
-	fmt.Fprintf(out, "%d killed, of which %d were redos: %d left some files changed and others not; %d recoveries were killed too\n", t.kills, t.redos, t.mixed, t.recoveries)
-	fmt.Fprintf(out, "recovery said that it rolled back %d and finished %d; no mix, stray file or lost byte remained\n", t.rolledBack, t.finished)
+	fmt.Fprintf(out, "%d killed, of which %d were redos: %d left some files changed and others not; %d recoveries were killed too\n",
+		t.kills, t.redos, t.mixed, t.recoveries)
+	fmt.Fprintf(out, "recovery said that it rolled back %d and finished %d; no mix, stray file or lost byte remained\n",
+		t.rolledBack, t.finished)
 	return os.RemoveAll(top)
 }
 
@@ -64,7 +78,8 @@ func run(out io.Writer, approve string, kills int, random *rand.Rand) error {
 // the workspace back. It reports whether the apply was killed. Once there has been
 // an undo, every other apply is a redo.
 func (p *project) round(t *tally, applyFor, recoverFor time.Duration) (bool, error) {
-	args, redo := []string{p.patch, "--approve"}, p.undone && t.kills%2 == 1
+	args := []string{p.patch, "--approve"}
+	redo := p.undone && t.kills%2 == 1
 	if redo {
 		args = []string{"redo"}
 	}
@@ -80,11 +95,12 @@ func (p *project) round(t *tally, applyFor, recoverFor time.Duration) (bool, err
 	if changed := countChanged(p.before, left); changed > 0 && changed < files {
 		t.mixed++
 	}
+	// Any command of approve first recovers from a transaction that was cut short.
 	said, killedAgain, err := p.run(recoverFor, "list")
 	if err != nil {
 		return false, err
 	}
-	more, _, err := p.run(time.Hour, "list")
+	saidLater, _, err := p.run(never, "list")
 	if err != nil {
 		return false, err
 	}
@@ -94,35 +110,49 @@ func (p *project) round(t *tally, applyFor, recoverFor time.Duration) (bool, err
 	if killed && redo {
 		t.redos++
 	}
-	if killedAgain && strings.Contains(more, "recovered") {
+	if killedAgain && strings.Contains(saidLater, "recovered") {
 		t.recoveries++
 	}
-	return killed, p.check(t, said+more)
+	return killed, p.check(t, said+saidLater)
 }
 
+// check expects the workspace to be wholly before or wholly after, and what the
+// recovery said not to contradict that.
 func (p *project) check(t *tally, said string) error {
 	now, err := p.tree()
 	if err != nil {
 		return err
 	}
-	back, finished := strings.Contains(said, "rolled back"), strings.Contains(said, "finished")
+	saidRolledBack := strings.Contains(said, "rolled back")
+	saidFinished := strings.Contains(said, "finished")
 	switch {
-	case maps.Equal(now, p.before) && !finished:
-		if back {
+	case maps.Equal(now, p.before) && !saidFinished:
+		if saidRolledBack {
 			t.rolledBack++
 		}
 		return nil
-	case !maps.Equal(now, p.after) || back:
-		return fmt.Errorf("%d entries differ from before and %d from after, and approve said: %s", countChanged(p.before, now), countChanged(p.after, now), said)
-	case finished:
-		t.finished++
+	case maps.Equal(now, p.after) && !saidRolledBack:
+		if saidFinished {
+			t.finished++
+		}
+		return p.undo()
+	default:
+		return fmt.Errorf("%d entries differ from before and %d from after, and approve said: %s",
+			countChanged(p.before, now), countChanged(p.after, now), said)
 	}
-	if _, _, err := p.run(time.Hour, "undo"); err != nil {
+}
+
+func (p *project) undo() error {
+	if _, _, err := p.run(never, "undo"); err != nil {
 		return err
 	}
 	p.undone = true
-	if now, err = p.tree(); err == nil && !maps.Equal(now, p.before) {
-		err = fmt.Errorf("after the undo, %d entries differ from before", countChanged(p.before, now))
+	now, err := p.tree()
+	if err != nil {
+		return err
 	}
-	return err
+	if !maps.Equal(now, p.before) {
+		return fmt.Errorf("after the undo, %d entries differ from before", countChanged(p.before, now))
+	}
+	return nil
 }

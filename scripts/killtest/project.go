@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -25,44 +24,73 @@ type project struct {
 }
 
 func newProject(top, approve string) (*project, error) {
-	p := &project{approve: approve, dir: filepath.Join(top, "work"), state: filepath.Join(top, "state"), patch: filepath.Join(top, "patch.json")}
+	p := &project{
+		approve: approve,
+		dir:     filepath.Join(top, "work"),
+		state:   filepath.Join(top, "state"),
+		patch:   filepath.Join(top, "patch.json"),
+		before:  map[string]string{"./": ""},
+		after:   map[string]string{"./": ""},
+	}
 	fix := proposal.Proposal{Trial: proposal.Trial{Verdict: proposal.NotTested}}
-	written := map[string]string{}
 	for i := range files {
-		before := strings.Repeat(fmt.Sprintln("file", i), 200) + "old\n"
-		after := strings.Replace(before, "old", "new", 1)
-		c := proposal.Change{Path: fmt.Sprintf("d%d/f%d", i%7, i), Action: proposal.ActionEdit, Edits: []proposal.Edit{{Old: "old", New: "new"}},
-			Before: proposal.Hash([]byte(before)), After: proposal.Hash([]byte(after))}
-		switch i % 10 {
-		case 3:
-			c.Action, c.After, c.Edits, after = proposal.ActionDelete, "", nil, ""
-		case 6:
-			c.Path, c.Action, c.Before, c.Edits = "new/"+c.Path, proposal.ActionCreate, "", []proposal.Edit{{New: after}}
+		change, before, after := nthChange(i)
+		fix.Changes = append(fix.Changes, change)
+		addFile(p.before, change.Path, before)
+		addFile(p.after, change.Path, after)
+		if before == "" {
+			continue
 		}
-		fix.Changes, written[c.Path] = append(fix.Changes, c), after
-		if file := filepath.Join(p.dir, c.Path); c.Before != "" {
-			if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, []byte(before), 0o644)); err != nil {
-				return nil, err
-			}
+		file := filepath.Join(p.dir, change.Path)
+		if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
+			return nil, err
+		}
+		if err := os.WriteFile(file, []byte(before), 0o644); err != nil {
+			return nil, err
 		}
 	}
 	data, err := fix.Marshal()
 	if err != nil {
 		return nil, err
 	}
-	if p.before, err = p.tree(); err != nil {
-		return nil, err
-	}
-	p.after = maps.Clone(p.before)
-	for name, content := range written {
-		if p.after[name] = content; content == "" {
-			delete(p.after, name)
-		}
-		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-			p.after[dir+"/"] = ""
-		}
-	}
 	return p, os.WriteFile(p.patch, data, 0o644)
+}
+
+// nthChange returns a change with its file's text before and after, which is empty
+// where there is no file. Of ten changes, one deletes and one creates.
+func nthChange(n int) (change proposal.Change, before, after string) {
+	change.Path = fmt.Sprintf("d%d/f%d", n%7, n)
+	before = strings.Repeat(fmt.Sprintln("file", n), 200) + "old\n"
+	after = strings.Replace(before, "old", "new", 1)
+	switch n % 10 {
+	case 3:
+		change.Action = proposal.ActionDelete
+		change.Before = proposal.Hash([]byte(before))
+		return change, before, ""
+	case 6:
+		change.Action = proposal.ActionCreate
+		change.Path = "new/" + change.Path
+		change.After = proposal.Hash([]byte(after))
+		change.Edits = []proposal.Edit{{New: after}}
+		return change, "", after
+	default:
+		change.Action = proposal.ActionEdit
+		change.Before = proposal.Hash([]byte(before))
+		change.After = proposal.Hash([]byte(after))
+		change.Edits = []proposal.Edit{{Old: "old", New: "new"}}
+		return change, before, after
+	}
+}
+
+// addFile puts a file and its folders in a tree, unless its content is empty.
+func addFile(tree map[string]string, name, content string) {
+	if content == "" {
+		return
+	}
+	tree[name] = content
+	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+		tree[dir+"/"] = ""
+	}
 }
 
 // tree returns the content of each file. A folder is a name that ends in "/".
@@ -99,10 +127,16 @@ func (p *project) run(limit time.Duration, args ...string) (said string, killed 
 	if err := cmd.Start(); err != nil {
 		return "", false, err
 	}
-	timer := time.AfterFunc(limit, func() { _ = cmd.Process.Kill() }) // it may have just ended
+	timer := time.AfterFunc(limit, func() { _ = cmd.Process.Kill() }) // The process may have just ended.
 	err = cmd.Wait()
-	if killed = !timer.Stop() && err != nil && !strings.Contains(stderr.String(), "error:"); err != nil && !killed {
-		return "", false, fmt.Errorf("approve %s: %w: %s", strings.Join(args, " "), err, &stderr)
+	timeWasUp := !timer.Stop()
+	said = stderr.String()
+	switch {
+	case err == nil:
+		return said, false, nil
+	case timeWasUp && !strings.Contains(said, "error:"):
+		return said, true, nil
+	default:
+		return "", false, fmt.Errorf("approve %s: %w: %s", strings.Join(args, " "), err, said)
 	}
-	return stderr.String(), killed, nil
 }

@@ -1,0 +1,1 @@
+"""Broken projects: how they are made, chosen and judged."""
