@@ -44,7 +44,7 @@ func stuck(context.Context, *engine.Task, engine.Offer) error { return nil }
 func TestNobodyWaitsOnASlowModelForAFixThatTheSearchHas(t *testing.T) {
 	f, _ := newSumFix(t)
 	f.Engines = Auto
-	fakeModel{attempt: func(_ context.Context, task *engine.Task, offer engine.Offer) error {
+	fakeModel{attempt: func(_ context.Context, task *engine.Task, _ engine.Offer) error {
 		<-task.Asking.Done()
 		return task.Asking.Err()
 	}}.join(f)
@@ -56,7 +56,7 @@ func TestNobodyWaitsOnASlowModelForAFixThatTheSearchHas(t *testing.T) {
 func TestAnAnswerThatCameInTimeIsTriedAndWins(t *testing.T) {
 	f, _ := newSumFix(t)
 	f.Engines = Auto
-	fakeModel{attempt: func(ctx context.Context, task *engine.Task, offer engine.Offer) error {
+	fakeModel{attempt: func(_ context.Context, task *engine.Task, offer engine.Offer) error {
 		<-task.Asking.Done() // as if its trial were slow
 		_, err := offer(engine.Draft{Draft: rewritingSum(t, f, task.Draft, "total = (a + b)\n")})
 		return err
@@ -94,7 +94,7 @@ func TestCtrlCKeepsWhatTheSearchHas(t *testing.T) {
 	f.Engines = Auto
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
-	fakeModel{attempt: func(_ context.Context, task *engine.Task, offer engine.Offer) error {
+	fakeModel{attempt: func(_ context.Context, task *engine.Task, _ engine.Offer) error {
 		<-task.Asking.Done()
 		interrupt()
 		return context.Canceled
@@ -107,7 +107,7 @@ func TestCtrlCKeepsWhatTheSearchHas(t *testing.T) {
 func TestTheSearchDoesNotOverruleAModelThatBlamesTheTest(t *testing.T) {
 	f, _ := newSumFix(t)
 	f.Engines = Auto
-	fakeModel{attempt: func(_ context.Context, task *engine.Task, offer engine.Offer) error {
+	fakeModel{attempt: func(_ context.Context, task *engine.Task, _ engine.Offer) error {
 		<-task.Asking.Done()
 		return &engine.Surrender{BlamesTest: true}
 	}}.join(f)

@@ -43,8 +43,8 @@ func (p *Proposer) diffCaveats(ctx context.Context, patch draft.Draft, result tr
 }
 
 // spareHunks returns the hunks of a passing draft, each of which the goal can do without.
-func (p *Proposer) spareHunks(ctx context.Context, patch draft.Draft, result trial.Result) []draft.Hunk {
-	hunks := patch.Hunks()
+func (p *Proposer) spareHunks(ctx context.Context, patch draft.Draft, result trial.Result) []draft.Part {
+	hunks := patch.Parts()
 	// With no sandbox, the user agreed to run the whole patch and no other.
 	mayRunParts := result.Sandbox != string(sandbox.None)
 	hasPartsToTry := result.Met && len(hunks) > 1
@@ -61,7 +61,7 @@ func (p *Proposer) spareHunks(ctx context.Context, patch draft.Draft, result tri
 	screen := p.Tester.Screener()
 	// Without a hunk the code may never end.
 	limit := min(sparingTime, 2*result.Report.Elapsed+2*time.Second)
-	var spare []draft.Hunk
+	var spare []draft.Part
 	for _, hunk := range hunks[:min(len(hunks), maxHunksTried)] {
 		rest, err := patch.Without(hunk)
 		if err != nil {

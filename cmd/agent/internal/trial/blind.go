@@ -110,7 +110,7 @@ func (tr *trial) blindIn(ctx context.Context, suite *testrun.Suite, report *test
 // something. That covers what no control run opens, such as the network.
 func blindByDenial(box Box, failures []testrun.Test) (blind []verdict.Blind) {
 	var cure string
-	tests := testrun.Filter(testrun.Own(failures), func(test testrun.Test) bool {
+	tests := testrun.Filter(testrun.WithoutEchoes(failures), func(test testrun.Test) bool {
 		denial := box.ExplainDenial(test.Message + "\n" + test.Output)
 		if denial != "" {
 			cure = denial

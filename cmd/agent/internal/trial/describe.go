@@ -24,7 +24,7 @@ func (tr *trial) describePatch() verdict.Patch {
 		if lang.Of(f.Path) == nil {
 			p.OtherFiles = append(p.OtherFiles, f.Path)
 		}
-		if tr.base.goalSuite().Calls(f.Path) {
+		if tr.base.goalSuite().CallsScript(f.Path) {
 			p.Steering = append(p.Steering, f.Path)
 		}
 		controlsTests = controlsTests || tr.Controls(f.Path)

@@ -57,7 +57,7 @@ func (f finding) sentence() string {
 	if f.loading {
 		return "the tests do not load in the sandbox, which withholds " + f.neededNames()
 	}
-	own := testrun.Own(f.tests)
+	own := testrun.WithoutEchoes(f.tests)
 	has := func(outcome testrun.Outcome) bool {
 		return slices.ContainsFunc(own, func(test testrun.Test) bool { return test.Outcome == outcome })
 	}

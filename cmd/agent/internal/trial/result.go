@@ -73,7 +73,7 @@ func (tr *trial) recordOf(j verdict.Judgement) Result {
 	if j.OnSuite {
 		record.Runner = tr.base.suite.Name()
 	}
-	fixed := testrun.Names(testrun.Own(j.Fixed))
+	fixed := testrun.Names(testrun.WithoutEchoes(j.Fixed))
 	record.Before, record.After = count(j.Before), count(j.After)
 	record.Mended = firstFew(fixed)
 	record.Failing = firstFew(testrun.Names(j.After.Failures()))

@@ -158,7 +158,7 @@ func (tr *trial) runPatched(ctx context.Context, j job) (*testrun.Report, error)
 	}
 	tr.reads = append(tr.reads, report.Reads...)
 	tr.quickest = min(cmp.Or(tr.quickest, report.Elapsed), report.Elapsed)
-	if tr.run.Unread = testrun.Common(tr.run.Unread, report.Unread); len(tr.run.Unread) == 0 {
+	if tr.run.Unread = testrun.Intersection(tr.run.Unread, report.Unread); len(tr.run.Unread) == 0 {
 		tr.run.Unread = nil
 	}
 	return report, nil

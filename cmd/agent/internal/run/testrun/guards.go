@@ -16,8 +16,8 @@ const maxScripts = 20
 // test, and is left out.
 func (p Project) CommandGuards(argv []string) []string { return p.readCommand(argv).guarded }
 
-// Calls reports whether the suite's command starts a script that is not guarded.
-func (s *Suite) Calls(name string) bool {
+// CallsScript reports whether the suite's command starts a script that is not guarded.
+func (s *Suite) CallsScript(name string) bool {
 	return slices.ContainsFunc(s.runners, func(r *Runner) bool { return slices.Contains(s.project.readCommand(r.Command).called, name) })
 }
 

@@ -113,7 +113,7 @@ func (r *Report) Count(o Outcome) int {
 func (r *Report) Failures() []Test { return r.With(Fail) }
 
 // OwnFailures leaves out the tests that failed only because a subtest did.
-func (r *Report) OwnFailures() []Test { return Own(r.Failures()) }
+func (r *Report) OwnFailures() []Test { return WithoutEchoes(r.Failures()) }
 
 // Finished reports whether the run came to the end of its tests.
 func (r *Report) Finished() bool {
@@ -158,8 +158,8 @@ func (r *Report) Keep(match func(Test) bool) *Report {
 	return kept
 }
 
-// Saying returns the report of a command that failed, and printed just this text.
-func (r *Report) Saying(text string) *Report {
+// AsFailureWith returns the report of a command that failed, and printed just this text.
+func (r *Report) AsFailureWith(text string) *Report {
 	return &Report{Status: Failed, ExitCode: max(r.ExitCode, 1), Elapsed: r.Elapsed, Output: clip(text, MaxOutput)}
 }
 
@@ -199,12 +199,12 @@ func Merge(a, b *Report) *Report {
 	worse.Stopped = a.Stopped || b.Stopped
 	worse.LeftOut = slices.Concat(a.LeftOut, b.LeftOut)
 	worse.Elapsed = a.Elapsed + b.Elapsed
-	worse.Unread = Common(a.Unread, b.Unread)
+	worse.Unread = Intersection(a.Unread, b.Unread)
 	return &worse
 }
 
-// Common returns the strings that both lists have.
-func Common(a, b []string) []string {
+// Intersection returns the strings that both lists have.
+func Intersection(a, b []string) []string {
 	return slices.DeleteFunc(slices.Clone(a), func(s string) bool { return !slices.Contains(b, s) })
 }
 

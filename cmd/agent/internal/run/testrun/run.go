@@ -70,7 +70,7 @@ func (run *Run) Exec(ctx context.Context, job sandbox.Job) (err error) {
 	run.Result, err = run.executor.Run(ctx, job)
 	run.readScript()
 	run.elapsed += run.Result.Elapsed
-	run.unread = Common(run.unread, run.Result.Unread)
+	run.unread = Intersection(run.unread, run.Result.Unread)
 	if last := run.lastEnded.Load(); last != nil {
 		run.slow = run.Result.TimedOut && time.Since(*last) < run.Timeout/4
 	}

@@ -96,5 +96,5 @@ func Except(tests []Test, match func(Test) bool) []Test {
 	return Filter(tests, func(t Test) bool { return !match(t) })
 }
 
-// Own leaves out the tests that failed only because a subtest did.
-func Own(tests []Test) []Test { return Except(tests, func(t Test) bool { return t.Echo }) }
+// WithoutEchoes leaves out the tests that failed only because a subtest did.
+func WithoutEchoes(tests []Test) []Test { return Except(tests, func(t Test) bool { return t.Echo }) }

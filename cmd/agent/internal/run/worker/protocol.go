@@ -111,8 +111,8 @@ type Check struct {
 	Seconds  float64 `json:"seconds"`
 }
 
-// Countless stands for the failures of a test that crashed before its end.
-const Countless = 1 << 20
+// CrashFailures stands for the failures of a test that crashed before its end.
+const CrashFailures = 1 << 20
 
 // Serve is the main loop of a worker that is written in Go. It ends with its input.
 func Serve(in io.Reader, out io.Writer, handle func(req Request, reply func(Result)) error) error {

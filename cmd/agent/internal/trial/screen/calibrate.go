@@ -48,7 +48,7 @@ func startPool(ctx context.Context, runner Runner, failure *testrun.Report, pass
 	case !ok || result.State == worker.Unbuilt:
 		why = "they do not start"
 	case result.State == worker.Slow && hangs:
-		result.Checks = slices.Repeat([]worker.Check{{Failures: worker.Countless}}, len(failing))
+		result.Checks = slices.Repeat([]worker.Check{{Failures: worker.CrashFailures}}, len(failing))
 		p.failing = stage{testrun.ForWorker(failing), result.Checks, 3 * plan.LeastTime}
 		p.first = p.failing
 	case result.State == worker.Slow:

@@ -62,7 +62,7 @@ func checksIn(report *testrun.Report, tests []testrun.Test) []worker.Check {
 	for i, wanted := range tests {
 		switch t := find(report.Tests, wanted.Name); {
 		case t == nil && report.Status != testrun.Passed:
-			checks[i].Failures = worker.Countless
+			checks[i].Failures = worker.CrashFailures
 		case t != nil && t.Outcome == testrun.Fail:
 			checks[i] = worker.Check{Failures: 1, Line: t.Place.Line, Message: t.Message}
 		}

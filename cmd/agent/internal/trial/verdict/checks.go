@@ -58,7 +58,7 @@ func (h *hearing) refuseWorseSteps() {
 			h.refuseNewComplaints(step.Name, earlier.Output, step.Output)
 		case h.Before.Finished(): // its failing tests may have hidden this
 			h.rule(proposal.Improves, "the goal is met, but "+step.Name+" fails: "+h.After.FirstError())
-			h.Concern = h.After.Saying(step.Output)
+			h.Concern = h.After.AsFailureWith(step.Output)
 		}
 	}
 }
@@ -130,11 +130,11 @@ func (h *hearing) judgeCheck(name string) (passed bool) {
 // blame fails a check or step that passed without the patch. before and after are what it
 // printed, and gist is the line to show if its output has no complaint.
 func (h *hearing) blame(name, before, after, gist string) {
-	said := h.After.Saying(cmp.Or(after, gist))
+	said := h.After.AsFailureWith(cmp.Or(after, gist))
 	if added := addedLines(complaints(before), complaints(after)); added != nil {
 		gist = firstOf(added)
 		if complaints(before) != nil { // a model would mend the old warnings, which come first
-			said = h.After.Saying(strings.Join(added, "\n"))
+			said = h.After.AsFailureWith(strings.Join(added, "\n"))
 		}
 	} else if after != "" {
 		gist = said.FirstError()
@@ -149,7 +149,7 @@ func (h *hearing) refuseNewComplaints(name, before, after string) {
 		h.caveat("the check " + name + " fails with or without the patch, and has no new complaint")
 		return
 	}
-	h.failCheck(name, " has a new complaint: "+firstOf(added), h.After.Saying(strings.Join(added, "\n")))
+	h.failCheck(name, " has a new complaint: "+firstOf(added), h.After.AsFailureWith(strings.Join(added, "\n")))
 }
 
 func (h *hearing) failCheck(name, how string, said *testrun.Report) {

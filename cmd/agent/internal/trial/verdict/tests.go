@@ -161,7 +161,7 @@ func (h *hearing) judgeEndOfSuite() {
 		h.Concern = after
 	case turnedRed && after.Count(testrun.Fail) > 0:
 		h.rule(proposal.Breaks, fmt.Sprintf("the test command now exits with status %d", after.ExitCode))
-		h.Concern = after.Saying(after.Output)
+		h.Concern = after.AsFailureWith(after.Output)
 	case cutShort:
 		h.unknown("some tests were not run, because " + after.Status.Describe() + after.Where() + "; mend that first")
 	case after.Stopped:
@@ -170,7 +170,7 @@ func (h *hearing) judgeEndOfSuite() {
 		h.unknown("the test command fails with or without the patch, and may have stopped early; mend that too, or name the test tool itself under test.command")
 	case after.FailsOutsideTests() && onlyTestsFailed:
 		h.rule(proposal.Improves, "the goal is met, but the test command fails outside its tests: "+after.FirstError())
-		h.Concern = after.Saying(after.Output)
+		h.Concern = after.AsFailureWith(after.Output)
 	}
 }
 

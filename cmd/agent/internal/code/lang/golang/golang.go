@@ -27,7 +27,6 @@ func Language() *spec.Language {
 			Directives:   spec.Phrases{"//go:", "//export ", "//line ", "//lint:", "nolint", "#nosec", "+build", "#cgo", "#include", "Output:"},
 		},
 		Semantics: spec.Semantics{
-			Describers:      "GoString",
 			Static:          true,
 			UntypedNumerals: true,
 			Raises:          "panic",
@@ -42,10 +41,8 @@ func Language() *spec.Language {
 			While:        "for",
 			TightIndexes: true,
 			IsNull:       "$ == nil", NotNull: "$ != nil",
-			Larger: "max(#, $)", Smaller: "min(#, $)",
-			Guard:     "if $ {\n\t#\n}",
-			Size:      spec.Sizes{Length: "len($)", Empty: "len($) == 0", Filled: "len($) > 0"},
-			AddToList: "$ = append($, #)",
+			Guard: "if $ {\n\t#\n}",
+			Size:  spec.Sizes{Length: "len($)", Empty: "len($) == 0", Filled: "len($) > 0"},
 		},
 		Library: library(),
 		Messages: spec.Messages{

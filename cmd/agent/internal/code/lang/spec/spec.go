@@ -76,9 +76,8 @@ type Semantics struct {
 	UntypedNumerals   bool   // 2.0 may stand wherever 2 does, and makes a division exact
 	IndexType         string // the type that an index must have
 
-	Receivers  syntax.Words // name a method's own object or class
-	Raises     syntax.Words // raise an error on purpose
-	Describers syntax.Words // are methods that give a value as text, for a message
+	Receivers syntax.Words // name a method's own object or class
+	Raises    syntax.Words // raise an error on purpose
 	// Constructors run when their type is used, and Implicit methods may, as in a
 	// comparison. The code that runs them does not name them.
 	Constructors syntax.Words
@@ -105,14 +104,12 @@ type Spelling struct {
 	True, False, Null, Self      string
 	Nulls                        syntax.Words // all that mean "no value"
 	While, ElseIf, Pass          string
-	End                          string // of a statement
 	NoResult                     string // the type of a function that returns nothing
 	EmptyList                    string
 	Zeros                        map[string]string // by the name of a type, where its category does not say
 	TightIndexes                 bool              // operators in an index have no spaces
 
 	IsNull, NotNull string
-	Larger, Smaller string
 	Guard           string // if $, do #
 	SameObject      string // compares two objects by value, where Equal does not
 	ToReal, ToWide  string // convert an integer
@@ -124,11 +121,8 @@ type Spelling struct {
 	SpreadKeywords  string   // passes a table as named arguments
 	Slices          []string // of the list $ at the index #
 
-	Size       Sizes
-	SizeOf     func(typ string, c Category) Sizes // replaces Size in a language where it depends on the type
-	AddToList  string
-	AddToSet   string
-	SetMarkers Phrases // in the declaration of a set
+	Size   Sizes
+	SizeOf func(typ string, c Category) Sizes // replaces Size in a language where it depends on the type
 
 	// Swaps lists, for a keyword, the others that may have been meant. The keyword of a
 	// loop such as "for x in xs" has the key "for in".

@@ -159,7 +159,7 @@ func readFailure(output string) worker.Check {
 		check.Line, _ = strconv.Atoi(places[0][1])
 	}
 	if crashed { // a crash hides the failures behind it
-		check.Failures = worker.Countless
+		check.Failures = worker.CrashFailures
 	}
 	return check
 }
