@@ -22,7 +22,7 @@ var (
 	titleValue = testrun.Pattern(`"[^"]*"|'[^']*'|\[[^\]]*\]|\{[^}]*\}|-?[\w.:-]*\d[\w.:-]*`)
 )
 
-// isTitled reports whether a test is named by a sentence, as in JavaScript, and not by an identifier.
+// isTitled reports whether a test is named by a sentence, and not by an identifier.
 func isTitled(test testrun.Test) bool {
 	return strings.Contains(test.Short, " ") && strings.Contains(withoutCase(test.Short), " ")
 }
