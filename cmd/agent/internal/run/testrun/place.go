@@ -13,13 +13,40 @@ import (
 	"countersign/cmd/agent/internal/run/sandbox"
 )
 
-const maxFrames = 20
+const (
+	maxFrames   = 20  // places kept of one stack or text
+	maxMentions = 400 // mentions that StackIn reads
+)
 
-// mention finds a path and line in any of these forms: File "a.x", line 3;
-// a.x:3; a.x:[3,1]; a.x(3,1). A path may have brackets only as a web route has them: a/(group)/[id].x.
-var mention = Pattern(`File "([^"\n]+)", line (\d+)|((?:[A-Za-z]:)?(?:[/\\](?:\[+[\w.=-]+\]+|\([\w-]+\))|[^\t\n:()'"<>\[\]=,])+\.[A-Za-z]+)(?::\[?|\()(\d+)`)
+// The parts of a path in a tool's output. It may have brackets only as a web route has
+// them: a/(group)/[id].x.
+const (
+	drivePattern    = `(?:[A-Za-z]:)?`
+	routePattern    = `[/\\](?:\[+[\w.=-]+\]+|\([\w-]+\))`
+	pathCharPattern = `[^\t\n:()'"<>\[\]=,]`
+	filePattern     = drivePattern + `(?:` + routePattern + `|` + pathCharPattern + `)+\.[A-Za-z]+`
+)
 
-// relative rewrites the absolute paths in s that lead into the workspace.
+// mentionPattern finds a path and line. Groups 1 and 2 hold them for the form
+// File "a.x", line 3. Groups 3 and 4 hold them for a.x:3, a.x:[3,1] and a.x(3,1).
+var mentionPattern = Pattern(`File "([^"\n]+)", line (\d+)|(` + filePattern + `)(?::\[?|\()(\d+)`)
+
+// A mention is a file and line as a tool printed them.
+type mention struct {
+	words string // the path; since a path may have spaces, the words before it may be here too
+	line  int
+}
+
+// findMentions returns the first limit mentions in text, or all if limit is negative.
+func findMentions(text string, limit int) (mentions []mention) {
+	for _, m := range mentionPattern().FindAllStringSubmatch(text, limit) {
+		line, _ := strconv.Atoi(cmp.Or(m[2], m[4]))
+		mentions = append(mentions, mention{words: cmp.Or(m[1], m[3]), line: line})
+	}
+	return mentions
+}
+
+// relative makes the absolute paths in s that lead into the workspace relative to its root.
 func (run *Run) relative(s string) string {
 	for _, root := range []string{run.Result.Root, run.project.Dir()} {
 		mayNameRoot := strings.Contains(s, filepath.Base(root)) || strings.Contains(s, "file://")
@@ -28,18 +55,21 @@ func (run *Run) relative(s string) string {
 		}
 		slashed := filepath.ToSlash(root) + "/"
 		link := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(slashed, "/")}
+		// The root as a URL, as a URL's path (/C:/a/), with slashes, and as Windows writes it.
 		for _, prefix := range []string{link.String(), link.Path, slashed, root + `\`} {
-			s = trimEach(s, prefix)
+			s = trimPathPrefix(s, prefix)
 		}
 	}
 	return s
 }
 
-// trimEach drops prefix wherever it starts a path, but not from the middle of a longer one.
-func trimEach(s, prefix string) string {
+// trimPathPrefix drops prefix wherever it starts a path, but not from the middle of a longer one.
+func trimPathPrefix(s, prefix string) string {
+	const nameChars = "abcdefghijklmnopqrstuvwxyz0123456789._"
 	parts := strings.Split(s, prefix)
 	for i, part := range parts[:len(parts)-1] {
-		if part != "" && strings.ContainsRune("abcdefghijklmnopqrstuvwxyz0123456789._", rune(part[len(part)-1])) {
+		insideLongerPath := part != "" && strings.ContainsRune(nameChars, rune(part[len(part)-1]))
+		if insideLongerPath {
 			parts[i] += prefix
 		}
 	}
@@ -90,9 +120,8 @@ func (run *Run) hasFile(rel string) bool {
 // Places returns the workspace's lines that text names, in order.
 func (run *Run) Places(text string, dirs ...string) []Place {
 	var found []Place
-	for _, m := range mention().FindAllStringSubmatch(run.relative(Plain(text)), -1) {
-		line, _ := strconv.Atoi(m[2] + m[4])
-		found = AddPlace(found, Place{run.fileAtEnd(m[1]+m[3], dirs), line})
+	for _, m := range findMentions(run.relative(Plain(text)), -1) {
+		found = AddPlace(found, Place{run.fileAtEnd(m.words, dirs), m.line})
 	}
 	return found
 }
@@ -107,7 +136,8 @@ func (run *Run) stack(text string, dirs ...string) []Place {
 }
 
 // fileAtEnd returns the file that the last few of the words name. A file's name may
-// have spaces in it, or be escaped as in a URL.
+// have spaces in it, or be escaped as in a URL. So it tries all the words, and then drops
+// one at a time from the front.
 func (run *Run) fileAtEnd(words string, dirs []string) string {
 	const longestName = 300
 	words = words[max(0, len(words)-longestName):]
@@ -120,7 +150,7 @@ func (run *Run) fileAtEnd(words string, dirs []string) string {
 	return ""
 }
 
-// AddPlace adds p, if it is known and new, and there is room.
+// AddPlace appends p, unless it lacks a path or a line, is there already, or places is full.
 func AddPlace(places []Place, p Place) []Place {
 	if p.Path == "" || p.Line <= 0 {
 		return places
@@ -144,24 +174,24 @@ func Outermost(frames []Place, match func(path string) bool) (Place, bool) {
 // StackIn returns the project's lines that a printed stack names, innermost first. It may
 // have been printed on another machine, so a file is known by the end of its path.
 func (p Project) StackIn(text string) (frames []Place) {
-	mentions := mention().FindAllStringSubmatch(strings.ReplaceAll(Plain(text), `\`, "/"), maxMentions)
+	mentions := findMentions(strings.ReplaceAll(Plain(text), `\`, "/"), maxMentions)
 	names := map[string]bool{}
 	for _, m := range mentions {
-		names[baseName(m[1]+m[3])] = true
+		names[baseName(m.words)] = true
 	}
-	files := p.Find(func(string) bool { return len(names) > 0 }, func(file string) bool { return names[path.Base(file)] })
+	enterFolder := func(string) bool { return len(names) > 0 } // with no name to find, skip the walk
+	isNamed := func(file string) bool { return names[path.Base(file)] }
+	files := p.Find(enterFolder, isNamed)
 	if p.printsOutermostFirst(text) {
 		slices.Reverse(mentions)
 	}
 	for _, m := range mentions {
-		line, _ := strconv.Atoi(m[2] + m[4])
-		frames = AddPlace(frames, Place{likeliestFile(m[1]+m[3], files), line})
+		frames = AddPlace(frames, Place{likeliestFile(m.words, files), m.line})
 	}
 	return frames
 }
 
-const maxMentions = 400
-
+// baseName returns what follows the last slash or space.
 func baseName(words string) string { return words[strings.LastIndexAny(words, "/ ")+1:] }
 
 // likeliestFile returns the file whose path ends most like the name. A match of the
