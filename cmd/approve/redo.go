@@ -30,13 +30,15 @@ func (r *runner) redo(arg string) error {
 			return err
 		}
 		return r.withWorkspace(func(ws *workspace.Workspace, cfg *config.Config) error {
-			result, err = w.Redo(r.c.Context, r.subject, func(path string) string {
+			whyProtected := func(path string) string {
 				if ws.Hidden(path) {
 					return "the config hides it"
 				}
 				return cfg.Protected(path)
-			})
-			return r.explainReversal(err, "as the undo left it", "no file was changed; refit it with: "+r.tryCommand(proposal.ShortID(r.subject)))
+			}
+			result, err = w.Redo(r.c.Context, r.subject, whyProtected)
+			staleHint := "no file was changed; refit it with: " + r.tryCommand(proposal.ShortID(r.subject))
+			return r.explainReversal(err, "as the undo left it", staleHint)
 		})
 	})
 	if err != nil {

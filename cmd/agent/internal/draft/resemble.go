@@ -6,20 +6,26 @@ import (
 	"countersign/internal/diff"
 )
 
-// MayComeFrom reports whether the draft could be source, edited by hand. It must change no
-// other file, and must change some of the same lines or their neighbours.
-func (d Draft) MayComeFrom(source Draft) (overlaps bool) {
+// MayComeFrom reports whether the draft could be a copy of source that someone has edited.
+// It must change only files that source changes, and some of the same lines or their neighbours.
+func (d Draft) MayComeFrom(source Draft) bool {
+	overlaps := false
 	for _, f := range d.files {
 		i := slices.IndexFunc(source.files, func(other File) bool { return other.Path == f.Path })
 		if i < 0 {
 			return false
 		}
-		overlaps = overlaps || anyTouch(diff.Lines(f.OldText, f.NewText), diff.Lines(f.OldText, source.files[i].NewText))
+		if !overlaps {
+			ours := diff.Lines(f.OldText, f.NewText)
+			theirs := diff.Lines(f.OldText, source.files[i].NewText)
+			overlaps = anyTouch(ours, theirs)
+		}
 	}
 	return overlaps
 }
 
-// anyTouch reports whether two lists of changes to one text, each in order, meet anywhere.
+// anyTouch reports whether two lists of changes to one text, each in order, overlap or
+// adjoin anywhere.
 func anyTouch(ours, theirs []diff.Change) bool {
 	for len(ours) > 0 && len(theirs) > 0 {
 		switch {

@@ -8,21 +8,27 @@ import (
 	"countersign/cmd/agent/internal/draft/linetext"
 )
 
-// fit indents replacement to stand where the lines actual do in the file. A model may have
-// indented it in several ways, so the way that reproduces most of actual's lines is taken.
+// fit indents a model's replacement so that it can take the place of actual, which are lines
+// of the file. How the model indented it is not known, so fit tries several ways to correct
+// it, and takes the one that reproduces most of actual's lines.
 // The lines of replacement that start inside a string are marked in quoted.
 func (t *target) fit(actual, replacement []string, quoted map[int]bool) []string {
 	from := linetext.Layout{Margin: linetext.Indent(replacement[0]), Step: linetext.IndentStep(unquotedLines(replacement, quoted))}
 	to := t.layoutOf(actual)
+	// slide changes only the margin, convert changes the step too, and stay changes nothing.
 	slide := func(line string) string { return withMargin(line, from.Margin, to.Margin) }
 	convert := func(line string) string { return linetext.Shift(line, from, to) }
 	stay := func(line string) string { return line }
-	codeWays := []indenter{convert, slide}
+	codeWays := []indenter{convert, slide} // likeliest first, since the first wins a tie
 	switch {
 	case from.Step == to.Step:
 		codeWays = []indenter{slide, convert}
-	case to.Margin == "" && to.Step == "\t": // Models write spaces where a file has tabs.
-	case linetext.Width(from.Step) == len(to.Margin)+linetext.Width(to.Step): // Only the first line lost its indent.
+	case to.Margin == "" && to.Step == "\t":
+		// Models write spaces where a file has tabs. That needs convert, though the
+		// widths may match as in the next case.
+	case linetext.Width(from.Step) == len(to.Margin)+linetext.Width(to.Step):
+		// The model's step is the file's margin and step together: only the first line
+		// lost its indent, and the others are right as they are.
 		codeWays = []indenter{stay, convert, slide}
 	}
 	known := map[string]string{} // the file's lines, by their text without trailing space
@@ -75,7 +81,8 @@ func (t *target) layoutOf(lines []string) linetext.Layout {
 // An indenter is one way to give a model's line the file's indent.
 type indenter func(line string) string
 
-// bestIndenter returns the first of the ways that turns most of the lines into known ones.
+// bestIndenter returns the first of the ways that turns most of the lines into lines
+// of the file, which are the keys of known.
 func bestIndenter(ways []indenter, lines []string, known map[string]string) indenter {
 	best := ways[0]
 	most := 0

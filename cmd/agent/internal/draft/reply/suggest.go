@@ -8,11 +8,10 @@ import (
 	"countersign/internal/safetext"
 )
 
-const (
-	maxLineShown = 300 // characters
-)
+const maxLineShown = 300 // characters
 
-// suggest tells a model what to send in place of old, which text does not hold.
+// suggest returns advice for a model that asked to replace old, when the file's text
+// does not contain old. It quotes the lines that the model probably meant.
 func suggest(text, old string) string {
 	lines := strings.Split(text, "\n")
 	want := linetext.Split(old)

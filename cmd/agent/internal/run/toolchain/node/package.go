@@ -24,10 +24,13 @@ type manifest struct {
 	Bin, Workspaces, Exports               json.RawMessage // each has several forms
 }
 
-// readManifest reads the package.json in an absolute folder.
+// readManifest reads the package.json in an absolute folder. A missing one gives an empty manifest.
 func readManifest(dir string) (m manifest) {
-	data := sandbox.ReadSmall(filepath.Join(dir, "package.json"), 4<<20-1)
-	_ = json.Unmarshal([]byte(strings.TrimPrefix(string(data), "\ufeff")), &m) // the tool will say what is wrong with it
+	const maxBytes = 4<<20 - 1
+	const byteOrderMark = "\ufeff"
+	data := sandbox.ReadSmall(filepath.Join(dir, "package.json"), maxBytes)
+	text := strings.TrimPrefix(string(data), byteOrderMark)
+	_ = json.Unmarshal([]byte(text), &m) // the tool will say what is wrong with it
 	return m
 }
 
@@ -43,13 +46,14 @@ func (m manifest) required() map[string]string {
 type pkg struct {
 	testrun.Project
 	manifest
-	dir string // from the root
+	dir string // its folder, relative to the project's root, which is Dir()
 }
 
 func openPackage(p testrun.Project, dir string) pkg {
 	return pkg{Project: p, manifest: readManifest(p.Abs(dir)), dir: dir}
 }
 
+// hasScript does not count the test script that "npm init" writes, which only fails.
 func (k pkg) hasScript(name string) bool {
 	return k.Scripts[name] != "" && !strings.Contains(k.Scripts[name], "no test specified")
 }
@@ -61,10 +65,12 @@ func (k pkg) declares(name string) bool {
 
 // moduleFolders returns the places where Node looks for packages, nearest first.
 func (k pkg) moduleFolders() (folders []string) {
-	for dir, last := k.Abs(k.dir), ""; dir != last; dir, last = filepath.Dir(dir), dir {
+	for dir := k.Abs(k.dir); ; dir = filepath.Dir(dir) {
 		folders = append(folders, filepath.Join(dir, "node_modules"))
+		if dir == filepath.Dir(dir) { // the root of the file system
+			return folders
+		}
 	}
-	return folders
 }
 
 // installed returns the absolute path of something in node_modules, or "".
@@ -83,9 +89,11 @@ func (k pkg) entry(tool string) string {
 	if dir == "" {
 		return ""
 	}
+	// "bin" is either the path of the only script, or a map from names to paths.
 	var only string
 	var byName map[string]string
-	if bin := readManifest(dir).Bin; json.Unmarshal(bin, &only) != nil {
+	bin := readManifest(dir).Bin
+	if json.Unmarshal(bin, &only) != nil {
 		_ = json.Unmarshal(bin, &byName) // with neither form, it has no script
 	}
 	if script := cmp.Or(only, byName[tool]); script != "" {
@@ -115,7 +123,7 @@ func (k pkg) scriptManager() string {
 	return "npm"
 }
 
-// searchPath returns the PATH that a package manager gives to a script.
+// searchPath returns "PATH=…" as a package manager gives it to a script.
 func (k pkg) searchPath() string {
 	var folders []string
 	for _, modules := range k.moduleFolders() {
@@ -162,12 +170,14 @@ func flatten(prefix string, config map[string]any) (env []string) {
 			env = append(env, prefix+"_"+key+"="+value)
 		default:
 			text, _ := json.Marshal(value) // it came from JSON
+			// npm writes false as an empty value.
 			env = append(env, prefix+"_"+key+"="+strings.TrimSuffix(string(text), "false"))
 		}
 	}
 	return env
 }
 
+// realProgram returns the path of a program on the PATH, with links resolved, or "".
 func realProgram(name string) string {
 	found, err := exec.LookPath(name)
 	if err != nil {

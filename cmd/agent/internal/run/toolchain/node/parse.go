@@ -7,8 +7,8 @@ import (
 	"countersign/cmd/agent/internal/run/testrun"
 )
 
-// parseCommand uses Node's own parser, or the project's TypeScript for what Node
-// cannot read. With neither, it is nil.
+// parseCommand returns a command that checks the file's syntax. It uses Node's own parser,
+// or the project's TypeScript for what Node cannot read. It is nil if neither can judge the file.
 func parseCommand(p testrun.Project, file string) []string {
 	if strings.HasSuffix(file, ".vue") || strings.HasSuffix(file, ".svelte") {
 		return parseMarkupCommand(p, file)
@@ -17,10 +17,13 @@ func parseCommand(p testrun.Project, file string) []string {
 		return nil
 	}
 	k := openPackage(p, path.Dir(file))
-	compiler := ""
-	if !strings.HasSuffix(file, "js") || isTranspiled(k) {
-		// Flow's types, and Babel's proposals, are not TypeScript's to judge.
-		if compiler = k.installed("typescript/lib/typescript.js"); compiler == "" || strings.Contains(p.Text(file), "@flow") {
+	compiler := "" // with none, parse.cjs uses Node's parser
+	// The suffix covers .js, .cjs and .mjs.
+	nodeCanRead := strings.HasSuffix(file, "js") && !isTranspiled(k)
+	if !nodeCanRead {
+		compiler = k.installed("typescript/lib/typescript.js")
+		// TypeScript would take Flow's types for syntax errors.
+		if compiler == "" || strings.Contains(p.Text(file), "@flow") {
 			return nil
 		}
 	}
@@ -39,9 +42,11 @@ func parseMarkupCommand(p testrun.Project, file string) []string {
 	return []string{"node", "--no-warnings", "-e", string(script), "--", file}
 }
 
+// transpiler matches the name of a dependency that shows that sources are compiled before they run.
 var transpiler = testrun.Pattern(`babel|^(?:react|preact|solid-js|next|flow-bin|@swc/core)$`)
 
 // isTranspiled reports whether a folder's .js files may hold more than Node reads, such as JSX.
+// It goes by the dependencies there and in each folder above, up to the project's root.
 func isTranspiled(k pkg) bool {
 	for name := range k.required() {
 		if transpiler().MatchString(name) {
