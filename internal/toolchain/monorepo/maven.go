@@ -13,6 +13,7 @@ func mavenLists(root, member string) (isRoot, listed bool) {
 	if !ok {
 		return false, false
 	}
+	// A comment matches too, with an empty group, so that a module inside one is passed over.
 	modules := regexp.MustCompile(`(?s)<!--.*?-->|<(?:module|subproject)>([^<]*)</`)
 	for _, groups := range modules.FindAllStringSubmatch(text, -1) {
 		module := strings.TrimSpace(groups[1])

@@ -74,6 +74,7 @@ func (c *Chat) mentioned(message string) (paths []string) {
 }
 
 var (
+	// mention matches @"a b" or @path. The path is group 1 if it is quoted, or else group 2.
 	mention     = regexp.MustCompile(`(?:^|[\s(])@(?:"([^"]+)"|(\S+))`)
 	lineNumbers = regexp.MustCompile(`:\d[\d:-]*$`)
 )

@@ -129,8 +129,10 @@ func nameIn(tag string) string {
 }
 
 var (
+	// As in: name( and name[ARGS]. The groups are the name and the parenthesis, if there is one.
 	callHead = regexp.MustCompile(`^(\w+)(?:\[ARGS\])?\s*(\(?)\s*`)
-	keyword  = regexp.MustCompile(`^(?s)(\w+)\s*=\s*(""".*?"""|'''.*?'''|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\d+|(?i:true|false))\s*,?\s*`)
+	// As in: key="text", key=3 and key=true. The groups are the key and the value with its quotes.
+	keyword = regexp.MustCompile(`^(?s)(\w+)\s*=\s*(""".*?"""|'''.*?'''|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\d+|(?i:true|false))\s*,?\s*`)
 )
 
 // namedCall reads a tool's name and then its arguments: NAME{…}, NAME[ARGS]{…},

@@ -22,6 +22,7 @@ const (
 const namePattern = `([A-Za-z_][\w.-]*)`
 
 var (
+	// A string in any of three kinds of quote, with a group for each kind.
 	quoted = regexp.MustCompile(`"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|` + "`([^`]*)`")
 	escape = regexp.MustCompile(`\\.`)
 	// As in: name = "value", "name": "value" and name: Type = "value".

@@ -27,6 +27,7 @@ const (
 // IsEnvelopeStart reports whether a line opens an envelope, at any indent.
 func IsEnvelopeStart(line string) bool { return strings.TrimSpace(line) == EnvelopeStart }
 
+// envelopeHeader matches "*** Update File: a.x". The groups are the action and the path.
 var envelopeHeader = regexp.MustCompile(`^\*\*\* (Add File|Delete File|Update File|Move to): *(\S.*?)\s*$`)
 
 func (r *diffReader) readEnvelope() error {

@@ -27,6 +27,8 @@ type header struct {
 	oldMayBeAbsent, newMayBeAbsent bool
 }
 
+// gitHeaderLine matches a line that follows "diff --git", such as "rename from a.x".
+// The groups are its key and its value.
 var gitHeaderLine = regexp.MustCompile(`^(old mode|new mode|new file mode|deleted file mode|(?:rename|copy) (?:from|to)|rename (?:old|new)|(?:dis)?similarity index|index) (.*)\n`)
 
 // startsGitFile reports whether git's header comes next, or as much of one as is left where

@@ -11,6 +11,8 @@ import (
 	"countersign/cmd/agent/internal/draft/linetext"
 )
 
+// hunkHeader matches "@@ -3,4 +3,5 @@". The groups are the old start, the old count and
+// the new count. Either count may be absent.
 var hunkHeader = regexp.MustCompile(`^@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d{1,9}(?:,(\d{1,9}))? @@`)
 
 func isHunkHeader(line string) bool { return strings.HasPrefix(line, "@@") }

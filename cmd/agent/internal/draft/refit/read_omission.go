@@ -15,6 +15,8 @@ type omission struct {
 	name string // of the file or its folder
 }
 
+// omissionLine matches what a diff says in place of a change that it does not show, such as
+// "Binary files a and b differ". One group matches, and holds the path; for "Only in", the folder.
 var omissionLine = regexp.MustCompile(`^(?:Only in (.+?): .|(?:Binary files|Files|Symbolic links) (.+) and .+ differ\n|File (.+) is a .+ while file |Submodule (.+) [0-9a-f]+\.\.)`)
 
 func (r *diffReader) noteOmission(line string) {

@@ -43,6 +43,7 @@ var (
 	searchMark  = regexp.MustCompile(`^(<{4,}|-{4,}) ?(SEARCH|ORIGINAL)\b`)
 	dividerMark = regexp.MustCompile(`^={4,}$`)
 	replaceMark = regexp.MustCompile(`^(>{4,}|\+{4,}|={4,}) ?(REPLACE|UPDATED)\b|^>{7}$`)
+	// A line that opens a fence. The groups are the text before it, the fence, its tag and the rest.
 	openingMark = regexp.MustCompile("^(.*?)(`{3,}|~{3,})\\s*([\\w+#-]*)(.*)$")
 )
 

@@ -20,7 +20,8 @@ var (
 	omissionWords = regexp.MustCompile(`(?i)\b(unchanged|unmodified|omitted|snip|as (before|above)|(stays?|remains?) the same|same as|` +
 		`rest of|(existing|previous|original|remaining|other|same)( \w+)? (code|logic|lines|checks|methods|implementation|body))\b`)
 	placeholderSigns = spec.Phrases{"#", "/", "{/*", "--", "<!--", ";", "%", ellipsis, "[" + ellipsis, "(" + ellipsis}
-	anyComment       = regexp.MustCompile(`(?s)^(\{?/\*+|//+|#+|--|<!--|;+|%+)?\s*(.*?)\s*(\*/\}?|-->)?$`)
+	// anyComment matches any text. Group 2 is the text without the marks that open and close a comment.
+	anyComment = regexp.MustCompile(`(?s)^(\{?/\*+|//+|#+|--|<!--|;+|%+)?\s*(.*?)\s*(\*/\}?|-->)?$`)
 )
 
 // A suspicion is how surely a comment stands for code that was left out.

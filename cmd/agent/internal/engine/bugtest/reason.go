@@ -19,9 +19,12 @@ var (
 	crashWords   = regexp.MustCompile(`(?i)\b(crash|raise|throw|threw|panic|error|exception|fail|blow|die[sd]|abort|reject|refuse|break|broke|can(no|')t|(not|\w+n't) (work|compile|load))`)
 	neverStarted = regexp.MustCompile(`fixture '[^']*' not found|async def functions are not natively supported`)
 	expectsError = regexp.MustCompile(`\.throws\(|\.raises\(|assertRaises|assertThrows|toThrow|should_panic`)
-	call         = regexp.MustCompile(`\w\(([^()]*)\)`)
-	literal      = regexp.MustCompile(`"([^"]+)"|'([^']+)'|\b(\d+)\b`)
-	asCode       = regexp.MustCompile("`[^`]+`|\\w+\\(|\\w+_\\w+|[a-z]+[A-Z]\\w*|\\w+\\.\\w+")
+	// A call with no parentheses inside it. The group is its arguments.
+	call = regexp.MustCompile(`\w\(([^()]*)\)`)
+	// A string or a whole number. One of the three groups holds the value.
+	literal = regexp.MustCompile(`"([^"]+)"|'([^']+)'|\b(\d+)\b`)
+	// Words that are spelled as code: `quoted`, called(, snake_case, camelCase or dotted.name.
+	asCode = regexp.MustCompile("`[^`]+`|\\w+\\(|\\w+_\\w+|[a-z]+[A-Z]\\w*|\\w+\\.\\w+")
 )
 
 // A Report is a bug in a person's words, with the code that they lead to.

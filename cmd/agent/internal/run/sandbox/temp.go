@@ -35,7 +35,9 @@ func tempParents() []string {
 
 func (s *scratchCopy) removeTemp() {
 	dir := readLine(s.dir + ".temp")
-	if regexp.MustCompile(`^tmp[a-z2-7]{8}$`).MatchString(filepath.Base(dir)) && mirror.Remove(dir) == nil {
+	// The name must be of the form that this file makes: "tmp" and eight base32 characters.
+	isOurs := regexp.MustCompile(`^tmp[a-z2-7]{8}$`).MatchString(filepath.Base(dir))
+	if isOurs && mirror.Remove(dir) == nil {
 		_ = os.Remove(s.dir + ".temp") // a record of nothing does no harm
 	}
 }

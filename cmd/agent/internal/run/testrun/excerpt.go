@@ -6,6 +6,7 @@ import (
 )
 
 var (
+	// A line that tells of a failure, as in "not ok 1", "FAIL", "TypeError: x" and "expected 1, got 2".
 	failureLine = Pattern(`^\W*(not ok\b|FAIL|ERROR\b|Traceback \(|[1-9]\d* failing|Failures?:|panic:)|^\s*[✖✘✗×]|\b(\w*(Error|Exception)|error(\[\w+\]| \w+\d)?|fatal): |\bFAIL(ED|URE)?\b|[Aa]ssertion.* failed|(?i:\bexpected\b.*\b(got|but|actual)\b)`)
 	passingLine = Pattern(`^\W*(ok\b|PASS)|^\s*[✓✔]`)
 )

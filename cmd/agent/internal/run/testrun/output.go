@@ -42,10 +42,12 @@ func Pattern(expr string) func() *regexp.Regexp {
 }
 
 var (
+	// A terminal's control sequences: ESC [ as for a colour, and ESC ] as for a title or a link.
 	escapes      = Pattern(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\))`)
 	address      = Pattern(`( at 0x)[0-9a-fA-F]{6,}`)
 	aboutHelpers = Pattern(`^rootdir: |countersign_\w+\.\w+`) // lines about the sandbox or the helper scripts
-	timing       = Pattern(`(?m)(?: in |\t| \(|Time elapsed: |Total time: +|duration_ms:? |Time: +|Duration +)\d+(?:\.\d+)? ?(?:m?s\b\)?|$)`)
+	// A duration with what leads up to it, as in " in 0.12s", " (3 ms)" and "duration_ms: 1.5".
+	timing = Pattern(`(?m)(?: in |\t| \(|Time elapsed: |Total time: +|duration_ms:? |Time: +|Duration +)\d+(?:\.\d+)? ?(?:m?s\b\)?|$)`)
 )
 
 // Plain drops colour and control codes, and mends invalid UTF-8.

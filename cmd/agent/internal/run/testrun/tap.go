@@ -21,12 +21,17 @@ const (
 )
 
 var (
-	tapPoint     = Pattern(`^(not )?ok(?: +(\d+))?(?: +(- +)?(.*))?$`)
-	tapPlan      = Pattern(`^1\.\.(\d{1,9})\s*(?:#.*)?$`)
+	// As in "not ok 3 - adds". The groups are "not ", the number, the dash and the description.
+	tapPoint = Pattern(`^(not )?ok(?: +(\d+))?(?: +(- +)?(.*))?$`)
+	tapPlan  = Pattern(`^1\.\.(\d{1,9})\s*(?:#.*)?$`)
+	// As in "# SKIP why", "# TODO why" and "# time=3ms". The groups are skip or todo, and the reason.
 	tapDirective = Pattern(`(?i)(?:^|\s)#\s*(?:(skip|todo)\S*(?:\s+(.*))?|time=.*)$`)
-	tapValue     = Pattern(`(?m)^(expected|wanted|actual|found|got): +([^|>\s].*)$`)
-	tapDiff      = Pattern(`(?m)^ +@@ .* @@\n +-(.*)\n +\+(.*)$`)
-	tapStack     = Pattern(`(?m)^(?:stack|at|source|duration_ms|location|type|failureType):.*\n(?:[ \t].*\n|\n)*`)
+	// As in "expected: 3", where the value is on the same line. The groups are the key and the value.
+	tapValue = Pattern(`(?m)^(expected|wanted|actual|found|got): +([^|>\s].*)$`)
+	// A diff of one line. The groups are the expected text and the actual text.
+	tapDiff = Pattern(`(?m)^ +@@ .* @@\n +-(.*)\n +\+(.*)$`)
+	// A key that says where or how a test ran, with the indented lines below it.
+	tapStack = Pattern(`(?m)^(?:stack|at|source|duration_ms|location|type|failureType):.*\n(?:[ \t].*\n|\n)*`)
 )
 
 // A tapTest is a test, with the diagnostics that followed it.

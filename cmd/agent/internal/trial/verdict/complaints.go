@@ -63,6 +63,7 @@ func newComplaints(before, after string, patched []string) []string {
 	return nil
 }
 
+// countOfComplaints matches a total such as "3 errors" or "2 failing". The group is the number.
 var countOfComplaints = testrun.Pattern(`(?i)\b(\d+) (?:error|problem|warning|issue|violation|offense|failure|failed|failing)\w*`)
 
 // countIn returns how many complaints an output says that it has, and in which words.

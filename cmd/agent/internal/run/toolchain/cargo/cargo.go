@@ -88,6 +88,8 @@ func start(ctx context.Context, run *testrun.Run, head, args []string) error {
 	return nil
 }
 
+// testFunction matches #[test] or its like, any further attributes and comments, and the
+// function that follows. The group is the function's name.
 var testFunction = testrun.Pattern(`#\[(?:[\w:]*::)?(?:test|rstest|test_case)\b[^\n]*?\]\s*(?:#\[[^\n]*\]\s*|//[^\n]*\s*)*(?:pub\s+)?(?:async\s+)?fn\s+(\w+)`)
 
 // selectTests knows a test by its function alone, since the path of its module

@@ -11,12 +11,17 @@ import (
 )
 
 var (
-	binaryLine     = testrun.Pattern(`(?:^ |  ) +(?:Running (?:unittests )?(\S+) \(.*?([^/\\]+)-[0-9a-f]{16}(?:\.exe)?\)|Doc-tests (\S+))$`)
-	countLine      = testrun.Pattern(`^running (\d+) tests?$`)
-	testLine       = testrun.Pattern(`^test (.+?)(?: - (?:should panic|compile fail|compile))? \.\.\. (.*)$`)
-	sectionLine    = testrun.Pattern(`^---- (.+) stdout ----$`)
-	summaryLine    = testrun.Pattern(`^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored;`)
-	docTestName    = testrun.Pattern(`^(\S+) - (.*?) ?\(line (\d+)\)$`)
+	// As in "Running unittests src/lib.rs (target/debug/deps/calc-HASH)" and "Doc-tests calc".
+	// The groups are the source, the binary's name, and the crate of the doc tests.
+	binaryLine = testrun.Pattern(`(?:^ |  ) +(?:Running (?:unittests )?(\S+) \(.*?([^/\\]+)-[0-9a-f]{16}(?:\.exe)?\)|Doc-tests (\S+))$`)
+	countLine  = testrun.Pattern(`^running (\d+) tests?$`)
+	// As in "test a::b ... ok". The groups are the name and what follows the dots.
+	testLine    = testrun.Pattern(`^test (.+?)(?: - (?:should panic|compile fail|compile))? \.\.\. (.*)$`)
+	sectionLine = testrun.Pattern(`^---- (.+) stdout ----$`)
+	summaryLine = testrun.Pattern(`^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored;`)
+	// As in "src/lib.rs - add (line 3)". The groups are the file, the item and the line.
+	docTestName = testrun.Pattern(`^(\S+) - (.*?) ?\(line (\d+)\)$`)
+	// As in "thread 'a' panicked at src/lib.rs:3:5:". The group is the place.
 	panicLine      = testrun.Pattern(`(?m)^thread '.*'(?: \(\d+\))? panicked at (.*):\n`)
 	threadNumber   = testrun.Pattern(`' \(\d+\)`)
 	assertionSides = testrun.Pattern(`^(assertion .*)\n +left: (.*)\n +right: (.*)`)
@@ -68,7 +73,9 @@ func (l *testLog) line(raw []byte) {
 		l.body(before + " ")
 	}
 	l.short = l.short || l.open
-	l.target = binary{strings.ReplaceAll(m[1], `\`, "/"), m[2] + m[3]}
+	source := strings.ReplaceAll(m[1], `\`, "/")
+	name := m[2] + m[3] // one is empty
+	l.target = binary{source, name}
 	l.started = true
 	l.open = false
 	l.left = 0

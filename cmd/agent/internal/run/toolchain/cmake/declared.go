@@ -10,11 +10,14 @@ import (
 )
 
 var (
-	addTest       = testrun.Pattern(`(?i)\badd_test\s*\(\s*(?:NAME\s+)?("[^"]+"|[^\s)]+)\s+(?:COMMAND\s+)?"?(?:\$<TARGET_FILE:)?([^\s)">]+)`)
+	// As in add_test(NAME a COMMAND b) and add_test(a b). The groups are the name and the program.
+	addTest = testrun.Pattern(`(?i)\badd_test\s*\(\s*(?:NAME\s+)?("[^"]+"|[^\s)]+)\s+(?:COMMAND\s+)?"?(?:\$<TARGET_FILE:)?([^\s)">]+)`)
+	// As in add_executable(a a.c b.c). The groups are the target and the other arguments.
 	addExecutable = testrun.Pattern(`(?i)\badd_executable\s*\(\s*"?([^\s)"]+)([^)]*)`)
 	discovers     = testrun.Pattern(`(?i)(_discover_tests|gtest_add_tests)\s*\(`)
-	testMacro     = testrun.Pattern(`(?m)^[ \t]*(?:(?:TYPED_)?TEST(?:_[FP])?\(\s*(\w+)\s*,\s*(\w+)|TEST_CASE\(\s*"([^"\\]+)")`)
-	mainFunction  = testrun.Pattern(`\bmain\s*\(`)
+	// TEST(Suite, Name) and its like, in groups 1 and 2, or TEST_CASE("name"), in group 3.
+	testMacro    = testrun.Pattern(`(?m)^[ \t]*(?:(?:TYPED_)?TEST(?:_[FP])?\(\s*(\w+)\s*,\s*(\w+)|TEST_CASE\(\s*"([^"\\]+)")`)
+	mainFunction = testrun.Pattern(`\bmain\s*\(`)
 )
 
 // A declaration is a test whose name the project's files spell out.

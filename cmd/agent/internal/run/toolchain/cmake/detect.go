@@ -14,7 +14,9 @@ var (
 	scriptComment = testrun.Pattern(`(?s:#\[=*\[.*?\]=*\])|(?m:^[ \t]*#.*)`)
 	enablesTests  = testrun.Pattern(`(?i)\benable_testing\s*\(|\binclude\s*\(\s*CTest\s*\)`)
 	addsTest      = testrun.Pattern(`(?i)\b\w*(add_\w*tests?|discover_tests)\s*\(`)
-	testsOption   = testrun.Pattern(`(?i)\boption\s*\(\s*((?:\w+_)?(?:(?:build|enable|with)_(?:unit_?)?test(?:s|ing)?|tests))\s+"[^"]*"\s*(?:OFF|FALSE|NO|0)?\s*\)`)
+	// An option for tests that is off by default, as in option(FOO_BUILD_TESTS "…" OFF).
+	// The group is its name.
+	testsOption = testrun.Pattern(`(?i)\boption\s*\(\s*((?:\w+_)?(?:(?:build|enable|with)_(?:unit_?)?test(?:s|ing)?|tests))\s+"[^"]*"\s*(?:OFF|FALSE|NO|0)?\s*\)`)
 )
 
 // detect claims a project only if it has tests for CTest: CMake often just builds a

@@ -12,7 +12,8 @@ import (
 
 var (
 	complaint = testrun.Pattern(`(?i)\bfail(ed|ure|s)?\b|\berror\b|assert|\bexpected\b|terminate called|^not ok`)
-	framing   = testrun.Pattern(`^\[[-= ]*(RUN|OK|PASSED|FAILED)?[-= ]*\]|^Running main\(\)|^Note: Google Test|^ ?\d+ FAILED TESTS?$|:(PASS|IGNORE)\b|^[-=~.]*$`)
+	// What a test framework prints round its results: banners, rules, totals and lines for passes.
+	framing = testrun.Pattern(`^\[[-= ]*(RUN|OK|PASSED|FAILED)?[-= ]*\]|^Running main\(\)|^Note: Google Test|^ ?\d+ FAILED TESTS?$|:(PASS|IGNORE)\b|^[-=~.]*$`)
 	// GoogleTest and Catch2 put what failed on the lines after this one.
 	bareHeading = testrun.Pattern(`^.*:\d+: (?:Failure|FAILED:)\n((?:.+\n?){1,5})`)
 	programName = testrun.Pattern(`^[\w.-]+: (.*: Assertion )`)

@@ -11,7 +11,10 @@ import (
 )
 
 var (
-	startLine   = testrun.Pattern(`^ +Start +(\d+): (.+)$`)
+	// As in "    Start 1: adds". The groups are the number and the name.
+	startLine = testrun.Pattern(`^ +Start +(\d+): (.+)$`)
+	// As in "1/2 Test #1: adds ....***Failed  0.01 sec". Group 1 is the number, and group 2 is
+	// "Passed". For any other result, groups 3 and 4 are the text before and after the stars.
 	resultLine  = testrun.Pattern(`^[\d/ ]*Test +#(\d+): .*\.(?: +(Passed)|([^.*]*)\*\*\*(.*?)) +\d+\.\d+ sec$`)
 	summaryLine = testrun.Pattern(`^\d+% tests passed`)
 	noProgram   = testrun.Pattern(`^Unable to find executable: (.+)`)
@@ -56,7 +59,9 @@ func (l *runLog) testLine(line string) {
 	if m := startLine().FindStringSubmatch(line); m != nil {
 		l.running[m[1]] = m[2]
 	} else if m := resultLine().FindStringSubmatch(line); m != nil && l.running[m[1]] != "" {
-		l.end(m[1], strings.TrimSuffix(strings.Join(strings.Fields(m[2]+m[3]+" "+m[4]), " "), " Exception:"))
+		words := strings.Fields(m[2] + m[3] + " " + m[4])
+		result := strings.TrimSuffix(strings.Join(words, " "), " Exception:")
+		l.end(m[1], result)
 	} else if m := noProgram().FindStringSubmatch(line); m != nil {
 		l.absent = m[1]
 	} else if line == "No tests were found!!!" {

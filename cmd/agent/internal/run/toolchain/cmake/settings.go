@@ -17,6 +17,7 @@ const (
 )
 
 var (
+	// settingLine matches NAME:TYPE=VALUE, with a group for each.
 	settingLine = testrun.Pattern(`(?m)^([\w.+/-]+):([A-Z]+)=([^\r\n]*)`)
 	outputKey   = testrun.Pattern(`OUTPUT|BINARY_DIR|BASE_DIR`)
 )

@@ -17,6 +17,8 @@ import (
 	"countersign/cmd/agent/internal/run/testrun"
 )
 
+// coveredBlock matches a profile's line for a block that ran, as in "m/a.go:3.14,5.2 2 1".
+// The groups are the file, the first line and the last line.
 var coveredBlock = testrun.Pattern(`(?m)^(.+):(\d+)\.\d+,(\d+)\.\d+ \d+ [1-9]`)
 
 // trace builds each package once, with counters. The trace helper then starts it

@@ -11,10 +11,11 @@ import (
 const workerExited = "the process that ran the tests exited or crashed"
 
 var (
-	workerEnded   = testrun.Pattern(`Gradle Test Executor \d+' finished with|Test process encountered an unexpected problem|Could not complete execution for Gradle Test`)
-	testsFailed   = testrun.Pattern(`There were failing tests`)
-	failedTask    = testrun.Pattern(`Execution failed for task '[^']*'`)
-	noTests       = testrun.Pattern(`Task 'test' not found|No tests found for given includes|did not discover any tests`)
+	workerEnded = testrun.Pattern(`Gradle Test Executor \d+' finished with|Test process encountered an unexpected problem|Could not complete execution for Gradle Test`)
+	testsFailed = testrun.Pattern(`There were failing tests`)
+	failedTask  = testrun.Pattern(`Execution failed for task '[^']*'`)
+	noTests     = testrun.Pattern(`Task 'test' not found|No tests found for given includes|did not discover any tests`)
+	// Kotlin's "e: …", or javac's "A.java:3: error: …" with the lines that quote and explain it.
 	compilerError = testrun.Pattern(`(?m)^(?:e: .*|.*:\d+: error: .*(?:\n[ \t].*|\n.*\n\s*\^)*)\n`)
 	scriptPlace   = testrun.Pattern(`(?:file|script) '(.+)' line: (\d+)`)
 )

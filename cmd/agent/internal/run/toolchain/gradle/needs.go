@@ -61,6 +61,7 @@ func downloadedJDKs() []string {
 	return []string{"-Porg.gradle.java.installations.paths=" + strings.Join(jdks, ",")}
 }
 
+// distribution finds the wrapper's distributionUrl. The group is the archive's name without ".zip".
 var distribution = testrun.Pattern(`(?m)^\s*distributionUrl\s*[=:].*/([\w.+-]+)\.zip\s*$`)
 
 // unwrap returns the Gradle that a wrapper has downloaded. The wrapper itself would look

@@ -9,11 +9,13 @@ import (
 )
 
 var (
+	// As in src/test/java/a/BTest.java. The group is the file's name without its extension.
 	testSource  = testrun.Pattern(`(?:^|/)src/(?:test|\w+Test)/(?:.*/)?(\w+)\.(?:java|kt|groovy)$`)
 	packageLine = testrun.Pattern(`(?m)^package\s+([\w.]+)`)
 	otherClass  = testrun.Pattern(`(?m)^(?:[a-z]+ )*class (\w+)`)
-	stackFrame  = testrun.Pattern(`(?m)^\s*at (?:\S+/)?((?:[\w$]+\.)*)[\w$]+\.[^.(\n]+\(([\w$]+\.\w+):(\d+)\)`)
-	methodName  = testrun.Pattern(`^[\p{L}\d_$]+`)
+	// As in "at a.b.C.run(C.java:3)". The groups are the package with its last dot, the file and the line.
+	stackFrame = testrun.Pattern(`(?m)^\s*at (?:\S+/)?((?:[\w$]+\.)*)[\w$]+\.[^.(\n]+\(([\w$]+\.\w+):(\d+)\)`)
+	methodName = testrun.Pattern(`^[\p{L}\d_$]+`)
 )
 
 // HoldsTests reports whether a file lies where the build tools look for tests.

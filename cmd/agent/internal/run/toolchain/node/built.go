@@ -13,9 +13,11 @@ import (
 const maxFilesRead = 400
 
 var (
+	// As in require("a"), import("a") and from "a". The group is the path.
 	importedPath = testrun.Pattern(`(?:require|import|from)\s*\(?\s*['"]([^'"\n]+)['"]`)
 	// A test may also start a program, or put its path together.
-	namedPath    = testrun.Pattern(`['"]((?:\.\.?/)*dist(?:/[^'"\n]*)?)['"]|['" ]([\w./-]+\.[cm]?js)['" ]`)
+	namedPath = testrun.Pattern(`['"]((?:\.\.?/)*dist(?:/[^'"\n]*)?)['"]|['" ]([\w./-]+\.[cm]?js)['" ]`)
+	// A config's moduleNameMapper or alias object, up to the first closing brace.
 	moduleMapper = testrun.Pattern(`(?s)(?:moduleNameMapper|alias)['"]?\s*:\s*\{.*?\}`)
 	mappedPath   = testrun.Pattern(`(?:<rootDir>|['"]\.)/([\w./-]+)`)
 )
@@ -128,7 +130,8 @@ func (k pkg) pathsIn(file string, packages []pkg) (paths []string) {
 		return paths
 	}
 	for _, m := range namedPath().FindAllStringSubmatch(text, -1) {
-		paths = append(paths, path.Join(path.Dir(file), m[1]+m[2]), path.Join(k.dir, m[1]+m[2]))
+		named := m[1] + m[2] // a path under dist, or a script; the other group is empty
+		paths = append(paths, path.Join(path.Dir(file), named), path.Join(k.dir, named))
 	}
 	return paths
 }

@@ -58,7 +58,8 @@ func runsScriptsInTurn(argv []string) bool {
 
 var (
 	isBuildScript = testrun.Pattern(`^(?:build|compile)\b`)
-	compiler      = testrun.Pattern(`(?:^|&& )(?:npx )?(?:tsc|babel|rollup|webpack|esbuild|tsup|swc|\w+ build|(?:node|tsx|sh|bash) [\w./]*(?:build|compile)\.\w+)(?: |$)`)
+	// compiler matches a script with a step that builds, such as "tsc", "vite build" or "node build.js".
+	compiler = testrun.Pattern(`(?:^|&& )(?:npx )?(?:tsc|babel|rollup|webpack|esbuild|tsup|swc|\w+ build|(?:node|tsx|sh|bash) [\w./]*(?:build|compile)\.\w+)(?: |$)`)
 )
 
 // isCompiler reports whether a command makes files that later ones need.

@@ -58,6 +58,7 @@ func guarded() []string {
 	}
 }
 
+// nodeTestFile matches scripts under test/, and those named like a.test.js, test.js or test-a.js.
 var nodeTestFile = testrun.Pattern(`(^test/.*|[._-]test|(^|/)test(-[^/]*)?)\.[cm]?js$`)
 
 func detect(p testrun.Project) *testrun.Runner {

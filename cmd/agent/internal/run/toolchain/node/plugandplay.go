@@ -34,6 +34,8 @@ func readMap(name string) string {
 
 // outsideLocation matches a package that lies above the workspace. One with peer
 // dependencies has a virtual path, with the number of levels up from .yarn.
+// Group 1 is the key. Then comes group 2, a run of "../", or else groups 3 and 4: the
+// start of the virtual path, and its number.
 var outsideLocation = testrun.Pattern(`("packageLocation": ")(?:((?:\.\./)+)|(\./\.yarn/__virtual__/[^/"]+/)([2-9]|\d\d+)/)`)
 
 // relocatePlugAndPlay mends the map in a scratch copy. Its paths to Yarn's global

@@ -10,8 +10,10 @@ import (
 )
 
 var (
-	scriptFile    = testrun.Pattern(`\.[cm]?[jt]sx?$`)
-	testWord      = testrun.Pattern(`\b(?:test|it|describe|suite)\b`)
+	scriptFile = testrun.Pattern(`\.[cm]?[jt]sx?$`)
+	testWord   = testrun.Pattern(`\b(?:test|it|describe|suite)\b`)
+	// As in test("title", and it.only("title", where the title is plain text.
+	// There is a group for each kind of quote.
 	declaredTitle = testrun.Pattern(`(?:^|[^.\w])(?:test|it)(?:\.(?:only|concurrent))?\(\s*(?:'([^'\\\n]*)'|"([^"\\\n]*)"|\x60([^\x60\\\n$]*)\x60)\s*,`)
 )
 

@@ -77,6 +77,7 @@ func tracePlan(wanted, near []testrun.Test) []byte {
 	return plan
 }
 
+// anyTitle matches test("title", or it("title", with a group for each kind of quote.
 var anyTitle = testrun.Pattern(`\b(?:test|it)\(\s*(?:'([^'\\\n]*)'|"([^"\\\n]*)"|\x60([^\x60\\\n$]*)\x60)\s*,`)
 
 // neighbours returns the tests that are declared beside these. They run much of

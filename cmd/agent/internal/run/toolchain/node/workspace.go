@@ -77,6 +77,8 @@ func mayMatchBelow(glob, dir string) bool {
 	return onTheWay && goesDeeper
 }
 
+// fanOutForm matches a command that runs one script in every member. ALL is what fanOut puts
+// in place of --workspaces, -r and their like. The one group that matches is the script.
 var fanOutForm = testrun.Pattern(`^(?:npm(?: run| run-script)? (\S+) ALL|npm ALL(?: run)? (\S+)|npm run ALL (\S+)` +
 	`|pnpm ALL(?: run)? (\S+)|pnpm run ALL (\S+)|pnpm(?: run)? (\S+) ALL` +
 	`|yarn workspaces (?:foreach )?run (\S+)|lerna run (\S+)|turbo(?: run)? (\S+))$`)

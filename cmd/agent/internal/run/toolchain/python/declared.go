@@ -9,13 +9,18 @@ import (
 )
 
 var (
-	separators  = testrun.Pattern(`[-_.]+`)
-	comment     = testrun.Pattern(`(?m)(?:^|\s)#.*$`)
-	listedName  = testrun.Pattern(`^([A-Za-z0-9][\w.-]*)\s*(?:$|[\[<>=!~;@(])`)
-	quotedName  = testrun.Pattern(`["']([A-Za-z0-9][\w.-]*)\s*(?:["'\[<>=!~;@(])`)
+	separators = testrun.Pattern(`[-_.]+`)
+	comment    = testrun.Pattern(`(?m)(?:^|\s)#.*$`)
+	// The name at the start of one requirement, as in requests>=2.
+	listedName = testrun.Pattern(`^([A-Za-z0-9][\w.-]*)\s*(?:$|[\[<>=!~;@(])`)
+	// The same, where the requirement is a string in setup.py.
+	quotedName = testrun.Pattern(`["']([A-Za-z0-9][\w.-]*)\s*(?:["'\[<>=!~;@(])`)
+	// The same, at the start of any line. Conda's "- " and "channel::" may come first.
 	leadingName = testrun.Pattern(`(?m)^\s*(?:- +)?(?:[\w-]+::)?([A-Za-z0-9][\w.-]*)\s*(?:$|[\[<>=!~;@(\\]| \d)`)
-	setupList   = testrun.Pattern(`(?i)requi\w*\s*=\s*(?:\[(?:[^\[\]]|\[[^\]]*\])*\]|\{[^}]*\})`)
-	configList  = testrun.Pattern(`(?m)^(?:install_requires|tests_require|deps)\s*=(.*\n(?:[ \t].*\n)*)|^\[options.extras_require\]\n((?:[^\[\n].*\n|\n)*)`)
+	// A list or dict that is given to install_requires, extras_require or their like.
+	setupList = testrun.Pattern(`(?i)requi\w*\s*=\s*(?:\[(?:[^\[\]]|\[[^\]]*\])*\]|\{[^}]*\})`)
+	// The requirements in an INI file: a key's value in group 1, or the section of extras in group 2.
+	configList = testrun.Pattern(`(?m)^(?:install_requires|tests_require|deps)\s*=(.*\n(?:[ \t].*\n)*)|^\[options.extras_require\]\n((?:[^\[\n].*\n|\n)*)`)
 )
 
 // normalised returns a distribution's name as the packaging tools compare it.

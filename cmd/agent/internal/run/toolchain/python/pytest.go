@@ -12,6 +12,7 @@ import (
 var (
 	importsPytest = testrun.Pattern(`(?m)^(?:import|from) pytest\b`)
 	testFunction  = testrun.Pattern(`(?m)^(?:async +)?def +(test\w*)\s*\(`)
+	// As in "class A(B, C):". The groups are the name and the bases.
 	class         = testrun.Pattern(`(?m)^class +(\w+)\s*(?:\(([^)]*)\))?\s*:`)
 	testMethod    = testrun.Pattern(`(?m)^\s+(?:async +)?def +test`)
 	anyTest       = testrun.Pattern(`(?m)^\s*(?:async +)?def +test|TestCase`)
