@@ -66,6 +66,7 @@ type MatchError struct {
 	Lines []int // where the first ten start
 }
 
+// maxCount is the number of matches at which the search for more stops.
 const maxCount = 1000
 
 func (e *MatchError) Error() string {

@@ -20,7 +20,7 @@ const (
 	usualPageBytes = 4300
 	likelyShare    = 0.15
 
-	headingBytes = 60
+	headingBytes = 60  // allowed for the heading of each piece
 	windowReach  = 3   // lines on either side of a suspect line
 	maxPieces    = 400 // on all pages together
 	maxCommented = 2   // suspects of a page that keep the comment above them

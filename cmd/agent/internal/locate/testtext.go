@@ -9,6 +9,7 @@ import (
 	"countersign/cmd/agent/internal/code/syntax"
 )
 
+// setUpBytes is the most that is shown of a test's tables and set-up.
 const setUpBytes = 450
 
 // code shows the failing test with its tables and set-up, at a cost of at most budget.

@@ -11,6 +11,7 @@ import (
 const (
 	maxShownCalls = 3
 	callBytes     = 300
+	// With more variables than this, those that are unset are listed after those that are set.
 	manyVariables = 6
 )
 

@@ -18,6 +18,7 @@ import (
 	"countersign/proposal"
 )
 
+// maxPreviews is how many of the latest previews are remembered.
 const maxPreviews = 100
 
 // A Preview is one showing of a proposal.

@@ -70,9 +70,11 @@ func (r *Repository) addTracked(files map[string]trackedFile, s *store, top, und
 // readIndex returns a function that looks up git's notes on a file in dir, for the
 // repository at top. The index is read when that is first called.
 func readIndex(top, dir string) func(name string) indexNotes {
+	const maxLinkBytes = 1 << 12 // .git may be a file that names the real folder
+	const maxIndexBytes = 256 << 20
 	read := sync.OnceValues(func() (map[string]gitindex.Entry, time.Time) {
 		gitDir := filepath.Join(top, ".git")
-		if target, linked := strings.CutPrefix(string(sandbox.ReadSmall(gitDir, 1<<12)), "gitdir: "); linked {
+		if target, linked := strings.CutPrefix(string(sandbox.ReadSmall(gitDir, maxLinkBytes)), "gitdir: "); linked {
 			gitDir = sandbox.Absolute(top, filepath.FromSlash(strings.TrimSpace(target)))
 		}
 		index := filepath.Join(gitDir, "index")
@@ -80,7 +82,7 @@ func readIndex(top, dir string) func(name string) indexNotes {
 		if err != nil {
 			return nil, time.Time{}
 		}
-		return gitindex.Entries(sandbox.ReadSmall(index, 256<<20)), info.ModTime()
+		return gitindex.Entries(sandbox.ReadSmall(index, maxIndexBytes)), info.ModTime()
 	})
 	fromTop, _ := filepath.Rel(top, dir) // both are absolute
 	return func(name string) indexNotes {

@@ -15,6 +15,7 @@ type idioms struct {
 	counts map[uint64]int32
 }
 
+// longestRun is the most tokens in a run that is counted.
 const longestRun = 5
 
 func newIdioms() *idioms { return &idioms{maphash.MakeSeed(), map[uint64]int32{}} }

@@ -19,6 +19,7 @@ import (
 )
 
 const (
+	// An example is sought in this many test files, those nearest to the first few suspects.
 	maxFiles    = 400
 	maxSuspects = 4
 	// This many lines are shown of a file's imports, and of a test.

@@ -16,6 +16,7 @@ const (
 	// So does one with a lower score than this, while likelier edits are still untried.
 	leastHastyScore = .02
 
+	// maxRivals is how many other edits are considered as rivals to the fix.
 	maxRivals = 2
 	// quickTrial is how long a trial may take, and still be given to a rival.
 	quickTrial = 1500 * time.Millisecond

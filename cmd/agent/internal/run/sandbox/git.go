@@ -44,7 +44,8 @@ func gitIndex(workspace string) []byte {
 	if repository, ok := linkedRepository(workspace, ".git"); ok {
 		folder = repository.own
 	}
-	return ReadSmall(filepath.Join(folder, "index"), 256<<20)
+	const maxIndexBytes = 256 << 20
+	return ReadSmall(filepath.Join(folder, "index"), maxIndexBytes)
 }
 
 // copyGit says what a scratch copy does with a shown part of git's folder. The

@@ -27,6 +27,7 @@ type excerptLine struct {
 }
 
 const (
+	// excerptContext is how many lines may be kept after one that tells of a failure.
 	excerptContext = 12
 	maxExcerpt     = MaxMessage * 5 / 6
 )

@@ -29,7 +29,8 @@ type settings []setting
 
 // readSettings returns nil if the folder is not configured.
 func readSettings(build string) (all settings) {
-	data := sandbox.ReadSmall(filepath.Join(build, cacheFile), 8<<20)
+	const maxCacheBytes = 8 << 20
+	data := sandbox.ReadSmall(filepath.Join(build, cacheFile), maxCacheBytes)
 	for _, m := range settingLine().FindAllStringSubmatch(string(data), -1) {
 		all = append(all, setting{m[1], m[2], m[3]})
 	}

@@ -20,7 +20,8 @@ func needs(home string) sandbox.Needs {
 		Credentials:  []string{`(?s)<servers>.*?</servers>|<proxies>.*?</proxies>`},
 		Installation: []string{"bin/m2.conf"},
 	}
-	if m := localRepository().FindSubmatch(sandbox.ReadSmall(settings, 1<<20)); m != nil {
+	const maxSettingsBytes = 1 << 20
+	if m := localRepository().FindSubmatch(sandbox.ReadSmall(settings, maxSettingsBytes)); m != nil {
 		n.Readable = append(n.Readable, strings.ReplaceAll(string(m[1]), "${user.home}", home))
 	}
 	return n

@@ -51,7 +51,8 @@ func classPathIn(report string) []string {
 			Value string `xml:"value,attr"`
 		} `xml:"properties>property"`
 	}
-	_ = xml.Unmarshal(sandbox.ReadSmall(report, 64<<20), &suite) // a broken one has no properties
+	const maxReportBytes = 64 << 20
+	_ = xml.Unmarshal(sandbox.ReadSmall(report, maxReportBytes), &suite) // a broken one has no properties
 	for _, property := range suite.Properties {
 		if property.Name == "surefire.test.class.path" {
 			return slices.DeleteFunc(filepath.SplitList(property.Value), func(entry string) bool { return entry == "" })
