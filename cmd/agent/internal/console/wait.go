@@ -90,7 +90,8 @@ func (c *Console) spin(s *spinner) {
 		return
 	}
 	elapsed := time.Since(s.start)
-	line := fmt.Sprintf("%c %s %.0f s", `|/-\`[elapsed/tick%4], s, elapsed.Seconds())
+	glyph := `|/-\`[elapsed/tick%4]
+	line := fmt.Sprintf("%c %s %.0f s", glyph, s, elapsed.Seconds())
 	// A line that wrapped could not be erased.
 	fmt.Fprint(c.streams.Err, "\r\x1b[K", c.paint(dim, safetext.Cut(line, max(cli.Width(c.streams.Err), 20)-1)))
 	c.drawn = true

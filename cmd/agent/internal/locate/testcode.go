@@ -131,7 +131,9 @@ func (p *project) setUpOf(ctx context.Context, t testrun.Test, test *section, fa
 				isMeant := sec.name == token.Text && inReach
 				return !isHelper || !isMeant
 			})
-			if i := max(0, slices.IndexFunc(defs, func(sec *section) bool { return sec.file == f })); len(defs) > 0 && !slices.Contains(found, defs[i]) {
+			// Take the definition in this file, or else the first.
+			i := max(0, slices.IndexFunc(defs, func(sec *section) bool { return sec.file == f }))
+			if len(defs) > 0 && !slices.Contains(found, defs[i]) {
 				found = append(found, defs[i])
 			}
 		}

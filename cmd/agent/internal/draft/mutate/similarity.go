@@ -69,7 +69,9 @@ func nameSimilarity(a, b string) float64 {
 	if opposedParts(partsA, partsB) {
 		return 4
 	}
-	if shorter := min(len(a), len(b)); shorter > 2 && differing(strings.ToLower(a), strings.ToLower(b)) <= 1+min(shorter/5, 1) {
+	shorter := min(len(a), len(b))
+	longestSlip := 1 + min(shorter/5, 1) // one letter, or two in names of five or more
+	if shorter > 2 && differing(strings.ToLower(a), strings.ToLower(b)) <= longestSlip {
 		return 3.5
 	}
 	shared := 0

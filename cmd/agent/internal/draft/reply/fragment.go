@@ -165,7 +165,9 @@ func (t *target) locateRun(fragment []string, from int) (at, end int, score floa
 	if len(fragment) > 2 {
 		// Added or dropped lines mislead Closest, so a distinctive first line is trusted more.
 		first := at
-		if starts := linetext.Occurrences(linetext.Trimmed(t.lines[from:]), linetext.Trimmed(fragment[:1]), 2); len(starts) == 1 && len(fields(fragment[0])) > 3 {
+		starts := linetext.Occurrences(linetext.Trimmed(t.lines[from:]), linetext.Trimmed(fragment[:1]), 2)
+		isDistinctive := len(starts) == 1 && len(fields(fragment[0])) > 3
+		if isDistinctive {
 			first = from + starts[0]
 		}
 		if last := endOf(t.lines, first, fragment); last > 0 && linetext.SameCode(t.lines[first], fragment[0]) {

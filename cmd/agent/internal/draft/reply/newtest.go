@@ -92,7 +92,8 @@ func (a *testAdder) add() string {
 	a.known = lang.Definitions(t.parsed().File)
 	a.used = set{}
 	a.example = a.known[len(a.known)-1].Statement
-	if i := slices.IndexFunc(a.known, func(d lang.Definition) bool { return d.Statement.Line() == a.Line }); i >= 0 && t.Path == a.Path {
+	isExample := func(d lang.Definition) bool { return d.Statement.Line() == a.Line }
+	if i := slices.IndexFunc(a.known, isExample); i >= 0 && t.Path == a.Path {
 		a.example = a.known[i].Statement
 	}
 	a.takeAll(a.block.Root, false)

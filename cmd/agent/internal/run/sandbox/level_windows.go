@@ -59,7 +59,8 @@ func launch(ctx context.Context, p *plan, input *os.File, stdout, stderr io.Writ
 		return notStarted(p.Argv[0], err), nil
 	}
 	var out outcome
-	if handleErr := cmd.Process.WithHandle(func(h uintptr) { out, err = job.run(ctx, windows.Handle(h)) }); handleErr != nil || err != nil {
+	handleErr := cmd.Process.WithHandle(func(h uintptr) { out, err = job.run(ctx, windows.Handle(h)) })
+	if handleErr != nil || err != nil {
 		return outcome{}, errors.Join(handleErr, err, cmd.Process.Kill(), cmd.Wait())
 	}
 	_ = cmd.Wait() // the exit code says how the run ended

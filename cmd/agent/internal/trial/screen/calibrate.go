@@ -118,7 +118,8 @@ func (p *pool) takeFailing(ctx context.Context, failing []testrun.Test, checks [
 	// Cases of one test are apt to fail for one reason.
 	var varied []int
 	for _, i := range alike {
-		if len(varied) < maxFirst && !slices.ContainsFunc(varied, func(j int) bool { return failing[j].Short == failing[i].Short }) {
+		isSameTest := func(j int) bool { return failing[j].Short == failing[i].Short }
+		if len(varied) < maxFirst && !slices.ContainsFunc(varied, isSameTest) {
 			varied = append(varied, i)
 		}
 	}

@@ -74,8 +74,8 @@ func (l *testLog) line(raw []byte) {
 	}
 	l.short = l.short || l.open
 	source := strings.ReplaceAll(m[1], `\`, "/")
-	name := m[2] + m[3] // one is empty
-	l.target = binary{source, name}
+	crate := m[2] + m[3] // one is empty
+	l.target = binary{source, crate}
 	l.started = true
 	l.open = false
 	l.left = 0
