@@ -38,7 +38,7 @@ WORKLOADS = [
     Workload(TUNE / "rs-strsim-0.9.3-generic_jaro"),
     Workload(
         FIXTURES / "java-library", ["mvn", "-o", "-q", "test"],
-        Edit("src/main/java/library/Loan.java", "between(borrowed,", "between(LocalDate.EPOCH,"),
+        Edit("src/main/java/library/Loan.java", "between(borrowed, today", "between(LocalDate.EPOCH, today"),
     ),
 ]
 
