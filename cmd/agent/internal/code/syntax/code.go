@@ -101,6 +101,30 @@ func (c *Code) OnLine(line int) Span {
 	return Span{lo, hi}
 }
 
+// Inside returns the tokens that the bracket at i encloses.
+func (c *Code) Inside(i int) Span { return Span{i + 1, c.Partner(i)} }
+
+// Items splits tokens at the commas that are outside brackets. It stops at a semicolon.
+func (c *Code) Items(list Span) (items []Span) {
+	start := list.Lo
+	for i := list.Lo; i <= list.Hi; i = c.Next(i) {
+		if i < list.Hi && !c.Is(i, ",", ";") {
+			continue
+		}
+		if i > start {
+			items = append(items, Span{start, i})
+		}
+		if c.Is(i, ";") {
+			break
+		}
+		start = i + 1
+	}
+	return items
+}
+
+// Bytes returns where some tokens lie in the text.
+func (c *Code) Bytes(s Span) Range { return Range{c.At(s.Lo).Offset, c.At(s.Hi - 1).End()} }
+
 // maxLookahead bounds a search ahead, in tokens outside brackets, which keeps
 // the work linear on text that is not code.
 const maxLookahead = 200

@@ -45,6 +45,7 @@ func Language() *spec.Language {
 			Size:  spec.Sizes{Length: "len($)", Empty: "len($) == 0", Filled: "len($) > 0"},
 		},
 		Library: library(),
+		Naming:  naming(),
 		Messages: spec.Messages{
 			BadName:   spec.Phrases{"undefined:", " undefined (", "no field", "not used"},
 			Bounds:    spec.Phrases{"out of range"},

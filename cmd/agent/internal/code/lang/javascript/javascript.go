@@ -10,11 +10,13 @@ import (
 	"countersign/cmd/agent/internal/code/syntax"
 )
 
+const extensions syntax.Words = ".js .mjs .cjs .jsx .ts .mts .cts .tsx " + componentExtensions
+
 // Language describes JavaScript.
 func Language() *spec.Language {
 	return &spec.Language{
 		Name:       "javascript",
-		Extensions: ".js .mjs .cjs .jsx .ts .mts .cts .tsx " + componentExtensions,
+		Extensions: extensions,
 		Grammar:    grammar(),
 		Layout: spec.Layout{
 			IsTestFile:  isTestFile,
@@ -56,6 +58,7 @@ func Language() *spec.Language {
 			},
 		},
 		Library: library(),
+		Naming:  naming(),
 		Messages: spec.Messages{
 			BadName:   spec.Phrases{"not defined", "is not a function"},
 			Bounds:    spec.Phrases{"out of range"},

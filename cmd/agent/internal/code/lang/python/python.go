@@ -68,6 +68,7 @@ func Language() *spec.Language {
 			},
 		},
 		Library: library(),
+		Naming:  naming(),
 		Messages: spec.Messages{
 			BadName:   spec.Phrases{"not defined", "has no attribute", "cannot access local", "before assignment", "Did you mean", "is not callable"},
 			Bounds:    spec.Phrases{"IndexError", "out of range"},

@@ -23,6 +23,7 @@ type Language struct {
 	Semantics
 	Spelling
 	Library
+	Naming
 	Messages Messages
 }
 
@@ -181,6 +182,14 @@ type Library struct {
 	// Siblings lists the names that are mistaken for each other, in groups with
 	// "|" between them.
 	Siblings string
+}
+
+// Knows reports whether a name is one of the standard library's, as far as they are listed.
+func (l Library) Knows(name string) bool {
+	_, isResult := l.Results.Of(name)
+	_, isMember := l.Owners.Of(name)
+	isListed := isResult || isMember
+	return isListed || syntax.Words(strings.ReplaceAll(l.Siblings, "|", " ")).Has(name)
 }
 
 // Messages are the phrases by which a failure shows its kind.

@@ -1,0 +1,142 @@
+package golang
+
+import (
+	"go/ast"
+	"go/format"
+	"go/token"
+	"go/types"
+	"path"
+	"regexp"
+	"strings"
+
+	"countersign/cmd/agent/internal/code/lang/spec"
+)
+
+func naming() spec.Naming { return spec.Naming{ModuleOf: path.Dir, Follow: follow, Tidy: tidy} }
+
+// tidy is needed since a name of another length moves what is aligned after it.
+func tidy(before, after string) string {
+	was, err := format.Source([]byte(before))
+	if err != nil || string(was) != before {
+		return after
+	}
+	if now, err := format.Source([]byte(after)); err == nil {
+		return string(now)
+	}
+	return after
+}
+
+// follow goes by the type checker's errors. A name that still means something is a namesake.
+func follow(files spec.Files, r spec.Rename) []spec.Use {
+	l := newLoader(files)
+	l.importPath(path.Dir(r.To.Path)) // its module may be another than its users'
+	switch {
+	case r.Sort == spec.Module:
+		return l.followPackage(path.Dir(r.From.Path), path.Dir(r.To.Path))
+	case r.Sort == spec.Local, r.Sort == spec.Parameter:
+		l.load(path.Dir(r.To.Path))
+	case r.Sort == spec.Member:
+		l.loadMentioning(r.From.Name, r.To.Owner)
+	default:
+		l.loadMentioning(r.From.Name)
+	}
+	if path.Dir(r.From.Path) != path.Dir(r.To.Path) {
+		return l.followMove(r)
+	}
+	uses := l.methodsToMatch(r)
+	for _, f := range l.trees {
+		ast.PreorderStack(f.File, nil, func(n ast.Node, above []ast.Node) bool {
+			if name, isName := n.(*ast.Ident); isName && name.Name == r.From.Name {
+				if certainty, isUse := l.judge(f, name, above[len(above)-1], r.To.Name); isUse {
+					uses = append(uses, l.use(name.Pos(), name.End(), r.To.Name, certainty))
+				}
+			}
+			return true
+		})
+	}
+	return uses
+}
+
+func (l *loader) isUndefined(name *ast.Ident) bool {
+	return spec.Phrases{"undefined", "unknown field"}.In(l.faults[name.Pos()])
+}
+
+// judge reports whether a name means nothing, where the new name would.
+func (l *loader) judge(f checkedFile, name *ast.Ident, parent ast.Node, newName string) (_ spec.Certainty, isUse bool) {
+	selector, _ := parent.(*ast.SelectorExpr)
+	if selector == nil || selector.Sel != name {
+		_, found := f.pkg.Scope().Innermost(name.Pos()).LookupParent(newName, name.Pos())
+		isField := strings.Contains(l.faults[name.Pos()], "unknown field")
+		means := found != nil || isField
+		return spec.Resolved, means && l.isUndefined(name)
+	}
+	if imported := l.packageOf(selector); imported != nil {
+		return spec.Resolved, l.isUndefined(name) && imported.Scope().Lookup(newName) != nil
+	}
+	receiver := l.info.TypeOf(selector.X)
+	if receiver == nil || !l.isUndefined(name) {
+		return spec.Unlikely, l.info.Uses[name] == nil // the compiler knows the types of other modules
+	}
+	member, _, _ := types.LookupFieldOrMethod(receiver, true, f.pkg, newName)
+	return spec.Resolved, member != nil
+}
+
+// packageOf returns the package that a selector looks in, or nil.
+func (l *loader) packageOf(selector *ast.SelectorExpr) *types.Package {
+	qualifier, _ := selector.X.(*ast.Ident)
+	if name, isPackage := l.info.Uses[qualifier].(*types.PkgName); isPackage {
+		return name.Imported()
+	}
+	return nil
+}
+
+// methodsToMatch finds the other side of each type and interface that the rename has parted.
+func (l *loader) methodsToMatch(r spec.Rename) (uses []spec.Use) {
+	const typeArguments = `(?:\[.*?\])?`
+	mismatch := regexp.MustCompile(`(\w+)` + typeArguments + ` does not (?:implement|satisfy) \S*?(\w+)` + typeArguments + ` \(missing method (\w+)\)`)
+	behind := map[string]bool{} // the types and interfaces that have the old name
+	for _, fault := range l.faults {
+		switch m := mismatch.FindStringSubmatch(fault); {
+		case m == nil:
+		case m[3] == r.To.Name:
+			behind[m[1]] = true
+		case m[3] == r.From.Name && m[1] == r.To.Owner:
+			behind[m[2]] = true
+		}
+	}
+	for _, f := range l.trees {
+		for n := range ast.Preorder(f.File) {
+			owner, methods := methodsOf(n)
+			for _, name := range methods {
+				if behind[owner] && name.Name == r.From.Name {
+					uses = append(uses, l.use(name.Pos(), name.End(), r.To.Name, spec.Resolved))
+				}
+			}
+		}
+	}
+	return uses
+}
+
+// methodsOf returns the names that a method's or an interface's declaration defines.
+func methodsOf(n ast.Node) (owner string, names []*ast.Ident) {
+	switch n := n.(type) {
+	case *ast.FuncDecl:
+		if n.Recv.NumFields() > 0 {
+			owner, _, _ = strings.Cut(strings.TrimPrefix(types.ExprString(n.Recv.List[0].Type), "*"), "[")
+			return owner, []*ast.Ident{n.Name}
+		}
+	case *ast.TypeSpec:
+		if methods, isInterface := n.Type.(*ast.InterfaceType); isInterface {
+			for _, method := range methods.Methods.List {
+				names = append(names, method.Names...)
+			}
+		}
+		return n.Name.Name, names
+	}
+	return "", nil
+}
+
+func isImport(d ast.Decl) (*ast.GenDecl, bool) {
+	decl, isGeneral := d.(*ast.GenDecl)
+	return decl, isGeneral && decl.Tok == token.IMPORT
+}

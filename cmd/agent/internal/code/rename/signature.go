@@ -1,0 +1,87 @@
+package rename
+
+import (
+	"slices"
+	"strings"
+
+	"countersign/cmd/agent/internal/code/lang/spec"
+	"countersign/cmd/agent/internal/code/syntax"
+)
+
+// A Signature is a function that takes other arguments than it did.
+type Signature struct {
+	spec.Symbol
+	Line, EndLine int
+	Old, New      string
+}
+
+// keep notes that a definition is still there, and compares its parameters.
+func (m matcher) keep(c *Change, old, now *definition) {
+	m.became[old.Symbol] = now.Symbol
+	if !old.node.Is(syntax.Function) || !now.node.Is(syntax.Function) {
+		return
+	}
+	before, after := old.parameters(), now.parameters()
+	var renamed []spec.Rename
+	respelled := old.parameterWords()
+	for i := range before {
+		if len(before) != len(after) {
+			break
+		}
+		isGone := now.in.find(now.fullName(), before[i].Name, spec.Parameter) == nil
+		isNew := old.in.find(old.fullName(), after[i].Name, spec.Parameter) == nil
+		if isGone && isNew {
+			from := spec.Symbol{Path: now.Path, Owner: after[i].Owner, Name: before[i].Name}
+			renamed = append(renamed, spec.Rename{Sort: spec.Parameter, From: from, To: after[i].Symbol, Line: after[i].line()})
+			respelled[slices.Index(respelled, before[i].Name)] = after[i].Name
+		}
+	}
+	if slices.Equal(respelled, now.parameterWords()) {
+		c.Renames = append(c.Renames, renamed...)
+		return
+	}
+	header := now.header()
+	c.Signatures = append(c.Signatures, Signature{
+		Symbol: now.Symbol, Line: now.line(), EndLine: now.in.At(header.Hi - 1).Line,
+		Old: oneLine(old.in.Source(old.header())), New: oneLine(now.in.Source(header)),
+	})
+}
+
+func (d *definition) parameters() (all []*definition) {
+	for _, parameter := range d.node.KidsIn(syntax.Parameter) {
+		for _, name := range parameter.KidsIn(syntax.Target) {
+			if own := d.in.definedAt[name.Op]; own != nil {
+				all = append(all, own)
+			}
+		}
+	}
+	return all
+}
+
+// parameterWords returns the tokens of a function's parameters, and of its results where callers must agree with those.
+func (d *definition) parameterWords() (words []string) {
+	parts := d.node.KidsIn(syntax.Parameter)
+	if d.in.language.Static {
+		parts = append(parts, d.node.KidsIn(syntax.Result)...)
+	}
+	for _, part := range parts {
+		for i := part.Lo; i < part.Hi; i++ {
+			words = append(words, d.in.word(i))
+		}
+	}
+	return words
+}
+
+// header returns a function's name and all up to its body.
+func (d *definition) header() syntax.Span {
+	end := d.node.Hi
+	if body := d.node.Kid(syntax.Body); body != nil {
+		end = body.Lo
+	}
+	for end > d.token+1 && d.in.Is(end-1, ":", "=>", ";") {
+		end--
+	}
+	return syntax.Span{Lo: d.token, Hi: end}
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
