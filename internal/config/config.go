@@ -60,6 +60,7 @@ type Sandbox struct {
 	Write      []string `yaml:"write"`
 	Env        []string `yaml:"env"`
 	Network    bool     `yaml:"network"`
+	Services   Services `yaml:"services"`
 	MemoryMiB  Number   `yaml:"memory_mib"`
 	Processes  Number   `yaml:"processes"`
 	ScratchMiB Number   `yaml:"scratch_mib"`

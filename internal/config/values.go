@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -102,6 +103,31 @@ func (g *Globs) UnmarshalYAML(node *yaml.Node) error {
 			glob = "**/" + glob
 		}
 		*g = append(*g, strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/"))
+	}
+	return nil
+}
+
+// Services are addresses: a host with a port, or the absolute path of a Unix socket.
+type Services []string
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (s *Services) UnmarshalYAML(node *yaml.Node) error {
+	addresses, err := scalars(node)
+	if err != nil {
+		return err
+	}
+	hostAndPort := regexp.MustCompile(`^(?:[\w.-]+|\[[\da-fA-F:]+\]):([1-9]\d*)$`)
+	for _, address := range addresses {
+		address = strings.TrimSpace(address)
+		hasPort := false
+		if m := hostAndPort.FindStringSubmatch(address); m != nil {
+			_, err := strconv.ParseUint(m[1], 10, 16)
+			hasPort = err == nil
+		}
+		if !hasPort && !strings.HasPrefix(address, "/") {
+			return errorAt(node, "%q is not an address; write one such as 127.0.0.1:5432, or the absolute path of a socket", address)
+		}
+		*s = append(*s, address)
 	}
 	return nil
 }

@@ -26,7 +26,7 @@ func (s *Sandbox) ExplainDenial(output string) string {
 	switch {
 	case offline && s.needsNetwork(output):
 		if s.level == Namespaces {
-			return "The sandbox has no network but its own loopback; sandbox.network: true in your config opens it."
+			return "The sandbox has no network but its own loopback; sandbox.services in your config opens one address, and sandbox.network: true all."
 		}
 		return "This sandbox has no network, not even loopback; sandbox.network: true in your config opens it."
 	case gitIsHidden && mentions(output, "not a git repository"):

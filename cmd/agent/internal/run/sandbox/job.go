@@ -56,6 +56,8 @@ type Result struct {
 	Files    map[string][]byte // keyed like the globs: "{scratch}/report.json"
 	Unread   []string          // the files of the patch that the run is known not to have read
 	Elapsed  time.Duration
+	// Unreached are the addresses that the run tried to connect to, and could not. Only Linux tells.
+	Unreached []string
 }
 
 // CutShort reports whether the time limit or a cap ended the run.

@@ -19,7 +19,6 @@ const (
 	abiTruncate    = 3
 	abiDeviceIoctl = 5
 	abiScopes      = 6
-	abiUnixSockets = 9
 )
 
 const (

@@ -35,11 +35,14 @@ func launch(ctx context.Context, p *plan, input *os.File, stdout, stderr io.Writ
 	cmd.SysProcAttr = attr
 	cmd.Stdout = stdout
 	cmd.Stderr = stderr
-	cmd.ExtraFiles = []*os.File{answerEnd}
 	cmd.WaitDelay = grace
-	if input != nil {
-		cmd.ExtraFiles = append(cmd.ExtraFiles, input)
+	portsEnd, stopForwarding, err := forwardPorts(p)
+	if err != nil {
+		answerEnd.Close()
+		return outcome{}, err
 	}
+	defer stopForwarding()
+	cmd.ExtraFiles = []*os.File{answerEnd, input, portsEnd}
 	lifeline, err := cmd.StdinPipe()
 	if err == nil {
 		err = cmd.Start()

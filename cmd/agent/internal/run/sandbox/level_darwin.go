@@ -28,12 +28,17 @@ func supervisorCommand(*plan) (string, *syscall.SysProcAttr, error) {
 
 func (p *plan) prepare() error { return syscall.Setrlimit(syscall.RLIMIT_CORE, &syscall.Rlimit{}) }
 
+// forwardPorts has nothing to do, since the profile itself opens the ports.
+func forwardPorts(*plan) (supervisorsEnd *os.File, stop func(), err error) {
+	return nil, func() {}, nil
+}
+
 func (p *plan) scratchFull() bool { return false }
 
 func (p *plan) startConfined(program string) (pid int, err error) {
 	if p.Level == None {
 		return p.spawn(program, p.Argv)
 	}
-	argv := append(seatbeltArgs(&p.Policy, p.Network), program)
+	argv := append(seatbeltArgs(&p.Policy, p.Network, p.Ports), program)
 	return p.spawn(sandboxExec, append(append([]string{sandboxExec}, argv...), p.Argv[1:]...))
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -74,6 +75,7 @@ func supervisorCommand(p *plan) (string, *syscall.SysProcAttr, error) {
 		// These are needed to mount, to raise the loopback, and by the overlay, which has its mounter's rights.
 		attr.AmbientCaps = []uintptr{
 			unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_SETPCAP, unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_CHOWN,
+			unix.CAP_NET_BIND_SERVICE, // for a service on a low port
 		}
 	}
 	return "/proc/self/exe", attr, nil // still there after an upgrade replaces the file
@@ -111,12 +113,17 @@ func (p *plan) startConfined(program string) (pid int, err error) {
 		if err = errors.Join(dropPrivileges(), p.restrictPaths()); err != nil {
 			return
 		}
-		if listener, err = loadFilter(p.callRules()); err == nil {
+		listener, err = loadFilter(p.callRules())
+		if errors.Is(err, unix.EBUSY) && p.Level == Namespaces {
+			// A container has the one listener that a process may have. This level asks only to take notes.
+			listener, err = loadFilter(slices.DeleteFunc(p.callRules(), callRule.asks))
+		}
+		if err == nil {
 			pid, err = p.spawn(program, p.Argv)
 		}
 	}()
 	<-done
-	if err == nil && p.Level == Landlock {
+	if err == nil && listener > 0 {
 		go p.answerNotifications(listener)
 	}
 	return pid, err

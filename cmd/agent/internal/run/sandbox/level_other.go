@@ -19,3 +19,5 @@ type watcher struct{}
 func (watcher) add(string)   {}
 func (watcher) quiet() bool  { return false }
 func (watcher) close() error { return nil }
+
+func listeningPorts() (ports map[string]bool, known bool) { return nil, false }

@@ -89,6 +89,20 @@ func acts() map[string]act {
 			}
 			return err
 		},
+		"greet": func(a []string) error {
+			conn, err := net.DialTimeout(a[0], a[1], time.Second)
+			if err != nil {
+				return err
+			}
+			_, _ = conn.Write([]byte("hello"))
+			_, err = io.Copy(os.Stdout, conn)
+			return err
+		},
+		"stay": func([]string) error {
+			err := say("<")
+			time.Sleep(100 * time.Millisecond)
+			return errors.Join(err, say(">"))
+		},
 		"serve": func(a []string) error {
 			l, err := net.Listen(a[0], a[1])
 			if err == nil {

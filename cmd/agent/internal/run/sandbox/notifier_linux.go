@@ -71,9 +71,16 @@ func (p *plan) answerNotifications(listener int) {
 			continue
 		}
 		var refusal unix.Errno
-		if where, ok := calls[native.SyscallNumbers[int(q.call)]]; ok {
+		call := native.SyscallNumbers[int(q.call)]
+		switch where, changesMetadata := calls[call]; {
+		case changesMetadata:
 			refusal = p.judgeMetadata(q, where)
-		} else {
+		case call == "connect":
+			p.noteConnection(q)
+		case call == "socket":
+			p.attempts.note(AnyAddress, false)
+			refusal = unix.EPERM
+		default:
 			refusal = judgeSignal(int(int32(q.args[0])))
 		}
 		r := ruling{id: q.id, errno: -int32(refusal)}
@@ -170,15 +177,21 @@ func openOperand(q question, where operands) (fd int, err error) {
 }
 
 func readString(process string, address uint64) (string, error) {
-	memory, err := os.Open(process + "/mem")
-	if err != nil {
-		return "", err
-	}
-	defer memory.Close()
-	buf := make([]byte, unix.PathMax)
-	n, _ := memory.ReadAt(buf, int64(address)) // stops short at the end of a mapping
-	if text, _, ok := bytes.Cut(buf[:n], []byte{0}); ok {
+	buf, err := readMemory(process, address, unix.PathMax)
+	if text, _, ok := bytes.Cut(buf, []byte{0}); ok {
 		return string(text), nil
 	}
-	return "", unix.EFAULT
+	return "", cmp.Or[error](err, unix.EFAULT)
+}
+
+// readMemory stops short at the end of a mapping.
+func readMemory(process string, address uint64, size int) ([]byte, error) {
+	memory, err := os.Open(process + "/mem")
+	if err != nil {
+		return nil, err
+	}
+	defer memory.Close()
+	buf := make([]byte, size)
+	n, _ := memory.ReadAt(buf, int64(address))
+	return buf[:n], nil
 }

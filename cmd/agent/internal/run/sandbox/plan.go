@@ -27,20 +27,24 @@ type plan struct {
 	Control             bool // the run is shown secrets, so nothing of it may last
 	HasInput            bool
 	Network             bool
+	Ports               []string // the services that it may reach by TCP
 	ABI                 int
 	Memory, Disk        int64
 	Processes           int
+
+	attempts attempts // the supervisor's own
 }
 
 // outcome is the supervisor's answer.
 type outcome struct {
-	ExitCode int
-	Stopped  bool // the agent asked for the run to end
-	Limit    string
-	Files    map[string][]byte
-	Unread   []string
-	NotFound bool
-	Fault    string
+	ExitCode  int
+	Stopped   bool // the agent asked for the run to end
+	Limit     string
+	Files     map[string][]byte
+	Unread    []string
+	Unreached []string
+	NotFound  bool
+	Fault     string
 }
 
 // exitKilled is the exit code of a run that was ended from outside.

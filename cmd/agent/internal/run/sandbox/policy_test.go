@@ -62,7 +62,7 @@ func TestSeatbeltProfile(t *testing.T) {
 	p := policy{Rules: map[string]access{
 		"/Users": closed, "/Users/me": closed, "/Users/me/.pyenv": readable, hostile: closed, hostile + "/copy": writable,
 	}}
-	args := seatbeltArgs(&p, false)
+	args := seatbeltArgs(&p, false, nil)
 	equal(t, "parameters", strings.Join(args[:len(args)-1], " "), "-D P0=/Users -D P1="+hostile+"/copy -D P2=/Users/me/.pyenv -p")
 	rest := args[len(args)-1]
 	for _, rule := range []string{
@@ -77,7 +77,7 @@ func TestSeatbeltProfile(t *testing.T) {
 		}
 	}
 	for _, network := range []bool{false, true} {
-		args := seatbeltArgs(&p, network)
+		args := seatbeltArgs(&p, network, nil)
 		profile := args[len(args)-1]
 		equal(t, "the network", strings.Contains(profile, "remote ip"), network)
 		equal(t, "a path in the profile", strings.Contains(profile, "/Users"), false)

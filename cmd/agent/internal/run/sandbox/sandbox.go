@@ -58,6 +58,8 @@ type Options struct {
 	// workspace. Env holds names to pass on, or KEY=value.
 	Read, Write, Env []string
 	Network          bool
+	// Services are the addresses that a run may connect to: "host:port", or a socket's path.
+	Services []string
 
 	MemoryMiB, Processes, ScratchMiB int // 0 is the default
 }
@@ -77,6 +79,7 @@ type Sandbox struct {
 	tracked func() map[string]gitindex.Entry // the files in git's index
 	copies  scratchCopies
 	warm    []warmFolder
+	running runningServices
 	tempDir string // made if the options name no CacheDir
 }
 
@@ -203,6 +206,11 @@ func (s *Sandbox) run(ctx context.Context, job Job, adjust func(*plan)) (Result,
 		return Result{}, err
 	}
 	adjust(p)
+	release, err := s.openServices(ctx, p)
+	if err != nil {
+		return Result{}, cmp.Or(ctx.Err(), err)
+	}
+	defer release()
 	unlock, err := s.lockWarm(ctx, p)
 	if err != nil {
 		return Result{}, cmp.Or(ctx.Err(), err)
@@ -214,6 +222,10 @@ func (s *Sandbox) run(ctx context.Context, job Job, adjust func(*plan)) (Result,
 		p.Secrets = slices.DeleteFunc(slices.Clone(s.secrets.list()), p.Policy.shows)
 	}
 	res, err := run(ctx, p, job)
+	wasCutShort := res.CutShort() || ctx.Err() != nil
+	if wasCutShort && s.Shared() {
+		time.Sleep(settleTime)
+	}
 	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return Result{}, err
 	}
@@ -238,13 +250,14 @@ func execute(ctx context.Context, p *plan, job Job) (Result, error) {
 		return Result{}, errors.New(out.Fault)
 	}
 	return Result{
-		ExitCode: out.ExitCode,
-		TimedOut: out.Stopped && errors.Is(context.Cause(ctx), context.DeadlineExceeded),
-		Limit:    out.Limit,
-		Root:     p.Root,
-		Files:    out.Files,
-		Unread:   out.Unread,
-		Elapsed:  time.Since(start),
+		ExitCode:  out.ExitCode,
+		TimedOut:  out.Stopped && errors.Is(context.Cause(ctx), context.DeadlineExceeded),
+		Limit:     out.Limit,
+		Root:      p.Root,
+		Files:     out.Files,
+		Unread:    out.Unread,
+		Unreached: out.Unreached,
+		Elapsed:   time.Since(start),
 	}, nil
 }
 

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"fmt"
+	"net"
 	"strings"
 )
 
@@ -47,7 +48,7 @@ const seatbeltNetwork = `(allow system-socket)
 
 // seatbeltArgs are sandbox-exec's options for a policy. A later rule overrides
 // an earlier one. Paths go in as parameters, so that no name needs quoting.
-func seatbeltArgs(p *policy, network bool) []string {
+func seatbeltArgs(p *policy, network bool, ports []string) []string {
 	var args []string
 	var profile strings.Builder
 	profile.WriteString(seatbeltBase)
@@ -64,6 +65,10 @@ func seatbeltArgs(p *policy, network bool) []string {
 	profile.WriteString("(allow file-read-metadata)\n(allow system-socket (socket-domain AF_UNIX))\n")
 	if network {
 		profile.WriteString(seatbeltNetwork)
+	}
+	for _, address := range ports {
+		_, port, _ := net.SplitHostPort(address)
+		fmt.Fprintf(&profile, "(allow system-socket)\n(allow network-outbound (remote tcp %q))\n", "localhost:"+port)
 	}
 	return append(args, "-p", profile.String())
 }

@@ -27,6 +27,8 @@ type callRule struct {
 	when   []seccomp.Condition
 }
 
+func (r callRule) asks() bool { return r.action == ask }
+
 // on makes a rule. Read on(deny, "clone", c) as: deny clone when c holds.
 func on(action seccomp.Action, names string, when ...[]seccomp.Condition) callRule {
 	return callRule{action, names, slices.Concat(when...)}
@@ -56,6 +58,7 @@ func (p *plan) callRules() []callRule {
 		on(deny, "clone", arg(0, seccomp.BitsSet, unix.CLONE_NEWUSER)),
 		// A filter sees neither clone3's flags nor the operations that are queued on an io_uring.
 		on(missing, "clone3 io_uring_setup io_uring_enter io_uring_register"),
+		on(ask, "connect"), // only to note where to
 	}
 	// The socket families that are allowed.
 	families := []uint64{unix.AF_UNIX, unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK}
@@ -65,6 +68,7 @@ func (p *plan) callRules() []callRule {
 	}
 	if !p.Network {
 		families = []uint64{unix.AF_UNIX}
+		rules = append(rules, on(ask, "socket", argIs(0, unix.AF_INET))) // it is noted, and refused
 	}
 	const setXattrs = 0x401c5820 // FS_IOC_FSSETXATTR
 	rules = append(rules,
@@ -165,7 +169,7 @@ func loadFilter(rules []callRule) (listener int, err error) {
 	}
 	// Without SPEC_ALLOW, older kernels turn on a Spectre mitigation that slows the run.
 	flags := uintptr(unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW)
-	if slices.ContainsFunc(rules, func(r callRule) bool { return r.action == ask }) {
+	if slices.ContainsFunc(rules, callRule.asks) {
 		// Without WAIT_KILLABLE_RECV, each signal restarts a call that waits for the supervisor.
 		// A caller that gets signals faster than answers would never finish.
 		flags |= unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV

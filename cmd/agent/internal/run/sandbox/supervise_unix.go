@@ -18,6 +18,7 @@ import (
 const (
 	answerFD = 3 // where the supervisor writes its outcome
 	inputFD  = 4 // the job's input, if it has one
+	portsFD  = 5 // where it hands over the listeners of the plan's ports, if it has any
 )
 
 // supervise is the main function of the process between the agent and a run.
@@ -62,6 +63,7 @@ func (p *plan) run() outcome {
 	}
 	out.Files = collect()
 	out.Unread = p.unread()
+	out.Unreached = p.attempts.unreached()
 	return out
 }
 

@@ -12,6 +12,7 @@ import (
 type Withheld struct {
 	Paths     []string `json:"paths,omitempty"` // in the workspace, with forward slashes
 	Variables []string `json:"variables,omitempty"`
+	Services  []string `json:"services,omitempty"` // they can be opened, but no control run is shown one
 }
 
 // Withheld returns the workspace's hidden paths, and the variables that are set
@@ -54,11 +55,12 @@ func (s *Sandbox) Open(w Withheld) {
 	}
 	s.policy.show(w.Paths)
 	s.opts.Env = slices.Concat(s.opts.Env, w.Variables)
+	s.opts.Services = slices.Concat(s.opts.Services, w.Services)
 	s.secrets.forget()
 }
 
 // Control runs the user's own code with some withheld things shown. Whatever the
-// config opens, the run has no network and can write nothing that lasts. The
+// config opens, the run has no network or service, and can write nothing that lasts. The
 // caller must keep what it prints from any model.
 func (s *Sandbox) Control(ctx context.Context, job Job, shown Withheld) (Result, error) {
 	if job.Input != nil || slices.ContainsFunc(job.Patch, func(f File) bool { return !f.StandIn }) {
