@@ -58,6 +58,7 @@ linters:
               desc: it is for tests and for fitting weights
         everything-below-fix:
           files:
+            - "**/cmd/agent/internal/cause/**"
             - "**/cmd/agent/internal/engine/**"
             - "**/cmd/agent/internal/assist/**"
             - "**/cmd/agent/internal/locate/**"
@@ -81,6 +82,7 @@ linters:
               desc: an engine stands alone, and only fix knows them all
         below-engines:
           files:
+            - "**/cmd/agent/internal/cause/**"
             - "**/cmd/agent/internal/locate/**"
             - "**/cmd/agent/internal/trial/**"
             - "**/cmd/agent/internal/draft/**"
@@ -102,6 +104,8 @@ linters:
           deny:
             - pkg: countersign/cmd/agent/internal/locate
               desc: a verdict must not depend on a guess about suspects
+            - pkg: countersign/cmd/agent/internal/cause
+              desc: nor on a guess about why the tests fail
         below-trial:
           files:
             - "**/cmd/agent/internal/draft/**"

@@ -66,7 +66,7 @@ func (r *reporter) sayEnding(end fix.Ending, hint string, err error) {
 	r.console.Say("\nNo fix was found (%s). No files changed.", r.cost())
 	goalIsWholeSuite := !r.goal.Named() && r.bug == ""
 	if failing := end.Failure.OwnFailures(); goalIsWholeSuite && len(failing) > 1 {
-		if command := r.fixCommandFor(failing[:1]); command != "" {
+		if command := r.fixCommandFor(failing[:1]); command != "" && !end.HasNextStep {
 			r.console.Say("The failures may have different causes. Take one at a time: %s", command)
 		}
 	}

@@ -54,7 +54,7 @@ func explain(link *modelLink, err error) error {
 		exit.Hint = `or say what is wrong: agent fix "..."`
 	case errors.Is(err, trial.ErrTooSlow):
 		exit.Hint = "raise test.timeout in " + config.FileName + ", or name the test to fix with --test"
-	case errors.Is(err, trial.ErrWithheld), errors.Is(err, fix.ErrSkipped):
+	case errors.Is(err, trial.ErrWithheld), errors.Is(err, fix.ErrSkipped), errors.Is(err, fix.ErrSetUp):
 	case errors.Is(err, trial.ErrMissing) && link.goal.Command != nil:
 		exit.Hint = "install it, or correct --command"
 	case errors.Is(err, model.ErrNoServer) && openAI:

@@ -54,7 +54,7 @@ func (s *session) readBug(ctx context.Context) (report string, err error) {
 
 // newFix returns a fix whose model is loaded until ctx ends.
 func (s *session) newFix(ctx context.Context, hint string) *fix.Fix {
-	f := &fix.Fix{Locator: s.locator, Proposer: s.proposer, Engines: s.engine, Hint: hint, Bug: s.bug, Budget: &engine.Budget{Total: s.budget}, Patience: fix.UsualPatience()}
+	f := &fix.Fix{Locator: s.locator, Proposer: s.proposer, Engines: s.engine, Hint: hint, Bug: s.bug, Keep: s.flags.Bool("keep"), Budget: &engine.Budget{Total: s.budget}, Patience: fix.UsualPatience()}
 	if s.engine != fix.SearchOnly {
 		f.Model = s.modelEngine(ctx)
 	}

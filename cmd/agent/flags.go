@@ -38,6 +38,7 @@ func flags() []urfave.Flag {
 		&urfave.StringFlag{Name: "engine", Usage: "fix with the `ENGINE` auto, model or search", Value: "auto", DefaultText: "auto"},
 		&urfave.IntFlag{Name: "max-steps", Usage: "make at most `N` model calls in a turn", Value: 20},
 		&urfave.StringFlag{Name: "budget", Usage: "give the search and the look for the culprit `TIME` in all", Value: "60s", DefaultText: "60s"},
+		&urfave.BoolFlag{Name: "keep", Usage: "with fix: your change is meant, so mend what depends on it", DisableDefaultText: true},
 		&urfave.BoolFlag{Name: "edit-tests", Usage: "let a patch change existing tests and the runner's config", DisableDefaultText: true},
 		&urfave.BoolFlag{Name: "unconfined-trials", Usage: "where there is no sandbox, run patches without asking", DisableDefaultText: true},
 		&urfave.BoolFlag{Name: "continue", Usage: "resume the workspace's last conversation", DisableDefaultText: true},
@@ -117,7 +118,7 @@ func checkBugFlag(c *urfave.Context) error {
 	case c.String("engine") == string(fix.SearchOnly):
 		return errors.New("--bug needs a model to write the test, so it does not go with --engine search")
 	}
-	for _, other := range []string{"test", "command", "explain"} {
+	for _, other := range []string{"test", "command", "explain", "keep"} {
 		if c.IsSet(other) {
 			return fmt.Errorf("--bug does not go with --%s: its goal is the test that it writes", other)
 		}

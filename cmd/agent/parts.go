@@ -42,7 +42,7 @@ func (s *session) newParts(cfg *config.Config) (parts, error) {
 		Workspace: dir, StateDir: st.Root, CacheDir: st.Path("cache"), Hidden: ws.Hidden,
 		Toolchains: toolchain.Needs, Fixture: func(path string) bool { return trial.IsFixture(ws, cfg, path) },
 		Level: sandbox.Level(strings.TrimPrefix(cfg.Sandbox.Level, "auto")),
-		Read:  cfg.Sandbox.Read, Write: cfg.Sandbox.Write, Env: cfg.Sandbox.Env, Network: cfg.Sandbox.Network,
+		Read:  cfg.Sandbox.Read, Write: cfg.Sandbox.Write, Env: cfg.Sandbox.Env, Network: cfg.Sandbox.Network, Services: cfg.Sandbox.Services,
 		MemoryMiB: int(cfg.Sandbox.MemoryMiB), Processes: int(cfg.Sandbox.Processes), ScratchMiB: int(cfg.Sandbox.ScratchMiB),
 	})
 	log := audit.Log{Path: st.AuditLog(), Program: "agent", Secrets: []string{s.model.APIKey}}

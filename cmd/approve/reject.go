@@ -10,6 +10,7 @@ import (
 	"countersign/cmd/approve/internal/apply"
 	"countersign/internal/audit"
 	"countersign/internal/cli"
+	"countersign/internal/edits"
 	"countersign/proposal"
 )
 
@@ -41,6 +42,7 @@ func (r *runner) reject(src source, chooseErr error, reason string) error {
 		// A proposal that is corrupt is dropped like any other.
 		if p, err := r.store.Get(src.id); err == nil {
 			entry = audit.About(entry.Event, p)
+			r.warn(r.state.Reject(edits.Key(p.Changes)))
 		} else if errors.Is(err, fs.ErrNotExist) && src.file == "" {
 			return r.notPendingError(src.id)
 		}

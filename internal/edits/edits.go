@@ -3,6 +3,7 @@ package edits
 
 import (
 	"bytes"
+	"fmt"
 	"index/suffixarray"
 
 	"countersign/internal/diff"
@@ -92,4 +93,13 @@ func uniqueIn(text []byte, changes int) func(part []byte) bool {
 		first := bytes.Index(text, part)
 		return len(part) > 0 && !bytes.Contains(text[first+1:], part)
 	}
+}
+
+// Key is the same for two lists of changes that make the same edits, whatever else their files hold.
+func Key(changes []proposal.Change) string {
+	var all []byte
+	for _, c := range changes {
+		all = fmt.Appendf(all, "%q %s %q\n", c.Path, c.Action, c.Edits)
+	}
+	return proposal.Hash(all)
 }

@@ -21,3 +21,11 @@ func TestsThat(n int, one, many string) string {
 	}
 	return fmt.Sprintf("%d tests %s", n, many)
 }
+
+// Count gives "1 file" or "2 files".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -61,7 +61,9 @@ func New(streams cli.Streams, asJSON bool) *Console {
 func (c *Console) draw(event progress.Event) {
 	switch e := event.(type) {
 	case progress.Step:
-		c.drawStep(e.Kind, e.Text)
+		c.drawStep(e.Kind, e.Text, map[string]any{})
+	case progress.Cause:
+		c.drawStep("cause", e.Text, map[string]any{"cause": e.Kind})
 	case progress.Notice:
 		c.drawNotice(e.Text)
 	case progress.Heading:
@@ -81,9 +83,11 @@ func (c *Console) draw(event progress.Event) {
 	}
 }
 
-func (c *Console) drawStep(kind, text string) {
+func (c *Console) drawStep(kind, text string, fields map[string]any) {
 	text, _, _ = strings.Cut(text, "\n")
-	if c.Event("step", map[string]any{"kind": kind, "text": text}) {
+	fields["kind"] = kind
+	fields["text"] = text
+	if c.Event("step", fields) {
 		return
 	}
 	c.print(c.streams.Err, c.paint(dim, fmt.Sprintf("%-7s", kind))+" "+c.hang(text)+"\n")

@@ -35,6 +35,7 @@ type File struct {
 type Draft struct {
 	files   []File
 	reasons []string
+	notes   []string
 }
 
 // Because returns the draft with the reason for its latest change. The reasons
@@ -48,6 +49,15 @@ func (d Draft) Because(reason string) Draft {
 
 // Reasons returns why the draft changes what it does, oldest first.
 func (d Draft) Reasons() []string { return d.reasons }
+
+// Noting returns the draft with one more thing that its reader must check.
+func (d Draft) Noting(note string) Draft {
+	d.notes = append(slices.Clip(d.notes), note)
+	return d
+}
+
+// Notes returns what the draft's reader must check.
+func (d Draft) Notes() []string { return d.notes }
 
 // Files returns the files that the draft changes, by path.
 func (d Draft) Files() []File { return d.files }
@@ -230,6 +240,7 @@ func (d Draft) Over(base Draft) Draft {
 		base = base.with(f, true)
 	}
 	base.reasons = d.reasons
+	base.notes = d.notes
 	return base
 }
 

@@ -8,6 +8,7 @@ import (
 	"countersign/cmd/agent/internal/code/syntax"
 	"countersign/cmd/agent/internal/draft/linetext"
 	"countersign/internal/diff"
+	"countersign/internal/pathkind"
 	"countersign/proposal"
 )
 
@@ -86,4 +87,13 @@ func (f File) splitInnerTests() (inner, outer string) {
 		done = c.Old.End
 	}
 	return in.String() + f.OldText[done:], out.String() + f.OldText[done:]
+}
+
+// ChangesOnlyTests reports whether the file is a test or its data, or changes only in the tests inside it.
+func (f File) ChangesOnlyTests() bool {
+	if lang.IsTest(f.Path) || pathkind.IsExpectedOutput(f.Path) {
+		return true
+	}
+	_, outer := f.splitInnerTests()
+	return outer == f.OldText
 }

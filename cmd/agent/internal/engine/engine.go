@@ -8,12 +8,15 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"slices"
 	"time"
 
 	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/locate/failure"
 	"countersign/cmd/agent/internal/progress"
+	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
+	"countersign/proposal"
 )
 
 // An Engine is one way to a draft.
@@ -27,7 +30,13 @@ type Task struct {
 	*failure.Failure
 	Hint    string // the user's own words about the fault
 	Attempt int    // how many attempts in a row have come to nothing
-	Helped  bool   // an engine has mended a part of the failure already
+	Helped  bool   // a model has mended a part of the failure already
+	// HasModelsCode says that the draft has a model's test, or its earlier change.
+	HasModelsCode bool
+	// Others are the failures that are left to other causes, and are not in the task's report.
+	Others []testrun.Test
+	// UpdatesTests says that the code is right, and the failing test is to change.
+	UpdatesTests bool
 	// Asking ends when a model is no longer to be waited for. A reply that has come by then
 	// is still used.
 	Asking context.Context
@@ -38,6 +47,25 @@ type Task struct {
 
 	// Last is what came of the latest draft. The caller sets it before it asks for the next.
 	Last Outcome
+}
+
+// MayStillFail reports whether a failure is no concern of the task's.
+func (t *Task) MayStillFail(failure testrun.Test) bool {
+	return slices.ContainsFunc(t.Others, func(other testrun.Test) bool {
+		if other.Name == "" {
+			return failure.Name == "" && other.Gist() == failure.Gist()
+		}
+		return other.Name == failure.Name
+	})
+}
+
+// IsMendedBy reports whether a tried draft meets the goal, or leaves only what other causes break.
+func (t *Task) IsMendedBy(tried *trial.TriedPatch) bool {
+	if tried.Met || tried.Verdict != proposal.Improves {
+		return tried.Met
+	}
+	left := slices.Concat(tried.Report.Troubles(), tried.Report.OwnFailures())
+	return left != nil && testrun.Except(left, t.MayStillFail) == nil
 }
 
 // An Outcome is what came of one draft: its trial, or why it had none.

@@ -91,7 +91,7 @@ func Rewrite(ws *workspace.Workspace, base draft.Draft, path, text string) (draf
 }
 
 // Confirm asks for a whole trial of an edit that got through its screening, and reports
-// whether it meets the goal. If not, later edits are screened with the tests that it broke.
+// whether it mends the task. If not, later edits are screened with the tests that it broke.
 func (t *Task) Confirm(ctx context.Context, offer Offer, path, text string) (bool, error) {
 	edited, err := t.Edited(path, text)
 	if err != nil {
@@ -99,7 +99,10 @@ func (t *Task) Confirm(ctx context.Context, offer Offer, path, text string) (boo
 	}
 	deadline, _ := ctx.Deadline()
 	tried, err := offer(Draft{Draft: edited, Tentative: true, Deadline: deadline})
-	if err != nil || tried.Met {
+	if errors.Is(err, trial.ErrUnwanted) {
+		return false, nil
+	}
+	if err != nil || t.IsMendedBy(tried) {
 		return err == nil, err
 	}
 	onlyFlakyPassed := tried.Verdict == proposal.NoChange && tried.Flaky != nil
@@ -108,7 +111,7 @@ func (t *Task) Confirm(ctx context.Context, offer Offer, path, text string) (boo
 	case onlyFlakyPassed && tried.Report.Status == testrun.Passed:
 		return false, ErrFlaky
 	case tried.FailedCheck == "": // no test would catch the next edit that fails a check
-		t.Lab.Screener(t.Failure).Caught(tried.Report.Failures())
+		t.Lab.Screener(t.Failure).Caught(testrun.Except(tried.Report.Failures(), t.MayStillFail))
 	}
 	return false, nil
 }

@@ -29,7 +29,7 @@ func (f *Fix) reproduce(ctx context.Context) error {
 	if !whole.Finished() {
 		return ErrSuiteBroken
 	}
-	task := f.newTask(ctx, f.Reported(ctx, f.Bug))
+	task := f.newTask(ctx, f.Reported(ctx, f.Bug), nil)
 	canAddTo := func(path string) bool { return f.Guard.Config.Protected(path) == "" && !f.Guard.Controls(path) }
 	example, found := bugtest.FindExample(f.Tester.Project, whole, task.Suspects(), canAddTo)
 	if !found {

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"countersign/cmd/agent/internal/engine"
-	"countersign/cmd/agent/internal/engine/search"
 	"countersign/cmd/agent/internal/trial"
 )
 
@@ -20,14 +19,6 @@ type Patience struct {
 // UsualPatience keeps the first search short, since it may take its cores from the model.
 func UsualPatience() Patience {
 	return Patience{HeadStart: 2 * time.Second, Search: 10 * time.Second, Rest: time.Minute, Grace: 30 * time.Second}
-}
-
-func (f *Fix) newSearch(share time.Duration) *search.Engine {
-	e := &search.Engine{Time: share}
-	if f.culprit != nil {
-		e.Culprit = f.culprit.String()
-	}
-	return e
 }
 
 // An earlySearch runs while the model is being waited for.
@@ -72,7 +63,7 @@ func (f *Fix) searchAfter(ctx context.Context, pause, most time.Duration, task *
 	e := f.newSearch(min(most, f.Budget.Left(engine.LeftByEarlySearch)))
 	_ = engine.Drive(ctx, e, task, func(ctx context.Context, d engine.Draft) (*trial.TriedPatch, error) {
 		if d.Tentative {
-			return f.Proposer.Take(ctx, d)
+			return f.take(ctx, d)
 		}
 		s.found = &d
 		return nil, nil

@@ -37,6 +37,8 @@ type Ending struct {
 	Tried   int               // edits of the search's
 	// HasBlindTests says that some test fails only in the sandbox.
 	HasBlindTests bool
+	// HasNextStep says that the user has been told what to do about what is left.
+	HasNextStep bool
 }
 
 // finish leaves the best patch pending. err is what the engines ended with.

@@ -18,9 +18,11 @@ func (f *Fix) Explain(ctx context.Context) (Ending, error) {
 		return Ending{}, testrun.ErrNoSuite
 	}
 	f.ending.Outcome = Explained
-	if err := f.findCulprit(ctx); err != nil {
+	if err := f.findCauses(ctx); err != nil {
 		return f.ending, err
 	}
+	f.noteIntent(ctx)
+	f.located.wantsAll = true
 	task, err := f.nextTask(ctx, false)
 	if err != nil {
 		return f.ending, err

@@ -1,8 +1,8 @@
 // Package fix goes from a goal to a pending proposal.
 //
-//	goal ─▶ baseline ─▶ locate ─▶ engine ─▶ draft ─▶ trial ─▶ proposal
-//	                      ▲                            │
-//	                      └──── the best draft so far ◀┘
+//	goal ─▶ baseline ─▶ causes ─▶ locate ─▶ engine ─▶ draft ─▶ trial ─▶ proposal
+//	                      ▲                                      │
+//	                      └───────── the best draft so far ◀─────┘
 //
 // It is the only package that orders these steps, and the only one that files a proposal.
 // Nothing below it calls back up. It writes nothing to the workspace.
@@ -13,8 +13,9 @@ import (
 	"context"
 	"errors"
 
+	"countersign/cmd/agent/internal/cause"
 	"countersign/cmd/agent/internal/engine"
-	"countersign/cmd/agent/internal/engine/culprit"
+	"countersign/cmd/agent/internal/engine/expect"
 	"countersign/cmd/agent/internal/locate/failure"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
@@ -27,15 +28,19 @@ type Fix struct {
 	Engines  Engines
 	Hint     string // the user's own words about the fault
 	Bug      string // a report, for which the goal's test has to be written first
+	Keep     bool   // the user's change is meant
 	Model    Model
 	Budget   *engine.Budget
 	Patience Patience
 
-	goal    *testrun.Report // its run, with no patch
-	lab     engine.Lab
-	located located
-	culprit *culprit.Culprit // or nil
-	ending  Ending
+	goal     *testrun.Report // its run, with no patch
+	lab      engine.Lab
+	located  located
+	inquiry  cause.Inquiry
+	causes   named
+	followed *trial.TriedPatch // finishes the user's renames; nil if there is none to build on
+	change   userChange
+	ending   Ending
 }
 
 // Run runs the goal, lets the engines mend what fails, and leaves the best
@@ -54,10 +59,36 @@ func (f *Fix) Run(ctx context.Context) (Ending, error) {
 	return f.finish(ctx, err)
 }
 
-// runEngines gives each engine its turn, until a draft meets the goal.
+// runEngines names the causes, and gives each engine its turn until nothing is left that it may mend.
 func (f *Fix) runEngines(ctx context.Context) error {
 	defer f.lab.Close()
-	if err := f.findCulprit(ctx); err != nil {
+	defer f.Guard.Honour(nil)
+	if f.goal.Status == testrun.NoTests { // nothing could tell a right edit from a wrong one
+		_, err := f.askModel(ctx)
+		return err
+	}
+	if err := f.finishRenames(ctx); err != nil {
+		return err
+	}
+	if err := f.findCauses(ctx); err != nil {
+		return err
+	}
+	defer f.sayWhatIsLeft(ctx)
+	for {
+		mending, stop := context.WithCancel(ctx)
+		f.change.startOver = stop
+		err := f.mend(mending)
+		wasStopped := mending.Err() != nil && ctx.Err() == nil
+		if stop(); !wasStopped { // else the user has just said that their change is meant
+			return err
+		}
+	}
+}
+
+// mend goes from the surest engine to the last resort.
+func (f *Fix) mend(ctx context.Context) error {
+	f.honourIntent(ctx)
+	if err := f.updateTests(ctx); err != nil || f.isDone(ctx) {
 		return err
 	}
 	var modelErr error
@@ -66,9 +97,6 @@ func (f *Fix) runEngines(ctx context.Context) error {
 		if searchNext, modelErr = f.askModel(ctx); !searchNext || ctx.Err() != nil {
 			return modelErr
 		}
-	}
-	if f.goal.Status == testrun.NoTests { // nothing could tell a right edit from a wrong one
-		return modelErr
 	}
 	overran, err := f.search(ctx)
 	if err != nil {
@@ -79,48 +107,14 @@ func (f *Fix) runEngines(ctx context.Context) error {
 
 // drive has each draft of an engine tried, and files all but the tentative ones.
 func (f *Fix) drive(ctx context.Context, e engine.Engine, task *engine.Task) error {
-	return engine.Drive(ctx, e, task, f.Proposer.Take)
+	return engine.Drive(ctx, e, task, f.take)
 }
 
-// findCulprit looks for the change that broke the goal, and has it lead the evidence.
-func (f *Fix) findCulprit(ctx context.Context) error {
-	if f.goal.Status == testrun.NoTests {
+// updateTests puts the values that the code now gives in the tests that are out of date.
+func (f *Fix) updateTests(ctx context.Context) error {
+	outdated := cause.Of(f.current(ctx).causes, cause.Outdated)
+	if !f.Guard.EditTests || outdated == nil {
 		return nil
 	}
-	task, err := f.nextTask(ctx, f.Engines != SearchOnly)
-	if err != nil {
-		return err
-	}
-	if f.culprit, err = culprit.Look(ctx, task); f.culprit != nil {
-		f.rankAgain(ctx)
-	}
-	return err
-}
-
-// search looks for small edits of the best draft. It reports whether a trial ended after the budget.
-func (f *Fix) search(ctx context.Context) (overran bool, err error) {
-	task, err := f.nextTask(ctx, false)
-	if err != nil {
-		return false, err
-	}
-	share := f.Budget.Left(0)
-	if f.culprit != nil { // the place is known, and there is a patch to fall back on
-		share = min(share, f.Budget.Total/3)
-	}
-	e := f.newSearch(share)
-	err = f.drive(ctx, e, task)
-	f.ending.Tried = e.Tried
-	return e.Overran, err
-}
-
-// undoCulprit is the last resort: it takes back the change that broke the goal.
-func (f *Fix) undoCulprit(ctx context.Context, outOfTime bool) error {
-	switch {
-	case f.culprit == nil, f.Proposer.Best().Achieved():
-		return nil
-	case outOfTime:
-		f.Progress.Notice("the budget of %s (--budget) leaves no time to try undoing that change", f.Budget.Total)
-		return nil
-	}
-	return f.drive(ctx, f.culprit, f.newTask(ctx, f.located.blamed))
+	return f.drive(ctx, expect.Engine{}, f.plainTask(ctx, f.current(ctx).focusOn(outdated)))
 }

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 
+	"countersign/cmd/agent/internal/cause"
 	"countersign/cmd/agent/internal/engine"
+	"countersign/cmd/agent/internal/progress"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
 )
@@ -21,6 +23,7 @@ var (
 // Unfixed if there is something to mend.
 func (f *Fix) findFailure(ctx context.Context) error {
 	f.lab.Locator = f.Locator
+	f.inquiry = cause.Inquiry{Project: f.Tester.Project, Services: f.Tester.Services, Keep: f.Keep, EditTests: f.Guard.EditTests}
 	f.ending.Outcome = Unfixed
 	start := f.runGoal
 	if f.Bug != "" {
@@ -43,13 +46,19 @@ func (f *Fix) runGoal(ctx context.Context) error {
 		stopClock()
 		stopClock = f.Budget.Charge()
 		f.goal = report
-		_, _ = f.nextTask(ctx, f.Engines != SearchOnly) // an engine's own call meets any error again
+		needsSuspects := !f.isDone(ctx) && !f.hasRenames()
+		if needsSuspects {
+			_, _ = f.nextTask(ctx, f.Engines != SearchOnly) // an engine's own call meets any error again
+		}
 	}
 	base, err := f.Tester.RunGoal(ctx, &trial.Haste{ControlTime: f.Budget.Left(engine.LeftByControl), Meanwhile: gatherEvidence})
 	stopClock()
 	f.goal = nil
 	if errors.Is(err, testrun.ErrNoSuite) {
 		return f.goByHint()
+	}
+	if errors.Is(err, trial.ErrMissing) || errors.Is(err, trial.ErrWithheld) {
+		f.Progress.Send(progress.Cause{Kind: string(cause.SetUp), Text: err.Error()})
 	}
 	if err != nil {
 		return err

@@ -3,12 +3,12 @@ package fix
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"countersign/cmd/agent/internal/assist/chat"
 	"countersign/cmd/agent/internal/engine"
 	"countersign/cmd/agent/internal/engine/bugtest"
 	"countersign/cmd/agent/internal/locate"
-	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
 )
 
@@ -50,14 +50,19 @@ func (f *Fix) askModel(ctx context.Context) (searchNext bool, err error) {
 		if !mayDoWithout || errors.Is(err, context.Canceled) {
 			return false, err
 		}
-		f.Progress.Notice("%v; using the built-in search", err)
+		if f.maySearch(ctx) {
+			err = fmt.Errorf("%w; using the built-in search", err)
+		}
+		f.Progress.Notice("%v", err)
 		return true, nil
 	}
 	early, err := f.attemptsWithSearch(ctx)
 	err = f.noteSurrender(err)
 	switch {
-	case f.Engines != Auto, f.Proposer.Best().Achieved(), errors.Is(err, trial.ErrChanged):
+	case f.Engines != Auto, f.isDone(ctx), errors.Is(err, trial.ErrChanged):
 		return false, err
+	case !f.maySearch(ctx):
+		return !errors.Is(err, context.Canceled), err // there may still be a last resort
 	case f.ending.Outcome == TestIsWrong:
 		return false, err // a search would bend the code to fit that test
 	case err != nil && !errors.Is(err, context.Canceled):
@@ -70,7 +75,7 @@ func (f *Fix) askModel(ctx context.Context) (searchNext bool, err error) {
 	}
 	// The edit has had its trial, so it is filed even after Ctrl-C.
 	f.ending.Tried = early.tried
-	_, err = f.Proposer.Take(context.WithoutCancel(ctx), *early.found)
+	_, err = f.take(context.WithoutCancel(ctx), *early.found)
 	return false, err
 }
 
@@ -97,7 +102,7 @@ func (f *Fix) noteSurrender(err error) error {
 // attemptsWithSearch makes the model's attempts. In auto, the search has its first
 // seconds beside them, and if it finds a patch the model's time is limited.
 func (f *Fix) attemptsWithSearch(ctx context.Context) (*earlySearch, error) {
-	if f.Engines != Auto || f.goal.Status == testrun.NoTests {
+	if f.Engines != Auto || !f.maySearch(ctx) {
 		return &earlySearch{}, f.attempts(ctx, ctx)
 	}
 	task, err := f.nextTask(ctx, true)
@@ -128,7 +133,7 @@ func (f *Fix) attempts(ctx, asking context.Context) error {
 			}
 			task.Attempt = misses
 			task.Asking = asking
-			if err := f.drive(ctx, e, task); err != nil || f.Proposer.Best().Achieved() {
+			if err := f.drive(ctx, e, task); err != nil || f.isDone(ctx) {
 				return err
 			}
 		}

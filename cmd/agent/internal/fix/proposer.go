@@ -21,6 +21,9 @@ import (
 
 const maxRationale = 2000 // characters
 
+// searchName is the proposer of a patch that no model has had a part in.
+const searchName = "search"
+
 // A Proposer checks drafts, tries them and files them as proposals. A
 // conversation has one pending proposal at a time: each new one supersedes the
 // last.
@@ -81,11 +84,11 @@ func (p *Proposer) Take(ctx context.Context, d engine.Draft) (*trial.TriedPatch,
 	}
 	switch d.Author {
 	case engine.Search:
-		return p.submit(ctx, d.Draft, origin{name: "search", searched: true, caveats: d.Caveats})
+		return p.submit(ctx, d.Draft, origin{name: searchName, searched: true, caveats: d.Caveats})
 	case engine.ModelAndSearch:
 		return p.submit(ctx, d.Draft, origin{name: p.Name + " and the built-in search", searched: true, caveats: d.Caveats})
 	}
-	return p.Submit(ctx, d.Draft)
+	return p.submit(ctx, d.Draft, origin{name: p.Name, modelsTests: true, caveats: d.Caveats})
 }
 
 func (p *Proposer) tryOnly(ctx context.Context, d engine.Draft) (*trial.TriedPatch, error) {
@@ -206,6 +209,7 @@ func (p *Proposer) check(patch draft.Draft, by origin) (*proposal.Proposal, erro
 	made := &proposal.Proposal{
 		Rationale: p.rationale(patch.Reasons()),
 		Proposer:  by.name,
+		Notes:     patch.Notes(),
 		Trial:     proposal.Trial{Verdict: proposal.NotTested},
 		Changes:   patch.Changes(),
 	}

@@ -16,6 +16,7 @@ const (
 	laterPagePrice = 0.004 / 1000
 	failureBytes   = 1700 // at most, on a first page
 	culpritBytes   = 1000
+	causesBytes    = 2200
 	// A first page grows past usualPageBytes only for a piece that has likelyShare of the suspicion.
 	usualPageBytes = 4300
 	likelyShare    = 0.15
@@ -26,12 +27,12 @@ const (
 	maxCommented = 2   // suspects of a page that keep the comment above them
 )
 
-// Brief returns the culprit, the failure, the failing test and the likeliest suspects
+// Brief returns the causes, the culprit, the failure, the failing test and the likeliest suspects
 // with their values. Page 0 is small, whatever the budget. Pages 1, 2 and so on repeat
-// the first three with the next suspects; shown is empty when there are no more. The
+// all but the last, with the next suspects; shown is empty when there are no more. The
 // text takes at most budget bytes inside a JSON string.
 func (e *Evidence) Brief(budget, page int) (text string, shown []Excerpt) {
-	culprit := e.Culprit(min(budget/8, culpritBytes))
+	culprit := clip(e.causes, min(budget/4, causesBytes)) + e.Culprit(min(budget/8, culpritBytes))
 	text = culprit + e.account.text(min(budget*3/10, failureBytes))
 	room := min(budget, firstPageBytes) - cost(text)
 	pieces := e.pieces(room)

@@ -3,6 +3,7 @@ package locate
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -38,6 +39,35 @@ func (p *project) markCulprit(ctx context.Context, changes []Change) {
 	}
 }
 
+// markMeant clears the functions that the user has changed on purpose, and blames the lines that call them.
+func (p *project) markMeant(ctx context.Context, changes []Change) {
+	var names []string
+	for _, c := range changes {
+		f := p.load(ctx, c.Path)
+		if f == nil || !f.mayHoldCode(c.Line) {
+			continue
+		}
+		first, last := c.Line, c.Line+c.Count-1
+		if sec := f.sectionAt(c.Line); sec != nil {
+			names = append(names, sec.defines...)
+			first, last = sec.line, max(last, sec.endLine)
+		}
+		for n := first; n <= last && f.has(n); n++ {
+			f.lines[n].meant = true
+		}
+	}
+	for sec := range p.sections {
+		for n, l := range sec.own {
+			words := wordSet(sec.file.slice(n, n))
+			if !l.meant && slices.ContainsFunc(names, func(name string) bool { return words[name] }) {
+				l.clues[broke] = 1
+				sec.clues[sectionBroke] = 1
+				sec.implicated = true
+			}
+		}
+	}
+}
+
 // Culprit shows the change that broke the goal as a diff, at a cost of at most budget.
 // It is empty if none is known.
 func (e *Evidence) Culprit(budget int) string {
@@ -45,6 +75,9 @@ func (e *Evidence) Culprit(budget int) string {
 		return ""
 	}
 	text := "This passed before the following change, which may have been meant, in part or whole:\n"
+	if e.meant {
+		text = "The following change is meant. Leave it, and bring what uses it up to date:\n"
+	}
 	each := (budget - cost(text)) / len(e.culprit)
 	for _, c := range e.culprit {
 		if heading := c.Place() + "\n"; each > 2*cost(heading) {

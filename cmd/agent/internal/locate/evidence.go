@@ -32,6 +32,10 @@ type Options struct {
 	// They clear code of suspicion, and are no part of the account.
 	Passing []testrun.Test
 	Culprit []Change
+	// Meant are changes that must stay. What calls them is suspect in their place.
+	Meant []Change
+	// Causes says what is known of why the tests fail. It leads the account.
+	Causes string
 }
 
 // Line is a line of code that may be at fault.
@@ -56,6 +60,8 @@ type Evidence struct {
 	account  *account
 	suspects []*section // best first
 	culprit  []Change
+	meant    bool // the culprit is to stay
+	causes   string
 	// TooLarge lists the files that the failure leads to, but that were too large to read.
 	TooLarge []string
 }
@@ -66,9 +72,15 @@ func Gather(ctx context.Context, ws *workspace.Workspace, report *testrun.Report
 	p := newProject(ws, report, opts)
 	p.markCulprit(ctx, opts.Culprit)
 	covered := p.mark(ctx, opts.Hint)
+	p.markMeant(ctx, opts.Meant)
 	weights := clueWeights(covered)
 	p.markChanges(ctx, p.rank(weights))
-	return &Evidence{account: p.newAccount(ctx), suspects: p.rank(weights), culprit: opts.Culprit, TooLarge: p.finder.tooLarge}
+	e := &Evidence{account: p.newAccount(ctx), suspects: p.rank(weights), culprit: opts.Culprit, causes: opts.Causes, TooLarge: p.finder.tooLarge}
+	if opts.Meant != nil {
+		e.culprit = slices.DeleteFunc(slices.Clone(opts.Meant), func(c Change) bool { return c.Old+c.New == "" })
+		e.meant = true
+	}
+	return e
 }
 
 // mark leaves the clues that need no ranking, and reports whether executed lines are among them.
@@ -124,4 +136,12 @@ func (sec *section) excerpt() Excerpt {
 func (e *Evidence) Leads() bool {
 	const clearShare = 0.8
 	return len(e.suspects) > 0 && e.suspects[0].share >= clearShare
+}
+
+// FailingTest returns the test whose code the account shows, if it shows one.
+func (e *Evidence) FailingTest() (_ Excerpt, isShown bool) {
+	if test := e.account.shown.test; test != nil {
+		return test.excerpt(), true
+	}
+	return Excerpt{}, false
 }

@@ -30,6 +30,7 @@ type line struct {
 	parent    int          // the head of the statement that it is nested in
 	section   *section
 	test      bool
+	meant     bool    // the user means it as it is
 	ochiai    float64 // the sum of the logarithms that coverage.suspicion returns
 	clues     clues
 	score     float64

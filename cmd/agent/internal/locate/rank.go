@@ -134,7 +134,7 @@ func odds(sum, best, hint float64) float64 {
 func (f *file) mayBeWrong(n int) bool {
 	l := &f.lines[n]
 	switch {
-	case l.test:
+	case l.test, l.meant:
 		return false
 	case f.src == nil || l.clues[atError]+l.clues[crashed]+l.clues[hinted] > 0:
 		return true

@@ -12,6 +12,9 @@ type Event interface{ isEvent() }
 // A Step is one thing done, such as the kind "read" with the text "a.txt:1-5".
 type Step struct{ Kind, Text string }
 
+// A Cause is a step that names why some tests fail, and the kind of that cause.
+type Cause struct{ Kind, Text string }
+
 // A Notice is something that the user should know.
 type Notice struct{ Text string }
 
@@ -41,6 +44,7 @@ type Advanced struct {
 type Ended struct{ Wait *Wait }
 
 func (Step) isEvent()     {}
+func (Cause) isEvent()    {}
 func (Notice) isEvent()   {}
 func (Heading) isEvent()  {}
 func (Text) isEvent()     {}

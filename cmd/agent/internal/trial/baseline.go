@@ -94,7 +94,7 @@ func (t *Tester) RunGoal(ctx context.Context, haste *Haste) (*Baseline, error) {
 		if err := t.refresh(ctx); err != nil {
 			return nil, err
 		}
-		first, err := t.runUnpatched(ctx, t.runs.again, haste != nil)
+		first, err := t.runUnpatched(ctx, t.runs.again, haste != nil && !t.Box.Shared())
 		if err != nil {
 			return nil, err
 		}
@@ -102,6 +102,9 @@ func (t *Tester) RunGoal(ctx context.Context, haste *Haste) (*Baseline, error) {
 			defer first.traced()
 		}
 		t.show(All, first.Failure)
+		if err := t.offerServices(ctx, first.Failure); err != nil {
+			return nil, err
+		}
 		t.setBaseline(first)
 		base, err := t.withoutBlind(ctx, *first, haste.during(t, first.Failure))
 		if errors.Is(err, errNoTimeForControl) {
@@ -109,8 +112,12 @@ func (t *Tester) RunGoal(ctx context.Context, haste *Haste) (*Baseline, error) {
 			err = nil
 		}
 		t.setBaseline(base)
-		if err == nil && !base.HasBlindTests() {
-			t.showDenial(base.Failure)
+		tellsCauses := haste != nil // such a caller names what the sandbox denies, along with the other causes
+		if err != nil || tellsCauses {
+			return base, err
+		}
+		if !base.HasBlindTests() {
+			t.ShowDenial(base.Failure)
 		}
 		return base, err
 	})

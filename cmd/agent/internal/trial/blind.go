@@ -54,6 +54,13 @@ func (t *Tester) findBlind(ctx context.Context, suite *testrun.Suite, report *te
 			return nil, err
 		}
 	}
+	if f := t.controls.connecting; f.connects != nil {
+		t.controls.connecting = finding{}
+		if err := t.offerToOpen(ctx, f); err != nil {
+			return nil, err
+		}
+		t.Progress.Notice("%s; %s", f.sentence(), f.cure())
+	}
 	var blind []verdict.Blind
 	for _, f := range slices.Concat(known, fresh) {
 		if f.loading || q.isGoal {

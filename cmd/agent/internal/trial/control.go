@@ -20,6 +20,9 @@ type controls struct {
 	findings  map[string][]finding // by suite
 	confirmed map[string]bool      // the tests that failed in a control run too
 
+	// connecting is what the latest tests need in order to get as far as their service, until the user is told.
+	connecting finding
+
 	project  testrun.Project
 	mentions mentions // nil until they are needed
 	passing  *finding // the result of amongPassing; nil until it is needed
@@ -74,8 +77,12 @@ func (c *controls) find(ctx context.Context, suite *testrun.Suite, report *testr
 	if stopped {
 		only = q.only
 	}
-	run := &experiment{box: c.runs.box, suite: suite, tests: unasked, loads: !stopped, request: c.request(suite, only, report)}
-	found, err := run.find(ctx, resources, func() []resource { return c.mentioned(ctx).resources() })
+	run := &experiment{box: c.runs.box, suite: suite, tests: unasked, loads: !stopped, unreached: report.Unreached, request: c.request(suite, only, report)}
+	likely := func() []resource { return c.mentioned(ctx).resources() }
+	found, err := run.find(ctx, resources, likely)
+	if err == nil && found.isEmpty() {
+		c.connecting, err = run.findConnections(ctx, resources, likely)
+	}
 	if err != nil || found.loading {
 		return known, []finding{found}, err
 	}

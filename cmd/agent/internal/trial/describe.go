@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"countersign/cmd/agent/internal/code/lang"
+	"countersign/cmd/agent/internal/code/lang/spec"
+	"countersign/cmd/agent/internal/code/rename"
 	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/run/sandbox"
 	"countersign/cmd/agent/internal/run/testrun"
@@ -32,11 +34,35 @@ func (tr *trial) describePatch() verdict.Patch {
 	}
 	p.EditsTests = p.EditsTests || controlsTests
 	p.EditsTests = p.EditsTests || slices.ContainsFunc(p.Files, lang.IsTest)
+	p.Added = tr.patch.Added()
+	if tr.EditTests && p.EditsTests {
+		p.Renamed = renamedBy(fix)
+	}
 	p.Build = cli.Quote(tr.base.goalSuite().Build())
 	p.Skips = func(test testrun.Test) bool {
 		return controlsTests || wroteAny(tr.patch, append(slices.Clip(test.Frames), test.Place))
 	}
 	return p
+}
+
+// renamedBy returns the names that a draft changes.
+func renamedBy(patch draft.Draft) (renamed []verdict.Renamed) {
+	before, after := map[string]string{}, map[string]string{}
+	for _, f := range patch.Files() {
+		if f.Action != proposal.ActionCreate {
+			before[f.Path] = f.OldText
+		}
+		if f.Action != proposal.ActionDelete {
+			after[f.Path] = f.NewText
+		}
+	}
+	for _, r := range rename.Recognise(before, after, func(string) bool { return false }).Renames {
+		isNamedInTests := r.Sort != spec.Parameter && r.Sort != spec.Local
+		if isNamedInTests && r.From.Name != r.To.Name {
+			renamed = append(renamed, verdict.Renamed{Old: r.From.Name, New: r.To.Name})
+		}
+	}
+	return renamed
 }
 
 // wroteAny reports whether the draft wrote the line at any of the places.

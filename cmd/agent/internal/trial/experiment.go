@@ -14,8 +14,8 @@ import (
 // An experiment makes control runs of some of the user's own tests, to learn which of them are blind.
 //
 // A control run sees secrets, and its output or even a test's name could carry one. So the
-// experiment takes only two facts from it: whether the tests loaded, and which of the
-// tests that it already knew had a different outcome.
+// experiment takes only three facts from it: whether the tests loaded, which of the tests that
+// it already knew had a different outcome, and where they tried to connect. Only the user is told the last.
 type experiment struct {
 	box     Box
 	suite   *testrun.Suite
@@ -25,17 +25,21 @@ type experiment struct {
 	tests     []testrun.Test
 	loads     bool
 	testCount int // not counting subtests
+	unreached []string
 
 	// confirmed is set if every one of the tests failed in a control run too.
 	confirmed bool
+	// connects are the addresses that the first control run tried, and the ordinary run did not.
+	connects []string
 }
 
 // A controlResult says how a control run differs from an ordinary one.
 type controlResult struct {
-	changed []testrun.Test // the tests whose outcome is different
-	allFail bool
-	loads   bool
-	elapsed time.Duration
+	changed   []testrun.Test // the tests whose outcome is different
+	allFail   bool
+	loads     bool
+	elapsed   time.Duration
+	unreached []string
 }
 
 // find returns the tests whose outcome changes when all the resources are shown, and only
@@ -61,7 +65,12 @@ func (e *experiment) findBlindTests(ctx context.Context, all []resource) (findin
 			spent += result.elapsed
 			isControl := shown != nil
 			isFirstRun := round == 0 && isControl
-			e.confirmed = isFirstRun && result.allFail
+			if isFirstRun {
+				e.connects = without(result.unreached, e.unreached)
+			}
+			// A test that lacks its service fails for that reason alone.
+			failsAsBefore := result.allFail && e.connects == nil
+			e.confirmed = isFirstRun && failsAsBefore
 			f.keep(result, isControl)
 			if err != nil || f.isEmpty() {
 				return finding{}, err
@@ -69,6 +78,30 @@ func (e *experiment) findBlindTests(ctx context.Context, all []resource) (findin
 		}
 	}
 	return f, nil
+}
+
+// findConnections returns the resources without which the tests do not get as far as their service.
+// It follows find, and returns an empty finding if there are none.
+func (e *experiment) findConnections(ctx context.Context, all []resource, likely func() []resource) (f finding, err error) {
+	if e.connects == nil {
+		return f, nil
+	}
+	plain, err := e.run(ctx, nil)
+	if f.connects = without(e.connects, plain.unreached); err != nil || f.connects == nil {
+		return finding{}, err
+	}
+	f.needs, err = e.findNeeds(ctx, f, all, likely())
+	return f, err
+}
+
+// without returns the texts that are not among the others, or nil.
+func without(texts, others []string) (rest []string) {
+	for _, text := range texts {
+		if !slices.Contains(others, text) {
+			rest = append(rest, text)
+		}
+	}
+	return rest
 }
 
 // findNeeds returns as few of the resources as cure a finding. If time runs out, it may return more.
@@ -113,7 +146,7 @@ func (e *experiment) run(ctx context.Context, shown []resource) (controlResult, 
 		return len(testrun.Except(report.Tests, isSubtest)) > e.testCount
 	})
 	allFail := !slices.ContainsFunc(e.tests, func(test testrun.Test) bool { return outcomes[test.Name] != testrun.Fail })
-	return controlResult{changed: changed, allFail: allFail, loads: loads, elapsed: report.Elapsed}, nil
+	return controlResult{changed: changed, allFail: allFail, loads: loads, elapsed: report.Elapsed, unreached: report.Unreached}, nil
 }
 
 // isSubtest reports whether a test was made by another one as it ran. Subtests are left

@@ -15,6 +15,9 @@ type finding struct {
 	tests   []testrun.Test
 	loading bool // the tests do not even load
 	needs   []resource
+	// connects are the addresses that the tests try only once they have those. No control
+	// run reaches one, so it is not known how they would end.
+	connects []string
 }
 
 func (f finding) isEmpty() bool { return len(f.tests) == 0 && !f.loading }
@@ -30,6 +33,9 @@ func (f *finding) keep(result controlResult, wantChanged bool) {
 // isCuredIn reports whether a run saw all that the finding's tests need.
 func (f finding) isCuredIn(result controlResult) bool {
 	if f.loading && !result.loads {
+		return false
+	}
+	if len(testrun.Intersection(f.connects, result.unreached)) < len(f.connects) {
 		return false
 	}
 	return len(testrun.Except(f.tests, testrun.Among(result.changed))) == 0
@@ -56,6 +62,9 @@ func (f finding) neededNames() string {
 func (f finding) sentence() string {
 	if f.loading {
 		return "the tests do not load in the sandbox, which withholds " + f.neededNames()
+	}
+	if f.connects != nil {
+		return "the tests get as far as a connection only with " + f.neededNames() + ", which the sandbox withholds"
 	}
 	own := testrun.WithoutEchoes(f.tests)
 	has := func(outcome testrun.Outcome) bool {

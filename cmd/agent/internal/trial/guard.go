@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"countersign/cmd/agent/internal/code/lang"
 	"countersign/cmd/agent/internal/draft"
@@ -30,6 +31,8 @@ type Guard struct {
 	EditTests bool
 
 	tester *Tester // will try the patch; may be nil
+
+	intent atomic.Pointer[Intent]
 
 	mu   sync.Mutex
 	seen map[string]string // the hash of each file as it was last shown
@@ -98,6 +101,9 @@ func (g *Guard) IsTest(path string) bool { return lang.IsTest(path) || g.Control
 // it was shown. A patch made from the old text would undo the user's edit.
 func (g *Guard) Check(f draft.File) error {
 	if err := g.protect(f); err != nil {
+		return err
+	}
+	if err := g.CheckIntent(f); err != nil {
 		return err
 	}
 	hash, shown := g.Seen()[f.Path]

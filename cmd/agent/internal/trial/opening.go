@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"strings"
 
 	"countersign/cmd/agent/internal/run/sandbox"
 	"countersign/internal/safetext"
@@ -23,19 +24,33 @@ var errOpened = errors.New("the sandbox has been opened")
 // openedFile returns the file that keeps what the user has opened for a workspace.
 func openedFile(dir state.Dir) string { return dir.Path("opened.json") }
 
-// offerToOpen asks whether the tests may see what a finding says that they need. If the user
-// agrees, it opens the sandbox, keeps the answer and returns errOpened.
+// offerToOpen asks whether the tests may have what a finding says that they need.
 func (t *Tester) offerToOpen(ctx context.Context, f finding) error {
-	if len(f.needs) > maxOffered {
+	return t.offer(ctx, f.sentence(), f.needs, t.worthOffering(ctx, f.connects, true))
+}
+
+// offer asks one question on some withheld resources and some services. If the user agrees,
+// it opens the sandbox, keeps the answer and returns errOpened.
+func (t *Tester) offer(ctx context.Context, why string, needs []resource, services []string) error {
+	if count := len(needs) + len(services); count == 0 || count > maxOffered {
 		return nil
 	}
-	w := withheldOf(f.needs)
-	detail := safetext.Line(f.sentence()) + "\nIf you open this, a model's patch can read it, and what tests print goes to the model:\n"
-	for _, need := range f.needs {
+	w := withheldOf(needs)
+	w.Services = services
+	detail, question := "", "Open it to this workspace's tests, now and later?"
+	if needs != nil {
+		detail = safetext.Line(why) + "\nIf you open this, a model's patch can read it, and what tests print goes to the model:\n"
+	}
+	for _, need := range needs {
 		detail += "  " + safetext.Line(need.name) + "\n"
 	}
-	yes, err := t.Confirm(ctx, detail, "Open it to this workspace's tests, now and later?")
+	if services != nil {
+		detail += servicesDetail(services)
+		question = "The tests connect to " + strings.Join(services, " and ") + ". Let them, in this project?"
+	}
+	yes, err := t.Confirm(ctx, detail, question)
 	if err != nil || !yes {
+		t.declined = append(t.declined, services...)
 		return err
 	}
 	if err := saveOpened(t.State, w); err != nil {
@@ -55,6 +70,7 @@ func saveOpened(dir state.Dir, more sandbox.Withheld) error {
 	}
 	opened.Paths = append(opened.Paths, more.Paths...)
 	opened.Variables = append(opened.Variables, more.Variables...)
+	opened.Services = append(opened.Services, more.Services...)
 	data, err := json.Marshal(opened)
 	if err != nil {
 		return err

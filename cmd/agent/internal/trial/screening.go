@@ -54,5 +54,27 @@ func (t *Tester) Workers(patch draft.Draft) Workers {
 	defer t.mu.Unlock()
 	suite := t.baseline.goalSuite()
 	files := t.runs.request(job{patch: patch}).Patch
-	return func(tests []testrun.Test) (*worker.Plan, []testrun.Test) { return suite.Worker(files, tests) }
+	return func(tests []testrun.Test) (*worker.Plan, []testrun.Test) {
+		plan, own := suite.Worker(files, tests)
+		if plan != nil && t.Box.Shared() {
+			plan.Alone = true
+			plan.BlocksOthers = true
+		}
+		return plan, own
+	}
+}
+
+// UpdateSnapshots runs some tests of the goal in their runner's own update mode, on a draft
+// that needs no consent. It returns the new bytes of those files that the run wrote.
+func (t *Tester) UpdateSnapshots(ctx context.Context, patch draft.Draft, tests []testrun.Test, files []string) (map[string][]byte, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	defer t.Progress.Wait("updating the snapshots").Done()
+	req := t.runs.request(job{patch: patch, only: tests})
+	req.Update = files
+	report, err := t.baseline.goalSuite().Run(ctx, t.Box, req)
+	if err != nil {
+		return nil, err
+	}
+	return report.Rewritten, nil
 }

@@ -43,6 +43,8 @@ type Box interface {
 	Withheld() sandbox.Withheld
 	Control(context.Context, sandbox.Job, sandbox.Withheld) (sandbox.Result, error)
 	Open(sandbox.Withheld)
+	Service(ctx context.Context, address string) sandbox.Service
+	Shared() bool
 }
 
 // A Tester runs the tests of one workspace. Once RunGoal has returned, trials,
@@ -59,9 +61,10 @@ type Tester struct {
 	EditTests  bool // a patch may mend a test by changing it
 	Unconfined bool // the user has agreed to every run without a sandbox
 
-	suites sync.Map      // holds a foundSuite for each scope that this turn has used
-	pinned *Reproduction // adds the goal's tests; nil unless a model wrote them
-	opened bool          // Box has been given what the user opened earlier
+	suites   sync.Map      // holds a foundSuite for each scope that this turn has used
+	pinned   *Reproduction // adds the goal's tests; nil unless a model wrote them
+	opened   bool          // Box has been given what the user opened earlier
+	declined []string      // the services that the user would not open
 
 	mu       sync.Mutex        // held during a trial; it guards all below
 	runs     *runs             // forgotten when the workspace changes
@@ -96,6 +99,7 @@ func (t *Tester) refresh(ctx context.Context) error {
 		}
 		t.Box.Open(opened)
 		t.opened = true
+		t.noteClosedServices(ctx)
 	}
 	taken, err := snapshot.Take(ctx, t.Project.Workspace, t.State)
 	if err != nil {
@@ -122,12 +126,15 @@ func (t *Tester) Run(ctx context.Context, scope, name string) (*testrun.Report, 
 			return nil, err
 		}
 		t.show(scope, report)
+		if err := t.offerServices(ctx, report); err != nil {
+			return nil, err
+		}
 		blind, err := t.findBlind(ctx, suite, report, controlQuery{about: failuresToCheck(report)}, sideWork{})
 		if err != nil {
 			return nil, err
 		}
 		report = verdict.Baseline{Results: verdict.Results{Suite: verdict.Result{Report: report}}, Blind: blind}.Visible(report)
-		t.showDenial(report)
+		t.ShowDenial(report)
 		return report, nil
 	})
 }
@@ -166,7 +173,8 @@ func (t *Tester) show(scope string, report *testrun.Report) {
 	}
 }
 
-func (t *Tester) showDenial(report *testrun.Report) {
+// ShowDenial tells the user if the sandbox is the likely cause of a run's failure.
+func (t *Tester) ShowDenial(report *testrun.Report) {
 	if denial := t.ExplainDenial(report); denial != "" {
 		t.Progress.Notice("%s", denial)
 	}

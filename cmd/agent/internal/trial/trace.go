@@ -18,6 +18,8 @@ const (
 	hurriedTrace = 500 * time.Millisecond
 	// sampleShare lets a hurried trace end before the control run beside it does.
 	sampleShare = 0.4
+	// sharedSample is how many passing tests are traced where tests share a service.
+	sharedSample = 8
 )
 
 // Trace returns the report of a draft's run with the lines that its failing
@@ -51,6 +53,11 @@ func (t *Tester) Trace(ctx context.Context, patch draft.Draft, report *testrun.R
 		tracing.SampleTime = min(tracing.SampleTime, report.Elapsed/25)
 	}
 	tracing.Known = report.With(testrun.Pass)
+	if t.Box.Shared() { // a test that is cut short would leave its rows in the service, so the sample is small instead
+		tracing.FailingTime, tracing.SampleTime = traceLimit, traceLimit
+		tracing.SampleSize = sharedSample
+		tracing.Known = testrun.Spread(tracing.Known, sharedSample)
+	}
 	return suite.Trace(ctx, t.Box, t.runs.request(job{patch: patch, limit: traceLimit}), report, tracing)
 }
 

@@ -151,3 +151,11 @@ func ByWords(name, code string, _ bool) testrun.Outcome {
 	}
 	return testrun.Fail
 }
+
+// Service describes an address at which something runs, and which is closed.
+func (*Suite) Service(_ context.Context, address string) sandbox.Service {
+	return sandbox.Service{Address: address, Running: true}
+}
+
+// Shared reports that no service is open.
+func (*Suite) Shared() bool { return false }

@@ -33,6 +33,8 @@ const (
 // Options say where to look, and how to try what is found.
 type Options struct {
 	Workspace *workspace.Workspace
+	// Base is a draft that counts as a part of today's code.
+	Base draft.Draft
 	// Editable says which files may be put back. Tests are not among them.
 	Editable func(path string) bool
 	// Suspects and their Lines put the hunks in order, which saves runs. There need be none.
@@ -46,12 +48,19 @@ type Culprit struct {
 	Hunks []Hunk
 	Undo  draft.Draft
 	Runs  int // how often the goal was run to find it
+	// Of the tests that Look ran, Broke pass once it is undone, and Spared do not.
+	Broke, Spared []string
 }
 
 // A Hunk is one change, as lines of today's file.
 type Hunk struct {
 	locate.Change
 	Commit history.Commit // the zero Commit if the change is not committed
+	// Broke are the tests that pass once this hunk alone is undone, where Look has tried that.
+	Broke []string
+
+	undo         draft.Draft
+	above, below string // the line on either side
 }
 
 var (
@@ -141,8 +150,8 @@ func (f *finder) try(ctx context.Context, hunks []*hunk) (Outcome, error) {
 	if err := ctx.Err(); err != nil {
 		return FailsAlike, err
 	}
-	patch := undo(hunks)
-	if len(patch.Files()) == 0 {
+	patch := f.undo(hunks)
+	if patch.Key() == f.Base.Key() {
 		return FailsAlike, nil
 	}
 	key := patch.Key()
@@ -156,10 +165,15 @@ func (f *finder) try(ctx context.Context, hunks []*hunk) (Outcome, error) {
 }
 
 func (f *finder) describe(age int, hunks []*hunk) *Culprit {
-	c := &Culprit{Undo: undo(hunks), Runs: f.runs}
+	c := &Culprit{Undo: f.undo(hunks), Runs: f.runs}
 	for _, h := range hunks {
-		change := locate.Change{Path: h.file.Path, Line: h.New.Line, Count: h.New.Count, Old: h.oldText(), New: h.file.OldText[h.New.Start:h.New.End]}
-		c.Hunks = append(c.Hunks, Hunk{change, f.commitOf(h, age)})
+		change := locate.Change{Path: h.file.Path, Line: h.New.Line, Count: h.New.Count, Old: h.oldText(), New: h.file.NewText[h.New.Start:h.New.End]}
+		above := strings.TrimSpace(h.file.NewText[:h.New.Start])
+		below, _, _ := strings.Cut(strings.TrimSpace(h.file.NewText[h.New.End:]), "\n")
+		c.Hunks = append(c.Hunks, Hunk{
+			Change: change, Commit: f.commitOf(h, age), undo: f.undo([]*hunk{h}),
+			above: above[strings.LastIndexByte(above, '\n')+1:], below: below,
+		})
 	}
 	slices.SortFunc(c.Hunks, func(a, b Hunk) int { return cmp.Or(strings.Compare(a.Path, b.Path), a.Line-b.Line) })
 	return c
@@ -174,6 +188,9 @@ func (c *Culprit) Changes() (changes []locate.Change) {
 	}
 	return changes
 }
+
+// String names the hunk, as in "cart.ext:12 (not committed)".
+func (h Hunk) String() string { return (&Culprit{Hunks: []Hunk{h}}).String() }
 
 // String names the hunks, as in "cart.ext:12 (not committed)".
 func (c *Culprit) String() string {

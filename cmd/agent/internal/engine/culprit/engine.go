@@ -5,84 +5,84 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"time"
+	"slices"
+	"strings"
 
 	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/engine"
-	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/phrase"
+	"countersign/proposal"
 )
 
-// Look finds the change behind a task's failure, and tells the user how that went. It
-// returns nil if there is none, or if there is no time to find it.
-func Look(ctx context.Context, task *engine.Task) (*Culprit, error) {
-	guard := task.Lab.Guard
-	wait := task.Progress.Wait("looking for the change that broke it")
-	ctx, stop := task.Budget.Spend(ctx, engine.LeftByCulprit)
-	found, err := Find(ctx, Options{
-		Workspace: guard.Workspace, Suspects: task.Suspects(), Lines: task.Lines(), Try: runnerOf(task),
-		Editable: func(path string) bool { return guard.Editable(path) && !guard.IsTest(path) },
-	})
-	stop()
-	wait.Done()
-	switch {
-	case errors.Is(err, ErrOutOfTime):
-		task.Progress.Notice("%v, within its share of the budget of %s (--budget)", err, task.Budget.Total)
-	case errors.Is(err, ErrIncomplete):
-		task.Progress.Notice("%v", err)
-	case found == nil:
-		return nil, err
-	case found.Runs == 1:
-		task.Progress.Step("culprit", fmt.Sprintf("%s, found in 1 run", found))
-	default:
-		task.Progress.Step("culprit", fmt.Sprintf("%s, found in %d runs", found, found.Runs))
-	}
-	return found, nil
-}
-
-// runnerOf returns what runs the task's failing tests on the user's own older code.
-func runnerOf(task *engine.Task) func(context.Context, draft.Draft) (Outcome, error) {
-	const mostTests, slack = 50, 20 * time.Second
-	run := task.Lab.Tester.Screener()
-	failing := testrun.Spread(task.Report.Failures(), mostTests)
-	limit := 3*task.Report.Elapsed + slack
-	if task.Report.Status == testrun.TimedOut {
-		limit = task.Budget.Total / 8
-	}
-	return func(ctx context.Context, older draft.Draft) (Outcome, error) {
-		switch report, err := run(ctx, older.Over(task.Draft), failing, limit); {
-		case err != nil:
-			return 0, err
-		case report.Status == testrun.Passed:
-			return Passes, nil
-		case trial.FailsAlike(task.Report, report):
-			return FailsAlike, nil
-		}
-		return FailsDifferently, nil
-	}
-}
-
-// Drafts implements engine.Engine. It offers the undoing of the change, if that meets the
-// goal. The task must be the one that Look was given, with the change in its failure.
+// Drafts implements engine.Engine. It offers the undoing of the change, if that mends the
+// task. The task must be the one that Look was given.
 func (c *Culprit) Drafts(_ context.Context, task *engine.Task) iter.Seq2[engine.Draft, error] {
 	return task.Offering(func(offer engine.Offer) error {
-		undo := c.Undo.Over(task.Draft)
-		for _, file := range undo.Files() {
+		for _, file := range c.Undo.Files() {
 			if task.Lab.Guard.Check(file) != nil {
 				return nil //nolint:nilerr // an undo that is refused is simply no fix
 			}
 		}
-		tried, err := offer(engine.Draft{Draft: undo, Tentative: true})
-		if err != nil {
+		tried, err := offer(engine.Draft{Draft: c.Undo, Tentative: true})
+		if errors.Is(err, trial.ErrUnwanted) {
+			return nil
+		} else if err != nil {
 			return err
 		}
-		if !tried.Met {
+		mendsItsShare := c.Spared != nil && tried.Verdict == proposal.Improves
+		if !task.IsMendedBy(tried) && !mendsItsShare {
 			task.Progress.Notice("to undo that change is no fix: %s", tried.Result)
 			return nil
 		}
 		reason := "Nothing better was found, so this undoes your change at " + c.String() + ". " + phrase.CheckLoss
-		_, err = offer(engine.Draft{Draft: undo.Because(reason), Author: engine.Search, Caveats: []string{task.UndoCaveat()}})
+		_, err = offer(engine.Draft{Draft: c.Undo.Because(reason), Author: engine.Search})
 		return err
 	})
+}
+
+// UndoneBy returns the places of the hunks that a draft takes back, whoever wrote it. Spacing does not count.
+func (c *Culprit) UndoneBy(patch draft.Draft) (places []string) {
+	squeeze := func(text string) string { return strings.Join(strings.Fields(text), "") }
+	for _, h := range c.Hunks {
+		i := slices.IndexFunc(patch.Files(), func(f draft.File) bool { return f.Path == h.Path })
+		if i < 0 {
+			continue
+		}
+		now := squeeze(patch.Files()[i].NewText)
+		isAsItWas := strings.Contains(now, squeeze(h.around(h.Old))) && !strings.Contains(now, squeeze(h.around(h.New)))
+		if isAsItWas || patch.Key() == c.Undo.Key() {
+			places = append(places, h.Place())
+		}
+	}
+	return places
+}
+
+func (h Hunk) around(lines string) string { return h.above + lines + h.below }
+
+// Beside returns the culprit with an undo that keeps what a later draft has mended in other files.
+func (c *Culprit) Beside(patch draft.Draft) *Culprit {
+	if c.Spared == nil {
+		return c // the undo mends all, so whatever else was edited only made up for the change
+	}
+	both := *c
+	both.Undo = c.Undo.Over(patch)
+	return &both
+}
+
+// Listing returns the change as the lines of a diff.
+func (c *Culprit) Listing() string {
+	const mostLines = 20
+	var lines []string
+	for _, h := range c.Hunks {
+		for sign, text := range []string{h.Old, h.New} {
+			for line := range strings.Lines(text) {
+				lines = append(lines, "-+"[sign:sign+1]+strings.TrimSuffix(line, "\n")+"\n")
+			}
+		}
+	}
+	if len(lines) > mostLines {
+		lines = append(lines[:mostLines], fmt.Sprintf("and %d more lines\n", len(lines)-mostLines))
+	}
+	return strings.Join(lines, "")
 }

@@ -72,19 +72,19 @@ func likelierFirst(a, b *hunk) int { return cmp.Compare(b.suspicion, a.suspicion
 // hunksOf returns the hunks of one file since a commit. There are none for a file that is hidden or is not text, today or then.
 // A hunk that would put hidden text back is left out.
 func (f *finder) hunksOf(commit history.Commit, path string) (hunks []*hunk) {
-	today, err := draft.Draft{}.Open(f.Workspace, path)
+	today, err := f.Base.Open(f.Workspace, path)
 	if err != nil || today.Path != path {
 		return nil
 	}
-	older, existed, mayShow := f.repository.Text(commit, path, today.OldText)
+	older, existed, mayShow := f.repository.Text(commit, path, today.NewText)
 	if !mayShow {
 		return nil
 	}
-	changes := diff.Lines(older, today.OldText)
+	changes := diff.Lines(older, today.NewText)
 	if changes == nil && existed == (today.Action == proposal.ActionCreate) { // an empty file came or went
 		changes = []diff.Change{{Old: diff.Span{Line: 1}, New: diff.Span{Line: 1}}}
 	}
-	oldTests, newTests := innerTests(path, older), innerTests(path, today.OldText)
+	oldTests, newTests := innerTests(path, older), innerTests(path, today.NewText)
 	lines := slices.DeleteFunc(slices.Clone(f.Lines), func(l locate.Line) bool { return l.File.Path != path })
 	for _, c := range changes {
 		touchesTest := touches(oldTests, c.Old) || touches(newTests, c.New)
@@ -131,8 +131,9 @@ func touches(ranges []syntax.Range, lines diff.Span) bool {
 	return slices.ContainsFunc(ranges, func(r syntax.Range) bool { return lines.Start < r.End && r.Start < lines.End })
 }
 
-// undo returns the draft that takes the hunks back.
-func undo(hunks []*hunk) (patch draft.Draft) {
+// undo returns the base draft with the hunks taken back.
+func (f *finder) undo(hunks []*hunk) draft.Draft {
+	patch := f.Base
 	byFile := map[*draft.File][]*hunk{}
 	for _, h := range hunks {
 		byFile[h.file] = append(byFile[h.file], h)
@@ -146,11 +147,11 @@ func undo(hunks []*hunk) (patch draft.Draft) {
 		var text strings.Builder
 		next := 0
 		for _, h := range own {
-			text.WriteString(file.OldText[next:h.New.Start] + h.oldText())
+			text.WriteString(file.NewText[next:h.New.Start] + h.oldText())
 			next = h.New.End
 		}
 		// Old text that today's encoding cannot hold stays as it is today.
-		patch, _ = patch.Rewrite(*file, text.String()+file.OldText[next:])
+		patch, _ = patch.Rewrite(*file, text.String()+file.NewText[next:])
 	}
 	return patch
 }
@@ -158,7 +159,7 @@ func undo(hunks []*hunk) (patch draft.Draft) {
 // commitOf returns the commit since which a hunk's lines are as they are today.
 func (f *finder) commitOf(h *hunk, age int) (commit history.Commit) {
 	for _, c := range f.commits[:age] {
-		changed, _ := f.repository.ChangedLines(c, h.file.Path, h.file.OldText)
+		changed, _ := f.repository.ChangedLines(c, h.file.Path, h.file.NewText)
 		overlaps := func(place diff.Span) bool {
 			if h.New.Count == 0 || place.Count == 0 {
 				return place.Start <= h.New.End && h.New.Start <= place.End

@@ -16,6 +16,10 @@ import (
 var (
 	//go:embed prompts/fix.txt
 	fixPrompt string
+	//go:embed prompts/fix_with_tests.txt
+	fixWithTestsPrompt string
+	//go:embed prompts/ask_test.txt
+	askTest string
 	//go:embed prompts/ask_code.txt
 	askCode string
 	//go:embed prompts/ask_cut.txt
@@ -34,14 +38,24 @@ func (e *Engine) begin(task *engine.Task) (*chat.Attempt, []locate.Excerpt, erro
 		brief = "Your last change helped, and is kept in the code below. This still fails.\n" + brief
 	}
 	failure.ShowPlaces(task.Progress, shown)
+	if test, isShown := task.FailingTest(); isShown && task.Lab.Guard.EditTests {
+		shown = append(shown, test)
+	}
 	howToAnswer, offered := e.chooseForm(task, shown)
 	request := e.news + e.Chat.FixNotes() + strings.TrimSpace(brief) + "\n\n" + howToAnswer
-	a := e.Chat.Begin(strings.TrimSpace(fixPrompt), request)
+	a := e.Chat.Begin(systemPrompt(task.Lab.Guard.EditTests), request)
 	a.Reminder = howToAnswer
 	a.Insists = true
 	// The first attempt takes the likeliest reply. Later ones are sampled, so that they differ from it.
 	a.Options = model.Request{Tools: offered, MaxTokens: replyTokens(shown), Temperature: 0.4 * float64(task.Attempt), Think: task.Attempt > 0}
 	return a, shown, e.Chat.LogShown(brief, shown)
+}
+
+func systemPrompt(editTests bool) string {
+	if editTests {
+		return strings.TrimSpace(fixWithTestsPrompt)
+	}
+	return strings.TrimSpace(fixPrompt)
 }
 
 // replyTokens leaves room to write out the longest function that is shown.
@@ -67,6 +81,9 @@ func (e *Engine) chooseForm(task *engine.Task, shown []locate.Excerpt) (howToAns
 		offered = e.Chat.Tools.Specs("read_file", "search_files")
 	}
 	howToAnswer = strings.Replace(strings.TrimSpace(askCode), "WHERE", where(task.Evidence, shown), 1)
+	if task.UpdatesTests {
+		howToAnswer = strings.TrimSpace(askTest)
+	}
 	if slices.ContainsFunc(shown, func(e locate.Excerpt) bool { return e.Cut }) {
 		howToAnswer += " " + strings.TrimSpace(askCut)
 	}
@@ -76,7 +93,7 @@ func (e *Engine) chooseForm(task *engine.Task, shown []locate.Excerpt) (howToAns
 // where says where to look. Unless it is pointed at the code, a small model
 // rewrites the test. Pointed at a function, it looks at no other.
 func where(evidence *locate.Evidence, shown []locate.Excerpt) string {
-	if len(shown) == 0 {
+	if len(evidence.Suspects()) == 0 || len(shown) == 0 {
 		return "in the code"
 	}
 	leader := evidence.Suspects()[0]

@@ -58,6 +58,7 @@ func (e *Engine) Drafts(ctx context.Context, task *engine.Task) iter.Seq2[engine
 		// Nobody could agree to each of so many patches, and untried they are worthless.
 		cannotTry := task.Lab.Tester.NeedsConsent() || task.Report.Status == testrun.NoTests
 		isOver := e.gaveUp || task.Budget.Left(engine.LeftByLines) == 0
+		isOver = isOver || task.UpdatesTests // a test has no suspect lines
 		if cannotTry || isOver {
 			return nil
 		}

@@ -13,6 +13,7 @@ import (
 	"countersign/cmd/agent/internal/engine"
 	"countersign/cmd/agent/internal/locate"
 	"countersign/cmd/agent/internal/progress"
+	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/internal/phrase"
 )
 
@@ -76,7 +77,7 @@ func (e *Engine) search(ctx context.Context, task *engine.Task, offer engine.Off
 // draftOf returns the task's draft with the edits that were found, and says how they were.
 func (e *Engine) draftOf(task *engine.Task, found *Result) (d engine.Draft, err error) {
 	d = engine.Draft{Draft: task.Draft, Author: engine.Search}
-	if len(d.Files()) > 0 { // it has a model's test, or its earlier change
+	if task.HasModelsCode {
 		d.Author = engine.ModelAndSearch
 	}
 	var steps, sentences []string
@@ -91,7 +92,6 @@ func (e *Engine) draftOf(task *engine.Task, found *Result) (d engine.Draft, err 
 	reason := "A search of small edits found that this makes the tests pass: " + strings.Join(sentences, "; and ") + "."
 	if found.Fix[0].Undoes {
 		reason += " It undoes your change at " + e.Culprit + "."
-		d.Caveats = append(d.Caveats, task.UndoCaveat())
 	}
 	for _, rival := range found.Rivals {
 		d.Caveats = append(d.Caveats, "another edit mends the failing tests too, so they do not settle which is right: "+rival.String())
@@ -110,6 +110,9 @@ func sayWhyNone(task *engine.Task, found *Result, outOfTime bool) {
 		task.Progress.Notice("not proposed, since %s: %s", found.Why, found.Refused)
 	}
 	line := fmt.Sprintf("no small edit passes: tried %d", found.Tried)
+	if failing := task.Report.OwnFailures(); task.Others != nil && len(failing) > 0 {
+		line = fmt.Sprintf("no small edit mends %s: tried %d", phrase.List(testrun.Names(failing)), found.Tried)
+	}
 	if outOfTime {
 		line += fmt.Sprintf(", of %d, in its share of the budget of %s (--budget)", found.Total, task.Budget.Total)
 	}

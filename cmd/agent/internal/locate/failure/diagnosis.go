@@ -6,7 +6,6 @@ import (
 
 	"countersign/cmd/agent/internal/locate"
 	"countersign/cmd/agent/internal/progress"
-	"countersign/internal/phrase"
 )
 
 // A diagnosis shows at most so many suspects, and so many lines of each.
@@ -57,13 +56,4 @@ func (f *Failure) Diagnosis() string {
 		}
 	}
 	return strings.TrimSuffix(b.String(), "\n")
-}
-
-// UndoCaveat is the caveat of a patch that takes back the change which broke the goal.
-func (f *Failure) UndoCaveat() string {
-	var places []string
-	for _, c := range f.Changes {
-		places = append(places, c.Place())
-	}
-	return "the patch undoes your change at " + phrase.List(places)
 }

@@ -48,6 +48,7 @@ type event struct {
 	Lines                          map[string][]int
 	Steps                          []Step
 	Locals                         []Locals
+	Compared, Libraries            []string
 }
 
 // Helpers returns the named files of an embedded folder "helpers", to be put in
@@ -140,6 +141,9 @@ func (run *Run) interrupted(running, stacks map[string]event) {
 func (run *Run) note(account *string, e event) {
 	text := clip(cmp.Or(strings.TrimSpace(e.Message), "failed"), MaxMessage)
 	frames := run.framesOf(e)
+	if len(run.troubles) < maxTroubles {
+		run.troubles = append(run.troubles, Test{Outcome: Fail, Message: text, Frames: frames, Libraries: e.Libraries})
+	}
 	if len(frames) > 0 {
 		text += "\n  at " + frames[0].String()
 	}
@@ -175,6 +179,10 @@ func (run *Run) testOf(e event) Test {
 		if frame.Path == run.File(e.Place.Path) && frame.Line >= e.Place.Line {
 			t.Place = frame
 		}
+	}
+	t.Libraries = e.Libraries
+	if len(e.Compared) == 2 {
+		t.Compared = e.Compared
 	}
 	t.Lines = run.ownLines(e.Lines)
 	t.Steps = run.ownSteps(e.Steps)

@@ -37,7 +37,7 @@ func (f *failingLines) add(raw []byte) {
 	switch {
 	case passingLine().MatchString(line):
 		f.following = 0
-	case failureLine().MatchString(line) || unfoundProgram(line) != "":
+	case failureLine().MatchString(line) || UnfoundProgram(line) != "":
 		f.following = excerptContext
 		f.last = line + "\n"
 		f.keep(excerptLine{line, 0})

@@ -3,6 +3,7 @@ package testrun
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"os/exec"
 	"regexp"
 	"slices"
@@ -18,8 +19,8 @@ var notFound = Pattern(`^(?:\S+: )?command not found: ([\w.+-]+)$` +
 	`|^(?:\S*env|g?make(?:\[\d+\])?): ['‘]?([\w+-]+)['’]?: No such file or directory$` +
 	`|^'([\w.+-]+)' is not recognized as an internal or external command`)
 
-// unfoundProgram returns the program that a line says was not found, or "".
-func unfoundProgram(line string) string {
+// UnfoundProgram returns the program that a line says was not found, or "".
+func UnfoundProgram(line string) string {
 	if !strings.Contains(line, "not ") && !strings.Contains(line, "No such") {
 		return ""
 	}
@@ -49,9 +50,30 @@ func (run *Run) Lacks(name, causeAndCure string) {
 	addedByPatch := name != "" && slices.ContainsFunc(run.Patch, func(f sandbox.File) bool {
 		return hasWord(string(f.Bytes), name) && !hasWord(run.project.Text(f.Path), name)
 	})
-	if run.Missing == "" && !addedByPatch {
-		run.Missing = causeAndCure
+	if !addedByPatch {
+		run.Missing = cmp.Or(run.Missing, causeAndCure)
+		run.lacks = append(run.lacks, Lack{name, causeAndCure})
 	}
+}
+
+// A Lack is something that the tests need, and this machine does not have.
+type Lack struct {
+	Name string // the words by which a failure's message shows it
+	Text string // what it is, and the cure
+}
+
+// Explains reports whether a failure is for want of it.
+func (l Lack) Explains(failure Test) bool {
+	return l.Name == "" || strings.Contains(failure.Message+failure.Output, l.Name)
+}
+
+// alsoFailsForOtherReasons reports whether tests ran, and one failed that has all it needs. That one can still be mended.
+func (run *Run) alsoFailsForOtherReasons() bool {
+	onlyLacksAreMissing := len(run.lacks) > 0 && run.Missing == run.lacks[0].Text
+	return onlyLacksAreMissing && slices.ContainsFunc(WithoutEchoes(run.Tests), func(t Test) bool {
+		isOwnFailure := t.Outcome == Fail && !t.IsCommand
+		return isOwnFailure && !slices.ContainsFunc(run.lacks, func(l Lack) bool { return l.Explains(t) })
+	})
 }
 
 // FailureText returns all that the run has said of its failures, or "" if it has none.
@@ -71,7 +93,7 @@ func (run *Run) FailureText() string {
 // FindMissingProgram looks in the text of failures for a program that a shell could not find, and notes it.
 func (run *Run) FindMissingProgram(failures string) {
 	for line := range strings.Lines(failures) {
-		program := unfoundProgram(line)
+		program := UnfoundProgram(line)
 		if program == "" {
 			continue
 		}
@@ -100,4 +122,28 @@ func (run *Run) findAnyMissing(excerpt string) {
 		}
 	}
 	run.FindMissingProgram(failures)
+}
+
+// UnsetVariable is the lack of a variable of the environment.
+func UnsetVariable(name string) Lack {
+	const cure = "sandbox.env: [%s] in your own config"
+	if _, isSet := os.LookupEnv(name); isSet {
+		return Lack{name, fmt.Sprintf("the sandbox does not pass on the variable %s; put "+cure, name, name)}
+	}
+	return Lack{name, fmt.Sprintf("the variable %s is not set; set it and put "+cure+", or write %s=VALUE there", name, name, name)}
+}
+
+// Unbuilt is the lack of something that the project's build makes. A failure shows it by name.
+func (p Project) Unbuilt(what, name string) Lack {
+	cure := "build the project first"
+	if p.Has("Makefile") {
+		cure = "run: make"
+	}
+	for _, t := range p.Toolchains {
+		if t.BuildCommand != nil && t.BuildCommand(p) != "" {
+			cure = "run: " + t.BuildCommand(p)
+			break
+		}
+	}
+	return Lack{name, what + " comes from a build that has not been made; " + cure}
 }

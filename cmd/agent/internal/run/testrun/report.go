@@ -2,6 +2,7 @@ package testrun
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 )
@@ -48,6 +49,12 @@ type Test struct {
 	Place   Place   // where in the test it failed, or else where it is declared
 	Frames  []Place // innermost first
 
+	// Compared are the two values that a failed check found unequal, written as code. Their
+	// order says nothing. It is nil if the runner does not tell.
+	Compared []string
+	// Libraries are the installed packages whose code or objects had a part in the failure.
+	Libraries []string
+
 	IsCommand bool   // it is a whole command or a step, which is known by its exit code
 	Output    string // all that the command or step printed
 
@@ -86,7 +93,15 @@ type Report struct {
 	Stopped bool
 	// LeftOut has a sentence on each part of the suite whose tools are not installed.
 	LeftOut []string
+	// Lacks are what some of the failures need, and is not installed.
+	Lacks []Lack
+	// Unreached are the addresses that the run tried to connect to, and could not.
+	Unreached []string
+	// Rewritten has the new bytes of the files that Request.Update names, if the run wrote them.
+	Rewritten map[string][]byte
 
+	// troubles are the failures outside any test, where the runner tells them apart.
+	troubles []Test
 	// problem is what went wrong outside any test, if the runner can tell that from the rest of Output.
 	problem string
 }
@@ -145,6 +160,7 @@ func (r *Report) Keep(match func(Test) bool) *Report {
 		return kept
 	}
 	kept.problem = ""
+	kept.troubles = nil
 	kept.Places = nil
 	switch {
 	case kept.Count(Fail) > 0:
@@ -198,6 +214,12 @@ func Merge(a, b *Report) *Report {
 	worse.Reads = slices.Concat(a.Reads, b.Reads)
 	worse.Stopped = a.Stopped || b.Stopped
 	worse.LeftOut = slices.Concat(a.LeftOut, b.LeftOut)
+	worse.Lacks = slices.Concat(a.Lacks, b.Lacks)
+	worse.Unreached = slices.Concat(a.Unreached, b.Unreached)
+	worse.troubles = slices.Concat(a.troubles, b.troubles)
+	worse.Rewritten = map[string][]byte{}
+	maps.Copy(worse.Rewritten, a.Rewritten)
+	maps.Copy(worse.Rewritten, b.Rewritten)
 	worse.Elapsed = a.Elapsed + b.Elapsed
 	worse.Unread = Intersection(a.Unread, b.Unread)
 	return &worse

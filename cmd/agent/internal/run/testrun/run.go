@@ -41,6 +41,10 @@ type Run struct {
 	LeftOut     []string
 
 	reads     []Read
+	lacks     []Lack
+	troubles  []Test
+	unreached []string
+	rewritten map[string][]byte
 	script    []script.Command // for the next job
 	project   Project
 	executor  Executor
@@ -61,6 +65,7 @@ func (run *Run) Exec(ctx context.Context, job sandbox.Job) (err error) {
 		job.Helpers[patchedFile] = []byte(strings.Join(run.patchedPaths(), "\n"))
 	}
 	job.Timeout = run.TimeLeft()
+	job.Collect = slices.Concat(job.Collect, run.updateGlobs())
 	if job.Stdout == nil {
 		job.Stdout = progressFilter{run, &run.Output}
 	}
@@ -69,6 +74,8 @@ func (run *Run) Exec(ctx context.Context, job sandbox.Job) (err error) {
 	}
 	run.Result, err = run.executor.Run(ctx, job)
 	run.readScript()
+	run.takeRewritten()
+	run.unreached = append(run.unreached, run.Result.Unreached...)
 	run.elapsed += run.Result.Elapsed
 	run.unread = Intersection(run.unread, run.Result.Unread)
 	if last := run.lastEnded.Load(); last != nil {
@@ -130,6 +137,9 @@ func (run *Run) status() Status {
 }
 
 func (run *Run) report(runner string) *Report {
+	if run.alsoFailsForOtherReasons() {
+		run.Missing = ""
+	}
 	r := &Report{Status: run.status(), Tests: run.Tests, ExitCode: run.Result.ExitCode, Elapsed: run.elapsed, Unread: run.unread, Slow: run.slow}
 	r.problem = run.clean(cmp.Or(run.Missing, run.BuildError, run.Problem), MaxOutput)
 	r.Output = cmp.Or(run.Missing, run.Printed(), r.problem)
@@ -140,6 +150,13 @@ func (run *Run) report(runner string) *Report {
 	r.Stopped = run.Stopped
 	r.LeftOut = run.LeftOut
 	r.Reads = run.reads
+	r.Lacks = run.lacks
+	r.Unreached = run.unreached
+	r.Rewritten = run.rewritten
+	r.troubles = run.troubles
+	for i := range r.troubles {
+		r.troubles[i].Message = run.clean(r.troubles[i].Message, MaxMessage)
+	}
 	run.cleanTests(r.Tests, runner)
 	run.cleanTests(r.ScriptSteps, runner)
 	r.Places = run.Culprits

@@ -43,6 +43,8 @@ type Request struct {
 	Timeout   time.Duration // 0 is two minutes
 	FindHangs bool          // find where a test hangs, even if that slows the run
 	Room      int           // bytes of Report.Output; 0 is MaxOutput
+	// Update has the runner bring its snapshots up to date, and names the files that may hold them.
+	Update []string
 	// Progress is told of each test that ends, on any goroutine. It may be nil.
 	Progress func(Outcome)
 }

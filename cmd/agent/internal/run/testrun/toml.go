@@ -78,3 +78,16 @@ func entriesOf(table string, value any) (entries []TOMLEntry) {
 	}
 	return entries
 }
+
+// LockedVersions returns the version of each package in a lock file that has a [[package]] table for each.
+func LockedVersions(text string) map[string]string {
+	var lock struct {
+		Package []struct{ Name, Version string }
+	}
+	_ = toml.Unmarshal([]byte(text), &lock) // a broken file names nothing
+	versions := map[string]string{}
+	for _, p := range lock.Package {
+		versions[p.Name] = p.Version
+	}
+	return versions
+}

@@ -30,6 +30,14 @@ type Toolchain struct {
 	// FindMissing calls Run.Lacks if the failures of a command that is not recognised
 	// come from a dependency that the project declares and has not installed.
 	FindMissing func(p Project, run *Run, failures string)
+	// Lacking returns what a failure shows to be missing, though the project may not declare it.
+	Lacking func(p Project, failure Test) (Lack, bool)
+	// BuildCommand returns the command that makes the project's built files, or "".
+	BuildCommand func(Project) string
+	// Versions returns the version of each package that a manifest or a lock file names, or nil for any other file.
+	Versions func(path, text string) map[string]string
+	// Installed finds a package that the project depends on.
+	Installed func(p Project, name, version string) Package
 	// OwnPrograms returns the folders of the programs that are installed for the project alone.
 	OwnPrograms func(Project) []string
 	// Env keeps its tools offline and tidy inside a command that is not recognised.
@@ -48,6 +56,15 @@ type Toolchain struct {
 	Needs func(home string) sandbox.Needs
 	// Helpers are the parts of this program that its runs start.
 	Helpers map[string]sandbox.Helper
+}
+
+// A Package is a dependency as it is installed. Any of its fields may be unknown.
+type Package struct {
+	Version string
+	Modules []string // the names by which code imports it
+	Root    string   // an absolute folder
+	Sources []string // the files and folders under Root that are its own source
+	Install string   // the command that installs what the project declares
 }
 
 // A Program is what is known of a program wherever a command names it.

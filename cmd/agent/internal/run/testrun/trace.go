@@ -1,6 +1,7 @@
 package testrun
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -22,11 +23,12 @@ type Tracing struct {
 	SampleTime  time.Duration // for the others
 	SampleShare float64       // the sample may instead take this share of the run's time so far, if that is more
 	Known       []Test        // tests that are known to pass, to choose the sample from
+	SampleSize  int           // the most tests in the sample; 0 is MaxCheapSample
 }
 
 // Setting returns the variable that gives a helper script its limits.
 func (t Tracing) Setting() string {
-	return fmt.Sprintf("COUNTERSIGN_TRACE=%f %f %f %d", t.FailingTime.Seconds(), t.SampleTime.Seconds(), t.SampleShare, MaxCheapSample)
+	return fmt.Sprintf("COUNTERSIGN_TRACE=%f %f %f %d", t.FailingTime.Seconds(), t.SampleTime.Seconds(), t.SampleShare, cmp.Or(t.SampleSize, MaxCheapSample))
 }
 
 // Trace finds the lines that the report's failing tests execute, and returns the

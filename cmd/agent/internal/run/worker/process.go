@@ -30,6 +30,8 @@ type Plan struct {
 	AtOnce int
 	// Alone says that a second worker would cost more than it gains.
 	Alone bool
+	// BlocksOthers says that no other run can start while the worker lives, as they share a service.
+	BlocksOthers bool
 	// LeastTime is the shortest limit that a quick test is sure to keep.
 	LeastTime time.Duration
 	// Grace is how long an answer may take, beyond the time of the tests.

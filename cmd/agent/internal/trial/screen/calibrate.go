@@ -61,6 +61,7 @@ func startPool(ctx context.Context, runner Runner, failure *testrun.Report, pass
 		return nil, why
 	}
 	p.takePassing(ctx, passing)
+	p.makeWay()
 	return p, ""
 }
 

@@ -31,6 +31,7 @@ type pool struct {
 
 // screen runs the first tests on every edit, and all failing ones on those that do well.
 func (p *pool) screen(ctx context.Context, edits []Edit) []Finding {
+	defer p.makeWay()
 	findings := make([]Finding, len(edits))
 	var hopeful []int
 	for i, result := range p.run(ctx, edits, p.first, false) {
@@ -61,6 +62,7 @@ func (s stage) judge(result worker.Result) (finding Finding) {
 }
 
 func (p *pool) vet(ctx context.Context, edits []Edit) []Effect {
+	defer p.makeWay()
 	effects := make([]Effect, len(edits))
 	if len(p.passing.tests) == 0 {
 		return effects
@@ -176,6 +178,13 @@ func (p *pool) end(slot int) {
 	if p.workers[slot] != nil {
 		p.workers[slot].Close()
 		p.workers[slot] = nil
+	}
+}
+
+// makeWay ends a worker that keeps other runs waiting. The next request starts it again.
+func (p *pool) makeWay() {
+	if p.plan.BlocksOthers {
+		p.close()
 	}
 }
 

@@ -111,7 +111,7 @@ func (h *hearing) judgeCheck(name string) (passed bool) {
 		return false
 	}
 	before := h.base.Visible(h.base.Checks[name].Report)
-	broken := compare(before, after, h.run.Patch.EditsTests).broken
+	broken := compare(before, after, h.run.Patch).broken
 	switch {
 	case before.Status == testrun.Passed:
 		h.blame(name, before.Output, after.Output, gistOf(after))

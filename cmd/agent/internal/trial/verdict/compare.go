@@ -14,13 +14,15 @@ type comparison struct {
 	before, after *testrun.Report
 	fixed, broken []testrun.Test
 	dropped       []testrun.Test
-	spare         []testrun.Test // cases that are gone from a function that still has others
+	spare         []testrun.Test    // cases that are gone from a function that still has others
+	earlier       map[string]string // the old name of each test that has a new one
 }
 
-func compare(before, after *testrun.Report, editsTests bool) comparison {
+func compare(before, after *testrun.Report, patch Patch) comparison {
 	before, after = withoutSteps(before), withoutSteps(after)
 	c := comparison{before: before, after: after}
-	m := match(before, after, editsTests)
+	m := match(before, after, patch)
+	c.earlier = m.earlier
 	was, now := matching{}.outcomes(before), m.outcomes(after)
 	for _, t := range before.Tests {
 		// What fails in a run that does not build may be a file, not a test.

@@ -60,7 +60,8 @@ func (h *hearing) creditNewTests() {
 	if !h.isGood() && !mendsNothing {
 		return
 	}
-	h.Added = testrun.Except(h.After.With(testrun.Pass), StandsFor(h.Before.Tests, h.After))
+	isRenamed := func(test testrun.Test) bool { return h.tests.earlier[test.Name] != "" }
+	h.Added = testrun.Except(testrun.Except(h.After.With(testrun.Pass), StandsFor(h.Before.Tests, h.After)), isRenamed)
 	without := h.run.WithoutFix
 	ranWithoutFix := h.run.Patch.HasFix && without != nil
 	if h.Added == nil || !ranWithoutFix {

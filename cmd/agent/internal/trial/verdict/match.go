@@ -55,7 +55,7 @@ func functionOf(test testrun.Test) string {
 // match pairs the tests whose names only one of the runs has. Unless the patch
 // has a hand in the tests themselves, a function may also end up with fewer cases,
 // and a file's titles may change altogether.
-func match(before, after *testrun.Report, editsTests bool) matching {
+func match(before, after *testrun.Report, patch Patch) matching {
 	m := matching{earlier: map[string]string{}, spare: map[string]bool{}}
 	gone := slices.DeleteFunc(slices.Clone(before.Tests), testrun.Among(after.Tests))
 	if len(gone) == 0 {
@@ -63,7 +63,8 @@ func match(before, after *testrun.Report, editsTests bool) matching {
 	}
 	fresh := slices.DeleteFunc(slices.Clone(after.Tests), testrun.Among(before.Tests))
 	gone, fresh = m.pair(gone, fresh, functionOf, false)
-	if editsTests {
+	if patch.EditsTests {
+		m.pairRenamed(gone, fresh, patch.Renamed)
 		return m
 	}
 	gone, _ = m.pair(gone, fresh, fileOfTitle, true)
@@ -136,13 +137,13 @@ func (m matching) outcomes(after *testrun.Report) map[string]testrun.Outcome {
 // OutcomesOf returns how some tests or steps did in another run of theirs, by their first names.
 func OutcomesOf(tests []testrun.Test, run *testrun.Report) map[string]testrun.Outcome {
 	run = &testrun.Report{Tests: run.TestsAndSteps()}
-	return match(&testrun.Report{Tests: tests}, run, false).outcomes(run)
+	return match(&testrun.Report{Tests: tests}, run, Patch{}).outcomes(run)
 }
 
 // StandsFor returns a function that reports whether a test of the run is one of these,
 // under whatever name.
 func StandsFor(tests []testrun.Test, run *testrun.Report) func(testrun.Test) bool {
-	m := match(&testrun.Report{Tests: tests}, run, false)
+	m := match(&testrun.Report{Tests: tests}, run, Patch{})
 	known := testrun.Among(tests)
 	return func(test testrun.Test) bool { return known(testrun.Test{Name: m.name(test)}) }
 }

@@ -25,7 +25,7 @@ func whyUnknown(what string, results ...Result) string {
 // compare sets the verdict from two runs, without their blind tests.
 func (h *hearing) compare(before, after *testrun.Report) {
 	h.Before, h.After = h.base.Visible(before), h.base.Visible(after)
-	h.tests = compare(h.Before, h.After, h.run.Patch.EditsTests)
+	h.tests = compare(h.Before, h.After, h.run.Patch)
 	h.Concern = h.After
 	h.Broken = h.tests.broken
 	h.rule(h.tests.judge())

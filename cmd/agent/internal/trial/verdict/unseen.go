@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"countersign/cmd/agent/internal/run/testrun"
@@ -103,4 +104,21 @@ func oneLine(text string, limit int) string {
 
 func joinReasons(first string, others []string) string {
 	return strings.TrimPrefix(strings.Join(append([]string{first}, others...), "; "), "; ")
+}
+
+// judgeConnections judges what the patched code tried to connect to, and could not. The tests
+// may pass only because the sandbox stopped it.
+func (h *hearing) judgeConnections() {
+	for _, address := range slices.Compact(slices.Sorted(slices.Values(h.After.Unreached))) {
+		if !h.isGood() || slices.Contains(h.Before.Unreached, address) {
+			continue
+		}
+		port := address[strings.LastIndexByte(address, ':')+1:]
+		if strings.Contains(h.run.Patch.Added, port) {
+			h.rule(proposal.Breaks, "the patch adds a connection to "+address+", which the sandbox stopped")
+			h.Fixed = nil
+			return
+		}
+		h.caveat("only with the patch do the tests try to connect to " + address + ", which the sandbox stopped")
+	}
 }

@@ -95,6 +95,10 @@ type Patch struct {
 	Steering []string
 	// Build is the command that has to run before the user's tests see the patch, or "".
 	Build string
+	// Renamed are the names that it changes in the code under test.
+	Renamed []Renamed
+	// Added is the lines that it writes.
+	Added string
 	// Skips reports whether the patch has a hand in skipping a test. It may be nil.
 	Skips func(testrun.Test) bool
 }
@@ -143,6 +147,7 @@ func Judge(base Baseline, run Run) Judgement {
 	h.discountTestEdits()
 	h.creditNewTests()
 	h.requireSyntax()
+	h.judgeConnections()
 	h.judgeChecks()
 	h.judgeUnseenTests()
 	h.noteCaveats()

@@ -18,6 +18,8 @@ func Toolchain() testrun.Toolchain {
 		Recognise:    recognise,
 		ParseCommand: parseCommand,
 		Checks:       checks,
+		Versions:     versions,
+		Installed:    installed,
 		Programs: map[string]testrun.Program{
 			"cargo": {Install: "Rust with rustup", Guarded: append(guarded(), "**/{.,}{clippy,rustfmt}.toml")},
 		},
@@ -68,6 +70,9 @@ func recognise(p testrun.Project, argv []string) *testrun.Runner {
 func start(ctx context.Context, run *testrun.Run, head, args []string) error {
 	// On one thread, a test's name is printed before it runs, and so names one that hangs.
 	env := []string{"RUST_TEST_THREADS=1", "RUST_BACKTRACE=1", "CARGO_TERM_COLOR=never", "CARGO_TERM_QUIET=false", "CARGO_TERM_VERBOSE=false"}
+	if run.Update != nil {
+		env = append(env, "INSTA_UPDATE=always", "UPDATE_EXPECT=1", "UPDATE_GOLDENFILES=1", "SNAPSHOTS=overwrite")
+	}
 	if len(run.Only) > 0 {
 		if !run.FindHangs {
 			env[1] = "RUST_BACKTRACE=0" // a stack takes time to print

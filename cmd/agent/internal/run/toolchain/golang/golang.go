@@ -28,6 +28,9 @@ func Toolchain() testrun.Toolchain {
 		Recognise:    recognise,
 		ParseCommand: parseCommand,
 		Checks:       checks,
+		Lacking:      lacking,
+		Versions:     versions,
+		Installed:    installed,
 		Programs: map[string]testrun.Program{
 			"go":            {Install: "Go", Guarded: guarded()},
 			"golangci-lint": {Guarded: append(guarded(), "**/.golangci.*")},
@@ -190,6 +193,9 @@ func (cmd command) start(ctx context.Context, run *testrun.Run) error {
 		if only := "-run=" + testrun.AnyOf(testrun.Keys(run.Only)); len(only) < longestArgument {
 			flags = append(flags, only)
 		}
+	}
+	if run.Update != nil {
+		cmd = cmd.updating(run.Only)
 	}
 	aborted, err := cmd.runOnce(ctx, run, packages, flags...)
 	if err != nil || testrun.HasFlag(cmd.flags, "-skip") {

@@ -19,6 +19,8 @@ func Toolchain() testrun.Toolchain {
 	return testrun.Toolchain{
 		Detect:    detect,
 		Recognise: recognise,
+		Versions:  versions,
+		Installed: installed,
 		Programs: map[string]testrun.Program{
 			"mvn":  {Install: "Maven", Guarded: guarded()},
 			"mvnw": {Guarded: guarded()},

@@ -70,15 +70,19 @@ func parseCall(argv []string) (c call, ok bool) {
 // ownArguments returns what goes after the user's arguments, to report and to pick tests.
 func (l launch) ownArguments(c call, only []testrun.Test) []string {
 	reporter := sandbox.Scratch + "/" + c.tool + ".cjs"
+	var update []string
+	if l.updates {
+		update = []string{map[string]string{"jest": "--updateSnapshot", "vitest": "--update", "ava": "--update-snapshots"}[c.tool]}
+	}
 	switch c.tool {
 	case "jest":
-		return append([]string{"--reporters=" + reporter, "--watch=false", "--watchAll=false", "--no-watchman", "--testLocationInResults", "--bail=0"}, l.jestPicks(c, only)...)
+		return slices.Concat(update, []string{"--reporters=" + reporter, "--watch=false", "--watchAll=false", "--no-watchman", "--testLocationInResults", "--bail=0"}, l.jestPicks(c, only))
 	case "vitest":
-		return append([]string{"--reporter=" + reporter, "--watch=false", "--bail=0"}, l.vitestPicks(c, only)...)
+		return slices.Concat(update, []string{"--reporter=" + reporter, "--watch=false", "--bail=0"}, l.vitestPicks(c, only))
 	case "mocha": // its reporter picks the tests
 		return []string{"--reporter", reporter}
 	case "ava":
-		return []string{"--tap", "--no-fail-fast"}
+		return append(update, "--tap", "--no-fail-fast")
 	case "tap":
 		return []string{"--reporter=tap", "--no-bail"}
 	}

@@ -27,6 +27,7 @@ type launch struct {
 	first    bool     // no step before the tool's can have built what it needs
 	appended bool     // the tool is reached by arguments at the end of the command
 	moved    bool     // the tools run in other folders than the package's
+	updates  bool     // the tools rewrite their snapshots
 
 	commands []script.Command // of the whole command, if each is run by itself
 	built    []string         // the folders of built files that the tests load
@@ -77,7 +78,11 @@ func (l launch) start(ctx context.Context, run *testrun.Run) error {
 	if !l.canPick() {
 		only = nil
 	}
+	l.updates = run.Update != nil
 	job := l.job(only)
+	if l.updates {
+		job.Env = append(job.Env, "TAP_SNAPSHOT=1", "SNAPSHOT_UPDATE=1", "CHAI_JEST_SNAPSHOT_UPDATE_ALL=true")
+	}
 	job.Env = append(job.Env, "COUNTERSIGN_ROOT="+sandbox.Root, "npm_config_offline=true", "npm_config_update_notifier=false")
 	if run.FindHangs { // that costs a thread for each file
 		job.Env = append(job.Env, fmt.Sprintf("COUNTERSIGN_TIMEOUT=%d", run.Timeout.Milliseconds()))

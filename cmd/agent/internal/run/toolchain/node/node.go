@@ -43,6 +43,10 @@ func Toolchain() testrun.Toolchain {
 		FindMissing: func(p testrun.Project, run *testrun.Run, failures string) {
 			openPackage(p, ".").findMissing(run, failures)
 		},
+		Lacking:      lacking,
+		BuildCommand: buildCommand,
+		Versions:     versions,
+		Installed:    installedPackage,
 		Scripts:      savedScripts,
 		Env:          []string{"npm_config_offline=true"},
 		Dependencies: []string{"node_modules"},

@@ -22,6 +22,10 @@ const nodeReporter = "--test-reporter=data:text/javascript,export/**/default/**/
 func (l launch) nodeTestArgv(c call, only []testrun.Test) []string {
 	flags, globs := splitNodeArgs(c.args)
 	ours := []string{"--require", sandbox.Scratch + "/node.cjs", nodeReporter}
+	// The option drops the snapshots of every test that does not run, so all of a file's must.
+	if l.updates && slices.ContainsFunc(only, func(t testrun.Test) bool { return l.Has(t.Group + ".snapshot") }) {
+		return slices.Concat(c.node, ours, []string{"--test-update-snapshots"}, flags, l.files(only))
+	}
 	if len(only) == 0 {
 		return slices.Concat(c.node, ours, flags, expand(l.Abs(l.dir), globs))
 	}

@@ -113,6 +113,9 @@ func (py command) job(timeout time.Duration) sandbox.Job {
 func (py command) run(ctx context.Context, run *testrun.Run) error {
 	job := py.job(run.Timeout)
 	job.Collect = []string{testrun.EventsFile}
+	if run.Update != nil {
+		job.Env = append(job.Env, "COUNTERSIGN_UPDATE=1")
+	}
 	if len(run.Only) > 0 {
 		job.Helpers["only.txt"] = []byte(strings.Join(testrun.Keys(run.Only), "\n"))
 		job.Helpers["files.txt"] = []byte(strings.Join(append(testrun.Groups(run.Only), py.moreFiles...), "\n"))

@@ -40,7 +40,7 @@ func findMissing(p testrun.Project, python string, run *testrun.Run, failures st
 	}
 	for _, plugin := range pluginSigns() {
 		if strings.Contains(failures, plugin.sign) {
-			lacks("", plugin.distribution)
+			lacks(plugin.sign, plugin.distribution)
 		}
 	}
 }
@@ -65,14 +65,7 @@ func provides(distribution, module string) bool {
 	for _, suffix := range []string{"-binary", "-headless", "-python", "-py"} {
 		distribution = strings.TrimSuffix(distribution, suffix)
 	}
-	unlike := map[string]string{
-		"pillow": "PIL", "beautifulsoup4": "bs4", "scikit-learn": "sklearn", "scikit-image": "skimage", "opencv": "cv2",
-		"attrs": "attr", "djangorestframework": "rest_framework", "protobuf": "google", "pycryptodome": "Crypto",
-		"gitpython": "git", "mysqlclient": "MySQLdb", "dnspython": "dns", "grpcio": "grpc", "setuptools": "pkg_resources",
-		"django-cors-headers": "corsheaders", "django-filter": "django_filters", "factory-boy": "factory",
-		"websocket-client": "websocket", "pymupdf": "fitz", "psycopg2": "psycopg2", "pymongo": "bson",
-	}
-	if unlike[distribution] == module {
+	if unlikeTheirModules()[distribution] == module {
 		return true
 	}
 	name := normalised(module)
@@ -83,6 +76,18 @@ func provides(distribution, module string) bool {
 	return slices.Contains([]string{name, "py" + name, "py-" + name, "python-" + name, "django-" + name}, distribution)
 }
 
+// unlikeTheirModules gives the module of each well-known distribution whose name does not show it.
+func unlikeTheirModules() map[string]string {
+	return map[string]string{
+		"pillow": "PIL", "beautifulsoup4": "bs4", "scikit-learn": "sklearn", "scikit-image": "skimage", "opencv": "cv2",
+		"attrs": "attr", "djangorestframework": "rest_framework", "protobuf": "google", "pycryptodome": "Crypto",
+		"gitpython": "git", "mysqlclient": "MySQLdb", "dnspython": "dns", "grpcio": "grpc", "setuptools": "pkg_resources",
+		"django-cors-headers": "corsheaders", "django-filter": "django_filters", "factory-boy": "factory",
+		"websocket-client": "websocket", "pymupdf": "fitz", "psycopg2": "psycopg2", "pymongo": "bson",
+		"pyyaml": "yaml", "python-dateutil": "dateutil", "python-dotenv": "dotenv", "pyjwt": "jwt",
+	}
+}
+
 type pluginSign struct{ sign, distribution string }
 
 // pluginSigns are what pytest says for want of a plug-in, which nothing imports.
@@ -90,6 +95,14 @@ func pluginSigns() []pluginSign {
 	return []pluginSign{
 		{"unrecognized arguments: --cov", "pytest-cov"},
 		{"unrecognized arguments: -n", "pytest-xdist"},
+		{"unrecognized arguments: --numprocesses", "pytest-xdist"},
+		{"unrecognized arguments: --reruns", "pytest-rerunfailures"},
+		{"unrecognized arguments: --asyncio-mode", "pytest-asyncio"},
+		{"unrecognized arguments: --ds", "pytest-django"},
+		{"fixture 'snapshot' not found", "syrupy"},
+		{"fixture 'requests_mock' not found", "requests-mock"},
+		{"fixture 'httpx_mock' not found", "pytest-httpx"},
+		{"fixture 'freezer' not found", "pytest-freezer"},
 		{"unrecognized arguments: --timeout", "pytest-timeout"},
 		{"unrecognized arguments: --benchmark", "pytest-benchmark"},
 		{"fixture 'benchmark' not found", "pytest-benchmark"},

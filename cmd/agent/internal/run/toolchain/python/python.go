@@ -24,8 +24,12 @@ func Toolchain() testrun.Toolchain {
 		FindMissing: func(p testrun.Project, run *testrun.Run, failures string) {
 			findMissing(p, interpreter(p, "python3"), run, failures)
 		},
-		Checks:      checks,
-		OwnPrograms: ownPrograms,
+		Lacking:      lacking,
+		BuildCommand: buildCommand,
+		Versions:     versions,
+		Installed:    installed,
+		Checks:       checks,
+		OwnPrograms:  ownPrograms,
 		Programs: map[string]testrun.Program{
 			"python":  program,
 			"pypy":    program,

@@ -8,6 +8,7 @@ const file = path.join(__dirname, "events.jsonl");
 const root = realpathSync(process.env.COUNTERSIGN_ROOT ?? ".");
 const { stringify } = JSON; // tests mock things
 const maxText = 4000;
+const maxValue = 20000;
 const isTraced = Boolean(process.env.COUNTERSIGN_TRACE);
 
 function write(event, fields) {
@@ -37,7 +38,22 @@ function describe(error) {
     message = `${error.name}: ${message}`;
   }
   const stack = String(error?.stack ?? "").split("\n").filter((line) => /^\s+at /.test(line));
-  return { message: message.replace(/\n\s*\n/g, "\n").slice(0, maxText), stack: stack.slice(0, 50).join("\n") };
+  return { message: message.replace(/\n\s*\n/g, "\n").slice(0, maxText), stack: stack.slice(0, 50).join("\n"), libraries: librariesIn(stack), compared: comparedIn(error) };
+}
+
+// librariesIn returns the packages of the frames that come before the project's own.
+function librariesIn(frames) {
+  const own = frames.findIndex((line) => line.includes(root) && !line.includes("node_modules"));
+  return frames.slice(0, own < 0 ? undefined : own).flatMap((line) => /.*node_modules[\\/]((?:@[^\\/]+[\\/])?[^\\/]+)/.exec(line)?.slice(1) ?? []);
+}
+
+// comparedIn returns, as code, the two values that an assertion found unequal.
+function comparedIn(error) {
+  const hasBoth = error && typeof error === "object" && "actual" in error && "expected" in error;
+  if (!hasBoth) return undefined;
+  const whole = { depth: null, maxArrayLength: null, maxStringLength: null, breakLength: Infinity, compact: true };
+  const texts = [error.actual, error.expected].map((value) => require("node:util").inspect(value, whole));
+  return texts.every((text) => text.length <= maxValue) ? texts : undefined;
 }
 
 // describeText takes an error that has been printed already, perhaps with an excerpt of the source.
@@ -45,7 +61,8 @@ function describeText(text) {
   const lines = text.replace(/\x1b\[[0-9;]*m/g, "").split("\n");
   if (/Cannot find (module|package) '[@\w]/.test(text)) lines.push("(if it is a dependency, run npm install; if not, correct the import)");
   const message = lines.filter((line) => !/^\s+at |^\s*(>? *\d+)? \||^Node\.js v|^\s*● /.test(line)).join("\n");
-  return { ...describe({ message: message.trim().replace(/^Error: /, "") }), stack: lines.slice(0, 200).join("\n").slice(0, 5 * maxText) };
+  const libraries = librariesIn(lines.filter((line) => /^\s+at /.test(line)));
+  return { ...describe({ message: message.trim().replace(/^Error: /, "") }), stack: lines.slice(0, 200).join("\n").slice(0, 5 * maxText), libraries };
 }
 
 // withValuesFirst puts the values of a failure of node:assert in its first line, which is the gist.
@@ -97,4 +114,4 @@ function progress(failed) {
   return failed ? "\x15" : "\x06";
 }
 
-module.exports = { isTraced, write, emit, progress, relative, identify, describe, describeText, withValuesFirst, watchForHang, watchReads };
+module.exports = { isTraced, write, emit, progress, relative, identify, describe, describeText, comparedIn, withValuesFirst, watchForHang, watchReads };

@@ -1,6 +1,6 @@
 // A Jest reporter.
 "use strict";
-const { isTraced, emit, progress, relative, identify, describeText } = require("./events.cjs");
+const { isTraced, emit, progress, relative, identify, describeText, comparedIn } = require("./events.cjs");
 
 const trace = isTraced ? require("./trace.cjs") : undefined;
 const outcomes = { passed: "pass", failed: "fail" };
@@ -44,6 +44,7 @@ module.exports = class {
       emit("result", {
         ...identify(file.path, [...test.ancestorTitles, test.title], test.location?.line),
         ...(test.failureMessages.length ? failureOf(test.failureMessages[0]) : {}),
+        compared: comparedIn(test.failureDetails?.[0]?.matcherResult ?? test.failureDetails?.[0]),
         outcome: test.failing && test.status === "passed" ? "skip" : (outcomes[test.status] ?? "skip"),
       });
     }

@@ -2,9 +2,16 @@
 "use strict";
 const { emit, progress, identify, describe } = require("./events.cjs");
 
+// asCode takes a value as Vitest has printed it. Two strings come bare, and the message alone shows that they are strings.
+function asCode(printed, message) {
+  if (/^expected ['"`]/.test(message)) return JSON.stringify(printed);
+  return printed.replace(/\b(Array|Object) (?=[[{])/g, "");
+}
+
 function failureOf(error) {
   const failure = describe(error);
   if (error.diff?.includes("\n") && /…|\.\.\.|Array\(/.test(failure.message)) failure.message += "\n" + error.diff.slice(0, 2000);
+  failure.compared &&= [error.actual, error.expected].map((printed) => asCode(String(printed), error.message));
   // Only the parsed frames have been through the source map.
   failure.frames = error.stacks?.map(({ file, line }) => ({ path: file, line }));
   const unparsed = error.__vitest_rollup_error__ ?? error;

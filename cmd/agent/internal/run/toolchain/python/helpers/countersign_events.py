@@ -11,6 +11,7 @@ import sys
 SCRATCH = os.path.dirname(os.path.abspath(__file__))
 ROOT = os.path.join(os.getcwd(), "")
 MAX_TEXT = 4000
+MAX_VALUE = 20000
 ESCAPES = {code: "\\u%04x" % code for code in (*range(32), ord('"'), ord("\\"))}
 
 # Tests may mock the original.
@@ -57,6 +58,8 @@ def describe(error: BaseException) -> dict:
     if not text or not isinstance(error, AssertionError):
         text = type(error).__name__ + (": %s" % text if text else "")
     frames = []
+    detail = {"libraries": sorted(libraries_of(error)), "compared": compared_in(error)}
+    text += missing_from_machine(error)
     for _ in range(3):
         own = []
         trace = error.__traceback__
@@ -73,7 +76,62 @@ def describe(error: BaseException) -> dict:
         if isinstance(error, ModuleNotFoundError) and str(error) not in text:
             text += "\ncaused by: %s" % error
     unique = list({(f["path"], f["line"]): f for f in frames}.values())
-    return {"message": text[:MAX_TEXT], "frames": unique[:15] + unique[15:][-5:]}
+    return {"message": text[:MAX_TEXT], "frames": unique[:15] + unique[15:][-5:], **detail}
+
+
+def frames_of(error: BaseException) -> list:
+    """Return the frames that an exception has left, the innermost last."""
+    frames = []
+    trace = error.__traceback__
+    while trace:
+        frames.append(trace.tb_frame)
+        trace = trace.tb_next
+    return frames
+
+
+def libraries_of(error: BaseException) -> "set[str]":
+    """Return the top modules of the exception, of the object that lacks an attribute, and of the code below the project's last frame."""
+    subject = getattr(error, "obj", None) if isinstance(error, AttributeError) else None
+    is_module = type(subject) is type(os)
+    names = {type(error).__module__, subject.__name__ if is_module else type(subject).__module__}
+    for frame in reversed(frames_of(error)):
+        if is_own(frame.f_code.co_filename):
+            break
+        names.add(frame.f_globals.get("__name__"))
+    return {name.partition(".")[0] for name in names if isinstance(name, str)}
+
+
+def missing_from_machine(error: BaseException) -> str:
+    """Say so if a key was a variable of the environment, or a file was a program. Python's own messages do not."""
+    frames = frames_of(error)
+    raised_in = frames[-1].f_globals.get("__name__") if frames else ""
+    if isinstance(error, KeyError) and raised_in == "os":
+        return "\nthe environment variable %s is not set" % error.args[0]
+    if isinstance(error, FileNotFoundError) and raised_in == "subprocess":
+        program = error.filename or str(frames[-1].f_locals.get("args")).split()[0]
+        if program != frames[-1].f_locals.get("cwd"):
+            return "\ncommand not found: %s" % program
+    return ""
+
+
+def written(*values: object) -> "list[str]":
+    """Return values as code, or nothing if one cannot be written whole."""
+    try:
+        texts = [repr(value) for value in values]
+    except Exception:
+        return []
+    return texts if max(map(len, texts)) <= MAX_VALUE else []
+
+
+def compared_in(error: BaseException) -> "list[str]":
+    """Return the two values of an assertEqual, or its like, that has failed."""
+    for frame in frames_of(error):
+        name = frame.f_code.co_name
+        if "__unittest" in frame.f_globals and name.startswith("assert"):
+            arguments = [frame.f_locals.get(argument) for argument in frame.f_code.co_varnames[1:3]]
+            asks_for_equality = name.endswith("Equal") and not any(word in name for word in ("Not", "Less", "Greater", "Count"))
+            return written(*arguments) if asks_for_equality else []
+    return []
 
 
 def describe_skip(reason: object, error: "BaseException | None") -> dict:

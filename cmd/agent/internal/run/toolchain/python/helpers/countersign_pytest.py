@@ -18,6 +18,9 @@ except ModuleNotFoundError as error:
         reporter.emit("missing", message="pytest is not installed; run: %s -m pip install pytest" % sys.executable)
     raise
 
+# What syrupy, pytest-snapshot, pytest-regressions, pytest-golden and hand-made plug-ins call their update mode.
+UPDATE_OPTIONS = ("update_snapshots", "snapshot_update", "force_regen", "update_goldens", "update_golden")
+
 
 def crash(result: "pytest.TestReport") -> dict:
     """Describe a failure from its report, which is all that an xdist worker sends."""
@@ -48,6 +51,7 @@ class Plugin:
         self.files = {os.path.normpath(events.ROOT + name) for name in reporter.files}
         self.error: "BaseException | None" = None
         self.root = ""
+        self.compared: "list[str]" = []  # the values of the assertion that failed last
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_load_initial_conftests(self, early_config: "pytest.Config", args: "list[str]") -> object:
@@ -71,6 +75,10 @@ class Plugin:
         # Every test needs an outcome, so the run goes on after a failure.
         config.option.maxfail = 0
         config.option.stepwise = config.option.stepwise_skip = False
+        if events.setting("UPDATE"):
+            for option in UPDATE_OPTIONS:
+                if hasattr(config.option, option):
+                    setattr(config.option, option, True)
 
     def file_of(self, nodeid: str) -> str:
         return events.relative(os.path.normpath(os.path.join(self.root, nodeid.partition("::")[0])))
@@ -97,6 +105,8 @@ class Plugin:
     @pytest.hookimpl(hookwrapper=True)
     def pytest_assertrepr_compare(self, op: str, left: object, right: object) -> object:
         """pytest cuts each side to 30 characters, which often leaves them alike."""
+        sides = (side.expected if type(side).__name__.startswith("Approx") else side for side in (left, right))
+        self.compared = events.written(*sides) if op == "==" else []
         for lines in (yield).get_result():
             summary = lines[0] if lines else ""
             if "..." in summary and " %s " % op in summary:
@@ -127,6 +137,7 @@ class Plugin:
 
     def pytest_runtest_logreport(self, report: "pytest.TestReport") -> None:
         error, self.error = self.error, None
+        compared, self.compared = self.compared, []
         if report.nodeid not in reporter.running:
             self.pytest_runtest_logstart(report.nodeid, report.location)
         failure_is_hidden = report.passed and error  # a conftest.py can rewrite a report
@@ -134,6 +145,8 @@ class Plugin:
             outcome, detail = "skip", events.describe_skip("expected failure" if hasattr(report, "wasxfail") else report.longrepr[-1], error)
         elif report.failed or failure_is_hidden:
             outcome, detail = "fail", dict(describe(error), **reporter.locals_at(error)) if error else crash(report)
+            if isinstance(error, AssertionError) and compared:
+                detail["compared"] = compared
         elif hasattr(report, "wasxfail"):  # it may fail again, and the suite would be as green
             outcome, detail = "skip", events.describe_skip("expected failure", None)
         else:

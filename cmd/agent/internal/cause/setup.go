@@ -1,0 +1,172 @@
+package cause
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os/exec"
+	"path"
+	"slices"
+	"strings"
+
+	"countersign/cmd/agent/internal/code/lang"
+	"countersign/cmd/agent/internal/code/lang/spec"
+	"countersign/cmd/agent/internal/code/rename"
+	"countersign/cmd/agent/internal/run/testrun"
+	"countersign/internal/pathkind"
+	"countersign/workspace"
+)
+
+var (
+	// A message that says so of a variable. The groups are its name.
+	saysUnset = testrun.Pattern(`(?:(?i:env(?:ironment)?[ _]?var(?:iable)?s?)\W+(?:(?i:not found|missing)\W+)?|(?i:missing|set|please set)(?: the)?\W+)([A-Z][A-Z0-9]*_[A-Z0-9_]+|[A-Z]{3,})\b` +
+		`|\b([A-Z][A-Z0-9_]{2,})\b['"]?(?i: env\w*| variable)* (?i:is |was )?(?i:not set|unset|not found|missing|required|must be set)`)
+	// Code that reads one. The group is its name.
+	readsVariable = testrun.Pattern(`\b(?:environ(?:\.get)?|[gG]etenv|LookupEnv|env(?:::var)?)[.(\[]['"]?([A-Z][A-Z0-9_]+)['"]?[)\]]?(.?)`)
+	// A program that could not be started. The groups are its name.
+	noProgram = testrun.Pattern(`spawn(?:Sync)? ([\w.+-]+) ENOENT|exec: "([\w.+-]+)": executable file not found|Cannot run program "([\w.+-]+)"`)
+	// A file that is not there. The groups are its path.
+	noFile = testrun.Pattern(`(?i)no such file or directory(?:, \w+|:) '([^']+)'|(?:open|stat|exec) (\S+): no such file|spawn(?:Sync)? (\S+) ENOENT|command not found: (\S+/\S+)`)
+)
+
+// bySetUp finds what the machine lacks. A name that the user's own change has broken is not that.
+func (q *Inquiry) bySetUp(ctx context.Context, failure testrun.Test, report *testrun.Report) (_ Cause, found bool) {
+	if c, isKnown := q.silent[failure.Name]; isKnown {
+		return c, true
+	}
+	lack, found := q.lackOf(ctx, failure, report)
+	if !found {
+		return Cause{}, false
+	}
+	if q.recent.broke(lack.Name) || rename.WordsIn(q.patch.Added(), lack.Name) != nil {
+		return Cause{}, false
+	}
+	return Cause{Kind: SetUp, Text: lack.Text}, true
+}
+
+func (q *Inquiry) lackOf(ctx context.Context, failure testrun.Test, report *testrun.Report) (_ testrun.Lack, found bool) {
+	if i := slices.IndexFunc(report.Lacks, func(l testrun.Lack) bool { return l.Explains(failure) }); i >= 0 {
+		return report.Lacks[i], true
+	}
+	if failure.Compared != nil { // a value that was compared may quote any error
+		return testrun.Lack{}, false
+	}
+	if lack, found := q.lackOfService(ctx, failure, report); found {
+		return lack, true
+	}
+	for _, t := range q.Project.Toolchains {
+		if t.Lacking != nil {
+			if lack, found := t.Lacking(q.Project, failure); found {
+				return lack, true
+			}
+		}
+	}
+	if name := q.unsetVariable(ctx, failure); name != "" {
+		return testrun.UnsetVariable(name), true
+	}
+	if name := q.unbuiltFile(failure); name != "" {
+		return q.Project.Unbuilt(name, path.Base(name)), true
+	}
+	if name := missingProgram(failure); name != "" {
+		return testrun.Lack{Name: name, Text: fmt.Sprintf("the program %s was not found; install it, and put it on PATH", name)}, true
+	}
+	return testrun.Lack{}, false
+}
+
+// unsetVariable returns the variable whose absence makes a test fail, or "".
+func (q *Inquiry) unsetVariable(ctx context.Context, failure testrun.Test) string {
+	at := placeOf(failure)
+	name := ""
+	if m := saysUnset().FindStringSubmatch(failure.Message); m != nil && q.readsEnvironment(ctx, failure, cmp.Or(m[1:]...)) {
+		name = cmp.Or(m[1:]...)
+	} else if language := lang.Of(at.Path); language != nil && !IsMismatch(failure) {
+		if language.Messages.Null.In(failure.Gist()) {
+			name = q.variableBehind(at)
+		}
+	}
+	// A test that has a hand in the variable may be there to see how the code does without it.
+	testSeesToIt := !isInTest(failure, at) && rename.WordsIn(q.text(failure.Place.Path), name) != nil
+	if testSeesToIt {
+		return ""
+	}
+	return name
+}
+
+// readsEnvironment tells a variable from any other name in capitals.
+func (q *Inquiry) readsEnvironment(ctx context.Context, failure testrun.Test, name string) bool {
+	if strings.Contains(strings.ToLower(failure.Message), "env") {
+		return true
+	}
+	isRead := func(m []string) bool { return m[1] == name }
+	for _, file := range q.filesWith(ctx, name) {
+		if slices.ContainsFunc(readsVariable().FindAllStringSubmatch(q.text(file), -1), isRead) {
+			return true
+		}
+	}
+	return false
+}
+
+// variableBehind returns the variable that a statement reads with no default, itself or through a name of its file.
+func (q *Inquiry) variableBehind(at testrun.Place) string {
+	statement := q.statementAt(at)
+	for line := range strings.Lines(statement + "\n" + q.text(at.Path)) {
+		m := readsVariable().FindStringSubmatch(line)
+		if m == nil {
+			continue
+		}
+		hasSecondArgument := m[2] == "," && !strings.Contains(m[0], ")")
+		hasDefault := hasSecondArgument || spec.Phrases{" or ", "||", "??"}.In(line)
+		isUsed := strings.Contains(statement, m[0]) || rename.WordsIn(statement, assignedIn(line)) != nil
+		if isUsed && !hasDefault {
+			return m[1]
+		}
+	}
+	return ""
+}
+
+// unbuiltFile returns a missing file that lies in a folder of built files which is not there, or "".
+func (q *Inquiry) unbuiltFile(failure testrun.Test) string {
+	m := noFile().FindStringSubmatch(failure.Message)
+	if m == nil {
+		return ""
+	}
+	name := path.Clean(cmp.Or(m[1:]...))
+	for dir := path.Dir(name); dir != "." && !path.IsAbs(dir); dir = path.Dir(dir) {
+		if pathkind.Matches(path.Base(dir), []string{"{dist,build,_build,bin,target,generated}"}) && !q.Project.Has(dir) {
+			return name
+		}
+	}
+	return ""
+}
+
+func missingProgram(failure testrun.Test) (name string) {
+	if m := noProgram().FindStringSubmatch(failure.Message); m != nil {
+		name = cmp.Or(m[1:]...)
+	}
+	for line := range strings.Lines(failure.Message) {
+		name = cmp.Or(name, testrun.UnfoundProgram(line))
+	}
+	if _, err := exec.LookPath(name); err == nil {
+		return ""
+	}
+	return name
+}
+
+// filesWith returns a few source files that have a word.
+func (q *Inquiry) filesWith(ctx context.Context, word string) (paths []string) {
+	matches, _, _ := q.Project.Search(ctx, workspace.Query{Pattern: `\b` + word + `\b`, Limit: 50}) // a word is a valid pattern
+	for _, m := range matches {
+		paths = append(paths, m.Path)
+	}
+	return slices.Compact(paths)
+}
+
+var assignment = testrun.Pattern(`([\w$]+)(?:: [\w.\[\] |]+)? :?= `)
+
+// assignedIn returns the name that a line gives a value to, or "".
+func assignedIn(line string) string {
+	if m := assignment().FindStringSubmatch(line); m != nil {
+		return m[1]
+	}
+	return ""
+}
