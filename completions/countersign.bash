@@ -3,5 +3,5 @@
 #
 # It is static on purpose: pressing Tab never runs either program.
 
-complete -o default -W 'fix try doctor mcp --workspace --state-dir --json --version --help --test --command --bug --model --host --provider --engine --max-steps --budget --explain --edit-tests --unconfined-trials --continue' agent
+complete -o default -W 'fix try doctor mcp --workspace --state-dir --json --version --help --test --command --bug --model --host --provider --engine --max-steps --budget --explain --keep --edit-tests --unconfined-trials --continue' agent
 complete -o default -W 'list log reject undo redo message export --workspace --state-dir --json --version --help --approve --interactive --patch --only --reason' approve

@@ -9,7 +9,7 @@ complete -c agent -l test -r
 complete -c agent -l command -l bug -l model -l host -l max-steps -l budget -x
 complete -c agent -l provider -xa 'ollama openai'
 complete -c agent -l engine -xa 'auto model search'
-complete -c agent -l explain -l edit-tests -l unconfined-trials -l continue
+complete -c agent -l explain -l keep -l edit-tests -l unconfined-trials -l continue
 
 complete -c approve -n __fish_use_subcommand -a 'list log reject undo redo message export'
 complete -c approve -l approve -l interactive -l patch

@@ -2,7 +2,7 @@
 
 Register-ArgumentCompleter -Native -CommandName agent -ScriptBlock {
     param($word)
-    -split 'fix try doctor mcp --workspace --state-dir --json --version --help --test --command --bug --model --host --provider --engine --max-steps --budget --explain --edit-tests --unconfined-trials --continue' -like "$word*"
+    -split 'fix try doctor mcp --workspace --state-dir --json --version --help --test --command --bug --model --host --provider --engine --max-steps --budget --explain --keep --edit-tests --unconfined-trials --continue' -like "$word*"
 }
 
 Register-ArgumentCompleter -Native -CommandName approve -ScriptBlock {

@@ -38,6 +38,7 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"model": modelCmd, "exits": exitsCmd, "unchanged": unchangedCmd, "pages": pagesCmd, "gather": gatherCmd, "smaller": smallerCmd,
+			"forget": forgetCmd,
 		},
 	})
 }
@@ -133,6 +134,15 @@ func gatherCmd(ts *testscript.TestScript, _ bool, args []string) {
 	out := ts.Stdout()
 	for _, path := range paths {
 		fmt.Fprint(out, ts.ReadFile(path))
+	}
+}
+
+// forget deletes the record of what was rejected, so that a script can have the same patch proposed again.
+func forgetCmd(ts *testscript.TestScript, _ bool, _ []string) {
+	folders, err := filepath.Glob(filepath.Join(ts.Getenv("COUNTERSIGN_STATE_DIR"), "workspaces", "*", "rejected"))
+	ts.Check(err)
+	for _, folder := range folders {
+		ts.Check(os.RemoveAll(folder))
 	}
 }
 

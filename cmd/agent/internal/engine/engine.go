@@ -35,8 +35,8 @@ type Task struct {
 	HasModelsCode bool
 	// Others are the failures that are left to other causes, and are not in the task's report.
 	Others []testrun.Test
-	// UpdatesTests says that the code is right, and the failing test is to change.
-	UpdatesTests bool
+	// EditTests says that a draft may change the tests. UpdatesTests says that it must, since the code is right.
+	EditTests, UpdatesTests bool
 	// Asking ends when a model is no longer to be waited for. A reply that has come by then
 	// is still used.
 	Asking context.Context
@@ -94,6 +94,8 @@ type Draft struct {
 
 	// Tentative asks for a trial, and for nothing to be filed.
 	Tentative bool
+	// Cures says that a tentative draft removes the known cause of every failure.
+	Cures bool
 	// Deadline is when the trial of a tentative draft is given up. It may be zero.
 	Deadline time.Time
 }

@@ -20,20 +20,20 @@ var ErrSetUp = errors.New("the tests fail because of the set-up, so no code was 
 
 // named is what is known of the causes.
 type named struct {
-	latest  *state
+	latest  *situation
 	isStale bool     // something has been learnt since its causes were named
 	said    []string // the causes that the user has been told of
 }
 
-// A state is the best draft so far, what still fails with it, and why.
-type state struct {
+// A situation is the best draft so far, what still fails with it, and why.
+type situation struct {
 	patch  draft.Draft
 	report *testrun.Report
 	causes []cause.Cause
 	parts  map[string]*focus
 }
 
-// A focus is some causes of a state, as if nothing else failed.
+// A focus is some causes of a situation, as if nothing else failed.
 type focus struct {
 	patch  draft.Draft
 	report *testrun.Report
@@ -41,8 +41,8 @@ type focus struct {
 	others []testrun.Test // the failures that are left out
 }
 
-// current returns the state of the best draft.
-func (f *Fix) current(ctx context.Context) *state {
+// current returns the situation of the best draft.
+func (f *Fix) current(ctx context.Context) *situation {
 	patch, report := f.Tester.Unfixed(), f.goal
 	if best := f.Proposer.Best(); best != nil && best.Verdict == proposal.Improves {
 		patch, report = best.Draft, best.Report
@@ -51,7 +51,7 @@ func (f *Fix) current(ctx context.Context) *state {
 	}
 	last := f.causes.latest
 	if last == nil || last.report != report {
-		last = &state{patch: patch, report: report, parts: map[string]*focus{}}
+		last = &situation{patch: patch, report: report, parts: map[string]*focus{}}
 	}
 	if f.causes.isStale || last != f.causes.latest {
 		last.causes = f.inquiry.Causes(ctx, patch, report)
@@ -61,7 +61,7 @@ func (f *Fix) current(ctx context.Context) *state {
 }
 
 // focusOn returns the same report for the same failures, since traces and workers are kept by report.
-func (s *state) focusOn(causes []cause.Cause) *focus {
+func (s *situation) focusOn(causes []cause.Cause) *focus {
 	wanted := cause.FailuresOf(causes)
 	part := &focus{patch: s.patch, report: s.report, causes: causes}
 	isWanted := testrun.Among(wanted)

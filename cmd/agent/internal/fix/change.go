@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"countersign/cmd/agent/internal/cause"
 	"countersign/cmd/agent/internal/draft"
@@ -27,9 +28,10 @@ type userChange struct {
 	meant []locate.Change
 	base  draft.Draft
 
-	staleTests []string // the tests that use an old name, and may not be edited
-	wasAsked   bool     // whether the change is meant
-	startOver  func()   // ends the engines' turns, so that they begin again
+	staleTests   []string     // the tests that use an old name, and may not be edited
+	lastRejected atomic.Value // the record of the rejection that the user was last told of
+	wasAsked     bool         // whether the change is meant
+	startOver    func()       // ends the engines' turns, so that they begin again
 }
 
 // placesIn returns the culprit's hunks, or else those that are meant, if their lines hold in a draft.
@@ -144,7 +146,9 @@ func (f *Fix) take(ctx context.Context, d engine.Draft) (*trial.TriedPatch, erro
 		}
 	}
 	if f.wasRejected(d.Draft) {
-		f.Progress.Notice("not proposed again, since you rejected it: %s; to allow it, delete %s", d.Summary(), f.rejection(d.Draft))
+		if file := f.rejection(d.Draft); f.change.lastRejected.Swap(file) != file {
+			f.Progress.Notice("not proposed again, since you rejected it: %s; to allow it, delete %s", d.Summary(), file)
+		}
 		return nil, advice.With(fmt.Errorf("%w: they have rejected it", trial.ErrUnwanted), "try something else")
 	}
 	if d.Tentative || f.change.culprit == nil {

@@ -19,6 +19,10 @@ func (f *Fix) hasRenames() bool {
 	return f.Bug == "" && slices.ContainsFunc(f.inquiry.Renames, func(r *rename.Followed) bool { return r.Edited != nil })
 }
 
+func allAreRenames(causes []cause.Cause) bool {
+	return len(causes) > 0 && !slices.ContainsFunc(causes, func(c cause.Cause) bool { return !c.Renamed })
+}
+
 // finishRenames brings the users of what the user has renamed or moved up to date. The other engines build on that.
 func (f *Fix) finishRenames(ctx context.Context) error {
 	now := f.current(ctx)
@@ -33,6 +37,7 @@ func (f *Fix) finishRenames(ctx context.Context) error {
 	var last *trial.TriedPatch
 	err := engine.Drive(ctx, e, f.plainTask(ctx, now.focusOn(now.causes)), func(ctx context.Context, d engine.Draft) (tried *trial.TriedPatch, err error) {
 		if d.Tentative {
+			d.Cures = allAreRenames(now.causes)
 			last, err = f.take(ctx, d)
 			return last, err
 		}

@@ -42,7 +42,7 @@ func (f *Fix) findFailure(ctx context.Context) error {
 func (f *Fix) runGoal(ctx context.Context) error {
 	stopClock := func() {}
 	// The evidence is gathered beside the control run, which as a rule finds nothing.
-	gatherEvidence := func(report *testrun.Report) {
+	gatherEvidence := func(report *testrun.Report) (explained bool) {
 		stopClock()
 		stopClock = f.Budget.Charge()
 		f.goal = report
@@ -50,6 +50,7 @@ func (f *Fix) runGoal(ctx context.Context) error {
 		if needsSuspects {
 			_, _ = f.nextTask(ctx, f.Engines != SearchOnly) // an engine's own call meets any error again
 		}
+		return allAreRenames(f.current(ctx).causes)
 	}
 	base, err := f.Tester.RunGoal(ctx, &trial.Haste{ControlTime: f.Budget.Left(engine.LeftByControl), Meanwhile: gatherEvidence})
 	stopClock()

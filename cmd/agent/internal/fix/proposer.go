@@ -97,7 +97,11 @@ func (p *Proposer) tryOnly(ctx context.Context, d engine.Draft) (*trial.TriedPat
 		ctx, cancel = context.WithDeadline(ctx, d.Deadline)
 		defer cancel()
 	}
-	result, err := p.Tester.TryEdit(ctx, d.Draft)
+	try := p.Tester.TryEdit
+	if d.Cures {
+		try = p.Tester.TryCure
+	}
+	result, err := try(ctx, d.Draft)
 	if err != nil {
 		return nil, err
 	}

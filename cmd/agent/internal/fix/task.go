@@ -56,7 +56,7 @@ func (f *Fix) plainTask(ctx context.Context, part *focus) *engine.Task {
 }
 
 func (f *Fix) newTask(ctx context.Context, of *failure.Failure, others []testrun.Test) *engine.Task {
-	task := &engine.Task{Failure: of, Others: others, Hint: f.Hint, Asking: ctx, Lab: &f.lab, Budget: f.Budget, Progress: f.Progress}
+	task := &engine.Task{Failure: of, Others: others, Hint: f.Hint, EditTests: f.Guard.EditTests, Asking: ctx, Lab: &f.lab, Budget: f.Budget, Progress: f.Progress}
 	if best := f.Proposer.best(); best != nil && best.Draft.Key() == of.Draft.Key() {
 		task.Helped = best.proposal.Proposer != searchName
 	}

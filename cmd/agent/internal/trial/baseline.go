@@ -80,7 +80,8 @@ func asCommand(report *testrun.Report) *testrun.Report {
 // looks for blind tests, and seldom finds any.
 type Haste struct {
 	// Meanwhile is called during the control run, with the report so far. It may call Trace.
-	Meanwhile func(*testrun.Report)
+	// If it knows why every test fails, it says so, and the control run is left to a trial that needs it.
+	Meanwhile func(*testrun.Report) (explained bool)
 	// ControlTime is how long the control run may take. If it needs more, it is left to the first trial.
 	ControlTime time.Duration
 }
@@ -128,18 +129,16 @@ func (h *Haste) during(t *Tester, failure *testrun.Report) sideWork {
 	if h == nil {
 		return sideWork{}
 	}
-	return sideWork{deadline: time.Now().Add(h.ControlTime), work: sync.OnceFunc(func() {
+	return sideWork{deadline: time.Now().Add(h.ControlTime), work: sync.OnceValue(func() bool {
 		t.mu.Unlock()
 		defer t.mu.Lock()
-		h.Meanwhile(failure)
+		return h.Meanwhile(failure)
 	})}
 }
 
 // currentBaseline returns the baseline of the workspace as it is, from earlier runs where there are any.
+// It must follow refresh.
 func (t *Tester) currentBaseline(ctx context.Context) (*Baseline, error) {
-	if err := t.refresh(ctx); err != nil {
-		return nil, err
-	}
 	if t.baseline != nil && t.baseline.controlled {
 		return t.baseline, nil
 	}

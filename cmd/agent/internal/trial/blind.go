@@ -21,17 +21,18 @@ var errNoTimeForControl = errors.New("there is no time for a control run")
 
 // sideWork is work to do while a control run goes on, and the deadline of that run. Either may be zero.
 type sideWork struct {
-	work     func()
+	work     func() (givesUp bool) // true ends the control run
 	deadline time.Time
 }
 
 // findBlind returns the blind tests of an unpatched run, and offers to open what they need.
 // The error wraps ErrWithheld if the goal itself is blind, or if the tests do not even load.
 func (t *Tester) findBlind(ctx context.Context, suite *testrun.Suite, report *testrun.Report, q controlQuery, meanwhile sideWork) ([]verdict.Blind, error) {
-	bounded := ctx
+	bounded, giveUp := context.WithCancel(ctx)
+	defer giveUp()
 	if !meanwhile.deadline.IsZero() {
 		var cancel context.CancelFunc
-		bounded, cancel = context.WithDeadline(ctx, meanwhile.deadline)
+		bounded, cancel = context.WithDeadline(bounded, meanwhile.deadline)
 		defer cancel()
 	}
 	var known, fresh []finding
@@ -40,8 +41,8 @@ func (t *Tester) findBlind(ctx context.Context, suite *testrun.Suite, report *te
 		known, fresh, err = t.controls.find(bounded, suite, report, q)
 		return err
 	})
-	if meanwhile.work != nil {
-		meanwhile.work()
+	if meanwhile.work != nil && meanwhile.work() {
+		giveUp()
 	}
 	wait := t.Progress.Wait("checking that the sandbox is not the cause")
 	err := control.Wait()

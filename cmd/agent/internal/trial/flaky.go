@@ -44,6 +44,9 @@ func (tr *trial) rerunFixed(ctx context.Context, j verdict.Judgement) error {
 	if j.Fixed == nil || !j.Promising() {
 		return nil
 	}
+	if tr.manner == asCure {
+		return nil
+	}
 	failedOnce := func(test testrun.Test) bool { return !tr.controls.confirmed[test.Name] }
 	rerun := tr.rerunSuite
 	if tr.facts.Goal.Named() {

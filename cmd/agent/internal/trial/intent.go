@@ -44,7 +44,9 @@ func (g *Guard) CheckIntent(f draft.File) error {
 	if i := slices.IndexFunc(intent.Base.Files(), func(base draft.File) bool { return base.Path == f.Path }); i >= 0 {
 		f.OldText = intent.Base.Files()[i].NewText
 	}
-	refuse := func(why, instead string) error { return advice.With(fmt.Errorf("%w: %s", ErrUnwanted, why), instead) }
+	refuse := func(why, instead string) error {
+		return advice.With(fmt.Errorf("%w: %s", ErrUnwanted, why), "%s", instead)
+	}
 	isTest := lang.IsTest(f.Path) || !slices.Equal(lang.InnerTests(f.Path, f.OldText), lang.InnerTests(f.Path, f.NewText))
 	switch {
 	case f.OldText == f.NewText:

@@ -57,6 +57,12 @@ func (t *Tester) TryEdit(ctx context.Context, patch draft.Draft) (Result, error)
 	return t.try(ctx, patch, impatient)
 }
 
+// TryCure is TryEdit for a draft that removes the known cause of every failure. Those
+// failures are neither flaky nor the sandbox's doing, so no run is spent on finding that out.
+func (t *Tester) TryCure(ctx context.Context, patch draft.Draft) (Result, error) {
+	return t.try(ctx, patch, asCure)
+}
+
 // TryInFull gives the verdict of the whole suite on a draft whose Result was
 // Abridged. It has run already, and so needs no consent.
 func (t *Tester) TryInFull(ctx context.Context, patch draft.Draft) (Result, error) {
@@ -70,6 +76,7 @@ const (
 	usual manner = iota
 	impatient
 	inFull
+	asCure
 )
 
 // portable takes the workspace's path out of a text that travels with a proposal.
@@ -78,13 +85,29 @@ func (t *Tester) portable(text string) string { return strings.ReplaceAll(text, 
 func (t *Tester) try(ctx context.Context, patch draft.Draft, how manner) (Result, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	base, err := untilSettled(func() (*Baseline, error) { return t.currentBaseline(ctx) })
-	if err != nil {
-		return Result{}, err
-	}
-	if result, known := t.tried[patch.Key()]; known && how != inFull {
-		return result, nil
-	}
+	return untilSettled(func() (Result, error) {
+		if err := t.refresh(ctx); err != nil {
+			return Result{}, err
+		}
+		if result, known := t.tried[patch.Key()]; known && how != inFull {
+			return result, nil
+		}
+		if base := t.baseline; how == asCure && base != nil {
+			// A test that passes with the draft was not blind, so only a miss needs the control run.
+			result, err := t.tryAgainst(ctx, base, patch, how)
+			if stands := result.Met || base.controlled; stands || err != nil {
+				return result, err
+			}
+		}
+		base, err := t.currentBaseline(ctx)
+		if err != nil {
+			return Result{}, err
+		}
+		return t.tryAgainst(ctx, base, patch, how)
+	})
+}
+
+func (t *Tester) tryAgainst(ctx context.Context, base *Baseline, patch draft.Draft, how manner) (Result, error) {
 	tr := &trial{Tester: t, base: base, patch: patch, manner: how, facts: base.facts}
 	result, err := tr.carryOut(ctx)
 	if err == nil {
@@ -194,7 +217,8 @@ func (tr *trial) runFailingTests(ctx context.Context) error {
 	failing := whole.Failures()
 	isSlow := whole.Status == testrun.Failed && whole.Elapsed >= quickSuite
 	mayMendMore := tr.run.Patch.AddsTests || whole.FailedSteps() != nil
-	if tr.manner == inFull || mayMendMore {
+	needsWholeSuite := tr.manner == inFull || tr.manner == asCure
+	if needsWholeSuite || mayMendMore {
 		return nil
 	}
 	if !isSlow || !suite.CanPick(failing) {

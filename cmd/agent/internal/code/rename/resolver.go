@@ -42,7 +42,9 @@ type resolver struct {
 	// newNameIsUsed says that another file has the new name, so a name that is exported as
 	// it is spelled has to change with its definition.
 	newNameIsUsed bool
-	depth         int
+	// overridden are the methods of its bases that a renamed method used to override.
+	overridden []spec.Symbol
+	depth      int
 }
 
 func (r *resolver) deeper(work func() meaning) meaning {
@@ -114,7 +116,7 @@ func (r *resolver) bound(s *source, bindings []binding) meaning {
 	b := bindings[0]
 	if b.imported != nil {
 		found := r.imported(s, *b.imported)
-		isAlias := b.imported.Name != b.imported.Local
+		isAlias := s.word(b.imported.Name) != s.word(b.imported.Local)
 		if found.is == stale && isAlias {
 			return r.target()
 		}
@@ -277,11 +279,33 @@ func (r *resolver) inClass(class *definition, name string) meaning {
 				break
 			}
 		}
-		if own := class.in.find(class.fullName(), name, spec.Member); own != nil && inherited.is != stale {
-			return meaningOf(own)
+		own := class.in.find(class.fullName(), name, spec.Member)
+		switch {
+		case own == nil, inherited.is == stale:
+			return inherited
+		case slices.Contains(r.overridden, own.Symbol):
+			return meaning{is: stale}
 		}
-		return inherited
+		return meaningOf(own)
 	})
+}
+
+// findOverridden notes what the renamed method no longer overrides, as that has to follow it.
+func (r *resolver) findOverridden() {
+	class := r.source(r.rename.To.Path).named(r.rename.To.Owner)
+	method := r.target().defined
+	if r.rename.Sort != spec.Member || method == nil {
+		return
+	}
+	if class == nil || !method.node.Is(syntax.Function) {
+		return
+	}
+	for bases, n := r.basesOf(class), 0; n < len(bases) && n < maxDepth; n++ {
+		if own := bases[n].in.find(bases[n].fullName(), r.rename.From.Name, spec.Member); own != nil {
+			r.overridden = append(r.overridden, own.Symbol)
+		}
+		bases = append(bases, r.basesOf(bases[n])...)
+	}
 }
 
 func (r *resolver) basesOf(class *definition) (bases []*definition) {

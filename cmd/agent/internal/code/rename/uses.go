@@ -13,6 +13,7 @@ import (
 
 func (r *resolver) oldNames() (uses []spec.Use) {
 	home := r.source(r.rename.To.Path)
+	r.findOverridden()
 	r.newNameIsUsed = slices.ContainsFunc(r.sourcesWith(r.rename.To.Name, home.language), func(s *source) bool {
 		return s != home && slices.ContainsFunc(s.tokensOf[r.rename.To.Name], func(token int) bool { return r.asksModuleFor(s, token) })
 	})
@@ -37,7 +38,11 @@ func (r *resolver) asksModuleFor(s *source, token int) bool {
 
 // importOf returns the import that takes the name at a token, or nil.
 func (s *source) importOf(token int) *spec.Import {
-	if i := slices.IndexFunc(s.imports, func(i spec.Import) bool { return i.Name == token }); i >= 0 {
+	takes := func(i spec.Import) bool {
+		isSameAlias := i.Local == token && s.word(i.Name) == s.word(token) // "a as a" marks a name that is passed on
+		return i.Name == token || isSameAlias
+	}
+	if i := slices.IndexFunc(s.imports, takes); i >= 0 {
 		return &s.imports[i]
 	}
 	return nil
@@ -52,6 +57,9 @@ func (r *resolver) useAt(s *source, token int) (use spec.Use, isUse bool) {
 		return use, true
 	case imported != nil:
 		if imported.Local == token && r.isTaken(s) {
+			if imported.Name != token {
+				return use, false
+			}
 			use.Text = strings.NewReplacer("$", now, "#", old).Replace(s.language.Alias(s.Source(imported.Statement)))
 		}
 		return use, r.imported(s, *imported).is == stale

@@ -38,12 +38,12 @@ func (e *Engine) begin(task *engine.Task) (*chat.Attempt, []locate.Excerpt, erro
 		brief = "Your last change helped, and is kept in the code below. This still fails.\n" + brief
 	}
 	failure.ShowPlaces(task.Progress, shown)
-	if test, isShown := task.FailingTest(); isShown && task.Lab.Guard.EditTests {
+	if test, isShown := task.FailingTest(); isShown && task.EditTests {
 		shown = append(shown, test)
 	}
 	howToAnswer, offered := e.chooseForm(task, shown)
 	request := e.news + e.Chat.FixNotes() + strings.TrimSpace(brief) + "\n\n" + howToAnswer
-	a := e.Chat.Begin(systemPrompt(task.Lab.Guard.EditTests), request)
+	a := e.Chat.Begin(systemPrompt(task.EditTests), request)
 	a.Reminder = howToAnswer
 	a.Insists = true
 	// The first attempt takes the likeliest reply. Later ones are sampled, so that they differ from it.

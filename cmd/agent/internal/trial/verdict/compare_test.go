@@ -48,7 +48,7 @@ func TestJudge(t *testing.T) {
 		{"timed-out +a -b", "failed +a +b -c", proposal.Improves},
 		{"no-tests", "no-tests", proposal.NotTested},
 	} {
-		if got, _ := compare(report(c.before), report(c.after), false).judge(); got != c.want {
+		if got, _ := compare(report(c.before), report(c.after), Patch{}).judge(); got != c.want {
 			t.Errorf("%s, then %s: got %s, want %s", c.before, c.after, got, c.want)
 		}
 	}

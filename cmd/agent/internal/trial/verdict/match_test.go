@@ -43,7 +43,7 @@ func TestTestsAreMatchedByTheirFunction(t *testing.T) {
 		{"+greets ann;-parts from bob", "+greets ann", drops, drops},
 	} {
 		for editsTests, want := range map[bool]proposal.Verdict{false: c.want, true: c.ifItEditsTests} {
-			if got, why := compare(runOf(c.before), runOf(c.after), editsTests).judge(); got != want {
+			if got, why := compare(runOf(c.before), runOf(c.after), Patch{EditsTests: editsTests}).judge(); got != want {
 				t.Errorf("%s to %s, editing tests %v: %s (%s)", c.before, c.after, editsTests, got, why)
 			}
 		}

@@ -18,6 +18,8 @@ except ModuleNotFoundError as error:
         reporter.emit("missing", message="pytest is not installed; run: %s -m pip install pytest" % sys.executable)
     raise
 
+# Drawing a traceback takes longer than most tests do, and each failure's event has its frames.
+MAX_TRACEBACKS = 3
 # What syrupy, pytest-snapshot, pytest-regressions, pytest-golden and hand-made plug-ins call their update mode.
 UPDATE_OPTIONS = ("update_snapshots", "snapshot_update", "force_regen", "update_goldens", "update_golden")
 
@@ -51,6 +53,7 @@ class Plugin:
         self.files = {os.path.normpath(events.ROOT + name) for name in reporter.files}
         self.error: "BaseException | None" = None
         self.root = ""
+        self.failures = 0
         self.compared: "list[str]" = []  # the values of the assertion that failed last
 
     @pytest.hookimpl(hookwrapper=True)
@@ -127,7 +130,10 @@ class Plugin:
         reporter.start(nodeid, self.file_of(nodeid), short, events.place(os.path.join(self.root, location[0]), (location[1] or 0) + 1))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self, call: "pytest.CallInfo") -> object:
+    def pytest_runtest_makereport(self, item: "pytest.Item", call: "pytest.CallInfo") -> object:
+        self.failures += bool(call.excinfo)
+        if self.failures > MAX_TRACEBACKS:
+            item.config.option.tbstyle = "no"
         if reporter.tracer:  # drawing a traceback is slow enough untraced
             reporter.tracer.stop()
         yield
