@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -71,3 +71,10 @@ def building(folder: Path, beside: Path) -> Iterator[Path]:
     with temporary(beside) as work:
         yield work / "built"
         (work / "built").rename(folder)
+
+
+def remembered(file: Path, make: Callable[[], object]) -> dict:
+    """Returns a result that is made only once, so that a long measure can go on where it was stopped."""
+    if not file.exists():
+        write_json(file, make())
+    return json.loads(read(file))

@@ -19,7 +19,7 @@ KINDS = {
     "npm": ["function", "constant", "module", "parameter", "move"],
     "go": ["function", "method", "class", "constant", "parameter"],
 }
-IGNORED = ".venv\nnode_modules\n__pycache__\n*.pyc\n"
+IGNORED = ".venv\nnode_modules\ntarget\n__pycache__\n*.pyc\n"
 
 Texts = dict[str, str | None]  # by path; None is a file that is gone
 

@@ -78,6 +78,23 @@ SUBJECTS = [
     Subject("report", "crates", "textwrap", "0.16.2 0.16.1 0.16.0 0.15.2 0.15.0 0.14.2", "termion unic-emoji-char", most=4),
 ]
 
+# These give no faults. They are for the measures that the packages above have too few cases for.
+MORE = [
+    Subject("report", "pypi", "markdownify", "1.1.0 1.0.0 0.14.1 0.14.0 0.13.1 0.12.1 0.11.6", "beautifulsoup4==4.12.3 six==1.17.0"),
+    Subject("report", "pypi", "tabulate", "0.9.0 0.8.10 0.8.9 0.8.7 0.8.6"),
+    Subject("report", "pypi", "pathspec", "0.12.1 0.12.0 0.11.2 0.11.0 0.10.3 0.10.1"),
+    Subject("report", "pypi", "num2words", "0.5.14 0.5.13 0.5.12 0.5.11 0.5.10", "docopt==0.6.2 delegator.py==0.1.1"),
+    Subject("report", "pypi", "w3lib", "2.3.1 2.2.1 2.1.2 2.1.0 2.0.1 1.22.0", "six==1.17.0"),
+    Subject(
+        "report", "npm", "object-inspect",
+        "1.13.4 1.13.3 1.13.2 1.13.1 1.12.3 1.12.2 1.12.0 1.11.1 1.11.0 1.10.3 1.9.0 1.8.0",
+        "for-each@0.3.3 has-tostringtag@1.0.2 make-arrow-function@1.2.0 mock-property@1.1.0 es-value-fixtures@1.4.2 globalthis@1.0.4 "
+        "has-symbols@1.1.0 semver@6.3.1 safer-buffer@2.1.2 error-cause@1.0.8 string.prototype.repeat@1.0.0 functions-have-names@1.2.3 "
+        "has-bigints@1.0.2",
+    ),
+    Subject("report", "go", "github.com/gosimple/slug", "v1.15.0 v1.14.0 v1.13.1 v1.12.0 v1.11.0 v1.10.0"),
+]
+
 # Modules of Python's standard library. They are pure Python, with no C module that would hide a fault.
 STDLIB = [
     Subject("stdlib", "stdlib", name, "installed")
@@ -86,4 +103,4 @@ STDLIB = [
 
 
 def subject(name: str) -> Subject:
-    return next(s for s in SUBJECTS if s.name == name)
+    return next(s for s in SUBJECTS + MORE if s.name == name)

@@ -15,7 +15,7 @@ COMMANDS = [
     "build", "inject", "mine", "examples", "list", "check",
     "run", "table", "locate", "oracle",
     "verdicts", "applications", "goals", "rates", "peer-rate", "culprits", "reports", "conversation",
-    "refactors",
+    "refactors", "outdated",
 ]
 
 

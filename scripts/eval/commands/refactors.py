@@ -10,11 +10,11 @@ it is enough that the definition stays moved, the same files change, and the sui
 """
 
 import argparse
-import json
 import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -22,7 +22,7 @@ import product
 from cases.projects import TOOLCHAINS
 from cases.refactorings import KINDS, Refactoring, changed_texts, commit_all, differing, refactor, reset
 from cases.subjects import Subject, subject
-from files import temporary, write_json
+from files import remembered, temporary
 from process import run_as_user, run_tests
 from product import Build, Product
 from terminal import print_header, print_row
@@ -83,11 +83,10 @@ def measure(s: Subject, count: int, seed: str, build: Build, kept: Path) -> Iter
             print(f"left out, since its suite is red as released: {s.name}", file=sys.stderr)
             return
         for number in range(count):
-            file = kept / f"{s.name.replace('/', '-')}-{seed}-{number}.json"
-            if not file.exists():
-                kind = KINDS[s.registry][number % len(KINDS[s.registry])]
-                write_json(file, next(filter(None, (one_case(s, root, suite, kind, f"{seed}-{number}-{n}", build) for n in range(TRIES))), {}))
-            if result := json.loads(file.read_text()).get("result"):
+            kind = KINDS[s.registry][number % len(KINDS[s.registry])]
+            cases = (one_case(s, root, suite, kind, f"{seed}-{number}-{n}", build) for n in range(TRIES))
+            case = remembered(kept / f"{s.name.replace('/', '-')}-{seed}-{number}.json", partial(next, filter(None, cases), {}))
+            if result := case.get("result"):
                 yield Result(**result)
 
 

@@ -65,10 +65,7 @@ func (l *loader) isUndefined(name *ast.Ident) bool {
 func (l *loader) judge(f checkedFile, name *ast.Ident, parent ast.Node, newName string) (_ spec.Certainty, isUse bool) {
 	selector, _ := parent.(*ast.SelectorExpr)
 	if selector == nil || selector.Sel != name {
-		_, found := f.pkg.Scope().Innermost(name.Pos()).LookupParent(newName, name.Pos())
-		isField := strings.Contains(l.faults[name.Pos()], "unknown field")
-		means := found != nil || isField
-		return spec.Resolved, means && l.isUndefined(name)
+		return l.judgeBare(f, name, parent, newName)
 	}
 	if imported := l.packageOf(selector); imported != nil {
 		return spec.Resolved, l.isUndefined(name) && imported.Scope().Lookup(newName) != nil
@@ -79,6 +76,29 @@ func (l *loader) judge(f checkedFile, name *ast.Ident, parent ast.Node, newName 
 	}
 	member, _, _ := types.LookupFieldOrMethod(receiver, true, f.pkg, newName)
 	return spec.Resolved, member != nil
+}
+
+// judgeBare is judge for a name that stands alone.
+func (l *loader) judgeBare(f checkedFile, name *ast.Ident, parent ast.Node, newName string) (_ spec.Certainty, isUse bool) {
+	if strings.Contains(l.faults[name.Pos()], "unknown field") {
+		return spec.Resolved, true
+	}
+	scope := f.pkg.Scope().Innermost(name.Pos())
+	_, old := scope.LookupParent(name.Name, name.Pos())
+	_, now := scope.LookupParent(newName, name.Pos())
+	_, isDefinition := l.info.Defs[name]
+	if old != nil || now == nil {
+		return 0, false
+	}
+	if l.isUndefined(name) {
+		return spec.Resolved, true
+	}
+	// The checker skips code round a value from another module, whose type it does not know.
+	wasSkipped := !isDefinition && l.info.Uses[name] == nil
+	if pair, isPair := parent.(*ast.KeyValueExpr); isPair && pair.Key == name {
+		return spec.Unlikely, wasSkipped // it may be a field of that module's
+	}
+	return spec.Resolved, wasSkipped
 }
 
 // packageOf returns the package that a selector looks in, or nil.

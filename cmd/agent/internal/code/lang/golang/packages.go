@@ -36,7 +36,7 @@ type checkedFile struct {
 func newLoader(files spec.Files) *loader {
 	return &loader{
 		files: files, set: token.NewFileSet(), folders: map[string]*types.Package{}, modules: map[string]string{}, faults: map[token.Pos]string{},
-		info: &types.Info{Types: map[ast.Expr]types.TypeAndValue{}, Uses: map[*ast.Ident]types.Object{}},
+		info: &types.Info{Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{}},
 	}
 }
 
