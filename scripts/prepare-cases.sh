@@ -26,9 +26,9 @@ prepare_npm() {
   done
 }
 
-prepare_django() {
+prepare_python() {
   cmp -s "$tools/requirements.txt" "$tools/venv/.prepared" && return
-  echo "installing Django"
+  echo "installing the Python tools"
   python3 -m venv --clear "$tools/venv"
   "$tools/venv/bin/python" -m pip install -q --disable-pip-version-check -r "$tools/requirements.txt"
   cp "$tools/requirements.txt" "$tools/venv/.prepared"
@@ -54,5 +54,5 @@ prepare_maven() {
 }
 
 if have npm JavaScript; then prepare_npm; fi
-if have python3 Django; then prepare_django; fi
+if have python3 Python; then prepare_python; fi
 if have mvn Maven; then prepare_maven; fi

@@ -12,15 +12,15 @@ import (
 type Hunk struct {
 	Lines
 	Old  string
-	Name string // such as "cart.ext:12 (not committed)"
+	Name string // such as "at cart.ext:12 (not committed)"
 	// Broke are the tests that pass once this hunk alone is undone, as far as that was tried.
 	Broke []string
 }
 
 // A Blame is the change that broke some tests.
 type Blame struct {
-	Hunks []Hunk // nil if none was found
-	Name  string // of all the hunks
+	Name  string // such as "after commit 1a2b3c4"; it is empty if no change was found
+	Hunks []Hunk // nil if there was no time to narrow it down
 	// Of the tests that were tried, Broke pass without the change, and Spared fail without it too.
 	Broke, Spared []string
 }
@@ -33,14 +33,15 @@ func (q *Inquiry) blamed(failures []testrun.Test) (causes []Cause, rest []testru
 	if q.blame == nil {
 		return nil, failures
 	}
-	if q.blame.Hunks == nil {
+	if q.blame.Name == "" {
 		if !q.Keep || !q.EditTests {
 			return nil, failures
 		}
-		for _, g := range q.faults(failures) {
+		doesNotBuild := func(t testrun.Test) bool { return t.Name == "" && isInCode(t, placeOf(t)) }
+		for _, g := range q.faults(testrun.Except(failures, doesNotBuild)) {
 			causes = append(causes, Cause{Kind: Outdated, Failures: g.Failures, Text: "the code is taken to be right, so the test is out of date: " + g.Text})
 		}
-		return causes, nil
+		return causes, testrun.Filter(failures, doesNotBuild)
 	}
 	byName := map[string][]testrun.Test{}
 	var names []string
@@ -89,16 +90,16 @@ func (q *Inquiry) brokenBy(name string, failures []testrun.Test) (causes []Cause
 		}
 	}
 	if !q.Keep {
-		add(YourChange, "your change at "+name+" broke it", failures)
+		add(YourChange, "your change "+name+" broke it", failures)
 		return causes
 	}
 	inCode := testrun.Filter(failures, q.arisesInOtherCode)
 	inTests := testrun.Except(failures, q.arisesInOtherCode)
-	add(Unfinished, "code that depends on your change at "+name+" has not followed it", inCode)
+	add(Unfinished, "code that depends on your change "+name+" has not followed it", inCode)
 	if q.EditTests || slices.ContainsFunc(inTests, q.checksTheChange) {
-		add(Outdated, "out of date since your change at "+name, inTests)
+		add(Outdated, "out of date since your change "+name, inTests)
 	} else { // a wrong value may as well come from a caller that has not followed
-		add(YourChange, "your change at "+name+" broke it", inTests)
+		add(YourChange, "your change "+name+" broke it", inTests)
 	}
 	return causes
 }
@@ -106,7 +107,8 @@ func (q *Inquiry) brokenBy(name string, failures []testrun.Test) (causes []Cause
 // arisesInOtherCode reports whether a failure is an error in code that is neither a test nor a changed function.
 func (q *Inquiry) arisesInOtherCode(failure testrun.Test) bool {
 	at := placeOf(failure)
-	if IsMismatch(failure) || !isInCode(failure, at) {
+	isErrorInCode := !IsMismatch(failure) && isInCode(failure, at)
+	if !isErrorInCode || q.blame.Hunks == nil {
 		return false
 	}
 	return !slices.ContainsFunc(q.blame.Hunks, func(h Hunk) bool {

@@ -98,13 +98,21 @@ func merged(causes []Cause) (all []Cause) {
 		}
 		if i := slices.IndexFunc(all, func(other Cause) bool { return other.Kind == c.Kind && other.Text == c.Text }); i >= 0 {
 			all[i].Failures = slices.Concat(all[i].Failures, c.Failures)
-			if !strings.Contains(all[i].Advice, c.Advice) {
-				all[i].Advice += c.Advice
-			}
+			all[i].Advice += newLines(c.Advice, all[i].Advice)
 		} else {
 			all = append(all, c)
 		}
 	}
 	slices.SortStableFunc(all, func(a, b Cause) int { return cmp.Compare(len(b.Failures), len(a.Failures)) })
 	return all
+}
+
+// newLines returns the lines of a text that another lacks.
+func newLines(text, known string) (added string) {
+	for line := range strings.Lines(text) {
+		if !strings.Contains(known, line) {
+			added += line
+		}
+	}
+	return added
 }

@@ -29,7 +29,7 @@ func IsMismatch(failure testrun.Test) bool {
 	switch {
 	case failure.Name == "", failure.IsCommand:
 		return false
-	case failure.Compared != nil, strings.Contains(gist, "Assertion"):
+	case failure.Compared != nil, failure.IsAssertion, strings.Contains(gist, "Assertion"):
 		return true
 	}
 	raisedInCode := len(failure.Frames) > 0 && !isInTest(failure, failure.Frames[0])

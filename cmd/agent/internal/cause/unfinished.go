@@ -110,6 +110,7 @@ func (q *Inquiry) renamed(f *rename.Followed) Cause {
 
 // bySignature finds an error that a call of a function with new parameters raises.
 func (q *Inquiry) bySignature(failure testrun.Test) (_ Cause, found bool) {
+	const longestSignatures = 160
 	if IsMismatch(failure) {
 		return Cause{}, false
 	}
@@ -119,11 +120,15 @@ func (q *Inquiry) bySignature(failure testrun.Test) (_ Cause, found bool) {
 			if !isCalled {
 				continue
 			}
-			return Cause{
-				Kind: Unfinished, Meant: []Lines{{s.Path, s.Line, s.EndLine - s.Line + 1}},
-				Text:   fmt.Sprintf("callers still use %s; you changed it to %s (%s:%d, %s)", s.Old, s.New, s.Path, s.Line, v.when),
-				Advice: fmt.Sprintf("This call fails, at %s: %s\n", caller, oneLine(q.statementAt(caller))),
-			}, true
+			c := Cause{Kind: Unfinished, Meant: []Lines{{s.Path, s.Line, s.EndLine - s.Line + 1}}}
+			old, now := s.Old, s.New
+			if len(old+now) > longestSignatures && s.Short[0] != s.Short[1] {
+				old, now = s.Short[0], s.Short[1]
+				c.Advice = fmt.Sprintf("It was: %s\nIt is now: %s\n", s.Old, s.New)
+			}
+			c.Text = fmt.Sprintf("callers still use %s; you changed it to %s (%s:%d, %s)", old, now, s.Path, s.Line, v.when)
+			c.Advice += fmt.Sprintf("This call fails, at %s: %s\n", caller, oneLine(q.statementAt(caller)))
+			return c, true
 		}
 	}
 	return Cause{}, false

@@ -65,9 +65,14 @@ func (f *Fix) findCulprit(ctx context.Context) error {
 	if len(sample) < len(cause.FailuresOf(unexplained)) && task.Report.Troubles() != nil {
 		sample = nil // no choice of tests is sure to meet what fails outside them
 	}
-	found, err := culprit.Look(ctx, task, sample)
+	share := engine.LeftByCulprit
+	if f.Keep && f.Guard.EditTests {
+		share = engine.LeftByKeptCulprit
+	}
+	finding, err := culprit.Look(ctx, task, sample, share)
+	found := finding.Culprit
 	f.change.culprit, f.change.task = found, task
-	f.inquiry.NoteBlame(blameOf(found))
+	f.inquiry.NoteBlame(blameOf(finding))
 	f.causes.isStale = true
 	mayBeUndone := found != nil && !f.Keep
 	if mayBeUndone && f.wasRejected(found.Undo) {
@@ -77,13 +82,17 @@ func (f *Fix) findCulprit(ctx context.Context) error {
 	return err
 }
 
-func blameOf(c *culprit.Culprit) (b cause.Blame) {
-	if c == nil {
+func blameOf(found culprit.Finding) cause.Blame {
+	b := cause.Blame{Broke: found.Broke, Spared: found.Spared}
+	if found.GoodCommit != "" {
+		b.Name = "after commit " + found.GoodCommit
+	}
+	if found.Culprit == nil {
 		return b
 	}
-	b = cause.Blame{Name: c.String(), Broke: c.Broke, Spared: c.Spared}
-	for _, h := range c.Hunks {
-		b.Hunks = append(b.Hunks, cause.Hunk{Lines: cause.Lines{Path: h.Path, Line: h.Line, Count: h.Count}, Name: h.String(), Broke: h.Broke})
+	b.Name = "at " + found.Culprit.String()
+	for _, h := range found.Culprit.Hunks {
+		b.Hunks = append(b.Hunks, cause.Hunk{Lines: cause.Lines{Path: h.Path, Line: h.Line, Count: h.Count}, Name: "at " + h.String(), Broke: h.Broke})
 	}
 	return b
 }

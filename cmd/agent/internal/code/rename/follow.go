@@ -78,7 +78,11 @@ func (p *Project) findersOf(r spec.Rename, all []spec.Rename) (finders []func() 
 func (p *Project) suspectWords(r spec.Rename) (uses []spec.Use) {
 	oldModule, newModule := path.Base(moduleOf(r.From.Path)), path.Base(moduleOf(r.To.Path))
 	for _, s := range p.sourcesWith(r.From.Name, lang.Of(r.To.Path)) {
+		hasNamesake := slices.ContainsFunc(s.tokensOf[r.From.Name], func(token int) bool { return s.definedAt[token] != nil })
 		for _, token := range s.tokensOf[r.From.Name] {
+			if hasNamesake && s.NodeAt(token).Is(syntax.Name) && s.Path != r.To.Path { // it may share a line with a use
+				continue
+			}
 			if r.From.Name != r.To.Name {
 				uses = append(uses, s.edit(s.Bytes(oneToken(token)), r.To.Name, spec.Unlikely))
 			}

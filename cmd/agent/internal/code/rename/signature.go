@@ -13,6 +13,8 @@ type Signature struct {
 	spec.Symbol
 	Line, EndLine int
 	Old, New      string
+	// Short are the two with only their parameters' names.
+	Short [2]string
 }
 
 // keep notes that a definition is still there, and compares its parameters.
@@ -43,7 +45,8 @@ func (m matcher) keep(c *Change, old, now *definition) {
 	header := now.header()
 	c.Signatures = append(c.Signatures, Signature{
 		Symbol: now.Symbol, Line: now.line(), EndLine: now.in.At(header.Hi - 1).Line,
-		Old: oneLine(old.in.Source(old.header())), New: oneLine(now.in.Source(header)),
+		Short: [2]string{old.shortHeader(), now.shortHeader()},
+		Old:   oneLine(old.in.Source(old.header())), New: oneLine(now.in.Source(header)),
 	})
 }
 
@@ -82,6 +85,14 @@ func (d *definition) header() syntax.Span {
 		end--
 	}
 	return syntax.Span{Lo: d.token, Hi: end}
+}
+
+func (d *definition) shortHeader() string {
+	var names []string
+	for _, parameter := range d.parameters() {
+		names = append(names, parameter.Name)
+	}
+	return d.fullName() + "(" + strings.Join(names, ", ") + ")"
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -48,8 +48,8 @@ type Culprit struct {
 	Hunks []Hunk
 	Undo  draft.Draft
 	Runs  int // how often the goal was run to find it
-	// Of the tests that Look ran, Broke pass once it is undone, and Spared do not.
-	Broke, Spared []string
+
+	brokeOnlySome bool // other tests fail without it too
 }
 
 // A Hunk is one change, as lines of today's file.
@@ -69,6 +69,15 @@ var (
 	// ErrIncomplete is wrapped when nothing was found, and a part of the history could not be tried.
 	ErrIncomplete = errors.New("no change that broke it was found, but not all could be tried")
 )
+
+// notNarrowed is ErrOutOfTime, once a commit is known whose code meets the goal.
+type notNarrowed struct{ goodCommit string }
+
+func (e notNarrowed) Error() string {
+	return fmt.Sprintf("the goal is met with the code of %s, but %v", e.goodCommit, ErrOutOfTime)
+}
+
+func (notNarrowed) Unwrap() error { return ErrOutOfTime }
 
 // maxCommits is how many commits are tried: the last one, and the 64 before it.
 const maxCommits = 65
@@ -97,7 +106,7 @@ func Find(ctx context.Context, opts Options) (*Culprit, error) {
 	err = cmp.Or(ctx.Err(), err)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded) && f.goodCommit != "":
-		return nil, fmt.Errorf("the goal is met with the code of %s, but %w", f.goodCommit, ErrOutOfTime)
+		return nil, notNarrowed{f.goodCommit}
 	case errors.Is(err, context.DeadlineExceeded):
 		return nil, ErrOutOfTime
 	case err != nil:

@@ -30,7 +30,7 @@ func (c *Culprit) Drafts(_ context.Context, task *engine.Task) iter.Seq2[engine.
 		} else if err != nil {
 			return err
 		}
-		mendsItsShare := c.Spared != nil && tried.Verdict == proposal.Improves
+		mendsItsShare := c.brokeOnlySome && tried.Verdict == proposal.Improves
 		if !task.IsMendedBy(tried) && !mendsItsShare {
 			task.Progress.Notice("to undo that change is no fix: %s", tried.Result)
 			return nil
@@ -62,7 +62,7 @@ func (h Hunk) around(lines string) string { return h.above + lines + h.below }
 
 // Beside returns the culprit with an undo that keeps what a later draft has mended in other files.
 func (c *Culprit) Beside(patch draft.Draft) *Culprit {
-	if c.Spared == nil {
+	if !c.brokeOnlySome {
 		return c // the undo mends all, so whatever else was edited only made up for the change
 	}
 	both := *c

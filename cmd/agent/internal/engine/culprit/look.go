@@ -16,12 +16,21 @@ import (
 // maxHunksApart is how many hunks of a culprit are each undone alone, to see what each broke.
 const maxHunksApart = 6
 
+// A Finding is what is known of the change that broke some tests.
+type Finding struct {
+	Culprit *Culprit // nil if there is none, or there was no time to narrow it down
+	// GoodCommit is set in the latter case. Its code passes those tests.
+	GoodCommit string
+	// Of the tests that were run, Broke pass without the change, and Spared do not.
+	Broke, Spared []string
+}
+
 // Look finds the change behind a task's failure, by running a sample of its failing tests. If no
-// change broke them all, it looks for one that broke some. It returns nil if there is none, or no time.
-func Look(ctx context.Context, task *engine.Task, sample []testrun.Test) (*Culprit, error) {
+// change broke them all, it looks for one that broke some. It leaves a share of the budget.
+func Look(ctx context.Context, task *engine.Task, sample []testrun.Test, share float64) (Finding, error) {
 	guard := task.Lab.Guard
 	defer task.Progress.Wait("looking for the change that broke it").Done()
-	ctx, stop := task.Budget.Spend(ctx, engine.LeftByCulprit)
+	ctx, stop := task.Budget.Spend(ctx, share)
 	defer stop()
 	runs := newRuns(task, sample)
 	options := Options{
@@ -34,18 +43,29 @@ func Look(ctx context.Context, task *engine.Task, sample []testrun.Test) (*Culpr
 		runs.target = runs.mostMended
 		found, err = Find(ctx, options)
 	}
-	switch {
+	finding := Finding{Culprit: found, Broke: testrun.Names(sample)}
+	if runs.target != nil {
+		finding.Broke = testrun.Names(runs.target)
+		finding.Spared = testrun.Names(testrun.Except(sample, testrun.Among(runs.target)))
+	}
+	switch unnarrowed, isKnown := errors.AsType[notNarrowed](err); {
+	case isKnown:
+		finding.GoodCommit = unnarrowed.goodCommit
+		fallthrough
 	case errors.Is(err, ErrOutOfTime):
 		task.Progress.Notice("%v, within its share of the budget of %s (--budget)", err, task.Budget.Total)
 	case errors.Is(err, ErrIncomplete):
 		task.Progress.Notice("%v", err)
 	case found == nil:
-		return nil, err
+		return Finding{}, err
 	default:
 		found.Runs = len(runs.made)
-		runs.attribute(ctx, found)
+		found.brokeOnlySome = finding.Spared != nil
+		if len(finding.Broke) > 1 {
+			runs.attribute(ctx, found)
+		}
 	}
-	return found, nil
+	return finding, nil
 }
 
 // Found returns the line that tells the user of a culprit.
@@ -113,15 +133,9 @@ func (r *runs) try(ctx context.Context, older draft.Draft) (Outcome, error) {
 	return FailsDifferently, nil
 }
 
-// attribute notes which tests the culprit broke, and each of a few hunks alone.
+// attribute notes which tests each of a few hunks broke alone.
 func (r *runs) attribute(ctx context.Context, c *Culprit) {
-	c.Broke = testrun.Names(r.sample)
-	if r.target != nil {
-		c.Broke = testrun.Names(r.target)
-		c.Spared = testrun.Names(testrun.Except(r.sample, testrun.Among(r.target)))
-	}
-	hasSeveral := len(c.Hunks) > 1 && len(c.Broke) > 1
-	if !hasSeveral || len(c.Hunks) > maxHunksApart {
+	if len(c.Hunks) < 2 || len(c.Hunks) > maxHunksApart {
 		return
 	}
 	for i, h := range slices.Clone(c.Hunks) {

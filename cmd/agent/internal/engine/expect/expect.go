@@ -72,6 +72,28 @@ func (m mismatch) key() string { return fmt.Sprint(m.test.Name, m.sides) }
 func (u *updater) updateAll(ctx context.Context) error {
 	defer u.task.Progress.Wait("updating what the tests expect").Done()
 	defer u.task.Budget.Charge()()
+	all := u.failing
+	if err := u.update(ctx); err != nil || u.failing == nil {
+		return err
+	}
+	// A test that still fails may skip its clean-up, and so spoil what later tests get. Those are not out of date.
+	mended := testrun.Except(all, testrun.Among(u.failing))
+	if mended == nil {
+		return nil
+	}
+	spoilt, err := u.run(ctx, u.patch, mended)
+	if err != nil || testrun.Except(spoilt, testrun.Among(u.failing)) == nil {
+		return err
+	}
+	u.patch = u.task.Draft
+	clear(u.tries)
+	if u.failing, err = u.run(ctx, u.patch, mended); err != nil {
+		return err
+	}
+	return u.update(ctx)
+}
+
+func (u *updater) update(ctx context.Context) error {
 	for round := 0; round < maxRounds; round++ {
 		changes := u.nextChanges()
 		if changes == nil {
@@ -132,7 +154,7 @@ func (u *updater) mayMake(candidate update) bool {
 // try runs the failing tests with some changes, and keeps those that hold.
 func (u *updater) try(ctx context.Context, changes []change) error {
 	patch := u.with(changes)
-	failing, err := u.run(ctx, patch)
+	failing, err := u.run(ctx, patch, u.failing)
 	if err != nil {
 		return err
 	}
@@ -149,22 +171,22 @@ func (u *updater) try(ctx context.Context, changes []change) error {
 	}
 	if len(held) < len(changes) {
 		patch = u.with(held)
-		failing, err = u.run(ctx, patch)
+		failing, err = u.run(ctx, patch, u.failing)
 	}
 	u.patch, u.failing = patch, failing
 	return err
 }
 
-// run returns those of the failing tests that still fail with a draft. If they do not run to their end, that is all of them.
-func (u *updater) run(ctx context.Context, patch draft.Draft) ([]testrun.Test, error) {
+// run returns those of some tests that fail with a draft. If they do not run to their end, that is all of them.
+func (u *updater) run(ctx context.Context, patch draft.Draft, tests []testrun.Test) ([]testrun.Test, error) {
 	const slack = 20 * time.Second
-	report, err := u.task.Lab.Tester.Screener()(ctx, patch, u.failing, 3*u.task.Report.Elapsed+slack)
+	report, err := u.task.Lab.Tester.Screener()(ctx, patch, tests, 3*u.task.Report.Elapsed+slack)
 	if err != nil {
 		return nil, err
 	}
 	hasRun := report.Finished() || report.Status == u.task.Report.Status
 	if !hasRun || len(report.Tests) == 0 {
-		return u.failing, nil
+		return tests, nil
 	}
 	// A case may be named after what it expects, so its name is not enough to know it by.
 	passedBefore := testrun.Among(u.task.Report.With(testrun.Pass))

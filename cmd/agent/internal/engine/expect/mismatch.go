@@ -32,9 +32,10 @@ var (
 	// The ways in which messages give both values.
 	sayings = []func() *regexp.Regexp{
 		testrun.Pattern(`expected: <(.*)> but was: <(.*)>|expected:<(.*)> but was:<(.*)>`),
-		testrun.Pattern("left: `?(.*?)`?,?\n\\s*right: `?(.*?)(?:`|`: .*)?(?:\n|$)"),
+		testrun.Pattern(`(?im)\b` + wanted + `\b` + gap + `(".*")` + but + given + `\b` + gap + `(".*")$`),
 		testrun.Pattern(`(?im)\b` + wanted + `\b` + gap + `(.+?)` + but + given + `\b` + gap + `(.+?)(?: instead| for .*)?$`),
 		testrun.Pattern(`(?im)(?:\b` + given + `\b|\) =)` + gap + `(.+?)` + but + wanted + `\b` + gap + `(.+?)$`),
+		testrun.Pattern(`^(.+) != (.+)$`),
 	}
 )
 

@@ -37,7 +37,7 @@ func (u *updater) updateSnapshots(ctx context.Context) error {
 	if patch.Key() == u.patch.Key() {
 		return nil
 	}
-	failing, err := u.run(ctx, patch)
+	failing, err := u.run(ctx, patch, u.failing)
 	if err == nil && len(failing) < len(u.failing) {
 		u.patch, u.failing = patch, failing
 	}

@@ -49,6 +49,7 @@ type event struct {
 	Steps                          []Step
 	Locals                         []Locals
 	Compared, Libraries            []string
+	Assertion                      bool
 }
 
 // Helpers returns the named files of an embedded folder "helpers", to be put in
@@ -181,6 +182,7 @@ func (run *Run) testOf(e event) Test {
 		}
 	}
 	t.Libraries = e.Libraries
+	t.IsAssertion = e.Assertion
 	if len(e.Compared) == 2 {
 		t.Compared = e.Compared
 	}

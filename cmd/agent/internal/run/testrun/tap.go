@@ -26,8 +26,9 @@ var (
 	tapPlan  = Pattern(`^1\.\.(\d{1,9})\s*(?:#.*)?$`)
 	// As in "# SKIP why", "# TODO why" and "# time=3ms". The groups are skip or todo, and the reason.
 	tapDirective = Pattern(`(?i)(?:^|\s)#\s*(?:(skip|todo)\S*(?:\s+(.*))?|time=.*)$`)
-	// As in "expected: 3", where the value is on the same line. The groups are the key and the value.
-	tapValue = Pattern(`(?m)^(expected|wanted|actual|found|got): +([^|>\s].*)$`)
+	// As in "expected: 3", where the value is on the same line, or is the one line below. The groups are the key,
+	// the value, and the start of any further line.
+	tapValue = Pattern(`(?m)^(expected|wanted|actual|found|got): +(?:\|-\n +)?([^|>\s].*)$(\n +\S)?`)
 	// A diff of one line. The groups are the expected text and the actual text.
 	tapDiff = Pattern(`(?m)^ +@@ .* @@\n +-(.*)\n +\+(.*)$`)
 	// A key that says where or how a test ran, with the indented lines below it.
@@ -301,7 +302,9 @@ func (run *Run) tapResult(t *tapTest, dirs []string) Test {
 	detail := dedent(t.detail)
 	var values []string
 	for _, m := range tapValue().FindAllStringSubmatch(detail, 2) {
-		values = append(values, fmt.Sprintf("%s %s", m[1], m[2]))
+		if goesOn := m[3] != ""; !goesOn {
+			values = append(values, fmt.Sprintf("%s %s", m[1], m[2]))
+		}
 	}
 	if m := tapDiff().FindStringSubmatch(detail); m != nil && values == nil {
 		values = []string{"expected " + m[1], "actual " + m[2]}

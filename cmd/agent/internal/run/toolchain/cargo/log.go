@@ -253,6 +253,7 @@ func (c *testCase) explain(run *testrun.Run, t *testrun.Test) {
 	}
 	t.Message = testrun.WithoutLines(message, noise())
 	if m := assertionSides().FindStringSubmatchIndex(t.Message); m != nil {
+		t.Compared = []string{t.Message[m[4]:m[5]], t.Message[m[6]:m[7]]}
 		t.Message = string(assertionSides().ExpandString(nil, "$1 (left: $2, right: $3)", t.Message, m)) + t.Message[m[1]:]
 	}
 }

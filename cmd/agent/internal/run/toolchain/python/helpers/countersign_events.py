@@ -58,7 +58,7 @@ def describe(error: BaseException) -> dict:
     if not text or not isinstance(error, AssertionError):
         text = type(error).__name__ + (": %s" % text if text else "")
     frames = []
-    detail = {"libraries": sorted(libraries_of(error)), "compared": compared_in(error)}
+    detail = {"libraries": sorted(libraries_of(error)), "compared": compared_in(error), "assertion": isinstance(error, AssertionError)}
     text += missing_from_machine(error)
     for _ in range(3):
         own = []

@@ -181,7 +181,7 @@ class Reporter:
         if is_listed:
             # Before Python 3.11, subtests are reported after their test, so each gets all of its lines.
             own = dict(test, name="%s (subtest %d)" % (name, test["subtests"]), outcome=outcome, echo=False)
-            own.update({"message": "", "frames": [], "locals": [], "compared": [], **detail})
+            own.update({"message": "", "frames": [], "locals": [], "compared": [], "assertion": False, **detail})
             lines = self.collect(test) or test["lines"]
             self.finish(self.with_steps(own) if self.tracer and self.tracer.in_test() else dict(own, locals=[]), lines)
 
