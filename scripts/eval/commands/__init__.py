@@ -15,7 +15,7 @@ COMMANDS = [
     "build", "inject", "mine", "examples", "list", "check",
     "run", "table", "locate", "oracle",
     "verdicts", "applications", "goals", "rates", "peer-rate", "culprits", "reports", "conversation",
-    "refactors", "outdated",
+    "refactors", "outdated", "set-ups", "kinds", "services",
 ]
 
 

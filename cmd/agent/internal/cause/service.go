@@ -70,7 +70,8 @@ func quoted(address string) string {
 // swallowed. unreached runs some tests, and returns what they could not connect to.
 //
 // Where something runs at that address, the tests would have gone another way outside the
-// sandbox. Where nothing does, it counts only if the passing tests do not try it too.
+// sandbox. Where nothing does, it counts if other tests say that they fail on it, or if the
+// passing tests do not try it too.
 func (q *Inquiry) FindSilentServices(ctx context.Context, causes []Cause, report *testrun.Report, unreached func([]testrun.Test) ([]string, error)) error {
 	const sampleSize = 20
 	faults := Of(causes, Fault)
@@ -94,7 +95,8 @@ func (q *Inquiry) FindSilentServices(ctx context.Context, causes []Cause, report
 			return err
 		}
 		services := slices.DeleteFunc(q.Services(ctx, addresses), func(s sandbox.Service) bool {
-			return !s.Running && slices.Contains(harmless, s.Address)
+			isNamed := slices.ContainsFunc(causes, func(c Cause) bool { return c.Text == lackOf([]sandbox.Service{s}).Text })
+			return !s.Running && !isNamed && slices.Contains(harmless, s.Address)
 		})
 		for _, test := range c.Tests() {
 			if len(services) > 0 {

@@ -204,6 +204,8 @@ def main() -> None:
         from countersign_screen_pytest import Screening
 
         plugin = type("Plugin", (Screening, Plugin), {"worker": reporter.worker, "describe": staticmethod(describe)})()
+    # As "python -m pytest" has it. A usage error starts with this name, and lines that name a helper are dropped.
+    sys.argv[0] = os.path.join(os.path.dirname(pytest.__file__), "__main__.py")
     sys.exit(pytest.main(["--continue-on-collection-errors", *sys.argv[1:], *quiet], plugins=[plugin]))
 
 
