@@ -10,7 +10,6 @@ it is enough that the definition stays moved, the same files change, and the sui
 """
 
 import argparse
-import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
@@ -21,16 +20,20 @@ from statistics import median
 import product
 from cases.projects import TOOLCHAINS
 from cases.refactorings import KINDS, Refactoring, changed_texts, commit_all, differing, refactor, reset
+from cases.releases import make_green
 from cases.subjects import Subject, subject
 from files import remembered, temporary
-from process import run_as_user, run_tests
+from process import Failure, run_as_user, run_tests
 from product import Build, Product
 from terminal import print_header, print_row
 
 TRIES = 4  # for one case
 PACKAGES = {
     "tune": {"sqlparse": 7, "click": 7, "qs": 5, "shell-quote": 3, "github.com/Masterminds/semver/v3": 10},
-    "report": {"marshmallow": 7, "markdown": 7, "fast-uri": 10, "fastq": 2, "github.com/shopspring/decimal": 5, "github.com/mattn/go-shellwords": 5},
+    "report": {
+        "marshmallow": 10, "jinja2": 7, "pathspec": 7, "fast-uri": 15, "fastq": 3, "object-inspect": 3, "minimist": 3,
+        "github.com/shopspring/decimal": 8, "github.com/mattn/go-shellwords": 8, "github.com/gosimple/slug": 8,
+    },
 }
 
 
@@ -78,10 +81,9 @@ def measure(s: Subject, count: int, seed: str, build: Build, kept: Path) -> Iter
     with temporary() as work:
         root = work / "project"
         toolchain.make(s, s.newest, root)
+        if not make_green(s, root):
+            raise Failure(f"the suite of {s.name} is red as released")
         commit_all(root)
-        if not run_as_user(suite, root).ok:
-            print(f"left out, since its suite is red as released: {s.name}", file=sys.stderr)
-            return
         for number in range(count):
             kind = KINDS[s.registry][number % len(KINDS[s.registry])]
             cases = (one_case(s, root, suite, kind, f"{seed}-{number}-{n}", build) for n in range(TRIES))

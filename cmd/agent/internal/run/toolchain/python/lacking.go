@@ -14,6 +14,8 @@ import (
 var (
 	unknownOption  = testrun.Pattern(`unrecognized arguments: (-[\w-]+)|Unknown config option: (\w+)`)
 	requiredPlugin = testrun.Pattern(`Missing required plugins: ([\w.-]+)`)
+	// Python has found a folder of that name, with no code in it.
+	emptyPackage = testrun.Pattern(`cannot import name '\w+' from '([\w.]+)' \(unknown location\)`)
 	// A settings class of pydantic's names the field, which a variable of that name sets.
 	unsetSetting = testrun.Pattern(`validation errors? for \w*(?:Settings|Config)\w*\n(\w+)\n\s+[Ff]ield required`)
 )
@@ -38,6 +40,11 @@ func lacking(p testrun.Project, failure testrun.Test) (_ testrun.Lack, found boo
 	}
 	if m := unsetSetting().FindStringSubmatch(text); m != nil && slices.Contains(failure.Libraries, "pydantic_settings") {
 		return testrun.UnsetVariable(strings.ToUpper(m[1])), true
+	}
+	if m := emptyPackage().FindStringSubmatch(text); m != nil {
+		if stub := strings.ReplaceAll(m[1], ".", "/") + "/__init__.pyi"; p.Has(stub, "src/"+stub) {
+			return p.Unbuilt("the module "+m[1], m[1]), true
+		}
 	}
 	if m := noModule().FindStringSubmatch(text); m != nil {
 		return lackingModule(p, python, m[1])

@@ -101,7 +101,7 @@ def libraries_of(error: BaseException) -> "set[str]":
     return {name.partition(".")[0] for name in names if isinstance(name, str)}
 
 
-def missing_from_machine(error: BaseException) -> str:
+def missing_from_machine(error: BaseException, depth: int = 0) -> str:
     """Say so if a key was a variable of the environment, or a file was a program. Python's own messages do not."""
     frames = frames_of(error)
     raised_in = frames[-1].f_globals.get("__name__") if frames else ""
@@ -111,7 +111,8 @@ def missing_from_machine(error: BaseException) -> str:
         program = error.filename or str(frames[-1].f_locals.get("args")).split()[0]
         if program != frames[-1].f_locals.get("cwd"):
             return "\ncommand not found: %s" % program
-    return ""
+    # Code often catches these, and raises an error in its own words.
+    return missing_from_machine(error.__context__, depth + 1) if error.__context__ and depth < 3 else ""
 
 
 def written(*values: object) -> "list[str]":
