@@ -27,12 +27,12 @@ from process import Failure, run_as_user, run_tests
 from product import Build, Product
 from terminal import print_header, print_row
 
-TRIES = 4  # for one case
+TRIES = 6  # for one case
 PACKAGES = {
     "tune": {"sqlparse": 7, "click": 7, "qs": 5, "shell-quote": 3, "github.com/Masterminds/semver/v3": 10},
     "report": {
-        "marshmallow": 10, "jinja2": 7, "pathspec": 7, "fast-uri": 15, "fastq": 3, "object-inspect": 3, "minimist": 3,
-        "github.com/shopspring/decimal": 8, "github.com/mattn/go-shellwords": 8, "github.com/gosimple/slug": 8,
+        "marshmallow": 10, "jinja2": 7, "pathspec": 12, "fast-uri": 15, "fastq": 3, "object-inspect": 8, "minimist": 3,
+        "github.com/shopspring/decimal": 7, "github.com/mattn/go-shellwords": 10, "github.com/gosimple/slug": 8,
     },
 }
 
@@ -52,7 +52,7 @@ class Result:
 def add_options(parser: argparse.ArgumentParser) -> None:
     product.add_options(parser)
     parser.add_argument("half", choices=PACKAGES)
-    parser.add_argument("--seed", default="1")
+    parser.add_argument("--seed", default="2")
     parser.add_argument("--package", help="only this one")
     parser.add_argument("--results", type=Path, metavar="FOLDER", help="keeps each case with its events, and goes on from those that are there")
 
@@ -84,17 +84,19 @@ def measure(s: Subject, count: int, seed: str, build: Build, kept: Path) -> Iter
         if not make_green(s, root):
             raise Failure(f"the suite of {s.name} is red as released")
         commit_all(root)
+        seen: set[str] = set()
         for number in range(count):
             kind = KINDS[s.registry][number % len(KINDS[s.registry])]
-            cases = (one_case(s, root, suite, kind, f"{seed}-{number}-{n}", build) for n in range(TRIES))
+            cases = (one_case(s, root, suite, kind, f"{seed}-{number}-{n}", build, seen) for n in range(TRIES))
             case = remembered(kept / f"{s.name.replace('/', '-')}-{seed}-{number}.json", partial(next, filter(None, cases), {}))
             if result := case.get("result"):
+                seen.add(kind + result["label"])
                 yield Result(**result)
 
 
-def one_case(s: Subject, root: Path, suite: list[str], kind: str, seed: str, build: Build) -> dict | None:
+def one_case(s: Subject, root: Path, suite: list[str], kind: str, seed: str, build: Build, seen: set[str]) -> dict | None:
     made = refactor(s, root, kind, seed)
-    if not made:
+    if not made or kind + made.label in seen:
         return None
     bare = run_as_user(suite, root)
     if not bare.ok:

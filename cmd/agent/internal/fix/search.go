@@ -29,6 +29,9 @@ func (f *Fix) maySearch(ctx context.Context) bool {
 	if f.goal.Status == testrun.NoTests || testsMayFollow {
 		return false
 	}
+	if allAreRenames(f.mendable(ctx)) { // no small edit is the rest of a rename
+		return false
+	}
 	return !slices.ContainsFunc(f.mendable(ctx), func(c cause.Cause) bool { return f.Keep && c.Kind == cause.YourChange })
 }
 

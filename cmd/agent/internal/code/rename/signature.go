@@ -20,8 +20,28 @@ type Signature struct {
 // keep notes that a definition is still there, and compares its parameters.
 func (m matcher) keep(c *Change, old, now *definition) {
 	m.became[old.Symbol] = now.Symbol
-	if !old.node.Is(syntax.Function) || !now.node.Is(syntax.Function) {
+	olds, nows := old.overloads(), now.overloads()
+	if len(olds) != len(nows) { // they cannot be paired
 		return
+	}
+	for i := range olds {
+		c.compareParameters(olds[i], nows[i])
+	}
+}
+
+// overloads returns the functions that have a definition's name and owner.
+func (d *definition) overloads() (all []*definition) {
+	for _, token := range d.in.tokensOf[d.Name] {
+		if other := d.in.definedAt[token]; other != nil && other.Symbol == d.Symbol {
+			all = append(all, other)
+		}
+	}
+	return slices.DeleteFunc(all, func(other *definition) bool { return !other.node.Is(syntax.Function) })
+}
+
+func (c *Change) compareParameters(old, now *definition) {
+	has := func(parameters []*definition, name string) bool {
+		return slices.ContainsFunc(parameters, func(d *definition) bool { return d.Name == name })
 	}
 	before, after := old.parameters(), now.parameters()
 	var renamed []spec.Rename
@@ -30,8 +50,7 @@ func (m matcher) keep(c *Change, old, now *definition) {
 		if len(before) != len(after) {
 			break
 		}
-		isGone := now.in.find(now.fullName(), before[i].Name, spec.Parameter) == nil
-		isNew := old.in.find(old.fullName(), after[i].Name, spec.Parameter) == nil
+		isGone, isNew := !has(after, before[i].Name), !has(before, after[i].Name)
 		if isGone && isNew {
 			from := spec.Symbol{Path: now.Path, Owner: after[i].Owner, Name: before[i].Name}
 			renamed = append(renamed, spec.Rename{Sort: spec.Parameter, From: from, To: after[i].Symbol, Line: after[i].line()})

@@ -201,6 +201,8 @@ func (s *source) placeOf(target *syntax.Node, at place, hasBody bool) (_ place, 
 	switch subject := target.Kid(syntax.Subject); {
 	case isImported, isAssigned && target.Parent.Word() != "=":
 		return at, false
+	case target.Is(syntax.Name) && target.Plays(syntax.Key): // its value is the key
+		return at, false
 	case target.Is(syntax.Label):
 		inNamedObject := at.sort == spec.Member
 		isWorthNoting := hasBody || inNamedObject
