@@ -17,6 +17,7 @@ set -euo pipefail
 
 parts=(
 	speed size kill goals verdicts applications search injected real rates culprits locate oracle reports mcp
+	refactors outdated set-ups kinds services
 	model conversation model-reports
 )
 [ $# -gt 0 ] || set -- "${parts[@]}"
@@ -55,7 +56,12 @@ for part in "$@"; do
 		;;
 	size) wc -c "$BIN/agent" "$BIN/approve" ;;
 	kill) go run ./scripts/killtest -approve "$BIN/approve" ;;
-	goals | verdicts | applications | culprits) measure "$part" ;;
+	goals | verdicts | applications | culprits | services) measure "$part" ;;
+	refactors | outdated | set-ups) measure "$part" report ;;
+	kinds)
+		build_faults
+		measure kinds --cases "$faults/report"
+		;;
 	search) measure run --kind single-token ;;
 	injected)
 		python3 scripts/eval inject --seed 2 report >&2

@@ -106,3 +106,17 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestAServiceIsOneAddress(t *testing.T) {
+	for address, isValid := range map[string]bool{
+		"127.0.0.1:5432": true, "db.internal:1": true, `"[::1]:6379"`: true, "/run/db.sock": true,
+		"5432": false, "localhost": false, "localhost:0": false, "localhost:70000": false, `"*:80"`: false, "db.sock": false,
+	} {
+		if _, err := load(t, "sandbox: {services: ["+address+"]}", ""); (err == nil) != isValid {
+			t.Errorf("%s: got %v", address, err)
+		}
+	}
+	if _, err := load(t, "", "sandbox: {services: [/run/db.sock]}"); err == nil {
+		t.Error("a workspace opened a service")
+	}
+}

@@ -78,13 +78,13 @@ func withoutInputs(all []update) []update {
 func operandsAt(f *syntax.File, line int) (operands []*syntax.Node) {
 	statement := statementAt(f, line)
 	for n := range statement.Walk {
-		operands = append(operands, operandsOf(n)...)
+		operands = append(operands, operandsOf(n, "== ===")...)
 	}
 	if branch := statement.Enclosing(syntax.If); operands == nil && branch != nil {
 		for _, part := range branch.Kids {
 			for n := range part.Walk {
 				if !part.Plays(syntax.Body, syntax.Sequel) {
-					operands = append(operands, operandsOf(n)...)
+					operands = append(operands, operandsOf(n, "!= !==")...)
 				}
 			}
 		}
@@ -111,10 +111,11 @@ func statementAt(f *syntax.File, line int) *syntax.Node {
 	return n
 }
 
-func operandsOf(n *syntax.Node) []*syntax.Node {
+// operandsOf returns what a node compares, by a call or by one of the signs.
+func operandsOf(n *syntax.Node, signs syntax.Words) []*syntax.Node {
 	name := n.Kid(syntax.Subject).Word()
 	switch {
-	case n.Is(syntax.Binary) && syntax.Words("== != === !==").Has(n.Word()):
+	case n.Is(syntax.Binary) && signs.Has(n.Word()):
 		return slices.Clone(n.Kids)
 	case n.Is(syntax.Call) && comparing().MatchString(name) && !strings.Contains(strings.ToLower(name), "not"):
 		return n.KidsIn(syntax.Item)

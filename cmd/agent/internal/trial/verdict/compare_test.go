@@ -53,3 +53,35 @@ func TestJudge(t *testing.T) {
 		}
 	}
 }
+
+func TestATestThatIsRenamedWithItsFunctionIsNotDropped(t *testing.T) {
+	patch := Patch{EditsTests: true, Renamed: []Renamed{{"fmt_money", "format_money"}}}
+	for after, want := range map[string]proposal.Verdict{
+		"passed +a +test_format_money": proposal.Passes,
+		"passed +a +test_other":        proposal.DropsTests,
+	} {
+		if got, _ := compare(report("failed +a -test_fmt_money"), report(after), patch).judge(); got != want {
+			t.Errorf("%s: got %s", after, got)
+		}
+	}
+}
+
+func TestAConnectionThatThePatchAddsBreaks(t *testing.T) {
+	const address = "127.0.0.1:6543"
+	for _, c := range []struct {
+		before []string
+		added  string
+		want   proposal.Verdict
+	}{
+		{nil, "connect(6543)", proposal.Breaks},
+		{nil, "return 1", proposal.Passes},
+		{[]string{address}, "connect(6543)", proposal.Passes},
+	} {
+		before, after := report("failed -a"), report("passed +a")
+		before.Unreached, after.Unreached = c.before, []string{address}
+		got := Judge(Baseline{Results: Results{Suite: Result{Report: before}}}, Run{Results: Results{Suite: Result{Report: after}}, Patch: Patch{Added: c.added}})
+		if got.Verdict != c.want {
+			t.Errorf("%+v: got %s", c, got.Verdict)
+		}
+	}
+}
