@@ -23,6 +23,7 @@ type Blame struct {
 	Hunks []Hunk // nil if there was no time to narrow it down
 	// Of the tests that were tried, Broke pass without the change, and Spared fail without it too.
 	Broke, Spared []string
+	OutOfTime     bool // so there may be a change, though none was found
 }
 
 // NoteBlame takes what the look for the culprit has found.
@@ -34,7 +35,8 @@ func (q *Inquiry) blamed(failures []testrun.Test) (causes []Cause, rest []testru
 		return nil, failures
 	}
 	if q.blame.Name == "" {
-		if !q.Keep || !q.EditTests {
+		onlyTestsMayChange := q.Keep && q.EditTests
+		if !onlyTestsMayChange || q.blame.OutOfTime {
 			return nil, failures
 		}
 		doesNotBuild := func(t testrun.Test) bool { return t.Name == "" && isInCode(t, placeOf(t)) }

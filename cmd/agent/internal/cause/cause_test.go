@@ -146,3 +146,36 @@ func TestAServiceThatOneTestNamesExplainsOthersThatTryIt(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatOnlyLooksLikeTheSetUp(t *testing.T) {
+	for _, c := range []struct {
+		code, test, message string
+		want                Kind
+	}{
+		{`debug = os.getenv("DEBUG"); return u.get("nmae").upper() if not debug else ""`, "", "AttributeError: 'NoneType' object has no attribute 'upper'", Fault},
+		{`return os.environ["APP_MOED"]`, `setenv("APP_MODE", "x")`, "KeyError\nthe environment variable APP_MOED is not set", Fault},
+		{`return os.environ["APP_MOED"]`, "", "KeyError\nthe environment variable APP_MOED is not set", SetUp},
+		{"return connect()", "Mock(side_effect=ConnectionRefusedError)", "ConnectionRefusedError: Connection refused", Fault},
+		{"return connect()", "server.bind(address)", "OSError: 127.0.0.1:40000: Connection refused", Fault},
+		{"return connect()", "server.bind(address)", "OSError: 127.0.0.1:6543: Connection refused", SetUp},
+		{`return need(shutil.which("no-such-tool"))`, "", "RuntimeError: it is not installed", SetUp},
+		{`return need(shutil.which("no-such-tool"))`, `patch("shutil.which")`, "RuntimeError: it is not installed", Fault},
+	} {
+		q := newInquiry(t)
+		testproject.Write(t, q.Project.Dir(), testproject.Files{"shop.py": "def f(u):\n    " + c.code + "\n", "test_shop.py": "f(1)\n" + c.test + "\n"})
+		if got := named(t, q, reportOf(failing("a", c.message, 1, 2))); !strings.HasPrefix(got, string(c.want)) {
+			t.Errorf("%s, %s: got %s", c.code, c.test, got)
+		}
+	}
+}
+
+func TestAFaultIsNotTakenForAnOutdatedTestForWantOfTime(t *testing.T) {
+	for want, blame := range map[Kind]Blame{Outdated: {}, Fault: {OutOfTime: true}} {
+		q := newInquiry(t)
+		q.Keep, q.EditTests = true, true
+		q.NoteBlame(blame)
+		if got := named(t, q, reportOf(failing("a", "assert 1 == 2", 7, 0))); !strings.HasPrefix(got, string(want)) {
+			t.Errorf("%+v: got %s", blame, got)
+		}
+	}
+}

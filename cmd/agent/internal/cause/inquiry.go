@@ -33,14 +33,16 @@ type Inquiry struct {
 	upgrades *[]upgrade // nil until they are needed
 	advised  int        // how many failures have had a package's definitions looked up
 
-	patch draft.Draft
-	files map[string]*syntax.File
+	patch     draft.Draft
+	files     map[string]*syntax.File
+	functions map[string]string // the code of those that failing tests call, by name
 }
 
 // Causes names the causes of what fails in a run of a draft. It runs no test.
 func (q *Inquiry) Causes(ctx context.Context, patch draft.Draft, report *testrun.Report) []Cause {
 	q.patch = patch
 	q.advised = 0
+	q.functions = map[string]string{}
 	q.files = map[string]*syntax.File{}
 	failures := slices.Concat(report.Troubles(), report.OwnFailures())
 	if q.recent == nil {

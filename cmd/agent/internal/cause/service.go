@@ -5,8 +5,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
+	"countersign/cmd/agent/internal/code/lang/spec"
 	"countersign/cmd/agent/internal/run/sandbox"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/cmd/agent/internal/trial"
@@ -31,11 +33,29 @@ func (q *Inquiry) lackOfService(ctx context.Context, failure testrun.Test, repor
 	if address := testrun.AddressIn(message); address != "" {
 		addresses = []string{address}
 	}
+	test := q.text(failure.Place.Path)
+	makesUpTheError := report.Unreached == nil && spec.Phrases{"Refused", "REFUSED", "refused"}.In(test)
+	services := q.servicesBeyond(ctx, failure, addresses)
+	if makesUpTheError || addresses != nil && len(services) == 0 {
+		return testrun.Lack{}, false
+	}
 	if addresses == nil {
 		return testrun.Lack{Text: "a connection is refused; start the service that the tests need, and name it under sandbox.services in your own config"}, true
 	}
-	return lackOf(q.Services(ctx, addresses)), true
+	return lackOf(services), true
 }
+
+// servicesBeyond describes some addresses, but for a port that the system has picked for a test's own server.
+func (q *Inquiry) servicesBeyond(ctx context.Context, failure testrun.Test, addresses []string) []sandbox.Service {
+	const firstPickedPort = 32768
+	hasOwnServer := serves().MatchString(q.text(failure.Place.Path))
+	return slices.DeleteFunc(q.Services(ctx, addresses), func(s sandbox.Service) bool {
+		port, _ := strconv.Atoi(portOf(s.Address))
+		return hasOwnServer && s.Stopped && port >= firstPickedPort
+	})
+}
+
+func portOf(address string) string { return address[strings.LastIndexByte(address, ':')+1:] }
 
 // lackOf says why the tests do not reach some services. It speaks of the one that is likeliest to matter.
 func lackOf(services []sandbox.Service) testrun.Lack {
@@ -56,7 +76,7 @@ func lackOf(services []sandbox.Service) testrun.Lack {
 	default:
 		why = "which the sandbox keeps closed; to open it, " + open
 	}
-	return testrun.Lack{Name: s.Address[strings.LastIndexByte(s.Address, ':')+1:], Text: "the tests connect to " + s.Address + ", " + why}
+	return testrun.Lack{Name: portOf(s.Address), Text: "the tests connect to " + s.Address + ", " + why}
 }
 
 func quoted(address string) string {
@@ -94,7 +114,7 @@ func (q *Inquiry) FindSilentServices(ctx context.Context, causes []Cause, report
 		if err != nil {
 			return err
 		}
-		services := slices.DeleteFunc(q.Services(ctx, addresses), func(s sandbox.Service) bool {
+		services := slices.DeleteFunc(q.servicesBeyond(ctx, c.Tests()[0], addresses), func(s sandbox.Service) bool {
 			isNamed := slices.ContainsFunc(causes, func(c Cause) bool { return c.Text == lackOf([]sandbox.Service{s}).Text })
 			return !s.Running && !isNamed && slices.Contains(harmless, s.Address)
 		})

@@ -9,9 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/xrash/smetrics"
+
 	"countersign/cmd/agent/internal/code/lang"
 	"countersign/cmd/agent/internal/code/lang/spec"
 	"countersign/cmd/agent/internal/code/rename"
+	"countersign/cmd/agent/internal/code/syntax"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/internal/pathkind"
 	"countersign/workspace"
@@ -25,6 +28,13 @@ var (
 	readsVariable = testrun.Pattern(`\b(?:environ(?:\.get)?|[gG]etenv|LookupEnv|env(?:::var)?)[.(\[]['"]?([A-Z][A-Z0-9_]+)['"]?[)\]]?(.?)`)
 	// A program that could not be started. The groups are its name.
 	noProgram = testrun.Pattern(`spawn(?:Sync)? ([\w.+-]+) ENOENT|exec: "([\w.+-]+)": executable file not found|Cannot run program "([\w.+-]+)"`)
+	// Code that starts a program, or looks for one. The group is its name.
+	startsProgram = testrun.Pattern(`\b(?:which|LookPath|system|popen|Popen|subprocess\.\w+|exec\.Command|Command::new|(?:exec|execFile|spawn)Sync|execFile|spawn)\(\[?['"]([\w+-]+)['" ]`)
+	// A test that stands in for something, or starts a server of its own.
+	mocks  = testrun.Pattern(`(?i)mock|patch|stub|fake|spy`)
+	serves = testrun.Pattern(`\b(?:bind|[lL]isten|NewServer|ServerSocket|create_server|\w*Server)\(`)
+	// A name in capitals, as a variable's is.
+	capitals = testrun.Pattern(`\b[A-Z][A-Z0-9_]{3,}\b`)
 	// A file that is not there. The groups are its path.
 	noFile = testrun.Pattern(`(?i)no such file or directory(?:, \w+|:) '([^']+)'|(?:open|stat|exec) (\S+): no such file|spawn(?:Sync)? (\S+) ENOENT|command not found: (\S+/\S+)`)
 )
@@ -67,7 +77,7 @@ func (q *Inquiry) lackOf(ctx context.Context, failure testrun.Test, report *test
 	if name := q.unbuiltFile(failure); name != "" {
 		return q.Project.Unbuilt(name, path.Base(name)), true
 	}
-	if name := missingProgram(failure); name != "" {
+	if name := cmp.Or(missingProgram(failure), q.missingProgramBehind(ctx, failure)); name != "" {
 		return testrun.Lack{Name: name, Text: fmt.Sprintf("the program %s was not found; install it, and put it on PATH", name)}, true
 	}
 	return testrun.Lack{}, false
@@ -86,7 +96,8 @@ func (q *Inquiry) unsetVariable(ctx context.Context, failure testrun.Test) strin
 	}
 	// A test that has a hand in the variable may be there to see how the code does without it.
 	testSeesToIt := !isInTest(failure, at) && rename.WordsIn(q.text(failure.Place.Path), name) != nil
-	if testSeesToIt {
+	isMisspelt := func(other string) bool { return other != name && smetrics.WagnerFischer(other, name, 1, 1, 1) <= 2 }
+	if testSeesToIt || slices.ContainsFunc(capitals().FindAllString(q.text(failure.Place.Path), -1), isMisspelt) {
 		return ""
 	}
 	return name
@@ -116,12 +127,64 @@ func (q *Inquiry) variableBehind(at testrun.Place) string {
 		}
 		hasSecondArgument := m[2] == "," && !strings.Contains(m[0], ")")
 		hasDefault := hasSecondArgument || spec.Phrases{" or ", "||", "??"}.In(line)
-		isUsed := strings.Contains(statement, m[0]) || rename.WordsIn(statement, assignedIn(line)) != nil
+		isUsed := strings.Contains(statement, m[0]) || needsValue(statement, assignedIn(line))
 		if isUsed && !hasDefault {
 			return m[1]
 		}
 	}
 	return ""
+}
+
+// needsValue reports whether a statement uses a name otherwise than as a condition.
+func needsValue(statement, name string) bool {
+	return slices.ContainsFunc(rename.WordsIn(statement, name), func(at int) bool {
+		isMember := strings.HasSuffix(statement[:at], ".")
+		isTested := spec.Phrases{"if ", "not ", "and ", "or ", "!", "if (", "&& ", "|| "}.End(statement[:at]) || spec.Phrases{" ?", " is ", " =="}.Start(statement[at+len(name):])
+		isLookedInto := spec.Phrases{".", "["}.Start(statement[at+len(name):])
+		return !isMember && (isLookedInto || !isTested)
+	})
+}
+
+// missingProgramBehind returns a program that is not installed, and that the failing function starts or looks for.
+func (q *Inquiry) missingProgramBehind(ctx context.Context, failure testrun.Test) string {
+	if mocks().MatchString(q.text(failure.Place.Path)) {
+		return ""
+	}
+	for _, m := range startsProgram().FindAllStringSubmatch(q.failingFunction(ctx, failure), -1) {
+		if _, err := exec.LookPath(m[1]); err != nil && !q.Project.Has("node_modules/.bin/"+m[1], ".venv/bin/"+m[1]) {
+			return m[1]
+		}
+	}
+	return ""
+}
+
+// failingFunction returns the code of the function in which a failure arises, or whose result a test finds wrong.
+func (q *Inquiry) failingFunction(ctx context.Context, failure testrun.Test) string {
+	if at := placeOf(failure); isInCode(failure, at) {
+		if file := q.parsed(at.Path); file != nil && file.FuncAt(at.Line) != nil {
+			return file.FuncAt(at.Line).Node.Text()
+		}
+		return ""
+	}
+	name, isCall := strings.CutPrefix(q.subjectOf(failure), "a call of ")
+	if _, known := q.functions[name]; !known && isCall {
+		q.functions[name] = ""
+		for _, path := range q.filesWith(ctx, name) {
+			if file := q.parsed(path); file != nil && !lang.IsTest(path) {
+				q.functions[name] += codeOf(file, name)
+			}
+		}
+	}
+	return q.functions[name]
+}
+
+func codeOf(file *syntax.File, function string) (code string) {
+	for _, fn := range file.Funcs {
+		if fn.Name == function {
+			code += fn.Node.Text()
+		}
+	}
+	return code
 }
 
 // unbuiltFile returns a missing file that lies in a folder of built files which is not there, or "".

@@ -102,6 +102,8 @@ func (q *Inquiry) renamed(f *rename.Followed) Cause {
 		c.Text = fmt.Sprintf("%s has no parameter %s; you renamed it to %s %s", to.Owner, from.Name, to.Name, where)
 	case from.Name == to.Name:
 		c.Text = fmt.Sprintf("%s is no longer in %s; you moved it %s", from.Name, from.Path, where)
+	case f.Unsure:
+		c.Text = fmt.Sprintf("%s no longer exists; it seems that you renamed it to %s %s", from.Name, to.Name, where)
 	default:
 		c.Text = fmt.Sprintf("%s no longer exists; you renamed it to %s %s", from.Name, to.Name, where)
 	}

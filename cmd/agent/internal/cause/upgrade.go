@@ -1,7 +1,6 @@
 package cause
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -80,7 +79,10 @@ func (q *Inquiry) byUpgrade(ctx context.Context, failure testrun.Test) (_ Cause,
 		if u.Version == u.old {
 			return Cause{Kind: SetUp, Text: fmt.Sprintf("%s asks for %s %s, but %s is installed; run: %s", u.file, u.name, u.now, u.old, u.Install)}, true
 		}
-		c := Cause{Kind: Unfinished, Text: fmt.Sprintf("code still uses %s as it was in %s; you changed it to %s (%s, %s)", u.name, u.old, cmp.Or(u.Version, u.now), u.file, u.when)}
+		c := Cause{Kind: Unfinished, Text: fmt.Sprintf("code still uses %s as it was in %s; you changed it to %s (%s, %s)", u.name, u.old, u.now, u.file, u.when)}
+		if !strings.Contains(u.now, u.Version) {
+			c.Text += ", and " + u.Version + " is installed"
+		}
 		if q.advised++; q.advised <= maxAdvised && u.Root != "" {
 			c.Advice = q.adviceOn(ctx, u, failure)
 		}

@@ -10,7 +10,6 @@ import (
 const (
 	LeftByControl     = 0.5
 	LeftByCulprit     = 0.25
-	LeftByKeptCulprit = 0.8 // it is only named, since the tests are what will change
 	LeftByEarlySearch = 0.4
 	LeftByLines       = 0.2
 )

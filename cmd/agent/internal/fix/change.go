@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"countersign/cmd/agent/internal/cause"
 	"countersign/cmd/agent/internal/draft"
@@ -65,25 +66,24 @@ func (f *Fix) findCulprit(ctx context.Context) error {
 	if len(sample) < len(cause.FailuresOf(unexplained)) && task.Report.Troubles() != nil {
 		sample = nil // no choice of tests is sure to meet what fails outside them
 	}
-	share := engine.LeftByCulprit
-	if f.Keep && f.Guard.EditTests {
-		share = engine.LeftByKeptCulprit
+	var narrowTime time.Duration
+	if f.Keep && f.Guard.EditTests { // the change is only named, since the tests are what will change
+		narrowTime = 10 * time.Second
 	}
-	finding, err := culprit.Look(ctx, task, sample, share)
+	finding, err := culprit.Look(ctx, task, sample, narrowTime)
 	found := finding.Culprit
 	f.change.culprit, f.change.task = found, task
 	f.inquiry.NoteBlame(blameOf(finding))
 	f.causes.isStale = true
-	mayBeUndone := found != nil && !f.Keep
-	if mayBeUndone && f.wasRejected(found.Undo) {
-		f.Progress.Notice("you rejected a patch that undoes this change, so it is taken as meant, as with --keep; to forget that, delete %s", f.rejection(found.Undo))
+	if record := f.rejectedRevertOf(found); record != "" && !f.Keep {
+		f.Progress.Notice("you rejected a patch that undoes this change, so it is taken as meant, as with --keep; to forget that, delete %s", record)
 		f.keepChange()
 	}
 	return err
 }
 
 func blameOf(found culprit.Finding) cause.Blame {
-	b := cause.Blame{Broke: found.Broke, Spared: found.Spared}
+	b := cause.Blame{Broke: found.Broke, Spared: found.Spared, OutOfTime: found.OutOfTime}
 	if found.GoodCommit != "" {
 		b.Name = "after commit " + found.GoodCommit
 	}
@@ -147,6 +147,19 @@ func (f *Fix) wasRejected(patch draft.Draft) bool {
 	return f.Tester.State.WasRejected(edits.Key(patch.Changes()))
 }
 
+// rejectedRevertOf returns the record of a rejected patch that undid one of a culprit's hunks, or "".
+func (f *Fix) rejectedRevertOf(c *culprit.Culprit) string {
+	if c == nil {
+		return ""
+	}
+	for _, h := range c.Hunks {
+		if key := f.Tester.State.RevertOf(h.Key()); key != "" && f.Tester.State.WasRejected(key) {
+			return f.Tester.State.Rejection(key)
+		}
+	}
+	return ""
+}
+
 // take tries an engine's draft, unless the user does not want it. It calls a revert by that name, and asks before it files one.
 func (f *Fix) take(ctx context.Context, d engine.Draft) (*trial.TriedPatch, error) {
 	for _, file := range d.Files() {
@@ -167,7 +180,14 @@ func (f *Fix) take(ctx context.Context, d engine.Draft) (*trial.TriedPatch, erro
 		if err := f.askIfMeant(ctx); err != nil {
 			return nil, err
 		}
-		d.Caveats = append(d.Caveats, "the patch undoes your change at "+phrase.List(undone)+"; if you meant it, reject this revert and run agent fix --keep")
+		var places []string
+		for _, h := range undone {
+			places = append(places, h.Place())
+			if err := f.Tester.State.NoteRevert(h.Key(), edits.Key(d.Changes())); err != nil {
+				return nil, err
+			}
+		}
+		d.Caveats = append(d.Caveats, "the patch undoes your change at "+phrase.List(places)+"; if you meant it, reject this revert and run agent fix --keep")
 	}
 	return f.Proposer.Take(ctx, d)
 }

@@ -67,8 +67,10 @@ func (f *Fix) fileFollowed(ctx context.Context, e *follow.Engine, d engine.Draft
 	for _, line := range e.Steps(d.Draft) {
 		f.Progress.Step("follow", line)
 	}
-	if tried.Verdict == proposal.Breaks || tried.Verdict == proposal.DropsTests {
-		if e.Tests == nil {
+	breaksOwnLine := e.BreaksOwnLine(tried.Report, d.Draft)
+	doesHarm := tried.Verdict == proposal.Breaks || tried.Verdict == proposal.DropsTests
+	if doesHarm || breaksOwnLine {
+		if e.Tests == nil || breaksOwnLine {
 			f.Progress.Notice("not proposed, since to follow that is no fix: %s", tried.Result)
 		}
 		return nil, nil

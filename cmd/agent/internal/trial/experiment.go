@@ -66,7 +66,7 @@ func (e *experiment) findBlindTests(ctx context.Context, all []resource) (findin
 			isControl := shown != nil
 			isFirstRun := round == 0 && isControl
 			if isFirstRun {
-				e.connects = without(result.unreached, e.unreached)
+				e.connects = furtherAddresses(result.unreached, e.unreached)
 			}
 			// A test that lacks its service fails for that reason alone.
 			failsAsBefore := result.allFail && e.connects == nil
@@ -161,4 +161,12 @@ type controlExecutor struct {
 
 func (e controlExecutor) Run(ctx context.Context, job sandbox.Job) (sandbox.Result, error) {
 	return e.box.Control(ctx, job, e.shown)
+}
+
+// furtherAddresses returns those that only one of two runs tried. If both tried as many, a port was picked at random.
+func furtherAddresses(tried, byOther []string) []string {
+	if len(tried) <= len(byOther) {
+		return nil
+	}
+	return without(tried, byOther)
 }

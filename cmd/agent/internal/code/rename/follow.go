@@ -38,9 +38,10 @@ func (p *Project) Follow(all []*Followed, pointedAt func(oldName string, at Plac
 	}
 	for _, f := range all {
 		before := len(f.Edited)
+		explained := map[lineEdit]bool{}
 		for _, find := range p.findersOf(f.Rename, renames) {
 			for range maxPasses {
-				if !p.apply(f, find(), pointedAt) {
+				if !p.apply(f, find(), pointedAt, explained) {
 					break
 				}
 			}
@@ -94,11 +95,19 @@ func (p *Project) suspectWords(r spec.Rename) (uses []spec.Use) {
 	return uses
 }
 
-// apply makes the edits that are due, and reports whether there were any.
-func (p *Project) apply(f *Followed, uses []spec.Use, pointedAt func(string, Place) bool) bool {
+// A lineEdit is a new text somewhere on a line.
+type lineEdit struct {
+	Place
+	text string
+}
+
+// apply makes the edits that are due, and reports whether there were any. An error names a
+// line, which may have a namesake too. So one edit there explains it, and the surest goes first.
+func (p *Project) apply(f *Followed, uses []spec.Use, pointedAt func(string, Place) bool, explained map[lineEdit]bool) bool {
 	byFile := map[string][]spec.Use{}
 	f.Left = nil
 	f.MayHaveMore = false
+	slices.SortStableFunc(uses, func(a, b spec.Use) int { return int(a.Certainty) - int(b.Certainty) })
 	for _, use := range uses {
 		text := p.Text(use.Path)
 		at := Place{use.Path, strings.Count(text[:use.Start], "\n") + 1}
@@ -106,19 +115,22 @@ func (p *Project) apply(f *Followed, uses []spec.Use, pointedAt func(string, Pla
 		if isRepeat || textIn(text, use.Range) == use.Text {
 			continue
 		}
-		if use.Certainty >= spec.Doubtful && !pointedAt(f.From.Name, at) {
+		isDue := pointedAt(f.From.Name, at) && !explained[lineEdit{at, use.Text}]
+		if use.Certainty >= spec.Doubtful && !isDue {
 			f.MayHaveMore = true
 			if use.Certainty == spec.Doubtful {
 				f.Left = append(f.Left, at)
 			}
 			continue
 		}
+		explained[lineEdit{at, use.Text}] = true
 		byFile[use.Path] = append(byFile[use.Path], use)
+		isSecondGuess := use.Certainty == spec.Doubtful && slices.Contains(f.Edited, at)
+		if use.Certainty == spec.Guessed || isSecondGuess {
+			f.Guessed = append(f.Guessed, at)
+		}
 		if use.Certainty != spec.Support {
 			f.Edited = append(f.Edited, at)
-		}
-		if use.Certainty == spec.Guessed {
-			f.Guessed = append(f.Guessed, at)
 		}
 	}
 	for name, edits := range byFile {

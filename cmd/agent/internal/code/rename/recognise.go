@@ -129,7 +129,10 @@ func (m matcher) compare(c *Change) {
 			from := m.expected(p.old)
 			isSameToUsers := from.Name == p.now.Name && moduleOf(from.Path) == moduleOf(p.now.Path)
 			if !isSameToUsers {
-				c.Renames = append(c.Renames, spec.Rename{Sort: p.now.sort, From: from, To: p.now.Symbol, Line: p.now.line()})
+				likeness := prints[p.old].likeness(prints[p.now])
+				hasTwin := slices.ContainsFunc(added, func(d *definition) bool { return d != p.now && prints[p.old].likeness(prints[d]) >= likeness })
+				unsure := from.Name != p.now.Name && (hasTwin || likeness < alikeInPlace)
+				c.Renames = append(c.Renames, spec.Rename{Sort: p.now.sort, From: from, To: p.now.Symbol, Line: p.now.line(), Unsure: unsure})
 			}
 			m.keep(c, p.old, p.now)
 		}
@@ -173,8 +176,12 @@ func (m matcher) score(old, now *definition, oldPrint, newPrint fingerprint) flo
 	switch {
 	case !sameFile && !mayMove:
 		return 0
+	case sameFile && m.replaces(old, now) && m.isRewrite(old, now):
+		least, bonus = 0, 0.3
 	case sameFile && m.replaces(old, now):
 		least, bonus = alikeInPlace, 0.3
+	case !sameName && old.isPlainValue():
+		return 0
 	case sameFile:
 		least, bonus = alikeNearby, 0.1
 	case sameName:
@@ -201,6 +208,25 @@ func (m matcher) hunkOf(old, now *definition) diff.Change {
 func (m matcher) replaces(old, now *definition) bool {
 	lines := m.hunkOf(old, now).New
 	return lines.Line <= now.line() && now.line() < lines.Line+lines.Count
+}
+
+// isRewrite reports whether two functions take as many arguments, and are the only ones that their hunk defines.
+func (m matcher) isRewrite(old, now *definition) bool {
+	hunk := m.hunkOf(old, now)
+	isAlone := func(d *definition, first, count int) bool {
+		return d.node.Is(syntax.Function) && !slices.ContainsFunc(d.in.Funcs, func(fn syntax.Func) bool {
+			return fn.Node != d.node && first <= fn.Line && fn.Line < first+count
+		})
+	}
+	bothAlone := isAlone(old, hunk.Old.Line, hunk.Old.Count) && isAlone(now, hunk.New.Line, hunk.New.Count)
+	return bothAlone && len(old.parameters()) == len(now.parameters())
+}
+
+// isPlainValue reports whether a definition has a value that many others could have, such as 3.
+func (d *definition) isPlainValue() bool {
+	const longest = 5
+	value := d.node.Kid(syntax.Value)
+	return value != nil && len(value.Text()) <= longest
 }
 
 // nearness settles a tie between twins by their order.

@@ -57,7 +57,7 @@ func (c *Change) compareParameters(old, now *definition) {
 			respelled[slices.Index(respelled, before[i].Name)] = after[i].Name
 		}
 	}
-	if slices.Equal(respelled, now.parameterWords()) {
+	if slices.Equal(respelled, now.parameterWords()) && !areReordered(old, now, renamed) {
 		c.Renames = append(c.Renames, renamed...)
 		return
 	}
@@ -67,6 +67,22 @@ func (c *Change) compareParameters(old, now *definition) {
 		Short: [2]string{old.shortHeader(), now.shortHeader()},
 		Old:   oneLine(old.in.Source(old.header())), New: oneLine(now.in.Source(header)),
 	})
+}
+
+// areReordered reports whether a body that is otherwise the same has another name for one of the renamed parameters.
+func areReordered(old, now *definition, renamed []spec.Rename) bool {
+	before, after := old.node.Kid(syntax.Body), now.node.Kid(syntax.Body)
+	if before == nil || after == nil || before.Size() != after.Size() {
+		return false
+	}
+	for i := range before.Size() {
+		was := slices.IndexFunc(renamed, func(r spec.Rename) bool { return r.From.Name == old.in.word(before.Lo+i) })
+		is := slices.IndexFunc(renamed, func(r spec.Rename) bool { return r.To.Name == now.in.word(after.Lo+i) })
+		if min(was, is) >= 0 && was != is {
+			return true
+		}
+	}
+	return false
 }
 
 func (d *definition) parameters() (all []*definition) {

@@ -55,6 +55,8 @@ func (r *resolver) useAt(s *source, token int) (use spec.Use, isUse bool) {
 	switch imported, own := s.importOf(token), s.definedAt[token]; {
 	case r.rename.Sort == spec.Parameter && r.namesParameter(s, n, &use):
 		return use, true
+	case r.rename.Sort == spec.Member && r.setsField(s, n), r.rename.Sort == spec.Global && r.mocksExport(s, n):
+		return use, true
 	case imported != nil:
 		if imported.Local == token && r.isTaken(s) {
 			if imported.Name != token {
@@ -85,6 +87,35 @@ func (r *resolver) useAt(s *source, token int) (use spec.Use, isUse bool) {
 		use.Certainty = spec.Doubtful
 	}
 	return use, true
+}
+
+// setsField reports whether a name is a keyword in a call of a class whose fields are its parameters.
+func (r *resolver) setsField(s *source, n *syntax.Node) bool {
+	isKeyword := s.language.KeywordArguments && n.Plays(syntax.Key) && n.Parent.Parent.Is(syntax.Call)
+	if !isKeyword {
+		return false
+	}
+	class := r.callable(r.endingAt(s, n.Parent.Parent.Kid(syntax.Subject).Hi-1)).defined
+	if class == nil || !class.node.Is(syntax.Class) {
+		return false
+	}
+	hasConstructor := slices.ContainsFunc(class.in.definitions, func(d *definition) bool {
+		return d.Owner == class.fullName() && slices.Index(strings.Fields(string(s.language.Constructors)), d.Name) == 0
+	})
+	return !hasConstructor && r.inClass(class, r.rename.From.Name).is == stale
+}
+
+// mocksExport reports whether a name is a key of an object that stands in for a module, as in mock("./a", () => ({name: 1})).
+func (r *resolver) mocksExport(s *source, n *syntax.Node) bool {
+	if !n.Plays(syntax.Key) || !s.isObject(n.Parent.Parent) {
+		return false
+	}
+	call := n.Parent.Parent.Enclosing(syntax.Call, syntax.List)
+	module := call.Kid(syntax.Item)
+	if !call.Is(syntax.Call) || !module.Is(syntax.Literal) {
+		return false
+	}
+	return r.member(r.bracketed(s, module.Lo-1), r.rename.From.Name).is == stale
 }
 
 // isTaken reports whether a file has the new name for something else. It then keeps the old one, as an alias.
@@ -201,7 +232,11 @@ func (r *resolver) namesParameter(s *source, n *syntax.Node, use *spec.Use) bool
 		use.Text += ": " + r.rename.From.Name
 	}
 	var calls bool
-	use.Certainty, calls = r.callsOwner(s, argument.Parent.Kid(syntax.Subject).Hi-1)
+	callee := argument.Parent.Kid(syntax.Subject)
+	if callee.Word() == "partial" { // it passes the rest on to its first argument
+		callee = argument.Parent.Kid(syntax.Item)
+	}
+	use.Certainty, calls = r.callsOwner(s, callee.Hi-1)
 	return calls
 }
 

@@ -20,7 +20,11 @@ func (r *resolver) endingAt(s *source, token int) meaning {
 		case s.isSelected(token):
 			return r.member(r.held(r.endingAt(s, token-2)), word)
 		case s.language.Receivers.Has(word), word == "super":
-			if class := s.named(s.ownerOfReceiver(token)); class != nil {
+			class := s.named(s.ownerOfReceiver(token))
+			if class != nil && word == "super" {
+				class = first(r.basesOf(class), func(*definition) bool { return true })
+			}
+			if class != nil {
 				return meaningOf(class)
 			}
 		case s.IsIdent(token):

@@ -41,6 +41,8 @@ type Options struct {
 	Suspects []locate.Excerpt
 	Lines    []locate.Line
 	Try      func(context.Context, draft.Draft) (Outcome, error)
+	// NarrowTime bounds the narrowing down of a version that meets the goal. 0 is no bound.
+	NarrowTime time.Duration
 }
 
 // A Culprit is the hunks that broke the goal. Undoing all of them meets it, and undoing fewer does not.
@@ -133,6 +135,11 @@ func (f *finder) find(ctx context.Context) (*Culprit, error) {
 		return nil, err
 	}
 	f.goodCommit = f.commits[age].Short()
+	if f.NarrowTime > 0 {
+		var stop context.CancelFunc
+		ctx, stop = context.WithTimeout(ctx, f.NarrowTime)
+		defer stop()
+	}
 	if hunks, err = f.narrow(ctx, hunks); err != nil || hunks == nil {
 		return nil, err
 	}

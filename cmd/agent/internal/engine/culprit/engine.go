@@ -1,6 +1,7 @@
 package culprit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,8 +42,8 @@ func (c *Culprit) Drafts(_ context.Context, task *engine.Task) iter.Seq2[engine.
 	})
 }
 
-// UndoneBy returns the places of the hunks that a draft takes back, whoever wrote it. Spacing does not count.
-func (c *Culprit) UndoneBy(patch draft.Draft) (places []string) {
+// UndoneBy returns the hunks that a draft takes back, whoever wrote it. Spacing does not count.
+func (c *Culprit) UndoneBy(patch draft.Draft) (undone []Hunk) {
 	squeeze := func(text string) string { return strings.Join(strings.Fields(text), "") }
 	for _, h := range c.Hunks {
 		i := slices.IndexFunc(patch.Files(), func(f draft.File) bool { return f.Path == h.Path })
@@ -51,12 +52,29 @@ func (c *Culprit) UndoneBy(patch draft.Draft) (places []string) {
 		}
 		now := squeeze(patch.Files()[i].NewText)
 		isAsItWas := strings.Contains(now, squeeze(h.around(h.Old))) && !strings.Contains(now, squeeze(h.around(h.New)))
-		if isAsItWas || patch.Key() == c.Undo.Key() {
-			places = append(places, h.Place())
+		isWholeUndo := patch.Key() == c.Undo.Key()
+		if isAsItWas || isWholeUndo || h.isRestoredIn(patch.Added()) {
+			undone = append(undone, h)
 		}
 	}
-	return places
+	return undone
 }
+
+// isRestoredIn reports whether some text has a line that the hunk took away.
+func (h Hunk) isRestoredIn(text string) bool {
+	const shortest = 8 // a shorter line, such as "else:", may be anyone's
+	for line := range strings.Lines(h.Old) {
+		line = strings.TrimSpace(line)
+		isGone := len(line) >= shortest && !strings.Contains(h.New, line)
+		if isGone && strings.Contains(text, line) {
+			return true
+		}
+	}
+	return false
+}
+
+// Key is the same for a hunk once the lines round it have changed.
+func (h Hunk) Key() string { return proposal.Hash([]byte(h.Path + "\x00" + cmp.Or(h.Old, h.New))) }
 
 func (h Hunk) around(lines string) string { return h.above + lines + h.below }
 

@@ -21,24 +21,25 @@ type Finding struct {
 	Culprit *Culprit // nil if there is none, or there was no time to narrow it down
 	// GoodCommit is set in the latter case. Its code passes those tests.
 	GoodCommit string
+	OutOfTime  bool // so there may be a change, though none was found
 	// Of the tests that were run, Broke pass without the change, and Spared do not.
 	Broke, Spared []string
 }
 
 // Look finds the change behind a task's failure, by running a sample of its failing tests. If no
-// change broke them all, it looks for one that broke some. It leaves a share of the budget.
-func Look(ctx context.Context, task *engine.Task, sample []testrun.Test, share float64) (Finding, error) {
+// change broke them all, it looks for one that broke some. narrowTime bounds the work once a good version is known, unless it is 0.
+func Look(ctx context.Context, task *engine.Task, sample []testrun.Test, narrowTime time.Duration) (Finding, error) {
 	guard := task.Lab.Guard
 	defer task.Progress.Wait("looking for the change that broke it").Done()
-	ctx, stop := task.Budget.Spend(ctx, share)
+	ctx, stop := task.Budget.Spend(ctx, engine.LeftByCulprit)
 	defer stop()
 	runs := newRuns(task, sample)
 	options := Options{
-		Workspace: guard.Workspace, Base: task.Draft, Suspects: task.Suspects(), Lines: task.Lines(), Try: runs.try,
+		Workspace: guard.Workspace, Base: task.Draft, Suspects: task.Suspects(), Lines: task.Lines(), Try: runs.try, NarrowTime: narrowTime,
 		Editable: func(path string) bool { return guard.Editable(path) && !guard.IsTest(path) },
 	}
 	found, err := Find(ctx, options)
-	mayHaveBrokenSome := found == nil && runs.mostMended != nil
+	mayHaveBrokenSome := found == nil && runs.mostMended != nil && !errors.Is(err, ErrOutOfTime)
 	if mayHaveBrokenSome && ctx.Err() == nil {
 		runs.target = runs.mostMended
 		found, err = Find(ctx, options)
@@ -53,6 +54,7 @@ func Look(ctx context.Context, task *engine.Task, sample []testrun.Test, share f
 		finding.GoodCommit = unnarrowed.goodCommit
 		fallthrough
 	case errors.Is(err, ErrOutOfTime):
+		finding.OutOfTime = true
 		task.Progress.Notice("%v, within its share of the budget of %s (--budget)", err, task.Budget.Total)
 	case errors.Is(err, ErrIncomplete):
 		task.Progress.Notice("%v", err)

@@ -18,6 +18,7 @@ import (
 	"countersign/cmd/agent/internal/code/rename"
 	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/engine"
+	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/internal/phrase"
 )
 
@@ -95,7 +96,7 @@ func (e *Engine) Steps(patch draft.Draft) (lines []string) {
 	for _, f := range e.Renames {
 		var files []string
 		for _, at := range f.Edited {
-			if slices.ContainsFunc(patch.Files(), func(file draft.File) bool { return file.Path == at.Path }) {
+			if hasFile(patch, at.Path) {
 				files = append(files, at.Path)
 			}
 		}
@@ -129,6 +130,9 @@ func (e *Engine) reason() string {
 
 func (e *Engine) caveats() (caveats []string) {
 	for _, f := range e.Renames {
+		if f.Unsure && f.Edited != nil {
+			caveats = append(caveats, fmt.Sprintf("%s was taken to be %s now only because it stands in its place, so check that", f.From.Name, f.To.Name))
+		}
 		if f.Guessed != nil {
 			caveats = append(caveats, fmt.Sprintf("%s was changed by its name alone, as the type of its owner is not known, at %s", f.From.Name, list(f.Guessed)))
 		}
@@ -145,4 +149,21 @@ func list(places []rename.Place) string {
 		all = append(all, fmt.Sprintf("%s:%d", at.Path, at.Line))
 	}
 	return phrase.List(slices.Compact(all))
+}
+
+// BreaksOwnLine reports whether a run does not build at a line that was edited, as when the new name is taken there.
+func (e *Engine) BreaksOwnLine(report *testrun.Report, patch draft.Draft) bool {
+	if report == nil || report.Status != testrun.BuildError {
+		return false
+	}
+	return slices.ContainsFunc(report.Troubles(), func(trouble testrun.Test) bool {
+		return slices.ContainsFunc(e.Renames, func(f *rename.Followed) bool {
+			isEdited := len(trouble.Frames) > 0 && slices.Contains(f.Edited, rename.Place(trouble.Frames[0]))
+			return isEdited && hasFile(patch, trouble.Frames[0].Path) && rename.WordsIn(trouble.Message, f.To.Name) != nil
+		})
+	})
+}
+
+func hasFile(patch draft.Draft, path string) bool {
+	return slices.ContainsFunc(patch.Files(), func(f draft.File) bool { return f.Path == path })
 }

@@ -91,6 +91,8 @@ type Rename struct {
 	Sort     Sort
 	From, To Symbol
 	Line     int // of To
+	// Unsure says that only its place in the file shows it, and not what it holds.
+	Unsure bool
 }
 
 // A Use is a place that a rename has left behind, with the edit that brings it up to date.
