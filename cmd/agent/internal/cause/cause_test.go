@@ -152,7 +152,7 @@ func TestWhatOnlyLooksLikeTheSetUp(t *testing.T) {
 		code, test, message string
 		want                Kind
 	}{
-		{`debug = os.getenv("DEBUG"); return u.get("nmae").upper() if not debug else ""`, "", "AttributeError: 'NoneType' object has no attribute 'upper'", Fault},
+		{`return u.get("nmae").upper() if not debug else ""`, "", "AttributeError: 'NoneType' object has no attribute 'upper'", Fault},
 		{`return os.environ["APP_MOED"]`, `setenv("APP_MODE", "x")`, "KeyError\nthe environment variable APP_MOED is not set", Fault},
 		{`return os.environ["APP_MOED"]`, "", "KeyError\nthe environment variable APP_MOED is not set", SetUp},
 		{"return connect()", "Mock(side_effect=ConnectionRefusedError)", "ConnectionRefusedError: Connection refused", Fault},
@@ -162,8 +162,8 @@ func TestWhatOnlyLooksLikeTheSetUp(t *testing.T) {
 		{`return need(shutil.which("no-such-tool"))`, `patch("shutil.which")`, "RuntimeError: it is not installed", Fault},
 	} {
 		q := newInquiry(t)
-		testproject.Write(t, q.Project.Dir(), testproject.Files{"shop.py": "def f(u):\n    " + c.code + "\n", "test_shop.py": "f(1)\n" + c.test + "\n"})
-		if got := named(t, q, reportOf(failing("a", c.message, 1, 2))); !strings.HasPrefix(got, string(c.want)) {
+		testproject.Write(t, q.Project.Dir(), testproject.Files{"shop.py": "def f(u):\n    debug = os.getenv(\"DEBUG\")\n    " + c.code + "\n", "test_shop.py": "f(1)\n" + c.test + "\n"})
+		if got := named(t, q, reportOf(failing("a", c.message, 1, 3))); !strings.HasPrefix(got, string(c.want)) {
 			t.Errorf("%s, %s: got %s", c.code, c.test, got)
 		}
 	}
