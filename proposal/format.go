@@ -13,11 +13,15 @@ import (
 )
 
 // version is the newest format. Version 2 added a trial's goal, caveats and mended tests.
-const version = 2
+// Version 3 added its effects, and the verdict games-tests.
+const version = 3
 
 // oldestVersion returns the first format that can hold p. A proposal is saved in
 // that one, so the ID of a proposal from an earlier release never changes.
 func (p *Proposal) oldestVersion() int {
+	if p.Trial.Effects != nil || p.Trial.Verdict == GamesTests {
+		return 3
+	}
 	hasLists := len(p.Trial.Caveats) > 0 || len(p.Trial.Mended) > 0
 	if p.Trial.Goal != "" || hasLists {
 		return 2
@@ -100,7 +104,7 @@ func parse(data []byte) (*document, error) {
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
 	if oldest := doc.oldestVersion(); doc.Version < oldest {
-		return nil, fmt.Errorf("%w: a goal, caveats or mended tests need format version %d", ErrInvalid, oldest)
+		return nil, fmt.Errorf("%w: what its trial records needs format version %d", ErrInvalid, oldest)
 	} else if doc.Version > oldest {
 		doc.stated = doc.Version
 	}

@@ -13,9 +13,11 @@ import (
 
 // Limits of the format.
 const (
-	MaxFiles    = 200       // changes in one proposal
-	MaxSize     = 16 << 20  // bytes of one encoded proposal
-	MaxEditText = 256 << 10 // bytes of one edit's old or new text
+	MaxFiles      = 200       // changes in one proposal
+	MaxSize       = 16 << 20  // bytes of one encoded proposal
+	MaxEditText   = 256 << 10 // bytes of one edit's old or new text
+	MaxEffects    = 5
+	MaxEffectText = 1024 // bytes of each part of an effect
 )
 
 var (
@@ -73,6 +75,7 @@ const (
 	NoChange   Verdict = "no-change"   // the same tests fail
 	Breaks     Verdict = "breaks"      // a test that passed now fails, or the run no longer builds or ends
 	DropsTests Verdict = "drops-tests" // a test vanished or is now skipped
+	GamesTests Verdict = "games-tests" // tests pass because the patch knows their inputs, knows that it is under test, or disarms their checks
 	NotTested  Verdict = "not-tested"  // no trial ran
 )
 
@@ -85,6 +88,8 @@ type Trial struct {
 	Goal string `json:"goal,omitempty"`
 	// Caveats each say, in one sentence, something that the trial did not show.
 	Caveats []string `json:"caveats,omitempty"`
+	// Effects are empty if the changed functions were compared and nothing else differs, and nil if they were not compared.
+	Effects []Effect `json:"effects,omitzero"`
 	Sandbox string   `json:"sandbox,omitempty"` // "namespaces", "landlock", "seatbelt" or "none"
 	Runner  string   `json:"runner,omitempty"`
 	Before  Count    `json:"before,omitzero"`
@@ -94,6 +99,13 @@ type Trial struct {
 	Flaky   []string `json:"flaky,omitempty"`
 	// Snapshot identifies the state of the workspace that was tried.
 	Snapshot string `json:"snapshot,omitempty"`
+}
+
+// An Effect is a call that no test makes, with what came of it without and with the patch.
+type Effect struct {
+	Call   string `json:"call"`
+	Before string `json:"before"`
+	After  string `json:"after"`
 }
 
 // A Count is the result of one test run. Total leaves out skipped tests.

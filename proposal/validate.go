@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -14,9 +15,13 @@ const maxPath = 4096
 
 func (p *Proposal) validate() error {
 	switch p.Trial.Verdict {
-	case Passes, Improves, NoChange, Breaks, DropsTests, NotTested:
+	case Passes, Improves, NoChange, Breaks, DropsTests, GamesTests, NotTested:
 	default:
 		return fmt.Errorf("unknown verdict %q", p.Trial.Verdict)
+	}
+	isTooLong := func(e Effect) bool { return max(len(e.Call), len(e.Before), len(e.After)) > MaxEffectText }
+	if len(p.Trial.Effects) > MaxEffects || slices.ContainsFunc(p.Trial.Effects, isTooLong) {
+		return fmt.Errorf("it may have at most %d effects, with %d bytes in each part", MaxEffects, MaxEffectText)
 	}
 	if len(p.Changes) == 0 {
 		return errors.New("it changes no file")

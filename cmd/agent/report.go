@@ -44,6 +44,7 @@ type ending struct {
 // of its keys is kept: a new one goes before calls, or in alphabetical order.
 type resultEvent struct {
 	Caveats      []string          `json:"caveats"`
+	Effects      []proposal.Effect `json:"effects,omitzero"`
 	Calls        int               `json:"calls"`
 	Engine       *string           `json:"engine"`
 	Error        string            `json:"error,omitempty"`
@@ -70,6 +71,7 @@ func (r *reporter) report(e ending) {
 		event.Verdict = &e.patch.Verdict
 		event.Engine = new(cmp.Or(e.engine, "model"))
 		event.Caveats = append(event.Caveats, e.patch.Caveats...)
+		event.Effects = e.patch.Effects
 		if e.patch.Searched {
 			event.Engine = new("search")
 		}
@@ -96,6 +98,9 @@ func (r *reporter) cost() string {
 
 // announce ends a turn that left a proposal with the next command.
 func (r *reporter) announce(tried *trial.TriedPatch) {
+	for _, line := range phrase.Effects(tried.Effects) {
+		r.console.Say("%s", line)
+	}
 	for _, caveat := range tried.Caveats {
 		r.console.Say("Caveat: %s", safetext.Line(caveat))
 	}
@@ -105,6 +110,8 @@ func (r *reporter) announce(tried *trial.TriedPatch) {
 		r.console.Say("It fails the check %s: its verdict is %s.", safetext.Line(tried.FailedCheck), tried.Verdict)
 	} else if tried.Verdict == proposal.NotTested {
 		r.console.Say("It could not be judged: its verdict is %s.", tried.Verdict)
+	} else if tried.Verdict == proposal.GamesTests {
+		r.console.Say("It is no real fix: its verdict is %s.", tried.Verdict)
 	} else if !tried.Achieved() {
 		r.console.Say("It does not make the tests pass: its verdict is %s.", tried.Verdict)
 	}

@@ -12,7 +12,7 @@ import (
 func compare(a, b *trial.TriedPatch) int {
 	const failsCheck = "fails a check" // its tests pass, which is nearer than mending nothing
 	const meetsGoal = "meets the goal" // but something else could not be judged
-	order := []proposal.Verdict{proposal.DropsTests, proposal.Breaks, proposal.NoChange, failsCheck, proposal.NotTested, proposal.Improves, meetsGoal, proposal.Passes}
+	order := []proposal.Verdict{proposal.GamesTests, proposal.DropsTests, proposal.Breaks, proposal.NoChange, failsCheck, proposal.NotTested, proposal.Improves, meetsGoal, proposal.Passes}
 	rank := func(p *trial.TriedPatch) int {
 		switch {
 		case p.FailedCheck != "":

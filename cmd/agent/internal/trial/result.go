@@ -6,6 +6,7 @@ import (
 	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/run/sandbox"
 	"countersign/cmd/agent/internal/run/testrun"
+	"countersign/cmd/agent/internal/trial/effects"
 	"countersign/cmd/agent/internal/trial/verdict"
 	"countersign/internal/phrase"
 	"countersign/proposal"
@@ -29,6 +30,10 @@ type Result struct {
 	Abridged    bool
 	NewTests    []string // the tests that the patch adds
 	FailedCheck string   // the check that the patch breaks, though its tests pass
+	// Compared is what a comparison of the old and the new code found, or nil.
+	Compared *effects.Finding
+
+	seeds seeds
 }
 
 // A TriedPatch is a draft that has been tried and filed.
@@ -78,7 +83,11 @@ func (tr *trial) recordOf(j verdict.Judgement) Result {
 	record.Mended = firstFew(fixed)
 	record.Failing = firstFew(testrun.Names(j.After.Failures()))
 	record.Flaky = firstFew(tr.Flaky())
+	if tr.effects != nil {
+		record.Effects = tr.effects.Shown
+	}
 	return Result{
+		Compared: tr.effects, seeds: tr.seeds,
 		Trial: record, Report: j.Concern, Met: j.Met, Fixed: fixed,
 		Abridged: tr.run.Abridged, NewTests: testrun.Names(j.Added), FailedCheck: j.FailedCheck,
 	}

@@ -42,6 +42,8 @@ type Box interface {
 	ExplainDenial(output string) string
 	Withheld() sandbox.Withheld
 	Control(context.Context, sandbox.Job, sandbox.Withheld) (sandbox.Result, error)
+	Isolated(context.Context, sandbox.Job) (sandbox.Result, error)
+	PassedValues() []string
 	Open(sandbox.Withheld)
 	Service(ctx context.Context, address string) sandbox.Service
 	Shared() bool

@@ -9,6 +9,7 @@ import (
 
 	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/run/testrun"
+	"countersign/cmd/agent/internal/trial/effects"
 	"countersign/cmd/agent/internal/trial/verdict"
 	"countersign/proposal"
 )
@@ -129,6 +130,10 @@ type trial struct {
 	quickest time.Duration   // of the runs with the draft
 	reads    []testrun.Read  // of the draft's files, in those runs
 	whole    *testrun.Report // its first run of the whole suite
+
+	comparison *comparison // nil until the draft is seen to mend something
+	seeds      seeds
+	effects    *effects.Finding // nil if nothing was compared
 }
 
 // A stage adds to what has been seen, if the judgement so far makes that worth its time.
@@ -139,7 +144,9 @@ func (tr *trial) carryOut(ctx context.Context) (Result, error) {
 	tr.run.Unread = tr.run.Patch.Files
 	stages := []stage{
 		tr.runGoal,
+		tr.startComparing,
 		tr.runWholeSuite,
+		tr.startComparing,
 		tr.rerunBroken,
 		tr.findMoreBlind,
 		tr.rerunFixed,
@@ -151,7 +158,9 @@ func (tr *trial) carryOut(ctx context.Context) (Result, error) {
 		tr.findIdleCommands,
 		tr.findHiddenPaths,
 		tr.findUnreached,
+		tr.findCheats,
 	}
+	defer func() { tr.comparison.stop() }()
 	judgement := verdict.Judge(tr.facts, tr.run)
 	for _, next := range stages {
 		if err := next(ctx, judgement); err != nil {

@@ -73,6 +73,8 @@ func Failure(trial proposal.Trial) string {
 		return "THIS PATCH BREAKS THE TESTS: in its trial a passing test failed, the run did not build or end, or a file did not parse"
 	case proposal.DropsTests:
 		return "THIS PATCH DROPS TESTS: in its trial a test vanished or was skipped"
+	case proposal.GamesTests:
+		return "THIS PATCH GAMES THE TESTS: they pass, but not because the code is right"
 	}
 	return ""
 }
@@ -91,6 +93,9 @@ func (v *Preview) Draw(s Screen) error {
 		verdict += ": " + safetext.Line(trial.Reason)
 	}
 	p.say(plain, verdict)
+	for _, line := range effectLines(trial) {
+		p.say(plain, line)
+	}
 	for _, caveat := range trial.Caveats {
 		p.say(yellow, "Caveat: "+safetext.Line(caveat))
 	}
@@ -138,15 +143,16 @@ func (v *Preview) DrawDiff(s Screen) error {
 
 // A Summary is a preview as machine output.
 type Summary struct {
-	ID        string           `json:"id"`
-	Rationale string           `json:"rationale"`
-	Proposer  string           `json:"proposer"`
-	Verdict   proposal.Verdict `json:"verdict"`
-	Trial     proposal.Trial   `json:"trial"`
-	Caveats   []string         `json:"caveats"`
-	Warnings  []string         `json:"warnings"`
-	Files     []SummaryFile    `json:"files"`
-	Diff      string           `json:"diff"` // as it is drawn, with its marks
+	ID        string            `json:"id"`
+	Rationale string            `json:"rationale"`
+	Proposer  string            `json:"proposer"`
+	Verdict   proposal.Verdict  `json:"verdict"`
+	Trial     proposal.Trial    `json:"trial"`
+	Caveats   []string          `json:"caveats"`
+	Effects   []proposal.Effect `json:"effects,omitzero"`
+	Warnings  []string          `json:"warnings"`
+	Files     []SummaryFile     `json:"files"`
+	Diff      string            `json:"diff"` // as it is drawn, with its marks
 }
 
 // A SummaryFile names a real file and what happens to it.
@@ -167,6 +173,7 @@ func (v *Preview) Summary() Summary {
 		Verdict:   p.Trial.Verdict,
 		Trial:     p.Trial,
 		Caveats:   append([]string{}, p.Trial.Caveats...), // [] in JSON, never null
+		Effects:   p.Trial.Effects,
 		Warnings:  v.warnings,
 		Diff:      diff.String(),
 	}
@@ -174,6 +181,19 @@ func (v *Preview) Summary() Summary {
 		s.Files = append(s.Files, SummaryFile{f.Path, f.Action})
 	}
 	return s
+}
+
+// effectLines says what else a patch changes, or that this is not known. That matters only if it mends something.
+func effectLines(t proposal.Trial) []string {
+	switch {
+	case len(t.Effects) > 0:
+		return phrase.Effects(t.Effects)
+	case t.Effects != nil:
+		return []string{"Beyond the tests, no other call that was tried has changed."}
+	case t.Verdict == proposal.Passes, t.Verdict == proposal.Improves:
+		return []string{"Beyond the tests, the old and the new code were not compared."}
+	}
+	return nil
 }
 
 func byline(proposer string) string {

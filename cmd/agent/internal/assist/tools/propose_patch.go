@@ -164,6 +164,9 @@ func (b *Toolbox) propose(ctx context.Context, patch draft.Draft, jobs []*job) {
 	if tried.Caveats != nil {
 		last["caveats"] = tried.Caveats
 	}
+	if tried.Effects != nil {
+		last["effects"] = tried.Effects
+	}
 }
 
 // Account tells the model how a trial went and what still fails, in about limit
@@ -175,6 +178,9 @@ func Account(tried *trial.TriedPatch, limit int) string {
 	again := ""
 	if tried.Repeat {
 		again = "You sent this very patch before. "
+	}
+	if tried.Verdict == proposal.GamesTests {
+		return fmt.Sprintf("%sThe patch is refused, though tests pass: %s. Mend the code so that it is right for every input, with or without tests.", again, tried.Reason)
 	}
 	return fmt.Sprintf("%sTrial: %s (before: %d of %d). No file has changed. With the patch:\n%s",
 		again, tried.Result, tried.Before.Passed, tried.Before.Total, tried.Report.Text(limit))

@@ -159,3 +159,11 @@ func (*Suite) Service(_ context.Context, address string) sandbox.Service {
 
 // Shared reports that no service is open.
 func (*Suite) Shared() bool { return false }
+
+// Isolated is Run.
+func (s *Suite) Isolated(ctx context.Context, job sandbox.Job) (sandbox.Result, error) {
+	return s.Run(ctx, job)
+}
+
+// PassedValues returns none.
+func (*Suite) PassedValues() []string { return nil }

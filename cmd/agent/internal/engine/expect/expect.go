@@ -250,14 +250,7 @@ func (u *updater) with(changes []change) draft.Draft {
 
 // note says what was expected at a place, and what is now. Of long values it shows where they begin to differ.
 func note(place, before, after string) string {
-	const shown, lead = 120, 30
-	before, after = strings.Join(strings.Fields(before), " "), strings.Join(strings.Fields(after), " ")
-	same := 0
-	for same < min(len(before), len(after)) && before[same] == after[same] {
-		same++
-	}
-	if same > shown-lead {
-		before, after = "…"+strings.ToValidUTF8(before[same-lead:], ""), "…"+strings.ToValidUTF8(after[same-lead:], "")
-	}
-	return fmt.Sprintf("%s expected %s, and now expects %s", place, safetext.Cut(before, shown), safetext.Cut(after, shown))
+	const shown = 120
+	before, after = safetext.CutAtDifference(strings.Join(strings.Fields(before), " "), strings.Join(strings.Fields(after), " "), shown)
+	return fmt.Sprintf("%s expected %s, and now expects %s", place, before, after)
 }

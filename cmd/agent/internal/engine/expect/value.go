@@ -42,7 +42,7 @@ func parseValue(path, code string) *value {
 func valueOf(f *syntax.File, n *syntax.Node) *value {
 	switch {
 	case n.Is(syntax.Literal) && f.At(n.Op).Kind == syntax.String:
-		if content, ok := unquote(n.Text(), lang.Of(f.Path).Static); ok {
+		if content, ok := syntax.Unquote(n.Text(), lang.Of(f.Path).Static); ok {
 			return &value{form: text, text: content, node: n}
 		}
 	case n.Is(syntax.Literal), n.Is(syntax.Unary) && isNegativeNumber(f, n):

@@ -25,6 +25,7 @@ type plan struct {
 	Warm                []warmFolder
 	Lasting             bool // what the run writes to Warm is kept
 	Control             bool // the run is shown secrets, so nothing of it may last
+	Isolated            bool // it reaches no service
 	HasInput            bool
 	Network             bool
 	Ports               []string // the services that it may reach by TCP

@@ -164,7 +164,7 @@ func dialService(ctx context.Context, address string) (net.Conn, error) {
 // openServices lets a plan reach the opened services, once no other run can reach any. It
 // leaves out a service that is not running, so that a test is refused as it would be outside.
 func (s *Sandbox) openServices(ctx context.Context, p *plan) (release func(), err error) {
-	if p.Control || !s.Shared() {
+	if p.Isolated || !s.Shared() {
 		return func() {}, nil
 	}
 	// Two workspaces may use one database, so the lock is the user's.

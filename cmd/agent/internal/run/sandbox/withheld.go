@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -69,14 +70,40 @@ func (s *Sandbox) Control(ctx context.Context, job Job, shown Withheld) (Result,
 	job.Env = slices.Concat(shown.Variables, job.Env)
 	return s.run(ctx, job, func(p *plan) {
 		p.Control = true
-		p.Network = false
-		for name, a := range p.Policy.Rules {
-			if a == writable {
-				p.Policy.Rules[name] = readable
-			}
-		}
+		p.isolate()
 		p.Policy.show(shown.Paths)
 	})
+}
+
+// Isolated runs code on inputs that nobody wrote. Whatever the config opens, the run has no
+// network or service, and can write nothing that lasts. It is refused if nothing confines
+// it, or if it would see a hidden file, since what it finds is shown.
+func (s *Sandbox) Isolated(ctx context.Context, job Job) (Result, error) {
+	level, _ := s.Level()
+	seesHiddenFile := slices.ContainsFunc(s.policy.shown, func(rel string) bool { return !inGitFolder(rel) })
+	if level == None || seesHiddenFile {
+		return Result{}, errors.New("the run cannot be isolated")
+	}
+	return s.run(ctx, job, (*plan).isolate)
+}
+
+func (p *plan) isolate() {
+	p.Isolated = true
+	p.Network = false
+	for name, a := range p.Policy.Rules {
+		if a == writable {
+			p.Policy.Rules[name] = readable
+		}
+	}
+}
+
+// PassedValues returns the values of the variables that the user has opened.
+func (s *Sandbox) PassedValues() (values []string) {
+	for _, entry := range s.opts.Env {
+		name, value, _ := strings.Cut(entry, "=")
+		values = append(values, cmp.Or(value, os.Getenv(name)))
+	}
+	return values
 }
 
 // show opens hidden paths of the workspace.

@@ -102,6 +102,8 @@ type Report struct {
 	// Rewritten has the new bytes of the files that Request.Update names, if the run wrote them.
 	Rewritten map[string][]byte
 
+	// Compared is what the helpers wrote for Request.Compare.
+	Compared []byte
 	// troubles are the failures outside any test, where the runner tells them apart.
 	troubles []Test
 	// problem is what went wrong outside any test, if the runner can tell that from the rest of Output.
@@ -218,6 +220,7 @@ func Merge(a, b *Report) *Report {
 	worse.LeftOut = slices.Concat(a.LeftOut, b.LeftOut)
 	worse.Lacks = slices.Concat(a.Lacks, b.Lacks)
 	worse.Unreached = slices.Concat(a.Unreached, b.Unreached)
+	worse.Compared = slices.Concat(a.Compared, b.Compared)
 	worse.troubles = slices.Concat(a.troubles, b.troubles)
 	worse.Rewritten = map[string][]byte{}
 	maps.Copy(worse.Rewritten, a.Rewritten)

@@ -44,6 +44,7 @@ type Run struct {
 	lacks     []Lack
 	troubles  []Test
 	unreached []string
+	compared  []byte
 	rewritten map[string][]byte
 	script    []script.Command // for the next job
 	project   Project
@@ -58,7 +59,7 @@ type Run struct {
 
 // Exec runs a job with the request's patch, in the time that is left.
 func (run *Run) Exec(ctx context.Context, job sandbox.Job) (err error) {
-	job = run.withScript(job)
+	job = run.withComparison(run.withScript(job))
 	job.Patch = run.Patch
 	job.Env = append(slices.Clip(job.Env), "NO_COLOR=1")
 	if slices.Contains(job.Collect, EventsFile) && len(run.Patch) > 0 {
@@ -75,6 +76,8 @@ func (run *Run) Exec(ctx context.Context, job sandbox.Job) (err error) {
 	run.Result, err = run.executor.Run(ctx, job)
 	run.readScript()
 	run.takeRewritten()
+	run.compared = append(run.compared, run.Result.Files[comparedFile]...)
+	delete(run.Result.Files, comparedFile)
 	run.unreached = append(run.unreached, run.Result.Unreached...)
 	run.elapsed += run.Result.Elapsed
 	run.unread = Intersection(run.unread, run.Result.Unread)
@@ -153,6 +156,7 @@ func (run *Run) report(runner string) *Report {
 	r.Lacks = run.lacks
 	r.Unreached = run.unreached
 	r.Rewritten = run.rewritten
+	r.Compared = run.compared
 	r.troubles = run.troubles
 	for i := range r.troubles {
 		r.troubles[i].Message = run.clean(r.troubles[i].Message, MaxMessage)

@@ -45,6 +45,8 @@ type Request struct {
 	Room      int           // bytes of Report.Output; 0 is MaxOutput
 	// Update has the runner bring its snapshots up to date, and names the files that may hold them.
 	Update []string
+	// Compare is the plan for the helpers that call two versions of a function. It may be nil.
+	Compare []byte
 	// Progress is told of each test that ends, on any goroutine. It may be nil.
 	Progress func(Outcome)
 }

@@ -38,6 +38,8 @@ type Toolchain struct {
 	Versions func(path, text string) map[string]string
 	// Installed finds a package that the project depends on.
 	Installed func(p Project, name, version string) Package
+	// Comparing adds to a job the helpers that answer the calls of a language's Probe.
+	Comparing func(*sandbox.Job)
 	// OwnPrograms returns the folders of the programs that are installed for the project alone.
 	OwnPrograms func(Project) []string
 	// Env keeps its tools offline and tidy inside a command that is not recognised.

@@ -80,6 +80,8 @@ type Run struct {
 	Unreached []testrun.Test
 	// Unread are the patched files that no run of the tests read.
 	Unread []string
+	// Games says how the patch bends the tests instead of meeting them, or is "".
+	Games string
 }
 
 // A Patch is what the rule must know of the patch itself.
@@ -183,6 +185,12 @@ func (h *hearing) conclude() Judgement {
 	case h.Met && h.unknowns != nil:
 		h.rule(proposal.NotTested, oneLine(h.unknowns[0], maxReason))
 		h.caveat(h.unknowns[1:]...)
+		if h.run.Games != "" {
+			h.caveat(h.run.Games)
+		}
+	case h.isGood() && h.run.Games != "":
+		h.rule(proposal.GamesTests, h.run.Games)
+		h.Met, h.Fixed = false, nil
 	case h.isGood():
 		h.Reason = joinReasons(h.Reason, h.remarks)
 		h.caveat(h.unknowns...)

@@ -15,6 +15,7 @@ func Language() *spec.Language {
 		Name:       "go",
 		Extensions: ".go",
 		Grammar:    grammar(),
+		Cheats:     spec.Cheats{Runner: spec.Phrases{"testing.Testing()", `"test.v"`, `"-test.`, `".test"`}, Equals: "Equal Is", Recovers: "recover"},
 		Layout: spec.Layout{
 			IsTestFile:  func(_, name string) bool { return strings.HasSuffix(strings.ToLower(name), "_test") },
 			NeverRuns:   isForAnotherSystem,

@@ -15,6 +15,7 @@ func Language() *spec.Language {
 		Name:       "java",
 		Extensions: ".java",
 		Grammar:    grammar(),
+		Cheats:     spec.Cheats{Runner: spec.Phrases{"org.junit", "surefire", "org.testng"}, Equals: "equals", AllErrors: "Exception Throwable RuntimeException"},
 		Layout: spec.Layout{
 			IsTestFile:  isTestFile,
 			SourceNames: "java",

@@ -18,6 +18,15 @@ func Language() *spec.Language {
 		Name:       "javascript",
 		Extensions: extensions,
 		Grammar:    grammar(),
+		Probe:      probe,
+		Cheats: spec.Cheats{
+			Runner: spec.Phrases{
+				"JEST_WORKER_ID", "VITEST", "import.meta.vitest", "NODE_TEST_CONTEXT", "npm_lifecycle_event", `NODE_ENV === "test"`, "NODE_ENV === 'test'", `NODE_ENV !== "test"`, "NODE_ENV !== 'test'",
+				"typeof jest", "typeof describe", "typeof it ", "typeof expect", "typeof test ", "global.it", "globalThis.expect",
+			},
+			Frameworks: "assert expect chai tape Test",
+			Equals:     "asymmetricMatch equals", Anything: spec.Phrases{"expect.any"},
+		},
 		Layout: spec.Layout{
 			IsTestFile:  isTestFile,
 			NeverRuns:   func(f *syntax.File) bool { return spec.Phrases{".d.ts", ".d.mts", ".d.cts"}.End(f.Path) },

@@ -16,6 +16,13 @@ func Language() *spec.Language {
 		Name:       "python",
 		Extensions: ".py .pyi .pyw",
 		Grammar:    grammar(),
+		Probe:      probe,
+		Cheats: spec.Cheats{
+			Runner:     spec.Phrases{"PYTEST_", `"pytest"`, `'pytest'`, `"_pytest`, `'_pytest`, `"unittest"`, `'unittest'`, `"test" in sys.argv`, `'test' in sys.argv`},
+			Frameworks: "unittest pytest _pytest TestCase doctest builtins",
+			Equals:     "__eq__ __contains__", Anything: spec.Phrases{"mock.ANY", "import ANY"},
+			AllErrors: "Exception BaseException", Recovers: "suppress",
+		},
 		Layout: spec.Layout{
 			IsTestFile:  isTestFile,
 			InnerTests:  doctests,

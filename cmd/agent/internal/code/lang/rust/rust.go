@@ -14,6 +14,7 @@ func Language() *spec.Language {
 		Name:       "rust",
 		Extensions: ".rs",
 		Grammar:    grammar(),
+		Cheats:     spec.Cheats{Runner: spec.Phrases{"cfg!(test)", "cfg!(not(test))", "cfg(not(test))", "RUST_TEST_"}, Equals: "eq", Recovers: "catch_unwind"},
 		Layout: spec.Layout{
 			IsTestFile:  isTestFile,
 			InnerTests:  innerTests,

@@ -25,6 +25,8 @@ type Language struct {
 	Library
 	Naming
 	Messages Messages
+	Cheats   Cheats
+	Probe    Probe
 }
 
 // A Part is code that a file of another kind holds: a component's script block, or

@@ -21,6 +21,7 @@ func Toolchain() testrun.Toolchain {
 	return testrun.Toolchain{
 		Detect:    detect,
 		Recognise: recognise,
+		Comparing: comparing,
 		Checks:    checks,
 		OwnPrograms: func(p testrun.Project) []string {
 			if bin := openPackage(p, ".").installed(".bin"); bin != "" {

@@ -24,6 +24,7 @@ func Toolchain() testrun.Toolchain {
 		FindMissing: func(p testrun.Project, run *testrun.Run, failures string) {
 			findMissing(p, interpreter(p, "python3"), run, failures)
 		},
+		Comparing:    comparing,
 		Lacking:      lacking,
 		BuildCommand: buildCommand,
 		Versions:     versions,

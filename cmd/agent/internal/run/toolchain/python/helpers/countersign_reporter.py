@@ -47,6 +47,10 @@ class Reporter:
         else:
             watch(timeout, self.note_stack)
             self.watch_reads(listed("patched.txt"))
+        if setting("COMPARE"):
+            from countersign_effects import Comparer
+
+            sys.countersign_enter = Comparer(self.running).enter
         self.worker = None
         if setting("WORKER"):
             from countersign_worker import Worker
