@@ -152,7 +152,7 @@ func TestWhatOnlyLooksLikeTheSetUp(t *testing.T) {
 		code, test, message string
 		want                Kind
 	}{
-		{`return u.get("nmae").upper() if not debug else ""`, "", "AttributeError: 'NoneType' object has no attribute 'upper'", Fault},
+		{`return u.get("title").upper() if not debug else ""`, "", "AttributeError: 'NoneType' object has no attribute 'upper'", Fault},
 		{`return os.environ["APP_MOED"]`, `setenv("APP_MODE", "x")`, "KeyError\nthe environment variable APP_MOED is not set", Fault},
 		{`return os.environ["APP_MOED"]`, "", "KeyError\nthe environment variable APP_MOED is not set", SetUp},
 		{"return connect()", "Mock(side_effect=ConnectionRefusedError)", "ConnectionRefusedError: Connection refused", Fault},

@@ -16,8 +16,8 @@ func updated(path, code string, failure testrun.Test) string {
 	failure.Name, failure.Place = "test_it", testrun.Place{Path: path, Line: line}
 	file := lang.Parse(path, code)
 	for _, m := range mismatchesOf(failure) {
-		for _, u := range updatesFor(m, func(string) *syntax.File { return file }) {
-			for _, s := range slices.Backward(u.splices) {
+		if updates := updatesFor(m, func(string) *syntax.File { return file }); len(updates) > 0 {
+			for _, s := range slices.Backward(updates[0].splices) {
 				code = code[:s.Start] + s.text + code[s.End:]
 			}
 			return code

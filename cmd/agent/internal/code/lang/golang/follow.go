@@ -30,12 +30,12 @@ func tidy(before, after string) string {
 func follow(files spec.Files, r spec.Rename) []spec.Use {
 	l := newLoader(files)
 	l.importPath(path.Dir(r.To.Path)) // its module may be another than its users'
-	switch {
-	case r.Sort == spec.Module:
+	switch r.Sort {
+	case spec.Module:
 		return l.followPackage(path.Dir(r.From.Path), path.Dir(r.To.Path))
-	case r.Sort == spec.Local, r.Sort == spec.Parameter:
+	case spec.Local, spec.Parameter:
 		l.load(path.Dir(r.To.Path))
-	case r.Sort == spec.Member:
+	case spec.Member:
 		l.loadMentioning(r.From.Name, r.To.Owner)
 	default:
 		l.loadMentioning(r.From.Name)
