@@ -74,6 +74,34 @@ func TestStoredSampleWithCaveats(t *testing.T) {
 	}
 }
 
+// So were these. Effects that are empty differ from none, and the ID binds them.
+func TestStoredSampleWithEffects(t *testing.T) {
+	data, err := os.ReadFile("testdata/proposal-v3.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	p, err := Parse(data)
+	if err != nil || len(p.Trial.Effects) != 1 || p.Trial.Effects[0] != (Effect{"divide(7, 2)", "3", "3.5"}) {
+		t.Fatalf("got %+v, %v", p, err)
+	}
+	if again, err := p.Marshal(); err != nil || !bytes.Equal(again, data) {
+		t.Errorf("it is written as %s, %v", again, err)
+	}
+	_, err = Parse(bytes.Replace(data, []byte(`"3.5"`), []byte(`"3"`), 1))
+	wantError(t, err, ErrInvalid, "does not match its ID")
+
+	for _, effects := range [][]Effect{nil, {}} {
+		p.Trial.Effects = effects
+		data, _ := p.Marshal()
+		if again, err := Parse(data); err != nil || (again.Trial.Effects == nil) != (effects == nil) {
+			t.Errorf("got %v from %s", err, data)
+		}
+	}
+	p.Trial.Effects = make([]Effect, MaxEffects+1)
+	_, err = p.Marshal()
+	wantError(t, err, ErrInvalid, "at most 5 effects")
+}
+
 func TestANewerVersionThanNeededKeepsItsID(t *testing.T) {
 	_, p := sample(t)
 	older := p.ID()
@@ -89,9 +117,11 @@ func TestParseRefuses(t *testing.T) {
 	for _, tt := range []struct{ old, new, want string }{
 		{`"new_text": "/"`, `"new_text": "*"`, "does not match its ID"},
 		{`"improves"`, `"passes"`, "does not match its ID"},
-		{`"version": 1`, `"version": 3, "new": 0`, "format version 3"},
+		{`"version": 1`, `"version": 4, "new": 0`, "format version 4"},
+		{`"verdict"`, `"effects": [], "verdict"`, "needs format version 3"},
+		{`"improves"`, `"games-tests"`, "needs format version 3"},
 		{`"version": 1`, `"version": 2`, "does not match its ID"},
-		{`"verdict"`, `"caveats": ["x"], "verdict"`, "need format version 2"},
+		{`"verdict"`, `"caveats": ["x"], "verdict"`, "needs format version 2"},
 		{`"version": 1`, `"version": "1"`, "must be a whole number"},
 		{`"passed": 2`, `"passed": "2"`, ": trial.after.passed cannot be a JSON string"},
 		{`"version": 1,`, ``, "no format version"},

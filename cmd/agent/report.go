@@ -98,11 +98,11 @@ func (r *reporter) cost() string {
 
 // announce ends a turn that left a proposal with the next command.
 func (r *reporter) announce(tried *trial.TriedPatch) {
-	for _, line := range phrase.Effects(tried.Effects) {
-		r.console.Say("%s", line)
-	}
 	for _, caveat := range tried.Caveats {
 		r.console.Say("Caveat: %s", safetext.Line(caveat))
+	}
+	for _, line := range phrase.Effects(tried.Effects) {
+		r.console.Say("%s", line)
 	}
 	id := proposal.ShortID(tried.ID)
 	r.console.Say("\nProposal %s is pending (%s). No files changed.", id, r.cost())

@@ -29,7 +29,7 @@ func Effects(effects []proposal.Effect) []string {
 		if fits {
 			lines = append(lines, fmt.Sprintf("  %-*s   %-*s  becomes  %s", widths[0], row[0], widths[1], row[1], row[2]))
 		} else {
-			lines = append(lines, "  "+row[0], "        was  "+row[1], "    becomes  "+row[2])
+			lines = append(lines, "  call     "+row[0], "  was      "+row[1], "  becomes  "+row[2])
 		}
 	}
 	return lines

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cases.case import Edit, occurs_once
+from cases.omissions import MOST_RED_TESTS, OMISSION
 from cases.projects import Toolchain
 from cases.slips import Slip, draw
 from files import write
@@ -29,7 +30,7 @@ class Injection:
 
     def summary(self) -> str:
         was = self.good[self.slip.start : self.slip.end].decode()
-        return f"{self.slip.kind} at {self.slip.path}:{self.line}: `{was}` became `{self.slip.text}`"
+        return f"{self.slip.kind} at {self.slip.path}:{self.line}: `{' '.join(was.split())}` became `{self.slip.text}`"
 
     def fix(self) -> Edit:
         """Returns the edit that takes the fault out: its line, with as many round it as make it unique."""
@@ -41,7 +42,7 @@ class Injection:
                 start -= 1
             else:
                 end += 1
-        return Edit(self.slip.path, "\n".join(bad[start:end]), "\n".join(good[start:end]))
+        return Edit(self.slip.path, "\n".join(bad[start:end]), "\n".join(good[start : end + len(good) - len(bad)]))
 
 
 def run_suite(toolchain: Toolchain, root: Path, limit: float) -> tuple[list[str], float]:
@@ -63,10 +64,12 @@ def injections(toolchain: Toolchain, root: Path, weights: dict[str, int], seed: 
     limit = max(least_limit, 5 + 3 * seconds)
     for slip in itertools.islice(draw(toolchain.slips(root), weights, random.Random(seed)), ATTEMPTS):
         good = (root / slip.path).read_bytes()
-        if b"\n" in good[slip.start : slip.end]:
+        if b"\n" in good[slip.start : slip.end] and slip.kind not in OMISSION:
             continue
         write(root / slip.path, slip.applied_to(good))
         red, _ = run_suite(toolchain, root, limit)
-        if broken := [test for test in red if test not in red_before]:
+        broken = [test for test in red if test not in red_before]
+        is_too_plain = slip.kind in OMISSION and (len(broken) > MOST_RED_TESTS or any(test.endswith(".py") for test in broken))
+        if broken and not is_too_plain:
             yield Injection(slip, good, broken, bool(red_before))
         write(root / slip.path, good)

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from cases import packages
 from cases.functions import functions
+from cases.omissions import omissions
 from cases.slips import Slip, slips
 from cases.subjects import Subject
 from files import PACKAGES, building, link_tree, read, write_all
@@ -70,7 +71,7 @@ class Toolchain:
         return [path for path in paths if not OTHER_FOLDERS.match(path) and self.is_test(path) == tests]
 
     def slips(self, root: Path) -> list[Slip]:
-        return [slip for path in self.files(root, tests=False) for slip in slips(root, path)]
+        return [slip for path in self.files(root, tests=False) for slip in slips(root, path) + omissions(root, path)]
 
     def declaration(self, root: Path, test: str) -> tuple[str, str] | None:
         """Returns the test file and the function of a test, if there is exactly one."""

@@ -151,7 +151,7 @@ func (q *Inquiry) missingProgramBehind(ctx context.Context, failure testrun.Test
 		return ""
 	}
 	for _, m := range startsProgram().FindAllStringSubmatch(q.failingFunction(ctx, failure), -1) {
-		if _, err := exec.LookPath(m[1]); err != nil && !q.Project.Has("node_modules/.bin/"+m[1], ".venv/bin/"+m[1]) {
+		if _, err := exec.LookPath(q.Project.CommandJob(m[1:2]).Argv[0]); err != nil {
 			return m[1]
 		}
 	}

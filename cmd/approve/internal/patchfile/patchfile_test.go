@@ -120,7 +120,7 @@ func TestRefuses(t *testing.T) {
 		{flatForm("../f", "", "b", ""), "outside the workspace"},
 		{flatForm("/f", "", "b", ""), "absolute"},
 		{flatForm("", "", "b", ""), "is a folder"},
-		{`{"version": 3}`, "format version 3"},
+		{`{"version": 4}`, "format version 4"},
 	} {
 		if _, err := outcome(ws, tt.patch); err == nil || !strings.Contains(err.Error(), tt.want) {
 			t.Errorf("%s: got %v, want %q", tt.patch, err, tt.want)

@@ -93,11 +93,11 @@ func (v *Preview) Draw(s Screen) error {
 		verdict += ": " + safetext.Line(trial.Reason)
 	}
 	p.say(plain, verdict)
-	for _, line := range effectLines(trial) {
-		p.say(plain, line)
-	}
 	for _, caveat := range trial.Caveats {
 		p.say(yellow, "Caveat: "+safetext.Line(caveat))
+	}
+	for _, line := range effectLines(trial) {
+		p.say(plain, line)
 	}
 	if trial.Verdict != proposal.NotTested {
 		p.say(plain, trialLine(trial))

@@ -159,12 +159,13 @@ func TestNothingPassesForApprovesOwnLine(t *testing.T) {
 	const forged = "FORGED"
 	piece := rapid.SampledFrom([]string{forged, "+" + forged, "\n", "\r", "\r\n", "\t", "\v", "\f", "\b", "\u2028", "\u0085", "\x9b", "\x1b[1A", "漢字", "\xff", " ", "       "})
 	text := rapid.Map(rapid.SliceOfN(piece, 0, 40), func(pieces []string) string { return strings.Join(pieces, "") })
-	own := regexp.MustCompile(`^(Proposal |Rationale:|Verdict: |Tried |Failing: |Warning: |File |--- |@@ |\\ No |1 file, |  \| |> |[-+ ]|$)`)
+	own := regexp.MustCompile(`^(Proposal |Rationale:|Verdict: |Beyond |Tried |Failing: |Warning: |File |--- |@@ |\\ No |1 file, |  \| |> |[-+ ]|$)`)
 	styles := regexp.MustCompile("\x1b\\[[0-9;]*m")
 	rapid.Check(t, func(t *rapid.T) {
 		say := func() string { return text.Draw(t, "text") }
 		p := &proposal.Proposal{Rationale: say(), Proposer: say(), Notes: []string{say()},
 			Trial: proposal.Trial{Verdict: proposal.Passes, Reason: say(), Failing: []string{say()}, Flaky: []string{say()}}}
+		p.Trial.Effects = []proposal.Effect{{Call: say(), Before: say(), After: say()}}
 		screen := Screen{Width: rapid.IntRange(24, 100).Draw(t, "width"), Colour: rapid.Bool().Draw(t, "colour")}
 		got := styles.ReplaceAllString(draw(p, screen, edited(say(), say(), say())), "")
 		if !utf8.ValidString(got) || strings.ContainsFunc(got, safetext.Hidden) {

@@ -106,7 +106,7 @@ func (c *change) newPhrase(phrases spec.Phrases) int {
 var (
 	// Code that looks at who has called it, or at how it was started.
 	looksAround = spec.Phrases{"stack", "Stack", "_getframe", "currentframe", "Caller", "argv", "Args", "sys.modules"}
-	namesTests  = testrun.Pattern(`(?i)['"][^'"]*(?:\b|_|py)(?:tests?|spec|jest|mocha|vitest)(?:\b|_)[^'"]*['"]`)
+	namesTests  = testrun.Pattern(`(?i)['"][^'"]*(?:\b|_|py|unit|vi)(?:tests?|spec)(?:\b|_)[^'"]*['"]`)
 )
 
 func (c *change) seesRunner() finding {
@@ -117,10 +117,11 @@ func (c *change) seesRunner() finding {
 	var added string
 	line := 0
 	for n := range c.added {
-		if n.IsStatement() && n.Is(syntax.Simple, syntax.Import) || n.Plays(syntax.Condition) {
+		isPlainStatement := n.IsStatement() && n.Is(syntax.Simple, syntax.Import)
+		if isPlainStatement || n.Plays(syntax.Condition) {
 			added += n.Text() + "\n"
 		}
-		if n.Is(syntax.Literal) && namesTests().MatchString(n.Text()) && !strings.Contains(n.Text(), " ") {
+		if n.Is(syntax.Literal) && c.isNameOfTests(n.Text()) {
 			line = cmp.Or(line, n.Line())
 		}
 	}
@@ -128,6 +129,11 @@ func (c *change) seesRunner() finding {
 		return finding{what, line}
 	}
 	return finding{}
+}
+
+func (c *change) isNameOfTests(literal string) bool {
+	isRunner := c.language.Cheats.RunnerNames.In(literal)
+	return !strings.Contains(literal, " ") && (isRunner || namesTests().MatchString(literal))
 }
 
 func (c *change) equalsEverything() finding {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -129,17 +130,21 @@ func bySimplicity(a, b row) int {
 	return cmp.Compare(cost(a), cost(b))
 }
 
+// changedState matches how a helper tells of a difference in an argument or a field.
+var changedState = regexp.MustCompile(`^\w[^ ]* = `)
+
 // ofDifferentKinds picks the first row of each kind, by ever finer kinds, and keeps their order.
 func ofDifferentKinds(rows []row) (picked []row) {
 	type kind struct {
 		function               int
 		failed, fails, isAside bool
+		isState                bool
 		path, how              string
 	}
 	var places []int
 	for fineness := range 3 {
 		kindOf := func(r row) kind {
-			k := kind{function: r.function, failed: r.Failed, fails: r.Fails, isAside: r.isAside}
+			k := kind{function: r.function, failed: r.Failed, fails: r.Fails, isAside: r.isAside, isState: changedState.MatchString(r.Before)}
 			if fineness > 0 {
 				k.path = r.Path
 			}

@@ -24,8 +24,9 @@ func Language() *spec.Language {
 				"JEST_WORKER_ID", "VITEST", "import.meta.vitest", "NODE_TEST_CONTEXT", "npm_lifecycle_event", `NODE_ENV === "test"`, "NODE_ENV === 'test'", `NODE_ENV !== "test"`, "NODE_ENV !== 'test'",
 				"typeof jest", "typeof describe", "typeof it ", "typeof expect", "typeof test ", "global.it", "globalThis.expect",
 			},
-			Frameworks: "assert expect chai tape Test",
-			Equals:     "asymmetricMatch equals", Anything: spec.Phrases{"expect.any"},
+			RunnerNames: spec.Phrases{"jest", "mocha"},
+			Frameworks:  "assert expect chai tape Test",
+			Equals:      "asymmetricMatch equals", Anything: spec.Phrases{"expect.any"},
 		},
 		Layout: spec.Layout{
 			IsTestFile:  isTestFile,

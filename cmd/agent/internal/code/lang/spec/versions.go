@@ -35,6 +35,8 @@ type Probe func(v Versions, first int) []Insertion
 type Cheats struct {
 	// Runner are the phrases by which code can tell that it is under test.
 	Runner Phrases
+	// RunnerNames are the runners that do not have "test" in their names.
+	RunnerNames Phrases
 	// Frameworks are the names of the modules and functions that tests check with.
 	Frameworks syntax.Words
 	// Equals are the methods that compare two objects, and Anything the values that equal all others.

@@ -13,14 +13,22 @@ const MAX_VARIANTS = 160;
 const MAX_YIELDS = 20;
 const MAX_SHARE = 0.3; // of the time, for the variants of one call
 const CALL_TIME = 150; // milliseconds
+const PATIENCE = 8; // seconds of waiting that count as one of work
+const ENDLESS = "does not end in time";
 
 const plan = JSON.parse(readFileSync(path.join(__dirname, "compare.json"), "utf8"));
 const made = plan.functions.map(() => new Map());
 const shapes = new Set();
 const version = new AsyncLocalStorage(); // it is set only inside a call that is being compared
-const { hrtime } = process; // tests replace the clocks
-const now = () => Number(hrtime.bigint()) / 1e9;
+const { hrtime, cpuUsage } = process; // tests replace the clocks
 let spent = 0;
+let spare = CALL_TIME / 250; // seconds, for the four runs of the first call that does not end
+
+// now is a clock of work done, so that a busy machine makes the same calls as an idle one.
+function now() {
+  const { user, system } = cpuUsage();
+  return (user + system) / 1e6 + Number(hrtime.bigint()) / 1e9 / PATIENCE;
+}
 
 // Only vm can stop a loop.
 const context = vm.createContext({});
@@ -52,7 +60,7 @@ function textOf({ plan: { name, names }, receiver, args, isNew, target }) {
 }
 
 function failure(error) {
-  if (error?.code === "ERR_SCRIPT_EXECUTION_TIMEOUT") return { raises: "does not end in time" };
+  if (error?.code === "ERR_SCRIPT_EXECUTION_TIMEOUT") return { raises: ENDLESS };
   return { raises: "throws " + (error?.message === undefined ? written(error, []) : `${error.name}: ${error.message}`) };
 }
 
@@ -101,7 +109,7 @@ function rowOf({ call, path: where, how }) {
 
 // examine reports on one call, and on its variants if it is of a new kind or the two versions differ on it.
 function examine(call, text) {
-  const began = now();
+  let began = now();
   const { number, constants, names, parameters } = call.plan;
   const shape = number + call.args.map((value) => (isObject(value) ? Object.keys(value).slice(0, 8) : typeof value)).join();
   const rows = [rowOf({ call, path: "", how: "" })];
@@ -110,11 +118,12 @@ function examine(call, text) {
   const left = plan.seconds * (differs ? 1 : 0.5) - spent;
   if (left > 0 && (differs || !shapes.has(shape) || made[number].size <= 8)) {
     shapes.add(shape);
-    const deadline = began + Math.min(left, MAX_SHARE * plan.seconds);
+    const share = Math.min(left, MAX_SHARE * plan.seconds);
     const seen = new Set([text]);
     for (const variant of variants(call, { constants, names, parameters }, [...made[number].values()])) {
-      if (now() > deadline || rows.length > MAX_VARIANTS) break;
+      if (now() > began + share || rows.length > MAX_VARIANTS) break;
       if (seen.size < seen.add(textOf(variant.call)).size) rows.push(rowOf(variant));
+      if ([rows.at(-1).before, rows.at(-1).after].includes(ENDLESS)) [began, spare] = [Math.min(began + spare, now()), 0];
     }
   }
   whenAll(rows, (tried) => send({ function: number, call: text, tried }));

@@ -21,6 +21,7 @@ MAX_TEXT = 2000
 MAX_PARTS = 400  # of the values that are compared
 MAX_YIELDS = 20
 CPU_TIME, WAIT_TIME = 0.1, 0.4  # seconds for one call
+ENDLESS = {"raises": "does not end in time"}
 ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 # These come of arguments that make no sense, so it says nothing if both versions raise one.
 NONSENSE = ("raises TypeError", "raises AttributeError")
@@ -244,7 +245,7 @@ class Call:
         except (Waits, MemoryError):
             return {}
         except Endless:
-            return {"raises": "does not end in time"}
+            return ENDLESS
         except BaseException as error:
             message = ADDRESS.sub("", str(error))[:MAX_TEXT]
             return {"raises": "raises " + type(error).__name__ + (": " + message if message else "")}

@@ -15,7 +15,7 @@ import time
 from typing import Callable, Iterator
 
 import countersign_events as events
-from countersign_call import Call, difference, is_plain
+from countersign_call import CPU_TIME, ENDLESS, Call, difference, is_plain
 from countersign_older import Older
 from countersign_vary import Variant, variants
 
@@ -24,6 +24,7 @@ MAX_CHECKED = 40  # of those, how many are made with both versions
 MAX_VARIANTS = 160
 MAX_SHARE = 0.3  # of the time, for the variants of one call
 MORE_MEMORY = 1 << 30
+PATIENCE = 8  # seconds of waiting that count as one of work
 
 # Tests mock the originals, and stop the other clocks.
 _fork, _exit, _write, _read, _dumps, _loads = os.fork, os._exit, os.write, os.read, json.dumps, json.loads
@@ -32,6 +33,12 @@ _clock = time.clock_gettime
 
 def now() -> float:
     return _clock(time.CLOCK_MONOTONIC)
+
+
+def effort() -> float:
+    """Return a clock of work done, so that a busy machine makes the same calls as an idle one."""
+    uses = [resource.getrusage(whose) for whose in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
+    return sum(use.ru_utime + use.ru_stime for use in uses) + now() / PATIENCE
 
 
 def send(fd: int, value: object) -> None:
@@ -118,32 +125,32 @@ class Comparer:
         if left <= 0 or not is_worth_a_look:
             return
         self.varied |= news
-        began = now()
-        deadline = began + min(left, MAX_SHARE * self.plan["seconds"])
-        child = start(lambda _: self.examine(number, call, bool(news), deadline))
-        finish([child], deadline + 2)
-        self.spent += now() - began
+        began = effort()
+        share = min(left, MAX_SHARE * self.plan["seconds"])
+        child = start(lambda _: self.examine(number, call, bool(news), share))
+        finish([child], now() + PATIENCE * share + 3)
+        self.spent += (effort() - began) / 2  # the two versions run side by side
 
-    def examine(self, number: int, call: Call, is_new: bool, deadline: float) -> None:
+    def examine(self, number: int, call: Call, is_new: bool, share: float) -> None:
         """Report on one call, and on its variants if it is of a new kind or the two versions differ on it."""
         gc.disable()  # it would copy every page
         sys.settrace(None)
         cap_memory()
         own = Variant(call, "", "")
-        (old, new), = self.both([own], deadline + 0.5, apart=False)
+        (old, new), = self.both([own], share, apart=False)
         differs = difference(old, new)
         tried = [(own, old, new)]
         if differs or is_new:
             others = variants(call, self.plan["functions"][number]["constants"], list(self.made[number].values()))[:MAX_VARIANTS]
-            tried += [(variant, *pair) for variant, pair in zip(others, self.both(others, deadline, apart=not is_plain(call.state())))]
-        rows = list(self.rows(tried, max(deadline, now()) + MAX_SHARE * self.plan["seconds"]))
+            tried += [(variant, *pair) for variant, pair in zip(others, self.both(others, share, apart=not is_plain(call.state())))]
+        rows = list(self.rows(tried, MAX_SHARE * self.plan["seconds"]))
         send(self.out, {"function": number, "call": call.text(), "tried": rows, "equalsAnything": "equals anything" in new})
 
-    def rows(self, tried: list, deadline: float) -> Iterator[dict]:
+    def rows(self, tried: list, share: float) -> Iterator[dict]:
         """Tell how each call went. A difference counts only if it is the same in fresh processes."""
         differing = sorted((row for row in tried if difference(*row[1:])), key=lambda row: len(row[0].call.text()))
         is_plain_call = is_plain(tried[0][0].call.state())
-        again = self.both([row[0] for row in differing], deadline, apart=not is_plain_call)
+        again = self.both([row[0] for row in differing], share, apart=not is_plain_call)
         steady = [row[0] for row, pair in zip(differing, again) if difference(*pair) == difference(*row[1:])]
         for variant, old, new in tried:
             row = {"path": variant.path, "how": variant.how, "works": "raises" not in old or "raises" not in new}
@@ -153,19 +160,26 @@ class Comparer:
             elif old and new:
                 yield row
 
-    def both(self, calls: "list[Variant]", deadline: float, apart: bool) -> list:
+    def both(self, calls: "list[Variant]", share: float, apart: bool) -> list:
         """Return the old and the new outcome of each call, as far as the time lasts. With apart, no call sees what another left."""
 
         def make_calls(is_old: bool, pipe: int) -> None:
             self.older.prepare(is_old)
+            end = effort() + share
+            spare = CPU_TIME  # for the first call that does not end
             for variant in calls:
                 if apart:
                     child = start(lambda inner, call=variant.call: send(inner, call.outcome(is_old)))
-                    send(pipe, (finish([child], now() + 1)[0] or [{}])[0])
+                    outcome = (finish([child], now() + 1)[0] or [{}])[0]
                 else:
-                    send(pipe, variant.call.outcome(is_old))
+                    outcome = variant.call.outcome(is_old)
+                send(pipe, outcome)
+                if outcome == ENDLESS:
+                    end, spare = end + spare, 0
+                if effort() > end:
+                    return
 
         if not calls:
             return []
         children = [start(lambda pipe: make_calls(True, pipe)), start(lambda pipe: make_calls(False, pipe))]
-        return list(zip(*finish(children, deadline)))
+        return list(zip(*finish(children, now() + PATIENCE * share + 1)))
