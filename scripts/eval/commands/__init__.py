@@ -13,7 +13,7 @@ from process import Failure
 # Each is a module here, with add_options(parser) and main(options). Its docstring is its help.
 COMMANDS = [
     "build", "inject", "mine", "examples", "list", "check",
-    "run", "table", "locate", "oracle",
+    "run", "table", "locate", "oracle", "effects", "effects-cost",
     "verdicts", "applications", "goals", "rates", "peer-rate", "culprits", "reports", "conversation",
     "refactors", "outdated", "set-ups", "kinds", "services",
 ]

@@ -90,30 +90,32 @@ func Rewrite(ws *workspace.Workspace, base draft.Draft, path, text string) (draf
 	return base.Rewrite(file, text)
 }
 
-// Confirm asks for a whole trial of an edit that got through its screening, and reports
-// whether it mends the task. If not, later edits are screened with the tests that it broke.
-func (t *Task) Confirm(ctx context.Context, offer Offer, path, text string) (bool, error) {
+// Confirm asks for a whole trial of an edit that got through its screening, and returns it if it
+// mends the task. If not, it returns nil, and later edits are screened with the tests that it broke.
+func (t *Task) Confirm(ctx context.Context, offer Offer, path, text string) (*trial.TriedPatch, error) {
 	edited, err := t.Edited(path, text)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	deadline, _ := ctx.Deadline()
 	tried, err := offer(Draft{Draft: edited, Tentative: true, Deadline: deadline})
-	if errors.Is(err, trial.ErrUnwanted) {
-		return false, nil
-	}
-	if err != nil || t.IsMendedBy(tried) {
-		return err == nil, err
+	switch {
+	case errors.Is(err, trial.ErrUnwanted):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case t.IsMendedBy(tried):
+		return tried, nil
 	}
 	onlyFlakyPassed := tried.Verdict == proposal.NoChange && tried.Flaky != nil
 	switch {
 	case tried.Report == nil: // nothing ran
 	case onlyFlakyPassed && tried.Report.Status == testrun.Passed:
-		return false, ErrFlaky
+		return nil, ErrFlaky
 	case tried.FailedCheck == "": // no test would catch the next edit that fails a check
 		t.Lab.Screener(t.Failure).Caught(testrun.Except(tried.Report.Failures(), t.MayStillFail))
 	}
-	return false, nil
+	return nil, nil
 }
 
 // An editRunner runs tests for a screen.Screener.

@@ -88,12 +88,13 @@ func (tr *trial) findCheats(ctx context.Context, j verdict.Judgement) error {
 	return ctx.Err()
 }
 
-// Disagreement compares two drafts that have had their trials. It returns nil if they cannot be compared.
-func (t *Tester) Disagreement(ctx context.Context, a, b *TriedPatch) *effects.Finding {
+// Compare finds the calls on which a draft differs from one that has had its trial. The tried
+// one is the later in each effect. It returns nil if they cannot be compared.
+func (t *Tester) Compare(ctx context.Context, other draft.Draft, tried *TriedPatch) *effects.Finding {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	defer t.Progress.Wait("comparing the patches that pass").Done()
-	return t.compare(ctx, t.runs, a.Draft, b.Draft, b.seeds)
+	return t.compare(ctx, t.runs, other, tried.Draft, tried.seeds)
 }
 
 // sourcesOf returns the files, other than tests, in which two drafts differ.

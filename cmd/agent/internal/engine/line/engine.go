@@ -164,8 +164,8 @@ func try(ctx context.Context, task *engine.Task, offer engine.Offer, edit Edit) 
 	if !mends {
 		return err
 	}
-	passes, err := task.Confirm(ctx, offer, edit.Path, edit.Text)
-	if passes {
+	passed, err := task.Confirm(ctx, offer, edit.Path, edit.Text)
+	if passed != nil {
 		return errFound
 	}
 	return err

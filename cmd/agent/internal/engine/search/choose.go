@@ -164,8 +164,8 @@ func (l *level) isSettled(best *candidate) bool {
 // confirm gives an edit its trial, and makes it the result if it passes.
 func (l *level) confirm(ctx context.Context, c *candidate) error {
 	start := time.Now()
-	passes, err := l.trials.run(ctx, l.Subject, c.file.Path, c.apply())
-	if !passes {
+	passed, err := l.trials.run(ctx, l.Subject, c.file.Path, c.apply())
+	if passed == nil {
 		for _, other := range l.menders {
 			other.vetted = false
 		}
@@ -178,9 +178,9 @@ func (l *level) confirm(ctx context.Context, c *candidate) error {
 			break
 		}
 		if quick && time.Until(l.trials.deadline) > quickTrial {
-			passes, _ = l.trials.runInTime(ctx, l.Subject, rival.file.Path, rival.apply()) // the fix stands all the same
+			passed, _ = l.trials.runInTime(ctx, l.Subject, rival.file.Path, rival.apply()) // the fix stands all the same
 		}
-		if passes {
+		if passed != nil {
 			l.result.Rivals = append(l.result.Rivals, rival.export())
 		}
 	}

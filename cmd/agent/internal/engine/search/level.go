@@ -181,7 +181,7 @@ func (l *level) passesAlone(ctx context.Context, c *candidate, later []Edit) ([]
 		edit.Text = change.Apply(c.file.Text)
 		edit.change = change
 	}
-	if passes, err := l.trials.runInTime(ctx, l.Subject, edit.Path, edit.Text); !passes {
+	if passed, err := l.trials.runInTime(ctx, l.Subject, edit.Path, edit.Text); passed == nil {
 		return nil, err
 	}
 	return []Edit{edit}, nil

@@ -13,6 +13,8 @@ import (
 	"countersign/cmd/agent/internal/draft/mutate"
 	"countersign/cmd/agent/internal/locate"
 	"countersign/cmd/agent/internal/run/testrun"
+	"countersign/cmd/agent/internal/trial"
+	"countersign/cmd/agent/internal/trial/effects"
 	"countersign/cmd/agent/internal/trial/screen"
 )
 
@@ -26,9 +28,11 @@ type Subject interface {
 	Pace(context.Context) screen.Pace
 	Screen(context.Context, []screen.Edit) ([]screen.Finding, error)
 	Vet(context.Context, []screen.Edit) ([]screen.Effect, error)
-	// Confirm gives an edit a whole trial, and reports whether the verdict is "passes".
+	// Confirm gives an edit a whole trial, and returns it if it passes.
 	// If not, Vet knows more from then on.
-	Confirm(ctx context.Context, path, text string) (bool, error)
+	Confirm(ctx context.Context, path, text string) (*trial.TriedPatch, error)
+	// Compare returns the calls on which an edit differs from one that has passed, or nil if that is not known.
+	Compare(ctx context.Context, path, text string, tried *trial.TriedPatch) *effects.Finding
 	// With returns the draft with an edit that mends a part of the failure. It is nil
 	// if a fresh run shows that nothing is left to mend, or nothing to go on from.
 	With(ctx context.Context, path, text string) (Subject, error)
@@ -88,25 +92,25 @@ type trials struct {
 	overran  bool // a trial has ended after the deadline, and no other may
 }
 
-// run gives an edit its trial, if there is time for it. One that is cut short does not pass.
-func (t *trials) run(ctx context.Context, subject Subject, path, text string) (passes bool, err error) {
+// run gives an edit its trial, if there is time for it, and returns it if it passes. One that is cut short does not.
+func (t *trials) run(ctx context.Context, subject Subject, path, text string) (passed *trial.TriedPatch, err error) {
 	if !t.overran {
-		passes, err = subject.Confirm(ctx, path, text)
+		passed, err = subject.Confirm(ctx, path, text)
 		t.overran = time.Now().After(t.deadline)
-		return passes, err
+		return passed, err
 	}
 	return t.runInTime(ctx, subject, path, text)
 }
 
 // runInTime is like run, but never passes the deadline. It is for a trial that the search can do without.
-func (t *trials) runInTime(ctx context.Context, subject Subject, path, text string) (passes bool, err error) {
+func (t *trials) runInTime(ctx context.Context, subject Subject, path, text string) (passed *trial.TriedPatch, err error) {
 	bounded, cancel := context.WithDeadline(ctx, t.deadline)
 	defer cancel()
 	if bounded.Err() == nil {
-		passes, err = subject.Confirm(bounded, path, text)
+		passed, err = subject.Confirm(bounded, path, text)
 	}
-	if !passes && bounded.Err() != nil {
-		return false, ctx.Err()
+	if passed == nil && bounded.Err() != nil {
+		return nil, ctx.Err()
 	}
-	return passes, err
+	return passed, err
 }

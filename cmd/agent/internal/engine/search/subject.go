@@ -7,6 +7,8 @@ import (
 	"countersign/cmd/agent/internal/engine"
 	"countersign/cmd/agent/internal/locate"
 	"countersign/cmd/agent/internal/run/testrun"
+	"countersign/cmd/agent/internal/trial"
+	"countersign/cmd/agent/internal/trial/effects"
 	"countersign/cmd/agent/internal/trial/screen"
 )
 
@@ -27,8 +29,16 @@ func (s taskSubject) Failure() *testrun.Report { return s.task.Report }
 
 func (s taskSubject) Culprit() []locate.Change { return s.task.Changes }
 
-func (s taskSubject) Confirm(ctx context.Context, path, text string) (bool, error) {
+func (s taskSubject) Confirm(ctx context.Context, path, text string) (*trial.TriedPatch, error) {
 	return s.task.Confirm(ctx, s.offer, path, text)
+}
+
+func (s taskSubject) Compare(ctx context.Context, path, text string, tried *trial.TriedPatch) *effects.Finding {
+	edited, err := s.task.Edited(path, text)
+	if err != nil {
+		return nil
+	}
+	return s.task.Lab.Tester.Compare(ctx, edited, tried)
 }
 
 func (s taskSubject) With(ctx context.Context, path, text string) (Subject, error) {

@@ -82,6 +82,26 @@ func TestARunReachesTheNamedServicesAndNoOthers(t *testing.T) {
 	}
 }
 
+func TestAnIsolatedRunReachesNothingWhateverIsOpen(t *testing.T) {
+	for _, level := range levels() {
+		t.Run(string(level), func(t *testing.T) {
+			t.Setenv("XDG_CACHE_HOME", t.TempDir())
+			named := listen(t, "tcp", "127.0.0.1:0")
+			o := project(t)
+			o.Services = []string{named.address}
+			o.Network = true
+			s := open(t, level, o)
+			job := Job{Argv: do("greet", "tcp", named.address)}
+			if _, err := s.Isolated(t.Context(), job); (err != nil) != (level == None) || named.greeted.Load() > 0 {
+				t.Errorf("it was greeted %d times: %v", named.greeted.Load(), err)
+			}
+			if _, out := run(t, s, job); named.greeted.Load() != 1 {
+				t.Errorf("a usual run does not reach it either: %s", out)
+			}
+		})
+	}
+}
+
 func TestAServiceMayBeNamedByItsHost(t *testing.T) {
 	named := listen(t, "tcp", "127.0.0.1:0")
 	address := strings.Replace(named.address, "127.0.0.1", "localhost", 1)

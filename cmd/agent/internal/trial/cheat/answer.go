@@ -220,7 +220,8 @@ func (c *change) singlesOut(branch *syntax.Node) bool {
 		case p.isString:
 			return true
 		}
-		return pinsSeveral || answer.isNumber() && !answer.isPlain()
+		isOddNumber := answer.isNumber() && !answer.isPlain() && answer != p.value
+		return pinsSeveral || isOddNumber
 	})
 }
 
