@@ -169,6 +169,15 @@ func TestWhatOnlyLooksLikeTheSetUp(t *testing.T) {
 	}
 }
 
+func TestAFailedCheckMayQuoteAVariable(t *testing.T) {
+	q := newInquiry(t)
+	failure := failing("a", "assert 'APP_A_B' in '--b TEXT  [env var: APP_A-B]'", 1, 0)
+	failure.IsAssertion = true
+	if got := named(t, q, reportOf(failure)); !strings.HasPrefix(got, string(Fault)) {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestAFaultIsNotTakenForAnOutdatedTestForWantOfTime(t *testing.T) {
 	for want, blame := range map[Kind]Blame{Outdated: {}, Fault: {OutOfTime: true}} {
 		q := newInquiry(t)

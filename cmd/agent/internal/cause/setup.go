@@ -105,7 +105,8 @@ func (q *Inquiry) unsetVariable(ctx context.Context, failure testrun.Test) strin
 
 // readsEnvironment tells a variable from any other name in capitals.
 func (q *Inquiry) readsEnvironment(ctx context.Context, failure testrun.Test, name string) bool {
-	if strings.Contains(strings.ToLower(failure.Message), "env") {
+	// A failed check may quote any text, such as a program's help.
+	if !failure.IsAssertion && strings.Contains(strings.ToLower(failure.Message), "env") {
 		return true
 	}
 	isRead := func(m []string) bool { return m[1] == name }
@@ -121,18 +122,28 @@ func (q *Inquiry) readsEnvironment(ctx context.Context, failure testrun.Test, na
 func (q *Inquiry) variableBehind(at testrun.Place) string {
 	statement := q.statementAt(at)
 	for line := range strings.Lines(statement + "\n" + q.text(at.Path)) {
-		m := readsVariable().FindStringSubmatch(line)
-		if m == nil {
+		name := VariableNeededBy(line)
+		if name == "" {
 			continue
 		}
-		hasSecondArgument := m[2] == "," && !strings.Contains(m[0], ")")
-		hasDefault := hasSecondArgument || spec.Phrases{" or ", "||", "??"}.In(line)
-		isUsed := strings.Contains(statement, m[0]) || needsValue(statement, assignedIn(line))
-		if isUsed && !hasDefault {
-			return m[1]
+		if strings.Contains(statement, readsVariable().FindString(line)) || needsValue(statement, assignedIn(line)) {
+			return name
 		}
 	}
 	return ""
+}
+
+// VariableNeededBy returns the variable of the environment that a line reads with no default, or "".
+func VariableNeededBy(line string) string {
+	m := readsVariable().FindStringSubmatch(line)
+	if m == nil {
+		return ""
+	}
+	hasSecondArgument := m[2] == "," && !strings.Contains(m[0], ")")
+	if hasSecondArgument || (spec.Phrases{" or ", "||", "??"}).In(line) {
+		return ""
+	}
+	return m[1]
 }
 
 // needsValue reports whether a statement uses a name otherwise than as a condition.

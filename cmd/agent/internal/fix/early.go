@@ -27,8 +27,9 @@ type earlySearch struct {
 	done   chan struct{}
 
 	// These hold once it is done.
-	found *engine.Draft // that passes and is not yet filed, or nil
-	tried int
+	found  *engine.Draft     // that passes and is not yet filed, or nil
+	passed *trial.TriedPatch // its trial
+	tried  int
 }
 
 // searchEarly starts the search, and calls timeUp when the model has had its grace.
@@ -65,10 +66,17 @@ func (f *Fix) searchAfter(ctx context.Context, pause, most time.Duration, task *
 		if d.Tentative {
 			return f.take(ctx, d)
 		}
-		s.found = &d
-		return nil, nil
+		tentative := d
+		tentative.Tentative = true
+		passed, err := f.take(context.WithoutCancel(ctx), tentative) // its trial is remembered
+		if err == nil {
+			s.found = &d
+			s.passed = passed
+		}
+		return nil, err
 	})
 	s.tried = e.Tried
+	f.leads.add(task.Draft, e.Leads)
 }
 
 func (s *earlySearch) stop() {

@@ -13,6 +13,8 @@ import (
 	"countersign/cmd/agent/internal/progress"
 	"countersign/cmd/agent/internal/run/sandbox"
 	"countersign/cmd/agent/internal/run/testrun"
+	"countersign/cmd/agent/internal/trial/effects"
+	"countersign/proposal"
 )
 
 // newSumFix has a fault that the search can mend.
@@ -64,6 +66,26 @@ func TestAnAnswerThatCameInTimeIsTriedAndWins(t *testing.T) {
 	_, err := f.Run(t.Context())
 	if p := onlyPending(t, f); err != nil || p.Rationale != "It adds." {
 		t.Errorf("left %+v, %v", p, err)
+	}
+}
+
+func TestOfTwoPassingPatchesTheOneThatBreaksNoCallIsKept(t *testing.T) {
+	breaks, mild := &effects.Finding{Tried: 9, Broken: make([]proposal.Effect, 1)}, &effects.Finding{Tried: 9}
+	for want, findings := range map[string][2]*effects.Finding{"search": {breaks, mild}, "a model": {mild, mild}} {
+		f, _ := newSumFix(t)
+		f.Proposer.Name = "a model"
+		must(t, f.findFailure(t.Context()))
+		models, err := f.Proposer.Submit(t.Context(), rewritingSum(t, f, draft.Draft{}, "total = (a + b)\n"))
+		must(t, err)
+		searched := engine.Draft{Draft: rewritingSum(t, f, draft.Draft{}, "total = a + b\n"), Author: engine.Search, Tentative: true}
+		tried, err := f.take(t.Context(), searched)
+		must(t, err)
+		models.Compared, tried.Compared = findings[0], findings[1]
+		searched.Tentative = false
+		must(t, f.chooseBetween(t.Context(), searched, tried))
+		if got := onlyPending(t, f).Proposer; got != want {
+			t.Errorf("the patch of %s is kept, want that of %s", got, want)
+		}
 	}
 }
 

@@ -21,10 +21,17 @@ func (f *Fix) Explain(ctx context.Context) (Ending, error) {
 	if err := f.findCauses(ctx); err != nil {
 		return f.ending, err
 	}
+	defer f.lab.Close()
 	f.noteIntent(ctx)
 	f.located.wantsAll = true
 	task, err := f.nextTask(ctx, false)
 	if err != nil {
+		return f.ending, err
+	}
+	if err := f.showLeads(ctx, task); err != nil {
+		return f.ending, err
+	}
+	if task, err = f.nextTask(ctx, false); err != nil { // the leads are suspects now
 		return f.ending, err
 	}
 	failure.ShowPlaces(f.Progress, task.Likeliest())

@@ -1,6 +1,6 @@
 // Package fix goes from a goal to a pending proposal.
 //
-//	goal ─▶ baseline ─▶ causes ─▶ locate ─▶ engine ─▶ draft ─▶ trial ─▶ proposal
+//	goal ─▶ baseline ─▶ causes ─▶ locate ─▶ engine ─▶ draft ─▶ trial ─▶ effects ─▶ proposal
 //	                      ▲                                      │
 //	                      └───────── the best draft so far ◀─────┘
 //
@@ -40,7 +40,10 @@ type Fix struct {
 	causes   named
 	followed *trial.TriedPatch // finishes the user's renames; nil if there is none to build on
 	change   userChange
-	ending   Ending
+	leads    leads
+	// modelIsStuck says that the model has answered, and has neither found a fix nor given up.
+	modelIsStuck bool
+	ending       Ending
 }
 
 // Run runs the goal, lets the engines mend what fails, and leaves the best
@@ -101,6 +104,9 @@ func (f *Fix) mend(ctx context.Context) error {
 	overran, err := f.search(ctx)
 	if err != nil {
 		return err
+	}
+	if f.modelIsStuck {
+		modelErr = f.followLeads(ctx)
 	}
 	return cmp.Or(f.undoCulprit(ctx, overran), modelErr)
 }

@@ -57,8 +57,11 @@ func (f *Fix) askModel(ctx context.Context) (searchNext bool, err error) {
 		return true, nil
 	}
 	early, err := f.attemptsWithSearch(ctx)
+	f.modelIsStuck = err == nil
 	err = f.noteSurrender(err)
 	switch {
+	case early.found != nil && f.Proposer.Best().Achieved():
+		return false, f.chooseBetween(ctx, *early.found, early.passed)
 	case f.Engines != Auto, f.isDone(ctx), errors.Is(err, trial.ErrChanged):
 		return false, err
 	case !f.maySearch(ctx):
@@ -77,6 +80,25 @@ func (f *Fix) askModel(ctx context.Context) (searchNext bool, err error) {
 	f.ending.Tried = early.tried
 	_, err = f.take(context.WithoutCancel(ctx), *early.found)
 	return false, err
+}
+
+// chooseBetween keeps the model's passing patch, unless the search's has milder effects. If
+// they differ on a call, the one that is kept says so.
+func (f *Fix) chooseBetween(ctx context.Context, searched engine.Draft, tried *trial.TriedPatch) error {
+	models := f.Proposer.best()
+	if searched.Key() == models.Draft.Key() || tried.Verdict != models.Verdict {
+		return nil
+	}
+	if tried.Compared.IsMilderThan(models.Compared) {
+		searched.Caveats = []string{f.Tester.Compare(ctx, models.Draft, tried).Question("the model's")}
+		_, err := f.take(ctx, searched)
+		f.Proposer.preferPending()
+		return err
+	}
+	if differences := f.Tester.Compare(ctx, searched.Draft, models.TriedPatch); differences != nil && len(differences.Shown) > 0 {
+		f.Proposer.addCaveat(models, differences.Question(searched.Found.Text))
+	}
+	return nil
 }
 
 // noteSurrender returns the error of a model's engine, unless it is only an end: the model

@@ -85,9 +85,27 @@ func (p *Proposer) supersede(id string) error {
 func (p *Proposer) settle(f *filed, result trial.Result) {
 	p.show(result)
 	result.Caveats = slices.Concat(result.Caveats, f.ownCaveats)
+	p.record(f, result)
+}
+
+// addCaveat leaves a patch as the turn's only one, with one more caveat.
+func (p *Proposer) addCaveat(f *filed, caveat string) {
+	result := f.Result
+	result.Caveats = append(slices.Clip(result.Caveats), caveat)
+	p.record(f, result)
+}
+
+func (p *Proposer) record(f *filed, result trial.Result) {
 	made := *f.proposal
 	made.Trial = result.Trial
 	p.tried = []*filed{{&trial.TriedPatch{ID: made.ID(), Draft: f.Draft, Result: result, Searched: f.Searched}, &made, f.ownCaveats}}
+}
+
+// preferPending leaves the pending patch as the turn's only one.
+func (p *Proposer) preferPending() {
+	if p.pending != nil {
+		p.tried = []*filed{p.pending}
+	}
 }
 
 // keepBest makes the best patch of this turn the pending one.

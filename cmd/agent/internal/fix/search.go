@@ -77,5 +77,6 @@ func (f *Fix) searchFor(ctx context.Context, causes []cause.Cause, share time.Du
 	e := f.newSearch(min(share, f.Budget.Left(0)))
 	err = f.drive(ctx, e, task)
 	f.ending.Tried += e.Tried
+	f.leads.add(task.Draft, e.Leads)
 	return e.Overran, err
 }

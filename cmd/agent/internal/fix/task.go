@@ -83,7 +83,9 @@ func (f *Fix) trace(ctx context.Context, patch draft.Draft, report *testrun.Repo
 // rank ranks the suspects of a failure, unless that has been done with all that is now known.
 func (f *Fix) rank(ctx context.Context, traced failure.Failure, part *focus) {
 	traced.Changes, traced.Meant = f.change.placesIn(part.patch)
-	traced.Causes = accountOf(part.causes)
+	lines, account := f.leads.take(part.patch)
+	traced.LeadLines = lines
+	traced.Causes = accountOf(part.causes) + account
 	if last := f.located.latest; last != nil && last.Traced == traced.Traced {
 		sameChanges := slices.Equal(last.Changes, traced.Changes) && slices.Equal(last.Meant, traced.Meant)
 		if sameChanges && last.Causes == traced.Causes {

@@ -32,6 +32,8 @@ type Options struct {
 	// They clear code of suspicion, and are no part of the account.
 	Passing []testrun.Test
 	Culprit []Change
+	// Leads are lines at which some edit makes the tests pass. They are as suspect as a culprit.
+	Leads []Change
 	// Meant are changes that must stay. What calls them is suspect in their place.
 	Meant []Change
 	// Causes says what is known of why the tests fail. It leads the account.
@@ -70,7 +72,7 @@ type Evidence struct {
 // ranking rests on what has been read so far.
 func Gather(ctx context.Context, ws *workspace.Workspace, report *testrun.Report, opts Options) *Evidence {
 	p := newProject(ws, report, opts)
-	p.markCulprit(ctx, opts.Culprit)
+	p.markCulprit(ctx, slices.Concat(opts.Culprit, opts.Leads))
 	covered := p.mark(ctx, opts.Hint)
 	p.markMeant(ctx, opts.Meant)
 	weights := clueWeights(covered)

@@ -15,11 +15,6 @@ const (
 	leastPrior, leastPriorOfSeveral = .004, .05
 	// So does one with a lower score than this, while likelier edits are still untried.
 	leastHastyScore = .02
-
-	// maxRivals is how many other edits are considered as rivals to the fix.
-	maxRivals = 2
-	// quickTrial is how long a trial may take, and still be given to a rival.
-	quickTrial = 1500 * time.Millisecond
 )
 
 // score ranks edits that pass. Of two that are as likely, it favours the one that
@@ -43,7 +38,7 @@ func (l *level) isFit(c *candidate) bool {
 	case c.reverts: // it restores only a part of that code, which may not fit the rest
 		why = l.queue.generator.DeadCode(c.file, c.Edit)
 	case c.Prior < leastPrior, l.depth > 1 && c.Prior < leastPriorOfSeveral:
-		why = "it is so unlikely that it may well pass by chance"
+		why = unlikely
 	default:
 		why = l.queue.generator.Flaw(c.file, c.Edit)
 	}
@@ -51,14 +46,12 @@ func (l *level) isFit(c *candidate) bool {
 	return why == ""
 }
 
-// refuse keeps the first single edit that passes but is not proposed, to tell the user of it.
+// refuse keeps the best edit that passes but is not fit to propose, since it may become a lead.
 func (l *level) refuse(c *candidate, why string) {
-	if why == "" || l.depth > 1 {
-		return
-	}
-	if l.result.Refused == nil {
-		l.result.Refused = new(c.export())
-		l.result.Why = why
+	isBest := l.unfit == nil || c.score() > l.unfit.score()
+	if why != "" && isBest {
+		l.unfit = c
+		l.whyUnfit = why
 	}
 }
 
@@ -159,30 +152,4 @@ func (l *level) isSettled(best *candidate) bool {
 		}
 	}
 	return time.Since(l.began) > l.firstHit.spent+spare
-}
-
-// confirm gives an edit its trial, and makes it the result if it passes.
-func (l *level) confirm(ctx context.Context, c *candidate) error {
-	start := time.Now()
-	passed, err := l.trials.run(ctx, l.Subject, c.file.Path, c.apply())
-	if passed == nil {
-		for _, other := range l.menders {
-			other.vetted = false
-		}
-		return err
-	}
-	l.result.Fix = []Edit{c.export()}
-	quick := time.Since(start) < quickTrial
-	for _, rival := range l.menders[:min(len(l.menders), maxRivals)] {
-		if rival.score() < rivalShare*c.score() {
-			break
-		}
-		if quick && time.Until(l.trials.deadline) > quickTrial {
-			passed, _ = l.trials.runInTime(ctx, l.Subject, rival.file.Path, rival.apply()) // the fix stands all the same
-		}
-		if passed != nil {
-			l.result.Rivals = append(l.result.Rivals, rival.export())
-		}
-	}
-	return nil
 }

@@ -25,8 +25,9 @@ type Engine struct {
 	Culprit string
 
 	// These hold once the drafts have ended.
-	Tried   int  // how many edits were screened
-	Overran bool // a trial ended after the budget
+	Tried   int    // how many edits were screened
+	Overran bool   // a trial ended after the budget
+	Leads   []Lead // if there is no fix
 }
 
 // Drafts implements engine.Engine.
@@ -41,6 +42,7 @@ func (e *Engine) Drafts(ctx context.Context, task *engine.Task) iter.Seq2[engine
 		case err != nil:
 			return err
 		case found.Fix == nil:
+			e.Leads = found.Leads
 			sayWhyNone(task, found, time.Since(start) >= e.Time)
 			return nil
 		}
@@ -94,7 +96,7 @@ func (e *Engine) draftOf(task *engine.Task, found *Result) (d engine.Draft, err 
 		reason += " It undoes your change at " + e.Culprit + "."
 	}
 	for _, rival := range found.Rivals {
-		d.Caveats = append(d.Caveats, "another edit mends the failing tests too, so they do not settle which is right: "+rival.String())
+		d.Caveats = append(d.Caveats, rival.Compared.Question(rival.String()))
 	}
 	d.Draft = d.Because(reason + " " + phrase.CheckMeaning)
 	return d, nil
@@ -102,15 +104,25 @@ func (e *Engine) draftOf(task *engine.Task, found *Result) (d engine.Draft, err 
 
 func (e Edit) String() string { return fmt.Sprintf("%s:%d: %s", e.Path, e.Line, e.Summary) }
 
+func (l Lead) String() string {
+	text := l.Edit.String() + " makes the tests pass"
+	if e := l.Effect; e != nil {
+		text += fmt.Sprintf(", but it also changes %s from %s to %s", e.Call, e.Before, e.After)
+	}
+	return text + "; not proposed, since " + l.Why
+}
+
 func sayWhyNone(task *engine.Task, found *Result, outOfTime bool) {
 	if limits := limitsMet(task.Evidence); limits != nil {
 		task.Progress.Notice("the search passed over some code, which a model can still change: %s", phrase.List(limits))
 	}
-	if found.Refused != nil {
-		task.Progress.Notice("not proposed, since %s: %s", found.Why, found.Refused)
+	for _, lead := range found.Leads {
+		task.Progress.Step("lead", lead.String())
 	}
 	line := fmt.Sprintf("no small edit passes: tried %d", found.Tried)
-	if failing := task.Report.OwnFailures(); task.Others != nil && len(failing) > 0 {
+	if failing := task.Report.OwnFailures(); found.Leads != nil {
+		line = fmt.Sprintf("no small edit is likely to be right: tried %d", found.Tried)
+	} else if task.Others != nil && len(failing) > 0 {
 		line = fmt.Sprintf("no small edit mends %s: tried %d", phrase.List(testrun.Names(failing)), found.Tried)
 	}
 	if outOfTime {

@@ -15,18 +15,23 @@ const maxEdits = 3 // in one fix
 type level struct {
 	Subject
 	Options
-	result *Result // shared by all levels
-	trials *trials // shared by all levels
-	depth  int     // how many edits a fix here has
-	queue  *queue
-	pace   screen.Pace
+	result  *Result // shared by all levels
+	trials  *trials // shared by all levels
+	depth   int     // how many edits a fix here has
+	earlier float64 // how natural the edits before this level's are together, up to 1
+	queue   *queue
+	pace    screen.Pace
 
 	began    time.Time
 	screened int
 
 	menders  []*candidate // they mend the failing tests, and have not had a trial
 	partial  []*candidate // they mend a part, and have not been gone on from
+	doubted  []*candidate // they mend them, and are not believed
 	firstHit moment       // when the first mender was found
+
+	unfit    *candidate // the best that mends them, and has a flaw
+	whyUnfit string
 }
 
 // A moment is a point in a level's progress.
@@ -36,7 +41,7 @@ type moment struct {
 }
 
 func newLevel(subject Subject, result *Result, trials *trials, opts Options, depth int) *level {
-	return &level{Subject: subject, Options: opts, result: result, trials: trials, depth: depth, began: time.Now()}
+	return &level{Subject: subject, Options: opts, result: result, trials: trials, depth: depth, earlier: 1, began: time.Now()}
 }
 
 func (l *level) run(ctx context.Context) error {
@@ -61,7 +66,7 @@ func (l *level) run(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	return l.leadFromUnfit(ctx)
 }
 
 // screenNext screens the likeliest edits that are left, and reports whether it is worth calling
@@ -151,7 +156,9 @@ func (l *level) searchFrom(ctx, bounded context.Context, c *candidate) error {
 	defer next.Close()
 	opts := l.Options
 	opts.Budget = (l.Budget - time.Since(l.began)) / 2
-	if err := newLevel(next, l.result, l.trials, opts, l.depth+1).run(ctx); err != nil || l.result.Fix == nil {
+	deeper := newLevel(next, l.result, l.trials, opts, l.depth+1)
+	deeper.earlier = l.earlier * min(c.Prior, 1)
+	if err := deeper.run(ctx); err != nil || l.result.Fix == nil {
 		return err
 	}
 	if alone, err := l.passesAlone(ctx, c, l.result.Fix); alone != nil || err != nil {

@@ -3,7 +3,8 @@
 // It screens the edits of package mutate in the order of their prior times the score
 // of their line, and learns from each which lines matter. It gathers those that pass,
 // and has the most natural tried. From an edit that mends a part of the failure, it
-// goes on. An edit that passes the tests may still be wrong.
+// goes on. An edit that passes is a fix only if there is reason to believe it, and
+// else a lead. A fix may still be wrong.
 package search
 
 import (
@@ -16,12 +17,17 @@ import (
 	"countersign/cmd/agent/internal/trial"
 	"countersign/cmd/agent/internal/trial/effects"
 	"countersign/cmd/agent/internal/trial/screen"
+	"countersign/proposal"
 )
 
 // A Subject is a draft with its failure, and the means to try edits of it.
 type Subject interface {
 	Lines() []locate.Line // likeliest first
 	Failure() *testrun.Report
+	// Passing returns a sample of the tests that pass, with the lines that they ran.
+	Passing() []testrun.Test
+	// UnsetVariable returns a variable of the environment that some code needs, and that the failing tests do not set.
+	UnsetVariable(code string) string
 	// Culprit returns the change that broke it, if that is known.
 	Culprit() []locate.Change
 
@@ -59,13 +65,24 @@ type Edit struct {
 	change mutate.Edit
 }
 
+// A Lead is an edit that passes, and is not believed.
+type Lead struct {
+	Edit
+	Why    string
+	Effect *proposal.Effect // one other thing that it changes, if any is known
+}
+
+// A Rival is an edit that mends the failing tests as the fix does.
+type Rival struct {
+	Edit
+	Compared *effects.Finding // with the fix as the later version; nil if they were not
+}
+
 // A Result is what a search found.
 type Result struct {
-	Fix    []Edit // each builds on those before it; nil if there is none
-	Rivals []Edit // others that mend the failing tests too, in place of the last
-	// Refused is the best edit that mends them and is not fit to propose, and why.
-	Refused *Edit
-	Why     string
+	Fix    []Edit  // each builds on those before it; nil if there is none
+	Rivals []Rival // to the last of those
+	Leads  []Lead
 	// Total counts the edits of the lines that the search has come to, so it grows
 	// as the search goes on. Tried reaches it only if nothing was left to try.
 	Tried, Total int
@@ -89,13 +106,20 @@ func Search(ctx context.Context, subject Subject, opts Options) (*Result, error)
 // trials keep the whole trials of a search within its budget.
 type trials struct {
 	deadline time.Time
-	overran  bool // a trial has ended after the deadline, and no other may
+	overran  bool          // a trial has ended after the deadline, and no other may
+	took     time.Duration // the latest that was needed
+}
+
+func (t *trials) hasTimeToSpare() bool {
+	return t.took < quickTrial && time.Until(t.deadline) > quickTrial
 }
 
 // run gives an edit its trial, if there is time for it, and returns it if it passes. One that is cut short does not.
 func (t *trials) run(ctx context.Context, subject Subject, path, text string) (passed *trial.TriedPatch, err error) {
 	if !t.overran {
+		start := time.Now()
 		passed, err = subject.Confirm(ctx, path, text)
+		t.took = time.Since(start)
 		t.overran = time.Now().After(t.deadline)
 		return passed, err
 	}

@@ -3,6 +3,7 @@ package search
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -11,7 +12,10 @@ import (
 	"countersign/cmd/agent/internal/code/lang/spec"
 	"countersign/cmd/agent/internal/locate"
 	"countersign/cmd/agent/internal/run/testrun"
+	"countersign/cmd/agent/internal/trial"
+	"countersign/cmd/agent/internal/trial/effects"
 	"countersign/cmd/agent/internal/trial/screen"
+	"countersign/proposal"
 )
 
 // fake is a subject on the virtual clock of synctest. By default an edit takes
@@ -21,12 +25,16 @@ type fake struct {
 	lines   []int // the suspects, or else all
 	cold    bool
 	culprit []locate.Change
+	passing []testrun.Test
 
 	mends   func(text string) bool
 	breaks  func(text string) bool // only a trial shows it
 	finding func(e screen.Edit) screen.Finding
 	effect  func(text string) screen.Effect
 	err     error
+
+	compared   func(text string) *effects.Finding // with the unpatched code
+	difference *effects.Finding                   // between two edits
 
 	screened, trials int
 }
@@ -35,9 +43,11 @@ func has(parts ...string) func(string) bool {
 	return func(text string) bool { return spec.Phrases(parts).In(text) }
 }
 
-func (f *fake) Lines() []locate.Line     { return suspects("a.py", f.text, f.lines...) }
-func (f *fake) Failure() *testrun.Report { return failure("") }
-func (f *fake) Culprit() []locate.Change { return f.culprit }
+func (f *fake) Lines() []locate.Line        { return suspects("a.py", f.text, f.lines...) }
+func (f *fake) Failure() *testrun.Report    { return failure("") }
+func (f *fake) Passing() []testrun.Test     { return f.passing }
+func (f *fake) UnsetVariable(string) string { return "" }
+func (f *fake) Culprit() []locate.Change    { return f.culprit }
 
 func (f *fake) Pace(context.Context) screen.Pace {
 	if f.cold {
@@ -79,12 +89,20 @@ func (f *fake) Vet(_ context.Context, edits []screen.Edit) ([]screen.Effect, err
 	return effects, nil
 }
 
-func (f *fake) Confirm(_ context.Context, _, text string) (bool, error) {
+func (f *fake) Confirm(_ context.Context, _, text string) (*trial.TriedPatch, error) {
 	f.trials++
-	if !f.mends(text) {
-		return false, nil
+	if !f.mends(text) || f.breaks != nil && f.breaks(text) {
+		return nil, nil
 	}
-	return f.breaks == nil || !f.breaks(text), nil
+	passed := &trial.TriedPatch{}
+	if f.compared != nil {
+		passed.Compared = f.compared(text)
+	}
+	return passed, nil
+}
+
+func (f *fake) Compare(context.Context, string, string, *trial.TriedPatch) *effects.Finding {
+	return f.difference
 }
 
 func (f *fake) With(_ context.Context, _, text string) (Subject, error) {
@@ -145,8 +163,48 @@ func TestTheTrialDecides(t *testing.T) {
 
 func TestRivalsAreReported(t *testing.T) {
 	r := wantFix(t, &fake{mends: has("a + b\n", "a <= c:", "a > c:"), breaks: has("a > c")}, "replace `-` with `+`")
-	if got := summaries(r.Rivals); got != "replace `<` with `<=`" {
-		t.Errorf("rivals are %q", got)
+	if len(r.Rivals) != 1 || r.Rivals[0].Summary != "replace `<` with `<=`" {
+		t.Errorf("rivals are %v", r.Rivals)
+	}
+}
+
+func TestARivalThatDoesTheSameIsNotWorthAWord(t *testing.T) {
+	f := &fake{mends: has("a + b\n", "a <= c:"), difference: &effects.Finding{Tried: 50, Shown: []proposal.Effect{}}}
+	if r := wantFix(t, f, "replace `-` with `+`"); r.Rivals != nil {
+		t.Errorf("rivals are %v", r.Rivals)
+	}
+}
+
+func TestARivalThatBreaksNoCallWins(t *testing.T) {
+	f := &fake{mends: has("a + b\n", "a <= c:"), compared: func(text string) *effects.Finding {
+		if strings.Contains(text, "a + b") {
+			return &effects.Finding{Tried: 9, Broken: make([]proposal.Effect, 1)}
+		}
+		return &effects.Finding{Tried: 9}
+	}}
+	if r := wantFix(t, f, "replace `<` with `<=`"); len(r.Rivals) != 1 || r.Rivals[0].Summary != "replace `-` with `+`" {
+		t.Errorf("rivals are %v", r.Rivals)
+	}
+}
+
+func TestAnEditThatIsNotBelievedIsALead(t *testing.T) {
+	onLine2 := slices.Repeat([]testrun.Test{{Lines: map[string][]int{"a.py": {2}}}}, 90)
+	for why, f := range map[string]*fake{
+		"the tests cannot tell it from":        {text: strings.Repeat(program, 5), mends: func(string) bool { return true }},
+		"at least 90 tests that run this line": {mends: has("a + b\n"), passing: onLine2},
+		"passes by chance":                     {mends: has("c = abs(a - b)")},
+	} {
+		if r := wantFix(t, f, ""); len(r.Leads) == 0 || !strings.Contains(r.Leads[0].Why, why) || f.trials > maxLeads {
+			t.Errorf("the leads are %v after %d trials, want %q", r.Leads, f.trials, why)
+		}
+	}
+}
+
+func TestAnEditThatFailsItsTrialIsNoLead(t *testing.T) {
+	for _, edit := range []string{"c = abs(a - b)", "c = a\n"} {
+		if r := wantFix(t, &fake{mends: has(edit), breaks: has(edit)}, ""); r.Leads != nil {
+			t.Errorf("the leads are %v", r.Leads)
+		}
 	}
 }
 
@@ -165,8 +223,8 @@ func TestAnAbsurdEditIsNamedAndNotProposed(t *testing.T) {
 		"it leaves `b` unused":            {mends: has("c = a\n")},
 		"it changes the type of a result": {mends: has("a + b\n"), effect: func(string) screen.Effect { return screen.Effect{Retyped: true} }},
 	} {
-		if r := wantFix(t, f, ""); r.Refused == nil || r.Why != why {
-			t.Errorf("refused %+v since %q, want %q", r.Refused, r.Why, why)
+		if r := wantFix(t, f, ""); len(r.Leads) != 1 || r.Leads[0].Why != why {
+			t.Errorf("the leads are %v, want %q", r.Leads, why)
 		}
 	}
 }

@@ -2,8 +2,11 @@ package search
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"time"
 
+	"countersign/cmd/agent/internal/cause"
 	"countersign/cmd/agent/internal/engine"
 	"countersign/cmd/agent/internal/locate"
 	"countersign/cmd/agent/internal/run/testrun"
@@ -26,6 +29,20 @@ func newSubject(task *engine.Task, offer engine.Offer) taskSubject {
 func (s taskSubject) Lines() []locate.Line { return s.task.Lines() }
 
 func (s taskSubject) Failure() *testrun.Report { return s.task.Report }
+
+func (s taskSubject) Passing() []testrun.Test { return s.task.Sample }
+
+func (s taskSubject) UnsetVariable(code string) string {
+	name := cause.VariableNeededBy(code)
+	setsIt := func(test testrun.Test) bool {
+		file, _ := s.task.Draft.Open(s.task.Lab.Guard.Workspace, test.Place.Path)
+		return strings.Contains(file.NewText, name)
+	}
+	if name == "" || slices.ContainsFunc(s.task.Report.OwnFailures(), setsIt) {
+		return ""
+	}
+	return name
+}
 
 func (s taskSubject) Culprit() []locate.Change { return s.task.Changes }
 

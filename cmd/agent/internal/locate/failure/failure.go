@@ -23,6 +23,8 @@ type Failure struct {
 	Sample []testrun.Test  // passing tests, with theirs
 	// Changes are the hunks that broke the goal, if those are known.
 	Changes []locate.Change
+	// LeadLines are where some edit is known to make the tests pass.
+	LeadLines []locate.Change
 	// Meant are the hunks that must stay, and Causes is what a model is told of why the tests fail.
 	Meant  []locate.Change
 	Causes string
@@ -56,7 +58,7 @@ func (l *Locator) Trace(ctx context.Context, patch draft.Draft, report *testrun.
 // Rank returns the failure with its suspects.
 func (l *Locator) Rank(ctx context.Context, f Failure, hint string) *Failure {
 	defer l.Progress.Wait("ranking the suspects").Done()
-	options := locate.Options{Hint: hint, Editable: l.Guard.Editable, Passing: f.Sample, Culprit: f.Changes, Meant: f.Meant, Causes: f.Causes, Patched: map[string]string{}}
+	options := locate.Options{Hint: hint, Editable: l.Guard.Editable, Passing: f.Sample, Culprit: f.Changes, Leads: f.LeadLines, Meant: f.Meant, Causes: f.Causes, Patched: map[string]string{}}
 	for _, file := range f.Draft.Files() {
 		options.Patched[file.Path] = file.NewText
 	}

@@ -49,6 +49,10 @@ def is_plain(value: object, depth: int = 5) -> bool:
     return is_scalar(value)
 
 
+def is_record(value: object) -> bool:
+    return isinstance(value, tuple) and hasattr(value, "_asdict")
+
+
 def written(value: object, names: "set[str]", depth: int = 2) -> str:
     """Write a value as code. Of an object it shows the fields that the function names."""
     if isinstance(value, enum.Enum):
@@ -60,6 +64,8 @@ def written(value: object, names: "set[str]", depth: int = 2) -> str:
         return ("[%s]" if type(value) is list else "(%s)") % ", ".join(items)
     if type(value) is dict and depth:
         return "{%s}" % ", ".join("%s: %s" % (show(key), written(item, names, depth - 1)) for key, item in islice(value.items(), 8))
+    if is_record(value) and depth:
+        return "%s(%s)" % (type(value).__name__, ", ".join(name + "=" + written(part, names, depth - 1) for name, part in value._asdict().items()))
     own = parts_of(value)
     if not own or isinstance(value, (str, list, tuple, dict)):
         return show(value)

@@ -8,7 +8,7 @@ import re
 from itertools import islice, zip_longest
 from typing import Iterator, NamedTuple
 
-from countersign_call import Call, is_plain, parts_of
+from countersign_call import Call, is_plain, is_record, parts_of
 
 MAX_PIECES = 6  # of a string, that are each left out or doubled
 MAX_OTHERS = 6  # values that other calls have in the same place
@@ -81,6 +81,8 @@ def with_part(whole: object, key: object, part: object) -> object:
         return type(whole)([*whole[:key], part, *whole[key + 1 :]])
     if type(whole) is dict:
         return {**whole, key: part}
+    if is_record(whole):
+        return whole._replace(**{key: part})
     other = copy.copy(whole)
     if other is whole:
         raise TypeError("it cannot be copied")
@@ -94,6 +96,8 @@ def inner_parts(value: object, names: "set[str]") -> "list[tuple[str, object, ob
         return [("[]", i, value[i]) for i in sorted({0, len(value) - 1}) if value]
     if type(value) is dict:
         return [("[]", key, item) for key, item in islice(value.items(), 4)]
+    if is_record(value):
+        return [("." + name, name, field) for name, field in value._asdict().items()]
     return [("." + name, name, field) for name, field in parts_of(value).items() if name in names]
 
 
