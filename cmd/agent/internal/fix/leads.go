@@ -8,6 +8,7 @@ import (
 	"countersign/cmd/agent/internal/engine"
 	"countersign/cmd/agent/internal/engine/search"
 	"countersign/cmd/agent/internal/locate"
+	"countersign/cmd/agent/internal/run/sandbox"
 	"countersign/cmd/agent/internal/trial"
 )
 
@@ -60,7 +61,11 @@ func (f *Fix) followLeads(ctx context.Context) error {
 
 // showLeads searches for a short while, and files nothing.
 func (f *Fix) showLeads(ctx context.Context, task *engine.Task) error {
-	if f.Engines == ModelOnly || !f.maySearch(ctx) || len(f.mendable(ctx)) == 0 {
+	level, _ := f.Tester.Box.Level()
+	if f.Engines == ModelOnly || level == sandbox.None { // a question is no reason to run changed code unconfined
+		return nil
+	}
+	if !f.maySearch(ctx) || len(f.mendable(ctx)) == 0 {
 		return nil
 	}
 	e := f.newSearch(min(f.Patience.Search, f.Budget.Left(0)))
