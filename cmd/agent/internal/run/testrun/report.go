@@ -97,6 +97,8 @@ type Report struct {
 	LeftOut []string
 	// Lacks are what some of the failures need, and is not installed.
 	Lacks []Lack
+	// Bare names the tests that ran and checked nothing, where the runner gives those no outcome.
+	Bare []string
 	// Unreached are the addresses that the run tried to connect to, and could not.
 	Unreached []string
 	// Rewritten has the new bytes of the files that Request.Update names, if the run wrote them.
@@ -219,6 +221,7 @@ func Merge(a, b *Report) *Report {
 	worse.Stopped = a.Stopped || b.Stopped
 	worse.LeftOut = slices.Concat(a.LeftOut, b.LeftOut)
 	worse.Lacks = slices.Concat(a.Lacks, b.Lacks)
+	worse.Bare = slices.Concat(a.Bare, b.Bare)
 	worse.Unreached = slices.Concat(a.Unreached, b.Unreached)
 	worse.Compared = slices.Concat(a.Compared, b.Compared)
 	worse.troubles = slices.Concat(a.troubles, b.troubles)

@@ -44,6 +44,7 @@ type Run struct {
 	lacks     []Lack
 	troubles  []Test
 	unreached []string
+	bare      []string
 	compared  []byte
 	rewritten map[string][]byte
 	script    []script.Command // for the next job
@@ -155,6 +156,7 @@ func (run *Run) report(runner string) *Report {
 	r.Reads = run.reads
 	r.Lacks = run.lacks
 	r.Unreached = run.unreached
+	r.Bare = run.bare
 	r.Rewritten = run.rewritten
 	r.Compared = run.compared
 	r.troubles = run.troubles

@@ -64,6 +64,7 @@ type tapReader struct {
 	hasTitles    bool     // this stream is written that way
 	title        string   // the latest title
 	titled       *tapTest // the test that has that title
+	bare         []string // the titles that had no assertion
 }
 
 func (r *tapReader) add(raw []byte) {
@@ -142,6 +143,7 @@ func (r *tapReader) comment(text string) {
 		r.explain(text)
 		return
 	}
+	r.endTitle()
 	r.title = clip(text, maxTAPName)
 	r.titled = nil
 	r.last = nil
@@ -150,7 +152,15 @@ func (r *tapReader) comment(text string) {
 	}
 }
 
+func (r *tapReader) endTitle() {
+	isBare := r.title != "" && r.titled == nil
+	if isBare && len(r.bare) < MaxTests {
+		r.bare = append(r.bare, r.title)
+	}
+}
+
 func (r *tapReader) plan(count string) {
+	r.endTitle()
 	if r.planned > 0 { // the stream before this one has not met its own
 		r.cutShort = true
 		r.points = 0
@@ -289,6 +299,7 @@ func (run *Run) ExecTAP(ctx context.Context, job sandbox.Job, dirs ...string) (i
 	for _, t := range slices.Concat(reader.levels[:]...) {
 		run.Tests = append(run.Tests, run.tapResult(t, dirs))
 	}
+	run.bare = append(run.bare, reader.bare...)
 	if reader.bailOut != "" {
 		run.Problem += reader.bailOut + "\n"
 	}

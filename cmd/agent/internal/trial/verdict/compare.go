@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"fmt"
+	"slices"
 
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/internal/config"
@@ -29,6 +30,7 @@ func compare(before, after *testrun.Report, patch Patch) comparison {
 		mayBeFile := before.Status == testrun.BuildError && t.Outcome == testrun.Fail
 		switch outcome := now[t.Name]; {
 		case t.Outcome == testrun.Skip, mayBeFile && outcome == "":
+		case t.Outcome == testrun.Fail && slices.Contains(after.Bare, t.Name): // it was only there to run without an error
 		case m.spare[t.Name]:
 			c.spare = append(c.spare, t)
 		case outcome == "", outcome == testrun.Skip:

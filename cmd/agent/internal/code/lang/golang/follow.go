@@ -29,6 +29,8 @@ func tidy(before, after string) string {
 // follow goes by the type checker's errors. A name that still means something is a namesake.
 func follow(files spec.Files, r spec.Rename) []spec.Use {
 	l := newLoader(files)
+	var twins []spec.Use
+	l.amend = func(name string, tree *ast.File) { twins = append(twins, l.renameTwin(r, name, tree)...) }
 	l.importPath(path.Dir(r.To.Path)) // its module may be another than its users'
 	switch r.Sort {
 	case spec.Module:
@@ -43,7 +45,7 @@ func follow(files spec.Files, r spec.Rename) []spec.Use {
 	if path.Dir(r.From.Path) != path.Dir(r.To.Path) {
 		return l.followMove(r)
 	}
-	uses := l.methodsToMatch(r)
+	uses := append(l.methodsToMatch(r), twins...)
 	for _, f := range l.trees {
 		ast.PreorderStack(f.File, nil, func(n ast.Node, above []ast.Node) bool {
 			if name, isName := n.(*ast.Ident); isName && name.Name == r.From.Name {
@@ -55,6 +57,46 @@ func follow(files spec.Files, r spec.Rename) []spec.Use {
 		})
 	}
 	return uses
+}
+
+// renameTwin renames the same definition in a file for another system. Left as it is, it would hide that the old name is gone.
+func (l *loader) renameTwin(r spec.Rename, name string, tree *ast.File) (uses []spec.Use) {
+	isBeside := name != r.To.Path && path.Dir(name) == path.Dir(r.To.Path)
+	if !isBeside || r.From.Path != r.To.Path {
+		return nil
+	}
+	if !isBuiltElsewhere(name, l.files.Text(name)) && !isBuiltElsewhere(r.To.Path, l.files.Text(r.To.Path)) {
+		return nil
+	}
+	for _, declaration := range tree.Decls {
+		owner, names := definedBy(declaration)
+		for _, twin := range names {
+			if owner == r.To.Owner && twin.Name == r.From.Name {
+				uses = append(uses, l.use(twin.Pos(), twin.End(), r.To.Name, spec.Resolved))
+				twin.Name = r.To.Name
+			}
+		}
+	}
+	return uses
+}
+
+// definedBy returns the names that a declaration defines, and the type whose method it is.
+func definedBy(declaration ast.Decl) (owner string, names []*ast.Ident) {
+	switch d := declaration.(type) {
+	case *ast.FuncDecl:
+		owner, _ = methodsOf(d)
+		return owner, []*ast.Ident{d.Name}
+	case *ast.GenDecl:
+		for _, s := range d.Specs {
+			switch s := s.(type) {
+			case *ast.ValueSpec:
+				names = append(names, s.Names...)
+			case *ast.TypeSpec:
+				names = append(names, s.Name)
+			}
+		}
+	}
+	return "", names
 }
 
 func (l *loader) isUndefined(name *ast.Ident) bool {

@@ -25,6 +25,8 @@ type loader struct {
 	modules map[string]string         // the folder of each module that has been met, by its path
 	trees   []checkedFile
 	faults  map[token.Pos]string
+	// amend may change each file before it is checked.
+	amend func(name string, tree *ast.File)
 }
 
 type checkedFile struct {
@@ -104,6 +106,9 @@ func (l *loader) parse(name string) *ast.File {
 	tree, _ := parser.ParseFile(l.set, name, l.files.Text(name), parser.SkipObjectResolution) // a part is better than nothing
 	if tree == nil || !tree.Package.IsValid() {
 		return nil
+	}
+	if l.amend != nil {
+		l.amend(name, tree)
 	}
 	return tree
 }
