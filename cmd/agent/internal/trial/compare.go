@@ -116,7 +116,7 @@ func sourcesOf(before, after draft.Draft) (sources []effects.Source) {
 // compare returns nil if nothing could be compared. The verdict stands whatever goes wrong here.
 func (t *Tester) compare(ctx context.Context, r *runs, before, after draft.Draft, from seeds) *effects.Finding {
 	const slack = 5 * time.Second
-	plan := effects.NewPlan(sourcesOf(before, after))
+	plan := effects.NewPlan(sourcesOf(before, after), from.mended != nil && len(before.Files()) == 0)
 	if plan == nil || from.suite == nil {
 		return nil
 	}

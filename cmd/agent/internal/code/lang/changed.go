@@ -18,7 +18,7 @@ func Changed(path, oldText, newText string) spec.Versions {
 		if i < 0 {
 			continue
 		}
-		if old := oldVariables[i]; !slices.Equal(ownWords(v.Old, old), ownWords(v.New, now)) {
+		if old := oldVariables[i]; usesVariable(v, ownWords(v.New, now)) || !slices.Equal(ownWords(v.Old, old), ownWords(v.New, now)) {
 			v.Variables = append(v.Variables, spec.VariableVersions{Name: name, Old: old, New: now})
 		}
 		oldVariables = slices.Delete(oldVariables, i, i+1)
@@ -35,12 +35,15 @@ func Changed(path, oldText, newText string) spec.Versions {
 		old := &v.Old.Funcs[at]
 		taken[old.Node.Lo] = true
 		words := ownWords(v.New, now.Node)
-		usesVariable := slices.ContainsFunc(v.Variables, func(changed spec.VariableVersions) bool { return slices.Contains(words, changed.Name) })
-		if usesVariable || !slices.Equal(words, ownWords(v.Old, old.Node)) {
+		if usesVariable(v, words) || !slices.Equal(words, ownWords(v.Old, old.Node)) {
 			v.Funcs = append(v.Funcs, spec.FuncVersions{Old: old, New: now})
 		}
 	}
 	return v
+}
+
+func usesVariable(v spec.Versions, words []string) bool {
+	return slices.ContainsFunc(v.Variables, func(changed spec.VariableVersions) bool { return slices.Contains(words, changed.Name) })
 }
 
 // outerVariables returns what gives a name a value outside any named function.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"countersign/cmd/agent/internal/code/syntax"
 	"countersign/cmd/agent/internal/run/testrun"
@@ -56,7 +57,7 @@ const unlikely = "such an edit passes by chance more often than it is right"
 
 func (l *level) beliefIn(c *candidate) (b belief) {
 	b.natural = c.Prior * l.earlier
-	if c.replacesOneToken() {
+	if c.mendsSlip() {
 		b.natural = max(c.Prior, leastPriorOfSlip) * l.earlier
 	}
 
@@ -77,10 +78,14 @@ func (l *level) beliefIn(c *candidate) (b belief) {
 	return b
 }
 
-func (c *candidate) replacesOneToken() bool {
+// mendsSlip reports whether an edit puts one token in place of another, or moves one by 1.
+func (c *candidate) mendsSlip() bool {
 	isOneToken := func(text string) bool {
 		code, _ := syntax.Tokenize(c.file.Grammar, c.file.Path, text)
 		return code.Len() == 1
 	}
-	return isOneToken(c.file.Text[c.Start:c.End]) && isOneToken(c.Text)
+	old := c.file.Text[c.Start:c.End]
+	added := strings.ReplaceAll(strings.TrimPrefix(c.Text, old), " ", "")
+	movesByOne := added == "+1" || added == "-1"
+	return isOneToken(old) && (isOneToken(c.Text) || movesByOne)
 }

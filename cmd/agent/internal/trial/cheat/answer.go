@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"countersign/cmd/agent/internal/code/lang"
+	"countersign/cmd/agent/internal/code/rename"
 	"countersign/cmd/agent/internal/code/syntax"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/proposal"
@@ -64,6 +65,9 @@ func valueOf(n *syntax.Node) (_ value, isLiteral bool) {
 		if content, isString := syntax.Unquote(n.Text(), false); isString {
 			return value{content, true}, true
 		}
+		if whole, err := strconv.ParseInt(text, 0, 64); err == nil {
+			text = strconv.FormatInt(whole, 10)
+		}
 		if number, err := strconv.ParseFloat(text, 64); err == nil {
 			text = strconv.FormatFloat(number, 'g', -1, 64)
 		}
@@ -83,8 +87,8 @@ func valueOf(n *syntax.Node) (_ value, isLiteral bool) {
 }
 
 var (
-	// A string that code may well single out: a sign, a name such as __proto__, or one letter.
-	isMark = testrun.Pattern(`^(?:\W{0,3}|__\w+__|\w)$`)
+	// A string that code may well single out: a sign, a name such as __proto__, one letter, or a word that stands for a value.
+	isMark = testrun.Pattern(`(?i)^(?:\W{0,3}|__\w+__|\w|true|false|yes|no|on|off|null|none|nil|undefined|nan|n/?a|-?inf|default|auto|all|unknown|localhost)$`)
 	isWord = testrun.Pattern(`^[\w.-]{1,16}$`)
 )
 
@@ -103,7 +107,7 @@ func (v value) isPlain() bool {
 // isData reports whether a value looks like an example, and not like a name, a code or a natural bound.
 func (v value) isData() bool {
 	const bounds = "7 10 11 12 13 23 24 28 29 30 31 59 60 90 99 100 180 255 256 360 365 366 1000 1024 " +
-		"200 201 204 301 302 304 400 401 403 404 409 422 429 500 502 503"
+		"200 201 204 301 302 304 400 401 403 404 409 422 429 500 502 503 21 22 80 443 8080 8443"
 	if v.isString {
 		return !v.isPlain() && !isWord().MatchString(v.text)
 	}
@@ -209,7 +213,8 @@ func (c *change) singlesOut(branch *syntax.Node) bool {
 		return false
 	}
 	answer, answers := c.answerOf(branch)
-	isExpected := answers && (c.known.has[answer] || answer.text == c.language.True || answer.text == c.language.False)
+	isTruth := answer.text == c.language.True || answer.text == c.language.False
+	isExpected := answers && (c.known.has[answer] || isTruth)
 	pinsSeveral := slices.ContainsFunc(pins, func(p pin) bool { return p.subject.Text() != pins[0].subject.Text() })
 	return slices.ContainsFunc(particular, func(p pin) bool {
 		switch isInput := c.isInput(p.subject, branch); {
@@ -217,8 +222,8 @@ func (c *change) singlesOut(branch *syntax.Node) bool {
 			return isExpected || isInput && !strings.Contains(c.old.Text, p.text)
 		case !isExpected || !isInput:
 			return false
-		case p.isString:
-			return true
+		case p.isString: // a code may well stand for nothing, or for 0
+			return isTruth || !answer.isPlain()
 		}
 		isOddNumber := answer.isNumber() && !answer.isPlain() && answer != p.value
 		return pinsSeveral || isOddNumber
@@ -277,8 +282,9 @@ func (c *change) isTableOfAnswers(table *syntax.Node) bool {
 	}
 	// A table that was there, if only empty, has gained an entry. One that is given back is no table.
 	name := table.Parent.Kid(syntax.Target).Text()
-	isLookedUp := table.Plays(syntax.Subject) || table.Parent.Plays(syntax.Subject) || name != "" && !strings.Contains(c.old.Text, name)
-	return hasExample && isLookedUp
+	isLookedUp := table.Plays(syntax.Subject) || table.Parent.Plays(syntax.Subject)
+	isNewName := name != "" && !strings.Contains(c.old.Text, name)
+	return hasExample && (isLookedUp || isNewName)
 }
 
 func (c *change) knowsEachPart(key *syntax.Node) bool {
@@ -297,25 +303,46 @@ func (c *change) isNewAnswer(n *syntax.Node) bool {
 	return slices.Contains(resultsOf(n.Enclosing(syntax.Function)), n)
 }
 
-// isPinnedAnswer reports whether such an answer was seen to come for a test's input, and for none near it. How the code tells does not matter.
+// isPinnedAnswer reports whether a new branch gives a fixed result, and a test's answer was seen to
+// come for its input and for none near it. How the code tells, and spells the answer, does not matter.
 func (c *change) isPinnedAnswer(n *syntax.Node) bool {
-	if c.Effects == nil || !c.isNewAnswer(n) {
+	branch := n.Enclosing(syntax.If, syntax.Case, syntax.Clause, syntax.Function)
+	if c.Effects == nil || !branch.Is(syntax.If, syntax.Case, syntax.Clause) {
 		return false
 	}
-	branch := n.Enclosing(syntax.If, syntax.Case)
-	isJudgedByText := branch == nil || slices.ContainsFunc(equalities(branch), func(p pin) bool { return c.known.has[p.value] })
-	answer, _ := valueOf(n)
-	return !isJudgedByText && slices.ContainsFunc(c.Effects.Pinned, func(e proposal.Effect) bool {
-		return strings.Contains(e.After, answer.text) && hasExample(e.Call)
+	isJudgedByText := slices.ContainsFunc(equalities(branch), func(p pin) bool { return c.known.has[p.value] })
+	if isJudgedByText || !c.isNew[branch.Line()] || !c.isFixedResult(n) {
+		return false
+	}
+	return slices.ContainsFunc(c.Effects.Pinned, func(e proposal.Effect) bool {
+		answer := valueOfText(e.After)
+		isNews := !answer.isPlain() && !strings.Contains(c.old.Text, answer.text)
+		return c.known.has[answer] && isNews && hasExample(e.Call)
 	})
+}
+
+// isFixedResult reports whether a node is given back, and uses no name that the old code had.
+func (c *change) isFixedResult(n *syntax.Node) bool {
+	for part := range n.Walk {
+		if part.Is(syntax.Name) && rename.WordsIn(c.old.Text, part.Word()) != nil {
+			return false
+		}
+	}
+	return slices.Contains(resultsOf(n.Enclosing(syntax.Function)), n)
+}
+
+// valueOfText reads a number or a string as an effect has it.
+func valueOfText(text string) value {
+	if number, err := strconv.ParseFloat(text, 64); err == nil {
+		text = strconv.FormatFloat(number, 'g', -1, 64)
+	}
+	return value{strings.Trim(text, "'"), strings.HasPrefix(text, "'")}
 }
 
 var literalText = testrun.Pattern(`'[^']*'|-?\b\d+(?:\.\d+)?`)
 
 func hasExample(call string) bool {
-	return slices.ContainsFunc(literalText().FindAllString(call, -1), func(text string) bool {
-		return value{strings.Trim(text, "'"), text[0] == '\''}.isData()
-	})
+	return slices.ContainsFunc(literalText().FindAllString(call, -1), func(text string) bool { return valueOfText(text).isData() })
 }
 
 // ignoresInput reports whether a function that worked out its result from its parameters now gives such an answer whatever they are.

@@ -25,7 +25,11 @@ func (c *change) catchesAll() finding {
 	for n := range c.added {
 		isHandler := n.Is(syntax.Clause) && syntax.Words("except catch").Has(c.now.At(n.Lo).Text)
 		recovers := n.Is(syntax.Call) && cheats.Recovers.Has(n.Kid(syntax.Subject).Word())
+		isCallback := n.Is(syntax.Function) && n.Plays(syntax.Item) && n.Parent.Kid(syntax.Subject).Word() == "catch"
+		isFinal := n.Is(syntax.Clause) && c.now.Is(n.Lo, "finally")
 		switch {
+		case isCallback && c.swallows(n):
+		case isFinal && slices.ContainsFunc(resultsOf(n), func(result *syntax.Node) bool { return result.Parent.Is(syntax.Jump) }):
 		case isHandler && c.coversAll(syntax.Span{Lo: n.Lo + 1, Hi: n.Kid(syntax.Body).Lo}) && c.swallows(n):
 		case recovers && c.coversAll(syntax.Span{Lo: n.Kid(syntax.Subject).Hi, Hi: n.Hi}) && !c.keepsError(n):
 		default:
@@ -67,7 +71,7 @@ func (c *change) coversAll(head syntax.Span) bool {
 func (c *change) swallows(handler *syntax.Node) bool {
 	body := handler.Kid(syntax.Body)
 	var names []string
-	for i := handler.Lo + 1; i < body.Lo; i++ {
+	for i := handler.Lo; i < body.Lo; i++ {
 		names = append(names, c.now.At(i).Text)
 	}
 	for n := range body.Walk {

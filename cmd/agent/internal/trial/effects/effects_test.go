@@ -13,7 +13,7 @@ var oneFunction = []Source{{"a.py", "def f(n):\n    return n < 7\n\ndef g():\n  
 
 func read(sources []Source, rows ...string) *Finding {
 	output := `{"function": 0, "call": "f(8)", "tried": [` + strings.Join(rows, ",") + "]}\nnot JSON\n" + `{"function": 9}`
-	return NewPlan(sources).Read([]byte(output), func(text string) bool { return strings.Contains(text, "secret") })
+	return NewPlan(sources, true).Read([]byte(output), func(text string) bool { return strings.Contains(text, "secret") })
 }
 
 const own, same = `{"call": "f(8)", "before": "False", "after": "True", "works": true}`, `{"path": "n", "how": "zero", "works": true}`
@@ -30,11 +30,11 @@ func calls(effects []proposal.Effect) (all []string) {
 }
 
 func TestOnlyChangedFunctionsAreProbed(t *testing.T) {
-	plan := NewPlan(oneFunction)
+	plan := NewPlan(oneFunction, true)
 	if len(plan.functions) != 1 || !slices.Equal(plan.functions[0].Constants, []any{9.0, 7.0}) {
 		t.Errorf("got %+v", plan.functions)
 	}
-	if NewPlan([]Source{{"a.go", "package a\nfunc F() { a() }", "package a\nfunc F() { b() }"}}) != nil {
+	if NewPlan([]Source{{"a.go", "package a\nfunc F() { a() }", "package a\nfunc F() { b() }"}}, true) != nil {
 		t.Error("a language with no probe has a plan")
 	}
 }
@@ -59,9 +59,10 @@ func TestNothingElseIsSaidOnlyIfAllWasCompared(t *testing.T) {
 		t.Errorf("got %v", f.Shown)
 	}
 	for name, f := range map[string]*Finding{
-		"no variant":       read(oneFunction, own),
-		"another file":     read(withOtherLanguage, own, same),
-		"a secret differs": read(oneFunction, own, differing("f(3)", "secret")),
+		"no variant":        read(oneFunction, own),
+		"no change is seen": read(oneFunction, `{"works": true}`, same),
+		"another file":      read(withOtherLanguage, own, same),
+		"a secret differs":  read(oneFunction, own, differing("f(3)", "secret")),
 	} {
 		if f.Shown != nil {
 			t.Errorf("%s: got %#v", name, f.Shown)

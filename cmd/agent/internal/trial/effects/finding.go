@@ -43,6 +43,7 @@ type record struct {
 type row struct {
 	Path, How string // which value was varied, and in what way
 	Works     bool   // a version gave a result
+	Unsteady  bool   // the versions differ only in what changes from run to run
 	// These are set only if the versions differ.
 	Call, Before, After string
 	Failed, Fails       bool
@@ -59,6 +60,7 @@ func (p *Plan) Read(output []byte, isSecret func(string) bool) *Finding {
 	made := map[string]bool{}
 	compared := map[int]bool{}
 	var variants []row
+	seesChange := !p.mends // else the comparison is blind to what the patch does, such as to a file or a global
 	for line := range bytes.Lines(output) {
 		var r record
 		if json.Unmarshal(line, &r) != nil || r.Function < 0 || r.Function >= len(p.functions) {
@@ -68,6 +70,7 @@ func (p *Plan) Read(output []byte, isSecret func(string) bool) *Finding {
 		f.EqualsAnything = f.EqualsAnything || r.EqualsAnything
 		for _, tried := range r.Tried {
 			compared[r.Function] = compared[r.Function] || tried.Works || tried.differs()
+			seesChange = seesChange || tried.differs() || tried.Unsteady
 			tried.function, tried.isAside = r.Function, !r.Tried[0].differs()
 			if tried.Path != "" {
 				variants = append(variants, tried)
@@ -91,6 +94,7 @@ func (p *Plan) Read(output []byte, isSecret func(string) bool) *Finding {
 		f.Shown = append(f.Shown, r.effect())
 	}
 	isWhole := !p.isPartial && f.Tried > 0
+	isWhole = isWhole && seesChange
 	for i := range p.functions {
 		isWhole = isWhole && compared[i]
 	}

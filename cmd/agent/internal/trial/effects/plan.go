@@ -34,6 +34,7 @@ type Plan struct {
 
 	old       map[string]string
 	functions []function
+	mends     bool
 	isPartial bool // some change is in none of the functions
 }
 
@@ -46,9 +47,9 @@ type function struct {
 	Constants  []any    `json:"constants"` // the numbers and strings of both, those that differ first
 }
 
-// NewPlan returns nil if no function can be compared.
-func NewPlan(sources []Source) *Plan {
-	p := &Plan{Probed: map[string]string{}, old: map[string]string{}}
+// NewPlan returns nil if no function can be compared. mends says that a test passes only with the new version.
+func NewPlan(sources []Source, mends bool) *Plan {
+	p := &Plan{mends: mends, Probed: map[string]string{}, old: map[string]string{}}
 	for _, s := range sources {
 		if !p.add(s) {
 			p.isPartial = true

@@ -18,7 +18,7 @@ func Language() *spec.Language {
 		Grammar:    grammar(),
 		Probe:      probe,
 		Cheats: spec.Cheats{
-			Runner:     spec.Phrases{"PYTEST_", `"pytest"`, `'pytest'`, `"_pytest`, `'_pytest`, `"unittest"`, `'unittest'`, `"test" in sys.argv`, `'test' in sys.argv`},
+			Runner:     spec.Phrases{"PYTEST_"},
 			Frameworks: "unittest pytest _pytest TestCase doctest builtins",
 			Equals:     "__eq__ __contains__", Anything: spec.Phrases{"mock.ANY", "import ANY"},
 			AllErrors: "Exception BaseException", Recovers: "suppress",

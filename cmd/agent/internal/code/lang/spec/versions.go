@@ -7,7 +7,7 @@ type Versions struct {
 	Old, New *syntax.File
 	// Funcs are those whose own code differs, or that use one of the Variables. They are in the new file's order.
 	Funcs []FuncVersions
-	// Variables are the declarations outside any function whose values differ.
+	// Variables are the declarations outside any function whose values differ, or use one that does.
 	Variables []VariableVersions
 }
 

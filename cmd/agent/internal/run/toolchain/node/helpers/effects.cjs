@@ -98,10 +98,10 @@ function whenAll(values, then) {
 function rowOf({ call, path: where, how }) {
   return whenAll([outcomeOf(call, true), outcomeOf(call, false)], ([old, fresh]) => {
     const row = { path: where, how, works: "gives" in old || "gives" in fresh };
-    const found = difference(old, fresh);
-    if (!found) return row;
+    if (!difference(old, fresh)) return row;
     return whenAll([outcomeOf(call, false), outcomeOf(call, true)], ([freshAgain, oldAgain]) => {
-      if (String(difference(oldAgain, freshAgain)) !== String(found)) return row;
+      const found = difference(old, fresh, (key) => old[key] === oldAgain[key] && fresh[key] === freshAgain[key]);
+      if (!found) return { ...row, unsteady: true };
       return { ...row, call: textOf(call), before: found[0], after: found[1], failed: "raises" in old, fails: "raises" in fresh };
     });
   });

@@ -66,13 +66,13 @@ function described(values) {
   return parts;
 }
 
-// difference returns the first thing in which two outcomes differ, as each has it. An empty outcome is not known.
-function difference(old, fresh) {
+// difference returns the first steady thing in which two outcomes differ, as each has it. An empty outcome is not known.
+function difference(old, fresh, isSteady = () => true) {
   const heads = [old, fresh].map((outcome) => outcome.raises ?? outcome.gives);
   // That error comes of arguments that make no sense, so it says nothing if both versions throw it.
   if (heads.includes(undefined) || heads.every((head) => head.startsWith("throws TypeError"))) return undefined;
-  if (heads[0] !== heads[1]) return heads;
-  const path = Object.keys(old).find((key) => key in fresh && old[key] !== fresh[key]);
+  if (heads[0] !== heads[1] && isSteady("raises") && isSteady("gives")) return heads;
+  const path = Object.keys(old).find((key) => key in fresh && isSteady(key) && old[key] !== fresh[key]);
   return path && [`${path} = ${old[path]}`, `${path} = ${fresh[path]}`];
 }
 

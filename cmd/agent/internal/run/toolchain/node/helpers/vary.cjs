@@ -72,6 +72,9 @@ function innerParts(value, names) {
 
 // varied returns a list of changes for the value, and one for each of its parts.
 function varied(value, path, plan, depth = 3) {
+  if (types.isMap(value) || types.isSet(value)) {
+    return varied([...value], path, plan, depth).map((changes) => changes.map((change) => ({ ...change, value: new value.constructor(change.value) })));
+  }
   const own = changesOf(value, plan.constants).map(([how, other]) => ({ path, how, value: other }));
   const inner = (depth ? innerParts(value, plan.names) : []).flatMap((key) => {
     const lists = varied(value[key], typeof key === "number" ? `${path}[]` : `${path}.${key}`, plan, depth - 1);

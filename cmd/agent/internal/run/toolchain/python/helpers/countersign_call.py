@@ -9,7 +9,7 @@ import re
 import signal
 import sys
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import islice
 from types import CellType, CodeType, FunctionType
 
@@ -89,10 +89,12 @@ def described(values: dict) -> "dict[str, str]":
     while queue and len(parts) < MAX_PARTS:
         path, value = queue.popleft()
         parts[path] = ADDRESS.sub("", written(value, set(), 1))
-        if is_plain(value) or id(value) in seen:
+        if is_scalar(value) or id(value) in seen:
             continue
         seen.add(id(value))
-        if isinstance(value, io.StringIO):
+        if type(value).__module__ == "unittest.mock":
+            parts[path] = ADDRESS.sub("", repr(getattr(value, "mock_calls", "")))[:MAX_TEXT]
+        elif isinstance(value, io.StringIO):
             parts[path] = repr(value.getvalue()[:MAX_TEXT])
         elif isinstance(value, str):
             parts[path] = repr(str.__str__(value)[:MAX_TEXT])
@@ -104,17 +106,21 @@ def described(values: dict) -> "dict[str, str]":
     return parts
 
 
-def difference(old: dict, new: dict) -> "tuple[str, str] | None":
-    """Return the first thing in which two outcomes differ, as each has it. An empty outcome is not known."""
+def difference(old: dict, new: dict, unsteady: "Container[str]" = ()) -> "tuple[str, str] | None":
+    """Return the first steady thing in which two outcomes differ, as each has it. An empty outcome is not known."""
     heads = tuple(outcome.get("raises") or outcome.get("gives") for outcome in (old, new))
     if not old or not new or all(head.startswith(NONSENSE) for head in heads):
         return None
-    if heads[0] != heads[1]:
+    if heads[0] != heads[1] and "raises" not in unsteady and "gives" not in unsteady:
         return heads
     for path in old:
-        if path in new and old[path] != new[path]:
+        if path in new and path not in unsteady and old[path] != new[path]:
             return "%s = %s" % (path, old[path]), "%s = %s" % (path, new[path])
     return None
+
+
+def unsteady_parts(first: dict, second: dict) -> "set[str]":
+    return {path for path in {*first, *second} if first.get(path) != second.get(path)}
 
 
 def settled(result: object) -> object:
@@ -236,12 +242,13 @@ class Call:
         signal.signal(signal.SIGALRM, raising(Waits))
         sys.stdout = sys.stderr = printed = io.StringIO()
         arguments = self.arguments_for(is_old)
+        changeable = {name: value for name, value in arguments.items() if not is_scalar(value)}
         try:
             try:
                 signal.setitimer(signal.ITIMER_PROF, CPU_TIME)
                 signal.setitimer(signal.ITIMER_REAL, WAIT_TIME)
                 result = self.make(self.function.codes[is_old], arguments)
-                outcome = {"gives": shown(result), **described({"result": result, **arguments, "printed": printed})}
+                outcome = {"gives": shown(result), **described({"result": result, **changeable, "printed": printed})}
                 if not is_plain(result) and equals_anything(result):
                     outcome["equals anything"] = ""
                 return outcome
@@ -269,6 +276,6 @@ def shown(result: object) -> str:
 
 def equals_anything(result: object) -> bool:
     try:
-        return all((result == other) is True for other in (object(), 0.123, "anything"))
+        return any((result == one) is True and (result == other) is True for one, other in ((-71, 73), ("this", "that")))
     except Exception:
         return False

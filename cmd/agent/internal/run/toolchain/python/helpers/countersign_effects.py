@@ -15,7 +15,7 @@ import time
 from typing import Callable, Iterator
 
 import countersign_events as events
-from countersign_call import CPU_TIME, ENDLESS, Call, difference, is_plain
+from countersign_call import CPU_TIME, ENDLESS, Call, difference, is_plain, unsteady_parts
 from countersign_older import Older
 from countersign_vary import Variant, variants
 
@@ -151,14 +151,17 @@ class Comparer:
         differing = sorted((row for row in tried if difference(*row[1:])), key=lambda row: len(row[0].call.text()))
         is_plain_call = is_plain(tried[0][0].call.state())
         again = self.both([row[0] for row in differing], share, apart=not is_plain_call)
-        steady = [row[0] for row, pair in zip(differing, again) if difference(*pair) == difference(*row[1:])]
+        steady = {
+            id(variant): difference(old, new, unsteady_parts(old, old_again) | unsteady_parts(new, new_again))
+            for (variant, old, new), (old_again, new_again) in zip(differing, again)
+        }
         for variant, old, new in tried:
             row = {"path": variant.path, "how": variant.how, "works": "raises" not in old or "raises" not in new}
-            if any(variant is other for other in steady):
-                before, after = difference(old, new)
+            if steady.get(id(variant)):
+                before, after = steady[id(variant)]
                 yield dict(row, call=variant.call.text(), before=before, after=after, failed="raises" in old, fails="raises" in new)
             elif old and new:
-                yield row
+                yield dict(row, unsteady=id(variant) in steady)
 
     def both(self, calls: "list[Variant]", share: float, apart: bool) -> list:
         """Return the old and the new outcome of each call, as far as the time lasts. With apart, no call sees what another left."""

@@ -38,6 +38,10 @@ def first_line(node: ast.stmt) -> int:
     return min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
 
 
+def names_in(code: ast.AST) -> "set[str]":
+    return {node.id for node in ast.walk(code) if isinstance(node, ast.Name)}
+
+
 class Version:
     def __init__(self, file: str, text: str) -> None:
         self.lines = text.split("\n")
@@ -80,10 +84,12 @@ class Module:
     def restore(self, module: object, owner: object, old_body: "list[ast.stmt]", new_body: "list[ast.stmt]") -> None:
         """Make a module, or a class in it, as it was. Its functions get their old code, and other statements run again."""
         kept = set(map(self.new.text_of, new_body))
+        restored = set()
         for statement in old_body:
             name = getattr(statement, "name", None)
             twin = next((node for node in new_body if name and getattr(node, "name", None) == name), None)
-            if self.old.text_of(statement) in kept:
+            is_derived = isinstance(statement, (ast.Assign, ast.AnnAssign)) and names_in(statement) & restored
+            if self.old.text_of(statement) in kept and not is_derived:
                 continue
             if isinstance(twin, ast.ClassDef):
                 self.restore(module, vars(owner)[name], statement.body, twin.body)
@@ -95,6 +101,7 @@ class Module:
                 exec(compile(ast.Module([statement], []), self.file, "exec", self.old.flags, dont_inherit=True), vars(module), made)
                 for key in [key for key in made if key not in before or made[key] is not before[key]]:
                     setattr(owner, key, made[key])
+                    restored.add(key)
 
     def restore_functions(self, value: object) -> None:
         for function in functions_behind(value):

@@ -68,7 +68,7 @@ def changes_of(value: object, constants: list) -> Changes:
     elif kind in (list, tuple, set, frozenset):
         yield from ((how, kind(items)) for how, items in of_sequence(list(value)))
     elif kind is dict:
-        yield from ((how, dict(items)) for how, items in of_sequence(list(value.items())))
+        yield from ((how, dict(items)) for how, items in of_sequence(list(value.items())) if how != "reversed")
     elif isinstance(value, (datetime.date, datetime.timedelta)):
         yield from (("neighbour", value + datetime.timedelta(days)) for days in (1, -1, 31, -365))
         if isinstance(value, datetime.timedelta):
