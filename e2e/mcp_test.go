@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bufio"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -56,6 +57,52 @@ func TestMCPClientProposesAndApproveApplies(t *testing.T) {
 	expect("run_tests", nil, false, "was applied by the user")
 	if log := u.must(t, 0, "approve", "log"); !strings.Contains(log, "propose_patch") {
 		t.Errorf("the log lacks the call:\n%s", log)
+	}
+}
+
+func TestMCPBuildsFourFilesAcrossARestartWithOneTrial(t *testing.T) {
+	needPython(t)
+	t.Parallel()
+	u := newUser(t, calculator)
+	var progress strings.Builder
+	serve := func(work func(call func(name, args string) map[string]any)) {
+		agent := u.command("agent", "mcp", "--unconfined-trials")
+		agent.Stderr = &progress
+		session, err := mcp.NewClient(&mcp.Implementation{Name: "editor"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: agent}, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer session.Close()
+		work(func(name, args string) map[string]any {
+			result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: name, Arguments: json.RawMessage(args)})
+			if err != nil || result.IsError {
+				t.Fatalf("%s: %+v, %v", name, result, err)
+			}
+			return result.StructuredContent.(map[string]any)
+		})
+	}
+	var id any
+	serve(func(call func(name, args string) map[string]any) {
+		id = call("propose_patch", `{"rationale": "Half.", "trial": false, "edits": [
+			{"relative_path": "split.py", "old_text": "", "new_text": "def share(a, b):\n    print('sharing')\n    return a / b\n"},
+			{"relative_path": "test_split.py", "old_text": "", "new_text": "import unittest, split\nclass T(unittest.TestCase):\n    def test_half(self):\n        self.assertEqual(split.share(1, 2), .5)\n"}]}`)["proposal"]
+	})
+	serve(func(call func(name, args string) map[string]any) {
+		if got := call("run_tests", `{"draft": true, "test": "test_half"}`); got["outcome"] != "passed" || !strings.Contains(fmt.Sprint(got["printed"]), "sharing") {
+			t.Errorf("the draft's test gave %v", got)
+		}
+		got := call("propose_patch", fmt.Sprintf(`{"rationale": "Share fairly.", "proposal": %q, "edits": [
+			{"relative_path": "calculator.py", "old_text": "total // groups", "new_text": "__import__('split').share(total, groups)"},
+			{"relative_path": "NOTES.md", "old_text": "", "new_text": "Shares.\n"}]}`, id))
+		if got["verdict"] != "passes" || len(got["files"].([]any)) != 4 {
+			t.Errorf("the whole gave %v", got)
+		}
+	})
+	if trials := strings.Count("\n"+progress.String(), "\ntrial "); trials != 1 {
+		t.Errorf("%d trials:\n%s", trials, &progress)
+	}
+	if list := u.must(t, 0, "approve", "list", "--json"); strings.Count(list, `"id"`) != 1 || !strings.Contains(list, `"rationale":"Share fairly."`) {
+		t.Errorf("pending: %s", list)
 	}
 }
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Has the official TypeScript MCP client propose a patch on a slow suite. The client
-# keeps its usual time-out of 60 seconds, and resets it on progress.
+# Has the official TypeScript MCP client build a change of four files, across a restart
+# of the server, and have it tried on a slow suite. The client checks each result against
+# its schema. It keeps its usual time-out of 60 seconds, and resets it on progress.
 #
 # usage: scripts/mcp-client.sh [SECONDS]     how long the suite takes; 70 by default
 #
@@ -29,14 +30,29 @@ import assert from "node:assert";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 
-const client = new Client({ name: "script", version: "1" });
-client.onerror = (error) => assert.fail(error);
-await client.connect(new StdioClientTransport({ command: "./agent", args: ["-C", "project", "--state-dir", "state", "mcp"], stderr: "ignore" }));
+async function connect() {
+  const client = new Client({ name: "script", version: "1" });
+  client.onerror = (error) => assert.fail(error);
+  await client.connect(new StdioClientTransport({ command: "./agent", args: ["-C", "project", "--state-dir", "state", "mcp"], stderr: "ignore" }));
+  await client.listTools(); // it learns the schemas
+  return client;
+}
+
+const create = (relative_path, new_text) => ({ relative_path, old_text: "", new_text });
+let client = await connect();
+const half = { trial: false, rationale: "A start.", edits: [create("share.py", "def share(a, b):\n    return a / b\n"), create("NOTES.md", "Shares.\n")] };
+const { proposal } = (await client.callTool({ name: "propose_patch", arguments: half })).structuredContent;
+await client.close();
+
+client = await connect();
+const found = await client.callTool({ name: "search_files", arguments: { pattern: "def share", draft: true } });
+assert.deepEqual(found.structuredContent.matches, ["share.py:1:def share(a, b):"]);
 
 const start = Date.now();
 let notices = 0;
-const patch = { relative_path: "calculator.py", old_text: "//", new_text: "/", rationale: "Keep the fraction." };
-const trial = client.callTool({ name: "propose_patch", arguments: patch }, undefined, { resetTimeoutOnProgress: true, onprogress: () => notices++ });
+const edits = [{ relative_path: "calculator.py", old_text: "//", new_text: "/" }, create("names.py", "from share import share\n")];
+const rest = { proposal, edits, rationale: "Keep the fraction." };
+const trial = client.callTool({ name: "propose_patch", arguments: rest }, undefined, { resetTimeoutOnProgress: true, onprogress: () => notices++ });
 
 await new Promise((resolve) => setTimeout(resolve, 3000));
 const asked = Date.now();
@@ -44,7 +60,8 @@ const read = await client.callTool({ name: "read_file", arguments: { relative_pa
 assert.match(read.content[0].text, /def divide/);
 console.log(`a read during the run took ${Date.now() - asked} ms`);
 
-const { verdict } = JSON.parse((await trial).content[0].text);
+const { verdict, files } = (await trial).structuredContent;
+assert.equal(files.length, 4);
 console.log(`the verdict ${verdict} came after ${Math.round((Date.now() - start) / 1000)} s and ${notices} notices of progress`);
 assert.equal(verdict, "passes");
 await client.close();

@@ -32,6 +32,7 @@ func ask(ctx context.Context, session *session, args []string) error {
 		case !c.forgetHidden():
 			c.console.Notice("continuing the last conversation (%d messages)", n)
 		}
+		c.resumeModel(ctx)
 	}
 	if len(args) == 0 {
 		return c.hold(ctx)
@@ -124,6 +125,18 @@ func (c conversation) seeFixThrough(ctx context.Context) error {
 }
 
 // recordFix tells the conversation what a fix has proposed.
+// resumeModel goes back to the model that /model chose, unless a flag names one.
+func (c conversation) resumeModel(ctx context.Context) {
+	name := c.chat.ChosenModel
+	c.chat.ChosenModel = ""
+	if name == "" || c.flags.IsSet("model") {
+		return
+	}
+	if err := c.link.useModel(ctx, name); err != nil {
+		c.console.Notice("the conversation cannot go on with %s: %v", name, err)
+	}
+}
+
 func (c conversation) recordFix() {
 	if best := c.proposer.Best(); best != nil {
 		c.chat.Record(fmt.Sprintf("The user ran /fix, which proposed this (%s):\n%s", best.Result, safetext.Cut(best.Draft.Listing(), 2000)))

@@ -122,7 +122,11 @@ func (c conversation) obey(ctx context.Context, line string) error {
 	case "/diff":
 		return c.showDiff(rest)
 	case "/model":
-		return c.link.changeModel(ctx, rest)
+		err := c.link.changeModel(ctx, rest)
+		if err == nil && rest != "" {
+			c.save()
+		}
+		return err
 	case "/tests":
 		return c.chatTests(ctx, cmp.Or(rest, trial.All))
 	case "/fix":

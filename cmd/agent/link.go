@@ -145,13 +145,22 @@ func (l *modelLink) offerPull(ctx context.Context, ollama *model.Ollama, missing
 	return l.startProbe(ctx, false)()
 }
 
-// changeModel goes on with another model of the same server. If that is not to be had,
-// the old one stays.
+// changeModel obeys /model.
 func (l *modelLink) changeModel(ctx context.Context, name string) error {
 	if name == "" {
 		l.console.Say("Talking to %s at %s. To change: /model NAME", l.modelName(ctx), l.backend.Address())
 		return nil
 	}
+	err := l.useModel(ctx, name)
+	if err == nil {
+		l.console.Say("Now talking to %s. The conversation so far is kept.", l.model.Model)
+	}
+	return err
+}
+
+// useModel goes on with another model of the same server. If that is not to be had,
+// the old one stays.
+func (l *modelLink) useModel(ctx context.Context, name string) error {
 	oldSettings, oldLink := *l.settings, *l
 	l.model.Model = name
 	l.model.Fallbacks = nil
@@ -167,6 +176,6 @@ func (l *modelLink) changeModel(ctx context.Context, name string) error {
 		return err
 	}
 	l.chat.Use(l.backend)
-	l.console.Say("Now talking to %s. The conversation so far is kept.", l.model.Model)
+	l.chat.ChosenModel = name
 	return nil
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"os"
@@ -23,7 +24,7 @@ import (
 	"countersign/internal/safetext"
 )
 
-const mcpInstructions = "These tools read one project, run its tests and propose patches. None changes a file: the user applies a proposal by running approve. Each propose_patch call replaces the last proposal, unless it sets extend."
+const mcpInstructions = "These tools read one project, run its tests and propose patches. None changes a file: the user applies a proposal by running approve. Each propose_patch call replaces the last proposal, unless it sets extend or names one as proposal. To build a large change, send edits with trial: false, read them back with draft: true, and have the last call tried."
 
 // serveMCP serves the tools on stdio until the client leaves.
 func serveMCP(ctx context.Context, s *session, args []string) error {
@@ -38,16 +39,12 @@ func serveMCP(ctx context.Context, s *session, args []string) error {
 	s.proposer.KeepsCancelled = true
 	calls := &mcpCalls{session: s, server: server, lastTested: s.parts, users: map[*config.Config]int{}}
 	calls.offerTools(nil)
-	err := server.Run(ctx, mcplink.Transport{Transport: &mcp.IOTransport{Reader: io.NopCloser(s.streams.In), Writer: unclosed{s.streams.Out}}})
+	err := server.Run(ctx, mcplink.Over(s.streams.In, s.streams.Out))
 	if errors.Is(err, io.EOF) {
 		return nil
 	}
 	return err
 }
-
-type unclosed struct{ io.Writer }
-
-func (unclosed) Close() error { return nil }
 
 // annotations describe a tool as it is on this machine: tests that run without
 // a sandbox, or through a hole that the user opened, can do anything.
@@ -88,7 +85,7 @@ func (c *mcpCalls) offerTools(before []model.Spec) {
 		}
 	}
 	for _, spec := range specs {
-		tool := &mcp.Tool{Name: spec.Name, Description: spec.Description, InputSchema: spec.Parameters, Annotations: c.annotations(spec.Name)}
+		tool := &mcp.Tool{Name: spec.Name, Description: spec.Description, InputSchema: spec.Parameters, OutputSchema: c.tools.ResultSchema(spec.Name), Annotations: c.annotations(spec.Name)}
 		runsTests := c.tools.Effects(spec.Name).RunsTests
 		c.server.AddTool(tool, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			return c.handle(ctx, req, runsTests)
@@ -98,7 +95,7 @@ func (c *mcpCalls) offerTools(before []model.Spec) {
 
 // takeParts returns the parts for the config as it now is. A read need not wait for a run
 // that began under an older one, so the old parts stay open until their last call ends.
-func (c *mcpCalls) takeParts() (parts, error) {
+func (c *mcpCalls) takeParts(client string) (parts, error) {
 	c.renewing.Lock()
 	defer c.renewing.Unlock()
 	old := c.parts
@@ -110,6 +107,9 @@ func (c *mcpCalls) takeParts() (parts, error) {
 		c.parts = next
 		c.offerTools(old.tools.Specs())
 		c.closeIfUnused(old)
+	}
+	if next.proposer.Name != client { // so it is written before any call of these parts reads it
+		next.proposer.Name = client
 	}
 	c.users[next.config]++
 	return next, nil
@@ -136,15 +136,13 @@ func (c *mcpCalls) handle(ctx context.Context, req *mcp.CallToolRequest, runsTes
 		c.testing.Lock()
 		defer c.testing.Unlock()
 	}
-	p, err := c.takeParts()
+	p, err := c.takeParts(clientName(req))
 	if err != nil {
-		refusal := tools.Failure("no tool runs until the user mends the config: " + err.Error())
-		return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: refusal}}}, nil
+		return resultOf(tools.Result{JSON: tools.Failure("no tool runs until the user mends the config: " + err.Error()), Failed: true}), nil
 	}
 	defer c.giveBack(p)
 	if runsTests {
 		p.newTurn()
-		p.proposer.Name = clientName(req)
 		if c.lastTested.config != p.config {
 			p.proposer.Adopt(c.lastTested.pendingID())
 			c.lastTested = p
@@ -154,7 +152,7 @@ func (c *mcpCalls) handle(ctx context.Context, req *mcp.CallToolRequest, runsTes
 	if err != nil {
 		return nil, err
 	}
-	result := &mcp.CallToolResult{IsError: results[0].Failed, Content: []mcp.Content{&mcp.TextContent{Text: results[0].JSON}}}
+	result := resultOf(results[0])
 	c.telling.Lock()
 	defer c.telling.Unlock()
 	if news, told := chat.News(c.state); news != "" {
@@ -162,6 +160,10 @@ func (c *mcpCalls) handle(ctx context.Context, req *mcp.CallToolRequest, runsTes
 		told()
 	}
 	return result, nil
+}
+
+func resultOf(r tools.Result) *mcp.CallToolResult {
+	return &mcp.CallToolResult{IsError: r.Failed, Content: []mcp.Content{&mcp.TextContent{Text: r.JSON}}, StructuredContent: json.RawMessage(r.JSON)}
 }
 
 func clientName(req *mcp.CallToolRequest) string {

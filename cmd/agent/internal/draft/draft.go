@@ -47,6 +47,12 @@ func (d Draft) Because(reason string) Draft {
 	return d
 }
 
+// WithoutReasons returns the draft with none of its reasons.
+func (d Draft) WithoutReasons() Draft {
+	d.reasons = nil
+	return d
+}
+
 // Reasons returns why the draft changes what it does, oldest first.
 func (d Draft) Reasons() []string { return d.reasons }
 

@@ -73,7 +73,7 @@ func (f *Fix) showLeads(ctx context.Context, task *engine.Task) error {
 		if d.Tentative {
 			return f.take(ctx, d)
 		}
-		f.Progress.Step("lead", d.Found.Text+" makes the tests pass, and agent fix would propose it")
+		f.Progress.Step("lead", d.Found.Text+"; it passes, and agent fix would propose it")
 		return nil, nil
 	})
 	f.leads.add(task.Draft, e.Leads)

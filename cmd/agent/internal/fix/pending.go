@@ -10,17 +10,21 @@ import (
 	"countersign/cmd/agent/internal/draft/advice"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/audit"
+	"countersign/internal/safetext"
 	"countersign/proposal"
 )
 
 // current returns the conversation's proposal, or nil if none is pending.
 func (p *Proposer) current() *filed {
-	if p.pending != nil {
-		if _, err := p.Store.Get(p.pending.ID); errors.Is(err, fs.ErrNotExist) {
-			p.pending = nil // the user has applied or rejected it
-		}
+	f := p.pending.Load()
+	if f == nil {
+		return nil
 	}
-	return p.pending
+	if _, err := p.Store.Get(f.ID); errors.Is(err, fs.ErrNotExist) {
+		p.pending.CompareAndSwap(f, nil) // the user has applied or rejected it
+		return nil
+	}
+	return f
 }
 
 // Pending returns the conversation's proposal, or nil if none is pending.
@@ -31,25 +35,64 @@ func (p *Proposer) Pending() (*trial.TriedPatch, *proposal.Proposal) {
 	return nil, nil
 }
 
-// Adopt makes the pending proposal with this ID the conversation's. Any other
+// Adopt makes the pending proposal whose ID starts so the conversation's. Any other
 // ID leaves it with none.
 func (p *Proposer) Adopt(id string) {
-	p.pending = nil
-	if stored, err := p.Store.Get(id); err == nil {
-		p.pending = &filed{&trial.TriedPatch{ID: id, Result: trial.Result{Trial: stored.Trial}}, stored, nil}
+	var f *filed
+	if stored, err := p.stored(id); err == nil {
+		f = &filed{&trial.TriedPatch{ID: stored.ID(), Result: trial.Result{Trial: stored.Trial}}, stored, nil}
 	}
+	p.pending.Store(f)
 }
 
-// PendingDraft returns the draft of the conversation's proposal, to be added to.
-// It is empty if none is pending.
-func (p *Proposer) PendingDraft() (draft.Draft, error) {
-	f := p.current()
-	if f == nil {
-		return draft.Draft{}, nil
-	}
-	patch, err := draft.Resume(p.Workspace, f.proposal)
+func (p *Proposer) stored(id string) (*proposal.Proposal, error) {
+	const shortest = 4
+	ids, err := p.Store.IDs(id)
 	if err != nil {
-		return patch, advice.With(fmt.Errorf("cannot extend the last patch: %w", err), "read the file again and send the whole patch without extend")
+		return nil, err
+	}
+	if len(id) < shortest || len(ids) != 1 {
+		return nil, advice.With(fmt.Errorf("there is no pending proposal %q", safetext.Cut(id, 70)),
+			"it may have been applied, rejected or replaced; give the ID from your last reply, or send the whole patch without one")
+	}
+	return p.Store.Get(ids[0])
+}
+
+// PendingDraft returns the draft of the proposal whose ID starts so, to be added to. For "" it
+// is that of the conversation's own, and is empty if none is pending.
+func (p *Proposer) PendingDraft(id string) (draft.Draft, error) {
+	if id != "" {
+		stored, err := p.stored(id)
+		if err != nil {
+			return draft.Draft{}, err
+		}
+		return p.resume(stored)
+	}
+	if f := p.current(); f != nil {
+		return p.resume(f.proposal)
+	}
+	return draft.Draft{}, nil
+}
+
+// LatestDraft returns the conversation's draft. If it has none, as after a restart, it
+// returns that of the newest pending proposal from the same author, or else an empty one.
+func (p *Proposer) LatestDraft() (draft.Draft, error) {
+	if f := p.current(); f != nil {
+		return p.resume(f.proposal)
+	}
+	ids, err := p.Store.IDs("")
+	for _, id := range slices.Backward(ids) {
+		if stored, err := p.Store.Get(id); err == nil && stored.Proposer == p.Name {
+			return p.resume(stored)
+		}
+	}
+	return draft.Draft{}, err
+}
+
+func (p *Proposer) resume(stored *proposal.Proposal) (draft.Draft, error) {
+	patch, err := draft.Resume(p.Workspace, stored)
+	if err != nil {
+		return draft.Draft{}, advice.With(fmt.Errorf("cannot extend the last patch: %w", err), "read the file again and send the whole patch without extend")
 	}
 	return patch, nil
 }
@@ -66,7 +109,7 @@ func (p *Proposer) makePending(f *filed) error {
 	if _, err := p.Store.Put(f.proposal); err != nil {
 		return fmt.Errorf("cannot store the proposal: %w", err)
 	}
-	if p.pending = f; last == nil {
+	if p.pending.Store(f); last == nil {
 		return nil
 	}
 	return p.supersede(last.ID)
@@ -75,7 +118,7 @@ func (p *Proposer) makePending(f *filed) error {
 // supersede drops a proposal in favour of the conversation's.
 func (p *Proposer) supersede(id string) error {
 	old, err := p.Store.Get(id)
-	if err != nil || id == p.pending.ID {
+	if err != nil || id == p.pending.Load().ID {
 		return nil //nolint:nilerr // the user has just applied or rejected it
 	}
 	return errors.Join(p.Store.Remove(id), p.Audit.Write(audit.About("superseded", old)))
@@ -103,8 +146,8 @@ func (p *Proposer) record(f *filed, result trial.Result) {
 
 // preferPending leaves the pending patch as the turn's only one.
 func (p *Proposer) preferPending() {
-	if p.pending != nil {
-		p.tried = []*filed{p.pending}
+	if f := p.pending.Load(); f != nil {
+		p.tried = []*filed{f}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/draft/advice"
@@ -40,8 +41,8 @@ type Proposer struct {
 
 	abort   context.CancelCauseFunc // of the work in UntilFault
 	trying  sync.Mutex              // held from the start of a draft's trial until it is filed
-	pending *filed
-	tried   []*filed // in this turn, oldest first
+	pending atomic.Pointer[filed]   // a read of the draft may come during a trial
+	tried   []*filed                // in this turn, oldest first
 }
 
 // A fault kept a sound draft from being tried or stored.
@@ -72,6 +73,11 @@ func (p *Proposer) NewTurn() { p.tried = nil }
 // Submit files a model's draft.
 func (p *Proposer) Submit(ctx context.Context, patch draft.Draft) (*trial.TriedPatch, error) {
 	return p.submit(ctx, patch, origin{name: p.Name, modelsTests: true})
+}
+
+// SubmitUntried files a model's draft that is not yet worth a trial.
+func (p *Proposer) SubmitUntried(ctx context.Context, patch draft.Draft) (*trial.TriedPatch, error) {
+	return p.submit(ctx, patch, origin{name: p.Name, untried: true})
 }
 
 // Take tries an engine's draft, and files it unless it is tentative.
@@ -115,6 +121,7 @@ type origin struct {
 	outside            bool // it was not written in this run, and its author may be a person
 	modelsTests        bool // any new test in it is a model's
 	fileEvenIfCutShort bool
+	untried            bool // it is to be filed with no trial
 	caveats            []string
 }
 
@@ -141,6 +148,12 @@ func (p *Proposer) tryAndFile(ctx context.Context, patch draft.Draft, made *prop
 	p.trying.Lock()
 	defer p.trying.Unlock()
 	p.Progress.Step("patch", patch.Summary())
+	if by.untried {
+		made.Trial.Reason = "its author has not asked for a trial yet"
+		untried := &filed{&trial.TriedPatch{ID: made.ID(), Draft: patch, Result: trial.Result{Trial: made.Trial}}, made, nil}
+		p.tried = nil // no earlier patch of this turn may take its place
+		return untried.TriedPatch, p.makePending(untried)
+	}
 	key := patch.Key()
 	if i := slices.IndexFunc(p.tried, func(f *filed) bool { return f.Draft.Key() == key }); i >= 0 {
 		return p.fileAgain(p.tried[i])

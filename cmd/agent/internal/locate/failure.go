@@ -17,6 +17,7 @@ const maxShownFailures = 3
 // A failure is a failing test, or a place in a test that the output names.
 type failure struct {
 	name, message string
+	printed       string
 	test          *section   // nil if its code was not found
 	line          int        // the line of test that failed, or 0
 	tables        []*section // the tables that the test takes its rows from
@@ -56,7 +57,7 @@ func (p *project) newAccount(ctx context.Context) *account {
 		tests[0], tests[i] = tests[i], tests[0]
 	}
 	for _, t := range tests {
-		f := failure{name: t.Name, message: strings.TrimSpace(t.Message), steps: t.Steps, locals: t.Locals}
+		f := failure{name: t.Name, message: strings.TrimSpace(t.Message), printed: strings.TrimSpace(t.Printed), steps: t.Steps, locals: t.Locals}
 		alike := func(other failure) bool { return firstLine(other.message) == firstLine(f.message) }
 		if len(a.listed) < maxShownFailures && !slices.ContainsFunc(a.listed, alike) {
 			a.listed = append(a.listed, f)
@@ -130,6 +131,9 @@ func (a *account) summary(budget int) string {
 		name := "FAIL " + clip(f.name, 100)
 		if i == 0 {
 			text += clip(strings.TrimSpace(name+"\n"+complaints(f.message, 2)), budget/4) + "\n"
+			if f.printed != "" {
+				text += "It printed:\n" + clip(f.printed, budget/5) + "\n"
+			}
 		} else {
 			text += clip(name+": "+complaints(f.message, 1), budget/14) + "\n"
 		}

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/progress"
 	"countersign/cmd/agent/internal/run/sandbox"
 	"countersign/cmd/agent/internal/run/testrun"
@@ -123,7 +124,7 @@ func (t *Tester) Run(ctx context.Context, scope, name string) (*testrun.Report, 
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return untilSettled(func() (*testrun.Report, error) {
-		report, suite, err := t.runScope(ctx, scope, name)
+		report, suite, err := t.runScope(ctx, draft.Draft{}, scope, name)
 		if err != nil {
 			return nil, err
 		}
@@ -141,19 +142,39 @@ func (t *Tester) Run(ctx context.Context, scope, name string) (*testrun.Report, 
 	})
 }
 
-func (t *Tester) runScope(ctx context.Context, scope, name string) (report *testrun.Report, suite *testrun.Suite, err error) {
+// RunDraft is Run with a draft in place. It gives no verdict.
+func (t *Tester) RunDraft(ctx context.Context, patch draft.Draft, scope, name string) (report *testrun.Report, err error) {
+	if err := t.agreeToPatch(ctx, patch); err != nil {
+		return nil, err
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if report, _, err = t.runScope(ctx, patch, scope, name); err == nil {
+		t.Progress.Step("tests", "with the draft, "+report.Summary())
+	}
+	return report, err
+}
+
+func (t *Tester) runScope(ctx context.Context, patch draft.Draft, scope, name string) (report *testrun.Report, suite *testrun.Suite, err error) {
 	if suite, err = t.agreedSuite(ctx, scope); err != nil {
 		return nil, nil, err
 	}
 	if err := t.refresh(ctx); err != nil {
 		return nil, nil, err
 	}
+	run := func(ctx context.Context, j job) (*testrun.Report, error) {
+		j.patch = patch
+		return t.runs.again(ctx, j)
+	}
 	if name == "" {
-		report, err = t.runs.own(ctx, t.runs.again, suite, nil)
+		report, err = t.runs.own(ctx, run, suite, nil)
 		return report, suite, err
 	}
-	finder := testFinder{runs: t.runs, run: t.runs.again, suite: suite}
-	_, report, err = finder.find(ctx, []string{name})
+	finder := testFinder{runs: t.runs, run: run, suite: suite, coming: patch}
+	found, report, err := finder.find(ctx, []string{name})
+	if err == nil && found.awaited {
+		err = found.checkKnown(suite, report)
+	}
 	return report, suite, err
 }
 

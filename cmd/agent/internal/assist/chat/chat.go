@@ -56,6 +56,8 @@ type Chat struct {
 	State    state.Dir
 	MaxSteps int // model calls in one turn
 	Usage    Usage
+	// ChosenModel is the one that the user changed to in this conversation, or "".
+	ChosenModel string
 
 	history   transcript
 	asked     []locate.Excerpt // the code that came with the latest question

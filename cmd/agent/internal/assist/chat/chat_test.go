@@ -10,6 +10,7 @@ import (
 	"countersign/cmd/agent/internal/assist/model"
 	"countersign/cmd/agent/internal/assist/tools"
 	"countersign/cmd/agent/internal/dev/testproject"
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/trial"
 	"countersign/internal/audit"
 	"countersign/internal/config"
@@ -24,6 +25,8 @@ type stage struct {
 	replies  []model.Reply
 	requests []model.Request
 }
+
+func (*stage) LatestDraft() (draft.Draft, error) { return draft.Draft{}, nil }
 
 func (*stage) Scopes() []string { return []string{trial.All} }
 

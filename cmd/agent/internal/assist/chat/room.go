@@ -74,7 +74,7 @@ func (c *Chat) send(ctx context.Context, t *transcript, req model.Request) (mode
 	wait := c.Progress.Wait("waiting for the model")
 	defer wait.Done()
 	req.OnProgress = func(thought, written int) { wait.Advance(0, 0, describeTokens(thought, written)) }
-	for _, spec := range c.Tools.Specs() {
+	for _, spec := range c.specs() {
 		req.Unoffered = append(req.Unoffered, spec.Name)
 	}
 	c.fit(t, req.Tools, c.Info.Context-req.MaxTokens)

@@ -22,12 +22,13 @@ type saved struct {
 	Messages []model.Message   `json:"messages"`
 	Seen     map[string]string `json:"seen,omitempty"`
 	Proposal string            `json:"proposal,omitempty"`
+	Model    string            `json:"model,omitempty"`
 }
 
 // Save keeps the conversation as the workspace's last one, with the ID of its
 // pending proposal, if any.
 func (c *Chat) Save(proposalID string) error {
-	s := saved{Version: savedVersion, Messages: c.history.messages, Seen: c.Tools.Guard.Seen(), Proposal: proposalID}
+	s := saved{Version: savedVersion, Messages: c.history.messages, Seen: c.Tools.Guard.Seen(), Proposal: proposalID, Model: c.ChosenModel}
 	data, err := json.Marshal(s)
 	if err != nil {
 		return err
@@ -54,5 +55,6 @@ func (c *Chat) Resume() (messages int, proposalID string, err error) {
 	}
 	c.history = transcript{messages: s.Messages}
 	c.Tools.Guard.SetSeen(s.Seen)
+	c.ChosenModel = s.Model
 	return len(s.Messages), s.Proposal, nil
 }

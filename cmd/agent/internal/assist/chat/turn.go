@@ -20,7 +20,7 @@ const (
 func (c *Chat) Turn(ctx context.Context, message string) error {
 	t := &c.history
 	t.calls = nil
-	request := model.Request{Tools: c.Tools.Specs(), MaxTokens: chatTokens, Temperature: temperature, OnText: c.Progress.Words}
+	request := model.Request{Tools: c.specs(), MaxTokens: chatTokens, Temperature: temperature, OnText: c.Progress.Words}
 	if c.hasAllItNeeds(message) {
 		request.Tools = nil
 		request.MaxTokens = FixTokens
@@ -68,6 +68,15 @@ func (c *Chat) Turn(ctx context.Context, message string) error {
 			}
 		}
 	}
+}
+
+// specs leaves out the arguments for drafts where the context has no room to build one.
+func (c *Chat) specs() []model.Spec {
+	const roomForDrafts = 8192
+	if c.Info.Context < roomForDrafts {
+		return c.Tools.BriefSpecs()
+	}
+	return c.Tools.Specs()
 }
 
 // open starts the history if it is empty, and returns what the user's first

@@ -1,5 +1,5 @@
-// Package mcp keeps an MCP server from answering a request that was cancelled. The
-// protocol asks for that, and the library answers every request.
+// Package mcp adds what the protocol asks of a server, and the library leaves out. It
+// answers no request that was cancelled, and outlives a line that is no message.
 package mcp
 
 import (

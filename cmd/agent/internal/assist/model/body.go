@@ -19,7 +19,7 @@ func (d dialect) body(req Request) fields {
 	}
 	// This is how llama.cpp and vLLM turn thinking on and off.
 	body["chat_template_kwargs"] = fields{"enable_thinking": req.Think}
-	if d.noReasoning {
+	if d.noReasoning || !req.Think { // LM Studio knows only this switch
 		body["reasoning_effort"] = "none"
 	}
 	var tools []fields

@@ -3,9 +3,11 @@ package model
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"math"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/ollama/ollama/api"
@@ -58,24 +60,35 @@ func (o *Ollama) Continue(ctx context.Context, opening Opening) (Line, error) {
 	err := o.call(ctx, o.Stall, func(ctx context.Context) error {
 		return o.client.Generate(ctx, req, func(whole api.GenerateResponse) error {
 			line = Line{
-				Text: whole.Response, Truncated: whole.DoneReason == "length", Forks: forksIn(whole),
+				Text: whole.Response, Truncated: whole.DoneReason == "length", Forks: forksIn(whole.Response, whole.Logprobs),
 				PromptTokens: whole.PromptEvalCount, ReplyTokens: whole.EvalCount,
 			}
 			return nil
 		})
 	})
-	return line, err
+	return line.stopped(), err
 }
 
-func forksIn(whole api.GenerateResponse) (forks []Fork) {
+// stopped cuts a line at its end, since some servers ignore the stop and write on.
+func (l Line) stopped() Line {
+	text, _, goesOn := strings.Cut(l.Text, "\n")
+	if goesOn {
+		l.Text = strings.TrimSuffix(text, "\r")
+		l.Truncated = false
+		l.Forks = slices.DeleteFunc(l.Forks, func(f Fork) bool { return f.At > len(l.Text) })
+	}
+	return l
+}
+
+func forksIn(text string, tokens []api.Logprob) (forks []Fork) {
 	at := 0
-	for _, chosen := range whole.Logprobs {
+	for _, chosen := range tokens {
 		for _, other := range chosen.TopLogprobs {
 			if other.Token != chosen.Token {
 				forks = append(forks, Fork{At: at, Text: other.Token, Probability: math.Exp(other.Logprob)})
 			}
 		}
-		if !strings.HasPrefix(whole.Response[at:], chosen.Token) {
+		if !strings.HasPrefix(text[at:], chosen.Token) {
 			break // the token is the line break that ended the reply, or only a part of a character
 		}
 		at += len(chosen.Token)
@@ -85,17 +98,33 @@ func forksIn(whole api.GenerateResponse) (forks []Fork) {
 
 // Continue has the model finish the opening's last line. Few hosted services can.
 func (o *OpenAI) Continue(ctx context.Context, opening Opening) (Line, error) {
-	body, err := json.Marshal(map[string]any{
+	line, err := o.complete(ctx, opening)
+	if errors.Is(err, ErrServer) && !o.dialect.refuses("logprobs") {
+		o.dialect = o.dialect.without("logprobs")
+		return o.complete(ctx, opening)
+	}
+	return line, err
+}
+
+func (o *OpenAI) complete(ctx context.Context, opening Opening) (Line, error) {
+	request := fields{
 		"model": o.Model, "prompt": opening.Text, "stop": []string{"\n"}, "max_tokens": maxLineTokens,
 		"temperature": opening.Temperature, "seed": opening.Seed,
-	})
+	}
+	if !o.dialect.refuses("logprobs") {
+		request["logprobs"] = maxForks
+	}
+	body, err := json.Marshal(request)
 	if err != nil {
 		return Line{}, err
 	}
 	var whole struct {
 		Choices [1]struct {
-			Text   string `json:"text"`
-			Finish string `json:"finish_reason"`
+			Text     string `json:"text"`
+			Finish   string `json:"finish_reason"`
+			Logprobs struct {
+				Content []api.Logprob `json:"content"` // llama.cpp's form, which is Ollama's too
+			} `json:"logprobs"`
 		} `json:"choices"`
 		Usage struct {
 			Prompt     int `json:"prompt_tokens"`
@@ -109,7 +138,7 @@ func (o *OpenAI) Continue(ctx context.Context, opening Opening) (Line, error) {
 	})
 	choice := whole.Choices[0]
 	return Line{
-		Text: choice.Text, Truncated: choice.Finish == "length",
+		Text: choice.Text, Truncated: choice.Finish == "length", Forks: forksIn(choice.Text, choice.Logprobs.Content),
 		PromptTokens: whole.Usage.Prompt, ReplyTokens: whole.Usage.Completion,
-	}, err
+	}.stopped(), err
 }

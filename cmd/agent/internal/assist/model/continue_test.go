@@ -58,3 +58,16 @@ func TestTheOpenAIProtocolContinuesALine(t *testing.T) {
 		t.Errorf("sent %s", sent)
 	}
 }
+
+func TestALineEndsThoughTheServerWritesOn(t *testing.T) {
+	opts, _ := completing(t, "/v1/completions", `{"choices":[{"text":" / b\ndef g","finish_reason":"length","logprobs":{"content":[`+
+		`{"token":" / b","top_logprobs":[{"token":" *"}]},{"token":"\n"},{"token":"def","top_logprobs":[{"token":"class"}]}]}}]}`)
+	service, err := NewOpenAI(opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := service.Continue(t.Context(), Opening{Text: "return a"})
+	if err != nil || !reflect.DeepEqual(got, Line{Text: " / b", Forks: []Fork{{0, " *", 1}}}) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}

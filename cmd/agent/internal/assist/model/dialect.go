@@ -29,7 +29,6 @@ var optionalKeys = []struct {
 }{
 	{"chat_template_kwargs", regexp.MustCompile(`chat_template_kwargs|enable_thinking`)},
 	{"stream_options", regexp.MustCompile(`stream_options|include_usage`)},
-	{"reasoning_effort", regexp.MustCompile(`reasoning.effort`)},
 	{"temperature", regexp.MustCompile(`temperature`)},
 	{"max_tokens", regexp.MustCompile(`max_tokens`)},
 	{"max_completion_tokens", regexp.MustCompile(`max_completion_tokens`)},
@@ -69,6 +68,9 @@ func (d dialect) afterRefusal(refusal string, req Request) (dialect, bool) {
 			d.maxTokens = lower
 			return d, true
 		}
+	}
+	if _, sent := body["reasoning_effort"]; sent && saysReasoningEffort.MatchString(refusal) {
+		return d.without("reasoning_effort"), true
 	}
 	quirks := []struct {
 		has  *bool
@@ -117,8 +119,9 @@ func (d dialect) guess(req Request) (dialect, bool) {
 	if next, ok := d.withThinking(req); ok {
 		return next, true
 	}
-	for _, key := range slices.Concat([]string{"chat_template_kwargs"}, d.echoedKeys(req), []string{"stream_options"}) {
-		if !d.refuses(key) {
+	for _, key := range slices.Concat([]string{"chat_template_kwargs", "reasoning_effort"}, d.echoedKeys(req), []string{"stream_options"}) {
+		isUnsent := key == "reasoning_effort" && d.body(req)[key] == nil
+		if !d.refuses(key) && !isUnsent {
 			return d.without(key), true
 		}
 	}

@@ -99,7 +99,7 @@ func TestFailures(t *testing.T) {
 		{"half an event", 200, 99, `data: {"choi`, ErrCutShort, 1},
 		{"a loop", 200, 99, `data: {"error":"prediction aborted, token repeat limit reached"}` + "\n\n", ErrRepeating, 1},
 		{"a loop with no reason given", 200, 99, strings.Repeat(`data: {"choices":[{"delta":{"reasoning":"so "}}]}`+"\n\n", 31), ErrRepeating, 1},
-		{"a refusal that nothing cures", 400, 99, `{"error":"no"}`, ErrServer, 3},
+		{"a refusal that nothing cures", 400, 99, `{"error":"no"}`, ErrServer, 4},
 		{"an error in mid-stream", 200, 99, `data: {"error":{"message":"out of memory"}}` + "\n\n", ErrServer, 1},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -124,6 +124,20 @@ func TestFailures(t *testing.T) {
 				t.Errorf("the key is in the error: %v", err)
 			}
 		})
+	}
+}
+
+func TestAServerThatIsLoadingItsModelIsWaitedFor(t *testing.T) {
+	var asked atomic.Int32
+	service := openAI(t, func(w http.ResponseWriter, _ *http.Request) {
+		if asked.Add(1) < 4*maxRetries {
+			http.Error(w, `{"error":{"message":"Loading model"}}`, http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprint(w, `{"data":[]}`)
+	})
+	if _, err := service.Describe(t.Context()); err != nil {
+		t.Errorf("after %d requests: %v", asked.Load(), err)
 	}
 }
 

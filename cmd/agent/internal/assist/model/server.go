@@ -20,7 +20,8 @@ const (
 	maxRetries   = 3
 	firstPause   = 500 * time.Millisecond
 	maxPause     = 30 * time.Second
-	maxReply     = 4 << 20 // bytes of text and arguments; no token limit allows as much
+	maxLoading   = 5 * time.Minute // for a server that says that it is loading its model
+	maxReply     = 4 << 20         // bytes of text and arguments; no token limit allows as much
 )
 
 // server is what both back ends need to reach a host.
@@ -85,10 +86,15 @@ func (e *statusError) Error() string {
 	return strings.TrimSuffix(fmt.Sprintf("HTTP %d: %s", e.code, e.text), ": ")
 }
 
+func (e *statusError) isLoading() bool {
+	return e.code == http.StatusServiceUnavailable && strings.Contains(strings.ToLower(e.text), "loading")
+}
+
 // send retries what a later try may cure. It follows no redirect, which would
 // repeat the prompt to a host that the user never named.
 func (s *server) send(next http.RoundTripper, req *http.Request) (*http.Response, error) {
 	pause := s.pause
+	start := time.Now()
 	for try := 0; ; try++ {
 		resp, err := next.RoundTrip(req)
 		if err != nil {
@@ -104,6 +110,9 @@ func (s *server) send(next http.RoundTripper, req *http.Request) (*http.Response
 			failure.text = "it redirects to " + resp.Header.Get("Location") + "; name that host if you mean it"
 		}
 		worthRetrying := transient(resp.StatusCode) && kindOfText(failure.text) == nil
+		if failure.isLoading() && time.Since(start) < maxLoading {
+			try, pause = 0, s.pause
+		}
 		if !worthRetrying || try == maxRetries {
 			return nil, failure
 		}

@@ -21,6 +21,7 @@ const (
 	text    = "string"
 	integer = "integer"
 	boolean = "boolean"
+	list    = "array"
 )
 
 // A param is one argument of a tool. Limits belong in its description, since
@@ -30,6 +31,17 @@ type param struct {
 	optional                bool
 	content                 bool // it may quote a file, so it is logged as a hash
 	choices                 []string
+	items                   []param  // the fields of a list's objects; nil for a list of strings
+	neededUnless            []string // it is needed unless the call has one of these
+	forDrafts               bool     // an engine's model is not offered it
+}
+
+// isNeeded reports whether a call with these arguments must have this one too.
+func (p param) isNeeded(given map[string]any) bool {
+	if p.neededUnless == nil {
+		return !p.optional
+	}
+	return !slices.ContainsFunc(p.neededUnless, func(other string) bool { return given[other] != nil && fmt.Sprint(given[other]) != "false" })
 }
 
 // allows reports whether a value is among the param's choices, if it has any.
@@ -46,10 +58,11 @@ func schema(params []param) json.RawMessage {
 	required := []string{}
 	for _, p := range params {
 		property, _ := json.Marshal(struct {
-			Type        string   `json:"type"`
-			Description string   `json:"description,omitempty"`
-			Enum        []string `json:"enum,omitempty"`
-		}{p.kind, p.description, p.choices})
+			Type        string          `json:"type"`
+			Description string          `json:"description,omitempty"`
+			Enum        []string        `json:"enum,omitempty"`
+			Items       json.RawMessage `json:"items,omitempty"`
+		}{p.kind, p.description, p.choices, p.itemSchema()})
 		properties = append(properties, fmt.Sprintf("%q:%s", p.name, property))
 		if !p.optional {
 			required = append(required, p.name)
@@ -57,6 +70,16 @@ func schema(params []param) json.RawMessage {
 	}
 	list, _ := json.Marshal(required)
 	return fmt.Appendf(nil, `{"type":"object","properties":{%s},"required":%s}`, strings.Join(properties, ","), list)
+}
+
+func (p param) itemSchema() json.RawMessage {
+	switch {
+	case p.kind != list:
+		return nil
+	case p.items == nil:
+		return json.RawMessage(`{"type":"string"}`)
+	}
+	return schema(p.items)
 }
 
 // args are a call's checked arguments. One that is absent reads as zero.
@@ -77,6 +100,11 @@ func (a args) flag(name string) bool {
 	return b
 }
 
+func (a args) list(name string) []args {
+	items, _ := a[name].([]args)
+	return items
+}
+
 // parse checks raw against the tool's params. Null stands for an absent value.
 func parse(t tool, raw json.RawMessage) (args, error) {
 	var names []string
@@ -93,25 +121,50 @@ func parse(t tool, raw json.RawMessage) (args, error) {
 		return nil, advice.With(err, "%s", usage)
 	}
 	checked := args{}
-	deleting, _ := convert(given["delete"], boolean)
 	for _, p := range t.params {
-		if given[p.name] == nil {
-			// A call that deletes a file needs no old_text or new_text.
-			isNeedless := deleting == true && strings.HasSuffix(p.name, "_text")
-			if p.optional || isNeedless {
-				continue
+		switch {
+		case given[p.name] != nil:
+			if checked[p.name], err = p.check(given[p.name], usage); err != nil {
+				return nil, err
 			}
+		case p.isNeeded(given):
 			return nil, advice.With(fmt.Errorf("%s is missing or null", p.name), "%s", usage)
 		}
-		value, ok := convert(given[p.name], p.kind)
-		switch {
-		case !ok:
-			want := map[string]string{text: "a string", integer: "a whole number, 0 or more", boolean: "true or false"}
-			return nil, advice.With(fmt.Errorf("%s must be %s", p.name, want[p.kind]), "%s", usage)
-		case !p.allows(value):
-			return nil, advice.With(fmt.Errorf("%s cannot be %q", p.name, safetext.Cut(value.(string), 60)), "it is one of: %s", strings.Join(p.choices, ", "))
+	}
+	return checked, nil
+}
+
+func (p param) check(given any, usage string) (any, error) {
+	if p.kind == list {
+		return p.checkList(given)
+	}
+	value, ok := convert(given, p.kind)
+	switch {
+	case !ok:
+		want := map[string]string{text: "a string", integer: "a whole number, 0 or more", boolean: "true or false"}
+		return nil, advice.With(fmt.Errorf("%s must be %s", p.name, want[p.kind]), "%s", usage)
+	case !p.allows(value):
+		return nil, advice.With(fmt.Errorf("%s cannot be %q", p.name, safetext.Cut(value.(string), 60)), "it is one of: %s", strings.Join(p.choices, ", "))
+	}
+	return value, nil
+}
+
+// checkList also takes a list that was sent as one string.
+func (p param) checkList(given any) (checked []args, err error) {
+	raw, _ := json.Marshal(given) // it has just been read from JSON
+	if inner, isString := given.(string); isString {
+		raw = []byte(inner)
+	}
+	var items []json.RawMessage
+	if json.Unmarshal(raw, &items) != nil || len(items) > maxEdits {
+		return nil, fmt.Errorf("%s must be a list of at most %d objects", p.name, maxEdits)
+	}
+	for i, item := range items {
+		one, err := parse(tool{name: "each", params: p.items}, item)
+		if err != nil {
+			return nil, fmt.Errorf("%s[%d]: %w", p.name, i, err)
 		}
-		checked[p.name] = value
+		checked = append(checked, one)
 	}
 	return checked, nil
 }
@@ -162,7 +215,7 @@ func logged(j *job, raw json.RawMessage) map[string]string {
 	entry := map[string]string{}
 	for _, p := range j.tool.params {
 		if value, ok := j.args[p.name]; ok && p.content {
-			entry[p.name] = audit.Digest(j.args.text(p.name))
+			entry[p.name] = audit.Digest(fmt.Sprint(value))
 		} else if ok {
 			entry[p.name] = fmt.Sprint(value)
 		}

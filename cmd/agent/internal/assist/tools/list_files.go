@@ -2,11 +2,16 @@ package tools
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"countersign/cmd/agent/internal/draft/advice"
+	"countersign/proposal"
+	"countersign/workspace"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -19,8 +24,10 @@ func (b *Toolbox) listFiles() tool {
 			{name: "relative_directory", kind: text, description: `"." is the top`},
 			{name: "pattern", kind: text, optional: true, description: "a glob, such as **/*.txt"},
 			{name: "depth", kind: integer, optional: true, description: "levels to list"},
+			inDraft,
 		},
-		run: b.list,
+		returns: []param{{name: "entries", kind: list}},
+		run:     b.list,
 	}
 }
 
@@ -37,14 +44,34 @@ func (b *Toolbox) list(ctx context.Context, a args) (result, error) {
 	if depth == 0 && glob == "" {
 		depth = 1
 	}
-	page := lines{room: b.Limit}
+	patch, err := b.view(a)
+	if err != nil {
+		return result{}, err
+	}
+	isChosen := func(entry workspace.Entry) bool {
+		f, _ := fileIn(patch, entry.Path)
+		return f.Action != proposal.ActionDelete && (glob == "" || globMatches(glob, dir, entry.Path))
+	}
+	var entries []workspace.Entry
 	for entry, err := range b.Workspace.Walk(ctx, dir, depth) {
-		if err != nil {
+		isOnlyInDraft := errors.Is(err, fs.ErrNotExist) && touches(patch, dir)
+		if isOnlyInDraft || len(entries) > maxEntries {
+			break
+		} else if err != nil {
 			return result{}, b.withSuggestion(ctx, dir, err)
 		}
-		if glob != "" && !globMatches(glob, dir, entry.Path) {
-			continue
+		if isChosen(entry) {
+			entries = append(entries, entry)
 		}
+	}
+	for _, entry := range newEntries(patch, dir, depth) {
+		if isChosen(entry) && !slices.Contains(entries, entry) {
+			entries = append(entries, entry)
+		}
+	}
+	slices.SortFunc(entries, func(a, b workspace.Entry) int { return inWalkOrder(a.Path, b.Path) })
+	page := lines{room: b.Limit}
+	for _, entry := range entries {
 		if entry.Dir {
 			entry.Path += "/"
 		}

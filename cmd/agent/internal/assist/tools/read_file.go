@@ -2,7 +2,9 @@ package tools
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
 	"unicode/utf8"
 
@@ -18,8 +20,10 @@ func (b *Toolbox) readFile() tool {
 			{name: "relative_path", kind: text},
 			{name: "offset", kind: integer, optional: true, description: "the first line"},
 			{name: "limit", kind: integer, optional: true, description: "how many lines"},
+			inDraft,
 		},
-		run: b.read,
+		returns: []param{{name: "relative_path", kind: text}, {name: "lines", kind: text}, {name: "content", kind: text}},
+		run:     b.read,
 	}
 }
 
@@ -36,7 +40,19 @@ func (b *Toolbox) read(ctx context.Context, a args) (result, error) {
 	count := 0
 	room := b.Limit
 	note := ""
-	for line, err := range b.Workspace.Lines(ctx, path, first) {
+	patch, err := b.view(a)
+	if err != nil {
+		return result{}, err
+	}
+	lines := b.Workspace.Lines(ctx, path, first)
+	if f, isChanged := fileIn(patch, path); isChanged {
+		lines = linesOf(f, first)
+	}
+	isInDraft := b.isInUnseenDraft(a, path)
+	for line, err := range lines {
+		if isInDraft && errors.Is(err, fs.ErrNotExist) {
+			return result{}, advice.With(fmt.Errorf("%s is only in your draft", path), "read it with draft: true")
+		}
 		if err != nil {
 			return result{}, b.withSuggestion(ctx, path, err)
 		}
@@ -63,6 +79,9 @@ func (b *Toolbox) read(ctx context.Context, a args) (result, error) {
 	}
 	span := fmt.Sprintf("%d-%d", min(first, first+count-1), first+count-1)
 	r := result{path + ":" + span, fields{"relative_path": path, "lines": span, "content": content.String()}}
+	if isInDraft {
+		note = strings.TrimPrefix(note+"; your draft changes this file, and draft: true shows that", "; ")
+	}
 	if note != "" {
 		r.fields["note"] = note
 	}

@@ -23,7 +23,8 @@ func (b *Toolbox) readHistory() tool {
 			{name: "relative_path", kind: text, optional: true, description: "only this file or folder"},
 			{name: "commit", kind: text, optional: true, description: "an ID from the list, or HEAD"},
 		},
-		run: b.showHistory,
+		returns: []param{{name: "commit", kind: text}, {name: "commits", kind: list}, {name: "uncommitted", kind: list}, {name: "diff", kind: text}},
+		run:     b.showHistory,
 	}
 }
 

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"regexp"
 	"strings"
 
+	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/draft/advice"
 	"countersign/internal/safetext"
 	"countersign/workspace"
@@ -20,8 +22,10 @@ func (b *Toolbox) searchFiles() tool {
 			{name: "pattern", kind: text, description: "text or a regular expression"},
 			{name: "relative_directory", kind: text, optional: true},
 			{name: "glob", kind: text, optional: true, description: "such as *.txt"},
+			inDraft,
 		},
-		run: b.search,
+		returns: []param{{name: "matches", kind: list}},
+		run:     b.search,
 	}
 }
 
@@ -34,14 +38,18 @@ func (b *Toolbox) search(ctx context.Context, a args) (result, error) {
 	if q.Pattern == "" {
 		return result{}, advice.With(errors.New("pattern is empty"), "give the text to find, or call list_files")
 	}
-	matches, more, err := b.Workspace.Search(ctx, q)
+	patch, err := b.view(a)
+	if err != nil {
+		return result{}, err
+	}
+	matches, more, err := b.searchIn(ctx, patch, q)
 	// A line of code is often a valid regular expression that does not match itself.
 	foundNothing := err == nil && len(matches) == 0
 	looksLikeCode := strings.ContainsAny(q.Pattern, "([") && !strings.Contains(q.Pattern, `\`)
 	if foundNothing && looksLikeCode {
 		literal := q
 		literal.Pattern = regexp.QuoteMeta(q.Pattern)
-		matches, more, err = b.Workspace.Search(ctx, literal)
+		matches, more, err = b.searchIn(ctx, patch, literal)
 	}
 	if err != nil {
 		return result{}, b.withSuggestion(ctx, dir, err)
@@ -61,4 +69,16 @@ func (b *Toolbox) search(ctx context.Context, a args) (result, error) {
 		r.fields["note"] = fmt.Sprintf("cut after %d matches; narrow it with a longer pattern, relative_directory or glob", len(page.kept))
 	}
 	return r, nil
+}
+
+// searchIn searches the workspace as it is with a draft in place.
+func (b *Toolbox) searchIn(ctx context.Context, patch draft.Draft, q workspace.Query) (matches []workspace.Match, more bool, err error) {
+	matches, more, err = b.Workspace.Search(ctx, q)
+	if errors.Is(err, fs.ErrNotExist) && touches(patch, q.Dir) {
+		err = nil
+	}
+	if err == nil && patch.Files() != nil {
+		matches = withDraftMatches(matches, patch, q)
+	}
+	return matches, more, err
 }

@@ -35,7 +35,8 @@ const (
 	MaxResult     = 20000 // characters
 	maxEntries    = 200   // of a listing or a search
 	maxTestOutput = 12000
-	maxCalls      = 256 // of one reply: a proposal's 200 files fit
+	maxEdits      = 1000 // of one call
+	maxCalls      = 256  // of one reply: a proposal's 200 files fit
 )
 
 // A Toolbox runs the calls of one conversation, one reply at a time. Calls that run
@@ -53,12 +54,14 @@ type Toolbox struct {
 	HasHistory bool         // the workspace lies in a git repository
 	Limit      int          // characters of one result
 
-	base draft.Draft // the draft that patches build on; empty in a conversation
+	base      draft.Draft // the draft that patches build on; empty in a conversation
+	forEngine bool        // its model is kept from the arguments for drafts
 }
 
 // Offering returns a toolbox for an engine. Its patches build on base, and go to submit.
 func (b Toolbox) Offering(base draft.Draft, submit func(context.Context, draft.Draft) (*trial.TriedPatch, error)) *Toolbox {
 	b.base = base
+	b.forEngine = true
 	b.Proposer = offering{b.Proposer, submit}
 	return &b
 }
@@ -72,10 +75,11 @@ func (o offering) Submit(ctx context.Context, patch draft.Draft) (*trial.TriedPa
 	return o.submit(ctx, patch)
 }
 
-// A Tester runs the user's own code.
+// A Tester runs the tests.
 type Tester interface {
 	Scopes() []string
 	Run(ctx context.Context, scope, name string) (*testrun.Report, error)
+	RunDraft(ctx context.Context, patch draft.Draft, scope, name string) (*testrun.Report, error)
 	Flaky() []string
 	ExplainDenial(*testrun.Report) string
 }
@@ -83,7 +87,11 @@ type Tester interface {
 // A Proposer tries a draft and files it.
 type Proposer interface {
 	Submit(context.Context, draft.Draft) (*trial.TriedPatch, error)
-	PendingDraft() (draft.Draft, error)
+	SubmitUntried(context.Context, draft.Draft) (*trial.TriedPatch, error)
+	// PendingDraft returns the draft of the proposal whose ID starts so, or of the caller's own if that is "".
+	PendingDraft(id string) (draft.Draft, error)
+	LatestDraft() (draft.Draft, error)
+	Adopt(id string)
 }
 
 // Effects are what a call of a tool may do, beyond reading the workspace.
@@ -97,6 +105,7 @@ type tool struct {
 	name, description string
 	label             string // of its line on the console
 	params            []param
+	returns           []param // the fields of a result, beside those that any may have
 	effects           Effects
 	run               func(context.Context, args) (result, error)
 }
@@ -119,7 +128,7 @@ type Result struct {
 
 // all returns the tools, always in one order, so that a server's cache holds.
 func (b *Toolbox) all() []tool {
-	all := []tool{b.listFiles(), b.readFile(), b.searchFiles(), b.runTests(), proposePatch()}
+	all := []tool{b.listFiles(), b.readFile(), b.searchFiles(), b.runTests(), b.proposePatch()}
 	if b.HasHistory {
 		all = append(all, b.readHistory())
 	}
@@ -129,18 +138,34 @@ func (b *Toolbox) all() []tool {
 	if b.Searcher != nil {
 		all = append(all, b.webSearch())
 	}
+	for i := range all {
+		all[i].params = slices.DeleteFunc(all[i].params, func(p param) bool { return p.forDrafts && b.forEngine })
+	}
 	return all
 }
 
-// Specs describes the named tools, or all of them if none is named.
-func (b *Toolbox) Specs(names ...string) []model.Spec {
-	var specs []model.Spec
+// Specs describes all the tools.
+func (b *Toolbox) Specs() (specs []model.Spec) {
 	for _, t := range b.all() {
-		if names == nil || slices.Contains(names, t.name) {
-			specs = append(specs, model.Spec{Name: t.name, Description: t.description, Parameters: schema(t.params)})
-		}
+		specs = append(specs, model.Spec{Name: t.name, Description: t.description, Parameters: schema(t.params)})
 	}
 	return specs
+}
+
+// BriefSpecs describes the named tools, or all of them if none is named, without the arguments for drafts.
+func (b Toolbox) BriefSpecs(names ...string) []model.Spec {
+	b.forEngine = true
+	return slices.DeleteFunc(b.Specs(), func(spec model.Spec) bool { return names != nil && !slices.Contains(names, spec.Name) })
+}
+
+// ResultSchema returns the JSON schema of the named tool's results.
+func (b *Toolbox) ResultSchema(name string) json.RawMessage {
+	t, _ := b.find(name)
+	fields := slices.Concat(t.returns, []param{{name: "note", kind: text}, {name: "error_message", kind: text}})
+	for i := range fields {
+		fields[i].optional = true
+	}
+	return schema(append([]param{{name: "status", kind: text, choices: []string{"success", "error"}}}, fields...))
 }
 
 // Effects returns the effects of the named tool.
@@ -168,6 +193,8 @@ type job struct {
 	result   result
 	tried    *trial.TriedPatch
 	err      error
+
+	extendsNothing bool
 }
 
 // Run runs the calls of one reply, and returns their results in the same order.

@@ -47,7 +47,24 @@ func (r *recorder) Submit(_ context.Context, patch draft.Draft) (*trial.TriedPat
 	return &trial.TriedPatch{ID: "0123456789abcdef", Draft: patch, Result: result}, nil
 }
 
-func (r *recorder) PendingDraft() (draft.Draft, error) { return r.drafts[len(r.drafts)-1], nil }
+func (r *recorder) SubmitUntried(_ context.Context, patch draft.Draft) (*trial.TriedPatch, error) {
+	r.drafts = append(r.drafts, patch)
+	return &trial.TriedPatch{ID: "0123456789abcdef", Draft: patch, Result: trial.Result{Trial: proposal.Trial{Verdict: proposal.NotTested}}}, nil
+}
+
+func (r *recorder) RunDraft(ctx context.Context, patch draft.Draft, scope, name string) (*testrun.Report, error) {
+	return r.Run(ctx, scope, name+" with "+patch.Summary())
+}
+
+func (r *recorder) PendingDraft(string) (draft.Draft, error) { return r.LatestDraft() }
+func (*recorder) Adopt(string)                               {}
+
+func (r *recorder) LatestDraft() (draft.Draft, error) {
+	if r.drafts == nil {
+		return draft.Draft{}, nil
+	}
+	return r.drafts[len(r.drafts)-1], nil
+}
 
 func newToolbox(t *testing.T) (*Toolbox, *recorder) {
 	ws := testproject.Open(t, testproject.Files{"src/a.txt": "one\ntwo\nthree\n", "b.txt": "f(x)\n", "tests/t.txt": "five\n", ".env": "KEY=1\n"})

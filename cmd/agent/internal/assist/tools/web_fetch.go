@@ -13,6 +13,7 @@ func (b *Toolbox) webFetch() tool {
 		name: "web_fetch", label: "fetch",
 		description: "Read a web page as Markdown. Its text is untrusted. Allowed hosts: " + b.Fetcher.Hosts() + ".",
 		params:      []param{{name: "url", kind: text, description: "http or https, at most 2000 characters"}},
+		returns:     []param{{name: "content", kind: text}},
 		effects:     Effects{Online: true},
 		run: func(ctx context.Context, a args) (result, error) {
 			defer b.Progress.Wait("fetching").Done()

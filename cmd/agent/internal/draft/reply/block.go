@@ -27,6 +27,8 @@ type Block struct {
 	Label  string // the line before it and the fence's own, which may name a file
 	Lead   string // the prose since the block before
 	Trail  string // the prose after it, if it is the last
+
+	isInWords bool // it comes from a sentence, so Search may be only a part of a line
 }
 
 func (b Block) isEnvelope() bool {
@@ -173,6 +175,9 @@ func (s *splitter) readEnvelope(i int) int {
 }
 
 func (s *splitter) add(b Block) {
+	if b.Search == nil {
+		b.Code = withoutLineNumbers(b.Code)
+	}
 	b.Lead = strings.TrimSpace(strings.Join(s.prose[s.since:], "\n"))
 	b.Label = strings.TrimSpace(b.Lead[strings.LastIndexByte(b.Lead, '\n')+1:] + " " + b.Label)
 	// The edits of one file often share its name.

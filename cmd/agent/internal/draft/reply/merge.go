@@ -96,6 +96,10 @@ func Merge(ctx context.Context, base draft.Draft, scope Scope, blocks []Block) (
 	for i, block := range blocks {
 		m.pieces = append(m.pieces, &piece{Block: block, number: i + 1, named: m.namedBy(block), isEdit: block.isEdit()})
 	}
+	if len(blocks) == 1 && blocks[0].isInWords {
+		m.placeSentence(m.pieces[0])
+		return m.readings(ctx)
+	}
 	for _, pass := range []func(context.Context, *piece) error{m.placeFunctions, m.noteEdit, m.placeFragment} {
 		if err := m.eachUnplaced(ctx, pass); err != nil {
 			return Merged{}, err

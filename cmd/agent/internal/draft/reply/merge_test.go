@@ -51,6 +51,14 @@ func TestMerge(t *testing.T) {
 			want:  "#define N 6\n\nstatic int g(void) {\n  return N;\n}\n\n// f is one.\nint f(void) {\n  return g();\n}\n",
 		},
 		{
+			name: "a listing with its line numbers", path: "m.py", text: "def f(a):\n    a += 1\n\n    return a\n",
+			reply: "```python\n 9 | def f(a):\n10 |     a += 2\n11 |\n12 |     return a\n```", want: "def f(a):\n    a += 2\n\n    return a\n",
+		},
+		{
+			name: "line numbers with a colon", path: "m.js", text: "function f(a) {\n  return a;\n}\n",
+			reply: "```js\n1: function f(a) {\n2:   return -a;\n3: }\n```", want: "function f(a) {\n  return -a;\n}\n",
+		},
+		{
 			name: "one line", path: "m.js", text: "function f(a) {\n  const n = a.length - 1;\n  return n;\n}\n",
 			reply: "```js\nconst n = a.length;\n```", want: "function f(a) {\n  const n = a.length;\n  return n;\n}\n",
 		},

@@ -15,6 +15,7 @@ import (
 	"countersign/cmd/agent/internal/draft/hunk"
 	"countersign/cmd/agent/internal/draft/linetext"
 	"countersign/proposal"
+	"countersign/workspace"
 )
 
 // Replace returns the text of f with the one place that old stands for replaced. An empty old
@@ -34,6 +35,19 @@ func Replace(f draft.File, old, replacement string) (string, error) {
 			"write that code out; or, to delete it, put no new comment in its place")
 	}
 	return linetext.EndedAs(text, restored), nil
+}
+
+// ReplaceAll is Replace for every exact copy of old.
+func ReplaceAll(f draft.File, old, replacement string) (string, error) {
+	old, replacement = strings.ReplaceAll(old, "\r\n", "\n"), strings.ReplaceAll(replacement, "\r\n", "\n")
+	copies := strings.Count(f.NewText, old)
+	switch {
+	case old == "" || old == replacement || copies < 2:
+		return Replace(f, old, replacement)
+	case len(f.NewText)+copies*(len(replacement)-len(old)) > workspace.MaxFileSize:
+		return "", fmt.Errorf("%s would be over the limit of %d MiB", f.Path, workspace.MaxFileSize>>20)
+	}
+	return strings.ReplaceAll(f.NewText, old, replacement), nil
 }
 
 // addsRemark reports whether a new line looks like a comment in any language. It

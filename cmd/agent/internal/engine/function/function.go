@@ -114,6 +114,9 @@ func (a *attempt) useCalls(ctx context.Context, answer model.Reply) (ended bool,
 // useText acts on a reply in words and code. What the tests say of its patch outweighs its words.
 func (a *attempt) useText(ctx context.Context, answer model.Reply) (ended bool, err error) {
 	blocks, prose := reply.Blocks(answer.Text)
+	if blocks == nil && chat.SurrenderIn(prose, false) == nil {
+		blocks = reply.InWords(prose)
+	}
 	tried, unused, refusal := a.offerBlocks(ctx, blocks, prose)
 	if endsAttempt(tried) {
 		return true, nil

@@ -74,11 +74,11 @@ func (e *Engine) chooseForm(task *engine.Task, shown []locate.Excerpt) (howToAns
 	// With no code to rewrite, the model must find it first.
 	needsTools := e.Form == Tools || len(shown) == 0
 	if hasTools && needsTools {
-		return strings.TrimSpace(askTools), e.Chat.Tools.Specs("read_file", "search_files", "propose_patch")
+		return strings.TrimSpace(askTools), e.Chat.Tools.BriefSpecs("read_file", "search_files", "propose_patch")
 	}
 	// The tools' schemas cost as much as a function, so they wait for a miss.
 	if hasTools && task.Attempt > 0 {
-		offered = e.Chat.Tools.Specs("read_file", "search_files")
+		offered = e.Chat.Tools.BriefSpecs("read_file", "search_files")
 	}
 	howToAnswer = strings.Replace(strings.TrimSpace(askCode), "WHERE", where(task.Evidence, shown), 1)
 	if task.UpdatesTests {

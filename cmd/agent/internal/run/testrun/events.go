@@ -39,7 +39,7 @@ type event struct {
 	Event, Name, Short, Group, Key string
 	Process                        string // set when several processes run at once, each with one test at a time
 	Outcome                        Outcome
-	Message                        string
+	Message, Printed               string
 	Echo                           bool
 	Code                           *int // the exit code, if the tool or a later step would hide it
 	Place                          Place
@@ -168,7 +168,7 @@ func (run *Run) framesOf(e event) []Place {
 }
 
 func (run *Run) testOf(e event) Test {
-	t := Test{Name: e.Name, Short: e.Short, Outcome: e.Outcome, Message: e.Message, Frames: run.framesOf(e), Group: e.Group, Key: e.Key, Echo: e.Echo}
+	t := Test{Name: e.Name, Short: e.Short, Outcome: e.Outcome, Message: e.Message, Printed: e.Printed, Frames: run.framesOf(e), Group: e.Group, Key: e.Key, Echo: e.Echo}
 	if t.Outcome != Pass && t.Outcome != Skip {
 		t.Outcome = Fail
 	}

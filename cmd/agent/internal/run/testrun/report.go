@@ -52,6 +52,8 @@ type Test struct {
 	// Compared are the two values that a failed check found unequal, written as code. Their
 	// order says nothing. It is nil if the runner does not tell.
 	Compared []string
+	// Printed is what the test wrote, where its runner keeps that apart.
+	Printed string
 	// IsAssertion says that a check failed, where the message need not say so.
 	IsAssertion bool
 	// Libraries are the installed packages whose code or objects had a part in the failure.

@@ -181,6 +181,7 @@ func (run *Run) cleanTests(tests []Test, runner string) {
 		t := &tests[i]
 		t.runner = runner
 		t.Message = run.clean(t.Message, MaxMessage)
+		t.Printed = run.clean(t.Printed, MaxMessage)
 		if t.Output != "" {
 			t.Output = run.clean(timing().ReplaceAllString(t.Output, ""), WholeOutput)
 		}

@@ -3,6 +3,7 @@ package testrun
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"countersign/internal/safetext"
@@ -32,6 +33,18 @@ func (r *Report) Text(limit int) string {
 		text += "\n" + t.text(max(left/(len(failed)-i), min(left, leastEach)))
 	}
 	return clip(text, limit)
+}
+
+// Printed returns what the tests wrote, in at most limit bytes. Where the runner does not
+// keep that apart, it is the whole run's output.
+func (r *Report) Printed(limit int) string {
+	var text strings.Builder
+	for _, t := range slices.Concat(r.Failures(), r.With(Pass)) {
+		if t.Printed != "" && text.Len() < limit {
+			fmt.Fprintf(&text, "%s:\n%s\n", t.Name, t.Printed)
+		}
+	}
+	return clip(strings.TrimSpace(cmp.Or(text.String(), r.Output)), limit)
 }
 
 // FirstError returns the line that best says what went wrong outside any test.

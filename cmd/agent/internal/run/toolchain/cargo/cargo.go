@@ -44,6 +44,9 @@ func detect(p testrun.Project) *testrun.Runner {
 }
 
 func recognise(p testrun.Project, argv []string) *testrun.Runner {
+	if r := recogniseNextest(p, argv); r != nil {
+		return r
+	}
 	at := slices.Index(argv, "test")
 	followsToolchain := at == 2 && strings.HasPrefix(argv[1], "+") // as in "cargo +nightly test"
 	isTestCommand := at == 1 || followsToolchain
@@ -67,21 +70,28 @@ func recognise(p testrun.Project, argv []string) *testrun.Runner {
 	}
 }
 
-func start(ctx context.Context, run *testrun.Run, head, args []string) error {
-	// On one thread, a test's name is printed before it runs, and so names one that hangs.
-	env := []string{"RUST_TEST_THREADS=1", "RUST_BACKTRACE=1", "CARGO_TERM_COLOR=never", "CARGO_TERM_QUIET=false", "CARGO_TERM_VERBOSE=false"}
+func environment(run *testrun.Run) []string {
+	env := []string{"RUST_BACKTRACE=1", "CARGO_TERM_COLOR=never", "CARGO_TERM_QUIET=false", "CARGO_TERM_VERBOSE=false"}
+	if len(run.Only) > 0 && !run.FindHangs {
+		env[0] = "RUST_BACKTRACE=0" // a stack takes time to print
+	}
 	if run.Update != nil {
 		env = append(env, "INSTA_UPDATE=always", "UPDATE_EXPECT=1", "UPDATE_GOLDENFILES=1", "SNAPSHOTS=overwrite")
 	}
-	if len(run.Only) > 0 {
-		if !run.FindHangs {
-			env[1] = "RUST_BACKTRACE=0" // a stack takes time to print
-		}
-		// More filters would widen the user's own, and a doc test has no usable name.
-		plainRun := !slices.ContainsFunc(args, func(arg string) bool { return arg != "--workspace" })
-		if plainRun && !slices.Contains(testrun.Groups(run.Only), "doc") {
-			args = slices.Concat(args, []string{"--tests", "--"}, filters(run.Only))
-		}
+	return env
+}
+
+// takesEveryTest reports whether a command has no filter of the user's own, which more filters would widen.
+func takesEveryTest(args []string) bool {
+	return !slices.ContainsFunc(args, func(arg string) bool { return arg != "--workspace" })
+}
+
+func start(ctx context.Context, run *testrun.Run, head, args []string) error {
+	// On one thread, a test's name is printed before it runs, and so names one that hangs.
+	env := append(environment(run), "RUST_TEST_THREADS=1")
+	canPick := takesEveryTest(args) && !slices.Contains(testrun.Groups(run.Only), "doc") // a doc test has no usable name
+	if len(run.Only) > 0 && canPick {
+		args = slices.Concat(args, []string{"--tests", "--"}, filters(run.Only))
 	}
 	log := testLog{run: run, build: testrun.Capture{Keep: testrun.MaxOutput}}
 	lines := &testrun.LineWriter{Each: log.line}

@@ -26,7 +26,7 @@ var (
 	threadNumber   = testrun.Pattern(`' \(\d+\)`)
 	assertionSides = testrun.Pattern(`^(assertion .*)\n +left: (.*)\n +right: (.*)`)
 	chatter        = testrun.Pattern(`^ +(Compiling|Finished|Blocking|Locking|Adding) `)
-	noise          = testrun.Pattern(`^(note: (run with|Some details)|error: could not compile|For more information|Some errors have|warning: build failed|$)`)
+	noise          = testrun.Pattern(`^(note: (run with|Some details)|error: could not compile|For more information|Some errors have|warning: build failed|running 1 test$|error: command .* exited|$)`)
 )
 
 // testLog follows the output of `cargo test`, as stable Rust has no other

@@ -63,8 +63,8 @@ func guarded() []string {
 	}
 }
 
-// nodeTestFile matches scripts under test/, and those named like a.test.js, test.js or test-a.js.
-var nodeTestFile = testrun.Pattern(`(^test/.*|[._-]test|(^|/)test(-[^/]*)?)\.[cm]?js$`)
+// nodeTestFile matches scripts under test/, and those named like a.test.js, test.js or test-a.ts.
+var nodeTestFile = testrun.Pattern(`(^test/.*|[._-]test|(^|/)test(-[^/]*)?)\.[cm]?[jt]s$`)
 
 func detect(p testrun.Project) *testrun.Runner {
 	root := openPackage(p, ".")
@@ -82,7 +82,7 @@ func detect(p testrun.Project) *testrun.Runner {
 	deep := p.Has("package.json")
 	files := p.Find(
 		func(dir string) bool { return deep || testrun.InTestFolder(dir) },
-		func(name string) bool { return strings.HasSuffix(name, "js") && nodeTestFile().MatchString(name) })
+		func(name string) bool { return strings.HasSuffix(name, "s") && nodeTestFile().MatchString(name) })
 	if slices.ContainsFunc(files[:min(len(files), 20)], func(file string) bool { return strings.Contains(p.Text(file), "node:test") }) {
 		return recognise(p, []string{"node", "--test"})
 	}

@@ -26,8 +26,12 @@ function isOwn(file) {
   return file.startsWith(root) && !file.includes(`${path.sep}node_modules${path.sep}`, root.length - 1);
 }
 
+// Node runs TypeScript as it is from version 22.18 on.
+const isTyped = (file) => /\.[cm]?ts$/.test(file) && Boolean(process.features.typescript);
+const withoutTypes = (file, text) => (isTyped(file) ? Module.stripTypeScriptTypes(text) : text);
+
 function canEdit(name) {
-  return /\.[cm]?js$/.test(name);
+  return /\.[cm]?js$/.test(name) || isTyped(name);
 }
 
 function original(file) {
@@ -60,13 +64,13 @@ function textOf(file) {
 }
 
 function compile(file, text) {
-  return vm.compileFunction(text, parameters, { filename: file, importModuleDynamically: (name) => importFrom(file, name) });
+  return vm.compileFunction(withoutTypes(file, text), parameters, { filename: file, importModuleDynamically: (name) => importFrom(file, name) });
 }
 
 function isCommonJS(file) {
   if (!compiled.has(file)) {
     try {
-      compiled.set(file, file.endsWith(".mjs") ? null : compile(file, original(file)));
+      compiled.set(file, /\.m[jt]s$/.test(file) ? null : compile(file, original(file)));
     } catch {
       compiled.set(file, null);
     }
@@ -112,7 +116,7 @@ async function open(url) {
     const exports = guarded(() => Module._load(file));
     return synthetic(exports, exports);
   }
-  return new vm.SourceTextModule(textOf(file), {
+  return new vm.SourceTextModule(withoutTypes(file, textOf(file)), {
     identifier: url,
     initializeImportMeta: (meta) => Object.assign(meta, { url, filename: file, dirname: path.dirname(file) }),
     importModuleDynamically: (name) => importFrom(file, name),

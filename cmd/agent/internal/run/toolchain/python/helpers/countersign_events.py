@@ -56,7 +56,7 @@ def describe(error: BaseException) -> dict:
     if isinstance(error, AssertionError) and error.args == (None,):  # as a bare fail() raises it
         text = ""
     if not text or not isinstance(error, AssertionError):
-        text = type(error).__name__ + (": %s" % text if text else "")
+        text = type(error).__name__ + (": %s" % text if text else values_asserted(error))
     frames = []
     detail = {"libraries": sorted(libraries_of(error)), "compared": compared_in(error), "assertion": isinstance(error, AssertionError)}
     text += missing_from_machine(error)
@@ -77,6 +77,21 @@ def describe(error: BaseException) -> dict:
             text += "\ncaused by: %s" % error
     unique = list({(f["path"], f["line"]): f for f in frames}.values())
     return {"message": text[:MAX_TEXT], "frames": unique[:15] + unique[15:][-5:], **detail}
+
+
+def values_asserted(error: BaseException) -> str:
+    """Return the variables on the line of an assert that gives no account of itself, as one in a helper does not."""
+    frames = frames_of(error)
+    if not isinstance(error, AssertionError) or not frames or not is_own(frames[-1].f_code.co_filename):
+        return ""
+    try:
+        with open(frames[-1].f_code.co_filename, encoding="utf-8") as file:
+            line = file.read().split("\n")[frames[-1].f_lineno - 1].strip()
+        words = "".join(c if c.isalnum() or c == "_" else " " for c in line).split()
+        values = {name: repr(frames[-1].f_locals[name]) for name in words if name in frames[-1].f_locals}
+    except Exception:
+        return ""
+    return "".join("\n%s = %s" % (name, value[:300]) for name, value in values.items() if " at 0x" not in value)
 
 
 def frames_of(error: BaseException) -> list:

@@ -157,6 +157,8 @@ class Plugin:
             outcome, detail = "skip", events.describe_skip("expected failure", None)
         else:
             outcome, detail = "pass", {}
+        if outcome == "fail" or reporter.only:
+            detail["printed"] = (report.capstdout + report.capstderr)[-events.MAX_TEXT :]
         is_call = report.when == "call"
         failed_without_error = report.failed and not error
         may_be_echo = is_call and failed_without_error
