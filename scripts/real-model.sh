@@ -4,10 +4,10 @@
 #
 # usage: scripts/real-model.sh
 #
-# The server comes from conda-forge, through micromamba. The model is
-# SmolLM2-1.7B-Instruct from Hugging Face, quantised to 1 GB. Setting up takes
-# 6 GB for a while. DIR says where both are kept, and OLLAMA_HOST where the
-# server listens.
+# The server comes from conda-forge, through micromamba. The model is SmolLM3-3B
+# from Hugging Face, quantised to 2 GB, with its thinking turned off. Setting up
+# takes 15 GB for a while. DIR says where both are kept, and OLLAMA_HOST where
+# the server listens.
 set -euo pipefail
 
 dir=${DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/countersign-real-model}
@@ -15,9 +15,10 @@ hub=${HF_ENDPOINT:-https://huggingface.co}
 here=$(cd "$(dirname "$0")" && pwd)
 export OLLAMA_HOST=${OLLAMA_HOST:-127.0.0.1:11500} OLLAMA_MODELS=$dir/models OLLAMA_NO_CLOUD=1
 
-repo=HuggingFaceTB/SmolLM2-1.7B-Instruct
+repo=HuggingFaceTB/SmolLM3-3B
 name=countersign-test
 work=$dir/import
+imported=$dir/imported-${repo#*/}
 ollama=$dir/env/bin/ollama
 [ -x "$ollama" ] || micromamba create -y -q -p "$dir/env" -c conda-forge 'ollama=0.24.0=cpu*'
 
@@ -31,45 +32,41 @@ done
 
 fetch_weights() {
 	mkdir -p "$work/weights"
-	for file in config.json generation_config.json tokenizer.json tokenizer_config.json model.safetensors; do
+	for file in config.json tokenizer.json model-0000{1,2}-of-00002.safetensors; do
 		[ -f "$work/weights/$file" ] && continue
 		curl -fsSL -o "$work/part" "$hub/$repo/resolve/main/$file"
 		mv "$work/part" "$work/weights/$file"
 	done
 }
 
-quantise() {
-	echo "FROM $work/weights" >"$work/Modelfile"
-	"$ollama" create converted -q q4_K_M -f "$work/Modelfile"
-}
-
-# Ollama's converter names the wrong pre-tokenizer. The model then writes stray
-# spaces, and fixes far less.
-mend_tokenizer() {
-	local converted
-	converted=$("$ollama" show converted --modelfile | sed -n 's/^FROM //p')
+convert() {
 	python3 -m venv "$work/tools"
 	"$work/tools/bin/pip" install -q gguf==0.19.0
-	"$work/tools/bin/gguf-new-metadata" --force --pre-tokenizer smollm "$converted" "$work/model.gguf"
-	"$ollama" rm converted
+	"$work/tools/bin/python" "$here/model/to_gguf.py" "$work/weights" "$work/whole.gguf"
+}
+
+quantise() {
+	micromamba create -y -q -p "$work/llama" -c conda-forge 'llama.cpp=*=cpu*'
+	"$work/llama/bin/llama-quantize" "$work/whole.gguf" "$work/model.gguf" Q4_K_M
+	rm "$work/whole.gguf"
 }
 
 # An imported model has tools only if its template speaks of them.
 import_model() {
-	printf 'FROM %s\nPARAMETER stop <|im_end|>\nTEMPLATE """%s\n"""\n' "$work/model.gguf" "$(cat "$here/chatml.tmpl")" >"$work/Modelfile"
+	printf 'FROM %s\nPARAMETER stop <|im_end|>\nTEMPLATE """%s"""\n' "$work/model.gguf" "$(cat "$here/model/chat.tmpl")" >"$work/Modelfile"
 	"$ollama" create "$name" -f "$work/Modelfile"
 }
 
-if [ ! -f "$dir/imported" ]; then
+if [ ! -f "$imported" ]; then
 	echo "Importing $repo; see $dir/import.log"
 	{
 		fetch_weights
+		convert
 		quantise
-		mend_tokenizer
 		import_model
 	} >"$dir/import.log" 2>&1
 	rm -r "$work"
-	touch "$dir/imported"
+	touch "$imported"
 fi
 
 echo "Serving $repo. Use it with: agent --host $OLLAMA_HOST --model $name"

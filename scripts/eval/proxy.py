@@ -35,6 +35,7 @@ class Recording:
     lines: list[dict] | None = field(default_factory=list)  # each has its "text", and the time "at" which it came
     took: int = 0
     cut: bool = False  # the client left before the end
+    by_choice: bool = False  # it still had time then, and had read enough
 
 
 def closing_line(lines: list[dict]) -> dict | None:
@@ -126,7 +127,7 @@ class Proxy(Server):
             file = self.upstream.cache / f"{key}-{self.asked[key]}.json"
         known = Recording(**json.loads(read(file))) if file.exists() else None
         if known and self.is_enough(known):
-            self.replay(exchange, known)
+            self.replay(exchange, known, file)
             return
         fresh = self.forward(exchange)
         with self.lock:
@@ -139,7 +140,7 @@ class Proxy(Server):
 
     def is_enough(self, known: Recording) -> bool:
         """A reply that was cut short will do if the time would again be up before its end."""
-        return not known.cut or known.took / SECOND + JITTER >= self.clock.left()
+        return not known.cut or known.by_choice or known.took / SECOND + JITTER >= self.clock.left()
 
     def forward(self, exchange: Exchange) -> Recording:
         """Streams the server's reply to the client, and records it."""
@@ -162,12 +163,13 @@ class Proxy(Server):
         got.took = time.monotonic_ns() - start
         if not closing_line(got.lines):
             got.cut = client_left.is_set()
+            got.by_choice = got.cut and bool(got.lines) and self.clock.left() > JITTER
             broke_off = got.status == HTTPStatus.OK and not got.cut
             if broke_off and exchange.prompt():
                 raise Failure("the reply broke off")
         return got
 
-    def replay(self, exchange: Exchange, known: Recording) -> None:
+    def replay(self, exchange: Exchange, known: Recording, file: Path) -> None:
         client_left = watch_client(exchange)
 
         def let_pass(nanoseconds: int) -> bool:
@@ -191,7 +193,9 @@ class Proxy(Server):
             self.spent.replayed += 1
         if not closing_line(sent):
             let_pass(known.took - now)
-            client_left.wait()
+            if not client_left.wait(JITTER if known.by_choice else None):
+                file.unlink()
+                raise Failure("this build reads more of a reply than the cache has: run it again")
 
 
 def watch_client(exchange: Exchange, upstream: socket.socket | None = None) -> threading.Event:

@@ -105,7 +105,7 @@ func (r *eventReader) event(data []byte) error {
 	if choice.Delta == nil {
 		choice.Delta = choice.Message
 	}
-	return cmp.Or(r.addDelta(choice.Delta), r.checkSize())
+	return cmp.Or(r.addDelta(choice.Delta), r.check())
 }
 
 func (r *eventReader) addDelta(delta object) error {

@@ -85,8 +85,11 @@ type Request struct {
 	// Temperature 0 asks for the likeliest answer. With Think, it is at least thinkingTemperature.
 	Temperature float64
 	MaxTokens   int
-	OnText      func(string)               // receives the reply's text as it arrives, without thinking; may be nil
-	OnProgress  func(thought, written int) // receives about how many tokens have arrived; may be nil
+	OnText      func(string) // receives the reply's text as it arrives, without thinking; may be nil
+	// Watch is given the answer so far at the end of each line, and may stop it: with ErrEnough
+	// to keep what has come, or with ErrRepeating. It may be nil.
+	Watch      func(answer string) error
+	OnProgress func(thought, written int) // receives about how many tokens have arrived; may be nil
 }
 
 func (r Request) temperature() float64 {

@@ -141,6 +141,21 @@ func TestAServerThatIsLoadingItsModelIsWaitedFor(t *testing.T) {
 	}
 }
 
+func TestAWatcherEndsAReplyThatWouldNotEnd(t *testing.T) {
+	for _, verdict := range []error{ErrEnough, ErrRepeating} {
+		service := openAI(t, func(w http.ResponseWriter, r *http.Request) {
+			fmt.Fprint(w, `data: {"choices":[{"delta":{"content":"one\ntwo\nthr"}}]}`+"\n\n")
+			w.(http.Flusher).Flush()
+			<-r.Context().Done()
+		})
+		got, err := service.Chat(t.Context(), Request{Watch: func(string) error { return verdict }})
+		isKept := err == nil && got.Text == "one\ntwo" && got.ReplyTokens > 0
+		if isKept != errors.Is(verdict, ErrEnough) || errors.Is(err, ErrRepeating) == isKept {
+			t.Errorf("after %q: %+v, %v", verdict, got, err)
+		}
+	}
+}
+
 func TestPullNeedsSuccess(t *testing.T) {
 	for last, want := range map[string]error{"success": nil, "verifying": ErrCutShort} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {

@@ -167,7 +167,7 @@ func (b *replyBuilder) addChunk(chunk api.ChatResponse) error {
 		b.addToCall(len(b.calls), call.ID, call.Function.Name, call.Function.Arguments.String())
 	}
 	if !chunk.Done {
-		return b.checkSize()
+		return b.check()
 	}
 	b.done = true
 	b.Truncated = chunk.DoneReason == "length"

@@ -96,7 +96,7 @@ func (o *OpenAI) Chat(ctx context.Context, req Request) (Reply, error) {
 		for changes := 0; ; changes++ {
 			r = newEventReader(o.newReply(req, stallTimer(ctx).reset))
 			err := o.post(ctx, d.body(req), r.read)
-			if err == nil {
+			if err == nil || errors.Is(err, ErrEnough) {
 				o.dialect = d
 				return nil
 			}

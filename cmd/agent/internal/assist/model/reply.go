@@ -16,14 +16,18 @@ const (
 
 var errEndless = errors.New("the reply does not end")
 
+// ErrEnough is how a Request.Watch says that the rest of a reply is not needed.
+var ErrEnough = errors.New("the reply has all that is needed")
+
 // A replyBuilder gathers a streamed reply. Each piece costs time in proportion
 // to its own length only.
 type replyBuilder struct {
 	Reply
-	req   Request
-	text  textStream
-	calls []Call // their arguments may be unfinished
-	done  bool
+	req     Request
+	text    textStream
+	calls   []Call // their arguments may be unfinished
+	done    bool
+	watched int // the bytes of the text that the request's Watch has had
 
 	alive            func() // tells the stall timer that the reply has grown
 	thought, written tally
@@ -109,12 +113,35 @@ func (b *replyBuilder) count(t *tally, piece string) {
 
 func (b *replyBuilder) started() bool { return !b.firstPiece.IsZero() }
 
-// checkSize stops a server that ignores the token limit.
-func (b *replyBuilder) checkSize() error {
+// check stops a server that ignores the token limit, and a reply that its watcher has had enough of.
+func (b *replyBuilder) check() error {
+	const mostWatched = 32 << 10 // each look takes in the whole answer
 	if b.thought.bytes+b.written.bytes > maxReply {
 		return errEndless
 	}
-	return nil
+	all := b.text.all.String()
+	hasNewLine := strings.Contains(all[b.watched:], "\n")
+	b.watched = len(all)
+	isAnswering := b.text.phase == inAnswer && !b.done
+	if b.req.Watch == nil || !isAnswering {
+		return nil
+	}
+	if !hasNewLine || len(all) > mostWatched {
+		return nil
+	}
+	lineEnd := strings.LastIndexByte(all, '\n') + 1
+	err := b.req.Watch(all[min(b.text.start, lineEnd):lineEnd])
+	if err != nil { // the server counts only at the end
+		b.PromptTokens = b.req.Bytes() / bytesPerToken
+		b.ReplyTokens = b.thought.tokens() + b.written.tokens()
+	}
+	if errors.Is(err, ErrEnough) {
+		b.text.all.Reset()
+		b.text.all.WriteString(all[:lineEnd])
+		b.text.next = min(b.text.next, lineEnd)
+		b.done = true
+	}
+	return err
 }
 
 // checkEnd finds a stream that broke off, which neither protocol reports.

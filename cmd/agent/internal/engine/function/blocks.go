@@ -31,11 +31,7 @@ type blockReader struct {
 // offerBlocks returns the best of the drafts that the blocks may mean. It
 // also returns what to tell the model of the code that was not used.
 func (r blockReader) offerBlocks(ctx context.Context, blocks []reply.Block, prose string) (best *trial.TriedPatch, unused string, err error) {
-	scope := reply.Scope{Workspace: r.Tools.Workspace, Places: placesOf(r.shown), Editable: r.Tools.Guard.Editable, FormCounts: r.formCounts}
-	// The model may have read further, or have guessed at a suspect not shown.
-	for _, path := range slices.Sorted(maps.Keys(r.Tools.Guard.Seen())) {
-		scope.Places = append(scope.Places, reply.Place{Path: path})
-	}
+	scope := r.scope()
 	best, unused, err = r.offerReadings(ctx, scope, blocks, prose)
 	if err != nil {
 		return nil, unused, err
@@ -53,6 +49,15 @@ func (r blockReader) offerBlocks(ctx context.Context, blocks []reply.Block, pros
 		best = other
 	}
 	return best, unused, nil
+}
+
+func (r blockReader) scope() reply.Scope {
+	scope := reply.Scope{Workspace: r.Tools.Workspace, Places: placesOf(r.shown), Editable: r.Tools.Guard.Editable, FormCounts: r.formCounts}
+	// The model may have read further, or have guessed at a suspect not shown.
+	for _, path := range slices.Sorted(maps.Keys(r.Tools.Guard.Seen())) {
+		scope.Places = append(scope.Places, reply.Place{Path: path})
+	}
+	return scope
 }
 
 // showsTwinOf reports whether a function of the file is shown beside its namesake

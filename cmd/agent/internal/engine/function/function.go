@@ -73,6 +73,7 @@ func (e *Engine) attempt(ctx context.Context, task *engine.Task, offer engine.Of
 		return err
 	}
 	a := &attempt{exchange, blockReader{Chat: e.Chat, base: task.Draft, shown: shown, formCounts: e.FormCounts, offer: offer}}
+	a.Options.Watch = func(answer string) error { return a.watch(ctx, answer) }
 	err = a.run(ctx, task.Asking)
 	if e.Chat.Usage.PromptTokens > 0 || err == nil {
 		told()
@@ -101,6 +102,20 @@ func (a *attempt) run(ctx, asking context.Context) error {
 			return err
 		}
 	}
+}
+
+// watch stops a reply that runs away. One that has only quoted the old code so far may go on to the fix.
+func (a *attempt) watch(ctx context.Context, answer string) error {
+	if blocks := reply.RunsOn(answer); blocks != nil {
+		merged, err := reply.Merge(ctx, a.base, a.scope(), blocks)
+		if err == nil && merged.Drafts[0].Key() != a.base.Key() {
+			return model.ErrEnough
+		}
+	}
+	if reply.GoesInCircles(answer) {
+		return model.ErrRepeating
+	}
+	return nil
 }
 
 func (a *attempt) useCalls(ctx context.Context, answer model.Reply) (ended bool, err error) {

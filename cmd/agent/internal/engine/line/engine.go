@@ -78,7 +78,8 @@ func (e *Engine) nextRound(task *engine.Task) (stretches []Stretch, versions int
 	if e.failure != task.Report {
 		e.failure = task.Report
 		e.round = 0
-		e.asker = &Asker{Failure: task.Culprit(culpritBytes) + task.Evidence.Failure(failureBytes)}
+		news, _ := chat.News(e.Chat.State) // the other engine marks it as told
+		e.asker = &Asker{Failure: news + e.Chat.FixNotes() + task.Causes + task.Culprit(culpritBytes) + task.Evidence.Failure(failureBytes)}
 		if task.Hint != "" {
 			e.asker.Failure += "\nThe user says: " + task.Hint
 		}

@@ -65,12 +65,13 @@ func (s Stretch) takes(l locate.Line) bool {
 	return sameFunction && slices.ContainsFunc(s.Lines, near)
 }
 
-// lines returns the stretch's lines, each with its prompt.
+// lines returns the stretch's lines, each with its prompt. They are in the file's order, so that
+// each prompt only adds to the last: some models' caches cannot be wound back.
 func (s Stretch) lines(failure string) (all []*line) {
 	head, from := s.head()
 	description := strings.TrimSpace(failure + "\n" + s.Values + s.otherNames())
 	fill := strings.NewReplacer("FAILURE", description, "PATH", s.File.Path, "LANGUAGE", lang.Of(s.File.Path).Name)
-	for _, n := range s.Lines {
+	for _, n := range slices.Sorted(slices.Values(s.Lines)) {
 		all = append(all, lineAt(s.File, n, fill.Replace(prompt)+head, from))
 	}
 	return all
