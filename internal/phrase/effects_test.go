@@ -10,7 +10,7 @@ import (
 func TestEffectsLineUpOrTakeThreeLines(t *testing.T) {
 	long := strings.Repeat("x", 90)
 	for want, effects := range map[string][]proposal.Effect{
-		"  f(1)    22  becomes  3\n  f(-1)   4   becomes  5":   {{Call: "f(1)", Before: "22", After: "3"}, {Call: "f(-1)", Before: "4", After: "5"}},
+		"  f(1)    22  becomes  3\n  f(-1)   4   becomes  5":  {{Call: "f(1)", Before: "22", After: "3"}, {Call: "f(-1)", Before: "4", After: "5"}},
 		"  call     " + long + "\n  was      1\n  becomes  2": {{Call: long, Before: "1", After: "2"}},
 	} {
 		if got := strings.Join(Effects(effects)[1:], "\n"); got != want {
