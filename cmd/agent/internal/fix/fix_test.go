@@ -72,7 +72,7 @@ func (m fakeModel) Continue(context.Context, model.Opening) (model.Line, error) 
 }
 
 func (m fakeModel) join(f *Fix) {
-	talk := &chat.Chat{Model: m, MaxSteps: 20, Tools: &tools.Toolbox{Audit: f.Proposer.Audit}}
+	talk := &chat.Chat{Model: m, MaxSteps: 20, State: f.Tester.State, Tools: &tools.Toolbox{Workspace: f.Proposer.Workspace, Audit: f.Proposer.Audit}}
 	f.Model = Model{Functions: m.attempt, Lines: &line.Engine{Chat: talk}, IsSmall: func() bool { return m.small }, Connect: func(context.Context) error { return nil }}
 }
 
