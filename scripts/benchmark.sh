@@ -17,7 +17,7 @@ set -euo pipefail
 
 parts=(
 	speed size kill goals verdicts applications search injected real rates culprits locate oracle reports mcp
-	refactors outdated set-ups kinds services
+	effects effects-cost refactors outdated set-ups kinds services
 	model conversation model-reports
 )
 [ $# -gt 0 ] || set -- "${parts[@]}"
