@@ -36,6 +36,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     selection.add_options(parser)
     product.add_options(parser)
     parser.add_argument("--form", choices=["code", "tools"], help="the form of answer that agent asks for (default: its own choice)")
+    parser.add_argument("--unnamed", action="store_true", help="name no test, so that the goal is the whole suite")
     parser.add_argument("--logs", type=Path, metavar="FOLDER", help="keep each request's text, and what agent printed")
 
 
@@ -46,8 +47,9 @@ def main(options: argparse.Namespace) -> None:
     with product.open_build(options) as build:
         try:
             for case in cases:
+                goal = [] if options.unnamed else case.goal_flags()
                 with case.copy() as root:
-                    run = Product(build, root, root.parent, config).fix_by_script([], *case.goal_flags(), interrupt_at_end=True)
+                    run = Product(build, root, root.parent, config).fix_by_script([], *goal, interrupt_at_end=True)
                 if options.logs:
                     write_all(options.logs, {f"{case.name}.txt": first_text(run), f"{case.name}.log": run.exit.output})
                 sightings.append(sight(case, run))
