@@ -9,22 +9,20 @@ import (
 )
 
 const (
-	// The first page is small, since nothing is yet known to be missing from it.
-	firstPageBytes = 7500
+	firstPageBytes = 8500
 	// A piece gets onto a page if it has at least this share of the suspicion for each of its bytes.
-	firstPagePrice = 0.033 / 1000
+	// So a page is small only if a few suspects clearly lead.
+	firstPagePrice = 0.02 / 1000
 	laterPagePrice = 0.004 / 1000
-	failureBytes   = 1700 // at most, on a first page
-	culpritBytes   = 1000
-	causesBytes    = 2200
+	failureBytes   = 2200 // at most
 	// A first page grows past usualPageBytes only for a piece that has likelyShare of the suspicion.
-	usualPageBytes = 4300
+	usualPageBytes = 6300
 	likelyShare    = 0.15
 
-	headingBytes = 60  // allowed for the heading of each piece
-	windowReach  = 3   // lines on either side of a suspect line
-	maxPieces    = 400 // on all pages together
-	maxCommented = 2   // suspects of a page that keep the comment above them
+	culpritBytes = 1000
+	causesBytes  = 2200
+	helpersBytes = 300
+	maxCommented = 2 // suspects of a page that keep the comment above them
 )
 
 // Brief returns the causes, the culprit, the failure, the failing test and the likeliest suspects
@@ -32,20 +30,33 @@ const (
 // all but the last, with the next suspects; shown is empty when there are no more. The
 // text takes at most budget bytes inside a JSON string.
 func (e *Evidence) Brief(budget, page int) (text string, shown []Excerpt) {
-	culprit := clip(e.causes, min(budget/4, causesBytes)) + e.Culprit(min(budget/8, culpritBytes))
-	text = culprit + e.account.text(min(budget*3/10, failureBytes))
-	room := min(budget, firstPageBytes) - cost(text)
-	pieces := e.pieces(room)
-	s := e.newPage(room)
-	s.reserved = room - (usualPageBytes - cost(text))
-	pieces = s.fill(pieces, firstPagePrice)
+	account, s := e.turnTo(budget, page)
+	code, shown := s.text()
+	if helpers := s.helpers(); page == 0 && cost(account+code+helpers) <= budget {
+		code += helpers
+	}
+	return account + code, shown
+}
+
+// Further returns the suspects of a page alone, for a reader who has had the pages before it.
+func (e *Evidence) Further(budget, page int) (text string, shown []Excerpt) {
+	_, s := e.turnTo(budget, page)
+	return s.text()
+}
+
+// turnTo returns what every page starts with, and the suspects of one.
+func (e *Evidence) turnTo(budget, page int) (account string, s *promptPage) {
+	account = clip(e.causes, min(budget/4, causesBytes)) + e.Culprit(min(budget/8, culpritBytes))
+	account += e.account.text(min(budget*3/10, failureBytes))
+	room := min(budget, firstPageBytes) - cost(account)
+	s = e.newPage(room)
+	s.reserved = room - (usualPageBytes - cost(account))
+	pieces := s.fill(e.pieces(room), firstPagePrice)
 	for n := 1; n <= page && len(s.lines) > 0; n++ {
-		text = culprit + e.account.text(budget*3/10)
-		s = e.newPage(budget - cost(text))
+		s = e.newPage(min(budget-cost(account), room))
 		pieces = s.fill(pieces, laterPagePrice)
 	}
-	code, shown := s.text()
-	return text + code, shown
+	return account, s
 }
 
 // Code returns the likeliest suspects alone, in at most budget bytes.
@@ -63,72 +74,6 @@ func (s *promptPage) text() (text string, shown []Excerpt) {
 		shown = append(shown, excerpt)
 	}
 	return text, shown
-}
-
-// A piece is the code of a section, or a window of a huge one.
-type piece struct {
-	section *section
-	lines   selection
-	score   float64
-	size    int
-}
-
-// pieces returns what could be shown, the most suspicion for its size first.
-func (e *Evidence) pieces(room int) []piece {
-	var all []piece
-	for i, sec := range e.suspects[:min(len(e.suspects), maxPieces)] {
-		whole := piece{section: sec, lines: sec.code(), score: sec.score}
-		// A function is best rewritten whole, so the first may take the whole page.
-		size := cost(sec.fenced(whole.lines))
-		fitsAsFirst := i == 0 && size+2*headingBytes <= room
-		if size <= room/3 || fitsAsFirst {
-			all = append(all, whole)
-		} else {
-			all = append(all, sec.windows()...)
-		}
-	}
-	for i, p := range all {
-		all[i].size = headingBytes + cost(p.section.fenced(p.lines))
-	}
-	all = slices.DeleteFunc(all, func(p piece) bool { return p.size > room })
-	slices.SortStableFunc(all, func(a, b piece) int { return cmp.Compare(b.value(), a.value()) })
-	return all[:min(len(all), maxPieces)]
-}
-
-func (p piece) value() float64 { return p.score / float64(p.size) }
-
-// windows divides the suspect lines of a section among windows round the likeliest ones.
-func (sec *section) windows() []piece {
-	lines := sec.file.lines
-	var likeliest []int
-	for n, l := range sec.own {
-		if l.score > 0 {
-			likeliest = append(likeliest, n)
-		}
-	}
-	slices.SortStableFunc(likeliest, func(a, b int) int { return cmp.Compare(lines[b].score, lines[a].score) })
-	var windows []piece
-	taken := selection{}
-	code := sec.code()
-	for _, n := range likeliest {
-		if taken[n] {
-			continue
-		}
-		w := piece{section: sec, lines: selection{}}
-		first, _ := sec.file.shortStatement(max(n-windowReach, sec.line))
-		_, last := sec.file.shortStatement(min(n+windowReach, sec.endLine))
-		for m := max(first, sec.line); m <= min(last, sec.endLine); m++ {
-			if !taken[m] && lines[m].section == sec {
-				w.score += lines[m].score
-			}
-			if code[m] {
-				w.lines[m] = true
-				taken[m] = true
-			}
-		}
-		windows = append(windows, w)
-	}
-	return windows
 }
 
 // A promptPage is the suspects of one page.

@@ -79,6 +79,9 @@ func Half(n int) int {
 	return n / 3
 }
 '''
+
+half.go also has:
+'func Twice(n int) int'
 `, "'", "`")
 	text, shown := e.Brief(9000, 0)
 	if text != want || !slices.Equal(shown, []Excerpt{{Path: "half.go", Name: "Half", Line: 4, EndLine: 6, Share: 1}}) {
@@ -230,4 +233,63 @@ func TestBriefKeepsToItsBudget(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestLongFunctionIsShownWithoutTheBlocksThatDidNotRun(t *testing.T) {
+	idle := "    if n == %[1]d:\n" + strings.Repeat("        n = idle(n, %[1]d, 'a rather long argument')\n", 8)
+	s := newScene(t, "-- a.py --\ndef long(n):\n"+repeat(30, idle)+"    if n:\n        n += 7\n    return n\n"+
+		"-- test_a.py --\ndef test_it():\n    assert long(99) == 1\n")
+	failure := s.failedAt("test_it", "assert")
+	failure.Lines = s.ran("", testrun.Fail, "if n == 0", "if n:", "n += 7", "return n").Lines
+	text, _ := s.gather(Options{}, failure).Brief(9000, 0)
+	wantText(t, text, []string{"    if n == 0:\n[... cut ...]\n    if n == 1:\n", "    if n:\n        n += 7\n    return n\n"}, []string{"idle("})
+}
+
+func TestHelpersAreListedIfUnusedOrNamedLikeTheTest(t *testing.T) {
+	s := newScene(t, `
+-- a.py --
+def price(n):
+    return n * 2
+
+def forgotten(n,
+              places):
+    return round_half_up(n) + busy(n)
+
+def round_half_up(n):
+    return n
+
+def busy(n):
+    return n
+-- test_a.py --
+def test_rounds_half_up():
+    assert price(1) == 3
+`)
+	failure := s.failedAt("test_rounds_half_up", "assert")
+	failure.Lines = s.ran("", testrun.Fail, "n * 2").Lines
+	text, _ := s.gather(Options{}, failure).Brief(9000, 0)
+	wantText(t, text, []string{"a.py also has:\n", "`def forgotten(n, places)`\n", "`def round_half_up(n)`\n"}, []string{"busy"})
+}
+
+func TestLongValuesAreShownFromWhereTheyDiffer(t *testing.T) {
+	same := strings.Repeat("é and so on ", 100)
+	got := fromDifference("AssertionError: '" + same + "one' != '" + same + "two'\nmore")
+	wantText(t, got, []string{"AssertionError: [cut] ", "so on one' != [cut] ", "so on two'\nmore"}, []string{"\ufffd"})
+	if len(got) > 200 {
+		t.Errorf("it still has %d bytes", len(got))
+	}
+	if short := "assert 1 == 2"; fromDifference(short) != short {
+		t.Errorf("%q became %q", short, fromDifference(short))
+	}
+}
+
+func TestFurtherHasOnlyWhatTheFirstPageLacks(t *testing.T) {
+	s := newScene(t, "-- a.py --\n"+repeat(60, "def f%d(n):\n    return n < 1\n")+
+		"-- test_a.py --\ndef test_it():\n    assert ["+repeat(60, "f%d(1), ")+"]\n")
+	e := s.gather(Options{}, s.failedAt("test_it", "assert"))
+	_, first := e.Brief(2000, 0)
+	text, further := e.Further(2000, 1)
+	if len(further) == 0 || slices.ContainsFunc(further, func(x Excerpt) bool { return slices.Contains(first, x) }) {
+		t.Errorf("%q follows %q", names(further), names(first))
+	}
+	wantText(t, text, nil, []string{"FAIL"})
 }

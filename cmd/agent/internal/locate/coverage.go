@@ -54,6 +54,9 @@ func (p *project) newCoverage(ctx context.Context) *coverage {
 	c := &coverage{spectra: map[*file][]*spectrum{}}
 	c.failing = slices.DeleteFunc(slices.Clone(p.failures), func(t testrun.Test) bool { return len(t.Lines) == 0 })
 	c.failing = testrun.Spread(c.failing, maxCoveredTests)
+	for i, t := range c.failing {
+		c.failing[i].Lines = withFrames(t.Lines, t.Frames)
+	}
 	share := map[string]float64{}
 	for _, t := range c.failing {
 		for path := range t.Lines {
@@ -90,6 +93,15 @@ func (p *project) newCoverage(ctx context.Context) *coverage {
 		return nil
 	}
 	return c
+}
+
+// withFrames adds the lines of a failure's stack. They did run, though a trace that was cut short lacks them.
+func withFrames(lines map[string][]int, frames []testrun.Place) map[string][]int {
+	lines = maps.Clone(lines)
+	for _, frame := range frames {
+		lines[frame.Path] = append(slices.Clip(lines[frame.Path]), frame.Line)
+	}
+	return lines
 }
 
 func (c *coverage) record(f *file, path string) {

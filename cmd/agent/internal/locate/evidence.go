@@ -61,6 +61,7 @@ type Excerpt struct {
 type Evidence struct {
 	account  *account
 	suspects []*section // best first
+	unused   map[*section]bool
 	culprit  []Change
 	meant    bool // the culprit is to stay
 	causes   string
@@ -77,7 +78,7 @@ func Gather(ctx context.Context, ws *workspace.Workspace, report *testrun.Report
 	p.markMeant(ctx, opts.Meant)
 	weights := clueWeights(covered)
 	p.markChanges(ctx, p.rank(weights))
-	e := &Evidence{account: p.newAccount(ctx), suspects: p.rank(weights), culprit: opts.Culprit, causes: opts.Causes, TooLarge: p.finder.tooLarge}
+	e := &Evidence{account: p.newAccount(ctx), suspects: p.rank(weights), unused: p.unusedSections(), culprit: opts.Culprit, causes: opts.Causes, TooLarge: p.finder.tooLarge}
 	if opts.Meant != nil {
 		e.culprit = slices.DeleteFunc(slices.Clone(opts.Meant), func(c Change) bool { return c.Old+c.New == "" })
 		e.meant = true
@@ -87,6 +88,7 @@ func Gather(ctx context.Context, ws *workspace.Workspace, report *testrun.Report
 
 // mark leaves the clues that need no ranking, and reports whether executed lines are among them.
 func (p *project) mark(ctx context.Context, hint string) (covered bool) {
+	p.dropDetached(ctx)
 	p.markErrors(ctx)
 	p.markFrames(ctx)
 	p.loadTests(ctx)
@@ -98,6 +100,7 @@ func (p *project) mark(ctx context.Context, hint string) (covered bool) {
 	if c != nil {
 		p.markCoverage(c)
 	}
+	p.markBuilders()
 	p.markSteps(ctx)
 	p.markSubject(ctx)
 	p.markMessages()

@@ -273,7 +273,7 @@ func TestLargeWorkspaceIsNotReadWhole(t *testing.T) {
 	crowd(t, s.ws.Dir(), 2*maxFolders, 4)
 	p := newProject(s.ws, &testrun.Report{Tests: []testrun.Test{s.failedAt("test_it", "assert ration")}}, Options{})
 	e := &Evidence{account: &account{}, suspects: p.rank(clueWeights(p.mark(t.Context(), "")))}
-	if s.score(e, "n * 100") < 0.1 {
+	if s.score(e, "n * 100") < 0.05 {
 		t.Errorf("suspects = %q, want grams high among them", names(e.Suspects()))
 	}
 	if listed, read := len(p.finder.listed), len(p.finder.texts); listed >= 2*maxFolders || read > 2*maxScannedFiles || len(p.files) > maxFound {

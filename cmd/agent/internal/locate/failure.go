@@ -130,7 +130,7 @@ func (a *account) summary(budget int) string {
 	for i, f := range a.listed {
 		name := "FAIL " + clip(f.name, 100)
 		if i == 0 {
-			text += clip(strings.TrimSpace(name+"\n"+complaints(f.message, 2)), budget/4) + "\n"
+			text += clip(strings.TrimSpace(name+"\n"+fromDifference(complaints(f.message, 2))), budget/4) + "\n"
 			if f.printed != "" {
 				text += "It printed:\n" + clip(f.printed, budget/5) + "\n"
 			}
@@ -159,4 +159,30 @@ func complaints(message string, n int) string {
 
 func startsComplaint(place string) bool {
 	return slices.ContainsFunc(lang.All(), func(l *spec.Language) bool { return l.Messages.Complaint.In(place) })
+}
+
+// fromDifference shortens a comparison of two long values that start alike, which would
+// else be cut before they differ.
+func fromDifference(message string) string {
+	const lead, longest = 40, 200
+	for _, sign := range []string{" != ", " == "} {
+		left, right, found := strings.Cut(firstLine(message), sign)
+		if !found || min(len(left), len(right)) < 2*lead {
+			continue
+		}
+		start := strings.Index(left, right[:lead])
+		if start < 0 {
+			continue
+		}
+		same := 0
+		for start+same < len(left) && same < len(right) && left[start+same] == right[same] {
+			same++
+		}
+		if same < 2*lead {
+			continue
+		}
+		rest := func(value string) string { return "[cut] " + clip(strings.ToValidUTF8(value[same-lead:], ""), longest) }
+		return left[:start] + rest(left[start:]) + sign + rest(right) + strings.TrimPrefix(message, firstLine(message))
+	}
+	return message
 }

@@ -123,3 +123,30 @@ func isChanged(name *syntax.Node) bool {
 	calledForEffect := name.Is(syntax.Call) && name.Plays(syntax.Effect)
 	return name.IsWritten() || calledForEffect
 }
+
+// markBuilders marks what makes the objects whose methods are on the stack. A method
+// often fails on a state that was wrong from the start.
+func (p *project) markBuilders() {
+	owners := map[string]bool{}
+	for sec := range p.sections {
+		if sec.clues[onStack] > 0 && sec.owner != "" {
+			owners[sec.owner] = true
+		}
+	}
+	for sec := range p.sections {
+		if sec.function && sec.clues[onStack] == 0 {
+			sec.clues[buildsOwner] = truth(slices.ContainsFunc(sec.mayBuild(), func(name string) bool { return owners[name] }))
+		}
+	}
+}
+
+// mayBuild returns a constructor's type, or the names in a plain function's first line.
+func (sec *section) mayBuild() []string {
+	switch {
+	case sec.file.language.Constructors.Has(sec.name):
+		return []string{sec.owner}
+	case sec.owner == "":
+		return sec.file.namesOn(sec.line, sec.line)
+	}
+	return nil
+}

@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	maxFollowedTests = 12 // failing ones
-	searchDepth      = 3  // how many calls away new files are looked for
+	maxFollowedTests = 12   // failing ones
+	searchDepth      = 3    // how many calls away new files are looked for
+	atCheck          = 0.73 // a higher weight comes only from a name on the failing check, or on what feeds it
 )
 
 // followNames marks the code that the failing tests name, and what that names
@@ -40,6 +41,7 @@ func (p *project) followNames(ctx context.Context) {
 	for sec, weight := range sum {
 		sec.implicated = true
 		sec.clues[named] = math.Log1p(weight / faint)
+		sec.clues[namedAtCheck] = truth(sec.function && weight > atCheck)
 	}
 }
 

@@ -16,6 +16,8 @@ const (
 	calling                       // The line is an outer frame.
 	feedsFrame                    // The line sets a variable that a frame's line uses.
 	onStack                       // The function holds a frame.
+	buildsOwner                   // The function makes the kind of object whose method holds a frame.
+	namedAtCheck                  // The failing check names the function, or what feeds that check does.
 	named                         // How directly the failing tests name the function (log).
 	sectionRan                    // A failing test ran the function.
 	ran                           // A failing test ran the line.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"countersign/cmd/agent/internal/code/lang"
 	"countersign/cmd/agent/internal/code/syntax"
 	"countersign/cmd/agent/internal/run/testrun"
 )
@@ -90,6 +91,34 @@ func (f *file) isCheck(n int) bool {
 			if syntax.Words("asse expe chec equa").Has(stem) {
 				return true
 			}
+		}
+	}
+	return false
+}
+
+// dropDetached sets aside the failures that no code of the project leads to, if there are
+// others. Such a test trips over its own set-up, and would draw suspicion away from the fault.
+func (p *project) dropDetached(ctx context.Context) {
+	if len(p.failures) < 2 || len(p.failures) > maxFollowedTests {
+		return
+	}
+	attached := slices.DeleteFunc(slices.Clone(p.failures), func(t testrun.Test) bool {
+		test, failed := p.testCode(ctx, t)
+		focus := groupSteps(t.Steps, test, failed).focus
+		if focus == nil || test.file.isCheck(failed) {
+			return false
+		}
+		return !slices.ContainsFunc(focus, runsProduct)
+	})
+	if len(attached) > 0 {
+		p.failures = attached
+	}
+}
+
+func runsProduct(step testrun.Step) bool {
+	for path := range step.Lines {
+		if !lang.IsTest(path) {
+			return true
 		}
 	}
 	return false

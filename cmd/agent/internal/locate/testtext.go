@@ -100,7 +100,7 @@ func (f failure) rows(sec *section) []int {
 // around shows a section whole if it is short. Else it shows its first line, the
 // wanted lines in order, and up to reach lines round the first of those, as far as budget allows.
 func (sec *section) around(wanted []int, budget, reach int) string {
-	const short = 700
+	const short = 1200
 	if text := sec.fenced(span(sec.attributesAbove(), sec.endLine)); cost(text) <= min(budget, short) {
 		return text
 	}
@@ -127,7 +127,7 @@ func (sec *section) around(wanted []int, budget, reach int) string {
 	if len(wanted) > 0 {
 		centre = wanted[0]
 	}
-	budget = min(budget, short)
+	budget = min(budget, short*2/3)
 	for d := 1; d <= reach; d++ {
 		if !try(centre-d, centre+d/3) {
 			break

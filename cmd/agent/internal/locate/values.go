@@ -29,9 +29,13 @@ func (e *Evidence) Values(x Excerpt, budget int) string {
 
 func (f failure) values(sec *section, budget int) string {
 	calls := f.callsOf(sec)
+	size := min(budget-len("\\n"), callBytes)
 	var lines []string
 	for _, call := range calls {
-		lines = append(lines, describeCall(sec, call, min(budget-len("\\n"), callBytes)))
+		lines = append(lines, describeCall(sec, call, size))
+	}
+	if passed, found := f.passedCallLike(sec, calls); found {
+		lines = slices.Insert(lines, 1, "For a check that passed, "+describeCall(sec, passed, size))
 	}
 	if locals := f.localsOf(sec, calls); locals != nil {
 		lines = slices.Insert(lines, min(1, len(lines)), "When it failed: "+listVariables(locals, budget/2))
@@ -43,27 +47,6 @@ func (f failure) values(sec *section, budget int) string {
 		}
 	}
 	return text
-}
-
-// callsOf returns the calls of a function in the last step that has any. Those
-// that the failure speaks of come first.
-func (f failure) callsOf(sec *section) []testrun.Call {
-	for _, step := range slices.Backward(f.steps) {
-		var quoted, others []testrun.Call
-		for _, call := range step.Calls {
-			switch {
-			case !sec.holds(call.Place) || !slices.Contains(sec.defines, call.Name):
-			case endsAsQuoted(call, f.message):
-				quoted = append(quoted, call)
-			default:
-				others = append(others, call)
-			}
-		}
-		if calls := append(quoted, others...); calls != nil {
-			return calls[:min(len(calls), maxShownCalls)]
-		}
-	}
-	return nil
 }
 
 func (sec *section) holds(place testrun.Place) bool {

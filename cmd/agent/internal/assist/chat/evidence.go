@@ -29,6 +29,14 @@ func (c *Chat) Page(evidence *locate.Evidence, page int, hint string) (brief str
 	return brief, shown
 }
 
+// CanWiden reports whether the context holds a second page of evidence, and the replies to both.
+func (c *Chat) CanWiden() bool { return c.Info.Context >= evidenceBytes*4/3 }
+
+// Further returns the suspects of a later page, to follow the first in the same exchange.
+func (c *Chat) Further(evidence *locate.Evidence, page int) (code string, shown []locate.Excerpt) {
+	return evidence.Further(evidenceBytes, page)
+}
+
 // LogShown notes in the audit log which files a text for the model quotes.
 func (c *Chat) LogShown(text string, shown []locate.Excerpt) error {
 	var paths []string

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"slices"
 
 	"countersign/cmd/agent/internal/assist/chat"
 	"countersign/cmd/agent/internal/assist/model"
@@ -32,14 +33,14 @@ const (
 	Tools Form = "tools" // a call of propose_patch
 )
 
-// An Engine serves one fix. Each call of Drafts is one attempt, on the next page of suspects.
+// An Engine serves one fix. Each call of Drafts is one attempt, which comes to the next page of suspects.
 type Engine struct {
 	Chat *chat.Chat
 	Form Form
 	// FormCounts says that the goal may be about spacing, comments or quotes.
 	FormCounts bool
 
-	pages map[*failure.Failure]int // how many pages of each failure's evidence the model has seen
+	pages map[*failure.Failure]int // how many times the page of each failure's evidence has been turned
 	news  string                   // what the user did with earlier proposals; each attempt starts with it
 }
 
@@ -54,7 +55,6 @@ func (e *Engine) Drafts(ctx context.Context, task *engine.Task) iter.Seq2[engine
 			e.Chat.Info.Tools = false // the server's list of what the model can do was wrong
 			err = e.attempt(ctx, task, offer)
 		}
-		e.pages[task.Failure]++
 		if errors.Is(err, chat.ErrRepeats) {
 			return nil
 		}
@@ -72,7 +72,8 @@ func (e *Engine) attempt(ctx context.Context, task *engine.Task, offer engine.Of
 	if err != nil {
 		return err
 	}
-	a := &attempt{exchange, blockReader{Chat: e.Chat, base: task.Draft, shown: shown, formCounts: e.FormCounts, offer: offer}}
+	reader := blockReader{Chat: e.Chat, base: task.Draft, shown: shown, formCounts: e.FormCounts, offer: offer}
+	a := &attempt{Attempt: exchange, blockReader: reader, engine: e, task: task}
 	a.Options.Watch = func(answer string) error { return a.watch(ctx, answer) }
 	err = a.run(ctx, task.Asking)
 	if e.Chat.Usage.PromptTokens > 0 || err == nil {
@@ -81,10 +82,29 @@ func (e *Engine) attempt(ctx context.Context, task *engine.Task, offer engine.Of
 	return err
 }
 
-// An attempt is one exchange on one page of suspects.
+// An attempt is one exchange with the model.
 type attempt struct {
 	*chat.Attempt
 	blockReader
+
+	engine    *Engine
+	task      *engine.Task
+	hasMissed bool
+}
+
+// moreCode returns further suspects after the first miss, and otherwise "".
+func (a *attempt) moreCode() (string, error) {
+	if a.hasMissed {
+		return "", nil
+	}
+	a.hasMissed = true
+	text, shown, err := a.engine.widen(a.task)
+	if shown != nil {
+		a.shown = slices.Concat(a.shown, shown)
+		a.Options.MaxTokens = replyTokens(a.shown)
+		a.Reminder, _ = a.engine.chooseForm(a.task, a.shown, false)
+	}
+	return text, err
 }
 
 // run goes on until a draft mends something, or the model gets nowhere.
@@ -143,11 +163,18 @@ func (a *attempt) useText(ctx context.Context, answer model.Reply) (ended bool, 
 		return true, surrender
 	}
 	if refusal != nil {
-		a.Miss("not used: "+advice.Cause(refusal), "That was not used: "+refusal.Error()+"."+unused)
-		return false, a.Tools.Audit.Write(audit.Entry{Event: "refused", Detail: advice.Cause(refusal)})
+		a.Progress.Step("model", "not used: "+advice.Cause(refusal))
+		if err := a.Tools.Audit.Write(audit.Entry{Event: "refused", Detail: advice.Cause(refusal)}); err != nil {
+			return true, err
+		}
 	}
-	a.Retry(tools.Account(tried, accountBytes) + unused + "\nTry something else. ")
-	return false, nil
+	more, err := a.moreCode()
+	if refusal != nil {
+		a.Retry("That was not used: " + refusal.Error() + "." + unused + "\n" + more)
+	} else {
+		a.Retry(tools.Account(tried, accountBytes) + unused + "\n" + more + "Try something else. ")
+	}
+	return false, err
 }
 
 // endsAttempt reports whether a tried patch, which may be nil, leaves no more to ask on this page.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -29,11 +31,13 @@ type stage struct {
 	chat.Model
 	replies []model.Reply
 	calls   int
+	asked   [][]model.Message
 }
 
 func (*stage) Scopes() []string { return []string{trial.All} }
 
-func (s *stage) Chat(context.Context, model.Request) (model.Reply, error) {
+func (s *stage) Chat(_ context.Context, req model.Request) (model.Reply, error) {
+	s.asked = append(s.asked, slices.Clone(req.Messages))
 	s.calls++
 	return s.replies[min(s.calls, len(s.replies))-1], nil
 }
@@ -104,6 +108,31 @@ func TestHowAnAttemptEnds(t *testing.T) {
 		wentAsExpected := outcome == c.outcome && s.calls == c.calls
 		if err != nil || !wentAsExpected {
 			t.Errorf("%s: %s, %v, after %d calls", name, outcome, err, s.calls)
+		}
+	}
+}
+
+func TestTheFirstMissAddsSuspectsAtTheEndIfThereIsRoom(t *testing.T) {
+	var source, calls strings.Builder
+	for i := range 12 {
+		fmt.Fprintf(&source, "def g%d(n):\n%s    return n\n\n", i, strings.Repeat("    n = n + len('some words to fill a line')\n", 20))
+		fmt.Fprintf(&calls, "g%d(1), ", i)
+	}
+	for size, widens := range map[int]bool{16384: true, 8192: false} {
+		talk, s := newChat(t, code("", "2"), code("", "3"), code("", "4"))
+		talk.Info.Context = size
+		testproject.Write(t, talk.Tools.Workspace.Dir(), testproject.Files{"b.py": source.String(), "test_b.py": "def test_it():\n    assert [f(), " + calls.String() + "]\n"})
+		failing := testrun.Test{Name: "test_it", Short: "test_it", Outcome: testrun.Fail, Place: testrun.Place{Path: "test_b.py", Line: 2}}
+		found := locate.Gather(t.Context(), talk.Tools.Workspace, &testrun.Report{Status: testrun.Failed, Tests: []testrun.Test{failing}}, locate.Options{})
+		task := &engine.Task{Failure: &failure.Failure{Evidence: found}, Asking: t.Context()}
+		err := engine.Drive(t.Context(), &Engine{Chat: talk}, task, func(_ context.Context, d engine.Draft) (*trial.TriedPatch, error) { return judge(d) })
+		if err != nil || len(s.asked) != 3 {
+			t.Fatalf("%d calls, %v", len(s.asked), err)
+		}
+		hasCode := func(call int) bool { return strings.Contains(s.asked[call][len(s.asked[call])-1].Content, "def g") }
+		keepsPrefix := s.asked[1][1].Content == s.asked[0][1].Content
+		if !keepsPrefix || hasCode(1) != widens || hasCode(2) {
+			t.Errorf("with a context of %d, the last request is %v", size, s.asked[2])
 		}
 	}
 }

@@ -33,7 +33,13 @@ func (e *Engine) begin(task *engine.Task) (*chat.Attempt, []locate.Excerpt, erro
 	if task.Attempt > 0 {
 		task.Progress.Step("model", "starting afresh")
 	}
-	brief, shown := e.Chat.Page(task.Evidence, e.pages[task.Failure], task.Hint)
+	// The first page most often has the fault, so it is left only where two do not fit.
+	page := 0
+	if !e.Chat.CanWiden() {
+		page = e.pages[task.Failure]
+		e.pages[task.Failure]++
+	}
+	brief, shown := e.Chat.Page(task.Evidence, page, task.Hint)
 	if task.Helped {
 		brief = "Your last change helped, and is kept in the code below. This still fails.\n" + brief
 	}
@@ -41,7 +47,7 @@ func (e *Engine) begin(task *engine.Task) (*chat.Attempt, []locate.Excerpt, erro
 	if test, isShown := task.FailingTest(); isShown && task.EditTests {
 		shown = append(shown, test)
 	}
-	howToAnswer, offered := e.chooseForm(task, shown)
+	howToAnswer, offered := e.chooseForm(task, shown, task.Leads())
 	request := e.news + e.Chat.FixNotes() + strings.TrimSpace(brief) + "\n\n" + howToAnswer
 	a := e.Chat.Begin(systemPrompt(task.EditTests), request)
 	a.Reminder = howToAnswer
@@ -49,6 +55,21 @@ func (e *Engine) begin(task *engine.Task) (*chat.Attempt, []locate.Excerpt, erro
 	// The first attempt takes the likeliest reply. Later ones are sampled, so that they differ from it.
 	a.Options = model.Request{Tools: offered, MaxTokens: replyTokens(shown), Temperature: 0.4 * float64(task.Attempt), Think: task.Attempt > 0}
 	return a, shown, e.Chat.LogShown(brief, shown)
+}
+
+// widen returns the next page of suspects, to follow an attempt's first miss. The prompt
+// grows only at its end, so the server reads nothing twice.
+func (e *Engine) widen(task *engine.Task) (text string, shown []locate.Excerpt, err error) {
+	if !e.Chat.CanWiden() || task.UpdatesTests {
+		return "", nil, nil
+	}
+	e.pages[task.Failure]++
+	code, shown := e.Chat.Further(task.Evidence, e.pages[task.Failure])
+	if shown == nil {
+		return "", nil, nil
+	}
+	failure.ShowPlaces(task.Progress, shown)
+	return "\nThe fault may also be here:\n" + code + "\n", shown, e.Chat.LogShown(code, shown)
 }
 
 func systemPrompt(editTests bool) string {
@@ -69,7 +90,7 @@ func replyTokens(shown []locate.Excerpt) int {
 }
 
 // chooseForm returns how the model is asked to answer, and the tools that it is offered.
-func (e *Engine) chooseForm(task *engine.Task, shown []locate.Excerpt) (howToAnswer string, offered []model.Spec) {
+func (e *Engine) chooseForm(task *engine.Task, shown []locate.Excerpt, namesLeader bool) (howToAnswer string, offered []model.Spec) {
 	hasTools := e.Chat.Info.Tools
 	// With no code to rewrite, the model must find it first.
 	needsTools := e.Form == Tools || len(shown) == 0
@@ -80,7 +101,7 @@ func (e *Engine) chooseForm(task *engine.Task, shown []locate.Excerpt) (howToAns
 	if hasTools && task.Attempt > 0 {
 		offered = e.Chat.Tools.BriefSpecs("read_file", "search_files")
 	}
-	howToAnswer = strings.Replace(strings.TrimSpace(askCode), "WHERE", where(task.Evidence, shown), 1)
+	howToAnswer = strings.Replace(strings.TrimSpace(askCode), "WHERE", where(task.Evidence, shown, namesLeader), 1)
 	if task.UpdatesTests {
 		howToAnswer = strings.TrimSpace(askTest)
 	}
@@ -92,13 +113,13 @@ func (e *Engine) chooseForm(task *engine.Task, shown []locate.Excerpt) (howToAns
 
 // where says where to look. Unless it is pointed at the code, a small model
 // rewrites the test. Pointed at a function, it looks at no other.
-func where(evidence *locate.Evidence, shown []locate.Excerpt) string {
+func where(evidence *locate.Evidence, shown []locate.Excerpt, namesLeader bool) string {
 	if len(evidence.Suspects()) == 0 || len(shown) == 0 {
 		return "in the code"
 	}
 	leader := evidence.Suspects()[0]
 	showsLeaderFirst := shown[0].Path == leader.Path && shown[0].Line == leader.Line
-	if evidence.Leads() && showsLeaderFirst {
+	if namesLeader && showsLeaderFirst {
 		return "most likely in " + cmp.Or(leader.Name, leader.Path)
 	}
 	return "in the code after the test"

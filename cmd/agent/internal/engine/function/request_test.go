@@ -17,7 +17,7 @@ func TestOnlyAClearLeaderIsNamed(t *testing.T) {
 		failure := testrun.Test{Name: "test_it", Short: "test_it", Outcome: testrun.Fail, Place: testrun.Place{Path: "test_a.py", Line: 2}}
 		evidence := locate.Gather(t.Context(), ws, &testrun.Report{Status: testrun.Failed, Tests: []testrun.Test{failure}}, locate.Options{})
 		_, shown := evidence.Brief(9000, 0)
-		if got := where(evidence, shown); got != want {
+		if got := where(evidence, shown, evidence.Leads()); got != want {
 			t.Errorf("for %s, where = %q, want %q", check, got, want)
 		}
 	}

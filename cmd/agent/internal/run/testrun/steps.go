@@ -8,7 +8,7 @@ const maxValue = 200
 type Step struct {
 	Place Place
 	Lines map[string][]int
-	Calls []Call // the first few of each function, in the order in which they began
+	Calls []Call // a bounded number of each function, in the order in which they began
 }
 
 // A Call is one run of a function of the project's own. If it did not end, it
@@ -16,6 +16,7 @@ type Step struct {
 type Call struct {
 	Name          string
 	Place         Place // the last line that it ran
+	Lines         []int // all that it ran, of its own
 	Depth         int   // 1 if the test made it
 	Arguments     []Variable
 	Yields        []string

@@ -9,7 +9,9 @@ if TYPE_CHECKING:
 
 MAX_STEPS = 40  # earlier ones are merged
 MAX_CALLS = 2000  # of a test, since writing values takes time
-MAX_REPEATS = 4  # of one function in one step
+FIRST_REPEATS = 4  # of one function in one step
+MAX_REPEATS = 60
+MAX_LATER_CALLS = 500  # of a test, past those first ones
 MAX_YIELDS = 8
 MAX_LOCALS = 30
 MAX_FRAMES = 5
@@ -61,11 +63,13 @@ class Call:
         self.place = place(code.co_filename, frame.f_lineno)
         self.result, self.error = "", ""
         self.yields: "list[str]" = []
+        self.lines: "set[int]" = set()
 
     def __call__(self, frame: "FrameType", event: str, arg: object) -> object:
         if event == "line":
             self.recorder.on_line(frame, event, arg)
             self.place["line"] = frame.f_lineno
+            self.lines.add(frame.f_lineno)
         elif event == "exception":
             self.error = show(arg[1]) if isinstance(arg[1], BaseException) else show(arg[0])
         elif event == "return":
@@ -86,7 +90,7 @@ class Call:
     def account(self) -> dict:
         error = "" if self.error.startswith("GeneratorExit") else self.error
         ending = {"result": self.result, "error": error, "yields": self.yields}
-        return dict(ending, name=self.name, place=self.place, depth=self.depth, arguments=self.arguments)
+        return dict(ending, name=self.name, place=self.place, depth=self.depth, arguments=self.arguments, lines=sorted(self.lines - {None}))
 
 
 class Recorder:
@@ -94,6 +98,7 @@ class Recorder:
         self.file, self.function = file, function
         self.steps = [Step({})]
         self.calls_left = MAX_CALLS
+        self.later_calls_left = MAX_LATER_CALLS
         self.in_test = False
 
     def enter(self, frame: "FrameType") -> object:
@@ -108,13 +113,19 @@ class Recorder:
             self.in_test = True
             return self.on_test
         count = step.counts[code] = step.counts.get(code, 0) + 1
-        if count > MAX_REPEATS or self.calls_left == 0:
+        is_product = not code.co_name.startswith("<") and code.co_filename != self.file
+        if not is_product or not self.admits(count):
             return self.on_line
-        if code.co_name.startswith("<") or code.co_filename == self.file:
-            return self.on_line
-        self.calls_left -= 1
         step.calls.append(Call(self, frame))
         return step.calls[-1]
+
+    def admits(self, repeat: int) -> bool:
+        """Count a call in, if there is room. A busy function must not use up the room of the others."""
+        if repeat <= FIRST_REPEATS:
+            self.calls_left -= 1
+            return self.calls_left >= 0
+        self.later_calls_left -= repeat <= MAX_REPEATS
+        return repeat <= MAX_REPEATS and self.later_calls_left >= 0
 
     def depth_of(self, frame: "FrameType") -> int:
         """Count the frames of the project's code, from this one out to the test's file."""
