@@ -89,3 +89,11 @@ func TestAChangeThatNoNeighbourSharesIsPinned(t *testing.T) {
 		t.Errorf("got %v", f.Pinned)
 	}
 }
+
+func TestTheWordsOfAPatternAreTriedAsValues(t *testing.T) {
+	const old = "function f(s) {\n  return /^(yes|no)$/.test(s);\n}\n"
+	plan := NewPlan([]Source{{"a.js", old, strings.Replace(old, "test(s)", "test(s) && s.length > 2", 1)}}, true)
+	if got := plan.functions[0].Constants; !slices.Contains(got, "yes") || !slices.Contains(got, "no") {
+		t.Errorf("the constants are %v", got)
+	}
+}

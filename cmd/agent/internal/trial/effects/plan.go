@@ -9,6 +9,7 @@ package effects
 import (
 	"cmp"
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -109,6 +110,9 @@ func describe(v spec.Versions, fn spec.FuncVersions) function {
 		case value != nil:
 			texts = with(texts, value)
 		}
+		for _, word := range alternativesIn(t) {
+			texts = with(texts, word)
+		}
 	}
 	d.Names = slices.Compact(slices.Sorted(slices.Values(d.Names)))
 	d.Constants = append(d.Constants, slices.Concat(numbers, texts)...)
@@ -156,6 +160,17 @@ func constantOf(t syntax.Token) (value any, isNumber bool) {
 		return text, false
 	}
 	return nil, false
+}
+
+// alternatives matches whole words that a regular expression offers in place of each other.
+var alternatives = regexp.MustCompile(`\b[A-Za-z]{2,16}(\|[A-Za-z]{2,16})+\b`)
+
+// alternativesIn returns the words that a pattern tests an input for.
+func alternativesIn(t syntax.Token) []string {
+	if t.Kind != syntax.String {
+		return nil
+	}
+	return strings.FieldsFunc(alternatives.FindString(t.Text), func(r rune) bool { return r == '|' })
 }
 
 // ForHelper returns the plan as a run's helper reads it. The calls may take so long, and come first from the mended tests.

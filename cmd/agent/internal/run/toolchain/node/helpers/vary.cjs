@@ -4,6 +4,7 @@
 const { types } = require("node:util");
 const { fieldsOf, hasHiddenState, isObject, isPlainObject } = require("./outcome.cjs");
 
+const FIRST_WORDS = 3; // constants that are tried early, since those of the changed lines lead
 const MAX_PIECES = 6; // of a string, that are each left out or doubled
 const MAX_OTHERS = 6; // values that other calls have in the same place
 
@@ -22,6 +23,7 @@ function ofText(s, constants) {
   const words = constants.filter((c) => typeof c === "string");
   return listed({
     empty: [""],
+    "first constant": words.slice(0, FIRST_WORDS),
     shorter: [s.slice(0, 1), s.slice(0, -1), s.slice(1)],
     longer: [s + s.slice(-1), s + s, s + "a", "1" + s],
     spaced: [" " + s, s + " ", s + "\n"],
@@ -29,7 +31,8 @@ function ofText(s, constants) {
     digits: [s.replace(/\d+/g, "0")],
     "piece left out": places.map((i) => pieces.filter((_, at) => at !== i).join("")),
     "piece doubled": places.map((i) => [...pieces.slice(0, i + 1), ...pieces.slice(i)].join("")),
-    constant: words.flatMap((word) => [word, s + word, word + s, s.slice(0, middle) + word + s.slice(middle)]),
+    constant: words.slice(FIRST_WORDS),
+    "with a constant": words.flatMap((word) => [s + word, word + s, s.slice(0, middle) + word + s.slice(middle)]),
   });
 }
 

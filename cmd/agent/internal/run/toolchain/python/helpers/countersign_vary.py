@@ -10,6 +10,7 @@ from typing import Iterator, NamedTuple
 
 from countersign_call import Call, is_plain, is_record, parts_of
 
+FIRST_WORDS = 3  # constants that are tried early, since those of the changed lines lead
 MAX_PIECES = 6  # of a string, that are each left out or doubled
 MAX_OTHERS = 6  # values that other calls have in the same place
 
@@ -31,7 +32,9 @@ def of_number(n: numbers.Number, constants: list) -> Changes:
 
 
 def of_text(s: str, constants: list) -> Changes:
+    words = [constant for constant in constants if isinstance(constant, str)]
     yield "empty", ""
+    yield from (("constant", word) for word in words[:FIRST_WORDS])
     yield from (("shorter", value) for value in (s[:1], s[:-1], s[1:]))
     yield from (("longer", value) for value in (s + s[-1:], s + s, s + "a", "1" + s))
     yield from (("spaced", value) for value in (" " + s, s + " ", s + "\n"))
@@ -42,8 +45,9 @@ def of_text(s: str, constants: list) -> Changes:
         yield "piece left out", "".join(pieces[:i] + pieces[i + 1 :])
         yield "piece doubled", "".join(pieces[: i + 1] + pieces[i:])
     middle = len("".join(pieces[: len(pieces) // 2]))
-    for word in [constant for constant in constants if isinstance(constant, str)]:
-        yield from (("constant", value) for value in (word, s + word, word + s, s[:middle] + word + s[middle:]))
+    yield from (("constant", word) for word in words[FIRST_WORDS:])
+    for word in words:
+        yield from (("with a constant", value) for value in (s + word, word + s, s[:middle] + word + s[middle:]))
 
 
 def of_sequence(items: list) -> Changes:
