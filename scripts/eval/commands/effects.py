@@ -36,7 +36,7 @@ except Exception as error:
     print(repr(error))
 """
 JAVASCRIPT = """
-try { console.log(JSON.stringify(eval(%s))); }
+try { console.dir(eval(%s), { depth: null }); }
 catch (error) { if (error instanceof ReferenceError || error instanceof SyntaxError) process.exit(3); console.log(String(error)); }
 """
 

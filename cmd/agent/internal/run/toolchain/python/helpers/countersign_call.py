@@ -50,7 +50,7 @@ def is_plain(value: object, depth: int = 5) -> bool:
 
 
 def is_record(value: object) -> bool:
-    return isinstance(value, tuple) and hasattr(value, "_asdict")
+    return isinstance(value, tuple) and hasattr(type(value), "_asdict")
 
 
 def written(value: object, names: "set[str]", depth: int = 2) -> str:

@@ -20,7 +20,8 @@ from countersign_older import Older
 from countersign_vary import Variant, variants
 
 MAX_CALLS = 300  # that are noted of one function
-MAX_CHECKED = 40  # of those, how many are made with both versions
+MAX_CHECKED = 40  # of those, how many are made with both versions, once one has differed
+LOOKING_TIME = 2  # seconds more, to find a first call that differs among many
 MAX_VARIANTS = 160
 MAX_SHARE = 0.3  # of the time, for the variants of one call
 MORE_MEMORY = 1 << 30
@@ -95,6 +96,7 @@ class Comparer:
         self.entered = [0] * len(self.made)
         self.varied: set = set()
         self.spent = 0.0
+        self.looking_time = LOOKING_TIME  # what is left of it; 0 once a call has differed
         self.busy = False
 
     def enter(self, number: int) -> None:
@@ -121,18 +123,27 @@ class Comparer:
         is_mended = any(test in self.plan["mended"] for test in self.running)
         left = self.plan["seconds"] * (1 if is_mended else 0.5) - self.spent
         news = {(number, tuple(self.running)), (number, call.shape())} - self.varied
+        is_looking = is_mended and not news and self.looking_time > 0
         is_worth_a_look = news or is_mended and len(made) <= MAX_CHECKED
-        if left <= 0 or not is_worth_a_look:
+        if not is_looking and (left <= 0 or not is_worth_a_look):
             return
         self.varied |= news
         began = effort()
-        share = min(left, MAX_SHARE * self.plan["seconds"])
-        child = start(lambda _: self.examine(number, call, bool(news), share))
-        finish([child], now() + PATIENCE * share + 3)
-        self.spent += (effort() - began) / 2  # the two versions run side by side
+        share = MAX_SHARE * self.plan["seconds"]
+        if not is_looking:
+            share = min(left, share)
+        child = start(lambda pipe: send(pipe, self.examine(number, call, bool(news), share)))
+        differs = any(finish([child], now() + PATIENCE * share + 3)[0])
+        took = (effort() - began) / 2  # the two versions run side by side
+        if differs:
+            self.looking_time = 0
+        if is_looking and not differs:
+            self.looking_time -= took
+        else:
+            self.spent += took
 
-    def examine(self, number: int, call: Call, is_new: bool, share: float) -> None:
-        """Report on one call, and on its variants if it is of a new kind or the two versions differ on it."""
+    def examine(self, number: int, call: Call, is_new: bool, share: float) -> bool:
+        """Report on one call, and on its variants if it is of a new kind or the two versions differ on it. Return whether they do."""
         gc.disable()  # it would copy every page
         sys.settrace(None)
         cap_memory()
@@ -145,6 +156,7 @@ class Comparer:
             tried += [(variant, *pair) for variant, pair in zip(others, self.both(others, share, apart=not is_plain(call.state())))]
         rows = list(self.rows(tried, MAX_SHARE * self.plan["seconds"]))
         send(self.out, {"function": number, "call": call.text(), "tried": rows, "equalsAnything": "equals anything" in new})
+        return bool(differs)
 
     def rows(self, tried: list, share: float) -> Iterator[dict]:
         """Tell how each call went. A difference counts only if it is the same in fresh processes."""
