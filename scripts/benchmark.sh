@@ -81,7 +81,24 @@ for part in "$@"; do
 		for half in tune report; do
 			printf '\n-- %s\n' $half
 			measure "$part" --cases "$faults/$half"
+			[ "$part" = oracle ] || measure locate --cases "$faults/$half" --unnamed
 		done
+		;;
+	effects)
+		build_faults
+		# The search of this release files every edit that passes, so it is the source of wrong patches.
+		release=$cache/countersign-a8e4577
+		mkdir -p "$release"
+		git archive a8e4577 | tar -x -C "$release"
+		go -C "$release" build -o bin/ ./cmd/...
+		for cases in "$faults/report" "$faults/tune" fixtures/cases; do
+			python3 scripts/eval run --bin "$release/bin" --cases "$cases" --language python,javascript --budget 20s --results "$release/results" >&2
+			measure effects --cases "$cases" "$release/results"
+		done
+		;;
+	effects-cost)
+		build_faults
+		measure effects-cost --cases "$faults/report"
 		;;
 	reports)
 		build_faults

@@ -124,7 +124,6 @@ func (c conversation) seeFixThrough(ctx context.Context) error {
 	return err
 }
 
-// recordFix tells the conversation what a fix has proposed.
 // resumeModel goes back to the model that /model chose, unless a flag names one.
 func (c conversation) resumeModel(ctx context.Context) {
 	name := c.chat.ChosenModel
@@ -137,6 +136,7 @@ func (c conversation) resumeModel(ctx context.Context) {
 	}
 }
 
+// recordFix tells the conversation what a fix has proposed.
 func (c conversation) recordFix() {
 	if best := c.proposer.Best(); best != nil {
 		c.chat.Record(fmt.Sprintf("The user ran /fix, which proposed this (%s):\n%s", best.Result, safetext.Cut(best.Draft.Listing(), 2000)))

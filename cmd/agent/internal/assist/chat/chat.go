@@ -61,6 +61,7 @@ type Chat struct {
 
 	history   transcript
 	asked     []locate.Excerpt // the code that came with the latest question
+	fixNews   string           // what the engines of this turn are told of earlier proposals
 	ranOut    bool             // thinking that was asked for has used up a reply
 	toldOfCut bool             // the user knows that the server may cut prompts
 }
@@ -76,7 +77,10 @@ func (c *Chat) Use(m Model) {
 }
 
 // NewTurn starts the count of calls and tokens afresh.
-func (c *Chat) NewTurn() { c.Usage = Usage{} }
+func (c *Chat) NewTurn() {
+	c.Usage = Usage{}
+	c.fixNews = ""
+}
 
 // ask sends the transcript, and adds the reply to it.
 func (c *Chat) ask(ctx context.Context, t *transcript, req model.Request) (model.Reply, error) {

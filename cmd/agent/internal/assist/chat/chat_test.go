@@ -93,3 +93,19 @@ func TestASavedConversationGoesOn(t *testing.T) {
 		t.Errorf("it has seen %v", seen)
 	}
 }
+
+func TestEveryRequestOfAFixHasTheNewsThoughItIsMarkedAsTold(t *testing.T) {
+	chat, _ := newChat(t)
+	if err := chat.State.Decide(state.Decision{Proposal: strings.Repeat("a", 64), Outcome: "rejected", Reason: "too broad"}); err != nil {
+		t.Fatal(err)
+	}
+	_, told := chat.FixNews()
+	told()
+	if news, _ := chat.FixNews(); !strings.Contains(news, "too broad") {
+		t.Errorf("the second request has %q", news)
+	}
+	chat.NewTurn()
+	if news, _ := chat.FixNews(); news != "" {
+		t.Errorf("the next turn has %q", news)
+	}
+}

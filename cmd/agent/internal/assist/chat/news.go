@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -56,4 +57,11 @@ func News(st state.Dir) (news string, told func()) {
 		st.Forget(decisions)
 		decisions = nil
 	}
+}
+
+// FixNews is like News, but repeats it for the rest of the turn. Each request of a fix starts afresh.
+func (c *Chat) FixNews() (news string, told func()) {
+	news, told = News(c.State)
+	c.fixNews = cmp.Or(news, c.fixNews)
+	return c.fixNews, told
 }

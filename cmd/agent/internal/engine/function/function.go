@@ -41,7 +41,6 @@ type Engine struct {
 	FormCounts bool
 
 	pages map[*failure.Failure]int // how many times the page of each failure's evidence has been turned
-	news  string                   // what the user did with earlier proposals; each attempt starts with it
 }
 
 // Drafts implements engine.Engine. It ends with an *engine.Surrender if the model gives up.
@@ -66,9 +65,8 @@ func (e *Engine) attempt(ctx context.Context, task *engine.Task, offer engine.Of
 	if !e.Chat.HasCallsLeft() {
 		return chat.ErrNoCallsLeft
 	}
-	news, told := chat.News(e.Chat.State)
-	e.news = cmp.Or(news, e.news)
-	exchange, shown, err := e.begin(task)
+	news, told := e.Chat.FixNews()
+	exchange, shown, err := e.begin(task, news)
 	if err != nil {
 		return err
 	}

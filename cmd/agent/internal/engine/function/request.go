@@ -29,7 +29,7 @@ var (
 )
 
 // begin writes the first request of an attempt, and returns the code that it shows.
-func (e *Engine) begin(task *engine.Task) (*chat.Attempt, []locate.Excerpt, error) {
+func (e *Engine) begin(task *engine.Task, news string) (*chat.Attempt, []locate.Excerpt, error) {
 	if task.Attempt > 0 {
 		task.Progress.Step("model", "starting afresh")
 	}
@@ -48,7 +48,7 @@ func (e *Engine) begin(task *engine.Task) (*chat.Attempt, []locate.Excerpt, erro
 		shown = append(shown, test)
 	}
 	howToAnswer, offered := e.chooseForm(task, shown, task.Leads())
-	request := e.news + e.Chat.FixNotes() + strings.TrimSpace(brief) + "\n\n" + howToAnswer
+	request := news + e.Chat.FixNotes() + strings.TrimSpace(brief) + "\n\n" + howToAnswer
 	a := e.Chat.Begin(systemPrompt(task.EditTests), request)
 	a.Reminder = howToAnswer
 	a.Insists = true

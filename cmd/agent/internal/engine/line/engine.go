@@ -78,7 +78,7 @@ func (e *Engine) nextRound(task *engine.Task) (stretches []Stretch, versions int
 	if e.failure != task.Report {
 		e.failure = task.Report
 		e.round = 0
-		news, _ := chat.News(e.Chat.State) // the other engine marks it as told
+		news, _ := e.Chat.FixNews() // the other engine marks it as told
 		e.asker = &Asker{Failure: news + e.Chat.FixNotes() + task.Causes + task.Culprit(culpritBytes) + task.Evidence.Failure(failureBytes)}
 		if task.Hint != "" {
 			e.asker.Failure += "\nThe user says: " + task.Hint
