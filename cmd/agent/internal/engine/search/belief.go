@@ -16,7 +16,6 @@ const (
 	leastBelief = .1
 	// A fault that has got past many tests is seldom a slip, so it takes more.
 	manyTests, leastBeliefPastManyTests = 20, .25
-	leastBeliefIfAlone                  = .17 // there, if no other edit passes
 	// Any token can be mistyped, though the prior is spread over all that could stand in its place.
 	leastPriorOfSlip = .2
 )
@@ -38,9 +37,13 @@ func (l *level) doubt(c *candidate) string {
 	if name := l.UnsetVariable(c.file.Source(c.file.OnLine(c.line))); name != "" {
 		return "this line reads the variable " + name + ", which may be all that is missing"
 	}
+	least := leastBelief
+	if max(len(l.Passing()), l.Failure().Count(testrun.Pass)) >= manyTests {
+		least = leastBeliefPastManyTests
+	}
 	b := l.beliefIn(c)
 	switch weakest := min(b.natural, b.alone, b.pinned); {
-	case b.natural*b.alone*b.pinned >= l.leastFor(b):
+	case b.natural*b.alone*b.pinned >= least:
 		return ""
 	case weakest == b.alone:
 		return fmt.Sprintf("the tests cannot tell it from %s", phrase.Count(b.rivals, "other edit"))
@@ -48,16 +51,6 @@ func (l *level) doubt(c *candidate) string {
 		return fmt.Sprintf("at least %s that run this line pass either way", phrase.Count(b.bystanders, "test"))
 	}
 	return unlikely
-}
-
-func (l *level) leastFor(b belief) float64 {
-	switch passing := max(len(l.Passing()), l.Failure().Count(testrun.Pass)); {
-	case passing < manyTests:
-		return leastBelief
-	case b.rivals == 0:
-		return leastBeliefIfAlone
-	}
-	return leastBeliefPastManyTests
 }
 
 const unlikely = "such an edit passes by chance more often than it is right"

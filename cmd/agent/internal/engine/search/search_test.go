@@ -200,12 +200,6 @@ func TestAnEditThatIsNotBelievedIsALead(t *testing.T) {
 	}
 }
 
-func TestInALargeSuiteAnEditIsBelievedSoonerIfNoOtherPasses(t *testing.T) {
-	onLine2 := slices.Repeat([]testrun.Test{{Lines: map[string][]int{"a.py": {2}}}}, 24)
-	wantFix(t, &fake{mends: has("a + b\n"), passing: onLine2}, "replace `-` with `+`")
-	wantFix(t, &fake{mends: has("a + b\n", "b - a\n"), passing: onLine2}, "")
-}
-
 func TestAnEditThatFailsItsTrialIsNoLead(t *testing.T) {
 	for _, edit := range []string{"c = abs(a - b)", "c = a\n"} {
 		if r := wantFix(t, &fake{mends: has(edit), breaks: has(edit)}, ""); r.Leads != nil {
