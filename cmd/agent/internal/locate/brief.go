@@ -32,7 +32,10 @@ const (
 func (e *Evidence) Brief(budget, page int) (text string, shown []Excerpt) {
 	account, s := e.turnTo(budget, page)
 	code, shown := s.text()
-	if helpers := s.helpers(); page == 0 && cost(account+code+helpers) <= budget {
+	if page > 0 {
+		return account + code, shown
+	}
+	if helpers := s.helpers(); cost(account+code+helpers) <= budget {
 		code += helpers
 	}
 	return account + code, shown
@@ -53,7 +56,7 @@ func (e *Evidence) turnTo(budget, page int) (account string, s *promptPage) {
 	s.reserved = room - (usualPageBytes - cost(account))
 	pieces := s.fill(e.pieces(room), firstPagePrice)
 	for n := 1; n <= page && len(s.lines) > 0; n++ {
-		s = e.newPage(min(budget-cost(account), room))
+		s = e.newPage(room)
 		pieces = s.fill(pieces, laterPagePrice)
 	}
 	return account, s

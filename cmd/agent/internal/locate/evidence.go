@@ -15,6 +15,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 
 	"countersign/cmd/agent/internal/code/syntax"
 	"countersign/cmd/agent/internal/run/testrun"
@@ -60,8 +61,8 @@ type Excerpt struct {
 // Evidence is a ranking of the code behind one report. It is safe for concurrent use.
 type Evidence struct {
 	account  *account
-	suspects []*section // best first
-	unused   map[*section]bool
+	suspects []*section               // best first
+	unused   func() map[*section]bool // it reads every file, so it waits until a model is to be asked
 	culprit  []Change
 	meant    bool // the culprit is to stay
 	causes   string
@@ -78,7 +79,7 @@ func Gather(ctx context.Context, ws *workspace.Workspace, report *testrun.Report
 	p.markMeant(ctx, opts.Meant)
 	weights := clueWeights(covered)
 	p.markChanges(ctx, p.rank(weights))
-	e := &Evidence{account: p.newAccount(ctx), suspects: p.rank(weights), unused: p.unusedSections(), culprit: opts.Culprit, causes: opts.Causes, TooLarge: p.finder.tooLarge}
+	e := &Evidence{account: p.newAccount(ctx), suspects: p.rank(weights), unused: sync.OnceValue(p.unusedSections), culprit: opts.Culprit, causes: opts.Causes, TooLarge: p.finder.tooLarge}
 	if opts.Meant != nil {
 		e.culprit = slices.DeleteFunc(slices.Clone(opts.Meant), func(c Change) bool { return c.Old+c.New == "" })
 		e.meant = true

@@ -10,6 +10,7 @@ import (
 	"countersign/cmd/agent/internal/code/lang"
 	"countersign/cmd/agent/internal/code/lang/spec"
 	"countersign/cmd/agent/internal/run/testrun"
+	"countersign/internal/safetext"
 )
 
 const maxShownFailures = 3
@@ -174,10 +175,7 @@ func fromDifference(message string) string {
 		if start < 0 {
 			continue
 		}
-		same := 0
-		for start+same < len(left) && same < len(right) && left[start+same] == right[same] {
-			same++
-		}
+		same := safetext.SharedStart(left[start:], right)
 		if same < 2*lead {
 			continue
 		}

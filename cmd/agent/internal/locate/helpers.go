@@ -29,7 +29,7 @@ func (s *promptPage) helpers() string {
 			continue
 		}
 		shared := overlap(sec.name, wanted) * float64(len(stems(sec.name)))
-		worth[sec] = shared + leastWorth*truth(s.unused[sec])
+		worth[sec] = shared + leastWorth*truth(s.unused()[sec])
 		if worth[sec] >= leastWorth {
 			helpers = append(helpers, sec)
 		}

@@ -46,8 +46,8 @@ func (e *Evidence) pieces(room int) []piece {
 
 // pieces returns as much of a section as fits in one piece of this size, or else windows.
 func (sec *section) pieces(most int) []piece {
-	for _, lines := range []selection{sec.code(), sec.entered()} {
-		if cost(sec.fenced(lines)) <= most {
+	for _, choose := range []func() selection{sec.code, sec.entered} {
+		if lines := choose(); cost(sec.fenced(lines)) <= most {
 			return []piece{{section: sec, lines: lines, score: sec.score}}
 		}
 	}
@@ -85,14 +85,8 @@ func (f *file) blockUnder(n int) (first, last int) {
 	if f.lines[n].head != n {
 		return first, last
 	}
-	for m := first; f.has(m); m++ {
-		if !f.lines[m].hasCode() && f.lines[m].head == 0 {
-			continue
-		}
-		if f.lines[m].parent < n {
-			break
-		}
-		last = m
+	for f.has(last+1) && f.lines[last+1].parent >= n {
+		last++
 	}
 	return first, last
 }

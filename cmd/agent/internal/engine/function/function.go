@@ -160,19 +160,21 @@ func (a *attempt) useText(ctx context.Context, answer model.Reply) (ended bool, 
 	if surrender := chat.SurrenderIn(prose, blocks != nil); surrender != nil {
 		return true, surrender
 	}
-	if refusal != nil {
-		a.Progress.Step("model", "not used: "+advice.Cause(refusal))
-		if err := a.Tools.Audit.Write(audit.Entry{Event: "refused", Detail: advice.Cause(refusal)}); err != nil {
-			return true, err
-		}
+	if refusal == nil {
+		return false, a.askAgain(tools.Account(tried, accountBytes)+unused, "Try something else. ")
 	}
+	a.Progress.Step("model", "not used: "+advice.Cause(refusal))
+	if err := a.Tools.Audit.Write(audit.Entry{Event: "refused", Detail: advice.Cause(refusal)}); err != nil {
+		return true, err
+	}
+	return false, a.askAgain("That was not used: "+refusal.Error()+"."+unused, "")
+}
+
+// askAgain tells the model of a miss. Further suspects go between the complaint and the prompting.
+func (a *attempt) askAgain(complaint, prompting string) error {
 	more, err := a.moreCode()
-	if refusal != nil {
-		a.Retry("That was not used: " + refusal.Error() + "." + unused + "\n" + more)
-	} else {
-		a.Retry(tools.Account(tried, accountBytes) + unused + "\n" + more + "Try something else. ")
-	}
-	return false, err
+	a.Retry(complaint + "\n" + more + prompting)
+	return err
 }
 
 // endsAttempt reports whether a tried patch, which may be nil, leaves no more to ask on this page.
