@@ -54,6 +54,9 @@ func (e *Engine) Drafts(ctx context.Context, task *engine.Task) iter.Seq2[engine
 			e.Chat.Info.Tools = false // the server's list of what the model can do was wrong
 			err = e.attempt(ctx, task, offer)
 		}
+		if !e.Chat.CanWiden() { // else a miss has turned the page
+			e.pages[task.Failure]++
+		}
 		if errors.Is(err, chat.ErrRepeats) {
 			return nil
 		}

@@ -37,7 +37,6 @@ func (e *Engine) begin(task *engine.Task, news string) (*chat.Attempt, []locate.
 	page := 0
 	if !e.Chat.CanWiden() {
 		page = e.pages[task.Failure]
-		e.pages[task.Failure]++
 	}
 	brief, shown := e.Chat.Page(task.Evidence, page, task.Hint)
 	if task.Helped {
