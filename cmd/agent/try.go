@@ -171,10 +171,19 @@ func (r refitter) takeGoal(recorded string) (bug string) {
 		words = words[2:]
 	}
 	if err != nil || len(words) > 0 {
-		r.console.Notice("it is tried on every test; for the goal that it was made for, add: %s", recorded)
+		r.console.Notice("it is tried on every test; for the goal that it was made for, %s", howToName(recorded))
 		return ""
 	}
 	r.goal.Tests = tests
 	r.tester.Goal.Tests = tests
 	return ""
+}
+
+// howToName tells how to name a recorded goal. It is quoted afresh, since it will be pasted into a shell.
+func howToName(recorded string) string {
+	words, err := config.SplitCommand(recorded)
+	if isReadRightly := err == nil && cli.Join(words) == recorded; !isReadRightly {
+		return "give --test or --command"
+	}
+	return "add: " + cli.Quote(words)
 }

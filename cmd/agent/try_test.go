@@ -14,3 +14,16 @@ func TestAnEditWarnsOnceAndOnlyOfAReason(t *testing.T) {
 		}
 	}
 }
+
+func TestARecordedGoalIsNeverOfferedAsItIs(t *testing.T) {
+	for recorded, want := range map[string]string{
+		"--command make":          "add: --command make",
+		"--command make; rm -r .": "give --test or --command",
+		`--command "$(rm -r .)"`:  "give --test or --command",
+		`--command 'a '\''b'\'''`: "give --test or --command",
+	} {
+		if got := howToName(recorded); got != want {
+			t.Errorf("%s gives %q, want %q", recorded, got, want)
+		}
+	}
+}

@@ -101,12 +101,15 @@ func (j jobObject) run(ctx context.Context, process windows.Handle) (out outcome
 			break
 		}
 	}
-	err = windows.TerminateJobObject(j.handle, exitKilled)
-	// Until they are gone, its processes hold files in the copy.
+	return out, windows.TerminateJobObject(j.handle, exitKilled)
+}
+
+// awaitEmpty waits for the processes of an ended job, which hold files in the copy until they are gone.
+// Close every handle to them first: a job counts a process for as long as one is open.
+func (j jobObject) awaitEmpty() {
 	for deadline := time.Now().Add(5 * time.Second); j.hasProcesses() && time.Now().Before(deadline); {
 		time.Sleep(2 * time.Millisecond)
 	}
-	return out, err
 }
 
 // hasProcesses asks the job itself. A message that it is empty may be lost, or be about a job inside it.

@@ -78,6 +78,7 @@ func launch(ctx context.Context, p *plan, input *os.File, stdout, stderr io.Writ
 		return outcome{}, errors.Join(handleErr, err, cmd.Process.Kill(), cmd.Wait())
 	}
 	_ = cmd.Wait() // the exit code says how the run ended
+	job.awaitEmpty()
 	out.ExitCode = cmd.ProcessState.ExitCode()
 	out.Files = collect()
 	out.Unread = p.unread()

@@ -44,6 +44,7 @@ type Run struct {
 	lacks     []Lack
 	troubles  []Test
 	unreached []string
+	busy      []string
 	bare      []string
 	compared  []byte
 	rewritten map[string][]byte
@@ -80,6 +81,7 @@ func (run *Run) Exec(ctx context.Context, job sandbox.Job) (err error) {
 	run.compared = append(run.compared, run.Result.Files[comparedFile]...)
 	delete(run.Result.Files, comparedFile)
 	run.unreached = append(run.unreached, run.Result.Unreached...)
+	run.busy = append(run.busy, run.Result.Busy...)
 	run.elapsed += run.Result.Elapsed
 	run.unread = Intersection(run.unread, run.Result.Unread)
 	if last := run.lastEnded.Load(); last != nil {
@@ -157,7 +159,7 @@ func (run *Run) report(runner string) *Report {
 	r.ScriptSteps = run.ScriptSteps
 	r.Stopped = run.Stopped
 	r.LeftOut = run.LeftOut
-	r.Busy = run.Result.Busy
+	r.Busy = slices.Compact(slices.Sorted(slices.Values(run.busy)))
 	r.Reads = run.reads
 	r.Lacks = run.lacks
 	r.Unreached = run.unreached
