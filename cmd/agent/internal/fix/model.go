@@ -146,6 +146,9 @@ func (f *Fix) attempts(ctx, asking context.Context) error {
 	hurry := true
 	for misses := 0; misses < maxAttempts; hurry = false {
 		engines := []engine.Engine{f.Model.Functions, f.Model.Swaps}
+		if misses > 0 { // one long reply costs as much as a round of short ones
+			slices.Reverse(engines)
+		}
 		if misses > 0 || f.Model.IsSmall() {
 			engines = slices.Insert(engines, 0, f.Model.Lines)
 		}

@@ -90,8 +90,8 @@ type Request struct {
 	Temperature float64
 	MaxTokens   int
 	OnText      func(string) // receives the reply's text as it arrives, without thinking; may be nil
-	// Watch is given the answer so far at the end of each line, and may stop it: with ErrEnough
-	// to keep what has come, or with ErrRepeating. It may be nil.
+	// Watch is given the answer so far at the end of each line, and of each sentence of a long line.
+	// It may stop it: with ErrEnough to keep what has come, or with ErrRepeating. It may be nil.
 	Watch      func(answer string) error
 	OnProgress func(thought, written int) // receives about how many tokens have arrived; may be nil
 }

@@ -156,6 +156,15 @@ func TestAWatcherEndsAReplyThatWouldNotEnd(t *testing.T) {
 	}
 }
 
+func TestAWatcherSeesALineThatWouldNotEnd(t *testing.T) {
+	service := openAI(t, func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, strings.Repeat(`data: {"choices":[{"delta":{"content":"It is wrong. It is right. "}}]}`+"\n\n", 25))
+	})
+	if got, err := service.Chat(t.Context(), Request{Watch: func(string) error { return ErrRepeating }}); !errors.Is(err, ErrRepeating) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
 func TestPullNeedsSuccess(t *testing.T) {
 	for last, want := range map[string]error{"success": nil, "verifying": ErrCutShort} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {

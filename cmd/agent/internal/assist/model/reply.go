@@ -116,12 +116,17 @@ func (b *replyBuilder) started() bool { return !b.firstPiece.IsZero() }
 // check stops a server that ignores the token limit, and a reply that its watcher has had enough of.
 func (b *replyBuilder) check() error {
 	const mostWatched = 32 << 10 // each look takes in the whole answer
+	const longLine = 500
 	if b.thought.bytes+b.written.bytes > maxReply {
 		return errEndless
 	}
 	all := b.text.all.String()
-	hasNewLine := strings.Contains(all[b.watched:], "\n")
-	b.watched = len(all)
+	lineEnd := strings.LastIndexByte(all, '\n') + 1
+	if len(all)-lineEnd > longLine { // a model may go in circles without ever ending its line
+		lineEnd = max(lineEnd, strings.LastIndex(all, ". ")+1)
+	}
+	hasNewLine := lineEnd > b.watched
+	b.watched = lineEnd
 	isAnswering := b.text.phase == inAnswer && !b.done
 	if b.req.Watch == nil || !isAnswering {
 		return nil
@@ -129,7 +134,6 @@ func (b *replyBuilder) check() error {
 	if !hasNewLine || len(all) > mostWatched {
 		return nil
 	}
-	lineEnd := strings.LastIndexByte(all, '\n') + 1
 	err := b.req.Watch(all[min(b.text.start, lineEnd):lineEnd])
 	if err != nil { // the server counts only at the end
 		b.PromptTokens = b.req.Bytes() / bytesPerToken

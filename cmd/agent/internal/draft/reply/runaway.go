@@ -50,15 +50,15 @@ func TakenBack(text string) (blocks []Block, again bool) {
 	return blocks, slices.ContainsFunc(blocks[1:], func(b Block) bool { return isSecondThought(b.Lead) })
 }
 
-// GoesInCircles reports whether an unfinished reply ends in the same lines over and over.
+// GoesInCircles reports whether an unfinished reply ends in the same words over and over.
 func GoesInCircles(text string) bool {
-	const longestRound, rounds, leastBytes = 20, 4, 400
-	lines := slices.DeleteFunc(linetext.Trimmed(linetext.Split(text)), linetext.IsBlank)
+	const longestRound, rounds, leastBytes = 200, 4, 400
+	words := strings.Fields(text)
 	for round := 1; round <= longestRound; round++ {
 		repeated, bytes := 0, 0
-		for i := len(lines) - 1; i >= round && lines[i] == lines[i-round]; i-- {
+		for i := len(words) - 1; i >= round && words[i] == words[i-round]; i-- {
 			repeated++
-			bytes += len(lines[i])
+			bytes += len(words[i]) + len(" ")
 		}
 		if repeated >= (rounds-1)*round && bytes >= leastBytes {
 			return true

@@ -30,6 +30,7 @@ func TestGoesInCircles(t *testing.T) {
 	for text, want := range map[string]bool{
 		strings.Repeat(round, 15):                  true,
 		strings.Repeat("It should be 5.\n", 40):    true,
+		strings.Repeat("It is 4. It is not. ", 40): true,
 		strings.Repeat(round, 3):                   false,
 		strings.Repeat("    }\n", 12):              false,
 		strings.Repeat(round, 15) + "    return\n": false,

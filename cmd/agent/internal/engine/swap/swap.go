@@ -18,6 +18,7 @@ import (
 	"countersign/cmd/agent/internal/assist/model"
 	"countersign/cmd/agent/internal/code/lang"
 	"countersign/cmd/agent/internal/draft"
+	"countersign/cmd/agent/internal/draft/linetext"
 	"countersign/cmd/agent/internal/draft/reply"
 	"countersign/cmd/agent/internal/engine"
 	"countersign/cmd/agent/internal/locate"
@@ -118,10 +119,16 @@ func (r *round) askAbout(ctx context.Context, rank, samples int) error {
 		return err
 	}
 	failure.ShowPlaces(r.task.Progress, shown)
+	file, err := r.task.Draft.Open(r.task.Lab.Guard.Workspace, suspect.Path)
+	if err != nil {
+		return err
+	}
+	lines := linetext.Split(file.NewText)
 	news, _ := r.Chat.FixNews() // the function engine marks it as told
 	q := &question{
 		model: r.Chat.Model, usage: &chat.Usage{}, request: news + r.Chat.FixNotes() + strings.TrimSpace(text),
-		name: cmp.Or(suspect.Name, suspect.Path),
+		failure: r.task.Report.Summary(), name: cmp.Or(suspect.Name, suspect.Path),
+		code: linetext.Join(lines[min(suspect.Line-1, len(lines)):min(suspect.EndLine, len(lines))]),
 	}
 	if language := lang.Of(suspect.Path); language != nil {
 		q.language = language.Name
