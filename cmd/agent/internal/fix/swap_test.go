@@ -14,7 +14,7 @@ func TestOfManyShortReplacementsOnlyOneThatPassesIsFiled(t *testing.T) {
 	f, _ := newSumFix(t)
 	f.Engines = ModelOnly
 	unneeded := guess("total = a - b", "total = (a + b)")
-	parts := slices.Concat(guess("total = a - b", "total = a * b"), guess("not in the file", "")[:2], guess("total = a - b\n# ...", "total = a + b"), unneeded)
+	parts := slices.Concat(guess("total = a - b", "total = a * b"), guess("not in the file", "")[:2], guess("total = a-b", "total = a + b"), unneeded)
 	fakeModel{attempt: stuck, parts: &parts}.join(f)
 	end, err := f.Run(t.Context())
 	must(t, err)

@@ -7,6 +7,7 @@ import (
 
 	"countersign/cmd/agent/internal/assist/chat"
 	"countersign/cmd/agent/internal/assist/model"
+	"countersign/cmd/agent/internal/draft/linetext"
 	"countersign/cmd/agent/internal/draft/reply"
 )
 
@@ -25,7 +26,7 @@ const (
 // How long each part of a sample may be, in tokens.
 const (
 	reasonTokens = 90
-	oldTokens    = 80
+	oldTokens    = 24
 	newTokens    = 160
 )
 
@@ -33,16 +34,17 @@ const (
 type question struct {
 	model    chat.Model
 	usage    *chat.Usage
-	request  string // the failure, and the suspect's code
-	failure  string // in one line. Said again at the end, it keeps the model from finding other faults
-	name     string // of the suspect
-	code     string // all of the suspect
+	request  string   // the failure, and the suspect's code
+	failure  string   // in one line. Said again at the end, it keeps the model from finding other faults
+	name     string   // of the suspect
+	code     []string // all of the suspect
 	language string
 }
 
 // A sample is one guess at the fix.
 type sample struct {
 	reason string
+	quote  quote
 	edit   reply.Block
 }
 
@@ -51,7 +53,7 @@ type sample struct {
 //	The test fails because `NAME` REASON.
 //	Replace these lines of `NAME`: OLD with: NEW
 //
-// It is not ok if a part is empty, if the old lines are not the suspect's, or if the new ones do not end.
+// It only begins OLD. It is not ok if a part is empty, if the old lines are not the suspect's, or if the new ones do not end.
 func (q *question) draw(ctx context.Context) (s sample, ok bool, err error) {
 	name := "`" + q.name + "`"
 	text := "The test fails because " + name
@@ -63,35 +65,24 @@ func (q *question) draw(ctx context.Context) (s sample, ok bool, err error) {
 
 	text = s.reason + "\n\nReplace these lines of " + name + ":\n" + fence + q.language
 	quoted, ended, err := q.continuation(ctx, text, oldTokens, fence)
-	if !ended {
-		quoted = quoted[:strings.LastIndexByte(quoted, '\n')+1]
+	begun := linetext.Split(quoted)
+	if !ended && len(begun) > 1 {
+		begun = begun[:len(begun)-1]
 	}
-	old := trueStart(quoted, q.code)
-	if err != nil || old == "" {
+	if s.quote, ok = finishQuote(q.code, begun); err != nil || !ok {
 		return s, false, err
 	}
+	old := linetext.Join(q.code[s.quote.from:s.quote.to])
 
-	text += old + "\n" + fence + "\nwith:\n" + fence + q.language
-	replacement, ended, err := q.continuation(ctx, text, newTokens, fence)
-	s.edit = reply.Block{Search: new(asLines(old)), Code: asLines(replacement)}
+	stops := []string{fence}
+	if landmark := s.quote.landmark(q.code); landmark != "" {
+		stops = append(stops, landmark)
+	}
+	text += "\n" + old + fence + "\nwith:\n" + fence + q.language
+	replacement, ended, err := q.continuation(ctx, text, newTokens, stops...)
+	s.edit = reply.Block{Search: &old, Code: linetext.Join(linetext.Split(replacement))}
 	return s, err == nil && ended && replacement != "", err
 }
-
-// trueStart returns the quoted lines for as long as they are the code's, whatever their spacing.
-// A small model starts a quote well, and then shortens it or makes it up.
-func trueStart(quoted, code string) (start string) {
-	squeezed := func(text string) string { return strings.Join(strings.Fields(text), "") }
-	code = squeezed(code)
-	for line := range strings.Lines(quoted) {
-		if !strings.Contains(code, squeezed(start+line)) {
-			break
-		}
-		start += line
-	}
-	return strings.TrimRight(start, " \t\r\n")
-}
-
-func asLines(code string) string { return strings.TrimLeft(code, "\n") + "\n" }
 
 // continuation returns what the model writes after the start of its reply, up to the first of the stops.
 func (q *question) continuation(ctx context.Context, start string, tokens int, stops ...string) (text string, ended bool, err error) {

@@ -18,7 +18,6 @@ import (
 	"countersign/cmd/agent/internal/assist/model"
 	"countersign/cmd/agent/internal/code/lang"
 	"countersign/cmd/agent/internal/draft"
-	"countersign/cmd/agent/internal/draft/linetext"
 	"countersign/cmd/agent/internal/draft/reply"
 	"countersign/cmd/agent/internal/engine"
 	"countersign/cmd/agent/internal/locate"
@@ -123,12 +122,12 @@ func (r *round) askAbout(ctx context.Context, rank, samples int) error {
 	if err != nil {
 		return err
 	}
-	lines := linetext.Split(file.NewText)
+	lines := strings.Split(file.NewText, "\n")
 	news, _ := r.Chat.FixNews() // the function engine marks it as told
 	q := &question{
 		model: r.Chat.Model, usage: &chat.Usage{}, request: news + r.Chat.FixNotes() + strings.TrimSpace(text),
 		failure: r.task.Report.Summary(), name: cmp.Or(suspect.Name, suspect.Path),
-		code: linetext.Join(lines[min(suspect.Line-1, len(lines)):min(suspect.EndLine, len(lines))]),
+		code: lines[min(suspect.Line-1, len(lines)):min(suspect.EndLine, len(lines))],
 	}
 	if language := lang.Of(suspect.Path); language != nil {
 		q.language = language.Name
@@ -159,7 +158,7 @@ func (r *round) isSettled() bool {
 
 func (r *round) try(ctx context.Context, s sample, suspect locate.Excerpt) error {
 	guard := r.task.Lab.Guard
-	place := reply.Place{Path: suspect.Path, Line: suspect.Line, EndLine: suspect.EndLine}
+	place := reply.Place{Path: suspect.Path, Line: suspect.Line + s.quote.from, EndLine: suspect.Line + s.quote.to - 1}
 	scope := reply.Scope{Workspace: guard.Workspace, Places: []reply.Place{place}, Editable: guard.Editable}
 	merged, err := reply.Merge(ctx, r.task.Draft, scope, []reply.Block{s.edit})
 	if err != nil {
