@@ -121,6 +121,9 @@ func (b *replyBuilder) check() error {
 		return errEndless
 	}
 	all := b.text.all.String()
+	if b.req.Watch == nil || len(all) > mostWatched {
+		return nil
+	}
 	lineEnd := strings.LastIndexByte(all, '\n') + 1
 	if len(all)-lineEnd > longLine { // a model may go in circles without ever ending its line
 		lineEnd = max(lineEnd, strings.LastIndex(all, ". ")+1)
@@ -128,10 +131,7 @@ func (b *replyBuilder) check() error {
 	hasNewLine := lineEnd > b.watched
 	b.watched = lineEnd
 	isAnswering := b.text.phase == inAnswer && !b.done
-	if b.req.Watch == nil || !isAnswering {
-		return nil
-	}
-	if !hasNewLine || len(all) > mostWatched {
+	if !hasNewLine || !isAnswering {
 		return nil
 	}
 	err := b.req.Watch(all[min(b.text.start, lineEnd):lineEnd])
