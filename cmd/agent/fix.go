@@ -11,7 +11,6 @@ import (
 	"countersign/cmd/agent/internal/engine/bugtest"
 	"countersign/cmd/agent/internal/engine/function"
 	"countersign/cmd/agent/internal/engine/line"
-	"countersign/cmd/agent/internal/engine/swap"
 	"countersign/cmd/agent/internal/fix"
 	"countersign/cmd/agent/internal/run/testrun"
 	"countersign/internal/cli"
@@ -105,7 +104,6 @@ func (s *session) modelEngine(ctx context.Context) fix.Model {
 	}
 	return fix.Model{
 		Functions: &function.Engine{Chat: s.chat, Form: s.form, FormCounts: s.goal.Command != nil},
-		Swaps:     &swap.Engine{Chat: s.chat},
 		Lines:     &line.Engine{Chat: s.chat},
 		TestFor: func(report string, example bugtest.Example) engine.Engine {
 			return bugtest.Engine{Chat: s.chat, Report: report, Example: example}

@@ -90,28 +90,6 @@ func Rewrite(ws *workspace.Workspace, base draft.Draft, path, text string) (draf
 	return base.Rewrite(file, text)
 }
 
-// CanChooseByTests reports whether a model's many guesses at the code may run, and be told apart.
-func (t *Task) CanChooseByTests() bool {
-	hasTestsToGoBy := t.Report.Status != testrun.NoTests && !t.UpdatesTests
-	return hasTestsToGoBy && !t.Lab.Tester.NeedsConsent()
-}
-
-// Screen reports whether a new text of one file mends the failing tests, and breaks none of a few others.
-func (t *Task) Screen(ctx context.Context, path, before, after string) (bool, error) {
-	screener := t.Lab.Screener(t.Failure)
-	batch := []screen.Edit{{Path: path, Before: before, After: after}}
-	findings, err := screener.Screen(ctx, batch)
-	if err == nil && findings[0].NeedsFresh {
-		batch[0].Fresh = true
-		findings, err = screener.Screen(ctx, batch)
-	}
-	if err != nil || findings[0].Outcome != screen.Mends {
-		return false, err
-	}
-	effects, err := screener.Vet(ctx, batch)
-	return err == nil && !effects[0].Breaks, err
-}
-
 // Confirm asks for a whole trial of an edit that got through its screening, and returns it if it
 // mends the task. If not, it returns nil, and later edits are screened with the tests that it broke.
 func (t *Task) Confirm(ctx context.Context, offer Offer, path, text string) (*trial.TriedPatch, error) {

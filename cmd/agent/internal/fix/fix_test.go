@@ -18,7 +18,6 @@ import (
 	"countersign/cmd/agent/internal/draft"
 	"countersign/cmd/agent/internal/engine"
 	"countersign/cmd/agent/internal/engine/line"
-	"countersign/cmd/agent/internal/engine/swap"
 	"countersign/cmd/agent/internal/locate/failure"
 	"countersign/cmd/agent/internal/run/sandbox"
 	"countersign/cmd/agent/internal/run/testrun"
@@ -66,17 +65,6 @@ type fakeModel struct {
 	attempt attempt
 	line    string
 	small   bool
-	// parts are what it adds to the replies that are started for it, in turn. After them it adds nothing.
-	parts *[]string
-}
-
-func (m fakeModel) Chat(_ context.Context, req model.Request) (model.Reply, error) {
-	if len(*m.parts) == 0 {
-		return model.Reply{Text: req.Start}, nil
-	}
-	part := (*m.parts)[0]
-	*m.parts = (*m.parts)[1:]
-	return model.Reply{Text: req.Start + part}, nil
 }
 
 func (m fakeModel) Continue(context.Context, model.Opening) (model.Line, error) {
@@ -85,10 +73,7 @@ func (m fakeModel) Continue(context.Context, model.Opening) (model.Line, error) 
 
 func (m fakeModel) join(f *Fix) {
 	talk := &chat.Chat{Model: m, MaxSteps: 20, State: f.Tester.State, Tools: &tools.Toolbox{Workspace: f.Proposer.Workspace, Audit: f.Proposer.Audit}}
-	if m.parts != nil {
-		talk.Info = model.Info{Parameters: 3e9, Context: 16384}
-	}
-	f.Model = Model{Functions: m.attempt, Swaps: &swap.Engine{Chat: talk}, Lines: &line.Engine{Chat: talk}, IsSmall: func() bool { return m.small }, Connect: func(context.Context) error { return nil }}
+	f.Model = Model{Functions: m.attempt, Lines: &line.Engine{Chat: talk}, IsSmall: func() bool { return m.small }, Connect: func(context.Context) error { return nil }}
 }
 
 // script makes the model add one word to the best draft in each attempt, or get

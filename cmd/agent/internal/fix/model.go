@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"countersign/cmd/agent/internal/assist/chat"
 	"countersign/cmd/agent/internal/engine"
@@ -30,7 +29,6 @@ const maxAttempts = 3
 // A Model is the engines that need one.
 type Model struct {
 	Functions engine.Engine
-	Swaps     engine.Engine
 	Lines     engine.Engine
 	// TestFor returns the engine that writes a test for a report.
 	TestFor func(report string, example bugtest.Example) engine.Engine
@@ -145,12 +143,9 @@ func (f *Fix) attemptsWithSearch(ctx context.Context) (*earlySearch, error) {
 func (f *Fix) attempts(ctx, asking context.Context) error {
 	hurry := true
 	for misses := 0; misses < maxAttempts; hurry = false {
-		engines := []engine.Engine{f.Model.Functions, f.Model.Swaps}
-		if misses > 0 { // one long reply costs as much as a round of short ones
-			slices.Reverse(engines)
-		}
+		engines := []engine.Engine{f.Model.Functions}
 		if misses > 0 || f.Model.IsSmall() {
-			engines = slices.Insert(engines, 0, f.Model.Lines)
+			engines = []engine.Engine{f.Model.Lines, f.Model.Functions}
 		}
 		before := f.Proposer.Best()
 		for _, e := range engines {

@@ -47,30 +47,10 @@ func (e *Evidence) Further(budget, page int) (text string, shown []Excerpt) {
 	return s.text()
 }
 
-// Focus is Brief for the one suspect of this rank.
-func (e *Evidence) Focus(budget, rank int) (text string, shown Excerpt) {
-	account := e.opening(budget)
-	s := e.newPage(min(budget, usualPageBytes) - cost(account))
-	sec := e.suspects[rank]
-	pieces := sec.pieces(s.room - 2*headingBytes)
-	slices.SortStableFunc(pieces, func(a, b piece) int { return cmp.Compare(b.score, a.score) })
-	for _, p := range pieces {
-		s.show(sec, p.lines)
-	}
-	s.show(sec, span(sec.commentAbove(), sec.line))
-	code, _ := s.text()
-	return account + code, sec.excerpt()
-}
-
-// opening returns the causes, the culprit, the failure and the failing test.
-func (e *Evidence) opening(budget int) string {
-	text := clip(e.causes, min(budget/4, causesBytes)) + e.Culprit(min(budget/8, culpritBytes))
-	return text + e.account.text(min(budget*3/10, failureBytes))
-}
-
 // turnTo returns what every page starts with, and the suspects of one.
 func (e *Evidence) turnTo(budget, page int) (account string, s *promptPage) {
-	account = e.opening(budget)
+	account = clip(e.causes, min(budget/4, causesBytes)) + e.Culprit(min(budget/8, culpritBytes))
+	account += e.account.text(min(budget*3/10, failureBytes))
 	room := min(budget, firstPageBytes) - cost(account)
 	s = e.newPage(room)
 	s.reserved = room - (usualPageBytes - cost(account))

@@ -23,20 +23,10 @@ func (c *Chat) Page(evidence *locate.Evidence, page int, hint string) (brief str
 	if len(shown) == 0 && page > 0 {
 		brief, shown = evidence.Brief(budget, 0)
 	}
-	return withHint(brief, hint), shown
-}
-
-// Focus is Page for the one suspect of this rank.
-func (c *Chat) Focus(evidence *locate.Evidence, rank int, hint string) (brief string, shown locate.Excerpt) {
-	brief, shown = evidence.Focus(min(evidenceBytes, c.Info.Context), rank)
-	return withHint(brief, hint), shown
-}
-
-func withHint(brief, hint string) string {
-	if hint == "" {
-		return brief
+	if hint != "" {
+		brief += "\nThe user says: " + hint + "\n"
 	}
-	return brief + "\nThe user says: " + hint + "\n"
+	return brief, shown
 }
 
 // CanWiden reports whether the context holds a second page of evidence, and the replies to both.

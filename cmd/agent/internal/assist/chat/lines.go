@@ -9,8 +9,8 @@ const smallModel = 3e9
 // IsSmall reports whether the model is known to be a very small one.
 func (c *Chat) IsSmall() bool { return c.Info.Parameters > 0 && c.Info.Parameters < smallModel }
 
-// GuessesCheaply reports whether the model is known to be small enough to be asked many times, and to answer with no thinking.
-func (c *Chat) GuessesCheaply() bool {
+// IsLaptopSized reports whether the model is known to be local, of a size that a laptop runs, and able to answer with no thinking.
+func (c *Chat) IsLaptopSized() bool {
 	const mostParameters = 10e9
 	isLocalAndSmall := c.Info.Parameters > 0 && c.Info.Parameters < mostParameters && c.Info.RemoteHost == ""
 	return isLocalAndSmall && !c.Info.AlwaysThinks

@@ -81,11 +81,7 @@ type Request struct {
 	Tools    []Spec
 	// Unoffered names other tools whose calls count if the model writes them as text.
 	Unoffered []string
-	// Start is the beginning of the reply, which the model goes on from. The reply's text has it too.
-	// It ends before the first of Stop. Only Ollama takes these two.
-	Start string
-	Stop  []string
-	Think bool
+	Think     bool
 	// Temperature 0 asks for the likeliest answer. With Think, it is at least thinkingTemperature.
 	Temperature float64
 	MaxTokens   int

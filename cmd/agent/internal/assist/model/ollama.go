@@ -141,10 +141,6 @@ func (o *Ollama) Chat(ctx context.Context, req Request) (Reply, error) {
 	for _, m := range req.Messages {
 		chat.Messages = append(chat.Messages, ollamaMessage(m))
 	}
-	if req.Start != "" {
-		chat.Messages = append(chat.Messages, api.Message{Role: Assistant, Content: req.Start})
-		chat.Options["stop"] = req.Stop
-	}
 	for _, spec := range req.Tools {
 		tool := api.Tool{Type: "function", Function: api.ToolFunction{Name: spec.Name, Description: spec.Description}}
 		if err := json.Unmarshal(spec.Parameters, &tool.Function.Parameters); err != nil {
@@ -155,7 +151,6 @@ func (o *Ollama) Chat(ctx context.Context, req Request) (Reply, error) {
 	var b *replyBuilder
 	err := o.call(ctx, o.Stall, func(ctx context.Context) error {
 		b = o.newReply(req, stallTimer(ctx).reset)
-		b.text.add(req.Start)
 		err := o.client.Chat(ctx, chat, b.addChunk)
 		if b.done {
 			return nil

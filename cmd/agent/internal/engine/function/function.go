@@ -128,7 +128,7 @@ func (a *attempt) run(ctx, asking context.Context) error {
 // watch stops a reply that runs away. One that has only quoted the old code so far may go on to the fix.
 func (a *attempt) watch(ctx context.Context, answer string) error {
 	var blocks []reply.Block
-	if a.engine.Chat.GuessesCheaply() { // A large model's second thoughts may be right. A small one's seldom end.
+	if a.engine.Chat.IsLaptopSized() { // A large model's second thoughts may be right. A small one's seldom end.
 		var again bool
 		if blocks, again = reply.TakenBack(answer); again {
 			return model.ErrEnough

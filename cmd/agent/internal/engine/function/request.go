@@ -51,7 +51,7 @@ func (e *Engine) begin(task *engine.Task, news string) (*chat.Attempt, []locate.
 	a := e.Chat.Begin(systemPrompt(task.EditTests), request)
 	a.Reminder = howToAnswer
 	a.Insists = true
-	if e.Chat.GuessesCheaply() { // for the tokens of a third reply, it makes several short guesses
+	if e.Chat.IsLaptopSized() { // for the tokens of a third reply, it writes a round of single lines
 		a.MissesAllowed = 2
 	}
 	// The first attempt takes the likeliest reply. Later ones are sampled, so that they differ from it.

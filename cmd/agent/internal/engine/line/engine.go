@@ -15,6 +15,7 @@ import (
 	"countersign/cmd/agent/internal/locate/failure"
 	"countersign/cmd/agent/internal/progress"
 	"countersign/cmd/agent/internal/run/testrun"
+	"countersign/cmd/agent/internal/trial/screen"
 	"countersign/internal/phrase"
 )
 
@@ -54,8 +55,11 @@ type Engine struct {
 // Drafts implements engine.Engine.
 func (e *Engine) Drafts(ctx context.Context, task *engine.Task) iter.Seq2[engine.Draft, error] {
 	return task.Offering(func(offer engine.Offer) error {
+		// Nobody could agree to each of so many patches, and untried they are worthless.
+		cannotTry := task.Lab.Tester.NeedsConsent() || task.Report.Status == testrun.NoTests
 		isOver := e.gaveUp || task.Budget.Left(engine.LeftByLines) == 0
-		if isOver || !task.CanChooseByTests() {
+		isOver = isOver || task.UpdatesTests // a test has no suspect lines
+		if cannotTry || isOver {
 			return nil
 		}
 		stretches, versions := e.nextRound(task)
@@ -154,7 +158,7 @@ func suspectAt(evidence *locate.Evidence, s Stretch) locate.Excerpt {
 func try(ctx context.Context, task *engine.Task, offer engine.Offer, edit Edit) error {
 	bounded, stop := task.Budget.Spend(ctx, engine.LeftByLines)
 	defer stop()
-	mends, err := task.Screen(bounded, edit.Path, edit.Before, edit.Text)
+	mends, err := screenEdit(bounded, task.Lab.Screener(task.Failure), edit)
 	if bounded.Err() != nil {
 		return cmp.Or(ctx.Err(), errOutOfTime)
 	}
@@ -166,6 +170,21 @@ func try(ctx context.Context, task *engine.Task, offer engine.Offer, edit Edit) 
 		return errFound
 	}
 	return err
+}
+
+// screenEdit reports whether an edit mends the failing tests, and breaks none of a few others.
+func screenEdit(ctx context.Context, screener *screen.Screener, edit Edit) (bool, error) {
+	batch := []screen.Edit{{Path: edit.Path, Before: edit.Before, After: edit.Text}}
+	findings, err := screener.Screen(ctx, batch)
+	if err == nil && findings[0].NeedsFresh {
+		batch[0].Fresh = true
+		findings, err = screener.Screen(ctx, batch)
+	}
+	if err != nil || findings[0].Outcome != screen.Mends {
+		return false, err
+	}
+	effects, err := screener.Vet(ctx, batch)
+	return err == nil && !effects[0].Breaks, err
 }
 
 func (e *Engine) offerEdit(task *engine.Task, offer engine.Offer, edit Edit) error {
