@@ -3,7 +3,7 @@
 #
 # usage: scripts/benchmark.sh [PART]...
 #
-# The parts are listed below. With no argument it runs them all, which takes hours.
+# The parts are listed below. With no argument it runs them all, which takes many hours.
 # The peers are git, rg, bwrap, GNU time, mutmut and aider.
 #
 # The last three parts need scripts/real-model.sh to be serving. The model part goes
@@ -11,7 +11,6 @@
 #
 #   BIN          a folder with another agent and approve, for every part but speed
 #   HOST, MODEL  another Ollama server and model
-#   TIMEOUT      the model part's time for each case and system
 #   RESULTS      where the model part keeps results; by default, a folder for each build
 set -euo pipefail
 
@@ -41,6 +40,13 @@ bench() { go test "$1" -run '^$' -bench "$2" -benchtime "$3x" -timeout 0 | grep 
 measure() { python3 scripts/eval "$@" --bin "$BIN"; }
 
 build_faults() { python3 scripts/eval build >&2; }
+
+release=$cache/countersign-a8e4577
+build_release() {
+	mkdir -p "$release"
+	git archive a8e4577 | tar -x -C "$release"
+	go -C "$release" build -o bin/ ./cmd/...
+}
 
 for part in "$@"; do
 	printf '\n== %s\n' "$part"
@@ -87,10 +93,7 @@ for part in "$@"; do
 	effects)
 		build_faults
 		# The search of this release files every edit that passes, so it is the source of wrong patches.
-		release=$cache/countersign-a8e4577
-		mkdir -p "$release"
-		git archive a8e4577 | tar -x -C "$release"
-		go -C "$release" build -o bin/ ./cmd/...
+		build_release
 		for cases in "$faults/report" "$faults/tune" fixtures/cases; do
 			python3 scripts/eval run --bin "$release/bin" --cases "$cases" --language python,javascript --budget 20s --results "$release/results" >&2
 			measure effects --cases "$cases" "$release/results"
@@ -108,9 +111,16 @@ for part in "$@"; do
 	model)
 		build_faults
 		scripts/prepare-aider.sh
-		build_id=$(sha256sum "$BIN/agent" | cut -c1-12)
-		measure run --set headline --engines model,auto,aider --timeout "${TIMEOUT:-2m}" "${server[@]}" \
-			--results "${RESULTS:-$cache/countersign-results/$build_id}"
+		build_release
+		results=${RESULTS:-$cache/countersign-results/$(sha256sum "$BIN/agent" | cut -c1-12)}
+		mkdir -p "$results"
+		# Only tokens end a case, so every time limit is out of the way.
+		echo 'stall_timeout: 60m' >"$results/config.yaml"
+		limits=(--tokens 6000 --timeout 120m --config "$results/config.yaml" --aider-flags=--timeout=3600)
+		repairs=(run --cases "$faults/report" --first 20 "${limits[@]}" "${server[@]}")
+		measure "${repairs[@]}" --engines model,aider --results "$results"
+		printf '\n-- the release\n'
+		BIN=$release/bin measure "${repairs[@]}" --engines model --results "$results/release"
 		;;
 	conversation) measure conversation "${server[@]}" ;;
 	model-reports)

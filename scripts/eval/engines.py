@@ -77,7 +77,7 @@ def apply(product: Product, run: Run, proposal: str, verdict: str) -> Repair:
 def add_aider_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--aider", type=Path, default=CACHE / "countersign-aider/bin/aider", metavar="PROGRAM")
     parser.add_argument("--aider-flags", type=str.split, default=[], metavar="FLAGS", help="more flags for aider, with spaces between")
-    parser.add_argument("--aider-context", type=int, default=8192, metavar="TOKENS", help="the model's context for aider")
+    parser.add_argument("--aider-context", type=int, default=32768, metavar="TOKENS", help="the model's context for aider")
 
 
 def repair_by_aider(options: argparse.Namespace, case: Case, root: Path, host: str, clock: Clock) -> Repair:
@@ -102,6 +102,7 @@ def repair_by_aider(options: argparse.Namespace, case: Case, root: Path, host: s
         "--test-cmd", shlex.join(case.real.goal_command if case.real else case.command),
         "--model-settings-file", settings / "model.yml", "--model-metadata-file", settings / "model.json",
         "--max-chat-history-tokens", str(context),  # Summaries of the chat would take the model's time from the fix.
+        "--map-tokens", "1024",  # Its map would grow with the context, which is there for whole files.
         *AIDER_SWITCHES.split(), *options.aider_flags, *files_for_aider(case),
     ]
     done = process.run(argv, root, clock, aider_environment(host))

@@ -5,17 +5,13 @@ import re
 from pathlib import Path
 
 from cases.case import KINDS, Case
-from files import FIXTURES, REAL_FAULTS
+from files import FIXTURES
 from process import Failure
 from terminal import commas
-
-HEADLINE_SHARE = 15  # of the fixtures, and as many of the real faults
-SLOW_RUNNERS = ["jest", "vitest", "maven"]
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--cases", type=Path, default=FIXTURES, metavar="FOLDER", help="default: fixtures/cases")
-    parser.add_argument("--set", choices=["headline", "tuning"], help="a mix of fixtures and real faults; the README has each")
     parser.add_argument("--name", type=pattern, default="", metavar="REGEXP", help="only cases whose name matches")
     parser.add_argument("--kind", type=commas, help="only these kinds, with commas between: " + ", ".join(KINDS))
     parser.add_argument("--language", type=commas, help="only these languages, with commas between")
@@ -31,11 +27,6 @@ def pattern(text: str) -> re.Pattern:
 
 def selected(options: argparse.Namespace) -> list[Case]:
     cases = load_folder(options.cases.absolute())
-    if options.set == "headline":
-        cases = headline(cases) + headline(load_folder(REAL_FAULTS / "report"))
-    elif options.set == "tuning":
-        reported = headline(cases)
-        cases = [case for case in cases if case not in reported] + load_folder(REAL_FAULTS / "tune")
     cases = [case for case in cases if options.name.search(case.name)]
     if options.kind:
         cases = [case for case in cases if case.kind in options.kind]
@@ -67,12 +58,6 @@ def load_folder(folder: Path) -> list[Case]:
     return [Case.load(entry) for entry in sorted(folder.iterdir()) if entry.is_dir()]
 
 
-def headline(cases: list[Case]) -> list[Case]:
-    """Picks by name alone, so that no result has a say. A slow runner would use up the time, and a wrong test has no right patch."""
-    fit = [case for case in cases if case.kind != "wrong-test" and case.runner not in SLOW_RUNNERS]
-    return shuffled(fit)[:HEADLINE_SHARE]
-
-
 def shuffled(cases: list[Case]) -> list[Case]:
-    """The order is the same every time."""
+    """The order comes from the names alone, so it is the same every time, and no result has a say."""
     return sorted(cases, key=lambda case: case.name_hash)

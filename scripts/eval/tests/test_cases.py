@@ -9,7 +9,7 @@ from cases import real
 from cases.case import KINDS, Case, Edit, InjectedFault
 from cases.injector import Injection
 from cases.judge import Grade, judge, red_tests
-from cases.selection import headline, load_folder
+from cases.selection import load_folder
 from cases.slips import Slip, slips
 from cases.subjects import subject
 from commands.check import check
@@ -26,13 +26,6 @@ def test_fixtures_are_well_formed() -> None:
         assert (len(case.fixed_files()) == 2) == (case.kind == "two-file"), case.name
     assert {case.kind for case in cases} == set(KINDS) - {"real"}
     assert {case.runner for case in cases} >= {"unittest", "pytest", "go", "node", "jest", "vitest", "cargo", "maven"}
-
-
-def test_headline_is_fixed() -> None:
-    """A new fixture may change these, and with them the published table."""
-    expected = """go-notes go-ratelimit go-semver js-router js-theme js-undo py-bookings py-contacts
-        py-leaderboard py-permissions py-settings py-tasks rs-bitmap rs-maze rs-varint"""
-    assert sorted(case.name for case in headline(load_folder(FIXTURES))) == expected.split()
 
 
 def test_each_real_fault_is_in_the_half_of_its_package() -> None:
