@@ -22,7 +22,7 @@ from scores import Score, print_table
     ("run --timeout 5", "not a time"),
     ("run --engines model --name roman", "give --host and --model"),
     ("inject cobol", "invalid choice"),
-    ("list --set all", "invalid choice"),
+    ("list --first all", "invalid int value"),
     ("table --results nowhere", "no selected case has a result"),
     ("oracle --name roman", "only a real fault"),
     ("check --cases nowhere", "correct --cases"),
